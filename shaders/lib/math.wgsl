@@ -1,0 +1,36 @@
+const PI = 3.14159265358979;
+const TAU = 2.0 * PI;
+const GOLDEN = 0.618033988749895;
+// Guards a division, and is small enough to leave any real length alone.
+const TINY = 1e-30;
+const FAR = 1e30;
+
+fn unit_or_zero(vector: vec3f) -> vec3f {
+    return vector * inverseSqrt(max(dot(vector, vector), TINY));
+}
+
+fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
+    return vector + 2.0 * cross(quaternion.xyz, cross(quaternion.xyz, vector) + quaternion.w * vector);
+}
+
+fn unrotate(quaternion: vec4f, vector: vec3f) -> vec3f {
+    return rotate(vec4f(-quaternion.xyz, quaternion.w), vector);
+}
+
+// Tests the bits, because fast math may assume that comparisons never meet a NaN.
+fn is_finite(value: f32) -> bool {
+    return (bitcast<u32>(value) & 0x7f800000u) != 0x7f800000u;
+}
+
+fn largest(vector: vec3f) -> f32 {
+    return max(vector.x, max(vector.y, vector.z));
+}
+
+fn least(vector: vec3f) -> f32 {
+    return min(vector.x, min(vector.y, vector.z));
+}
+
+// Turns a colour about the grey axis by a number of whole turns.
+fn shift_hue(color: vec3f, turns: f32) -> vec3f {
+    return saturate(rotate(vec4f(vec3f(sin(PI * turns) * inverseSqrt(3.0)), cos(PI * turns)), color));
+}

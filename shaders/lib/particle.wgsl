@@ -1,0 +1,46 @@
+// A particle is two 16-byte words in two buffers: position with birth step, and velocity with tag.
+#include lib/random
+
+struct Particle {
+    position: vec3f,
+    birth: u32,
+    velocity: vec3f,
+    // sRGB in the low 24 bits, the emitter in the next 4, then flags. `formats::Particle` reads the same bits.
+    tag: u32,
+}
+
+const IMPORTED = 1u << 30u;
+const DEAD = 1u << 31u;
+
+fn unpack_particle(position: vec4u, velocity: vec4u) -> Particle {
+    return Particle(bitcast<vec3f>(position.xyz), position.w, bitcast<vec3f>(velocity.xyz), velocity.w);
+}
+
+fn pack_position(particle: Particle) -> vec4u {
+    return vec4u(bitcast<vec3u>(particle.position), particle.birth);
+}
+
+fn pack_velocity(particle: Particle) -> vec4u {
+    return vec4u(bitcast<vec3u>(particle.velocity), particle.tag);
+}
+
+fn is_alive(particle: Particle) -> bool {
+    return (particle.tag & DEAD) == 0u;
+}
+
+fn is_imported(particle: Particle) -> bool {
+    return (particle.tag & IMPORTED) != 0u;
+}
+
+fn emitter_of(particle: Particle) -> u32 {
+    return (particle.tag >> 24u) & 15u;
+}
+
+// From -1 to 1. A lifetime is hashed, not stored.
+fn longevity(seed: u32, id: u32, birth: u32) -> f32 {
+    return 2.0 * to_unit(hash(id * 0x9e3779b9u + birth * 0x85ebca6bu + seed)) - 1.0;
+}
+
+fn species_of(id: u32, species: u32) -> u32 {
+    return hash(id) % species;
+}

@@ -1,0 +1,67 @@
+//! about = "Birds that keep apart, match their neighbours' heading and stay together."
+//! [params]
+//! radius = { value = 0.05, range = [0.01, 1], log = true, unit = "m", fixed = true, scales = "spacing", help = "How far a bird sees." }
+//! separation = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns from those too close." }
+//! alignment = { value = 4, range = [0, 20], unit = "1/s", help = "How fast a bird takes on its neighbours' velocity." }
+//! cohesion = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns to its neighbours' centre." }
+//! min_speed = { value = 0.3, range = [0, 5], unit = "m/s", help = "A bird never flies slower." }
+//! max_speed = { value = 0.6, range = [0.01, 5], unit = "m/s", help = "A bird never flies faster." }
+//! foresight = { value = 0.6, range = [0.05, 3], unit = "s", help = "How long before a wall or collider a bird starts to turn." }
+//! fear = { value = 10, range = [0, 40], unit = "1/s", help = "How hard birds flee the pointer while it hovers." }
+
+#include sim/grid
+
+// The part of its sight within which a bird feels crowded.
+const PERSONAL_SPACE = 0.5;
+
+fn trait_of(id: u32, row: u32) -> f32 {
+    return 0.0;
+}
+
+fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
+    let flock = model(row, 0u);
+    let dt = settings(0u, 0u).dt;
+    var seen = 0.0;
+    var centre = vec3f(0.0);
+    var heading = vec3f(0.0);
+    var crowding = vec3f(0.0);
+    let runs = neighbour_runs((*particle).position);
+    for (var number = 0u; number < runs.count; number++) {
+        let span = run(runs, number);
+        for (var other = span.x; other < span.y; other++) {
+            let near = near_positions[other];
+            let offset = separation((*particle).position, near.xyz);
+            let distance2 = dot(offset, offset);
+            if distance2 < flock.radius * flock.radius && other != index {
+                seen += near.w;
+                centre += near.w * offset;
+                heading += near.w * near_velocities[other].xyz;
+                crowding += offset * (near.w * max(inverseSqrt(max(distance2, TINY)) - 1.0 / (PERSONAL_SPACE * flock.radius), 0.0));
+            }
+        }
+    }
+    var urge = -flock.separation * crowding;
+    var matching = vec3f(0.0);
+    if seen > 0.0 {
+        urge += flock.cohesion * centre / (seen * flock.radius);
+        matching = (relax((*particle).velocity, heading / seen, flock.alignment * dt) - (*particle).velocity) / dt;
+    }
+    let clearance = flock.foresight * flock.max_speed;
+    for (var number = 0u; number < WALLS; number++) {
+        let side = wall(number, (*particle).position, row);
+        urge += side.normal * (4.0 / flock.foresight) * saturate(1.0 - side.distance / clearance);
+    }
+    let hand = pointer(0u, 0u);
+    if INTERACTIVE && hand.hovers != 0u {
+        // The predator is the whole line of sight, so that birds at any depth flee it.
+        var away = (*particle).position - hand.position;
+        away -= hand.axis * dot(away, hand.axis);
+        urge += unit_or_zero(away) * flock.fear * saturate(2.0 - 2.0 * length(away) / hand.radius);
+    }
+    kick(particle, id, matching + flock.max_speed * urge, row);
+
+    var random = random_for(settings(0u, 0u).seed, id, 2u);
+    let speed = length((*particle).velocity);
+    let direction = unit_or_zero(select(next_direction(&random) * FREE_AXES, (*particle).velocity, speed > 1e-12));
+    (*particle).velocity = direction * clamp(speed, min(flock.min_speed, flock.max_speed), flock.max_speed);
+}

@@ -1,0 +1,108 @@
+//! about = "A nearly incompressible liquid."
+//! [params]
+//! spacing = { value = 0.02, range = [0.004, 0.1], log = true, unit = "m", fixed = true, scales = "spacing", help = "The distance between particles at rest." }
+//! viscosity = { value = 0, range = [0, 0.2], log = true, unit = "m²/s", help = "Kinematic viscosity, on top of the solver's own. Honey is near 0.005." }
+//! tension = { value = 0, range = [0, 0.02], log = true, unit = "m³/s²", help = "Surface tension over density. Water is 0.00007; more makes rounder drops." }
+
+// Weakly compressible SPH with a cubic spline two spacings wide. Lengths here are in units of that width,
+// and densities are relative to rest. Sound is as fast as the step allows, so the solver is always stable.
+#include sim/grid
+
+// In spacings a step. `sim::models` picks the step from the same number.
+const SOUND = 0.75;
+const ARTIFICIAL_VISCOSITY = 0.03;
+// The spline's normalisation times one particle's volume.
+const VOLUME = select(1.0 / PI, 10.0 / (7.0 * PI), FLAT);
+
+// Pressure over density squared, in units of the speed of sound squared.
+var<storage, read_write> pressures: array<f32>;
+
+fn trait_of(id: u32, row: u32) -> f32 {
+    return 0.0;
+}
+
+fn spline(q: f32) -> f32 {
+    let tails = max(vec2f(1.0, 0.5) - q, vec2f(0.0));
+    return dot(tails * tails * tails, VOLUME * vec2f(2.0, -8.0));
+}
+
+// The spline's fall with distance: minus its derivative.
+fn spline_fall(q: f32) -> f32 {
+    let tails = max(vec2f(1.0, 0.5) - q, vec2f(0.0));
+    return dot(tails * tails, VOLUME * vec2f(6.0, -24.0));
+}
+
+// The density that a wall adds, as if liquid filled it, and the fall of that density with distance.
+fn wall_density(distance: f32) -> vec2f {
+    // The offset makes the smooth wall equal to a lattice of particles behind it.
+    let t = max(vec2f(1.0, 0.5) - max(distance + 0.031, 0.0), vec2f(0.0));
+    let t4 = t * t * t * t * vec2f(32.0, -128.0);
+    return vec2f(dot(t4 * t, vec2f(1.0, 0.5) / 20.0 - t / 30.0), dot(t4, vec2f(1.0, 0.5) / 4.0 - t / 5.0));
+}
+
+@compute @workgroup_size(GROUP)
+fn density(thread: Thread) {
+    let index = constants.first + thread_index(thread);
+    if index >= constants.end || (carried[index].z & DEAD) != 0u {
+        return;
+    }
+    let position = near_positions[index].xyz;
+    let per_width = 1.0 / grid(0u, 0u).reach;
+    var sum = 0.0;
+    let runs = neighbour_runs(position);
+    for (var number = 0u; number < runs.count; number++) {
+        let span = run(runs, number);
+        for (var other = span.x; other < span.y; other++) {
+            let near = near_positions[other];
+            sum += near.w * spline(length(separation(position, near.xyz)) * per_width);
+        }
+    }
+    for (var number = 0u; number < WALLS; number++) {
+        sum += wall_density(wall(number, position, constants.row).distance * per_width).x;
+    }
+    // No suction, which would clump the surface, and a ceiling, so that an overfull start spreads without exploding.
+    let squeezed = clamp(sum, 1.0, 1.15);
+    pressures[index] = (squeezed - 1.0) / (squeezed * squeezed);
+}
+
+fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
+    let liquid = model(row, 0u);
+    let dt = settings(0u, 0u).dt;
+    let width = grid(0u, 0u).reach;
+    let sound = SOUND * liquid.spacing / dt;
+    let stiffness = sound * sound / width;
+    // Each is capped where an explicit step would turn unstable.
+    let thickness = min(2.0 * liquid.viscosity / (width * width), 0.04 / dt);
+    let cohesion = min(liquid.tension / (0.00394 * width * width), 0.1 * stiffness);
+    let damping = ARTIFICIAL_VISCOSITY * sound / width;
+    let own_pressure = pressures[index];
+    var sum = vec3f(0.0);
+    let runs = neighbour_runs((*particle).position);
+    for (var number = 0u; number < runs.count; number++) {
+        let span = run(runs, number);
+        for (var other = span.x; other < span.y; other++) {
+            let near = near_positions[other];
+            let offset = separation((*particle).position, near.xyz);
+            let distance2 = dot(offset, offset);
+            if distance2 < width * width {
+                let inverse = inverseSqrt(max(distance2, TINY));
+                let q = distance2 * inverse / width;
+                let towards = offset * inverse;
+                let relative = near_velocities[other].xyz - (*particle).velocity;
+                let fall = spline_fall(q);
+                let along = fall * (damping * dot(relative, towards) - stiffness * (own_pressure + pressures[other])) + cohesion * q * spline(q);
+                sum += towards * along + relative * (thickness * fall / max(q, 0.1));
+            }
+        }
+    }
+    for (var number = 0u; number < WALLS; number++) {
+        let side = wall(number, (*particle).position, row);
+        let fall = wall_density(side.distance / width).y;
+        let relative = side.velocity - (*particle).velocity;
+        let closing = dot(relative, side.normal);
+        sum += side.normal * fall * (2.0 * stiffness * own_pressure + 4.0 * damping * closing);
+        sum += (relative - closing * side.normal) * fall * (4.0 * thickness + min(side.friction, 1.0) * damping);
+    }
+    kick(particle, id, sum, row);
+    limit_speed(particle, 0.5 * sound);
+}

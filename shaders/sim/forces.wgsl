@@ -1,0 +1,49 @@
+// What a force sees, and helpers for writing one. The force files follow, then the generated
+// `acceleration(at, row)`, which sums accelerations, and `steer(at, dt, row)`, which chains velocity maps.
+#include lib/noise
+
+struct Probe {
+    position: vec3f,
+    velocity: vec3f,
+    age: f32,
+    time: f32,
+    // Where the particle began.
+    home: vec3f,
+}
+
+// 1 well inside a local force's range, and 0 outside it.
+fn reach(offset: vec3f, range: f32, falloff: f32) -> f32 {
+    if range <= 0.0 {
+        return 1.0;
+    }
+    let inside = saturate((range - length(offset)) / max(range * falloff, TINY));
+    return inside * inside * (3.0 - 2.0 * inside);
+}
+
+// The exact solution of dv/dt = rate * (goal - v), with `decay` = rate * dt.
+fn relax(velocity: vec3f, goal: vec3f, decay: f32) -> vec3f {
+    return velocity + (goal - velocity) * (1.0 - exp(-decay));
+}
+
+// The point at which to sample a flow, in its equations' own axes. The new velocity holds for the
+// next whole step, so looking half a step ahead makes the path second order.
+fn into_flow(at: Probe, dt: f32, origin: vec3f, size: f32) -> vec3f {
+    let offset = (at.position + 0.5 * dt * at.velocity - origin) / size;
+    return vec3f(offset.x, -offset.z, offset.y);
+}
+
+fn out_of_flow(flow: vec3f, scale: f32) -> vec3f {
+    return scale * vec3f(flow.x, flow.z, -flow.y);
+}
+
+fn pointer_acceleration(at: Probe) -> vec3f {
+    let hand = pointer(0u, 0u);
+    if !INTERACTIVE || (hand.pull == 0.0 && hand.swirl == 0.0) {
+        return vec3f(0.0);
+    }
+    let towards = (hand.position - at.position) / hand.radius;
+    // Strong within the radius, with a tail that still gathers from the rest of the view.
+    let near = 1.0 / (1.0 + dot(towards, towards) * dot(towards, towards));
+    let inward = towards * inverseSqrt(dot(towards, towards) + 0.02);
+    return near * (hand.pull * inward + hand.swirl * cross(inward, hand.axis) - hand.damping * near * at.velocity);
+}

@@ -1,0 +1,215 @@
+// A Barnes-Hut tree that needs no pointers. Bodies are sorted along a Hilbert curve; each LEAF in a row
+// make a leaf, and each FAN nodes in a row make a parent. So the depth is fixed whatever the bodies do.
+// A node's bounds are its bodies' own, so the keys only affect the speed, never the error.
+#include lib/workgroup
+
+// `sim::models::nbody` lays the levels out from the same two numbers.
+const LEAF = 8u;
+const FAN = 4u;
+const KEY_BITS = 16u;
+
+// The centre of most of the bodies, and a length that covers them.
+var<storage, read_write> frame: array<vec4f>;
+// A key in `xy`, and an id.
+var<storage, read_write> keys: array<vec4u>;
+// `bodies` in key order, padded to whole leaves with empty ones.
+var<storage, read_write> ordered: array<vec4f>;
+// The leaves, then each level above. Levels are padded to whole families with empty nodes.
+var<storage, read_write> centres: array<vec4f>;
+// For each node, the squared distance within which it must be opened.
+var<storage, read_write> openings: array<f32>;
+// Two a node: the corners of its box. The first's `w` is its radius about its centre of mass.
+var<storage, read_write> boxes: array<vec4f>;
+
+var<workgroup> samples: array<vec4f, GROUP>;
+var<workgroup> quantiles: vec4f;
+
+// Writes to `quantiles` the values below which the given shares of the living samples lie.
+fn find_quantiles(local: u32, value: vec4f, alive: bool, shares: vec4f) {
+    workgroupBarrier();
+    samples[local] = select(vec4f(FAR), value, alive);
+    workgroupBarrier();
+    var below = vec4u(0u);
+    var living = 0.0;
+    for (var other = 0u; other < GROUP; other++) {
+        below += vec4u((samples[other] < samples[local]) | ((samples[other] == samples[local]) & vec4(other < local)));
+        living += f32(samples[other].x < FAR);
+    }
+    let wanted = below == vec4u(shares * living);
+    for (var axis = 0; axis < 4; axis++) {
+        if wanted[axis] {
+            quantiles[axis] = value[axis];
+        }
+    }
+    workgroupBarrier();
+}
+
+// Medians of a sample, which far outliers cannot move as they would a bounding box.
+@compute @workgroup_size(GROUP)
+fn find_frame(thread: Thread) {
+    let body = bodies[hash(thread.local) % settings(0u, 0u).count];
+    find_quantiles(thread.local, body, body.w > 0.0, vec4f(0.5));
+    let centre = quantiles.xyz;
+    find_quantiles(thread.local, vec4f(largest(abs(body.xyz - centre))), body.w > 0.0, vec4f(0.85));
+    if thread.local == 0u {
+        frame[0] = vec4f(centre, max(4.0 * quantiles.x, TINY));
+    }
+}
+
+// Skilling's transform from coordinates to the index along a Hilbert curve.
+fn hilbert_key(cell: vec3u) -> vec2u {
+    var at = cell;
+    for (var bit = 1u << (KEY_BITS - 1u); bit > 1u; bit >>= 1u) {
+        let low = bit - 1u;
+        at.x ^= select(0u, low, (at.x & bit) != 0u);
+        let with_y = (at.x ^ at.y) & low;
+        at ^= select(vec3u(with_y, with_y, 0u), vec3u(low, 0u, 0u), (at.y & bit) != 0u);
+        let with_z = (at.x ^ at.z) & low;
+        at ^= select(vec3u(with_z, 0u, with_z), vec3u(low, 0u, 0u), (at.z & bit) != 0u);
+    }
+    at.y ^= at.x;
+    at.z ^= at.y;
+    var flips = 0u;
+    var key = vec2u(0u);
+    for (var level = KEY_BITS; level > 0u; level--) {
+        let bits = (at >> vec3u(level - 1u)) & vec3u(1u);
+        key = vec2u((key.x << 3u) | (dot(bits, vec3u(4u, 2u, 1u)) ^ flips), (key.y << 3u) | (key.x >> 29u));
+        flips ^= 7u * bits.z;
+    }
+    return key;
+}
+
+@compute @workgroup_size(GROUP)
+fn make_keys(thread: Thread) {
+    let slot = constants.first + thread_index(thread);
+    if slot < constants.end {
+        // Near to linear within the frame, and squeezes all the rest of space into the margin.
+        let offset = bodies[slot].xyz - frame[0].xyz;
+        let squeezed = 0.5 + 0.5 * offset / (largest(abs(offset)) + frame[0].w);
+        keys[slot] = vec4u(hilbert_key(vec3u(saturate(squeezed) * f32((1u << KEY_BITS) - 1u))), slot, 0u);
+    }
+}
+
+struct Group {
+    centre: vec4f,
+    low: vec3f,
+    radius: f32,
+    high: vec3f,
+}
+
+// A body as a group of one, or a node of the level below.
+fn member(level: u32, index: u32) -> Group {
+    if level == 0u {
+        return Group(ordered[index], ordered[index].xyz, 0.0, ordered[index].xyz);
+    }
+    let node = tree_level(0u, level - 1u).start + index;
+    return Group(centres[node], boxes[2u * node].xyz, boxes[2u * node].w, boxes[2u * node + 1u].xyz);
+}
+
+@compute @workgroup_size(GROUP)
+fn order_bodies(thread: Thread) {
+    let index = thread_index(thread);
+    let count = settings(0u, 0u).count;
+    if index < arrayLength(&ordered) {
+        let body = bodies[keys[min(index, count - 1u)].z];
+        ordered[index] = vec4f(body.xyz, select(0.0, body.w, index < count));
+    }
+}
+
+// Builds the level `constants.base`.
+@compute @workgroup_size(GROUP)
+fn build_level(thread: Thread) {
+    let index = thread_index(thread);
+    let level = tree_level(0u, constants.base);
+    if index >= constants.end {
+        return;
+    }
+    let width = select(FAN, LEAF, constants.base == 0u);
+    let members = select(0u, width, index < level.count);
+    var group = Group(vec4f(0.0), vec3f(FAR), 0.0, vec3f(-FAR));
+    for (var child = 0u; child < members; child++) {
+        let part = member(constants.base, index * width + child);
+        if part.centre.w > 0.0 {
+            // A running mean is exact for bodies at one point, and cannot overflow.
+            let mass = group.centre.w + part.centre.w;
+            let moved = group.centre.xyz + (part.centre.xyz - group.centre.xyz) * (part.centre.w / mass);
+            group.centre = vec4f(select(part.centre.xyz, moved, group.centre.w > 0.0), mass);
+            group.low = min(group.low, part.low);
+            group.high = max(group.high, part.high);
+        }
+    }
+    for (var child = 0u; child < members; child++) {
+        let part = member(constants.base, index * width + child);
+        if part.centre.w > 0.0 {
+            let to_corner = length(max(group.centre.xyz - part.low, part.high - group.centre.xyz));
+            group.radius = max(group.radius, min(distance(part.centre.xyz, group.centre.xyz) + part.radius, to_corner));
+        }
+    }
+    let node = level.start + index;
+    let opening = group.radius / model(constants.row, 0u).theta;
+    centres[node] = group.centre;
+    openings[node] = opening * opening;
+    boxes[2u * node] = vec4f(group.low, group.radius);
+    boxes[2u * node + 1u] = vec4f(group.high, 0.0);
+}
+
+// Adds a node's field if it is far enough from every body of the subgroup. Returns 1 if it must be opened instead.
+fn visit(field: ptr<function, vec4f>, place: vec3f, node: u32, softening2: f32, measured: bool) -> u32 {
+    let centre = centres[node];
+    let offset = centre.xyz - place;
+    let open = subgroupAny(dot(offset, offset) < openings[node]);
+    *field += pair_field(place, vec4f(centre.xyz, select(centre.w, 0.0, open)), softening2, measured);
+    return u32(open);
+}
+
+// A subgroup walks as one, since its bodies lie close together: no divergence, and each load serves all.
+fn walk_tree(thread: Thread, lane: Lane, measured: bool) {
+    let index = constants.first + group_index(thread) * GROUP + rank_in_group(lane);
+    let place = ordered[min(index, constants.end - 1u)].xyz;
+    let softening2 = pairs(constants.row, 0u).softening2;
+    let top = pairs(0u, 0u).levels - 1u;
+    var field = vec4f(0.0);
+    var level = top;
+    // The first of the siblings in hand.
+    var family = 0u;
+    // Four bits a level, the current one lowest: the siblings that are still to be opened.
+    var pending = vec2u(0u);
+    loop {
+        let node = tree_level(0u, level).start + family;
+        var open = visit(&field, place, node, softening2, measured);
+        open |= visit(&field, place, node + 1u, softening2, measured) << 1u;
+        open |= visit(&field, place, node + 2u, softening2, measured) << 2u;
+        open |= visit(&field, place, node + 3u, softening2, measured) << 3u;
+        for (; level == 0u && open != 0u; open &= open - 1u) {
+            let first = (family + firstTrailingBit(open)) * LEAF;
+            for (var body = 0u; body < LEAF; body++) {
+                field += pair_field(place, ordered[first + body], softening2, measured);
+            }
+        }
+        pending = vec2u((pending.x << 4u) | open, (pending.y << 4u) | (pending.x >> 28u));
+        if all(pending == vec2u(0u)) {
+            break;
+        }
+        while (pending.x & 15u) == 0u {
+            pending = vec2u((pending.x >> 4u) | (pending.y << 28u), pending.y >> 4u);
+            family = family / (FAN * FAN) * FAN;
+            level++;
+        }
+        family = (family + firstTrailingBit(pending.x)) * FAN;
+        pending.x &= pending.x - 1u;
+        level--;
+    }
+    if index < constants.end {
+        fields[keys[index].z] = field;
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn walk(thread: Thread, lane: Lane) {
+    walk_tree(thread, lane, false);
+}
+
+@compute @workgroup_size(GROUP)
+fn walk_with_potential(thread: Thread, lane: Lane) {
+    walk_tree(thread, lane, true);
+}

@@ -1,0 +1,56 @@
+//! `motefield devices`.
+
+use anyhow::Result;
+
+use crate::gpu::{Adapter, Instance};
+use crate::sim::largest_count;
+use crate::sim::models::Model;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let instance = Instance::new(false, None)?;
+    let adapters = Adapter::list(&instance)?;
+    let largest = |adapter: &Adapter| match adapter.unusable {
+        Some(_) => 0,
+        None => largest_count(Model::Free, adapter.memory_budget(&instance), adapter.limits.binding_range),
+    };
+    if !args.json {
+        return super::print(&adapters.iter().map(|adapter| describe(adapter, largest(adapter))).collect::<Vec<_>>().join("\n"));
+    }
+    let mut json = serde_json::to_value(&adapters)?;
+    adapters.iter().for_each(|adapter| json[adapter.index]["largest_count"] = largest(adapter).into());
+    super::print(&format!("{json:#}\n"))
+}
+
+fn describe(adapter: &Adapter, largest: u32) -> String {
+    let (limits, kind) = (&adapter.limits, format!("{:?}", adapter.kind).to_lowercase());
+    let mut text = format!("{}: {} ({kind}, Vulkan {})\n", adapter.index, adapter.name, adapter.vulkan);
+    if let Some(reason) = &adapter.unusable {
+        return format!("{text}   unusable: {reason}\n");
+    }
+    let mut row = |name: &str, value: String| text += &format!("   {name:<20}{value}\n");
+    let yes = |has: bool| if has { "yes" } else { "no" };
+    row("driver", adapter.driver.clone());
+    row("memory", format!("{} MiB", adapter.memory_bytes >> 20));
+    row("largest count", format!("{largest} free particles"));
+    for (index, family) in adapter.families.iter().enumerate() {
+        let uses = [(family.graphics, "graphics"), (family.compute, "compute"), (family.transfer, "transfer")];
+        let uses: Vec<_> = uses.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
+        row(&format!("queue family {index}"), format!("{} × {}", family.queues, if uses.is_empty() { "other".into() } else { uses.join(", ") }));
+    }
+    row("async compute", adapter.queues.compute.describe().into());
+    row("binding range", format!("{} MiB", limits.binding_range >> 20));
+    row("workgroup", format!("{} threads, {} KiB shared, subgroups of {}", limits.group_threads, limits.shared_memory >> 10, limits.subgroup_size));
+    row("workgroups an axis", limits.groups_per_axis.to_string());
+    row("push constants", format!("{} bytes", limits.push_constants));
+    row("largest picture", format!("{} pixels a side", limits.image_size));
+    row("64-bit atomics", yes(limits.atomics_64).into());
+    row("timestamps", format!("{} bits of {} ns; calibrated: {}", limits.timestamp_bits, limits.timestamp_period_ns, yes(limits.calibrated_timestamps)));
+    text
+}

@@ -1,0 +1,126 @@
+//! The flags of every command that runs a scene.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::UVec2;
+
+use crate::engine::{Engine, Opening, QueueMode};
+use crate::error::refuse;
+use crate::formats::{self, Sampling};
+use crate::gpu::{self, Gpu, Trials};
+use crate::scene::{Section, parse_count};
+use crate::sim::{Start, models};
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// The device to use, by index or by part of its name [default: the best one]
+    #[arg(long, value_name = "NAME|INDEX")]
+    device: Option<String>,
+    /// Run under the Vulkan validation layer, and exit with 1 if it says anything
+    #[arg(long)]
+    validate: bool,
+    /// Treat the device as the weakest that is supported
+    #[arg(long)]
+    minimal_device: bool,
+}
+
+impl DeviceArgs {
+    pub fn options(&self) -> Result<gpu::Options> {
+        Ok(gpu::Options { device: self.device.clone(), validate: self.validate, minimal: self.minimal_device, trials: Arc::new(Trials::from_environment()?) })
+    }
+
+    pub fn open(&self) -> Result<Arc<Gpu>> {
+        Gpu::headless(&self.options()?)
+    }
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneArgs {
+    /// A preset's name, a .toml scene, a .mote snapshot or one of our PNGs [default: the default preset]
+    #[arg(help_heading = None)]
+    pub scene: Option<PathBuf>,
+    /// The particle count, such as 200000, 200k or 16M. Rates and particle sizes are rescaled to suit
+    #[arg(long, value_name = "N", value_parser = parse_count, conflicts_with = "from")]
+    pub particles: Option<u32>,
+    /// The seed of all random numbers
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    /// Change one scene key, such as time.dt=0.01 or force.0.strength=2. Repeatable
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+    /// Start from a file's points: CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG
+    #[arg(long, value_name = "POINTS")]
+    from: Option<PathBuf>,
+    /// With --from, sample a PLY's faces instead of taking its vertices
+    #[arg(long, requires = "from")]
+    surface: bool,
+}
+
+impl SceneArgs {
+    pub fn open(&self) -> Result<Opening> {
+        let mut opening = Opening::named(self.scene.as_deref())?;
+        let is_preset = opening.path.is_none();
+        if self.particles.is_some() && !matches!(opening.start, Start::Emitters) {
+            refuse!("--particles cannot go with a snapshot, which has its own particles");
+        }
+        if let Some(count) = self.particles {
+            opening.scene.rescale(count);
+        }
+        if let Some(seed) = self.seed {
+            opening.scene[Section::Top].set("seed", f64::from(seed));
+        }
+        let edited = opening.scene.with_settings(&self.settings)?;
+        if let Some(path) = &self.from {
+            let points = formats::read_points(path, Sampling { count: edited.count(), surface: self.surface })?;
+            points.note.iter().for_each(|note| eprintln!("note: {}: {note}", path.display()));
+            // A camera that the user placed stays, and `--set` has the last word.
+            let reframe = is_preset || opening.scene[Section::Camera] == crate::scene::Scene::default()[Section::Camera];
+            let count = points.positions.len() as f64;
+            opening = opening.with_points(points, reframe);
+            opening.scene = opening.scene.with_settings(&self.settings)?;
+            opening.scene[Section::Particles].set("count", count);
+        } else {
+            opening.scene = edited;
+        }
+        Ok(opening)
+    }
+}
+
+#[derive(Clone, clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub scene: SceneArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// Whether steps run on a queue of their own
+    #[arg(long, value_enum, default_value_t, help_heading = "Device")]
+    pub queues: QueueMode,
+}
+
+impl RunArgs {
+    pub fn engine(&self, gpu: &Arc<Gpu>, opening: &Opening) -> Result<Engine> {
+        models::warning(&opening.scene, gpu.adapter.is_software()).iter().for_each(|warning| eprintln!("warning: {warning}"));
+        Engine::new(gpu, &opening.scene, &opening.start, self.queues, false)
+    }
+}
+
+pub fn parse_size(text: &str) -> Result<UVec2, String> {
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(UVec2::new(width.trim().parse().ok()?, height.trim().parse().ok()?)));
+    sides.filter(|size| size.min_element() >= 1 && size.max_element() <= 16_384).ok_or("write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to 16384".into())
+}
+
+pub fn parse_fps(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|fps| (1e-3..=1e6).contains(fps)).ok_or("write a frame rate from 0.001 to 1000000".into())
+}
+
+pub fn parse_amount(text: &str) -> Result<f64, String> {
+    text.trim_end_matches('%').parse().ok().filter(|amount| (0.0..=1e15).contains(amount)).ok_or("write a number that is 0 or more".into())
+}
+
+pub fn at_least_one() -> clap::builder::RangedU64ValueParser {
+    clap::value_parser!(u64).range(1..)
+}

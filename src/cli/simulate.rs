@@ -1,0 +1,71 @@
+//! `motefield simulate`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::options::{RunArgs, at_least_one, parse_amount};
+use crate::engine::{numbered, save_state};
+use crate::error::refuse;
+use crate::files::{self, Draft};
+use crate::formats::ExportFormat;
+use crate::interrupt;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("length").required(true))]
+pub struct Args {
+    /// How many steps to take. With 0 it converts a file
+    #[arg(long, value_name = "N", group = "length")]
+    steps: Option<u64>,
+    /// How long to simulate, to the nearest step
+    #[arg(long, value_name = "T", group = "length", value_parser = parse_amount)]
+    seconds: Option<f64>,
+    /// A .csv, .ply or .vtk for the particles, or a .mote for a snapshot
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Write every K steps, from step 0, with the step's number for the %05d in the name
+    #[arg(long, value_name = "K", value_parser = at_least_one())]
+    every: Option<u64>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let path = |step| numbered(&args.out, step).unwrap_or(args.out.clone());
+    if args.every.is_some() && numbered(&args.out, 0).is_none() {
+        refuse!("--every needs %05d in the name, such as out/%05d.csv, for the step's number");
+    }
+    if files::extension(&args.out) != "mote" {
+        ExportFormat::of(&args.out)?;
+    }
+    let opening = args.run.scene.open()?;
+    Draft::new(&path(0))?;
+    let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
+    let total = args.steps.unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64);
+    let progress = super::progress(total, "steps");
+
+    std::thread::scope(|scope| {
+        // One state is written while the next is computed.
+        let mut writing: Option<std::thread::ScopedJoinHandle<Result<()>>> = None;
+        let finish = |thread: Option<std::thread::ScopedJoinHandle<_>>| thread.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let mut step = 0;
+        loop {
+            if args.every.map_or(step == total, |every| step % every == 0) {
+                finish(writing.take())?;
+                let (state, path, scene) = (engine.simulation.freeze(step < total)?, path(step), &opening.scene);
+                writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
+            }
+            if step == total {
+                return finish(writing);
+            }
+            interrupt::check()?;
+            let until_next = args.every.map_or(u64::MAX, |every| every - step % every);
+            let steps = until_next.min(total - step).min(engine.simulation.steps_within(100.0).into());
+            engine.begin_frame()?;
+            engine.advance_steps(steps)?;
+            engine.log.finished.clear();
+            step += steps;
+            progress.set_position(step);
+        }
+    })
+}

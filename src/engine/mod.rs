@@ -1,0 +1,328 @@
+//! A scene, its simulation and its picture, one frame at a time. The window, `render` and `bench` all run this.
+//!
+//! A frame is [`Engine::begin_frame`], one of the `advance` calls, [`Engine::draw`] and [`Engine::end_frame`].
+
+mod changes;
+mod frames;
+pub mod limits;
+mod opening;
+mod output;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use changes::Changes;
+pub use frames::FrameLog;
+use glam::DVec3;
+pub use opening::{Opening, frame_camera};
+pub use output::{FrameWriter, numbered, save_state};
+
+use crate::gpu::{Buffer, Download, Gpu, Purpose, QueueId, Ticket};
+use crate::profile::report::{Device, Setup};
+use crate::render::{Framing, Renderer, Shot};
+use crate::scene::{Scene, Section};
+use crate::sim::{Lead, Shown, Simulation, Start, Statistics, Survey, whole_steps};
+
+/// Without a window, a submit may take this long: short enough for any desktop's watchdog.
+const OFFSCREEN_SLICE_MS: f64 = 100.0;
+/// In a window, steps get this much of each frame, or as long as drawing takes if that is more.
+const LIVE_BUDGET_MS: f64 = 13.0;
+const LIVE_PIECE_MS: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum QueueMode {
+    /// Step on a second queue, where the device has one, while the first draws
+    #[default]
+    Async,
+    /// Step and draw on one queue
+    Single,
+}
+
+impl QueueMode {
+    pub fn name(self) -> &'static str {
+        ["async", "single"][self as usize]
+    }
+}
+
+/// A state, and the seconds by which the moment to draw is past it.
+struct Moment {
+    shown: Shown,
+    lead: f64,
+}
+
+pub struct Engine {
+    pub gpu: Arc<Gpu>,
+    pub simulation: Simulation,
+    pub log: FrameLog,
+    renderer: Renderer,
+    survey: Survey,
+    changes: Changes,
+    /// What this frame draws: the state from before its own steps, so that both can run at once.
+    moment: Moment,
+    lead: Lead,
+    warmup_left: u64,
+    /// The step at which `advance_to` counts zero.
+    first_step: u64,
+    /// Each with its last read-back. Several take turns, so that drawing never waits for one.
+    pictures: VecDeque<(Buffer<u32>, Ticket)>,
+    /// From the camera's target to the centre of mass, while the camera follows it.
+    pub follow: DVec3,
+    /// Whether the last frame took fewer steps than were due.
+    pub is_slow: bool,
+    /// Asks for statistics, and for gravity's conserved quantities, with the next frame.
+    pub wants_statistics: bool,
+    pub statistics: Option<Statistics>,
+}
+
+impl Engine {
+    /// An `interactive` engine has a pointer, and warms a scene up over its first frames instead of at once.
+    pub fn new(gpu: &Arc<Gpu>, scene: &Scene, start: &Start, queues: QueueMode, interactive: bool) -> Result<Self> {
+        let simulation = Simulation::new(gpu, interactive)?;
+        let mut engine = Self {
+            gpu: gpu.clone(),
+            moment: Moment { shown: simulation.front(), lead: 0.0 },
+            simulation,
+            log: FrameLog::new(gpu, if interactive { 2 } else { 3 }),
+            renderer: Renderer::new(gpu)?,
+            survey: Survey::new(gpu)?,
+            changes: Changes::default(),
+            lead: Lead::default(),
+            warmup_left: 0,
+            first_step: 0,
+            pictures: VecDeque::new(),
+            follow: DVec3::ZERO,
+            is_slow: false,
+            wants_statistics: false,
+            statistics: None,
+        };
+        engine.set_queues(queues);
+        engine.request(scene, Some(start.clone()));
+        engine.apply_changes(true)?;
+        if interactive {
+            engine.renderer.warm_up()?;
+        } else {
+            engine.finish_warmup()?;
+        }
+        Ok(engine)
+    }
+
+    pub fn set_queues(&mut self, mode: QueueMode) {
+        self.simulation.queue = self.gpu.queue_for(if mode == QueueMode::Async { QueueId::Compute } else { QueueId::Graphics });
+    }
+
+    /// The mode that really runs.
+    pub fn queues(&self) -> QueueMode {
+        if self.simulation.queue == QueueId::Compute { QueueMode::Async } else { QueueMode::Single }
+    }
+
+    /// The simulated time of the picture.
+    pub fn time(&self) -> f64 {
+        self.moment.shown.time + self.moment.lead
+    }
+
+    pub fn is_warming_up(&self) -> bool {
+        self.warmup_left > 0
+    }
+
+    fn restarted(&mut self, from_emitters: bool) {
+        let clock = self.simulation.clock();
+        let warmup = if from_emitters { self.simulation.scene()[Section::Time].number("warmup") } else { 0.0 };
+        self.warmup_left = (warmup / clock.dt).round() as u64;
+        (self.first_step, self.lead, self.follow, self.statistics) = (clock.step + self.warmup_left, Lead::default(), DVec3::ZERO, None);
+    }
+
+    pub fn finish_warmup(&mut self) -> Result<()> {
+        let steps = std::mem::take(&mut self.warmup_left);
+        self.advance_steps(steps)?;
+        self.show_newest();
+        Ok(())
+    }
+
+    /// Waits until few enough frames are in flight.
+    pub fn begin_frame(&mut self) -> Result<()> {
+        self.log.begin()?;
+        self.collect()
+    }
+
+    pub fn end_frame(&mut self) {
+        self.log.end();
+    }
+
+    /// Waits for every frame, so that the log has them all.
+    pub fn flush(&mut self) -> Result<()> {
+        self.gpu.finish()?;
+        self.collect()
+    }
+
+    fn collect(&mut self) -> Result<()> {
+        self.log.collect(|timing| self.simulation.learn(timing))?;
+        self.gpu.collect_garbage()
+    }
+
+    /// Draws the state just made, and not the one before it. For exports, which need no overlap.
+    pub fn show_newest(&mut self) {
+        self.moment = Moment { shown: self.simulation.front(), lead: self.lead.0 };
+    }
+
+    fn pump(&mut self, budget_ms: f64) -> Result<()> {
+        let steps = self.simulation.pump(budget_ms)?;
+        self.log.count_steps(steps.into(), self.simulation.clock().dt);
+        Ok(())
+    }
+
+    /// Takes exactly so many steps, however long they are.
+    pub fn advance_steps(&mut self, mut steps: u64) -> Result<()> {
+        let mut in_flight = VecDeque::new();
+        while steps > 0 || self.simulation.is_busy() {
+            if !self.simulation.is_busy() {
+                // A second batch in one frame overwrites the slot that the first one read.
+                if !in_flight.is_empty() {
+                    self.moment = Moment { shown: self.simulation.front(), lead: 0.0 };
+                }
+                let batch = steps.min(self.simulation.steps_within(OFFSCREEN_SLICE_MS).into());
+                self.simulation.begin(batch as u32, OFFSCREEN_SLICE_MS, self.wants_statistics && batch == steps);
+                steps -= batch;
+            }
+            self.pump(OFFSCREEN_SLICE_MS)?;
+            self.log.mark("submit steps");
+            in_flight.push_back(self.gpu.latest(self.simulation.queue));
+            if in_flight.len() > 3 {
+                self.gpu.wait(in_flight.pop_front().expect("it is not empty"))?;
+                self.log.mark_wait("wait for steps");
+                self.collect()?;
+                crate::interrupt::check()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps to `seconds` after the start, with no cap.
+    pub fn advance_to(&mut self, seconds: f64) -> Result<()> {
+        self.show_newest();
+        let clock = self.simulation.clock();
+        let steps = whole_steps(seconds, clock.dt);
+        self.lead = Lead((seconds - steps as f64 * clock.dt).max(0.0));
+        self.advance_steps((self.first_step + steps).saturating_sub(clock.step))
+    }
+
+    /// Steps on by `seconds` of simulated time, with no cap. For recording, while the scene may change.
+    pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
+        self.show_newest();
+        let (dt, ahead) = (self.simulation.clock().dt, self.lead.0 + seconds);
+        let steps = whole_steps(ahead, dt);
+        self.lead = Lead((ahead - steps as f64 * dt).max(0.0));
+        let warmup = std::mem::take(&mut self.warmup_left);
+        self.advance_steps(steps + warmup)
+    }
+
+    /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer than
+    /// that goes in slices over several frames, which meanwhile redraw the old state.
+    pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
+        self.show_newest();
+        let budget = LIVE_BUDGET_MS.max(self.log.last_drawing_ms());
+        if !self.simulation.is_busy() {
+            let time = &self.simulation.scene()[Section::Time];
+            let affordable = u64::from(self.simulation.steps_within(budget));
+            let steps = if self.is_warming_up() {
+                let steps = self.warmup_left.min(affordable);
+                self.warmup_left -= steps;
+                steps
+            } else {
+                let (most, dt) = (affordable.min(time.number("max_steps") as u64), self.simulation.clock().dt);
+                self.is_slow = whole_steps(elapsed * time.number("scale"), dt) > most;
+                self.lead.advance(elapsed, time.number("scale"), dt, most)
+            };
+            if steps > 0 {
+                self.simulation.begin(steps as u32, LIVE_PIECE_MS.max(budget / 3.0), self.wants_statistics);
+                self.log.mark("record steps");
+            }
+        }
+        self.pump(budget)?;
+        self.log.mark("submit steps");
+        Ok(())
+    }
+
+    /// Queues one step for `advance_live` to take, as when paused.
+    pub fn request_step(&mut self) {
+        self.warmup_left += 1;
+    }
+
+    /// Draws this frame's moment. The picture is ready after the graphics queue's latest submit.
+    pub fn draw(&mut self, framing: Framing) -> Result<Buffer<u32>> {
+        let pixels = framing.size.as_u64vec2().element_product() as usize;
+        self.pictures.retain(|(picture, _)| picture.len() == pixels);
+        let oldest_is_free = self.pictures.front().map_or(Ok(false), |(_, read)| self.gpu.is_done(*read))?;
+        let (picture, last_read) = match self.pictures.len() {
+            count if oldest_is_free || count >= 3 => self.pictures.pop_front().expect("it is not empty"),
+            _ => (Buffer::new(&self.gpu, "the picture", Purpose::Images, pixels)?, Ticket::default()),
+        };
+        self.submit_drawing(framing, Some(&picture), last_read)?;
+        self.pictures.push_back((picture.clone(), Ticket::default()));
+        Ok(picture)
+    }
+
+    /// Stands in for `draw` in a frame that nobody sees. Later pictures come out as if it had been drawn.
+    pub fn skip_drawing(&mut self, framing: Framing) -> Result<()> {
+        if self.look()[Section::Look].flag("auto_exposure") { self.draw(framing).map(drop) } else { self.submit_drawing(framing, None, Ticket::default()) }
+    }
+
+    fn submit_drawing(&mut self, framing: Framing, picture: Option<&Buffer<u32>>, last_read: Ticket) -> Result<()> {
+        self.update_statistics()?;
+        let scene = self.changes.look().unwrap_or(self.simulation.scene());
+        let Moment { shown, lead } = &self.moment;
+        let shot = Shot { scene, shown, lead: *lead, origin: self.simulation.start().origin(), follow: self.follow, framing };
+        let ops = self.renderer.draw(&shot, picture)?;
+        self.log.mark("record drawing");
+        let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
+        self.simulation.read_submitted(shown, ticket);
+        self.log.mark("submit drawing");
+        Ok(())
+    }
+
+    fn update_statistics(&mut self) -> Result<()> {
+        let camera = &self.look()[Section::Camera];
+        let (follows, target) = (camera.flag("follow"), camera.vector("target"));
+        if std::mem::take(&mut self.wants_statistics) || follows {
+            self.survey.begin(&mut self.simulation, &self.moment.shown)?;
+        }
+        // An export waits, so that its pictures do not depend on timing.
+        let exact = follows && !self.simulation.is_interactive();
+        self.statistics = self.survey.take(exact)?.or(self.statistics.take());
+        let centre = self.statistics.as_ref().filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
+        self.follow = self.follow.lerp(centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target), if exact { 1.0 } else { 0.2 });
+        Ok(())
+    }
+
+    /// Starts to read back the picture that was drawn last.
+    pub fn download_picture(&mut self) -> Result<Download<u32>> {
+        let (picture, last_read) = self.pictures.back_mut().expect("a picture has been drawn");
+        let download = self.gpu.download(QueueId::Transfer, picture, 0..picture.len(), self.gpu.latest(QueueId::Graphics))?;
+        *last_read = download.ticket();
+        Ok(download)
+    }
+
+    /// Starts to read back the ends of the palette.
+    pub fn download_color_range(&self) -> Result<Download<glam::Vec4>> {
+        self.gpu.download(QueueId::Graphics, self.renderer.color_range(), 0..1, Ticket::default())
+    }
+
+    /// What a report says of this run, but for the state's hash.
+    pub fn setup(&self, name: &str, framing: Framing) -> Setup {
+        let (adapter, scene) = (&self.gpu.adapter, self.simulation.scene());
+        Setup {
+            version: env!("CARGO_PKG_VERSION").into(),
+            device: Device { name: adapter.name.clone(), driver: adapter.driver.clone(), vulkan: adapter.vulkan.clone() },
+            scene: name.into(),
+            scene_hash: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(scene.to_toml().as_bytes()) as u32),
+            size: framing.size.into(),
+            queues: self.queues().name().into(),
+            particles: scene.count(),
+            dt: self.simulation.clock().dt,
+            memory_bytes: Purpose::ALL.into_iter().map(|purpose| (purpose.name().into(), self.gpu.memory_used(purpose))).collect(),
+            ..Default::default()
+        }
+    }
+}

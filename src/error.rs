@@ -1,0 +1,25 @@
+//! The line between a refusal (exit status 2) and a failure (exit status 1).
+
+/// Bad arguments, a bad file, or a size past a limit: the user can put it right.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Builds an `anyhow::Error` that holds a [`Refusal`].
+macro_rules! refusal {
+    ($($message:tt)*) => { anyhow::Error::new($crate::error::Refusal(format!($($message)*))) };
+}
+
+/// Returns early with a [`Refusal`].
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::error::refusal!($($message)*)) };
+}
+
+pub(crate) use {refusal, refuse};

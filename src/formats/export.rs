@@ -1,0 +1,123 @@
+//! Writes living particles as CSV, binary PLY or legacy VTK, streaming them so that host memory stays small.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use glam::DVec3;
+
+use super::{Particle, ParticleSource};
+use crate::error::refuse;
+use crate::files;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ExportFormat {
+    Csv,
+    Ply,
+    Vtk,
+}
+
+impl ExportFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        match files::extension(path).as_str() {
+            "csv" => Ok(Self::Csv),
+            "ply" => Ok(Self::Ply),
+            "vtk" => Ok(Self::Vtk),
+            _ => refuse!("cannot tell the format of {}; end its name in .csv, .ply, .vtk or .mote", path.display()),
+        }
+    }
+
+    pub fn write(self, out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+        match self {
+            Self::Csv => write_csv(out, source),
+            Self::Ply => write_ply(out, source),
+            Self::Vtk => write_vtk(out, source),
+        }
+    }
+}
+
+fn write_csv(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+    writeln!(out, "id,x,y,z,vx,vy,vz,mass,red,green,blue")?;
+    let (origin, mut line) = (source.origin().to_array(), Vec::new());
+    source.for_each_alive(&mut |particle| {
+        line.clear();
+        write!(line, "{}", particle.id)?;
+        for (local, origin) in particle.position.to_array().into_iter().zip(origin) {
+            if origin == 0.0 {
+                write!(line, ",{local}")?;
+                continue;
+            }
+            // The origin is whole, so the local value's own decimals are all that the sum needs.
+            let text = local.to_string();
+            let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len().min(12));
+            write!(line, ",{:.decimals$}", origin + text.parse::<f64>()?)?;
+        }
+        let ([vx, vy, vz], [red, green, blue]) = (particle.velocity.to_array(), particle.color());
+        writeln!(line, ",{vx},{vy},{vz},{},{red},{green},{blue}", source.mass(&particle))?;
+        Ok(out.write_all(&line)?)
+    })
+}
+
+fn count_alive(source: &dyn ParticleSource) -> Result<u32> {
+    let mut count = 0;
+    source.for_each_alive(&mut |_| {
+        count += 1;
+        Ok(())
+    })?;
+    Ok(count)
+}
+
+/// Positions far from zero go out as doubles.
+fn position_type(source: &dyn ParticleSource) -> &'static str {
+    if source.origin() == DVec3::ZERO { "float" } else { "double" }
+}
+
+/// One binary record a particle.
+fn write_records(out: &mut dyn Write, source: &dyn ParticleSource, fill: impl Fn(&Particle, &mut Vec<u8>)) -> Result<()> {
+    let mut record = Vec::new();
+    source.for_each_alive(&mut |particle| {
+        record.clear();
+        fill(&particle, &mut record);
+        Ok(out.write_all(&record)?)
+    })
+}
+
+fn push_position(record: &mut Vec<u8>, particle: &Particle, origin: DVec3, single: fn(f32) -> [u8; 4], double: fn(f64) -> [u8; 8]) {
+    if origin == DVec3::ZERO {
+        record.extend(particle.position.to_array().map(single).as_flattened());
+    } else {
+        record.extend((particle.position.as_dvec3() + origin).to_array().map(double).as_flattened());
+    }
+}
+
+fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+    writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Motefield particles\nelement vertex {}", count_alive(source)?)?;
+    for (ty, names) in [(position_type(source), "x y z"), ("float", "vx vy vz mass"), ("uchar", "red green blue"), ("uint", "id")] {
+        names.split(' ').try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
+    }
+    writeln!(out, "end_header")?;
+    write_records(out, source, |particle, record| {
+        push_position(record, particle, source.origin(), f32::to_le_bytes, f64::to_le_bytes);
+        record.extend(particle.velocity.extend(source.mass(particle)).to_array().map(f32::to_le_bytes).as_flattened());
+        record.extend(particle.color());
+        record.extend(particle.id.to_le_bytes());
+    })
+}
+
+fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+    let count = count_alive(source)?;
+    writeln!(out, "# vtk DataFile Version 3.0\nMotefield particles\nBINARY\nDATASET POLYDATA\nPOINTS {count} {}", position_type(source))?;
+    write_records(out, source, |particle, record| push_position(record, particle, source.origin(), f32::to_be_bytes, f64::to_be_bytes))?;
+    // ParaView draws only points that belong to a cell.
+    writeln!(out, "\nVERTICES {count} {}", 2 * u64::from(count))?;
+    (0..count).try_for_each(|index| out.write_all([1, index].map(u32::to_be_bytes).as_flattened()))?;
+    writeln!(out, "\nPOINT_DATA {count}\nVECTORS velocity float")?;
+    write_records(out, source, |particle, record| record.extend(particle.velocity.to_array().map(f32::to_be_bytes).as_flattened()))?;
+    writeln!(out, "\nCOLOR_SCALARS color 3")?;
+    write_records(out, source, |particle, record| record.extend(particle.color()))?;
+    writeln!(out, "\nFIELD attributes 2\nmass 1 {count} float")?;
+    write_records(out, source, |particle, record| record.extend(source.mass(particle).to_be_bytes()))?;
+    writeln!(out, "\nid 1 {count} unsigned_int")?;
+    write_records(out, source, |particle, record| record.extend(particle.id.to_be_bytes()))?;
+    Ok(writeln!(out)?)
+}

@@ -1,0 +1,185 @@
+//! Files in and out: point clouds, meshes, pictures, snapshots and video.
+
+mod export;
+mod mesh;
+pub mod picture;
+mod ply;
+mod points;
+mod scalar;
+mod snapshot;
+mod table;
+#[cfg(test)]
+mod tests;
+pub mod text;
+pub mod video;
+mod vtk;
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::Result;
+pub use export::ExportFormat;
+use glam::{DVec3, Vec3};
+pub use points::Points;
+pub use snapshot::Snapshot;
+
+use crate::error::{refusal, refuse};
+use crate::files;
+
+/// Half a particle, as the GPU stores it: three floats and a word. `shaders/lib/particle.wgsl` has the layout.
+pub type Word = [u32; 4];
+
+const IMPORTED: u32 = 1 << 30;
+const DEAD: u32 = 1 << 31;
+
+fn vector_of(word: &Word) -> Vec3 {
+    Vec3::from_array([word[0], word[1], word[2]].map(f32::from_bits))
+}
+
+fn word_of(vector: Vec3, last: u32) -> Word {
+    [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), last]
+}
+
+pub struct Particle {
+    pub id: u32,
+    /// Relative to the source's origin.
+    pub position: Vec3,
+    pub velocity: Vec3,
+    tag: u32,
+}
+
+impl Particle {
+    /// `None` for an imported particle.
+    pub fn emitter(&self) -> Option<usize> {
+        (self.tag & IMPORTED == 0).then_some(self.tag as usize >> 24 & 15)
+    }
+
+    pub fn color(&self) -> [u8; 3] {
+        let [red, green, blue, _] = self.tag.to_le_bytes();
+        [red, green, blue]
+    }
+}
+
+/// Slots with consecutive ids.
+pub struct Piece<'a> {
+    pub first_id: u32,
+    pub positions: &'a [Word],
+    pub velocities: &'a [Word],
+}
+
+/// A state that can be read any number of times, in id order, a piece at a time.
+pub trait ParticleSource {
+    fn origin(&self) -> DVec3;
+    fn mass(&self, particle: &Particle) -> f32;
+    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()>;
+
+    fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
+        self.for_each_piece(&mut |piece| {
+            let slots = piece.positions.iter().zip(piece.velocities).zip(piece.first_id..);
+            slots
+                .filter(|((_, velocity), _)| velocity[3] & DEAD == 0)
+                .try_for_each(|((position, velocity), id)| visit(Particle { id, position: vector_of(position), velocity: vector_of(velocity), tag: velocity[3] }))
+        })
+    }
+}
+
+/// What is wrong with a file, as a sentence without the file's name.
+type Problem = String;
+
+/// A reader that knows how much is left, so that a header's claims can be checked before anything is allocated.
+struct Input<R> {
+    reader: R,
+    length: u64,
+    offset: u64,
+    /// The number of the line that was read last.
+    line: u64,
+}
+
+impl Input<BufReader<std::fs::File>> {
+    fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let file = std::fs::File::open(path)?;
+            let meta = file.metadata()?;
+            if meta.is_dir() {
+                return Err(std::io::ErrorKind::IsADirectory.into());
+            }
+            Ok(Self::new(BufReader::with_capacity(1 << 18, file), meta.len()))
+        };
+        open().map_err(|error: std::io::Error| refusal!("cannot read {}: {}", path.display(), error.kind()))
+    }
+}
+
+impl<R: BufRead> Input<R> {
+    /// Longer than any real line, and short enough that a binary file is refused quickly.
+    const LONGEST_LINE: u64 = 64 << 20;
+
+    fn new(reader: R, length: u64) -> Self {
+        Self { reader, length, offset: 0, line: 0 }
+    }
+
+    fn left(&self) -> u64 {
+        self.length.saturating_sub(self.offset)
+    }
+
+    fn peek(&mut self) -> Result<&[u8], Problem> {
+        self.reader.fill_buf().map_err(|error| error.to_string())
+    }
+
+    /// Reads a line, with its line end, over `line`. False at the end of the file.
+    fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool, Problem> {
+        line.clear();
+        let read = std::io::Read::take(&mut self.reader, Self::LONGEST_LINE).read_until(b'\n', line).map_err(|error| error.to_string())? as u64;
+        self.offset += read;
+        self.line += u64::from(read > 0);
+        if read == Self::LONGEST_LINE { Err(self.at_line("it is too long to be text")) } else { Ok(read > 0) }
+    }
+
+    fn read_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Problem> {
+        self.reader.read_exact(bytes).map_err(|_| format!("the file is cut off: it ends at byte {}, within its data", self.length))?;
+        self.offset += bytes.len() as u64;
+        Ok(())
+    }
+
+    fn at_line(&self, problem: impl std::fmt::Display) -> Problem {
+        format!("line {}: {problem}", self.line)
+    }
+
+    /// Refuses a count of items that the rest of the file is too short to hold.
+    fn check_claim(&self, count: u64, least_bytes: u64, what: &str) -> Result<(), Problem> {
+        if count.saturating_mul(least_bytes.max(1)) > self.left() + 1 {
+            let left = self.left();
+            return Err(format!("the header claims {count} {what}, but only {left} bytes follow byte {}; the file is cut off or damaged", self.offset));
+        }
+        Ok(())
+    }
+}
+
+/// How to turn shapes that are not points into points.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sampling {
+    /// About how many points to make of a picture or a surface.
+    pub count: u32,
+    /// Whether a PLY with faces gives its surface instead of its vertices.
+    pub surface: bool,
+}
+
+pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
+    let mut input = Input::open(path)?;
+    let start: Vec<u8> = input.peek().unwrap_or_default().iter().take(32).map(u8::to_ascii_lowercase).collect();
+    let start = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start);
+    let read = match files::extension(path).as_str() {
+        _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => ply::read(input, sampling),
+        _ if start.starts_with(b"# vtk") => vtk::read(input),
+        "ply" => ply::read(input, sampling),
+        "vtk" => vtk::read(input),
+        "obj" => mesh::read_obj(input, sampling.count),
+        "png" | "jpg" | "jpeg" => picture::read_points(input.reader, sampling.count),
+        "mote" | "toml" => refuse!("{} is a scene, not points; give it as the SCENE argument", path.display()),
+        _ => table::read(input),
+    };
+    match read {
+        Ok(points) if points.positions.is_empty() => refuse!("{} holds no points", path.display()),
+        Ok(points) => Ok(points),
+        Err(problem) => refuse!("{}: {problem}", path.display()),
+    }
+}

@@ -1,0 +1,214 @@
+//! The logical device, and the deletion of objects once the queues are done with them.
+
+use std::collections::VecDeque;
+use std::ffi::CString;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result};
+use ash::{ext, khr, vk};
+
+use super::adapter::{Adapter, SecondQueue};
+use super::cache::{PipelineCache, Tuning};
+use super::instance::Instance;
+use super::memory::Memory;
+use super::queue::{Queue, QueueId, Ticket};
+use super::timestamps::Timeline;
+use super::transfer::Staging;
+use super::trials::Trials;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// An index, or part of a name.
+    pub device: Option<String>,
+    pub validate: bool,
+    /// Treat the device as the weakest that the app supports.
+    pub minimal: bool,
+    pub trials: Arc<Trials>,
+}
+
+/// Destroys the device after the fields of [`Gpu`] that need it, and before the instance.
+pub(super) struct Device(pub ash::Device);
+
+impl std::ops::Deref for Device {
+    type Target = ash::Device;
+    fn deref(&self) -> &ash::Device {
+        &self.0
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: `Gpu::drop` has idled the device and destroyed its children.
+        unsafe { self.0.destroy_device(None) };
+    }
+}
+
+/// Objects that a dropped resource left behind, and the work that may still use them.
+struct Retired {
+    after: [Ticket; 3],
+    destroy: Box<dyn FnOnce(&Gpu) + Send>,
+}
+
+pub struct Gpu {
+    pub adapter: Adapter,
+    pub tuning: Tuning,
+    pub(super) trials: Arc<Trials>,
+    /// Indexed by [`QueueId`]; `None` where the device has no such queue.
+    pub(super) queues: [Option<Mutex<Queue>>; 3],
+    pub(super) timeline: Mutex<Timeline>,
+    pub(super) staging: Mutex<Staging>,
+    pub(super) sampler: vk::Sampler,
+    pub(super) pipeline_cache: PipelineCache,
+    pub(super) push_descriptor: khr::push_descriptor::Device,
+    pub(super) debug_utils: Option<ext::debug_utils::Device>,
+    retired: Mutex<VecDeque<Retired>>,
+    // Dropped in this order.
+    pub(super) memory: Memory,
+    pub(super) device: Device,
+    pub(super) instance: Instance,
+}
+
+impl Gpu {
+    pub fn headless(options: &Options) -> Result<Arc<Self>> {
+        let instance = Instance::new(options.validate, None)?;
+        let adapter = Adapter::choose(Adapter::list(&instance)?, options.device.as_deref())?;
+        Self::new(instance, adapter, options, false)
+    }
+
+    pub(super) fn new(instance: Instance, mut adapter: Adapter, options: &Options, presents: bool) -> Result<Arc<Self>> {
+        if options.minimal {
+            adapter.make_minimal();
+        }
+        adapter.apply(&options.trials);
+        let device = create_device(&instance, &adapter, presents).with_context(|| format!("cannot open {}", adapter.name))?;
+        let mut gpu = Self {
+            tuning: Tuning::load(&adapter),
+            trials: options.trials.clone(),
+            queues: [None, None, None],
+            timeline: Mutex::new(Timeline::new(&instance, &device, &adapter.limits)),
+            staging: Mutex::default(),
+            sampler: vk::Sampler::null(),
+            pipeline_cache: PipelineCache::default(),
+            push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &device),
+            debug_utils: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &device)),
+            retired: Mutex::default(),
+            memory: Memory::new(&instance, &device, &adapter)?,
+            adapter,
+            device,
+            instance,
+        };
+        // From here on `drop` cleans up after a failure.
+        let plan = gpu.adapter.queues;
+        let compute = match plan.compute {
+            SecondQueue::ComputeFamily(family) => Some((family, 0)),
+            SecondQueue::GraphicsFamily => Some((plan.graphics, 1)),
+            SecondQueue::None => None,
+        };
+        let places = [Some((plan.graphics, 0)), compute, plan.transfer.map(|family| (family, 0))];
+        for (id, place) in QueueId::ALL.into_iter().zip(places) {
+            if let Some((family, index)) = place {
+                gpu.queues[id as usize] = Some(Mutex::new(Queue::new(&gpu, id, family, index)?));
+            }
+        }
+        gpu.sampler = create_sampler(&gpu.device)?;
+        gpu.pipeline_cache = PipelineCache::load(&gpu)?;
+        Ok(Arc::new(gpu))
+    }
+
+    /// Names an object for RenderDoc, Nsight and validation messages.
+    pub(super) fn name(&self, handle: impl vk::Handle, name: &str) {
+        if let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) {
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+            // SAFETY: callers name an object that they have just made. A lost name harms nothing.
+            let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
+        }
+    }
+
+    /// Runs `destroy` once everything submitted so far, to any queue, has finished.
+    pub(super) fn retire(&self, destroy: impl FnOnce(&Gpu) + Send + 'static) {
+        let after = QueueId::ALL.map(|queue| self.latest(queue));
+        self.retired.lock().unwrap().push_back(Retired { after, destroy: Box::new(destroy) });
+    }
+
+    /// Destroys the retired objects that no queue uses any more. Never waits.
+    pub fn collect_garbage(&self) -> Result<()> {
+        loop {
+            let mut retired = self.retired.lock().unwrap();
+            let Some(oldest) = retired.front() else { return Ok(()) };
+            for ticket in oldest.after {
+                if !self.is_done(ticket)? {
+                    return Ok(());
+                }
+            }
+            let oldest = retired.pop_front().expect("it was just seen");
+            drop(retired);
+            (oldest.destroy)(self);
+        }
+    }
+
+    /// Waits for all submitted work. Not for use in a steady frame.
+    pub fn finish(&self) -> Result<()> {
+        QueueId::ALL.into_iter().try_for_each(|queue| self.wait(self.latest(queue)))?;
+        self.collect_garbage()
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: no other thread can reach the queues. A lost device counts as idle.
+        let _ = unsafe { self.device.device_wait_idle() };
+        for retired in std::mem::take(self.retired.get_mut().unwrap()) {
+            (retired.destroy)(self);
+        }
+        self.pipeline_cache.save(self);
+        // SAFETY: the device is idle, and every resource is gone, since each owns an `Arc<Gpu>`.
+        unsafe {
+            self.staging.lock().unwrap().destroy(self);
+            self.queues.iter().flatten().for_each(|queue| queue.lock().unwrap().destroy(&self.device));
+            self.device.destroy_pipeline_cache(self.pipeline_cache.raw, None);
+            self.device.destroy_sampler(self.sampler, None);
+        }
+    }
+}
+
+fn create_device(instance: &Instance, adapter: &Adapter, presents: bool) -> Result<Device> {
+    let plan = adapter.queues;
+    let queues: Vec<_> = (plan.families().into_iter())
+        .map(|family| {
+            let two = family == plan.graphics && plan.compute == SecondQueue::GraphicsFamily;
+            let priorities: &[f32] = if two { &[1.0, 1.0] } else { &[1.0] };
+            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(priorities)
+        })
+        .collect();
+    let extensions = [
+        (khr::push_descriptor::NAME, true),
+        (khr::swapchain::NAME, presents),
+        (ext::calibrated_timestamps::NAME, adapter.limits.calibrated_timestamps),
+        (ext::memory_budget::NAME, adapter.has(ext::memory_budget::NAME)),
+        (khr::portability_subset::NAME, adapter.has(khr::portability_subset::NAME)),
+    ];
+    let extensions: Vec<_> = extensions.iter().filter(|(_, wanted)| *wanted).map(|(name, _)| name.as_ptr()).collect();
+    let wide = adapter.limits.atomics_64;
+    let features = vk::PhysicalDeviceFeatures::default().shader_int64(wide);
+    let mut v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).shader_buffer_int64_atomics(wide);
+    let mut v13 = vk::PhysicalDeviceVulkan13Features::default().synchronization2(true).dynamic_rendering(true).compute_full_subgroups(true);
+    let info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&extensions)
+        .enabled_features(&features)
+        .push_next(&mut v12)
+        .push_next(&mut v13);
+    // SAFETY: `Adapter` found every queue, extension and feature that `info` asks for.
+    Ok(Device(unsafe { instance.raw.create_device(adapter.handle, &info, None) }?))
+}
+
+/// The one sampler: bilinear, clamped to the edge.
+fn create_sampler(device: &ash::Device) -> Result<vk::Sampler> {
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(vk::Filter::LINEAR)
+        .min_filter(vk::Filter::LINEAR)
+        .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+    // SAFETY: `info` uses no optional feature.
+    Ok(unsafe { device.create_sampler(&info, None) }?)
+}

@@ -1,0 +1,110 @@
+//! Two-dimensional images. They belong to the graphics queue and stay in the `GENERAL` layout.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+use ash::vk;
+use glam::UVec2;
+use gpu_allocator::MemoryLocation;
+
+use super::device::Gpu;
+use super::memory::{Block, Purpose};
+use crate::error::refuse;
+
+pub(super) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    base_mip_level: 0,
+    level_count: 1,
+    base_array_layer: 0,
+    layer_count: 1,
+};
+
+pub(super) struct OwnedImage {
+    gpu: Arc<Gpu>,
+    pub raw: vk::Image,
+    pub view: vk::ImageView,
+    block: Option<Block>,
+    size: UVec2,
+    used: AtomicBool,
+}
+
+impl OwnedImage {
+    /// True once: the first user moves the image out of the `UNDEFINED` layout.
+    pub fn is_first_use(&self) -> bool {
+        !self.used.swap(true, Ordering::Relaxed)
+    }
+}
+
+/// A clone is another handle to the same image.
+#[derive(Clone)]
+pub struct Image(pub(super) Arc<OwnedImage>);
+
+impl Image {
+    /// Half-float RGBA that kernels write and sample.
+    pub fn hdr(gpu: &Arc<Gpu>, name: &str, size: UVec2) -> Result<Self> {
+        let usage = vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::SAMPLED;
+        Self::new(gpu, name, size, vk::Format::R16G16B16A16_SFLOAT, usage)
+    }
+
+    pub(super) fn new(gpu: &Arc<Gpu>, name: &str, size: UVec2, format: vk::Format, usage: vk::ImageUsageFlags) -> Result<Self> {
+        let largest = gpu.adapter.limits.image_size;
+        if size.min_element() == 0 || size.max_element() > largest {
+            refuse!("a picture of {}x{} is past this device's limit of 1 to {largest} pixels a side", size.x, size.y);
+        }
+        let info = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(format)
+            .extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
+            .mip_levels(1)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(usage);
+        // SAFETY: the size is in range, and Vulkan guarantees the formats and usages that callers pass.
+        let raw = unsafe { gpu.device.create_image(&info, None) }.with_context(|| format!("cannot create the image {name}"))?;
+        let mut image = OwnedImage { gpu: gpu.clone(), raw, view: Default::default(), block: None, size, used: false.into() };
+        // SAFETY: `raw` is new and unbound, and the allocation meets its requirements.
+        unsafe {
+            let requirements = gpu.device.get_image_memory_requirements(raw);
+            let block = image.block.insert(gpu.allocate(name, Purpose::Images, requirements, MemoryLocation::GpuOnly, false)?);
+            gpu.device.bind_image_memory(raw, block.allocation.memory(), block.allocation.offset())?;
+            image.view = create_view(gpu, raw, format)?;
+        }
+        gpu.name(raw, name);
+        Ok(Self(Arc::new(image)))
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.0.size
+    }
+}
+
+/// # Safety
+/// `image` must have memory and this `format`.
+pub(super) unsafe fn create_view(gpu: &Gpu, image: vk::Image, format: vk::Format) -> Result<vk::ImageView> {
+    let info = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D).format(format);
+    // SAFETY: the caller's promise.
+    Ok(unsafe { gpu.device.create_image_view(&info.subresource_range(WHOLE_IMAGE), None) }?)
+}
+
+/// A copy between tightly packed rows in a buffer and a rectangle of an image.
+pub(super) fn copy_region(corner: UVec2, size: UVec2) -> vk::BufferImageCopy {
+    vk::BufferImageCopy::default()
+        .image_subresource(vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1))
+        .image_offset(vk::Offset3D { x: corner.x as i32, y: corner.y as i32, z: 0 })
+        .image_extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
+}
+
+impl Drop for OwnedImage {
+    fn drop(&mut self) {
+        let (raw, view, block) = (self.raw, self.view, self.block.take());
+        self.gpu.retire(move |gpu| {
+            // SAFETY: `retire` waits for all work that could use the image.
+            unsafe {
+                gpu.device.destroy_image_view(view, None);
+                gpu.device.destroy_image(raw, None);
+            }
+            block.into_iter().for_each(|block| gpu.free(block));
+        });
+    }
+}

@@ -1,0 +1,210 @@
+//! Compute pipelines, each tied to the Rust type of its push constants.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use ash::vk;
+use bytemuck::Pod;
+use glam::UVec2;
+
+use super::device::Gpu;
+use super::op::{Action, Bind, Op, Resource};
+use super::shader::{self, Binding, Compiled, Layout};
+use crate::wgsl;
+
+/// A Rust struct with a twin in WGSL. Declare one with [`shader_struct!`].
+pub trait ShaderStruct: Pod {
+    fn layout() -> Layout;
+}
+
+impl ShaderStruct for () {
+    fn layout() -> Layout {
+        Vec::new()
+    }
+}
+
+/// Declares a struct whose fields are checked against a shader's by name, offset and size.
+/// Fields that start with `_` are padding, which the shader leaves out.
+macro_rules! shader_struct {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($(#[$field_meta:meta])* $field:ident: $ty:ty),* $(,)? }) => {
+        $(#[$meta])*
+        #[repr(C)]
+        #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+        $vis struct $name { $($(#[$field_meta])* pub $field: $ty),* }
+
+        impl $crate::gpu::ShaderStruct for $name {
+            fn layout() -> Vec<(String, usize, usize)> {
+                let fields = [$((stringify!($field).to_owned(), std::mem::offset_of!($name, $field), size_of::<$ty>())),*];
+                fields.into_iter().filter(|field| !field.0.starts_with('_')).collect()
+            }
+        }
+    };
+}
+pub(crate) use shader_struct;
+
+fn check_layout<T: ShaderStruct>(in_shader: &Layout) -> Result<()> {
+    let in_rust = T::layout();
+    let name = std::any::type_name::<T>();
+    ensure!(*in_shader == in_rust, "{name} is laid out as {in_rust:?}, but its shader twin as {in_shader:?}");
+    Ok(())
+}
+
+/// Parsed WGSL, from which kernels are made. It sees `GROUP`, the threads in a one-dimensional workgroup.
+pub struct Module {
+    gpu: Arc<Gpu>,
+    source: String,
+    parsed: naga::Module,
+    guarded: bool,
+}
+
+impl Module {
+    /// `group` is a wish: the device's limit may lower it.
+    pub fn new(gpu: &Arc<Gpu>, group: u32, source: &str) -> Result<Self> {
+        let group = group.min(1 << gpu.adapter.limits.group_threads.ilog2());
+        let source = wgsl::expand(&format!("{source}\n#include lib/thread\nconst GROUP = {group}u;"));
+        Ok(Self { gpu: gpu.clone(), parsed: shader::parse(&source)?, source, guarded: false })
+    }
+
+    /// Keeps index and division checks on, for a module that holds users' code.
+    pub fn guarded(self, guarded: bool) -> Self {
+        Self { guarded, ..self }
+    }
+
+    /// Checks that the WGSL struct `name` is laid out like `T`.
+    pub fn check<T: ShaderStruct>(&self, name: &str) -> Result<()> {
+        let found = self.parsed.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
+        check_layout::<T>(&shader::struct_layout(&self.parsed, found.with_context(|| format!("no struct {name}"))?.0))
+    }
+
+    /// The entry point's name is also the pass's name in labels and profiles.
+    pub fn kernel<C: ShaderStruct>(&self, entry: &'static str) -> Result<Kernel<C>> {
+        let build = || {
+            let compiled = shader::compile(&self.parsed, &self.source, entry, self.guarded)?;
+            compiled.constants.as_ref().map_or(Ok(()), check_layout::<C>)?;
+            Pipeline::new(&self.gpu, entry, compiled, size_of::<C>() as u32)
+        };
+        let pipeline = build().with_context(|| format!("cannot build the kernel `{entry}`"))?;
+        Ok(Kernel { pipeline: Arc::new(pipeline), constants: PhantomData })
+    }
+}
+
+pub(super) struct Pipeline {
+    gpu: Arc<Gpu>,
+    name: &'static str,
+    pub raw: vk::Pipeline,
+    pub layout: vk::PipelineLayout,
+    set_layout: vk::DescriptorSetLayout,
+    pub bindings: Vec<Binding>,
+    workgroup: [u32; 3],
+}
+
+impl Pipeline {
+    fn new(gpu: &Arc<Gpu>, name: &'static str, compiled: Compiled, constant_bytes: u32) -> Result<Self> {
+        let limits = &gpu.adapter.limits;
+        let buffers = compiled.bindings.iter().filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER).count();
+        ensure!(buffers as u32 <= limits.storage_buffers, "it binds more buffers than the device allows");
+        ensure!(compiled.workgroup.iter().product::<u32>() <= limits.group_threads, "its workgroup is too large");
+        ensure!(constant_bytes <= limits.push_constants, "its push constants are too large");
+        gpu.trials.allocation()?;
+
+        let compute = vk::ShaderStageFlags::COMPUTE;
+        let slots: Vec<_> = (0..)
+            .zip(&compiled.bindings)
+            .map(|(number, binding)| {
+                let slot = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_type(binding.ty);
+                slot.descriptor_count(1).stage_flags(compute)
+            })
+            .collect();
+        let ranges = [vk::PushConstantRange::default().stage_flags(compute).size(constant_bytes)];
+        let ranges = if constant_bytes > 0 { &ranges[..] } else { &[] };
+        let mut flags = vk::PipelineShaderStageCreateFlags::empty();
+        if compiled.uses_subgroups {
+            flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+        let entry = std::ffi::CString::new(name)?;
+        let mut pipeline = Self {
+            gpu: gpu.clone(),
+            name,
+            raw: Default::default(),
+            layout: Default::default(),
+            set_layout: Default::default(),
+            bindings: compiled.bindings,
+            workgroup: compiled.workgroup,
+        };
+        let device = &gpu.device;
+        // SAFETY: naga validated the module, and the layout is reflected from it. `drop` frees a half-made pipeline.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+            pipeline.set_layout = device.create_descriptor_set_layout(&info.bindings(&slots), None)?;
+            let sets = [pipeline.set_layout];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(ranges);
+            pipeline.layout = device.create_pipeline_layout(&info, None)?;
+            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&compiled.spirv), None)?;
+            let stage = vk::PipelineShaderStageCreateInfo::default().flags(flags).stage(compute).module(module).name(&entry);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
+            let made = device.create_compute_pipelines(gpu.pipeline_cache.raw, &[info], None);
+            device.destroy_shader_module(module, None);
+            pipeline.raw = made.map_err(|(_, error)| error)?[0];
+        }
+        gpu.name(pipeline.raw, name);
+        Ok(pipeline)
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let (raw, layout, set_layout) = (self.raw, self.layout, self.set_layout);
+        // SAFETY: `retire` waits for all work that could use the pipeline.
+        self.gpu.retire(move |gpu| unsafe {
+            gpu.device.destroy_pipeline(raw, None);
+            gpu.device.destroy_pipeline_layout(layout, None);
+            gpu.device.destroy_descriptor_set_layout(set_layout, None);
+        });
+    }
+}
+
+/// Resources by their names in the shader. A kernel takes the first of each name that it uses, and ignores the rest.
+pub type Bindings<'a> = [(&'a str, &'a dyn Bind)];
+
+#[derive(Clone)]
+pub struct Kernel<C> {
+    pipeline: Arc<Pipeline>,
+    constants: PhantomData<C>,
+}
+
+impl<C: ShaderStruct> Kernel<C> {
+    /// Threads in one workgroup.
+    pub fn group(&self) -> u32 {
+        self.pipeline.workgroup[0]
+    }
+
+    /// Runs at least `threads` threads. The shader numbers them with `thread_index` and skips the surplus.
+    pub fn over(&self, threads: u32, constants: &C, bindings: &Bindings) -> Op {
+        let groups = fold(threads.div_ceil(self.group()), self.pipeline.gpu.adapter.limits.groups_per_axis);
+        self.dispatch(groups, constants, bindings)
+    }
+
+    /// Runs at least one thread a pixel.
+    pub fn over_pixels(&self, size: UVec2, constants: &C, bindings: &Bindings) -> Op {
+        let [width, height, _] = self.pipeline.workgroup;
+        self.dispatch([size.x.div_ceil(width), size.y.div_ceil(height)], constants, bindings)
+    }
+
+    fn dispatch(&self, groups: [u32; 2], constants: &C, bindings: &Bindings) -> Op {
+        let pipeline = self.pipeline.clone();
+        let find = |wanted: &Binding| match bindings.iter().find(|(name, _)| *name == wanted.name) {
+            Some((_, resource)) => resource.resource(),
+            None if wanted.ty == vk::DescriptorType::SAMPLER => Resource::sampler(),
+            None => panic!("the kernel `{}` needs `{}` bound", pipeline.name, wanted.name),
+        };
+        let resources = pipeline.bindings.iter().map(find).collect();
+        Op::new(pipeline.name, Action::Dispatch { pipeline, resources, constants: bytemuck::bytes_of(constants).to_vec(), groups })
+    }
+}
+
+/// Spreads workgroups over a second axis when one cannot hold them, with as few to spare as it can.
+fn fold(groups: u32, per_axis: u32) -> [u32; 2] {
+    let rows = groups.div_ceil(per_axis).max(1);
+    [groups.div_ceil(rows), rows]
+}

@@ -1,0 +1,55 @@
+//! Vulkan behind a safe interface. All of the crate's `unsafe` is here, and nothing here knows of particles.
+//!
+//! Work is described as a list of [`Op`]s, which keep their resources alive. [`Gpu::submit`] records
+//! the list and returns a [`Ticket`], and tickets govern every wait, reuse and deletion.
+#![allow(unsafe_code)]
+
+mod adapter;
+mod buffer;
+mod cache;
+mod device;
+mod image;
+mod instance;
+mod kernel;
+mod memory;
+mod op;
+mod overlay;
+mod queue;
+mod recorder;
+mod shader;
+mod swapchain;
+mod timestamps;
+mod transfer;
+mod trials;
+
+pub use adapter::{Adapter, SecondQueue};
+pub use buffer::Buffer;
+pub use cache::Tuning;
+pub use device::{Gpu, Options};
+pub use image::Image;
+pub use instance::{Instance, validation_messages};
+pub(crate) use kernel::shader_struct;
+pub use kernel::{Bindings, Kernel, Module, ShaderStruct};
+pub use memory::Purpose;
+pub use op::{Bind, Op};
+pub use overlay::{Overlay, OverlayFrame};
+pub use queue::{QueueId, Ticket};
+pub use swapchain::{PresentMode, Swapchain};
+pub use timestamps::{PassTime, Timing};
+pub use transfer::Download;
+pub use trials::Trials;
+
+use ash::vk;
+
+fn caused_by(error: &anyhow::Error, results: &[vk::Result]) -> bool {
+    error.downcast_ref::<vk::Result>().is_some_and(|result| results.contains(result))
+}
+
+pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
+    caused_by(error, &[vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, vk::Result::ERROR_OUT_OF_HOST_MEMORY])
+}
+
+/// Whether the device is gone or has stopped answering, so that only a new one can carry on.
+pub fn is_device_lost(error: &anyhow::Error) -> bool {
+    caused_by(error, &[vk::Result::ERROR_DEVICE_LOST, vk::Result::TIMEOUT])
+}

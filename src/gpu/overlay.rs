@@ -1,0 +1,191 @@
+//! egui over the picture.
+//!
+//! egui-ash-renderer draws the meshes, but its own texture uploads idle the queue, and every new glyph
+//! is an upload. So the textures are ours, updated in queue order, and lent to it as user textures.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use ash::vk;
+use egui::epaint::{ImageDelta, Primitive};
+use egui::{ClippedPrimitive, TextureId, TexturesDelta};
+use egui_ash_renderer::allocator::GpuAllocator;
+use egui_ash_renderer::{DynamicRendering, RenderMode, Renderer};
+use glam::UVec2;
+use vk::ImageLayout as Layout;
+
+use super::buffer::Buffer;
+use super::device::Gpu;
+use super::image::{Image, copy_region};
+use super::queue::{QueueId, Ticket};
+use super::recorder::Recorder;
+use super::swapchain::{PRESENTS_IN_FLIGHT, Swapchain};
+
+/// egui's meshes for one frame.
+pub struct OverlayFrame {
+    primitives: Vec<ClippedPrimitive>,
+    pixels_per_point: f32,
+}
+
+pub(super) struct Target {
+    pub image: vk::Image,
+    pub view: vk::ImageView,
+    pub size: UVec2,
+}
+
+struct Texture {
+    image: Image,
+    /// Holds the texture's one descriptor set.
+    pool: vk::DescriptorPool,
+    lent_as: TextureId,
+}
+
+pub struct Overlay {
+    // Dropped before `gpu`, whose device and allocator it uses.
+    renderer: Renderer<GpuAllocator>,
+    textures: HashMap<TextureId, Texture>,
+    set_layout: vk::DescriptorSetLayout,
+    format: vk::Format,
+    gpu: Arc<Gpu>,
+}
+
+impl Overlay {
+    pub fn new(swapchain: &Swapchain) -> Result<Self> {
+        let (gpu, format) = (swapchain.gpu().clone(), swapchain.format());
+        let mode = DynamicRendering { color_attachment_format: format, depth_attachment_format: None, stencil_attachment_format: None };
+        let options = egui_ash_renderer::Options {
+            // It reuses a mesh buffer after this many draws, and `Swapchain::acquire` has waited for that one.
+            in_flight_frames: PRESENTS_IN_FLIGHT,
+            srgb_framebuffer: matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB),
+            ..Default::default()
+        };
+        let renderer = Renderer::with_gpu_allocator(gpu.memory.allocator.clone(), gpu.device.0.clone(), RenderMode::DynamicRendering(mode), options)?;
+        let set_layout = egui_ash_renderer::vulkan::create_vulkan_descriptor_set_layout(&gpu.device)?;
+        Ok(Self { renderer, textures: HashMap::new(), set_layout, format, gpu })
+    }
+
+    /// Applies egui's texture changes and readies its meshes. Never waits for the GPU.
+    pub fn prepare(&mut self, mut changes: TexturesDelta, mut primitives: Vec<ClippedPrimitive>, pixels_per_point: f32) -> Result<OverlayFrame> {
+        let freed = std::mem::take(&mut changes.free);
+        for (id, deltas) in std::mem::take(&mut changes.set) {
+            deltas.iter().try_for_each(|delta| self.update(id, delta))?;
+        }
+        freed.into_iter().for_each(|id| self.free(id));
+        primitives.retain_mut(|clipped| match &mut clipped.primitive {
+            Primitive::Mesh(mesh) => self.textures.get(&mesh.texture_id).map(|texture| mesh.texture_id = texture.lent_as).is_some(),
+            Primitive::Callback(_) => false,
+        });
+        Ok(OverlayFrame { primitives, pixels_per_point })
+    }
+
+    fn update(&mut self, id: TextureId, delta: &ImageDelta) -> Result<()> {
+        let egui::ImageData::Color(pixels) = &delta.image;
+        let size = UVec2::from(pixels.size.map(|side| side as u32));
+        if delta.pos.is_none() {
+            self.free(id);
+            let texture = self.create_texture(size)?;
+            self.textures.insert(id, texture);
+        }
+        let Some(Texture { image: Image(image), .. }) = self.textures.get(&id) else { return Ok(()) };
+        let region = copy_region(delta.pos.unwrap_or_default().map(|at| at as u32).into(), size);
+        let staging = self.gpu.stage(&pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect::<Vec<_>>())?;
+        let copied = self.gpu.submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
+            recorder.pass("ui textures", 0, |recorder| {
+                if image.is_first_use() {
+                    recorder.transition(image.raw, Layout::UNDEFINED, Layout::GENERAL);
+                }
+                // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
+                unsafe { self.gpu.device.cmd_copy_buffer_to_image(recorder.commands, staging.raw, image.raw, Layout::GENERAL, &[region]) };
+            });
+            Ok(())
+        });
+        self.gpu.return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
+        copied.map(drop)
+    }
+
+    fn create_texture(&mut self, size: UVec2) -> Result<Texture> {
+        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
+        let image = Image::new(&self.gpu, "ui texture", size, vk::Format::R8G8B8A8_SRGB, usage)?;
+        let (device, ty) = (&self.gpu.device, vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
+        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+        let images = [vk::DescriptorImageInfo { sampler: self.gpu.sampler, image_view: image.0.view, image_layout: Layout::GENERAL }];
+        let layouts = [self.set_layout];
+        // SAFETY: the pool has room for the one set, which nothing uses yet.
+        unsafe {
+            let pool = device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes), None)?;
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+            let set = device.allocate_descriptor_sets(&info).inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
+            device.update_descriptor_sets(&[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).image_info(&images)], &[]);
+            Ok(Texture { image, pool, lent_as: self.renderer.add_user_texture(set) })
+        }
+    }
+
+    fn free(&mut self, id: TextureId) {
+        if let Some(Texture { pool, lent_as, .. }) = self.textures.remove(&id) {
+            self.renderer.remove_user_texture(lent_as);
+            // SAFETY: `retire` waits for all work that could use the pool's set.
+            self.gpu.retire(move |gpu| unsafe { gpu.device.destroy_descriptor_pool(pool, None) });
+        }
+    }
+
+    /// Copies the picture to the target and draws egui on it. Leaves the target a colour attachment.
+    pub(super) fn compose(&mut self, recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target, frame: &OverlayFrame) -> Result<()> {
+        assert_eq!(picture.len(), target.size.element_product() as usize);
+        let (device, commands) = (&self.gpu.device, recorder.commands);
+        recorder.pass("copy to window", 8 * picture.len() as u64, |recorder| {
+            recorder.transition(target.image, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
+            let region = [copy_region(UVec2::ZERO, target.size)];
+            // SAFETY: the picture has the target's size, and both have four bytes a pixel.
+            unsafe { device.cmd_copy_buffer_to_image(commands, picture.owned.raw, target.image, Layout::TRANSFER_DST_OPTIMAL, &region) };
+            recorder.transition(target.image, Layout::TRANSFER_DST_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
+        });
+        let mut drawn = Ok(());
+        recorder.pass("ui", 0, |_| {
+            let extent = vk::Extent2D { width: target.size.x, height: target.size.y };
+            let attachment = [vk::RenderingAttachmentInfo::default()
+                .image_view(target.view)
+                .image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)
+                .load_op(vk::AttachmentLoadOp::LOAD)
+                .store_op(vk::AttachmentStoreOp::STORE)];
+            let info = vk::RenderingInfo::default().render_area(extent.into()).layer_count(1).color_attachments(&attachment);
+            // SAFETY: the target is in this layout, and has the format that the renderer was made for.
+            unsafe {
+                device.cmd_begin_rendering(commands, &info);
+                drawn = self.renderer.cmd_draw(commands, extent, frame.pixels_per_point, &frame.primitives);
+                device.cmd_end_rendering(commands);
+            }
+        });
+        Ok(drawn?)
+    }
+
+    /// What the window would show, as pixels in the picture's byte order. Waits for the GPU.
+    pub fn capture(&mut self, picture: &Buffer<u32>, size: UVec2, frame: &OverlayFrame) -> Result<Vec<u32>> {
+        use vk::ImageUsageFlags as Usage;
+        let gpu = self.gpu.clone();
+        let Image(image) = Image::new(&gpu, "capture", size, self.format, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC)?;
+        let pixels = Buffer::new(&gpu, "capture", super::Purpose::Images, picture.len())?;
+        // This draw is outside the swapchain's count of the renderer's mesh buffers.
+        gpu.wait(gpu.latest(QueueId::Graphics))?;
+        let ticket = gpu.submit_with(QueueId::Graphics, &[], None, 2, |recorder| {
+            self.compose(recorder, picture, &Target { image: image.raw, view: image.view, size }, frame)?;
+            recorder.transition(image.raw, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
+            let region = [copy_region(UVec2::ZERO, size)];
+            // SAFETY: the buffer has the image's size.
+            unsafe { gpu.device.cmd_copy_image_to_buffer(recorder.commands, image.raw, Layout::TRANSFER_SRC_OPTIMAL, pixels.owned.raw, &region) };
+            Ok(())
+        })?;
+        gpu.read(&pixels, ticket)
+    }
+}
+
+impl Drop for Overlay {
+    fn drop(&mut self) {
+        // The renderer destroys its objects at once. A lost device counts as idle.
+        let _ = self.gpu.finish();
+        self.textures.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.free(id));
+        let set_layout = self.set_layout;
+        // SAFETY: retired after the pools whose sets have this layout.
+        self.gpu.retire(move |gpu| unsafe { gpu.device.destroy_descriptor_set_layout(set_layout, None) });
+    }
+}

@@ -1,0 +1,252 @@
+//! Queues and tickets. Each queue owns a timeline semaphore, and a ticket is a value on it: there are no fences.
+
+use std::collections::VecDeque;
+use std::sync::MutexGuard;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ash::vk;
+
+use super::device::Gpu;
+use super::op::Op;
+use super::recorder::{Pass, QUERIES, Recorder};
+
+/// Long work is cut into short submits, so a queue that finishes none in this time has hung.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum QueueId {
+    #[default]
+    Graphics,
+    Compute,
+    Transfer,
+}
+
+impl QueueId {
+    pub const ALL: [Self; 3] = [Self::Graphics, Self::Compute, Self::Transfer];
+}
+
+/// Names one submit. The default ticket is done from the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ticket {
+    pub queue: QueueId,
+    pub value: u64,
+}
+
+/// A command buffer with its timestamps, reused once its submit is done.
+#[derive(Default)]
+struct Slot {
+    pool: vk::CommandPool,
+    commands: vk::CommandBuffer,
+    queries: Option<vk::QueryPool>,
+}
+
+struct Submitted {
+    slot: Slot,
+    value: u64,
+    passes: Vec<Pass>,
+    last_pass: &'static str,
+    waited_for: Vec<Ticket>,
+}
+
+pub(super) struct Queue {
+    pub raw: vk::Queue,
+    id: QueueId,
+    family: u32,
+    timeline: vk::Semaphore,
+    submitted: u64,
+    /// The timeline's value when last seen.
+    finished: u64,
+    in_flight: VecDeque<Submitted>,
+    idle: Vec<Slot>,
+}
+
+/// The binary semaphores around a submit that draws to a swapchain image.
+#[derive(Clone, Copy)]
+pub(super) struct Presenting {
+    pub acquired: vk::Semaphore,
+    pub drawn: vk::Semaphore,
+}
+
+impl Queue {
+    pub fn new(gpu: &Gpu, id: QueueId, family: u32, index: u32) -> Result<Self> {
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        gpu.trials.allocation().context("cannot create a queue's timeline")?;
+        // SAFETY: the device was made with this queue and with timeline semaphores.
+        let (raw, timeline) = unsafe { (gpu.device.get_device_queue(family, index), gpu.device.create_semaphore(&info, None)?) };
+        gpu.name(timeline, &format!("{id:?} timeline"));
+        Ok(Self { raw, id, family, timeline, submitted: 0, finished: 0, in_flight: VecDeque::new(), idle: Vec::new() })
+    }
+
+    /// Reads the timeline, and takes the timestamps and command buffers of finished submits.
+    fn poll(&mut self, gpu: &Gpu) -> Result<()> {
+        // SAFETY: the semaphore lives as long as the queue.
+        self.finished = unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }.with_context(|| self.blame())?;
+        while let Some(done) = self.in_flight.pop_front_if(|oldest| oldest.value <= self.finished) {
+            let queries = done.slot.queries;
+            self.idle.push(done.slot);
+            if let Some(queries) = queries.filter(|_| !done.passes.is_empty()) {
+                let mut ticks = vec![0u64; done.passes.len() + 1];
+                // SAFETY: the submit wrote these queries and is done, so this does not wait.
+                unsafe { gpu.device.get_query_pool_results(queries, 0, &mut ticks, vk::QueryResultFlags::TYPE_64) }?;
+                let ticket = Ticket { queue: self.id, value: done.value };
+                gpu.timeline.lock().unwrap().record(ticket, done.waited_for, &done.passes, &ticks);
+            }
+        }
+        Ok(())
+    }
+
+    fn blame(&self) -> String {
+        let pass = self.in_flight.front().map_or("none", |oldest| oldest.last_pass);
+        format!("the GPU's {} queue stopped (last pass: {pass})", format!("{:?}", self.id).to_lowercase())
+    }
+
+    fn create_slot(&self, gpu: &Gpu) -> Result<Slot> {
+        let mut slot = Slot::default();
+        let timed = self.id != QueueId::Transfer && gpu.adapter.limits.timestamp_bits > 0;
+        // SAFETY: the family is this queue's, and a half-made slot has not been used.
+        unsafe {
+            let mut create = || {
+                gpu.trials.allocation()?;
+                let info = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::TRANSIENT);
+                slot.pool = gpu.device.create_command_pool(&info.queue_family_index(self.family), None)?;
+                let info = vk::CommandBufferAllocateInfo::default().command_pool(slot.pool).command_buffer_count(1);
+                slot.commands = gpu.device.allocate_command_buffers(&info)?[0];
+                let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(QUERIES);
+                slot.queries = timed.then(|| gpu.device.create_query_pool(&info, None)).transpose()?;
+                Ok::<_, vk::Result>(())
+            };
+            create().inspect_err(|_| slot.destroy(&gpu.device)).context("cannot create a command buffer")?;
+        }
+        Ok(slot)
+    }
+
+    /// # Safety
+    /// The queue must be idle, and not used again.
+    pub unsafe fn destroy(&mut self, device: &ash::Device) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.idle.iter().chain(self.in_flight.iter().map(|submitted| &submitted.slot)).for_each(|slot| slot.destroy(device));
+            device.destroy_semaphore(self.timeline, None);
+        }
+    }
+}
+
+impl Slot {
+    /// # Safety
+    /// The slot must not be in flight.
+    unsafe fn destroy(&self, device: &ash::Device) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            device.destroy_command_pool(self.pool, None);
+            device.destroy_query_pool(self.queries.unwrap_or_default(), None);
+        }
+    }
+}
+
+impl Gpu {
+    /// The queue itself if the device has it, or else the graphics queue, which can do any work.
+    pub fn queue_for(&self, wanted: QueueId) -> QueueId {
+        if self.queues[wanted as usize].is_some() { wanted } else { QueueId::Graphics }
+    }
+
+    pub(super) fn queue(&self, id: QueueId) -> MutexGuard<'_, Queue> {
+        self.queues[self.queue_for(id) as usize].as_ref().expect("there is a graphics queue").lock().unwrap()
+    }
+
+    /// The ticket of the last submit to a queue.
+    pub fn latest(&self, id: QueueId) -> Ticket {
+        let queue = self.queue(id);
+        Ticket { queue: queue.id, value: queue.submitted }
+    }
+
+    /// Runs `ops` after the submits that `waits` name, and after all earlier work on the same queue.
+    pub fn submit(&self, queue: QueueId, ops: &[Op], waits: &[Ticket]) -> Result<Ticket> {
+        self.submit_with(queue, waits, None, ops.len(), |recorder| {
+            recorder.ops(ops);
+            Ok(())
+        })
+    }
+
+    /// `record` must not drop resources: that would take this queue's lock again.
+    pub(super) fn submit_with(
+        &self,
+        id: QueueId,
+        waits: &[Ticket],
+        presenting: Option<Presenting>,
+        most_passes: usize,
+        record: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<Ticket> {
+        let id = self.queue_for(id);
+        let signal = |semaphore, value| {
+            vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value).stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+        };
+        // The opening barrier orders a submit after its own queue's work, so only other queues need a semaphore.
+        let others = QueueId::ALL.into_iter().filter(|other| *other != id && self.trials.value("no-waits").is_none());
+        let waited_for: Vec<Ticket> = others
+            .filter_map(|other| waits.iter().filter(|wait| wait.queue == other && wait.value > 0).max_by_key(|wait| wait.value))
+            .copied()
+            .collect();
+        let mut waits: Vec<_> = waited_for.iter().map(|wait| signal(self.queue(wait.queue).timeline, wait.value)).collect();
+        waits.extend(presenting.map(|presenting| signal(presenting.acquired, 0)));
+        let detailed = self.timeline.lock().unwrap().detailed;
+
+        let mut queue = self.queue(id);
+        if queue.idle.is_empty() {
+            queue.poll(self)?;
+        }
+        if queue.idle.is_empty() {
+            let slot = queue.create_slot(self)?;
+            queue.idle.push(slot);
+        }
+        let slot = queue.idle.last().expect("one was just made sure of");
+        let value = queue.submitted + 1;
+        let mut signals = vec![signal(queue.timeline, value)];
+        signals.extend(presenting.map(|presenting| signal(presenting.drawn, 0)));
+        // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user. Every wait
+        // names a ticket that was handed out, so its signal is already submitted.
+        let (passes, last_pass) = unsafe {
+            self.device.reset_command_pool(slot.pool, vk::CommandPoolResetFlags::empty())?;
+            let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            self.device.begin_command_buffer(slot.commands, &once)?;
+            let mut recorder = Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
+            record(&mut recorder)?;
+            let recorded = recorder.finish();
+            self.device.end_command_buffer(slot.commands)?;
+            let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(slot.commands)];
+            let info = vk::SubmitInfo2::default().wait_semaphore_infos(&waits).command_buffer_infos(&commands);
+            (self.trials.strike("device-lost", vk::Result::ERROR_DEVICE_LOST))
+                .and_then(|()| self.device.queue_submit2(queue.raw, &[info.signal_semaphore_infos(&signals)], vk::Fence::null()))
+                .with_context(|| format!("the GPU took no more work (last pass: {})", recorded.1))?;
+            recorded
+        };
+        let slot = queue.idle.pop().expect("it was just used");
+        queue.submitted = value;
+        queue.in_flight.push_back(Submitted { slot, value, passes, last_pass, waited_for });
+        Ok(Ticket { queue: id, value })
+    }
+
+    pub fn is_done(&self, ticket: Ticket) -> Result<bool> {
+        let mut queue = self.queue(ticket.queue);
+        if queue.finished < ticket.value {
+            queue.poll(self)?;
+        }
+        Ok(queue.finished >= ticket.value)
+    }
+
+    /// Blocks until the submit is done. Fails if its queue stops making progress.
+    pub fn wait(&self, ticket: Ticket) -> Result<()> {
+        let blame = || self.queue(ticket.queue).blame();
+        self.trials.strike("timeout", vk::Result::TIMEOUT).with_context(blame)?;
+        while !self.is_done(ticket)? {
+            let queue = self.queue(ticket.queue);
+            let (timeline, next) = ([queue.timeline], [queue.finished + 1]);
+            drop(queue);
+            let info = vk::SemaphoreWaitInfo::default().semaphores(&timeline).values(&next);
+            // SAFETY: the semaphore lives as long as `self`.
+            unsafe { self.device.wait_semaphores(&info, PATIENCE.as_nanos() as u64) }.with_context(blame)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,192 @@
+//! Turns ops into commands: for each pass a barrier, a debug label, the work and a timestamp.
+
+use std::ffi::CString;
+
+use ash::vk;
+use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
+
+use super::device::Gpu;
+use super::image::WHOLE_IMAGE;
+use super::kernel::Pipeline;
+use super::op::{Action, Handle, Op, Resource};
+
+/// Timestamps that one command buffer may write. Passes beyond that are timed as one.
+pub(super) const QUERIES: u32 = 1024;
+
+/// A pass whose end was timestamped. The first query holds the start of the first pass.
+pub(super) struct Pass {
+    pub name: &'static str,
+    pub bytes: u64,
+}
+
+impl Action {
+    fn stage(&self) -> Stage {
+        if let Self::Dispatch { .. } = self { Stage::COMPUTE_SHADER } else { Stage::ALL_TRANSFER }
+    }
+}
+
+/// An open command buffer.
+pub(super) struct Recorder<'a> {
+    pub gpu: &'a Gpu,
+    pub commands: vk::CommandBuffer,
+    queries: Option<vk::QueryPool>,
+    /// Whether each pass is timed, or only the whole command buffer.
+    detailed: bool,
+    passes: Vec<Pass>,
+    last_name: &'static str,
+}
+
+impl<'a> Recorder<'a> {
+    /// # Safety
+    /// `commands` must be recording until `finish`, and nothing in flight may use `queries`.
+    pub unsafe fn new(gpu: &'a Gpu, commands: vk::CommandBuffer, queries: Option<vk::QueryPool>, detailed: bool, most_passes: usize) -> Self {
+        let recorder = Self { gpu, commands, queries, detailed, passes: Vec::new(), last_name: "" };
+        if let Some(queries) = queries {
+            let count = if detailed { (most_passes as u32 + 1).min(QUERIES) } else { 2 };
+            // SAFETY: the caller's promise.
+            unsafe { gpu.device.cmd_reset_query_pool(commands, queries, 0, count) };
+        }
+        // Submission order alone makes no dependency on the queue's earlier work.
+        recorder.barrier(Stage::ALL_COMMANDS, Stage::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
+        recorder.timestamp();
+        recorder
+    }
+
+    /// Returns the timed passes, and the name of the last pass.
+    pub fn finish(self) -> (Vec<Pass>, &'static str) {
+        if !self.passes.is_empty() {
+            self.timestamp();
+        }
+        (self.passes, self.last_name)
+    }
+
+    fn timestamp(&self) {
+        if let Some(queries) = self.queries {
+            // SAFETY: `new` reset this query, and each is written once.
+            unsafe { self.gpu.device.cmd_write_timestamp2(self.commands, Stage::ALL_COMMANDS, queries, self.passes.len() as u32) };
+        }
+    }
+
+    pub fn pass(&mut self, name: &'static str, bytes: u64, record: impl FnOnce(&Self)) {
+        let has_room = self.detailed && self.passes.len() + 1 < QUERIES as usize;
+        match self.passes.last_mut() {
+            Some(open) if !has_room => *open = Pass { name: "untimed passes", bytes: 0 },
+            open => {
+                if open.is_some() {
+                    self.timestamp();
+                }
+                self.passes.push(Pass { name, bytes });
+            }
+        }
+        self.last_name = name;
+        let Some(debug_utils) = &self.gpu.debug_utils else { return record(self) };
+        let label = CString::new(name).unwrap_or_default();
+        // SAFETY: the label is closed below, in the same command buffer.
+        unsafe { debug_utils.cmd_begin_debug_utils_label(self.commands, &vk::DebugUtilsLabelEXT::default().label_name(&label)) };
+        record(self);
+        // SAFETY: it was opened above.
+        unsafe { debug_utils.cmd_end_debug_utils_label(self.commands) };
+    }
+
+    /// Makes all writes at the `from` stages visible to `access` at the `to` stages.
+    pub fn barrier(&self, from: Stage, to: Stage, access: Access) {
+        let barrier = vk::MemoryBarrier2::default().src_stage_mask(from).src_access_mask(Access::MEMORY_WRITE);
+        self.depend(vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(access)]));
+    }
+
+    /// Changes an image's layout after everything before and before everything after.
+    pub fn transition(&self, image: vk::Image, from: vk::ImageLayout, to: vk::ImageLayout) {
+        let access = if to == vk::ImageLayout::PRESENT_SRC_KHR { Access::NONE } else { Access::MEMORY_READ | Access::MEMORY_WRITE };
+        let barrier = vk::ImageMemoryBarrier2::default()
+            .src_stage_mask(Stage::ALL_COMMANDS)
+            .src_access_mask(Access::MEMORY_WRITE)
+            .dst_stage_mask(Stage::ALL_COMMANDS)
+            .dst_access_mask(access)
+            .old_layout(from)
+            .new_layout(to)
+            .image(image)
+            .subresource_range(WHOLE_IMAGE);
+        self.depend(vk::DependencyInfo::default().image_memory_barriers(&[barrier]));
+    }
+
+    fn depend(&self, dependency: vk::DependencyInfo) {
+        // SAFETY: the command buffer is recording, outside any rendering.
+        unsafe { self.gpu.device.cmd_pipeline_barrier2(self.commands, &dependency) };
+    }
+
+    pub fn ops(&mut self, ops: &[Op]) {
+        let barriers = self.gpu.trials.value("no-barriers").is_none();
+        // The stages of the ops since the last barrier.
+        let mut unfenced = Stage::NONE;
+        // A barrier names only the stages that still come, since one between kernels alone is cheaper.
+        let mut later_stages = vec![Stage::NONE; ops.len() + 1];
+        (0..ops.len()).rev().for_each(|index| later_stages[index] = later_stages[index + 1] | ops[index].action.stage());
+        let mut done = 0;
+        for pass in ops.chunk_by(|a, b| a.name == b.name) {
+            self.pass(pass[0].name, pass.iter().map(|op| op.bytes).sum(), |recorder| {
+                for op in pass {
+                    if op.barrier && barriers && unfenced != Stage::NONE {
+                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done], Access::MEMORY_READ | Access::MEMORY_WRITE);
+                    }
+                    recorder.action(&op.action);
+                    unfenced |= op.action.stage();
+                    done += 1;
+                }
+            });
+        }
+    }
+
+    fn action(&self, action: &Action) {
+        let (device, commands) = (&self.gpu.device, self.commands);
+        match action {
+            Action::Dispatch { pipeline, resources, constants, groups } => {
+                self.bind(pipeline, resources);
+                // SAFETY: `Kernel` checked the constants against the shader and folded the groups under the limit.
+                unsafe {
+                    if !constants.is_empty() {
+                        device.cmd_push_constants(commands, pipeline.layout, vk::ShaderStageFlags::COMPUTE, 0, constants);
+                    }
+                    device.cmd_dispatch(commands, groups[0], groups[1], 1);
+                }
+            }
+            // SAFETY: the op owns the buffer.
+            Action::Fill { buffer, word } => unsafe { device.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, *word) },
+            // SAFETY: `Op::write` checked the size.
+            Action::Write { buffer, bytes } => unsafe { device.cmd_update_buffer(commands, buffer.raw, 0, bytes) },
+            // SAFETY: `Op::copy` took the smaller size.
+            Action::Copy { from, to, bytes } => unsafe {
+                device.cmd_copy_buffer(commands, from.raw, to.raw, &[vk::BufferCopy::default().size(*bytes)]);
+            },
+        }
+    }
+
+    fn bind(&self, pipeline: &Pipeline, resources: &[Resource]) {
+        let describe = |resource: &Resource| {
+            let (mut buffer_info, mut image_info) = (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
+            match &resource.0 {
+                Handle::Buffer(buffer) => buffer_info = buffer_info.buffer(buffer.raw).range(vk::WHOLE_SIZE),
+                Handle::Sampler => image_info = image_info.sampler(self.gpu.sampler),
+                Handle::Image(image) => {
+                    if image.is_first_use() {
+                        self.transition(image.raw, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL);
+                    }
+                    image_info = image_info.image_view(image.view).image_layout(vk::ImageLayout::GENERAL);
+                }
+            }
+            ([buffer_info], [image_info])
+        };
+        let infos: Vec<_> = resources.iter().map(describe).collect();
+        let writes: Vec<_> = (pipeline.bindings.iter().zip(&infos).zip(0..))
+            .map(|((binding, (buffer, image)), number)| {
+                let write = vk::WriteDescriptorSet::default().dst_binding(number).descriptor_type(binding.ty);
+                if buffer[0].range > 0 { write.buffer_info(buffer) } else { write.image_info(image) }
+            })
+            .collect();
+        let point = vk::PipelineBindPoint::COMPUTE;
+        // SAFETY: there is one live resource for each of the pipeline's bindings.
+        unsafe {
+            self.gpu.device.cmd_bind_pipeline(self.commands, point, pipeline.raw);
+            self.gpu.push_descriptor.cmd_push_descriptor_set(self.commands, point, pipeline.layout, 0, &writes);
+        }
+    }
+}

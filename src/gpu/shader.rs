@@ -1,0 +1,144 @@
+//! WGSL to SPIR-V with naga, and what the host must know about the result.
+//!
+//! Shaders carry no binding numbers: resources are numbered here and bound by name.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, anyhow};
+use ash::vk;
+use naga::back::spv;
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::{Capabilities, GlobalUse, ValidationFlags, Validator};
+use naga::{AddressSpace, ImageClass, StorageAccess, TypeInner};
+
+/// The name, offset and size of each field of a struct.
+pub type Layout = Vec<(String, usize, usize)>;
+
+pub struct Binding {
+    pub name: String,
+    pub ty: vk::DescriptorType,
+}
+
+pub struct Compiled {
+    pub spirv: Vec<u32>,
+    /// In the order of their binding numbers.
+    pub bindings: Vec<Binding>,
+    pub constants: Option<Layout>,
+    pub workgroup: [u32; 3],
+    pub uses_subgroups: bool,
+}
+
+pub fn parse(source: &str) -> Result<naga::Module> {
+    naga::front::wgsl::parse_str(source).map_err(|error| anyhow!(error.emit_to_string(source)))
+}
+
+pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Layout {
+    let TypeInner::Struct { members, .. } = &module.types[ty].inner else { return Vec::new() };
+    let field = |member: &naga::StructMember| {
+        let size = module.types[member.ty].inner.size(module.to_ctx());
+        (member.name.clone().unwrap_or_default(), member.offset as usize, size as usize)
+    };
+    members.iter().map(field).collect()
+}
+
+/// Compiles one entry point. `guarded` keeps index and division checks, for modules that hold users' code.
+pub fn compile(module: &naga::Module, source: &str, entry: &str, guarded: bool) -> Result<Compiled> {
+    let validate = |module: &naga::Module| {
+        let mut validator = Validator::new(ValidationFlags::all() - ValidationFlags::BINDINGS, Capabilities::all());
+        validator.validate(module).map_err(|error| anyhow!(error.emit_to_string(source)))
+    };
+    let mut module = module.clone();
+    module.entry_points.retain(|point| point.name == entry);
+    let workgroup = module.entry_points.first().with_context(|| format!("no entry point `{entry}`"))?.workgroup_size;
+    validate(&module)?;
+    naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+
+    let info = validate(&module)?;
+    let (mut bindings, mut constants) = (Vec::new(), None);
+    for handle in module.global_variables.iter().map(|(handle, _)| handle).collect::<Vec<_>>() {
+        let global = &module.global_variables[handle];
+        let ty = match (global.space, &module.types[global.ty].inner) {
+            (AddressSpace::Immediate, _) => {
+                constants = Some(struct_layout(&module, global.ty));
+                continue;
+            }
+            (AddressSpace::Storage { .. }, _) => vk::DescriptorType::STORAGE_BUFFER,
+            (AddressSpace::Uniform, _) => vk::DescriptorType::UNIFORM_BUFFER,
+            (_, TypeInner::Image { class: ImageClass::Storage { .. }, .. }) => vk::DescriptorType::STORAGE_IMAGE,
+            (_, TypeInner::Image { .. }) => vk::DescriptorType::SAMPLED_IMAGE,
+            (_, TypeInner::Sampler { .. }) => vk::DescriptorType::SAMPLER,
+            _ => continue,
+        };
+        // Kernels share declarations. One that only reads a buffer gets the faster read-only path.
+        let writes = info.get_entry_point(0)[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
+        let global = &mut module.global_variables[handle];
+        if let (AddressSpace::Storage { access }, false) = (&mut global.space, writes) {
+            *access = StorageAccess::LOAD;
+        }
+        global.binding = Some(naga::ResourceBinding { group: 0, binding: bindings.len() as u32 });
+        bindings.push(Binding { name: global.name.clone().unwrap_or_default(), ty });
+    }
+
+    let index = if guarded { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
+    let unchecked = BoundsCheckPolicy::Unchecked;
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: spv::WriterFlags::empty(),
+        fake_missing_bindings: true,
+        bounds_check_policies: BoundsCheckPolicies { index, buffer: unchecked, image_load: unchecked, binding_array: unchecked },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: false,
+        emit_int_div_checks: guarded,
+        ..Default::default()
+    };
+    let spirv = strip_private_layouts(&spv::write_vec(&module, &info, &options, None)?);
+    let uses_subgroups = instructions(&spirv).any(|words| matches!(split(words), (CAPABILITY, [GROUP_NON_UNIFORM])));
+    Ok(Compiled { spirv, bindings, constants, workgroup, uses_subgroups })
+}
+
+// Opcodes and operands from the SPIR-V specification.
+const HEADER_WORDS: usize = 5;
+const CAPABILITY: u32 = 17;
+const TYPE_ARRAY: u32 = 28;
+const TYPE_RUNTIME_ARRAY: u32 = 29;
+const TYPE_STRUCT: u32 = 30;
+const TYPE_POINTER: u32 = 32;
+const DECORATE: u32 = 71;
+const MEMBER_DECORATE: u32 = 72;
+const GROUP_NON_UNIFORM: u32 = 61;
+const UNIFORM: u32 = 2;
+const PUSH_CONSTANT: u32 = 9;
+const STORAGE_BUFFER: u32 = 12;
+const COLUMN_MAJOR: u32 = 5;
+const ARRAY_STRIDE: u32 = 6;
+const MATRIX_STRIDE: u32 = 7;
+const OFFSET: u32 = 35;
+
+fn instructions(spirv: &[u32]) -> impl Iterator<Item = &[u32]> {
+    let mut rest = &spirv[HEADER_WORDS..];
+    std::iter::from_fn(move || rest.split_off(..(*rest.first()? >> 16) as usize))
+}
+
+fn split(instruction: &[u32]) -> (u32, &[u32]) {
+    (instruction[0] & 0xffff, &instruction[1..])
+}
+
+/// naga lays out every type, but Vulkan forbids that on types in workgroup memory
+/// (VUID-StandaloneSpirv-None-10684). Keeps the layouts that a buffer or push constant reaches.
+fn strip_private_layouts(spirv: &[u32]) -> Vec<u32> {
+    let all: Vec<_> = instructions(spirv).collect();
+    let mut laid_out = HashSet::new();
+    // A type is declared after its parts, so one reverse pass finds them all.
+    for instruction in all.iter().rev() {
+        match split(instruction) {
+            (TYPE_POINTER, [_, UNIFORM | PUSH_CONSTANT | STORAGE_BUFFER, pointee]) => laid_out.extend([*pointee]),
+            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..]) if laid_out.contains(id) => laid_out.extend(parts),
+            _ => {}
+        }
+    }
+    let kept = all.into_iter().filter(|instruction| match split(instruction) {
+        (DECORATE, [id, ARRAY_STRIDE, ..]) | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => laid_out.contains(id),
+        _ => true,
+    });
+    spirv[..HEADER_WORDS].iter().chain(kept.flatten()).copied().collect()
+}

@@ -1,0 +1,190 @@
+//! What the frames cost: records, statistics, reports, comparisons and traces.
+
+pub mod compare;
+pub mod report;
+pub mod statistics;
+pub mod trace;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lane {
+    Cpu,
+    Compute,
+    Graphics,
+}
+
+impl Lane {
+    pub const ALL: [Self; 3] = [Self::Cpu, Self::Compute, Self::Graphics];
+
+    pub fn name(self) -> &'static str {
+        ["CPU", "compute queue", "graphics queue"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    /// The CPU's own work.
+    Host,
+    /// The CPU blocked, or a queue idle until a semaphore was signalled.
+    Waiting,
+    /// The compute queue's work, on whichever queue it ran.
+    Stepping,
+    Drawing,
+}
+
+/// Times are milliseconds since the engine started.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub name: &'static str,
+    pub lane: Lane,
+    pub activity: Activity,
+    pub start: f64,
+    pub end: f64,
+    /// Read plus written, for a streaming pass; otherwise 0.
+    pub bytes: u64,
+}
+
+impl Span {
+    pub fn duration(&self) -> f64 {
+        self.end - self.start
+    }
+
+    pub fn is_pass(&self) -> bool {
+        matches!(self.activity, Activity::Stepping | Activity::Drawing)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub number: u64,
+    /// When the CPU began it.
+    pub start: f64,
+    /// From the end of the frame before to the end of this one.
+    pub frame_ms: f64,
+    pub steps: u64,
+    pub simulated_seconds: f64,
+    /// Whether the lanes share one clock. If not, each queue's spans start at the frame's start.
+    pub aligned: bool,
+    pub spans: Vec<Span>,
+}
+
+impl Frame {
+    pub fn total(&self, activity: Activity) -> f64 {
+        self.spans.iter().filter(|span| span.activity == activity).fold(0.0, |sum, span| sum + span.duration())
+    }
+
+    fn passes_on(&self, lane: Lane) -> impl Iterator<Item = &Span> {
+        self.spans.iter().filter(move |span| span.lane == lane && span.is_pass())
+    }
+
+    /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
+    pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
+        let drawing: Vec<_> = around.into_iter().flat_map(|frame| frame.passes_on(Lane::Graphics)).collect();
+        let shared = |step: &Span| drawing.iter().map(|draw| (step.end.min(draw.end) - step.start.max(draw.start)).max(0.0)).sum::<f64>();
+        self.aligned.then(|| self.passes_on(Lane::Compute).fold(0.0, |sum, step| sum + shared(step)))
+    }
+}
+
+/// The frames on either side of one, whose work can overlap its own.
+pub fn around(frames: &[Frame], index: usize) -> &[Frame] {
+    &frames[index.saturating_sub(2)..frames.len().min(index + 3)]
+}
+
+/// One pass over many frames.
+pub struct Pass {
+    pub name: &'static str,
+    pub activity: Activity,
+    /// Its total in each frame, which is 0 where it did not run.
+    pub times: Vec<f64>,
+    pub bytes: u64,
+}
+
+impl Pass {
+    /// In order of first appearance, steps first.
+    pub fn gather(frames: &[Frame]) -> Vec<Self> {
+        let mut passes: Vec<Self> = Vec::new();
+        for (index, frame) in frames.iter().enumerate() {
+            for span in frame.spans.iter().filter(|span| span.is_pass()) {
+                let at = passes.iter().position(|pass| (pass.name, pass.activity) == (span.name, span.activity)).unwrap_or(passes.len());
+                if at == passes.len() {
+                    passes.push(Self { name: span.name, activity: span.activity, times: vec![0.0; frames.len()], bytes: 0 });
+                }
+                passes[at].times[index] += span.duration();
+                passes[at].bytes += span.bytes;
+            }
+        }
+        passes.sort_by_key(|pass| pass.activity != Activity::Stepping);
+        passes
+    }
+
+    pub fn gigabytes_a_second(&self) -> Option<f64> {
+        let total: f64 = self.times.iter().sum();
+        (self.bytes > 0 && total > 0.0).then(|| self.bytes as f64 / total * 1e-6)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Cpu,
+    Compute,
+    Graphics,
+    Vsync,
+    Unknown,
+}
+
+impl Verdict {
+    pub fn of(frames: &[Frame], vsync: bool) -> Self {
+        let sum = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).sum::<f64>();
+        let [host, stepping, drawing] = [Activity::Host, Activity::Stepping, Activity::Drawing].map(|activity| sum(&|frame| frame.total(activity)));
+        let on_lane = |lane| sum(&|frame| frame.passes_on(lane).map(Span::duration).sum());
+        let (busiest_queue, wall) = (on_lane(Lane::Compute).max(on_lane(Lane::Graphics)), sum(&|frame| frame.frame_ms));
+        match () {
+            _ if drawing == 0.0 && host < 0.8 * wall => Self::Unknown,
+            _ if vsync && host.max(busiest_queue) < 0.8 * wall => Self::Vsync,
+            _ if host > busiest_queue => Self::Cpu,
+            _ if stepping > drawing => Self::Compute,
+            _ => Self::Graphics,
+        }
+    }
+
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Self::Cpu => "Bound by the CPU: the queues wait for work.",
+            Self::Compute => "Bound by compute: stepping takes longest.",
+            Self::Graphics => "Bound by graphics: drawing takes longest.",
+            Self::Vsync => "Bound by vsync. An idle GPU lowers its clocks, so passes read longer than they need to be.",
+            Self::Unknown => "This device has no timestamps, so its passes cannot be timed.",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    pub fn frame(frame_ms: f64, host: f64, step: [f64; 2], draw: [f64; 2]) -> Frame {
+        let span = |name, lane, activity, [start, end]: [f64; 2]| Span { name, lane, activity, start, end, bytes: 0 };
+        let spans = vec![
+            span("record", Lane::Cpu, Activity::Host, [0.0, host]),
+            span("integrate", Lane::Compute, Activity::Stepping, step),
+            span("splat", Lane::Graphics, Activity::Drawing, draw),
+        ];
+        Frame { frame_ms, aligned: true, steps: 1, spans, ..Default::default() }
+    }
+
+    #[test]
+    fn the_verdict_names_the_longest_lane_or_the_display() {
+        let verdict = |host, step, draw, vsync| Verdict::of(&[frame(16.0, host, [0.0, step], [0.0, draw])], vsync);
+        assert_eq!(verdict(1.0, 2.0, 3.0, true), Verdict::Vsync);
+        assert_eq!(verdict(15.0, 2.0, 3.0, true), Verdict::Cpu);
+        assert_eq!(verdict(1.0, 15.0, 3.0, true), Verdict::Compute);
+        assert_eq!(verdict(1.0, 2.0, 15.0, false), Verdict::Graphics);
+        assert_eq!(verdict(1.0, 0.0, 0.0, false), Verdict::Unknown);
+    }
+
+    #[test]
+    fn overlap_needs_one_clock() {
+        let frames = [frame(5.0, 1.0, [1.0, 4.0], [3.0, 6.0])];
+        assert_eq!(frames[0].overlap(&frames), Some(1.0));
+        assert_eq!(Frame { aligned: false, ..frames[0].clone() }.overlap(&frames), None);
+    }
+}

@@ -1,0 +1,141 @@
+//! Frame-time statistics, and whether two sets of times differ. `docs/profiling.md` defines each figure.
+
+use serde::{Deserialize, Serialize};
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |sum, value| sum + value) / values.len().max(1) as f64
+}
+
+fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len().max(2) - 1) as f64
+}
+
+fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    let sorted = sorted(values);
+    mean(&sorted[sorted.len().saturating_sub(1) / 2..(sorted.len() / 2 + 1).min(sorted.len())])
+}
+
+/// Milliseconds a frame, and what follows from them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub mean: f64,
+    pub median: f64,
+    pub p99: f64,
+    pub max: f64,
+    /// The standard deviation over the mean.
+    pub variation: f64,
+    pub low_1_percent_fps: f64,
+    pub low_01_percent_fps: f64,
+    /// Frames that took more than twice the median.
+    pub hitches: usize,
+}
+
+pub fn fps(milliseconds: f64) -> f64 {
+    if milliseconds > 0.0 { 1000.0 / milliseconds } else { 0.0 }
+}
+
+impl Summary {
+    pub fn of(times: &[f64]) -> Self {
+        let (sorted, count, median) = (sorted(times), times.len(), median(times));
+        let Some(&max) = sorted.last() else { return Self::default() };
+        let low = |one_in: usize| fps(mean(&sorted[count - count.div_ceil(one_in)..]));
+        Self {
+            mean: mean(times),
+            median,
+            p99: sorted[(count * 99).div_ceil(100) - 1],
+            max,
+            variation: variance(times).sqrt() / mean(times).max(f64::MIN_POSITIVE),
+            low_1_percent_fps: low(100),
+            low_01_percent_fps: low(1000),
+            hitches: times.iter().filter(|time| **time > 2.0 * median).count(),
+        }
+    }
+}
+
+/// The means of ten runs of consecutive frames. One frame resembles the next, so frames are not
+/// independent samples; long runs of them nearly are.
+pub fn blocks(times: &[f64]) -> Vec<f64> {
+    let count = times.len().min(10);
+    (0..count).map(|block| mean(&times[block * times.len() / count..(block + 1) * times.len() / count])).collect()
+}
+
+/// From one mean to another, as parts of the first.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub before: f64,
+    pub after: f64,
+    /// Half the width of the 95% confidence interval. Infinite with under two samples a side.
+    pub noise: f64,
+}
+
+impl Change {
+    /// Welch's interval, for independent samples such as [`blocks`].
+    pub fn between(before: &[f64], after: &[f64]) -> Self {
+        let [a, b] = [before, after].map(|samples| (variance(samples) / samples.len() as f64, samples.len() as f64 - 1.0));
+        let freedom = ((a.0 + b.0).powi(2) / (a.0.powi(2) / a.1 + b.0.powi(2) / b.1)).max(1.0);
+        let noise = if a.1.min(b.1) < 1.0 { f64::INFINITY } else { student_95(freedom) * (a.0 + b.0).sqrt() / mean(before) };
+        Self { before: mean(before), after: mean(after), noise }
+    }
+
+    pub fn part(&self) -> f64 {
+        self.after / self.before - 1.0
+    }
+
+    pub fn is_beyond_noise(&self) -> bool {
+        self.part().abs() > self.noise
+    }
+}
+
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.part().is_finite(), self.noise.is_finite()) {
+            (false, _) => f.pad("new"),
+            (true, false) => f.pad(&format!("{:+.1}% ± ?", 100.0 * self.part())),
+            (true, true) => f.pad(&format!("{:+.1}% ± {:.1}%", 100.0 * self.part(), 100.0 * self.noise)),
+        }
+    }
+}
+
+/// Student's t for a two-sided 95% interval: exact for few degrees of freedom, and a series above that.
+fn student_95(freedom: f64) -> f64 {
+    match freedom as u32 {
+        0 | 1 => 12.706,
+        2 => 4.303,
+        3 => 3.182,
+        _ => 1.96 + 2.372 / freedom + 2.823 / freedom.powi(2) + 2.556 / freedom.powi(3),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_with_ten_slow_frames_gives_the_known_lows() {
+        let summary = Summary::of(&[vec![10.0; 990], vec![20.0; 8], vec![50.0, 100.0]].concat());
+        let rounded = [fps(summary.mean), summary.low_1_percent_fps, summary.low_01_percent_fps].map(|fps| (fps * 10.0).round() / 10.0);
+        assert_eq!(rounded, [97.9, 32.3, 10.0]);
+        assert_eq!((summary.median, summary.p99, summary.max, summary.hitches), (10.0, 10.0, 100.0, 2));
+    }
+
+    #[test]
+    fn the_rate_is_frames_over_time_and_not_the_mean_of_rates() {
+        assert_eq!(fps(Summary::of(&[1.0, 4.0]).mean), 400.0);
+    }
+
+    #[test]
+    fn the_interval_matches_students_table() {
+        assert!([(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)].iter().all(|(freedom, t)| (student_95(*freedom) - t).abs() < 0.01));
+        // Equal variances of 2.5 in samples of five: eight degrees of freedom, and a standard error of 1.
+        let change = Change::between(&[8.0, 9.0, 10.0, 11.0, 12.0], &[10.0, 11.0, 12.0, 13.0, 14.0]);
+        assert!((change.noise - 0.2306).abs() < 1e-3 && !change.is_beyond_noise());
+    }
+}

@@ -1,0 +1,37 @@
+//! The scenes that ship inside the binary.
+
+use include_dir::{Dir, include_dir};
+
+use super::Scene;
+
+static SCENES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
+
+pub const DEFAULT: &str = "nebula";
+
+/// The default first, then the gallery and then the benchmarks, each in name order.
+pub fn names() -> Vec<&'static str> {
+    let mut names: Vec<_> = SCENES.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
+    names.sort_by_key(|name| (*name != DEFAULT, is_benchmark(name), *name));
+    names
+}
+
+/// The presets that are made to be looked at.
+pub fn gallery() -> Vec<&'static str> {
+    names().into_iter().filter(|name| !is_benchmark(name)).collect()
+}
+
+fn is_benchmark(name: &str) -> bool {
+    name.starts_with("bench-")
+}
+
+pub fn text(name: &str) -> Option<&'static str> {
+    SCENES.get_file(format!("{}.toml", name.to_lowercase().replace(['_', ' '], "-")))?.contents_utf8()
+}
+
+pub fn scene(name: &str) -> Option<Scene> {
+    Some(Scene::parse(text(name)?, name).expect("a test reads every preset"))
+}
+
+pub fn suggest(wrong: &str) -> String {
+    super::param::suggest(wrong, names())
+}

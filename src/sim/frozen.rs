@@ -1,0 +1,70 @@
+//! A state that is held still for reading: hashes, exports and snapshots. Any thread may read it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::DVec3;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::clock::Clock;
+use super::state::Slot;
+use crate::formats::{Particle, ParticleSource, Piece, Points, Word};
+use crate::gpu::{Download, Gpu, QueueId, Ticket};
+
+/// Particles in one read-back. Host memory stays at a few of these whatever the count.
+const PIECE: usize = 1 << 18;
+const PIECES_IN_FLIGHT: usize = 3;
+
+pub struct Frozen {
+    pub(super) gpu: Arc<Gpu>,
+    /// In id order.
+    pub(super) slot: Slot,
+    pub(super) written: Ticket,
+    pub(super) emitter_masses: Vec<f32>,
+    pub origin: DVec3,
+    pub imported: Option<Arc<Points>>,
+    pub clock: Clock,
+}
+
+impl Frozen {
+    /// Covers every bit of every particle, in id order.
+    pub fn hash(&self) -> Result<String> {
+        let (mut positions, mut velocities) = (Xxh3::new(), Xxh3::new());
+        self.for_each_piece(&mut |piece| {
+            positions.update(bytemuck::cast_slice(piece.positions));
+            velocities.update(bytemuck::cast_slice(piece.velocities));
+            Ok(())
+        })?;
+        positions.update(&velocities.digest().to_le_bytes());
+        Ok(format!("{:016x}", positions.digest()))
+    }
+}
+
+impl ParticleSource for Frozen {
+    fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    fn mass(&self, particle: &Particle) -> f32 {
+        match (particle.emitter(), &self.imported) {
+            (None, Some(points)) => points.masses.get(particle.id as usize).copied().unwrap_or(1.0),
+            (emitter, _) => self.emitter_masses.get(emitter.unwrap_or(0)).copied().unwrap_or(1.0),
+        }
+    }
+
+    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
+        let mut in_flight: VecDeque<(u32, Download<Word>, Download<Word>)> = VecDeque::new();
+        let mut pieces = self.slot.chunks.iter().flat_map(|chunk| (0..chunk.len() as usize).step_by(PIECE).map(move |start| (chunk, start)));
+        loop {
+            for (chunk, start) in pieces.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
+                let range = start..(start + PIECE).min(chunk.len() as usize);
+                let download = |buffer| self.gpu.download(QueueId::Transfer, buffer, range.clone(), self.written);
+                in_flight.push_back((chunk.base + start as u32, download(&chunk.positions)?, download(&chunk.velocities)?));
+            }
+            crate::interrupt::check()?;
+            let Some((first_id, positions, velocities)) = in_flight.pop_front() else { return Ok(()) };
+            visit(Piece { first_id, positions: positions.wait()?, velocities: velocities.wait()? })?;
+        }
+    }
+}
