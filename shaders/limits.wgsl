@@ -24,7 +24,7 @@ fn read(thread: Thread) {
         sum += source[min(thread_index(thread), part - 1u) + round * part];
     }
     // Never true, but the compiler cannot know that.
-    if dot(sum, sum) < 0.0 {
+    if dot(sum, vec4f(1.0)) < 0.0 {
         destination[0] = sum;
     }
 }

@@ -66,6 +66,11 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// Milliseconds since 1970, for file names that sort by age and do not clash.
+pub fn timestamp() -> u128 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis()
+}
+
 fn project_folders() -> Option<directories::ProjectDirs> {
     directories::ProjectDirs::from("", "", "motefield")
 }

@@ -90,15 +90,22 @@ pub type Record<'a> = Vec<(&'a str, Datum)>;
 pub fn record(block: &Block, origin: DVec3) -> Record<'static> {
     let shared = block.kind.section.shared_params();
     let params = if shared.is_empty() { &block.kind.params } else { shared };
-    let field = |param: &'static std::sync::Arc<Param>| Some((param.name.as_str(), Datum::of(param, block.value(&param.name), origin, 0.0)?));
+    let field = |param: &'static std::sync::Arc<Param>| {
+        Some((param.name.as_str(), Datum::of(param, block.value(&param.name), origin, 0.0)?))
+    };
     std::iter::once(("kind", block.kind.index.into())).chain(params.iter().filter_map(field)).collect()
 }
 
 /// Names for a section's kinds and choices, such as `EMITTER_BALL` and `COLLIDER_SINK`.
 pub fn enumerations(section: Section) -> String {
     let kinds = section.kinds().iter().map(|kind| (kind.index as usize, &kind.name));
-    let choices = section.shared_params().iter().filter_map(|param| if let Type::Choice(names) = &param.ty { Some(names) } else { None });
-    let constant = |(index, name): (usize, &String)| format!("const {} = {index}u;\n", format!("{}_{name}", section.key()).to_uppercase());
+    let choices = section
+        .shared_params()
+        .iter()
+        .filter_map(|param| if let Type::Choice(names) = &param.ty { Some(names) } else { None });
+    let constant = |(index, name): (usize, &String)| {
+        format!("const {} = {index}u;\n", format!("{}_{name}", section.key()).to_uppercase())
+    };
     kinds.chain(choices.flat_map(|names| names.iter().enumerate())).map(constant).collect()
 }
 
@@ -136,7 +143,10 @@ impl Table<'_> {
         let (name, mut word) = (self.name, 0);
         let ty = format!("{}{}", name[..1].to_uppercase(), &name[1..]);
         let mut text = declare_struct(name, &self.records[0]);
-        let at = format!("{start}u + row * {row_stride}u + index * {}u", if self.records.len() > 1 { self.stride() } else { 0 });
+        let at = format!(
+            "{start}u + row * {row_stride}u + index * {}u",
+            if self.records.len() > 1 { self.stride() } else { 0 }
+        );
         let _ = write!(text, "fn {name}(row: u32, index: u32) -> {ty} {{\n let at = {at};\n return {ty}(");
         for (_, datum) in &self.records[0] {
             let _ = write!(text, "{}, ", datum.wgsl(word, |vector| format!("values[at + {vector}u]")));

@@ -12,14 +12,13 @@ struct PostConstants {
     flags: u32,
     // The weight of the pass's own input.
     own: f32,
-    // The pixels of the larger image to one of the smaller: of `source`, or of the first coarser image.
+    // How many pixels lie across one of the first coarser image's.
     ratio: f32,
     fade: f32,
 }
 
-const WITH_BACKDROP = 1u;
-const BLUE_FIRST = 2u;
-const AUTO_EXPOSURE = 4u;
+const BLUE_FIRST = 1u;
+const AUTO_EXPOSURE = 2u;
 
 var<immediate> constants: PostConstants;
 var<storage, read_write> film: array<vec2u>;
@@ -102,44 +101,72 @@ fn with_smooth_edges(place: vec2f) -> vec4f {
     return 0.3 * (source_at(place + reach / 6.0) + source_at(place - reach / 6.0)) + 0.2 * (source_at(place + reach / 2.0) + source_at(place - reach / 2.0));
 }
 
-// One level of the film, plus the coarser levels, plus the stage and solids on the finest.
-@compute @workgroup_size(16, 8)
-fn resolve(thread: Thread) {
-    let pixel = thread.global.xy;
+// One level of the film, plus the next coarser image or all of them, plus the stage and solids. Each case
+// is a kernel of its own, since a software device runs both sides of every branch.
+fn resolve_pixel(pixel: vec2u, with_next: bool, with_all: bool, with_backdrop: bool) {
     if any(pixel >= constants.size) {
         return;
     }
+    let place = vec2f(pixel) + 0.5;
     var light = vec4f(constants.own * take_from_film(constants.first + pixel.y * constants.size.x + pixel.x), 0.0);
-    light += vec4f(sum_of_coarser(vec2f(pixel) + 0.5), 0.0);
-    if (constants.flags & WITH_BACKDROP) != 0u {
-        light += with_smooth_edges(vec2f(pixel) + 0.5);
+    if with_all {
+        light += vec4f(sum_of_coarser(place), 0.0);
+    } else if with_next {
+        light += vec4f(enlarged(coarser_0, place / constants.ratio, constants.near_weights.x), 0.0);
+    }
+    if with_backdrop {
+        light += with_smooth_edges(place);
     }
     textureStore(result, pixel, min(light, vec4f(LARGEST_HALF)));
 }
 
-// Shrinks the source by `ratio`, 2 or 4, under a Gaussian. Each bilinear tap reads four texels.
 @compute @workgroup_size(16, 8)
-fn blur_down(thread: Thread) {
+fn resolve(thread: Thread) {
+    resolve_pixel(thread.global.xy, false, false, false);
+}
+
+@compute @workgroup_size(16, 8)
+fn resolve_with_next(thread: Thread) {
+    resolve_pixel(thread.global.xy, true, false, false);
+}
+
+@compute @workgroup_size(16, 8)
+fn resolve_with_all(thread: Thread) {
+    resolve_pixel(thread.global.xy, false, true, false);
+}
+
+@compute @workgroup_size(16, 8)
+fn resolve_with_backdrop(thread: Thread) {
+    resolve_pixel(thread.global.xy, true, false, true);
+}
+
+// Halves the source under the binomial kernel 1 5 10 10 5 1. Each bilinear tap reads four texels.
+@compute @workgroup_size(16, 8)
+fn blur_to_half(thread: Thread) {
     let pixel = thread.global.xy;
-    if any(pixel >= constants.size) {
-        return;
-    }
-    let centre = constants.ratio * (vec2f(pixel) + 0.5);
-    var sum = vec4f(0.0);
-    if constants.ratio == 2.0 {
-        // The binomial kernel 1 5 10 10 5 1.
+    if all(pixel < constants.size) {
+        var sum = vec3f(0.0);
         for (var tap = 0; tap < 9; tap++) {
             let offset = vec2f(vec2i(tap % 3, tap / 3) - 1);
-            let weights = 20.0 - 14.0 * abs(offset);
-            sum += weights.x * weights.y * vec4f(source_at(centre + offset * (5.0 / 3.0)).rgb, 1.0);
+            let weights = (20.0 - 14.0 * abs(offset)) / 32.0;
+            sum += weights.x * weights.y * source_at(2.0 * vec2f(pixel) + 1.0 + offset * (5.0 / 3.0)).rgb;
         }
-    } else {
+        textureStore(result, pixel, vec4f(sum, 0.0));
+    }
+}
+
+// The same in one go for a quarter, under a Gaussian twelve texels wide.
+@compute @workgroup_size(16, 8)
+fn blur_to_quarter(thread: Thread) {
+    let pixel = thread.global.xy;
+    if all(pixel < constants.size) {
+        var sum = vec4f(0.0);
         for (var tap = 0; tap < 36; tap++) {
             let offset = vec2f(2 * vec2i(tap % 6, tap / 6) - 5);
-            sum += exp(-0.087 * dot(offset, offset)) * vec4f(source_at(centre + offset).rgb, 1.0);
+            sum += exp(-0.087 * dot(offset, offset)) * vec4f(source_at(4.0 * vec2f(pixel) + 2.0 + offset).rgb, 1.0);
         }
+        textureStore(result, pixel, vec4f(sum.rgb / sum.a, 0.0));
     }
-    textureStore(result, pixel, vec4f(sum.rgb / sum.a, 0.0));
 }
 
 // The halo: a weighted sum of the Gaussians.

@@ -8,6 +8,7 @@ struct SurveyConstants {
     count: u32,
     has_ids: u32,
     has_masses: u32,
+    groups: u32,
 }
 
 const BINS = 256u;
@@ -35,7 +36,7 @@ fn mass_of(particle: Particle, slot: u32) -> f32 {
 
 @compute @workgroup_size(GROUP)
 fn statistics(thread: Thread, lane: Lane) {
-    if group_index(thread) >= GROUPS {
+    if group_index(thread) >= constants.groups {
         return;
     }
     for (var bin = thread.local; bin < BINS; bin += GROUP) {
@@ -45,7 +46,7 @@ fn statistics(thread: Thread, lane: Lane) {
     var motion = vec4f(0.0);
     var place = vec4f(0.0);
     var reach = vec4f(0.0);
-    for (var slot = thread_index(thread); slot < constants.count; slot += GROUPS * GROUP) {
+    for (var slot = thread_index(thread); slot < constants.count; slot += constants.groups * GROUP) {
         let particle = unpack_particle(front_positions[slot], front_velocities[slot]);
         if is_alive(particle) {
             let mass = mass_of(particle, slot);

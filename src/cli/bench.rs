@@ -95,7 +95,9 @@ impl Args {
         let mut args = self.clone();
         let set = match key {
             "particles" => parse_count(value).map(|count| args.run.scene.particles = Some(count)),
-            "queues" => QueueMode::from_str(value, true).map(|mode| args.run.queues = mode).map_err(|_| "write async or single".into()),
+            "queues" => QueueMode::from_str(value, true)
+                .map(|mode| args.run.queues = mode)
+                .map_err(|_| "write async or single".into()),
             "size" => parse_size(value).map(|size| args.size = size),
             "fps" => parse_fps(value).map(|fps| args.fps = fps),
             _ => {
@@ -118,7 +120,9 @@ pub fn run(args: Args) -> Result<()> {
         let report = args.measure(None)?;
         return super::print(&if args.json { report.to_json() } else { report.table() });
     };
-    let Some((key, values)) = sweep.split_once('=') else { refuse!("--sweep takes KEY=A,B,C, such as particles=1M,4M or queues=async,single") };
+    let Some((key, values)) = sweep.split_once('=') else {
+        refuse!("--sweep takes KEY=A,B,C, such as particles=1M,4M or queues=async,single")
+    };
     // A comma within brackets belongs to a vector.
     let mut depth = 0;
     let splits = |letter: char| {
@@ -134,10 +138,19 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (setup, width) = (&reports[0].setup, values.iter().map(|value| value.len()).fold(key.len(), usize::max));
     let mut text = format!("{} on {} ({})\n\n", setup.scene, setup.device.name, setup.device.driver);
-    let _ = writeln!(text, "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state", "queues", "fps", "frame ms", "p99 ms", "step ms", "variation");
+    let _ = writeln!(
+        text,
+        "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state",
+        "queues", "fps", "frame ms", "p99 ms", "step ms", "variation"
+    );
     for (value, Report { setup, fps, frame_ms: frame, step_ms, .. }) in values.iter().zip(&reports) {
-        let (step, variation) = (step_ms.median.map_or("-".into(), |step| format!("{step:.4}")), 100.0 * frame.variation);
-        let _ = writeln!(text, "{value:<width$}{:>8}{fps:>11.1}{:>11.4}{:>11.4}{step:>11}{variation:>10.1}%  {}", setup.queues, frame.mean, frame.p99, setup.state_hash);
+        let (step, variation) =
+            (step_ms.median.map_or("-".into(), |step| format!("{step:.4}")), 100.0 * frame.variation);
+        let _ = writeln!(
+            text,
+            "{value:<width$}{:>8}{fps:>11.1}{:>11.4}{:>11.4}{step:>11}{variation:>10.1}%  {}",
+            setup.queues, frame.mean, frame.p99, setup.state_hash
+        );
     }
     super::print(&text)
 }
@@ -146,7 +159,8 @@ fn print_limits(gpu: &Arc<Gpu>, json: bool) -> Result<()> {
     let (found, adapter) = (limits::measure(gpu)?, &gpu.adapter);
     if json {
         let mut report = serde_json::to_value(&found)?;
-        (report["format"], report["device"]) = (1.into(), serde_json::json!({"name": adapter.name, "driver": adapter.driver}));
+        (report["format"], report["device"]) =
+            (1.into(), serde_json::json!({"name": adapter.name, "driver": adapter.driver}));
         return super::print(&format!("{report:#}\n"));
     }
     let rows = [

@@ -21,7 +21,9 @@ pub fn run(args: Args) -> Result<()> {
         None => largest_count(Model::Free, adapter.memory_budget(&instance), adapter.limits.binding_range),
     };
     if !args.json {
-        return super::print(&adapters.iter().map(|adapter| describe(adapter, largest(adapter))).collect::<Vec<_>>().join("\n"));
+        return super::print(
+            &adapters.iter().map(|adapter| describe(adapter, largest(adapter))).collect::<Vec<_>>().join("\n"),
+        );
     }
     let mut json = serde_json::to_value(&adapters)?;
     adapters.iter().for_each(|adapter| json[adapter.index]["largest_count"] = largest(adapter).into());
@@ -42,15 +44,34 @@ fn describe(adapter: &Adapter, largest: u32) -> String {
     for (index, family) in adapter.families.iter().enumerate() {
         let uses = [(family.graphics, "graphics"), (family.compute, "compute"), (family.transfer, "transfer")];
         let uses: Vec<_> = uses.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
-        row(&format!("queue family {index}"), format!("{} × {}", family.queues, if uses.is_empty() { "other".into() } else { uses.join(", ") }));
+        row(
+            &format!("queue family {index}"),
+            format!("{} × {}", family.queues, if uses.is_empty() { "other".into() } else { uses.join(", ") }),
+        );
     }
     row("async compute", adapter.queues.compute.describe().into());
     row("binding range", format!("{} MiB", limits.binding_range >> 20));
-    row("workgroup", format!("{} threads, {} KiB shared, subgroups of {}", limits.group_threads, limits.shared_memory >> 10, limits.subgroup_size));
+    row(
+        "workgroup",
+        format!(
+            "{} threads, {} KiB shared, subgroups of {}",
+            limits.group_threads,
+            limits.shared_memory >> 10,
+            limits.subgroup_size
+        ),
+    );
     row("workgroups an axis", limits.groups_per_axis.to_string());
     row("push constants", format!("{} bytes", limits.push_constants));
     row("largest picture", format!("{} pixels a side", limits.image_size));
     row("64-bit atomics", yes(limits.atomics_64).into());
-    row("timestamps", format!("{} bits of {} ns; calibrated: {}", limits.timestamp_bits, limits.timestamp_period_ns, yes(limits.calibrated_timestamps)));
+    row(
+        "timestamps",
+        format!(
+            "{} bits of {} ns; calibrated: {}",
+            limits.timestamp_bits,
+            limits.timestamp_period_ns,
+            yes(limits.calibrated_timestamps)
+        ),
+    );
     text
 }

@@ -29,7 +29,12 @@ pub struct DeviceArgs {
 
 impl DeviceArgs {
     pub fn options(&self) -> Result<gpu::Options> {
-        Ok(gpu::Options { device: self.device.clone(), validate: self.validate, minimal: self.minimal_device, trials: Arc::new(Trials::from_environment()?) })
+        Ok(gpu::Options {
+            device: self.device.clone(),
+            validate: self.validate,
+            minimal: self.minimal_device,
+            trials: Arc::new(Trials::from_environment()?),
+        })
     }
 
     pub fn open(&self) -> Result<Arc<Gpu>> {
@@ -78,7 +83,8 @@ impl SceneArgs {
             let points = formats::read_points(path, Sampling { count: edited.count(), surface: self.surface })?;
             points.note.iter().for_each(|note| eprintln!("note: {}: {note}", path.display()));
             // A camera that the user placed stays, and `--set` has the last word.
-            let reframe = is_preset || opening.scene[Section::Camera] == crate::scene::Scene::default()[Section::Camera];
+            let reframe =
+                is_preset || opening.scene[Section::Camera] == crate::scene::Scene::default()[Section::Camera];
             let count = points.positions.len() as f64;
             opening = opening.with_points(points, reframe);
             opening.scene = opening.scene.with_settings(&self.settings)?;
@@ -103,14 +109,20 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn engine(&self, gpu: &Arc<Gpu>, opening: &Opening) -> Result<Engine> {
-        models::warning(&opening.scene, gpu.adapter.is_software()).iter().for_each(|warning| eprintln!("warning: {warning}"));
+        models::warning(&opening.scene, gpu.adapter.is_software())
+            .iter()
+            .for_each(|warning| eprintln!("warning: {warning}"));
         Engine::new(gpu, &opening.scene, &opening.start, self.queues, false)
     }
 }
 
 pub fn parse_size(text: &str) -> Result<UVec2, String> {
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(UVec2::new(width.trim().parse().ok()?, height.trim().parse().ok()?)));
-    sides.filter(|size| size.min_element() >= 1 && size.max_element() <= 16_384).ok_or("write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to 16384".into())
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some(UVec2::new(width.trim().parse().ok()?, height.trim().parse().ok()?)));
+    sides
+        .filter(|size| size.min_element() >= 1 && size.max_element() <= 16_384)
+        .ok_or("write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to 16384".into())
 }
 
 pub fn parse_fps(text: &str) -> Result<f64, String> {
@@ -118,7 +130,11 @@ pub fn parse_fps(text: &str) -> Result<f64, String> {
 }
 
 pub fn parse_amount(text: &str) -> Result<f64, String> {
-    text.trim_end_matches('%').parse().ok().filter(|amount| (0.0..=1e15).contains(amount)).ok_or("write a number that is 0 or more".into())
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|amount| (0.0..=1e15).contains(amount))
+        .ok_or("write a number that is 0 or more".into())
 }
 
 pub fn at_least_one() -> clap::builder::RangedU64ValueParser {

@@ -41,13 +41,16 @@ pub fn run(args: Args) -> Result<()> {
     let opening = args.run.scene.open()?;
     Draft::new(&path(0))?;
     let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
-    let total = args.steps.unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64);
+    let total =
+        args.steps.unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64);
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {
         // One state is written while the next is computed.
         let mut writing: Option<std::thread::ScopedJoinHandle<Result<()>>> = None;
-        let finish = |thread: Option<std::thread::ScopedJoinHandle<_>>| thread.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let finish = |thread: Option<std::thread::ScopedJoinHandle<_>>| {
+            thread.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        };
         let mut step = 0;
         loop {
             if args.every.map_or(step == total, |every| step % every == 0) {

@@ -20,7 +20,11 @@ pub struct Args {
 }
 
 /// Each tuned kernel, with the preset that times it and its count on a GPU.
-const TRIALS: [(&str, &str, u32); 3] = [("integrate", "bench-free", 8_000_000), ("splat", "bench-free", 8_000_000), ("neighbours", "bench-liquid", 400_000)];
+const TRIALS: [(&str, &str, u32); 3] = [
+    ("integrate", "bench-free", 8_000_000),
+    ("splat", "bench-free", 8_000_000),
+    ("neighbours", "bench-liquid", 400_000),
+];
 
 pub fn run(args: Args) -> Result<()> {
     let gpu = args.device.open()?;

@@ -51,7 +51,8 @@ impl Engine {
         while let Some((scene, start)) = self.changes.wanted.take() {
             let needs = self.simulation.needs(&scene, start.as_ref());
             let finished = self.changes.building.take_if(|(_, thread)| wait || thread.is_finished());
-            let built = finished.map(|(built, thread)| (built, thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+            let built = finished
+                .map(|(built, thread)| (built, thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
             let prepared = match built {
                 _ if needs.is_met() => Prepared::default(),
                 Some((built, result)) if built == needs => result?,

@@ -66,7 +66,8 @@ impl FrameLog {
     }
 
     fn calibrate(&mut self) {
-        self.offset = self.gpu.calibrate().map(|(device, host)| host.duration_since(self.epoch).as_secs_f64() * 1e3 - device);
+        self.offset =
+            self.gpu.calibrate().map(|(device, host)| host.duration_since(self.epoch).as_secs_f64() * 1e3 - device);
         self.calibrated = Instant::now();
     }
 
@@ -97,7 +98,13 @@ impl FrameLog {
         let frame = Frame { number: self.next_number, start: self.last_mark, ..Default::default() };
         let oldest = self.open.len().checked_sub(self.in_flight).and_then(|index| self.open[index].until);
         let after = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
-        self.open.push_back(Open { frame, after, until: None, timings: Vec::new(), follows_rest: std::mem::take(&mut self.resting) });
+        self.open.push_back(Open {
+            frame,
+            after,
+            until: None,
+            timings: Vec::new(),
+            follows_rest: std::mem::take(&mut self.resting),
+        });
         self.next_number += 1;
         oldest.into_iter().flatten().try_for_each(|ticket| self.gpu.wait(ticket))?;
         self.mark_wait("wait for frame");
@@ -125,7 +132,9 @@ impl FrameLog {
     fn span(&mut self, name: &'static str, activity: Activity) {
         let (start, end) = (self.last_mark, self.now());
         self.last_mark = end;
-        self.current().into_iter().for_each(|open| open.frame.spans.push(Span { name, lane: Lane::Cpu, activity, start, end, bytes: 0 }));
+        self.current()
+            .into_iter()
+            .for_each(|open| open.frame.spans.push(Span { name, lane: Lane::Cpu, activity, start, end, bytes: 0 }));
     }
 
     pub(super) fn count_steps(&mut self, steps: u64, dt: f64) {
@@ -147,9 +156,16 @@ impl FrameLog {
         for timing in self.gpu.take_timings() {
             let activity = if is_step(&timing) { Activity::Stepping } else { Activity::Drawing };
             let (queue, value) = (timing.ticket.queue as usize, timing.ticket.value);
-            let holds = |open: &&mut Open| value > open.after[queue].value && open.until.is_none_or(|until| value <= until[queue].value);
+            let holds = |open: &&mut Open| {
+                value > open.after[queue].value && open.until.is_none_or(|until| value <= until[queue].value)
+            };
             self.ends.push_back((timing.ticket, timing.passes[timing.passes.len() - 1].end));
-            self.open.iter_mut().find(holds).map(|open| &mut open.timings).into_iter().for_each(|timings| timings.push((timing.clone(), activity)));
+            self.open
+                .iter_mut()
+                .find(holds)
+                .map(|open| &mut open.timings)
+                .into_iter()
+                .for_each(|timings| timings.push((timing.clone(), activity)));
         }
         for _ in 0..done {
             let open = self.open.pop_front().expect("it was counted");
@@ -163,18 +179,40 @@ impl FrameLog {
     fn finish(&mut self, Open { mut frame, timings, follows_rest, .. }: Open) {
         let end_of = |ticket: Ticket| self.ends.iter().find(|(known, _)| *known == ticket).map(|(_, end)| *end);
         let on = |queue| timings.iter().filter(move |(timing, _)| timing.ticket.queue == queue);
-        let submitted = frame.spans.iter().find(|span| span.name.starts_with("submit")).map_or(frame.start, |span| span.end);
+        let submitted =
+            frame.spans.iter().find(|span| span.name.starts_with("submit")).map_or(frame.start, |span| span.end);
         for (queue, lane) in TIMED_QUEUES.into_iter().zip([Lane::Graphics, Lane::Compute]) {
             let Some(first) = on(queue).next().map(|(timing, _)| timing.passes[0].start) else { continue };
             let offset = self.offset.unwrap_or(frame.start - first);
             for (timing, activity) in on(queue) {
                 // The queue was free, and had this work, but the other queue had not signalled yet.
-                let free = end_of(Ticket { value: timing.ticket.value - 1, queue }).map_or(submitted, |end| submitted.max(end + offset));
-                let signalled = timing.waited_for.iter().filter_map(|wait| end_of(*wait)).fold(f64::MIN, f64::max).min(timing.passes[0].start) + offset;
+                let free = end_of(Ticket { value: timing.ticket.value - 1, queue })
+                    .map_or(submitted, |end| submitted.max(end + offset));
+                let signalled = timing
+                    .waited_for
+                    .iter()
+                    .filter_map(|wait| end_of(*wait))
+                    .fold(f64::MIN, f64::max)
+                    .min(timing.passes[0].start)
+                    + offset;
                 if self.offset.is_some() && signalled > free {
-                    frame.spans.push(Span { name: "wait for semaphore", lane, activity: Activity::Waiting, start: free, end: signalled, bytes: 0 });
+                    frame.spans.push(Span {
+                        name: "wait for semaphore",
+                        lane,
+                        activity: Activity::Waiting,
+                        start: free,
+                        end: signalled,
+                        bytes: 0,
+                    });
                 }
-                let span = |pass: &crate::gpu::PassTime| Span { name: pass.name, lane, activity: *activity, start: pass.start + offset, end: pass.end + offset, bytes: pass.bytes };
+                let span = |pass: &crate::gpu::PassTime| Span {
+                    name: pass.name,
+                    lane,
+                    activity: *activity,
+                    start: pass.start + offset,
+                    end: pass.end + offset,
+                    bytes: pass.bytes,
+                };
                 frame.spans.extend(timing.passes.iter().map(span));
             }
         }
@@ -184,7 +222,11 @@ impl FrameLog {
         // A frame that drew nothing is no frame to the eye; its time goes to the next one.
         let Some(finish) = finish else { return };
         let own_length = frame.spans.iter().fold(frame.start, |last, span| last.max(span.end)) - frame.start;
-        frame.frame_ms = self.last_finish.replace(finish).filter(|_| !follows_rest).map_or(own_length, |last| (finish - last).max(0.0));
+        frame.frame_ms = self
+            .last_finish
+            .replace(finish)
+            .filter(|_| !follows_rest)
+            .map_or(own_length, |last| (finish - last).max(0.0));
         self.last_drawing_ms = frame.total(Activity::Drawing);
         self.finished.push(frame);
     }

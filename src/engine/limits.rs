@@ -63,7 +63,12 @@ impl Rig {
     fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let bytes = (gpu.memory_budget() / 32).min(gpu.adapter.limits.binding_range).min(512 << 20);
         let buffer = |name| Buffer::new(gpu, name, Purpose::Other, (bytes as usize / 128) * 8);
-        let rig = Self { gpu: gpu.clone(), module: Module::new(gpu, 256, "#include limits")?, source: buffer("source")?, destination: buffer("destination")? };
+        let rig = Self {
+            gpu: gpu.clone(),
+            module: Module::new(gpu, 256, "#include limits")?,
+            source: buffer("source")?,
+            destination: buffer("destination")?,
+        };
         gpu.submit(QueueId::Graphics, &[Op::fill("fill", &rig.source, 0.371_f32.to_bits())], &[])?;
         Ok(rig)
     }
@@ -73,7 +78,11 @@ impl Rig {
     }
 
     fn seconds(&self, entry: &'static str, threads: usize) -> Result<f64> {
-        let op = self.module.kernel(entry)?.over(threads as u32, &(), &[("source", &self.source), ("destination", &self.destination)]);
+        let op = self.module.kernel(entry)?.over(
+            threads as u32,
+            &(),
+            &[("source", &self.source), ("destination", &self.destination)],
+        );
         Ok(time_ops(&self.gpu, &[op])? * 1e-3)
     }
 
@@ -96,7 +105,14 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
     scene.rescale(200_000);
     let host = vec![Vec4::ONE; rig.source.len()];
     let read_back = || {
-        let pieces = (0..host.len()).step_by(1 << 21).map(|start| gpu.download(QueueId::Transfer, &rig.destination, start..host.len().min(start + (1 << 21)), Default::default()));
+        let pieces = (0..host.len()).step_by(1 << 21).map(|start| {
+            gpu.download(
+                QueueId::Transfer,
+                &rig.destination,
+                start..host.len().min(start + (1 << 21)),
+                Default::default(),
+            )
+        });
         pieces.into_iter().try_for_each(|piece| piece?.wait().map(drop))
     };
     Ok(Limits {
@@ -141,7 +157,8 @@ fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
         engine.end_frame();
     }
     engine.flush()?;
-    let times: Vec<_> = engine.log.finished.iter().map(|frame| frame.total(crate::profile::Activity::Stepping)).collect();
+    let times: Vec<_> =
+        engine.log.finished.iter().map(|frame| frame.total(crate::profile::Activity::Stepping)).collect();
     Ok(Some(median(&times)).filter(|time| *time > 0.0))
 }
 
@@ -150,8 +167,14 @@ fn cpu_step_ms(scene: &Scene) -> Result<f64> {
     let [gravity, attractor, vortex, drag] = scene.list(Section::Force) else { panic!("bench-free has four forces") };
     let dt = scene[Section::Time].float("dt");
     let (down, keep) = (gravity.vector("acceleration").as_vec3(), (-drag.float("coefficient") * dt).exp());
-    let (centre, pull, softening) = (attractor.vector("position").as_vec3(), attractor.float("strength"), attractor.float("softening"));
-    let (foot, axis, swirl, core) = (vortex.vector("position").as_vec3(), vortex.vector("axis").as_vec3(), vortex.float("strength"), vortex.float("radius"));
+    let (centre, pull, softening) =
+        (attractor.vector("position").as_vec3(), attractor.float("strength"), attractor.float("softening"));
+    let (foot, axis, swirl, core) = (
+        vortex.vector("position").as_vec3(),
+        vortex.vector("axis").as_vec3(),
+        vortex.float("strength"),
+        vortex.float("radius"),
+    );
     let place = |index: u32| Vec3::new((index as f32).sin(), (index as f32 * 0.7).cos(), (index as f32 * 1.3).sin());
     let mut front: Vec<(Vec4, Vec4)> = (0..scene.count()).map(|index| (place(index).extend(0.0), Vec4::ZERO)).collect();
     let mut back = front.clone();

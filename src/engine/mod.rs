@@ -110,7 +110,8 @@ impl Engine {
     }
 
     pub fn set_queues(&mut self, mode: QueueMode) {
-        self.simulation.queue = self.gpu.queue_for(if mode == QueueMode::Async { QueueId::Compute } else { QueueId::Graphics });
+        self.simulation.queue =
+            self.gpu.queue_for(if mode == QueueMode::Async { QueueId::Compute } else { QueueId::Graphics });
     }
 
     /// The mode that really runs.
@@ -131,7 +132,8 @@ impl Engine {
         let clock = self.simulation.clock();
         let warmup = if from_emitters { self.simulation.scene()[Section::Time].number("warmup") } else { 0.0 };
         self.warmup_left = (warmup / clock.dt).round() as u64;
-        (self.first_step, self.lead, self.follow, self.statistics) = (clock.step + self.warmup_left, Lead::default(), DVec3::ZERO, None);
+        (self.first_step, self.lead, self.follow, self.statistics) =
+            (clock.step + self.warmup_left, Lead::default(), DVec3::ZERO, None);
     }
 
     pub fn finish_warmup(&mut self) -> Result<()> {
@@ -266,14 +268,19 @@ impl Engine {
 
     /// Stands in for `draw` in a frame that nobody sees. Later pictures come out as if it had been drawn.
     pub fn skip_drawing(&mut self, framing: Framing) -> Result<()> {
-        if self.look()[Section::Look].flag("auto_exposure") { self.draw(framing).map(drop) } else { self.submit_drawing(framing, None, Ticket::default()) }
+        if self.look()[Section::Look].flag("auto_exposure") {
+            self.draw(framing).map(drop)
+        } else {
+            self.submit_drawing(framing, None, Ticket::default())
+        }
     }
 
     fn submit_drawing(&mut self, framing: Framing, picture: Option<&Buffer<u32>>, last_read: Ticket) -> Result<()> {
         self.update_statistics()?;
         let scene = self.changes.look().unwrap_or(self.simulation.scene());
         let Moment { shown, lead } = &self.moment;
-        let shot = Shot { scene, shown, lead: *lead, origin: self.simulation.start().origin(), follow: self.follow, framing };
+        let shot =
+            Shot { scene, shown, lead: *lead, origin: self.simulation.start().origin(), follow: self.follow, framing };
         let ops = self.renderer.draw(&shot, picture)?;
         self.log.mark("record drawing");
         let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
@@ -291,15 +298,19 @@ impl Engine {
         // An export waits, so that its pictures do not depend on timing.
         let exact = follows && !self.simulation.is_interactive();
         self.statistics = self.survey.take(exact)?.or(self.statistics.take());
-        let centre = self.statistics.as_ref().filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
-        self.follow = self.follow.lerp(centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target), if exact { 1.0 } else { 0.2 });
+        let centre =
+            self.statistics.as_ref().filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
+        self.follow = self
+            .follow
+            .lerp(centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target), if exact { 1.0 } else { 0.2 });
         Ok(())
     }
 
     /// Starts to read back the picture that was drawn last.
     pub fn download_picture(&mut self) -> Result<Download<u32>> {
         let (picture, last_read) = self.pictures.back_mut().expect("a picture has been drawn");
-        let download = self.gpu.download(QueueId::Transfer, picture, 0..picture.len(), self.gpu.latest(QueueId::Graphics))?;
+        let download =
+            self.gpu.download(QueueId::Transfer, picture, 0..picture.len(), self.gpu.latest(QueueId::Graphics))?;
         *last_read = download.ticket();
         Ok(download)
     }
@@ -314,14 +325,21 @@ impl Engine {
         let (adapter, scene) = (&self.gpu.adapter, self.simulation.scene());
         Setup {
             version: env!("CARGO_PKG_VERSION").into(),
-            device: Device { name: adapter.name.clone(), driver: adapter.driver.clone(), vulkan: adapter.vulkan.clone() },
+            device: Device {
+                name: adapter.name.clone(),
+                driver: adapter.driver.clone(),
+                vulkan: adapter.vulkan.clone(),
+            },
             scene: name.into(),
             scene_hash: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(scene.to_toml().as_bytes()) as u32),
             size: framing.size.into(),
             queues: self.queues().name().into(),
             particles: scene.count(),
             dt: self.simulation.clock().dt,
-            memory_bytes: Purpose::ALL.into_iter().map(|purpose| (purpose.name().into(), self.gpu.memory_used(purpose))).collect(),
+            memory_bytes: Purpose::ALL
+                .into_iter()
+                .map(|purpose| (purpose.name().into(), self.gpu.memory_used(purpose)))
+                .collect(),
             ..Default::default()
         }
     }

@@ -52,12 +52,25 @@ impl Opening {
                 let snapshot = Snapshot::load(path)?;
                 (Scene::parse(&snapshot.scene, &shown)?, Start::Snapshot(Arc::new(snapshot)), None)
             }
-            "png" if let Some(text) = picture::read_scene(path) => (Scene::parse(&text, &shown)?, Start::Emitters, None),
-            "png" | "jpg" | "jpeg" | "csv" | "tsv" | "xyz" | "ply" | "vtk" | "obj" => refuse!("{shown} holds no scene; to start from its points, use --from {shown}"),
+            "png" if let Some(text) = picture::read_scene(path) => {
+                (Scene::parse(&text, &shown)?, Start::Emitters, None)
+            }
+            "png" | "jpg" | "jpeg" | "csv" | "tsv" | "xyz" | "ply" | "vtk" | "obj" => {
+                refuse!("{shown} holds no scene; to start from its points, use --from {shown}")
+            }
             _ => (Scene::load(path)?, Start::Emitters, Some(path.to_owned())),
         };
         scene.set_folder(path);
         Ok(Self { name, scene, start, path: own_path })
+    }
+
+    /// A scene for points that came with none: they hold their shape, and return to it when pushed.
+    pub fn for_points(path: &Path, points: Points) -> Self {
+        let forces = "force = [{ kind = 'home', featured = ['stiffness'] }, { kind = 'drag', coefficient = 2.5 }, \
+                      { kind = 'turbulence', strength = 0, featured = ['strength', 'size'] }]";
+        let scene = Scene::parse(forces, "").expect("it is valid");
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, scene, start: Start::Emitters, path: None }.with_points(points, true)
     }
 
     /// Starts from these points instead. With `reframe`, the camera and the brightness are set to suit them.

@@ -30,7 +30,8 @@ pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
 pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
     if files::extension(path) == "mote" {
         let (text, clock) = (scene.to_portable_toml(), serde_json::to_value(&state.clock)?);
-        return Draft::new(path)?.write(|out| Snapshot::write(out, text, clock, scene.count(), state.imported.as_deref(), state));
+        return Draft::new(path)?
+            .write(|out| Snapshot::write(out, text, clock, scene.count(), state.imported.as_deref(), state));
     }
     let format = ExportFormat::of(path)?;
     Draft::new(path)?.write(|out| format.write(out, state))
@@ -46,7 +47,8 @@ pub struct FrameWriter {
 impl FrameWriter {
     /// Refuses a bad name, and fails without ffmpeg, before any frame is made.
     pub fn new(path: &Path, framing: Framing, fps: f64, scene: &Scene) -> Result<Self> {
-        let mut video = video::is_video(path).then(|| Video::start(path, framing.size, fps, framing.blue_first)).transpose()?;
+        let mut video =
+            video::is_video(path).then(|| Video::start(path, framing.size, fps, framing.blue_first)).transpose()?;
         if video.is_none() {
             if files::extension(path) != "png" {
                 refuse!("cannot tell the format of {}; end its name in .png, .mp4, .webm or .gif", path.display());
@@ -64,7 +66,13 @@ impl FrameWriter {
                 while let Ok((number, frame)) = next() {
                     match &mut video {
                         Some(video) => video.write(frame.wait()?)?,
-                        None => picture::write_png(&numbered(&path, number).unwrap_or(path.clone()), framing.size, framing.blue_first, frame.wait()?, &scene)?,
+                        None => picture::write_png(
+                            &numbered(&path, number).unwrap_or(path.clone()),
+                            framing.size,
+                            framing.blue_first,
+                            frame.wait()?,
+                            &scene,
+                        )?,
                     }
                 }
                 Ok(video)
@@ -99,7 +107,11 @@ impl FrameWriter {
 
     fn join(&mut self) -> Result<Option<Video>> {
         self.sender = None;
-        let results: Vec<_> = self.encoders.drain(..).map(|encoder| encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect();
+        let results: Vec<_> = self
+            .encoders
+            .drain(..)
+            .map(|encoder| encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect();
         results.into_iter().try_fold(None, |video, result| Ok(video.or(result?)))
     }
 }

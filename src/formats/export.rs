@@ -73,7 +73,11 @@ fn position_type(source: &dyn ParticleSource) -> &'static str {
 }
 
 /// One binary record a particle.
-fn write_records(out: &mut dyn Write, source: &dyn ParticleSource, fill: impl Fn(&Particle, &mut Vec<u8>)) -> Result<()> {
+fn write_records(
+    out: &mut dyn Write,
+    source: &dyn ParticleSource,
+    fill: impl Fn(&Particle, &mut Vec<u8>),
+) -> Result<()> {
     let mut record = Vec::new();
     source.for_each_alive(&mut |particle| {
         record.clear();
@@ -82,7 +86,13 @@ fn write_records(out: &mut dyn Write, source: &dyn ParticleSource, fill: impl Fn
     })
 }
 
-fn push_position(record: &mut Vec<u8>, particle: &Particle, origin: DVec3, single: fn(f32) -> [u8; 4], double: fn(f64) -> [u8; 8]) {
+fn push_position(
+    record: &mut Vec<u8>,
+    particle: &Particle,
+    origin: DVec3,
+    single: fn(f32) -> [u8; 4],
+    double: fn(f64) -> [u8; 8],
+) {
     if origin == DVec3::ZERO {
         record.extend(particle.position.to_array().map(single).as_flattened());
     } else {
@@ -91,8 +101,14 @@ fn push_position(record: &mut Vec<u8>, particle: &Particle, origin: DVec3, singl
 }
 
 fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
-    writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Motefield particles\nelement vertex {}", count_alive(source)?)?;
-    for (ty, names) in [(position_type(source), "x y z"), ("float", "vx vy vz mass"), ("uchar", "red green blue"), ("uint", "id")] {
+    writeln!(
+        out,
+        "ply\nformat binary_little_endian 1.0\ncomment Motefield particles\nelement vertex {}",
+        count_alive(source)?
+    )?;
+    for (ty, names) in
+        [(position_type(source), "x y z"), ("float", "vx vy vz mass"), ("uchar", "red green blue"), ("uint", "id")]
+    {
         names.split(' ').try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
     }
     writeln!(out, "end_header")?;
@@ -106,13 +122,21 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
 
 fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
     let count = count_alive(source)?;
-    writeln!(out, "# vtk DataFile Version 3.0\nMotefield particles\nBINARY\nDATASET POLYDATA\nPOINTS {count} {}", position_type(source))?;
-    write_records(out, source, |particle, record| push_position(record, particle, source.origin(), f32::to_be_bytes, f64::to_be_bytes))?;
+    writeln!(
+        out,
+        "# vtk DataFile Version 3.0\nMotefield particles\nBINARY\nDATASET POLYDATA\nPOINTS {count} {}",
+        position_type(source)
+    )?;
+    write_records(out, source, |particle, record| {
+        push_position(record, particle, source.origin(), f32::to_be_bytes, f64::to_be_bytes)
+    })?;
     // ParaView draws only points that belong to a cell.
     writeln!(out, "\nVERTICES {count} {}", 2 * u64::from(count))?;
     (0..count).try_for_each(|index| out.write_all([1, index].map(u32::to_be_bytes).as_flattened()))?;
     writeln!(out, "\nPOINT_DATA {count}\nVECTORS velocity float")?;
-    write_records(out, source, |particle, record| record.extend(particle.velocity.to_array().map(f32::to_be_bytes).as_flattened()))?;
+    write_records(out, source, |particle, record| {
+        record.extend(particle.velocity.to_array().map(f32::to_be_bytes).as_flattened())
+    })?;
     writeln!(out, "\nCOLOR_SCALARS color 3")?;
     write_records(out, source, |particle, record| record.extend(particle.color()))?;
     writeln!(out, "\nFIELD attributes 2\nmass 1 {count} float")?;

@@ -31,7 +31,9 @@ pub(super) fn read_obj(input: Input<impl BufRead>, count: u32) -> Result<Points,
                 let known = vertices.positions.len() as i64;
                 // Counted from 1, or back from the last vertex.
                 let corner = |word: &String| match word.split('/').next().and_then(|index| index.parse::<i64>().ok()) {
-                    Some(index) if index != 0 && (-known..=known).contains(&index) => Ok(if index > 0 { index - 1 } else { known + index }),
+                    Some(index) if index != 0 && (-known..=known).contains(&index) => {
+                        Ok(if index > 0 { index - 1 } else { known + index })
+                    }
                     _ => Err(file.here(format!("the corner {} names none of the {known} vertices above", quote(word)))),
                 };
                 let corners = rest.map(corner).collect::<Result<Vec<_>, _>>()?;
@@ -75,7 +77,13 @@ pub(super) fn sample(vertices: &Builder, triangles: &[[i64; 3]], count: u32) -> 
             let weights = [1.0 - depth, depth * (1.0 - across), depth * across];
             points.positions.push(corners(triangle).iter().zip(weights).map(|(corner, weight)| *corner * weight).sum());
             if !vertices.colors.is_empty() {
-                points.colors.push(triangle.iter().zip(weights).map(|(corner, weight)| vertices.colors[*corner as usize] * weight as f32).sum());
+                points.colors.push(
+                    triangle
+                        .iter()
+                        .zip(weights)
+                        .map(|(corner, weight)| vertices.colors[*corner as usize] * weight as f32)
+                        .sum(),
+                );
             }
         }
         before += share;

@@ -76,9 +76,9 @@ pub trait ParticleSource {
     fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
         self.for_each_piece(&mut |piece| {
             let slots = piece.positions.iter().zip(piece.velocities).zip(piece.first_id..);
-            slots
-                .filter(|((_, velocity), _)| velocity[3] & DEAD == 0)
-                .try_for_each(|((position, velocity), id)| visit(Particle { id, position: vector_of(position), velocity: vector_of(velocity), tag: velocity[3] }))
+            slots.filter(|((_, velocity), _)| velocity[3] & DEAD == 0).try_for_each(|((position, velocity), id)| {
+                visit(Particle { id, position: vector_of(position), velocity: vector_of(velocity), tag: velocity[3] })
+            })
         })
     }
 }
@@ -128,14 +128,18 @@ impl<R: BufRead> Input<R> {
     /// Reads a line, with its line end, over `line`. False at the end of the file.
     fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool, Problem> {
         line.clear();
-        let read = std::io::Read::take(&mut self.reader, Self::LONGEST_LINE).read_until(b'\n', line).map_err(|error| error.to_string())? as u64;
+        let read = std::io::Read::take(&mut self.reader, Self::LONGEST_LINE)
+            .read_until(b'\n', line)
+            .map_err(|error| error.to_string())? as u64;
         self.offset += read;
         self.line += u64::from(read > 0);
         if read == Self::LONGEST_LINE { Err(self.at_line("it is too long to be text")) } else { Ok(read > 0) }
     }
 
     fn read_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Problem> {
-        self.reader.read_exact(bytes).map_err(|_| format!("the file is cut off: it ends at byte {}, within its data", self.length))?;
+        self.reader
+            .read_exact(bytes)
+            .map_err(|_| format!("the file is cut off: it ends at byte {}, within its data", self.length))?;
         self.offset += bytes.len() as u64;
         Ok(())
     }
@@ -148,7 +152,10 @@ impl<R: BufRead> Input<R> {
     fn check_claim(&self, count: u64, least_bytes: u64, what: &str) -> Result<(), Problem> {
         if count.saturating_mul(least_bytes.max(1)) > self.left() + 1 {
             let left = self.left();
-            return Err(format!("the header claims {count} {what}, but only {left} bytes follow byte {}; the file is cut off or damaged", self.offset));
+            return Err(format!(
+                "the header claims {count} {what}, but only {left} bytes follow byte {}; the file is cut off or damaged",
+                self.offset
+            ));
         }
         Ok(())
     }

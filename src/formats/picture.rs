@@ -48,7 +48,9 @@ pub(super) fn read_points(file: impl BufRead + Seek, count: u32) -> Result<Point
         image.apply_orientation(orientation);
         Ok(image.into_rgba8())
     };
-    decode().map(|image| scatter(&image, count)).map_err(|error: image::ImageError| format!("the picture cannot be read: {error}"))
+    decode()
+        .map(|image| scatter(&image, count))
+        .map_err(|error: image::ImageError| format!("the picture cannot be read: {error}"))
 }
 
 /// Spreads `count` points evenly over the opaque pixels, upright in the x-y plane with the longer side 2 long.
@@ -61,12 +63,23 @@ fn scatter(image: &RgbaImage, count: u32) -> Points {
     points.white = Some(255.0);
     for (index, (x, y, pixel)) in opaque().enumerate() {
         // With fewer points than pixels, a fixed stride would make stripes.
-        let dither = if each < 1.0 { (f64::from(x) * 0.754_877_666 + f64::from(y) * 0.569_840_291).fract() } else { (index as f64 * each).fract() };
+        let dither = if each < 1.0 {
+            (f64::from(x) * 0.754_877_666 + f64::from(y) * 0.569_840_291).fract()
+        } else {
+            (index as f64 * each).fract()
+        };
         for _ in 0..((each + dither + 1e-9) as u32).min(count - points.positions.len() as u32) {
             let number = points.positions.len() as f64;
             let within = DVec3::new((number * 0.754_877_666).fract(), (number * 0.569_840_291).fract(), 0.0);
-            points.positions.push((DVec3::new(x.into(), y.into(), 0.0) + within - 0.5 * size) * DVec3::new(2.0, -2.0, 0.0) / size.max_element());
-            points.colors.push(if all_dark { Vec3::splat(255.0) } else { Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into()) });
+            points.positions.push(
+                (DVec3::new(x.into(), y.into(), 0.0) + within - 0.5 * size) * DVec3::new(2.0, -2.0, 0.0)
+                    / size.max_element(),
+            );
+            points.colors.push(if all_dark {
+                Vec3::splat(255.0)
+            } else {
+                Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())
+            });
         }
     }
     points.finish()

@@ -29,8 +29,15 @@ fn read_header(file: &mut Numbers<impl BufRead>) -> Result<Vec<Element>, Problem
         let words = file.words()?.ok_or_else(|| file.here("the file is cut off before `end_header`"))?;
         let mut declare = |words: &[&str]| {
             let mut add = |name: &str, ty, length: Option<&str>| {
-                let property = Property { name: name.into(), ty: Scalar::named(ty)?, length: length.map(Scalar::named).transpose()? };
-                elements.last_mut().map(|element| element.properties.push(property)).ok_or_else(|| "a property stands before any element".to_owned())
+                let property = Property {
+                    name: name.into(),
+                    ty: Scalar::named(ty)?,
+                    length: length.map(Scalar::named).transpose()?,
+                };
+                elements
+                    .last_mut()
+                    .map(|element| element.properties.push(property))
+                    .ok_or_else(|| "a property stands before any element".to_owned())
             };
             match *words {
                 [] | ["comment" | "obj_info" | "end_header", ..] => {}
@@ -39,7 +46,9 @@ fn read_header(file: &mut Numbers<impl BufRead>) -> Result<Vec<Element>, Problem
                 ["format", "binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
                 ["property", "list", length, ty, name] => add(name, ty, Some(length))?,
                 ["property", ty, name] => add(name, ty, None)?,
-                ["element", name, number] => elements.push(Element { name: name.to_lowercase(), count: count(number)?, properties: Vec::new() }),
+                ["element", name, number] => {
+                    elements.push(Element { name: name.to_lowercase(), count: count(number)?, properties: Vec::new() })
+                }
                 _ => return Err(format!("{} is not a PLY header line", quote(&words.join(" ")))),
             }
             Ok(())
@@ -53,7 +62,11 @@ fn read_header(file: &mut Numbers<impl BufRead>) -> Result<Vec<Element>, Problem
 }
 
 /// Reads one item. `take` gets each number with its property's index.
-fn read_item(file: &mut Numbers<impl BufRead>, element: &Element, mut take: impl FnMut(usize, f64)) -> Result<(), Problem> {
+fn read_item(
+    file: &mut Numbers<impl BufRead>,
+    element: &Element,
+    mut take: impl FnMut(usize, f64),
+) -> Result<(), Problem> {
     for (index, property) in element.properties.iter().enumerate() {
         let length = property.length.map_or(Ok(1.0), |ty| file.next(ty))?;
         if length < 0.0 || length.fract() != 0.0 {
@@ -70,7 +83,11 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
     let role = |property: &Property| Role::named(&property.name).filter(|_| property.length.is_none());
     let roles: Vec<_> = element.properties.iter().map(role).collect();
     let mut builder = Builder::for_roles(&roles, element.count as usize)?;
-    builder.white = element.properties.iter().find(|property| role(property) == Some(Role(Role::COLOR))).and_then(|red| red.ty.white());
+    builder.white = element
+        .properties
+        .iter()
+        .find(|property| role(property) == Some(Role(Role::COLOR)))
+        .and_then(|red| red.ty.white());
     let mut row = PLAIN_ROW;
     if file.encoding == Encoding::Text || element.properties.iter().any(|property| property.length.is_some()) {
         for _ in 0..element.count {
@@ -99,22 +116,28 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
     let mut file = Numbers::new(input);
     let (mut vertices, mut triangles, mut corners) = (Builder::default(), Vec::new(), Vec::new());
     for element in read_header(&mut file)?.iter().filter(|element| element.count > 0) {
-        let least = element.properties.iter().map(|property| file.least_bytes(property.length.unwrap_or(property.ty))).sum();
+        let least =
+            element.properties.iter().map(|property| file.least_bytes(property.length.unwrap_or(property.ty))).sum();
         file.input.check_claim(element.count, least, &format!("of {}", quote(&element.name)))?;
         if element.name == "vertex" {
             vertices = read_vertices(&mut file, element)?;
             continue;
         }
-        let is_corners = |property: &Property| sampling.surface && element.name == "face" && property.name.starts_with("vertex_ind");
+        let is_corners =
+            |property: &Property| sampling.surface && element.name == "face" && property.name.starts_with("vertex_ind");
         let corner_list = element.properties.iter().position(is_corners);
         for _ in 0..element.count {
             corners.clear();
-            read_item(&mut file, element, |index, value| corners.extend((Some(index) == corner_list).then_some(value as i64)))?;
+            read_item(&mut file, element, |index, value| {
+                corners.extend((Some(index) == corner_list).then_some(value as i64))
+            })?;
             mesh::add_polygon(&mut triangles, &corners);
         }
     }
     // Text after the last element means that a count in the header is too low.
-    while file.encoding == Encoding::Text && let Some(words) = file.words()? {
+    while file.encoding == Encoding::Text
+        && let Some(words) = file.words()?
+    {
         if words.first().is_some_and(|word| word.parse::<f64>().is_ok()) {
             return Err(file.here("there are more rows than the header declares"));
         }

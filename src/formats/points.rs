@@ -34,7 +34,10 @@ impl Points {
 
     /// Each point's position in the file's coordinates, and its sRGB colour in the low 24 bits.
     pub fn colored_positions(&self) -> impl Iterator<Item = (DVec3, u32)> {
-        self.positions.iter().zip(&self.velocities).map(|(position, velocity)| (vector_of(position).as_dvec3() + self.origin, velocity[3] & 0xff_ffff))
+        self.positions
+            .iter()
+            .zip(&self.velocities)
+            .map(|(position, velocity)| (vector_of(position).as_dvec3() + self.origin, velocity[3] & 0xff_ffff))
     }
 }
 
@@ -53,7 +56,8 @@ impl Role {
         let name = name.split(['(', '[']).next()?.to_lowercase();
         let name: String = name.chars().filter(|letter| letter.is_alphanumeric()).collect();
         let axis = |rest: &str| ["x", "y", "z", "0", "1", "2"].iter().position(|axis| *axis == rest).map(|at| at % 3);
-        let vector = |stems: &[&str]| stems.iter().find_map(|stem| axis(name.strip_prefix(stem).or(name.strip_suffix(stem))?));
+        let vector =
+            |stems: &[&str]| stems.iter().find_map(|stem| axis(name.strip_prefix(stem).or(name.strip_suffix(stem))?));
         let index = match name.as_str() {
             "x" | "easting" => 0,
             "y" | "northing" => 1,
@@ -104,7 +108,9 @@ impl Builder {
 
     pub fn check(value: f64, role: usize) -> Result<(), Problem> {
         match value {
-            _ if !(value as f32).is_finite() => Err(format!("`{}` is {value:e}, and must be a finite number below 3e38", Role::NAMES[role])),
+            _ if !(value as f32).is_finite() => {
+                Err(format!("`{}` is {value:e}, and must be a finite number below 3e38", Role::NAMES[role]))
+            }
             ..0.0 if role == Role::MASS => Err(format!("`mass` is {value}, and cannot be negative")),
             _ => Ok(()),
         }
@@ -121,18 +127,30 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Points {
-        let (low, high) = self.positions.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), position| (low.min(*position), high.max(*position)));
+        let (low, high) = self
+            .positions
+            .iter()
+            .fold((DVec3::MAX, DVec3::MIN), |(low, high), position| (low.min(*position), high.max(*position)));
         let centre = (0.5 * low + 0.5 * high).round();
-        let is_far = centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(1e4))) & centre.abs().cmplt(DVec3::splat(1e14));
+        let is_far =
+            centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(1e4))) & centre.abs().cmplt(DVec3::splat(1e14));
         let origin = DVec3::select(is_far, centre, DVec3::ZERO);
-        let positions: Vec<Word> = self.positions.iter().map(|position| word_of((*position - origin).as_vec3(), 0)).collect();
+        let positions: Vec<Word> =
+            self.positions.iter().map(|position| word_of((*position - origin).as_vec3(), 0)).collect();
         self.positions = Vec::new();
 
         let brightest = self.colors.iter().map(|color| color.max_element()).fold(0.0, f32::max);
-        let white = self.white.unwrap_or([1.0, 255.0].into_iter().find(|white| brightest <= *white).unwrap_or(65_535.0));
+        let white =
+            self.white.unwrap_or([1.0, 255.0].into_iter().find(|white| brightest <= *white).unwrap_or(65_535.0));
         let velocity = |index: usize| {
-            let [red, green, blue] = self.colors.get(index).map_or(PLAIN_COLOR, |color| (*color * (255.0 / white)).round().to_array().map(|byte| byte as u8));
-            word_of(self.velocities.get(index).copied().unwrap_or_default(), u32::from_le_bytes([red, green, blue, 0]) | IMPORTED)
+            let [red, green, blue] = self
+                .colors
+                .get(index)
+                .map_or(PLAIN_COLOR, |color| (*color * (255.0 / white)).round().to_array().map(|byte| byte as u8));
+            word_of(
+                self.velocities.get(index).copied().unwrap_or_default(),
+                u32::from_le_bytes([red, green, blue, 0]) | IMPORTED,
+            )
         };
         let velocities = (0..positions.len()).map(velocity).collect();
         if self.masses.iter().all(|mass| *mass == 1.0) {

@@ -51,7 +51,11 @@ impl Scalar {
         macro_rules! decode {
             ($ty:ty) => {{
                 let bytes = *bytes.first_chunk().expect("the caller read enough");
-                (if encoding == Encoding::BigEndian { <$ty>::from_be_bytes(bytes) } else { <$ty>::from_le_bytes(bytes) }) as f64
+                (if encoding == Encoding::BigEndian {
+                    <$ty>::from_be_bytes(bytes)
+                } else {
+                    <$ty>::from_le_bytes(bytes)
+                }) as f64
             }};
         }
         match self {
@@ -94,16 +98,30 @@ impl<R: BufRead> Numbers<R> {
         self.end_line()?;
         let more = self.input.read_line(&mut self.line)?;
         self.used = self.line.len();
-        Ok(more.then(|| String::from_utf8_lossy(&self.line).trim_start_matches('\u{feff}').split_whitespace().map(String::from).collect()))
+        Ok(more.then(|| {
+            String::from_utf8_lossy(&self.line)
+                .trim_start_matches('\u{feff}')
+                .split_whitespace()
+                .map(String::from)
+                .collect()
+        }))
     }
 
     pub fn end_line(&self) -> Result<(), Problem> {
-        if self.line[self.used..].trim_ascii().is_empty() { Ok(()) } else { Err(self.here("it has more numbers than the header declares")) }
+        if self.line[self.used..].trim_ascii().is_empty() {
+            Ok(())
+        } else {
+            Err(self.here("it has more numbers than the header declares"))
+        }
     }
 
     /// A problem with the line or the offset that reading has reached.
     pub fn here(&self, problem: impl std::fmt::Display) -> Problem {
-        if self.encoding == Encoding::Text { self.input.at_line(problem) } else { format!("byte {}: {problem}", self.input.offset) }
+        if self.encoding == Encoding::Text {
+            self.input.at_line(problem)
+        } else {
+            format!("byte {}: {problem}", self.input.offset)
+        }
     }
 
     /// The fewest bytes that one value can take.

@@ -39,13 +39,21 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn write(out: &mut dyn Write, scene: String, clock: serde_json::Value, count: u32, imported: Option<&Points>, state: &dyn ParticleSource) -> Result<()> {
+    pub fn write(
+        out: &mut dyn Write,
+        scene: String,
+        clock: serde_json::Value,
+        count: u32,
+        imported: Option<&Points>,
+        state: &dyn ParticleSource,
+    ) -> Result<()> {
         let mut checksum = Xxh3::new();
         let mut put = |bytes: &[u8]| {
             checksum.update(bytes);
             out.write_all(bytes)
         };
-        let about = imported.map(|points| Imported { origin: points.origin.to_array(), has_masses: !points.masses.is_empty() });
+        let about =
+            imported.map(|points| Imported { origin: points.origin.to_array(), has_masses: !points.masses.is_empty() });
         let header = serde_json::to_vec(&Header { scene, clock, count, imported: about })?;
         put(&[&MAGIC[..], &FORMAT.to_le_bytes(), &(header.len() as u32).to_le_bytes(), &header].concat())?;
         state.for_each_piece(&mut |piece| Ok(put(bytemuck::cast_slice(piece.positions))?))?;
@@ -68,9 +76,12 @@ impl Snapshot {
         }
         let [format, header_bytes] = file.take::<[u32; 2]>(1, "words")?[0];
         if format != FORMAT {
-            return Err(format!("it is a snapshot of format {format}, and this version reads format {FORMAT}; update Motefield"));
+            return Err(format!(
+                "it is a snapshot of format {format}, and this version reads format {FORMAT}; update Motefield"
+            ));
         }
-        let header: Header = serde_json::from_slice(&file.take(header_bytes, "bytes of header")?).map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
+        let header: Header = serde_json::from_slice(&file.take(header_bytes, "bytes of header")?)
+            .map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
         let (positions, velocities) = (file.take(header.count, "particles")?, file.take(header.count, "particles")?);
         let mut imported = None;
         if let Some(about) = header.imported {

@@ -17,7 +17,9 @@ fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
         quoted ^= letter == '"';
         !quoted && (letter == separator || (separator == ' ' && letter.is_whitespace()))
     };
-    line.split(ends_field).filter(move |field| separator != ' ' || !field.is_empty()).map(|field| field.trim().trim_matches(['"', '\'']).trim())
+    line.split(ends_field)
+        .filter(move |field| separator != ' ' || !field.is_empty())
+        .map(|field| field.trim().trim_matches(['"', '\'']).trim())
 }
 
 /// A comment's text, if the line is one.
@@ -27,7 +29,8 @@ fn comment(line: &str) -> Option<&str> {
 }
 
 fn is_blank(line: &str) -> bool {
-    line.chars().all(|letter| letter.is_whitespace() || SEPARATORS.contains(&letter) || matches!(letter, '"' | '\u{1a}'))
+    line.chars()
+        .all(|letter| letter.is_whitespace() || SEPARATORS.contains(&letter) || matches!(letter, '"' | '\u{1a}'))
 }
 
 /// A number, and the decimal mark that it showed.
@@ -40,7 +43,8 @@ fn number(field: &str) -> Option<(f64, Option<char>)> {
     let mark = field.chars().rev().find(|letter| matches!(letter, '.' | ','));
     let (whole, fraction) = mark.and_then(|mark| field.rsplit_once(mark)).unwrap_or((&field, ""));
     // Thousands may be grouped, in threes, by the other mark or by a space or an apostrophe.
-    let mut groups = whole.split(|letter| matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark);
+    let mut groups =
+        whole.split(|letter| matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark);
     let first = groups.next()?.to_owned();
     let whole = groups.try_fold(first, |digits, group| (group.len() == 3).then(|| digits + group))?;
     Some((if mark.is_some() { format!("{whole}.{fraction}") } else { whole }.parse().ok()?, mark))
@@ -58,7 +62,11 @@ impl Layout {
             // Split at spaces, a unit in brackets would pass for a column.
             let names = split(line, separator).filter(|name| separator != ' ' || !name.starts_with(['(', '[']));
             let roles: Vec<_> = names.map(Role::named).collect();
-            (roles.contains(&Some(Role(0))) && roles.contains(&Some(Role(1)))).then_some(Self { separator, roles, has_header: true })
+            (roles.contains(&Some(Role(0))) && roles.contains(&Some(Role(1)))).then_some(Self {
+                separator,
+                roles,
+                has_header: true,
+            })
         })
     }
 
@@ -66,7 +74,11 @@ impl Layout {
         SEPARATORS.into_iter().find_map(|separator| {
             let fields: Vec<_> = split(line.trim_end_matches(separator), separator).collect();
             let roles = (0..fields.len()).map(|index| (index < 3).then_some(Role(index))).collect();
-            (fields.len() >= 3 && fields.iter().all(|field| number(field).is_some())).then_some(Self { separator, roles, has_header: false })
+            (fields.len() >= 3 && fields.iter().all(|field| number(field).is_some())).then_some(Self {
+                separator,
+                roles,
+                has_header: false,
+            })
         })
     }
 }
@@ -92,22 +104,40 @@ impl Table {
             let role = match self.layout.roles.get(index) {
                 Some(Some(Role(role))) => *role,
                 None if !field.is_empty() => {
-                    let hint = if self.layout.separator == ',' { "; if they are decimal commas, separate the columns with semicolons" } else { "" };
-                    return Err(format!("it has more than the {} columns of the rows above{hint}", self.layout.roles.len()));
+                    let hint = if self.layout.separator == ',' {
+                        "; if they are decimal commas, separate the columns with semicolons"
+                    } else {
+                        ""
+                    };
+                    return Err(format!(
+                        "it has more than the {} columns of the rows above{hint}",
+                        self.layout.roles.len()
+                    ));
                 }
                 _ => continue,
             };
             let name = Role::NAMES[role];
             let Some((value, mark)) = number(field) else {
-                return Err(if field.is_empty() { format!("`{name}` is empty") } else { format!("`{name}` is {}, which is not a number", quote(field)) });
+                return Err(if field.is_empty() {
+                    format!("`{name}` is empty")
+                } else {
+                    format!("`{name}` is {}, which is not a number", quote(field))
+                });
             };
             row[role] = value;
             if let Some(mark) = mark {
                 self.marks[usize::from(mark == ',')].get_or_insert_with(|| (field.into(), line_number));
-                self.sure_of_commas |= mark == ',' && (field.contains('.') || field.trim_start_matches('-').starts_with('0') || field.rsplit(',').next().is_some_and(|decimals| decimals.len() != 3));
+                self.sure_of_commas |= mark == ','
+                    && (field.contains('.')
+                        || field.trim_start_matches('-').starts_with('0')
+                        || field.rsplit(',').next().is_some_and(|decimals| decimals.len() != 3));
             }
         }
-        let needed = if self.layout.has_header { self.layout.roles.iter().rposition(Option::is_some).map_or(0, |last| last + 1) } else { self.layout.roles.len() };
+        let needed = if self.layout.has_header {
+            self.layout.roles.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+        } else {
+            self.layout.roles.len()
+        };
         if fields < needed {
             return Err(format!("it has {fields} of the {} columns; the file may be cut off", self.layout.roles.len()));
         }
@@ -117,16 +147,27 @@ impl Table {
     fn finish(self) -> Result<Points, Problem> {
         match &self.marks {
             [Some((point, at)), Some((comma, other))] => {
-                return Err(format!("line {at} has {} and line {other} has {}, so the decimal mark is unclear; save it without thousands marks", quote(point), quote(comma)));
+                return Err(format!(
+                    "line {at} has {} and line {other} has {}, so the decimal mark is unclear; save it without thousands marks",
+                    quote(point),
+                    quote(comma)
+                ));
             }
             [None, Some((comma, at))] if !self.sure_of_commas && self.layout.separator != ';' => {
-                return Err(format!("line {at}: the comma in {} may mark decimals or thousands; use a decimal point", quote(comma)));
+                return Err(format!(
+                    "line {at}: the comma in {} may mark decimals or thousands; use a decimal point",
+                    quote(comma)
+                ));
             }
             _ => {}
         }
         let extra = !self.layout.has_header && self.layout.roles.len() > 3;
         let positions = &self.builder.positions;
-        if extra && positions.len() > 1 && [0.0, 1.0].contains(&positions[0].x) && positions.windows(2).all(|pair| pair[1].x == pair[0].x + 1.0) {
+        if extra
+            && positions.len() > 1
+            && [0.0, 1.0].contains(&positions[0].x)
+            && positions.windows(2).all(|pair| pair[1].x == pair[0].x + 1.0)
+        {
             return Err("there is no header, and the first column counts the rows, so it may be an id or x; add a header such as `id,x,y,z`".into());
         }
         let note = match () {
@@ -144,8 +185,14 @@ fn check_title(line: &str, layout: &Layout) -> Result<(), Problem> {
     let numbers = fields.iter().filter(|field| number(field).is_some()).count();
     if numbers >= 2 && 2 * numbers >= fields.len() {
         return Err(format!("{} looks like a row, but does not fit the rows below it", quote(line)));
-    } else if !layout.has_header && fields.len() == layout.roles.len() && (layout.separator != ' ' || fields.iter().all(|field| field.len() <= 4)) {
-        return Err(format!("the header {} names no x and y; name the columns x, y, z, and if need be vx, vy, vz and mass", quote(line)));
+    } else if !layout.has_header
+        && fields.len() == layout.roles.len()
+        && (layout.separator != ' ' || fields.iter().all(|field| field.len() <= 4))
+    {
+        return Err(format!(
+            "the header {} names no x and y; name the columns x, y, z, and if need be vx, vy, vz and mass",
+            quote(line)
+        ));
     }
     Ok(())
 }
@@ -186,7 +233,9 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
                     continue;
                 }
                 // A commented header counts only if it fits the rows.
-                (Some((layout, true, at)), Some(rows)) if layout.roles.len() == rows.roles.len() => (Layout { separator: rows.separator, ..layout }, at),
+                (Some((layout, true, at)), Some(rows)) if layout.roles.len() == rows.roles.len() => {
+                    (Layout { separator: rows.separator, ..layout }, at)
+                }
                 (Some((layout, commented, at)), rows) if !commented || rows.is_none() => (layout, at),
                 (_, Some(rows)) => (rows, input.line),
                 _ if titles.len() < MOST_TITLE_LINES => {
@@ -202,15 +251,18 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
         }
         let table = table.as_mut().expect("it was just made");
         // `#N/A` is a spreadsheet's missing value, not a comment.
-        if comment(line).is_none_or(|text| ["N/A", "NUM!", "REF!", "VALUE!", "DIV/0!", "NAME?"].iter().any(|error| text.starts_with(error))) {
+        if comment(line).is_none_or(|text| {
+            ["N/A", "NUM!", "REF!", "VALUE!", "DIV/0!", "NAME?"].iter().any(|error| text.starts_with(error))
+        }) {
             table.row(line, input.line).map_err(|problem| input.at_line(problem))?;
         }
     }
     match (table, titles.first()) {
         (Some(table), _) => table.finish(),
-        (None, Some((line, at))) if header.is_none() => {
-            Err(format!("line {at}: {} is neither a header with x and y nor a row of three numbers; points come as CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG", quote(line)))
-        }
+        (None, Some((line, at))) if header.is_none() => Err(format!(
+            "line {at}: {} is neither a header with x and y nor a row of three numbers; points come as CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG",
+            quote(line)
+        )),
         _ => Ok(Points::default()),
     }
 }

@@ -21,7 +21,8 @@ pub fn decode(bytes: &[u8]) -> String {
             String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(unit).collect::<Vec<_>>())
         }
         // What is not UTF-8 is most likely a Western code page.
-        None => std::str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(|byte| char::from(*byte)).collect(), String::from),
+        None => std::str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().map(|byte| char::from(*byte)).collect(), String::from),
     };
     let text = text.trim_start_matches('\u{feff}');
     if text.contains('\n') { text.into() } else { text.replace('\r', "\n") }

@@ -25,7 +25,8 @@ pub(super) fn read(input: Input<impl BufRead>) -> Result<Points, Problem> {
     if !first.join(" ").to_lowercase().starts_with("# vtk datafile") {
         return Err("line 1: a legacy VTK file starts with `# vtk DataFile`; save XML files as legacy `.vtk`".into());
     }
-    let has_named_cells = first.last().and_then(|version| version.parse::<f32>().ok()).is_some_and(|version| version >= 5.0);
+    let has_named_cells =
+        first.last().and_then(|version| version.parse::<f32>().ok()).is_some_and(|version| version >= 5.0);
     // The title, which may be empty.
     file.words()?;
     let mut reader = Reader { file, points: Builder::default(), attributes: (0, false), cells: None, has_named_cells };
@@ -62,12 +63,18 @@ impl<R: BufRead> Reader<R> {
             ["ascii"] | ["dataset", "polydata" | "unstructured_grid" | "structured_grid"] | ["dimensions", ..] => {}
             ["binary"] => self.file.encoding = Encoding::BigEndian,
             ["dataset", other] => return Err(format!("{place}a dataset of type {} lists no points", quote(other))),
-            ["points", number, ty] if self.points.positions.is_empty() => self.array(Some(0), count(number)?, 3, scalar(ty)?)?,
-            ["vertices" | "lines" | "polygons" | "triangle_strips" | "cells", cells, size] => match self.has_named_cells {
-                true => self.cells = Some([count(cells)?, count(size)?]),
-                false => self.array(None, count(size)?, 1, Scalar::I32)?,
-            },
-            [name @ ("offsets" | "connectivity"), ty] if let Some(lengths) = self.cells => self.array(None, lengths[usize::from(name != "offsets")], 1, scalar(ty)?)?,
+            ["points", number, ty] if self.points.positions.is_empty() => {
+                self.array(Some(0), count(number)?, 3, scalar(ty)?)?
+            }
+            ["vertices" | "lines" | "polygons" | "triangle_strips" | "cells", cells, size] => {
+                match self.has_named_cells {
+                    true => self.cells = Some([count(cells)?, count(size)?]),
+                    false => self.array(None, count(size)?, 1, Scalar::I32)?,
+                }
+            }
+            [name @ ("offsets" | "connectivity"), ty] if let Some(lengths) = self.cells => {
+                self.array(None, lengths[usize::from(name != "offsets")], 1, scalar(ty)?)?
+            }
             ["cell_types", number] => self.array(None, count(number)?, 1, Scalar::I32)?,
             [kind @ ("point_data" | "cell_data"), number] => self.attributes = (count(number)?, kind == "point_data"),
             ["scalars", name, ty, ref width @ ..] => {
@@ -91,21 +98,31 @@ impl<R: BufRead> Reader<R> {
                     self.attribute(name, count(tuples)?, count(width)?, scalar(ty)?)?;
                 }
             }
-            _ => return Err(format!("{place}{} is not a VTK section; the file may be damaged", quote(&words.join(" ")))),
+            _ => {
+                return Err(format!("{place}{} is not a VTK section; the file may be damaged", quote(&words.join(" "))));
+            }
         }
         Ok(())
     }
 
     fn attribute(&mut self, name: &str, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
         let role = match (name, width) {
-            ("v" | "vel" | "velocity" | "velocities" | "u", 3) if self.points.velocities.is_empty() => Some(Role::VELOCITY),
+            ("v" | "vel" | "velocity" | "velocities" | "u", 3) if self.points.velocities.is_empty() => {
+                Some(Role::VELOCITY)
+            }
             ("m" | "mass" | "masses", 1) if self.points.masses.is_empty() => Some(Role::MASS),
-            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if self.points.colors.is_empty() => Some(Role::COLOR),
+            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if self.points.colors.is_empty() => {
+                Some(Role::COLOR)
+            }
             _ => None,
         };
         let role = role.filter(|_| self.attributes.1);
         if role.is_some() && tuples != self.points.positions.len() as u64 {
-            return Err(self.file.here(format!("{} has {tuples} values for {} points", quote(name), self.points.positions.len())));
+            return Err(self.file.here(format!(
+                "{} has {tuples} values for {} points",
+                quote(name),
+                self.points.positions.len()
+            )));
         }
         if role == Some(Role::COLOR) {
             self.points.white = ty.white();

@@ -85,7 +85,11 @@ impl QueuePlan {
             None if families[graphics as usize].queues > 1 => SecondQueue::GraphicsFamily,
             None => SecondQueue::None,
         };
-        Some(Self { graphics, compute, transfer: find(|family| family.transfer && !family.compute && !family.graphics) })
+        Some(Self {
+            graphics,
+            compute,
+            transfer: find(|family| family.transfer && !family.compute && !family.graphics),
+        })
     }
 
     /// Every family in use, once. Buffers are shared among all of them.
@@ -172,11 +176,16 @@ impl Adapter {
     }
 
     /// Fills in the driver, queues and limits. Returns the first requirement that is not met.
-    fn read_capabilities(&mut self, instance: &ash::Instance, core: &vk::PhysicalDeviceProperties) -> Option<&'static str> {
+    fn read_capabilities(
+        &mut self,
+        instance: &ash::Instance,
+        core: &vk::PhysicalDeviceProperties,
+    ) -> Option<&'static str> {
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+        let mut properties =
+            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
         let mut has12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut has13 = vk::PhysicalDeviceVulkan13Features::default();
         let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut has12).push_next(&mut has13);
@@ -195,7 +204,9 @@ impl Adapter {
         let timed = queues.families().into_iter().filter(|family| Some(*family) != queues.transfer);
         let limits = &core.limits;
         self.limits = Limits {
-            binding_range: u64::from(limits.max_storage_buffer_range).min(v11.max_memory_allocation_size).min(v13.max_buffer_size),
+            binding_range: u64::from(limits.max_storage_buffer_range)
+                .min(v11.max_memory_allocation_size)
+                .min(v13.max_buffer_size),
             group_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
             groups_per_axis: limits.max_compute_work_group_count[0].min(limits.max_compute_work_group_count[1]),
             shared_memory: limits.max_compute_shared_memory_size,
@@ -209,7 +220,8 @@ impl Adapter {
             timestamp_period_ns: limits.timestamp_period,
         };
         use vk::SubgroupFeatureFlags as Subgroup;
-        let subgroups = v11.subgroup_supported_operations.contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
+        let subgroups =
+            v11.subgroup_supported_operations.contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
         let requirements = [
             (has12.timeline_semaphore == vk::TRUE, "timeline semaphores"),
             (has13.synchronization2 == vk::TRUE, "synchronization2"),
@@ -263,7 +275,8 @@ impl Adapter {
                 _ => adapter.name.to_lowercase().contains(&wanted.to_lowercase()),
             },
         };
-        let rank = |adapter: &&Self| (adapter.unusable.is_some(), adapter.kind, std::cmp::Reverse(adapter.memory_bytes));
+        let rank =
+            |adapter: &&Self| (adapter.unusable.is_some(), adapter.kind, std::cmp::Reverse(adapter.memory_bytes));
         let Some(best) = adapters.iter().filter(named).min_by_key(rank) else {
             let all: Vec<_> = adapters.iter().map(|adapter| format!("{} ({})", adapter.index, adapter.name)).collect();
             refuse!("no device matches `{}`; the devices are {}", wanted.unwrap_or_default(), all.join(", "));
@@ -284,7 +297,9 @@ fn text(string: Option<&CStr>) -> String {
 /// The largest device-local heap.
 pub(super) fn main_heap(memory: &vk::PhysicalDeviceMemoryProperties) -> usize {
     let heaps = memory.memory_heaps_as_slice().iter().enumerate();
-    heaps.max_by_key(|(_, heap)| (heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL), heap.size)).map_or(0, |(index, _)| index)
+    heaps
+        .max_by_key(|(_, heap)| (heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL), heap.size))
+        .map_or(0, |(index, _)| index)
 }
 
 #[cfg(test)]
@@ -292,8 +307,14 @@ mod tests {
     use super::*;
 
     fn adapters() -> Vec<Adapter> {
-        let kinds = [("llvmpipe", DeviceKind::Software), ("Iris", DeviceKind::Integrated), ("RTX 4090", DeviceKind::Discrete)];
-        let adapter = |(index, (name, kind)): (usize, (&str, _))| Adapter { index, name: name.into(), kind, ..Default::default() };
+        let kinds =
+            [("llvmpipe", DeviceKind::Software), ("Iris", DeviceKind::Integrated), ("RTX 4090", DeviceKind::Discrete)];
+        let adapter = |(index, (name, kind)): (usize, (&str, _))| Adapter {
+            index,
+            name: name.into(),
+            kind,
+            ..Default::default()
+        };
         kinds.into_iter().enumerate().map(adapter).collect()
     }
 
@@ -315,7 +336,8 @@ mod tests {
 
     #[test]
     fn a_compute_family_comes_before_a_second_queue() {
-        let family = |queues, graphics, compute| Family { queues, graphics, compute, transfer: true, timestamp_bits: 64 };
+        let family =
+            |queues, graphics, compute| Family { queues, graphics, compute, transfer: true, timestamp_bits: 64 };
         let plan = |families: &[Family]| QueuePlan::new(families).unwrap();
         let full = plan(&[family(16, true, true), family(2, false, false), family(8, false, true)]);
         assert_eq!((full.compute, full.families()), (SecondQueue::ComputeFamily(2), vec![0, 2, 1]));

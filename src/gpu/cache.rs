@@ -50,9 +50,14 @@ pub(super) struct PipelineCache {
 
 impl PipelineCache {
     pub fn load(gpu: &Gpu) -> Result<Self> {
-        let data = CacheFile::new(&gpu.adapter, "pipelines").read().filter(|data| data.len() < LARGEST_CACHE).unwrap_or_default();
+        let data = CacheFile::new(&gpu.adapter, "pipelines")
+            .read()
+            .filter(|data| data.len() < LARGEST_CACHE)
+            .unwrap_or_default();
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
-        let raw = unsafe { gpu.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None) }?;
+        let raw = unsafe {
+            gpu.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None)
+        }?;
         Ok(Self { raw, loaded_bytes: data.len() })
     }
 

@@ -75,12 +75,18 @@ impl Gpu {
         Self::new(instance, adapter, options, false)
     }
 
-    pub(super) fn new(instance: Instance, mut adapter: Adapter, options: &Options, presents: bool) -> Result<Arc<Self>> {
+    pub(super) fn new(
+        instance: Instance,
+        mut adapter: Adapter,
+        options: &Options,
+        presents: bool,
+    ) -> Result<Arc<Self>> {
         if options.minimal {
             adapter.make_minimal();
         }
         adapter.apply(&options.trials);
-        let device = create_device(&instance, &adapter, presents).with_context(|| format!("cannot open {}", adapter.name))?;
+        let device =
+            create_device(&instance, &adapter, presents).with_context(|| format!("cannot open {}", adapter.name))?;
         let mut gpu = Self {
             tuning: Tuning::load(&adapter),
             trials: options.trials.clone(),
@@ -190,8 +196,12 @@ fn create_device(instance: &Instance, adapter: &Adapter, presents: bool) -> Resu
     let extensions: Vec<_> = extensions.iter().filter(|(_, wanted)| *wanted).map(|(name, _)| name.as_ptr()).collect();
     let wide = adapter.limits.atomics_64;
     let features = vk::PhysicalDeviceFeatures::default().shader_int64(wide);
-    let mut v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).shader_buffer_int64_atomics(wide);
-    let mut v13 = vk::PhysicalDeviceVulkan13Features::default().synchronization2(true).dynamic_rendering(true).compute_full_subgroups(true);
+    let mut v12 =
+        vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).shader_buffer_int64_atomics(wide);
+    let mut v13 = vk::PhysicalDeviceVulkan13Features::default()
+        .synchronization2(true)
+        .dynamic_rendering(true)
+        .compute_full_subgroups(true);
     let info = vk::DeviceCreateInfo::default()
         .queue_create_infos(&queues)
         .enabled_extension_names(&extensions)

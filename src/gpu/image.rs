@@ -1,4 +1,4 @@
-//! Two-dimensional images. They belong to the graphics queue and stay in the `GENERAL` layout.
+//! Two-dimensional images. They belong to the graphics queue, and those that kernels use stay in the `GENERAL` layout.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -47,7 +47,13 @@ impl Image {
         Self::new(gpu, name, size, vk::Format::R16G16B16A16_SFLOAT, usage)
     }
 
-    pub(super) fn new(gpu: &Arc<Gpu>, name: &str, size: UVec2, format: vk::Format, usage: vk::ImageUsageFlags) -> Result<Self> {
+    pub(super) fn new(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        size: UVec2,
+        format: vk::Format,
+        usage: vk::ImageUsageFlags,
+    ) -> Result<Self> {
         let largest = gpu.adapter.limits.image_size;
         if size.min_element() == 0 || size.max_element() > largest {
             refuse!("a picture of {}x{} is past this device's limit of 1 to {largest} pixels a side", size.x, size.y);
@@ -61,12 +67,20 @@ impl Image {
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage);
         // SAFETY: the size is in range, and Vulkan guarantees the formats and usages that callers pass.
-        let raw = unsafe { gpu.device.create_image(&info, None) }.with_context(|| format!("cannot create the image {name}"))?;
-        let mut image = OwnedImage { gpu: gpu.clone(), raw, view: Default::default(), block: None, size, used: false.into() };
+        let raw = unsafe { gpu.device.create_image(&info, None) }
+            .with_context(|| format!("cannot create the image {name}"))?;
+        let mut image =
+            OwnedImage { gpu: gpu.clone(), raw, view: Default::default(), block: None, size, used: false.into() };
         // SAFETY: `raw` is new and unbound, and the allocation meets its requirements.
         unsafe {
             let requirements = gpu.device.get_image_memory_requirements(raw);
-            let block = image.block.insert(gpu.allocate(name, Purpose::Images, requirements, MemoryLocation::GpuOnly, false)?);
+            let block = image.block.insert(gpu.allocate(
+                name,
+                Purpose::Images,
+                requirements,
+                MemoryLocation::GpuOnly,
+                false,
+            )?);
             gpu.device.bind_image_memory(raw, block.allocation.memory(), block.allocation.offset())?;
             image.view = create_view(gpu, raw, format)?;
         }
@@ -90,7 +104,9 @@ pub(super) unsafe fn create_view(gpu: &Gpu, image: vk::Image, format: vk::Format
 /// A copy between tightly packed rows in a buffer and a rectangle of an image.
 pub(super) fn copy_region(corner: UVec2, size: UVec2) -> vk::BufferImageCopy {
     vk::BufferImageCopy::default()
-        .image_subresource(vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1))
+        .image_subresource(
+            vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1),
+        )
         .image_offset(vk::Offset3D { x: corner.x as i32, y: corner.y as i32, z: 0 })
         .image_extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
 }

@@ -45,7 +45,8 @@ impl Instance {
             flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
         }
 
-        let application = vk::ApplicationInfo::default().application_name(c"motefield").api_version(vk::API_VERSION_1_3);
+        let application =
+            vk::ApplicationInfo::default().application_name(c"motefield").api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application).flags(flags);
         let layers = [VALIDATION_LAYER.as_ptr()];
         let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(switch_on);
@@ -136,6 +137,10 @@ unsafe extern "system" fn print_message(
     // SAFETY: the layer passes valid callback data, whose strings end in NUL.
     let (id, message) = unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
     VALIDATION_MESSAGES.fetch_add(1, Ordering::Relaxed);
-    eprintln!("validation: {} {}", id.unwrap_or_default().to_string_lossy(), message.unwrap_or_default().to_string_lossy());
+    eprintln!(
+        "validation: {} {}",
+        id.unwrap_or_default().to_string_lossy(),
+        message.unwrap_or_default().to_string_lossy()
+    );
     vk::FALSE
 }

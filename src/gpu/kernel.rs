@@ -102,7 +102,8 @@ pub(super) struct Pipeline {
 impl Pipeline {
     fn new(gpu: &Arc<Gpu>, name: &'static str, compiled: Compiled, constant_bytes: u32) -> Result<Self> {
         let limits = &gpu.adapter.limits;
-        let buffers = compiled.bindings.iter().filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER).count();
+        let buffers =
+            compiled.bindings.iter().filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER).count();
         ensure!(buffers as u32 <= limits.storage_buffers, "it binds more buffers than the device allows");
         ensure!(compiled.workgroup.iter().product::<u32>() <= limits.group_threads, "its workgroup is too large");
         ensure!(constant_bytes <= limits.push_constants, "its push constants are too large");
@@ -135,13 +136,16 @@ impl Pipeline {
         let device = &gpu.device;
         // SAFETY: naga validated the module, and the layout is reflected from it. `drop` frees a half-made pipeline.
         unsafe {
-            let info = vk::DescriptorSetLayoutCreateInfo::default().flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+            let info = vk::DescriptorSetLayoutCreateInfo::default()
+                .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
             pipeline.set_layout = device.create_descriptor_set_layout(&info.bindings(&slots), None)?;
             let sets = [pipeline.set_layout];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(ranges);
             pipeline.layout = device.create_pipeline_layout(&info, None)?;
-            let module = device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&compiled.spirv), None)?;
-            let stage = vk::PipelineShaderStageCreateInfo::default().flags(flags).stage(compute).module(module).name(&entry);
+            let module =
+                device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&compiled.spirv), None)?;
+            let stage =
+                vk::PipelineShaderStageCreateInfo::default().flags(flags).stage(compute).module(module).name(&entry);
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
             let made = device.create_compute_pipelines(gpu.pipeline_cache.raw, &[info], None);
             device.destroy_shader_module(module, None);
@@ -199,7 +203,10 @@ impl<C: ShaderStruct> Kernel<C> {
             None => panic!("the kernel `{}` needs `{}` bound", pipeline.name, wanted.name),
         };
         let resources = pipeline.bindings.iter().map(find).collect();
-        Op::new(pipeline.name, Action::Dispatch { pipeline, resources, constants: bytemuck::bytes_of(constants).to_vec(), groups })
+        Op::new(
+            pipeline.name,
+            Action::Dispatch { pipeline, resources, constants: bytemuck::bytes_of(constants).to_vec(), groups },
+        )
     }
 }
 

@@ -76,7 +76,8 @@ impl Gpu {
                 other => anyhow::Error::new(other),
             })
         };
-        let allocation = allocate().with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
+        let allocation =
+            allocate().with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
         self.memory.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
         Ok(Block { allocation, purpose })
     }

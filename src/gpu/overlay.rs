@@ -53,27 +53,43 @@ pub struct Overlay {
 impl Overlay {
     pub fn new(swapchain: &Swapchain) -> Result<Self> {
         let (gpu, format) = (swapchain.gpu().clone(), swapchain.format());
-        let mode = DynamicRendering { color_attachment_format: format, depth_attachment_format: None, stencil_attachment_format: None };
+        let mode = DynamicRendering {
+            color_attachment_format: format,
+            depth_attachment_format: None,
+            stencil_attachment_format: None,
+        };
         let options = egui_ash_renderer::Options {
             // It reuses a mesh buffer after this many draws, and `Swapchain::acquire` has waited for that one.
             in_flight_frames: PRESENTS_IN_FLIGHT,
             srgb_framebuffer: matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB),
             ..Default::default()
         };
-        let renderer = Renderer::with_gpu_allocator(gpu.memory.allocator.clone(), gpu.device.0.clone(), RenderMode::DynamicRendering(mode), options)?;
+        let renderer = Renderer::with_gpu_allocator(
+            gpu.memory.allocator.clone(),
+            gpu.device.0.clone(),
+            RenderMode::DynamicRendering(mode),
+            options,
+        )?;
         let set_layout = egui_ash_renderer::vulkan::create_vulkan_descriptor_set_layout(&gpu.device)?;
         Ok(Self { renderer, textures: HashMap::new(), set_layout, format, gpu })
     }
 
     /// Applies egui's texture changes and readies its meshes. Never waits for the GPU.
-    pub fn prepare(&mut self, mut changes: TexturesDelta, mut primitives: Vec<ClippedPrimitive>, pixels_per_point: f32) -> Result<OverlayFrame> {
+    pub fn prepare(
+        &mut self,
+        mut changes: TexturesDelta,
+        mut primitives: Vec<ClippedPrimitive>,
+        pixels_per_point: f32,
+    ) -> Result<OverlayFrame> {
         let freed = std::mem::take(&mut changes.free);
         for (id, deltas) in std::mem::take(&mut changes.set) {
             deltas.iter().try_for_each(|delta| self.update(id, delta))?;
         }
         freed.into_iter().for_each(|id| self.free(id));
         primitives.retain_mut(|clipped| match &mut clipped.primitive {
-            Primitive::Mesh(mesh) => self.textures.get(&mesh.texture_id).map(|texture| mesh.texture_id = texture.lent_as).is_some(),
+            Primitive::Mesh(mesh) => {
+                self.textures.get(&mesh.texture_id).map(|texture| mesh.texture_id = texture.lent_as).is_some()
+            }
             Primitive::Callback(_) => false,
         });
         Ok(OverlayFrame { primitives, pixels_per_point })
@@ -92,11 +108,19 @@ impl Overlay {
         let staging = self.gpu.stage(&pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect::<Vec<_>>())?;
         let copied = self.gpu.submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
             recorder.pass("ui textures", 0, |recorder| {
-                if image.is_first_use() {
-                    recorder.transition(image.raw, Layout::UNDEFINED, Layout::GENERAL);
-                }
+                let before = if image.is_first_use() { Layout::UNDEFINED } else { Layout::SHADER_READ_ONLY_OPTIMAL };
+                recorder.transition(image.raw, before, Layout::TRANSFER_DST_OPTIMAL);
                 // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
-                unsafe { self.gpu.device.cmd_copy_buffer_to_image(recorder.commands, staging.raw, image.raw, Layout::GENERAL, &[region]) };
+                unsafe {
+                    self.gpu.device.cmd_copy_buffer_to_image(
+                        recorder.commands,
+                        staging.raw,
+                        image.raw,
+                        Layout::TRANSFER_DST_OPTIMAL,
+                        &[region],
+                    )
+                };
+                recorder.transition(image.raw, Layout::TRANSFER_DST_OPTIMAL, Layout::SHADER_READ_ONLY_OPTIMAL);
             });
             Ok(())
         });
@@ -109,14 +133,25 @@ impl Overlay {
         let image = Image::new(&self.gpu, "ui texture", size, vk::Format::R8G8B8A8_SRGB, usage)?;
         let (device, ty) = (&self.gpu.device, vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
         let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
-        let images = [vk::DescriptorImageInfo { sampler: self.gpu.sampler, image_view: image.0.view, image_layout: Layout::GENERAL }];
+        let images = [vk::DescriptorImageInfo {
+            sampler: self.gpu.sampler,
+            image_view: image.0.view,
+            image_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
+        }];
         let layouts = [self.set_layout];
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
-            let pool = device.create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes), None)?;
+            let pool = device.create_descriptor_pool(
+                &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+                None,
+            )?;
             let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-            let set = device.allocate_descriptor_sets(&info).inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
-            device.update_descriptor_sets(&[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).image_info(&images)], &[]);
+            let set =
+                device.allocate_descriptor_sets(&info).inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
+            device.update_descriptor_sets(
+                &[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).image_info(&images)],
+                &[],
+            );
             Ok(Texture { image, pool, lent_as: self.renderer.add_user_texture(set) })
         }
     }
@@ -130,14 +165,28 @@ impl Overlay {
     }
 
     /// Copies the picture to the target and draws egui on it. Leaves the target a colour attachment.
-    pub(super) fn compose(&mut self, recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target, frame: &OverlayFrame) -> Result<()> {
+    pub(super) fn compose(
+        &mut self,
+        recorder: &mut Recorder,
+        picture: &Buffer<u32>,
+        target: &Target,
+        frame: &OverlayFrame,
+    ) -> Result<()> {
         assert_eq!(picture.len(), target.size.element_product() as usize);
         let (device, commands) = (&self.gpu.device, recorder.commands);
         recorder.pass("copy to window", 8 * picture.len() as u64, |recorder| {
             recorder.transition(target.image, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
             let region = [copy_region(UVec2::ZERO, target.size)];
             // SAFETY: the picture has the target's size, and both have four bytes a pixel.
-            unsafe { device.cmd_copy_buffer_to_image(commands, picture.owned.raw, target.image, Layout::TRANSFER_DST_OPTIMAL, &region) };
+            unsafe {
+                device.cmd_copy_buffer_to_image(
+                    commands,
+                    picture.owned.raw,
+                    target.image,
+                    Layout::TRANSFER_DST_OPTIMAL,
+                    &region,
+                )
+            };
             recorder.transition(target.image, Layout::TRANSFER_DST_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
         });
         let mut drawn = Ok(());
@@ -148,7 +197,8 @@ impl Overlay {
                 .image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)
                 .load_op(vk::AttachmentLoadOp::LOAD)
                 .store_op(vk::AttachmentStoreOp::STORE)];
-            let info = vk::RenderingInfo::default().render_area(extent.into()).layer_count(1).color_attachments(&attachment);
+            let info =
+                vk::RenderingInfo::default().render_area(extent.into()).layer_count(1).color_attachments(&attachment);
             // SAFETY: the target is in this layout, and has the format that the renderer was made for.
             unsafe {
                 device.cmd_begin_rendering(commands, &info);
@@ -163,7 +213,13 @@ impl Overlay {
     pub fn capture(&mut self, picture: &Buffer<u32>, size: UVec2, frame: &OverlayFrame) -> Result<Vec<u32>> {
         use vk::ImageUsageFlags as Usage;
         let gpu = self.gpu.clone();
-        let Image(image) = Image::new(&gpu, "capture", size, self.format, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC)?;
+        let Image(image) = Image::new(
+            &gpu,
+            "capture",
+            size,
+            self.format,
+            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC,
+        )?;
         let pixels = Buffer::new(&gpu, "capture", super::Purpose::Images, picture.len())?;
         // This draw is outside the swapchain's count of the renderer's mesh buffers.
         gpu.wait(gpu.latest(QueueId::Graphics))?;
@@ -172,7 +228,15 @@ impl Overlay {
             recorder.transition(image.raw, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
             let region = [copy_region(UVec2::ZERO, size)];
             // SAFETY: the buffer has the image's size.
-            unsafe { gpu.device.cmd_copy_image_to_buffer(recorder.commands, image.raw, Layout::TRANSFER_SRC_OPTIMAL, pixels.owned.raw, &region) };
+            unsafe {
+                gpu.device.cmd_copy_image_to_buffer(
+                    recorder.commands,
+                    image.raw,
+                    Layout::TRANSFER_SRC_OPTIMAL,
+                    pixels.owned.raw,
+                    &region,
+                )
+            };
             Ok(())
         })?;
         gpu.read(&pixels, ticket)

@@ -74,7 +74,8 @@ impl Queue {
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         gpu.trials.allocation().context("cannot create a queue's timeline")?;
         // SAFETY: the device was made with this queue and with timeline semaphores.
-        let (raw, timeline) = unsafe { (gpu.device.get_device_queue(family, index), gpu.device.create_semaphore(&info, None)?) };
+        let (raw, timeline) =
+            unsafe { (gpu.device.get_device_queue(family, index), gpu.device.create_semaphore(&info, None)?) };
         gpu.name(timeline, &format!("{id:?} timeline"));
         Ok(Self { raw, id, family, timeline, submitted: 0, finished: 0, in_flight: VecDeque::new(), idle: Vec::new() })
     }
@@ -82,7 +83,8 @@ impl Queue {
     /// Reads the timeline, and takes the timestamps and command buffers of finished submits.
     fn poll(&mut self, gpu: &Gpu) -> Result<()> {
         // SAFETY: the semaphore lives as long as the queue.
-        self.finished = unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }.with_context(|| self.blame())?;
+        self.finished =
+            unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }.with_context(|| self.blame())?;
         while let Some(done) = self.in_flight.pop_front_if(|oldest| oldest.value <= self.finished) {
             let queries = done.slot.queries;
             self.idle.push(done.slot);
@@ -127,7 +129,10 @@ impl Queue {
     pub unsafe fn destroy(&mut self, device: &ash::Device) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.idle.iter().chain(self.in_flight.iter().map(|submitted| &submitted.slot)).for_each(|slot| slot.destroy(device));
+            self.idle
+                .iter()
+                .chain(self.in_flight.iter().map(|submitted| &submitted.slot))
+                .for_each(|slot| slot.destroy(device));
             device.destroy_semaphore(self.timeline, None);
         }
     }
@@ -180,15 +185,21 @@ impl Gpu {
     ) -> Result<Ticket> {
         let id = self.queue_for(id);
         let signal = |semaphore, value| {
-            vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value).stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+            vk::SemaphoreSubmitInfo::default()
+                .semaphore(semaphore)
+                .value(value)
+                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
         };
         // The opening barrier orders a submit after its own queue's work, so only other queues need a semaphore.
         let others = QueueId::ALL.into_iter().filter(|other| *other != id && self.trials.value("no-waits").is_none());
         let waited_for: Vec<Ticket> = others
-            .filter_map(|other| waits.iter().filter(|wait| wait.queue == other && wait.value > 0).max_by_key(|wait| wait.value))
+            .filter_map(|other| {
+                waits.iter().filter(|wait| wait.queue == other && wait.value > 0).max_by_key(|wait| wait.value)
+            })
             .copied()
             .collect();
-        let mut waits: Vec<_> = waited_for.iter().map(|wait| signal(self.queue(wait.queue).timeline, wait.value)).collect();
+        let mut waits: Vec<_> =
+            waited_for.iter().map(|wait| signal(self.queue(wait.queue).timeline, wait.value)).collect();
         waits.extend(presenting.map(|presenting| signal(presenting.acquired, 0)));
         let detailed = self.timeline.lock().unwrap().detailed;
 
@@ -217,7 +228,9 @@ impl Gpu {
             let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(slot.commands)];
             let info = vk::SubmitInfo2::default().wait_semaphore_infos(&waits).command_buffer_infos(&commands);
             (self.trials.strike("device-lost", vk::Result::ERROR_DEVICE_LOST))
-                .and_then(|()| self.device.queue_submit2(queue.raw, &[info.signal_semaphore_infos(&signals)], vk::Fence::null()))
+                .and_then(|()| {
+                    self.device.queue_submit2(queue.raw, &[info.signal_semaphore_infos(&signals)], vk::Fence::null())
+                })
                 .with_context(|| format!("the GPU took no more work (last pass: {})", recorded.1))?;
             recorded
         };

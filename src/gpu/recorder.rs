@@ -39,7 +39,13 @@ pub(super) struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     /// # Safety
     /// `commands` must be recording until `finish`, and nothing in flight may use `queries`.
-    pub unsafe fn new(gpu: &'a Gpu, commands: vk::CommandBuffer, queries: Option<vk::QueryPool>, detailed: bool, most_passes: usize) -> Self {
+    pub unsafe fn new(
+        gpu: &'a Gpu,
+        commands: vk::CommandBuffer,
+        queries: Option<vk::QueryPool>,
+        detailed: bool,
+        most_passes: usize,
+    ) -> Self {
         let recorder = Self { gpu, commands, queries, detailed, passes: Vec::new(), last_name: "" };
         if let Some(queries) = queries {
             let count = if detailed { (most_passes as u32 + 1).min(QUERIES) } else { 2 };
@@ -63,7 +69,14 @@ impl<'a> Recorder<'a> {
     fn timestamp(&self) {
         if let Some(queries) = self.queries {
             // SAFETY: `new` reset this query, and each is written once.
-            unsafe { self.gpu.device.cmd_write_timestamp2(self.commands, Stage::ALL_COMMANDS, queries, self.passes.len() as u32) };
+            unsafe {
+                self.gpu.device.cmd_write_timestamp2(
+                    self.commands,
+                    Stage::ALL_COMMANDS,
+                    queries,
+                    self.passes.len() as u32,
+                )
+            };
         }
     }
 
@@ -82,7 +95,10 @@ impl<'a> Recorder<'a> {
         let Some(debug_utils) = &self.gpu.debug_utils else { return record(self) };
         let label = CString::new(name).unwrap_or_default();
         // SAFETY: the label is closed below, in the same command buffer.
-        unsafe { debug_utils.cmd_begin_debug_utils_label(self.commands, &vk::DebugUtilsLabelEXT::default().label_name(&label)) };
+        unsafe {
+            debug_utils
+                .cmd_begin_debug_utils_label(self.commands, &vk::DebugUtilsLabelEXT::default().label_name(&label))
+        };
         record(self);
         // SAFETY: it was opened above.
         unsafe { debug_utils.cmd_end_debug_utils_label(self.commands) };
@@ -91,12 +107,18 @@ impl<'a> Recorder<'a> {
     /// Makes all writes at the `from` stages visible to `access` at the `to` stages.
     pub fn barrier(&self, from: Stage, to: Stage, access: Access) {
         let barrier = vk::MemoryBarrier2::default().src_stage_mask(from).src_access_mask(Access::MEMORY_WRITE);
-        self.depend(vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(access)]));
+        self.depend(
+            vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(access)]),
+        );
     }
 
     /// Changes an image's layout after everything before and before everything after.
     pub fn transition(&self, image: vk::Image, from: vk::ImageLayout, to: vk::ImageLayout) {
-        let access = if to == vk::ImageLayout::PRESENT_SRC_KHR { Access::NONE } else { Access::MEMORY_READ | Access::MEMORY_WRITE };
+        let access = if to == vk::ImageLayout::PRESENT_SRC_KHR {
+            Access::NONE
+        } else {
+            Access::MEMORY_READ | Access::MEMORY_WRITE
+        };
         let barrier = vk::ImageMemoryBarrier2::default()
             .src_stage_mask(Stage::ALL_COMMANDS)
             .src_access_mask(Access::MEMORY_WRITE)
@@ -120,13 +142,19 @@ impl<'a> Recorder<'a> {
         let mut unfenced = Stage::NONE;
         // A barrier names only the stages that still come, since one between kernels alone is cheaper.
         let mut later_stages = vec![Stage::NONE; ops.len() + 1];
-        (0..ops.len()).rev().for_each(|index| later_stages[index] = later_stages[index + 1] | ops[index].action.stage());
+        (0..ops.len())
+            .rev()
+            .for_each(|index| later_stages[index] = later_stages[index + 1] | ops[index].action.stage());
         let mut done = 0;
         for pass in ops.chunk_by(|a, b| a.name == b.name) {
             self.pass(pass[0].name, pass.iter().map(|op| op.bytes).sum(), |recorder| {
                 for op in pass {
                     if op.barrier && barriers && unfenced != Stage::NONE {
-                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done], Access::MEMORY_READ | Access::MEMORY_WRITE);
+                        recorder.barrier(
+                            std::mem::take(&mut unfenced),
+                            later_stages[done],
+                            Access::MEMORY_READ | Access::MEMORY_WRITE,
+                        );
                     }
                     recorder.action(&op.action);
                     unfenced |= op.action.stage();
@@ -144,13 +172,21 @@ impl<'a> Recorder<'a> {
                 // SAFETY: `Kernel` checked the constants against the shader and folded the groups under the limit.
                 unsafe {
                     if !constants.is_empty() {
-                        device.cmd_push_constants(commands, pipeline.layout, vk::ShaderStageFlags::COMPUTE, 0, constants);
+                        device.cmd_push_constants(
+                            commands,
+                            pipeline.layout,
+                            vk::ShaderStageFlags::COMPUTE,
+                            0,
+                            constants,
+                        );
                     }
                     device.cmd_dispatch(commands, groups[0], groups[1], 1);
                 }
             }
             // SAFETY: the op owns the buffer.
-            Action::Fill { buffer, word } => unsafe { device.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, *word) },
+            Action::Fill { buffer, word } => unsafe {
+                device.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, *word)
+            },
             // SAFETY: `Op::write` checked the size.
             Action::Write { buffer, bytes } => unsafe { device.cmd_update_buffer(commands, buffer.raw, 0, bytes) },
             // SAFETY: `Op::copy` took the smaller size.
@@ -162,7 +198,8 @@ impl<'a> Recorder<'a> {
 
     fn bind(&self, pipeline: &Pipeline, resources: &[Resource]) {
         let describe = |resource: &Resource| {
-            let (mut buffer_info, mut image_info) = (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
+            let (mut buffer_info, mut image_info) =
+                (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
             match &resource.0 {
                 Handle::Buffer(buffer) => buffer_info = buffer_info.buffer(buffer.raw).range(vk::WHOLE_SIZE),
                 Handle::Sampler => image_info = image_info.sampler(self.gpu.sampler),

@@ -85,7 +85,12 @@ pub fn compile(module: &naga::Module, source: &str, entry: &str, guarded: bool) 
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),
         fake_missing_bindings: true,
-        bounds_check_policies: BoundsCheckPolicies { index, buffer: unchecked, image_load: unchecked, binding_array: unchecked },
+        bounds_check_policies: BoundsCheckPolicies {
+            index,
+            buffer: unchecked,
+            image_load: unchecked,
+            binding_array: unchecked,
+        },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         emit_int_div_checks: guarded,
@@ -132,12 +137,16 @@ fn strip_private_layouts(spirv: &[u32]) -> Vec<u32> {
     for instruction in all.iter().rev() {
         match split(instruction) {
             (TYPE_POINTER, [_, UNIFORM | PUSH_CONSTANT | STORAGE_BUFFER, pointee]) => laid_out.extend([*pointee]),
-            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..]) if laid_out.contains(id) => laid_out.extend(parts),
+            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..]) if laid_out.contains(id) => {
+                laid_out.extend(parts)
+            }
             _ => {}
         }
     }
     let kept = all.into_iter().filter(|instruction| match split(instruction) {
-        (DECORATE, [id, ARRAY_STRIDE, ..]) | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => laid_out.contains(id),
+        (DECORATE, [id, ARRAY_STRIDE, ..]) | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => {
+            laid_out.contains(id)
+        }
         _ => true,
     });
     spirv[..HEADER_WORDS].iter().chain(kept.flatten()).copied().collect()

@@ -82,7 +82,8 @@ pub struct Swapchain {
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
     let (display, window) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
     // SAFETY: the instance has this display's extensions, and `Swapchain` keeps the window alive.
-    unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, window, None) }.context("cannot draw to the window")
+    unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, window, None) }
+        .context("cannot draw to the window")
 }
 
 /// Pictures arrive as encoded bytes and are copied, not converted, so any 8-bit format shows them alike.
@@ -92,7 +93,10 @@ fn choose_format(offered: &[vk::SurfaceFormatKHR], prefer_srgb: bool) -> Option<
     let mut wanted = [F::B8G8R8A8_UNORM, F::R8G8B8A8_UNORM, F::B8G8R8A8_SRGB, F::R8G8B8A8_SRGB];
     wanted.rotate_left(if prefer_srgb { 2 } else { 0 });
     let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
-    wanted.into_iter().map(|format| vk::SurfaceFormatKHR { format, color_space }).find(|format| offered.contains(format))
+    wanted
+        .into_iter()
+        .map(|format| vk::SurfaceFormatKHR { format, color_space })
+        .find(|format| offered.contains(format))
 }
 
 /// On Wayland the surface has no size of its own, and takes the window's.
@@ -113,7 +117,8 @@ impl Swapchain {
         let probe = create_surface(&instance, &*window)?;
         for adapter in adapters.iter_mut().filter(|adapter| adapter.unusable.is_none()) {
             // SAFETY: the surface and the device come from one instance.
-            let presents = unsafe { surfaces.get_physical_device_surface_support(adapter.handle, adapter.queues.graphics, probe) };
+            let presents =
+                unsafe { surfaces.get_physical_device_surface_support(adapter.handle, adapter.queues.graphics, probe) };
             if presents != Ok(true) || !adapter.has(khr::swapchain::NAME) {
                 adapter.unusable = Some("it cannot present to this display".into());
             }
@@ -196,7 +201,14 @@ impl Swapchain {
         self.gpu.trials.strike("surface-lost", vk::Result::ERROR_SURFACE_LOST_KHR)?;
         self.gpu.trials.strike("out-of-date", vk::Result::ERROR_OUT_OF_DATE_KHR)?;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
-        match unsafe { self.swapchains.acquire_next_image(self.raw, ACQUIRE_TIMEOUT.as_nanos() as u64, semaphore, vk::Fence::null()) } {
+        match unsafe {
+            self.swapchains.acquire_next_image(
+                self.raw,
+                ACQUIRE_TIMEOUT.as_nanos() as u64,
+                semaphore,
+                vk::Fence::null(),
+            )
+        } {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
             // A suboptimal image is still an image: its present reports the same, and that recreates.
             result => Ok(Some(Acquired { index: result?.0 })),
@@ -224,7 +236,8 @@ impl Swapchain {
     fn recreate(&mut self, window_size: UVec2, mode: PresentMode) -> Result<()> {
         self.made_for = None;
         // SAFETY: the device supports the surface.
-        let capabilities = unsafe { self.surfaces.get_physical_device_surface_capabilities(self.gpu.adapter.handle, self.surface) }?;
+        let capabilities =
+            unsafe { self.surfaces.get_physical_device_surface_capabilities(self.gpu.adapter.handle, self.surface) }?;
         let size = choose_size(&capabilities, window_size);
         if size.min_element() == 0 {
             return Ok(());
@@ -263,20 +276,28 @@ impl Swapchain {
     }
 
     /// Shows `picture`, which the graphics queue made at [`Self::size`], under the overlay.
-    pub fn present(&mut self, image: Acquired, picture: &Buffer<u32>, overlay: &mut Overlay, frame: &OverlayFrame) -> Result<()> {
+    pub fn present(
+        &mut self,
+        image: Acquired,
+        picture: &Buffer<u32>,
+        overlay: &mut Overlay,
+        frame: &OverlayFrame,
+    ) -> Result<()> {
         let SwapImage { raw, view, drawn } = self.images[image.index as usize];
         let (acquired, _) = self.acquires[0];
         let target = Target { image: raw, view, size: self.size };
-        let ticket = self.gpu.submit_with(QueueId::Graphics, &[], Some(Presenting { acquired, drawn }), 2, |recorder| {
-            overlay.compose(recorder, picture, &target, frame)?;
-            recorder.transition(raw, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL, vk::ImageLayout::PRESENT_SRC_KHR);
-            Ok(())
-        })?;
+        let ticket =
+            self.gpu.submit_with(QueueId::Graphics, &[], Some(Presenting { acquired, drawn }), 2, |recorder| {
+                overlay.compose(recorder, picture, &target, frame)?;
+                recorder.transition(raw, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL, vk::ImageLayout::PRESENT_SRC_KHR);
+                Ok(())
+            })?;
         self.acquires[0].1 = ticket;
         self.acquires.rotate_left(1);
 
         let (waits, swapchains, indices) = ([drawn], [self.raw], [image.index]);
-        let info = vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
+        let info =
+            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
         let suboptimal = unsafe { self.swapchains.queue_present(self.gpu.queue(QueueId::Graphics).raw, &info) };
         let planted = self.gpu.trials.strike("suboptimal", vk::Result::SUBOPTIMAL_KHR).is_err();
@@ -321,7 +342,8 @@ mod tests {
     #[test]
     fn a_surface_without_a_size_takes_the_windows() {
         let extent = |width, height| vk::Extent2D { width, height };
-        let surface = vk::SurfaceCapabilitiesKHR::default().min_image_extent(extent(1, 1)).max_image_extent(extent(4096, 4096));
+        let surface =
+            vk::SurfaceCapabilitiesKHR::default().min_image_extent(extent(1, 1)).max_image_extent(extent(4096, 4096));
         let window = UVec2::new(801, 5000);
         assert_eq!(choose_size(&surface.current_extent(extent(u32::MAX, u32::MAX)), window), UVec2::new(801, 4096));
         assert_eq!(choose_size(&surface.current_extent(extent(640, 0)), window), UVec2::new(640, 0));

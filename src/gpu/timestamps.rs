@@ -80,11 +80,20 @@ impl Timeline {
     pub fn record(&mut self, ticket: Ticket, waited_for: Vec<Ticket>, passes: &[Pass], ticks: &[u64]) {
         let now = Instant::now();
         let times: Vec<f64> = ticks.iter().map(|tick| self.counter.milliseconds(*tick, now)).collect();
-        let time = |(pass, times): (&Pass, &[f64])| PassTime { name: pass.name, start: times[0], end: times[1].max(times[0]), bytes: pass.bytes };
+        let time = |(pass, times): (&Pass, &[f64])| PassTime {
+            name: pass.name,
+            start: times[0],
+            end: times[1].max(times[0]),
+            bytes: pass.bytes,
+        };
         if self.finished.len() == KEPT_TIMINGS {
             self.finished.pop_front();
         }
-        self.finished.push_back(Timing { ticket, waited_for, passes: passes.iter().zip(times.windows(2)).map(time).collect() });
+        self.finished.push_back(Timing {
+            ticket,
+            waited_for,
+            passes: passes.iter().zip(times.windows(2)).map(time).collect(),
+        });
     }
 }
 

@@ -63,13 +63,24 @@ impl Gpu {
         Ok(staging)
     }
 
-    fn copy(&self, queue: QueueId, from: &RawBuffer, to: &RawBuffer, region: vk::BufferCopy, waits: &[Ticket]) -> Result<Ticket> {
+    fn copy(
+        &self,
+        queue: QueueId,
+        from: &RawBuffer,
+        to: &RawBuffer,
+        region: vk::BufferCopy,
+        waits: &[Ticket],
+    ) -> Result<Ticket> {
         assert!(region.src_offset + region.size <= from.bytes && region.dst_offset + region.size <= to.bytes);
         self.submit_with(queue, waits, None, 1, |recorder| {
             recorder.pass("transfer", region.size, |recorder| {
                 // SAFETY: the region lies within both buffers, which outlive the submit call.
                 unsafe { self.device.cmd_copy_buffer(recorder.commands, from.raw, to.raw, &[region]) };
-                recorder.barrier(vk::PipelineStageFlags2::COPY, vk::PipelineStageFlags2::HOST, vk::AccessFlags2::HOST_READ);
+                recorder.barrier(
+                    vk::PipelineStageFlags2::COPY,
+                    vk::PipelineStageFlags2::HOST,
+                    vk::AccessFlags2::HOST_READ,
+                );
             });
             Ok(())
         })
@@ -90,10 +101,17 @@ impl Gpu {
     }
 
     /// Starts to read back part of a buffer once `written` is done. The next writer waits for the download's ticket.
-    pub fn download<T: Pod>(self: &Arc<Self>, queue: QueueId, buffer: &Buffer<T>, range: Range<usize>, written: Ticket) -> Result<Download<T>> {
+    pub fn download<T: Pod>(
+        self: &Arc<Self>,
+        queue: QueueId,
+        buffer: &Buffer<T>,
+        range: Range<usize>,
+        written: Ticket,
+    ) -> Result<Download<T>> {
         let bytes = range.len() * size_of::<T>();
         let staging = Some(self.borrow_staging(bytes)?);
-        let mut download = Download { gpu: self.clone(), staging, bytes, ticket: Ticket::default(), element: PhantomData };
+        let mut download =
+            Download { gpu: self.clone(), staging, bytes, ticket: Ticket::default(), element: PhantomData };
         let region = vk::BufferCopy::default().src_offset((range.start * size_of::<T>()) as u64).size(bytes as u64);
         download.ticket = self.copy(queue, &buffer.owned, download.staging(), region, &[written])?;
         Ok(download)
@@ -106,7 +124,12 @@ impl Gpu {
         let (mut all, mut in_flight) = (Vec::with_capacity(buffer.len()), VecDeque::new());
         loop {
             for start in starts.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
-                in_flight.push_back(self.download(QueueId::Transfer, buffer, start..buffer.len().min(start + piece), written)?);
+                in_flight.push_back(self.download(
+                    QueueId::Transfer,
+                    buffer,
+                    start..buffer.len().min(start + piece),
+                    written,
+                )?);
             }
             let Some(oldest) = in_flight.pop_front() else { return Ok(all) };
             all.extend_from_slice(oldest.wait()?);
@@ -138,7 +161,9 @@ impl<T: Pod> Download<T> {
 
     pub fn wait(&self) -> Result<&[T]> {
         self.gpu.wait(self.ticket)?;
-        Ok(bytemuck::cast_slice(&self.staging().block.allocation.mapped_slice().expect("staging is mapped")[..self.bytes]))
+        Ok(bytemuck::cast_slice(
+            &self.staging().block.allocation.mapped_slice().expect("staging is mapped")[..self.bytes],
+        ))
     }
 }
 

@@ -47,7 +47,9 @@ impl Comparison {
 
     pub fn table(&self) -> String {
         let mut text = format!("{:<22}{:>10}{:>10}{:>22}\n", "", "A ms", "B ms", "change (95%)");
-        for (name, change) in std::iter::once(("frame", &self.frame)).chain(self.passes.iter().map(|(name, change)| (name.as_str(), change))) {
+        for (name, change) in std::iter::once(("frame", &self.frame))
+            .chain(self.passes.iter().map(|(name, change)| (name.as_str(), change)))
+        {
             let _ = writeln!(text, "{name:<22}{:>10.4}{:>10.4}{change:>22}", change.before, change.after);
         }
         text

@@ -79,7 +79,9 @@ impl Frame {
     /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
     pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
         let drawing: Vec<_> = around.into_iter().flat_map(|frame| frame.passes_on(Lane::Graphics)).collect();
-        let shared = |step: &Span| drawing.iter().map(|draw| (step.end.min(draw.end) - step.start.max(draw.start)).max(0.0)).sum::<f64>();
+        let shared = |step: &Span| {
+            drawing.iter().map(|draw| (step.end.min(draw.end) - step.start.max(draw.start)).max(0.0)).sum::<f64>()
+        };
         self.aligned.then(|| self.passes_on(Lane::Compute).fold(0.0, |sum, step| sum + shared(step)))
     }
 }
@@ -104,9 +106,17 @@ impl Pass {
         let mut passes: Vec<Self> = Vec::new();
         for (index, frame) in frames.iter().enumerate() {
             for span in frame.spans.iter().filter(|span| span.is_pass()) {
-                let at = passes.iter().position(|pass| (pass.name, pass.activity) == (span.name, span.activity)).unwrap_or(passes.len());
+                let at = passes
+                    .iter()
+                    .position(|pass| (pass.name, pass.activity) == (span.name, span.activity))
+                    .unwrap_or(passes.len());
                 if at == passes.len() {
-                    passes.push(Self { name: span.name, activity: span.activity, times: vec![0.0; frames.len()], bytes: 0 });
+                    passes.push(Self {
+                        name: span.name,
+                        activity: span.activity,
+                        times: vec![0.0; frames.len()],
+                        bytes: 0,
+                    });
                 }
                 passes[at].times[index] += span.duration();
                 passes[at].bytes += span.bytes;
@@ -134,7 +144,8 @@ pub enum Verdict {
 impl Verdict {
     pub fn of(frames: &[Frame], vsync: bool) -> Self {
         let sum = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).sum::<f64>();
-        let [host, stepping, drawing] = [Activity::Host, Activity::Stepping, Activity::Drawing].map(|activity| sum(&|frame| frame.total(activity)));
+        let [host, stepping, drawing] =
+            [Activity::Host, Activity::Stepping, Activity::Drawing].map(|activity| sum(&|frame| frame.total(activity)));
         let on_lane = |lane| sum(&|frame| frame.passes_on(lane).map(Span::duration).sum());
         let (busiest_queue, wall) = (on_lane(Lane::Compute).max(on_lane(Lane::Graphics)), sum(&|frame| frame.frame_ms));
         match () {

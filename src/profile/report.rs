@@ -80,7 +80,8 @@ pub struct Report {
 impl Report {
     pub fn new(setup: Setup, frames: &[Frame]) -> Self {
         let each = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).collect::<Vec<_>>();
-        let (frame_times_ms, stepping) = (each(&|frame| frame.frame_ms), each(&|frame| frame.total(Activity::Stepping)));
+        let (frame_times_ms, stepping) =
+            (each(&|frame| frame.frame_ms), each(&|frame| frame.total(Activity::Stepping)));
         // A long step spreads over several frames, and counts in the last.
         let (mut owed, mut step_times) = (0.0, Vec::new());
         for (frame, time) in frames.iter().zip(&stepping) {
@@ -97,7 +98,8 @@ impl Report {
         };
         let passes: Vec<_> = Pass::gather(frames).iter().map(pass).collect();
         let (timed, simulated) = (!passes.is_empty(), mean(&each(&|frame| frame.simulated_seconds)));
-        let overlaps: Option<Vec<_>> = frames.iter().enumerate().map(|(index, frame)| frame.overlap(around(frames, index))).collect();
+        let overlaps: Option<Vec<_>> =
+            frames.iter().enumerate().map(|(index, frame)| frame.overlap(around(frames, index))).collect();
         let frame_ms = Summary::of(&frame_times_ms);
         Self {
             format: FORMAT,
@@ -119,12 +121,17 @@ impl Report {
     pub fn load(path: &Path) -> Result<Self> {
         let name = path.display();
         let bytes = std::fs::read(path).map_err(|error| refusal!("cannot read {name}: {}", error.kind()))?;
-        let damaged = |problem: &dyn std::fmt::Display| refusal!("{name} is not a whole report ({problem}); make one with `motefield bench --json`");
+        let damaged = |problem: &dyn std::fmt::Display| {
+            refusal!("{name} is not a whole report ({problem}); make one with `motefield bench --json`")
+        };
         // PowerShell redirects as UTF-16.
-        let json: serde_json::Value = serde_json::from_str(&crate::formats::text::decode(&bytes)).map_err(|error| damaged(&error))?;
+        let json: serde_json::Value =
+            serde_json::from_str(&crate::formats::text::decode(&bytes)).map_err(|error| damaged(&error))?;
         match json["format"].as_u64() {
             Some(FORMAT) => {}
-            Some(newer @ FORMAT..) => refuse!("{name} is a report of format {newer}, and this version reads format {FORMAT}; update Motefield"),
+            Some(newer @ FORMAT..) => refuse!(
+                "{name} is a report of format {newer}, and this version reads format {FORMAT}; update Motefield"
+            ),
             _ => return Err(damaged(&"it has no `format`")),
         }
         let report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;
@@ -150,15 +157,46 @@ impl Report {
              overlap    {} a frame\n\
              state      {}\n\n\
              {:<22}{:<10}{:>10}{:>8}{:>9}\n",
-            setup.scene, setup.particles, setup.size[0], setup.size[1], setup.queues, setup.device.name, setup.device.driver, setup.version,
-            self.frames, self.fps, frame.low_1_percent_fps, frame.low_01_percent_fps, frame.hitches,
-            frame.mean, frame.median, frame.p99, frame.max, 100.0 * frame.variation,
-            known(self.step_ms.median), setup.dt, known(self.ms_per_simulated_second), known(self.cpu_ms.median), known(self.overlap_ms), setup.state_hash,
-            "pass", "queue", "median ms", "share", "GB/s",
+            setup.scene,
+            setup.particles,
+            setup.size[0],
+            setup.size[1],
+            setup.queues,
+            setup.device.name,
+            setup.device.driver,
+            setup.version,
+            self.frames,
+            self.fps,
+            frame.low_1_percent_fps,
+            frame.low_01_percent_fps,
+            frame.hitches,
+            frame.mean,
+            frame.median,
+            frame.p99,
+            frame.max,
+            100.0 * frame.variation,
+            known(self.step_ms.median),
+            setup.dt,
+            known(self.ms_per_simulated_second),
+            known(self.cpu_ms.median),
+            known(self.overlap_ms),
+            setup.state_hash,
+            "pass",
+            "queue",
+            "median ms",
+            "share",
+            "GB/s",
         );
         for pass in &self.passes {
             let rate = pass.gigabytes_per_second.map_or(String::new(), |rate| format!("{rate:.0}"));
-            let _ = writeln!(text, "{:<22}{:<10}{:>10.4}{:>7.0}%{rate:>9}", pass.name, pass.queue, pass.median_ms, 100.0 * pass.mean_ms / frame.mean);
+            let _ = writeln!(
+                text,
+                "{:<22}{:<10}{:>10.4}{:>7.0}%{rate:>9}",
+                pass.name,
+                pass.queue,
+                pass.median_ms,
+                100.0 * pass.mean_ms / frame.mean
+            );
         }
         format!("{text}\n{}\n", self.verdict)
     }

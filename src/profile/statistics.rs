@@ -79,9 +79,11 @@ pub struct Change {
 impl Change {
     /// Welch's interval, for independent samples such as [`blocks`].
     pub fn between(before: &[f64], after: &[f64]) -> Self {
-        let [a, b] = [before, after].map(|samples| (variance(samples) / samples.len() as f64, samples.len() as f64 - 1.0));
+        let [a, b] =
+            [before, after].map(|samples| (variance(samples) / samples.len() as f64, samples.len() as f64 - 1.0));
         let freedom = ((a.0 + b.0).powi(2) / (a.0.powi(2) / a.1 + b.0.powi(2) / b.1)).max(1.0);
-        let noise = if a.1.min(b.1) < 1.0 { f64::INFINITY } else { student_95(freedom) * (a.0 + b.0).sqrt() / mean(before) };
+        let noise =
+            if a.1.min(b.1) < 1.0 { f64::INFINITY } else { student_95(freedom) * (a.0 + b.0).sqrt() / mean(before) };
         Self { before: mean(before), after: mean(after), noise }
     }
 
@@ -121,7 +123,8 @@ mod tests {
     #[test]
     fn a_run_with_ten_slow_frames_gives_the_known_lows() {
         let summary = Summary::of(&[vec![10.0; 990], vec![20.0; 8], vec![50.0, 100.0]].concat());
-        let rounded = [fps(summary.mean), summary.low_1_percent_fps, summary.low_01_percent_fps].map(|fps| (fps * 10.0).round() / 10.0);
+        let rounded = [fps(summary.mean), summary.low_1_percent_fps, summary.low_01_percent_fps]
+            .map(|fps| (fps * 10.0).round() / 10.0);
         assert_eq!(rounded, [97.9, 32.3, 10.0]);
         assert_eq!((summary.median, summary.p99, summary.max, summary.hitches), (10.0, 10.0, 100.0, 2));
     }
@@ -133,7 +136,11 @@ mod tests {
 
     #[test]
     fn the_interval_matches_students_table() {
-        assert!([(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)].iter().all(|(freedom, t)| (student_95(*freedom) - t).abs() < 0.01));
+        assert!(
+            [(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)]
+                .iter()
+                .all(|(freedom, t)| (student_95(*freedom) - t).abs() < 0.01)
+        );
         // Equal variances of 2.5 in samples of five: eight degrees of freedom, and a standard error of 1.
         let change = Change::between(&[8.0, 9.0, 10.0, 11.0, 12.0], &[10.0, 11.0, 12.0, 13.0, 14.0]);
         assert!((change.noise - 0.2306).abs() < 1e-3 && !change.is_beyond_noise());

@@ -65,7 +65,8 @@ mod tests {
     #[test]
     fn up_is_up_and_pixels_map_back_to_their_points() {
         let scene = Scene::parse("camera = { target = [1, 2, 3], distance = 5, pitch = 0, fov = 90 }", "").unwrap();
-        let camera = Camera::new(&scene[Section::Camera], false, 0.0, DVec2::new(200.0, 100.0), DVec2::new(100.0, 50.0));
+        let camera =
+            Camera::new(&scene[Section::Camera], false, 0.0, DVec2::new(200.0, 100.0), DVec2::new(100.0, 50.0));
         let (point, pixel) = (DVec3::new(2.0, 4.0, 3.0), DVec2::new(110.0, 30.0));
         assert!(camera.project(point).unwrap().abs_diff_eq(pixel, 1e-9));
         assert!(camera.unproject(pixel, 5.0).abs_diff_eq(point, 1e-9));

@@ -37,13 +37,23 @@ impl Coloring {
             "density" => {
                 frame.ops.push(Op::fill("density grid", &self.crowding, 0));
                 let constants = DrawConstants { second: CROWDING_SAMPLE, ..Default::default() };
-                frame.each_particle("density grid", &self.count_crowding, constants, 0, &[("crowding_counts", &self.crowding)]);
+                frame.each_particle(
+                    "density grid",
+                    &self.count_crowding,
+                    constants,
+                    0,
+                    &[("crowding_counts", &self.crowding)],
+                );
                 ends = ends.map(|density| density.max(1e-3).log2());
             }
             _ => return,
         }
         let op = if look.flag("auto_range") {
-            let constants = DrawConstants { count: frame.shot.shown.slot.chunks[0].len(), amount: frame.adaptation, ..Default::default() };
+            let constants = DrawConstants {
+                count: frame.shot.shown.slot.chunks[0].len(),
+                amount: frame.adaptation,
+                ..Default::default()
+            };
             self.fit_range.over(1, &constants, &frame.bindings(0, &[]))
         } else {
             Op::write("", &self.range, &[ends])

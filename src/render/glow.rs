@@ -39,8 +39,13 @@ pub struct Glow {
 impl Glow {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let bits = if gpu.adapter.limits.atomics_64 { 64 } else { 32 };
-        let module = super::module(gpu, gpu.tuning.group("splat"), &format!("#include render/film_{bits}\n#include render/glow"))?;
-        let (splat, splat_dense, record_trails) = (module.kernel("splat")?, module.kernel("splat_dense")?, module.kernel("record_trails")?);
+        let module = super::module(
+            gpu,
+            gpu.tuning.group("splat"),
+            &format!("#include render/film_{bits}\n#include render/glow"),
+        )?;
+        let (splat, splat_dense, record_trails) =
+            (module.kernel("splat")?, module.kernel("splat_dense")?, module.kernel("record_trails")?);
         Ok(Self { gpu: gpu.clone(), splat, splat_dense, record_trails, history: None })
     }
 
@@ -55,7 +60,9 @@ impl Glow {
         let generation = shot.shown.generation;
         let (points, newest) = match self.history.take().filter(|old| old.particles() == particles) {
             Some(old) => (old.points, old.newest.filter(|_| (old.generation, old.interval) == (generation, interval))),
-            None => (Buffer::new(&self.gpu, "trail history", Purpose::Optional, (particles * TRAIL_POINTS) as usize)?, None),
+            None => {
+                (Buffer::new(&self.gpu, "trail history", Purpose::Optional, (particles * TRAIL_POINTS) as usize)?, None)
+            }
         };
         self.history = Some(History { points, generation, interval, newest });
         Ok(())
@@ -70,7 +77,12 @@ impl Glow {
         let first = history.newest.map_or(now, |newest| newest + 1).max((now + 1).saturating_sub(TRAIL_POINTS.into()));
         for moment in first..=now {
             let amount = (moment as f64 * history.interval - frame.shot.shown.time) as f32;
-            let constants = DrawConstants { first: (moment % u64::from(TRAIL_POINTS)) as u32, second: history.particles(), amount, ..Default::default() };
+            let constants = DrawConstants {
+                first: (moment % u64::from(TRAIL_POINTS)) as u32,
+                second: history.particles(),
+                amount,
+                ..Default::default()
+            };
             frame.each_particle("trails", &self.record_trails, constants, 0, &[("history", &history.points)]);
         }
         history.newest = history.newest.max(Some(now));
@@ -84,10 +96,17 @@ impl Glow {
         let mut points = stand_in;
         if let Some(history @ History { newest: Some(newest), interval, .. }) = &self.history {
             (constants.first, constants.second) = ((newest % u64::from(TRAIL_POINTS)) as u32, history.particles());
-            (constants.amount, constants.interval) = ((frame.shot.time() - *newest as f64 * interval).max(0.0) as f32, *interval as f32);
+            (constants.amount, constants.interval) =
+                ((frame.shot.time() - *newest as f64 * interval).max(0.0) as f32, *interval as f32);
             points = &history.points;
         }
         let kernel = if frame.shot.is_dense() { &self.splat_dense } else { &self.splat };
-        frame.each_particle("splat", kernel, constants, 0, &[film, [("history", points), ("depths", depths.map_or(stand_in, |depths| depths))]].concat());
+        frame.each_particle(
+            "splat",
+            kernel,
+            constants,
+            0,
+            &[film, [("history", points), ("depths", depths.map_or(stand_in, |depths| depths))]].concat(),
+        );
     }
 }

@@ -33,7 +33,11 @@ shader_struct! {
 
 /// A render module, with the sizes that shaders share with the host.
 fn module(gpu: &Arc<Gpu>, group: u32, source: &str) -> Result<Module> {
-    let sizes = [("TRAIL_POINTS", glow::TRAIL_POINTS), ("CROWDING_CELLS", coloring::CROWDING_CELLS), ("SHADOW_SIZE", solids::SHADOW_SIZE)];
+    let sizes = [
+        ("TRAIL_POINTS", glow::TRAIL_POINTS),
+        ("CROWDING_CELLS", coloring::CROWDING_CELLS),
+        ("SHADOW_SIZE", solids::SHADOW_SIZE),
+    ];
     let sizes = sizes.map(|(name, size)| format!("const {name} = {size}u;\n")).concat();
     let module = Module::new(gpu, group, &(sizes + source))?;
     module.check::<View>("View")?;
@@ -56,7 +60,14 @@ impl Frame<'_> {
     }
 
     /// Runs `1 << lanes` threads for each particle.
-    fn each_particle(&mut self, name: &'static str, kernel: &Kernel<DrawConstants>, constants: DrawConstants, lanes: u32, own: &Bindings) {
+    fn each_particle(
+        &mut self,
+        name: &'static str,
+        kernel: &Kernel<DrawConstants>,
+        constants: DrawConstants,
+        lanes: u32,
+        own: &Bindings,
+    ) {
         for (index, chunk) in self.shot.shown.slot.chunks.iter().enumerate() {
             let constants = DrawConstants { base: chunk.base, count: chunk.len(), ..constants };
             let op = kernel.over(chunk.len() << lanes, &constants, &self.bindings(index, own));
@@ -82,7 +93,7 @@ pub struct Renderer {
     coloring: Coloring,
     glow: Glow,
     solids: Solids,
-    post: Post,
+    pub post: Post,
     last: Option<(Run, f64)>,
 }
 
@@ -92,7 +103,14 @@ impl Renderer {
 
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let view = Buffer::new(gpu, "view", Purpose::Other, 1)?;
-        Ok(Self { view, coloring: Coloring::new(gpu)?, glow: Glow::new(gpu)?, solids: Solids::new(gpu)?, post: Post::new(gpu)?, last: None })
+        Ok(Self {
+            view,
+            coloring: Coloring::new(gpu)?,
+            glow: Glow::new(gpu)?,
+            solids: Solids::new(gpu)?,
+            post: Post::new(gpu)?,
+            last: None,
+        })
     }
 
     /// Builds now the kernels that would otherwise wait for the first scene to need them.
@@ -105,7 +123,11 @@ impl Renderer {
     pub fn draw(&mut self, shot: &Shot, picture: Option<&Buffer<u32>>) -> Result<Vec<Op>> {
         let (view, film_unit) = shot.view();
         let look = &shot.scene[Section::Look];
-        let run = Run { generation: shot.shown.generation, color_by: view.color_by, automatic: [look.flag("auto_range"), look.flag("auto_exposure")] };
+        let run = Run {
+            generation: shot.shown.generation,
+            color_by: view.color_by,
+            automatic: [look.flag("auto_range"), look.flag("auto_exposure")],
+        };
         let adaptation = match &self.last {
             Some((last, time)) if *last == run => 1.0 - (-(shot.time() - time).max(0.0) / Self::ADAPTATION_TIME).exp(),
             _ => 1.0,
@@ -116,8 +138,15 @@ impl Renderer {
         self.solids.prepare(shot)?;
         self.last = Some((run, shot.time()));
 
-        let common: &Bindings = &[("view", &self.view), ("color_range", &self.coloring.range), ("crowding", &self.coloring.crowding)];
-        let mut frame = Frame { shot, view, common, adaptation: adaptation as f32, ops: vec![Op::write("view", &self.view, &[view])] };
+        let common: &Bindings =
+            &[("view", &self.view), ("color_range", &self.coloring.range), ("crowding", &self.coloring.crowding)];
+        let mut frame = Frame {
+            shot,
+            view,
+            common,
+            adaptation: adaptation as f32,
+            ops: vec![Op::write("view", &self.view, &[view])],
+        };
         self.coloring.update(&mut frame);
         self.glow.record_trails(&mut frame);
         let Some(picture) = picture else { return Ok(frame.ops) };

@@ -13,9 +13,8 @@ use crate::gpu::{Bind, Bindings, Buffer, Gpu, Image, Kernel, Module, Op, Purpose
 const BLOOM_LEVELS: std::ops::Range<usize> = 2..8;
 const COARSER: [&str; 6] = ["coarser_0", "coarser_1", "coarser_2", "coarser_3", "coarser_4", "coarser_5"];
 
-const WITH_BACKDROP: u32 = 1;
-const BLUE_FIRST: u32 = 2;
-const AUTO_EXPOSURE: u32 = 4;
+const BLUE_FIRST: u32 = 1;
+const AUTO_EXPOSURE: u32 = 2;
 
 shader_struct! {
     #[derive(Default)]
@@ -52,7 +51,11 @@ impl Targets {
 pub struct Post {
     gpu: Arc<Gpu>,
     resolve: Kernel<PostConstants>,
-    blur_down: Kernel<PostConstants>,
+    resolve_with_next: Kernel<PostConstants>,
+    resolve_with_all: Kernel<PostConstants>,
+    resolve_with_backdrop: Kernel<PostConstants>,
+    blur_to_half: Kernel<PostConstants>,
+    blur_to_quarter: Kernel<PostConstants>,
     blur_up: Kernel<PostConstants>,
     auto_exposure: Kernel<PostConstants>,
     tone_map: Kernel<PostConstants>,
@@ -67,11 +70,19 @@ fn bytes(image: &Image) -> u64 {
 
 impl Post {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let module = Module::new(gpu, 128, &format!("#include render/post\nconst PACKED_FILM = {};", gpu.adapter.limits.atomics_64))?;
+        let module = Module::new(
+            gpu,
+            128,
+            &format!("#include render/post\nconst PACKED_FILM = {};", gpu.adapter.limits.atomics_64),
+        )?;
         Ok(Self {
             gpu: gpu.clone(),
             resolve: module.kernel("resolve")?,
-            blur_down: module.kernel("blur_down")?,
+            resolve_with_next: module.kernel("resolve_with_next")?,
+            resolve_with_all: module.kernel("resolve_with_all")?,
+            resolve_with_backdrop: module.kernel("resolve_with_backdrop")?,
+            blur_to_half: module.kernel("blur_to_half")?,
+            blur_to_quarter: module.kernel("blur_to_quarter")?,
             blur_up: module.kernel("blur_up")?,
             auto_exposure: module.kernel("auto_exposure")?,
             tone_map: module.kernel("tone_map")?,
@@ -96,6 +107,11 @@ impl Post {
         [("film", &self.targets().film), ("film_carries", &self.targets().film_carries)]
     }
 
+    #[cfg(test)]
+    pub fn light(&self) -> [&Image; 2] {
+        [&self.targets().light[0], &self.targets().halo]
+    }
+
     pub(super) fn half_size_light(&self) -> &Image {
         &self.targets().light[1]
     }
@@ -108,33 +124,54 @@ impl Post {
     }
 
     /// Binds images as the coarser ones, with their weights. The halo stands in for the rest.
-    fn coarser<'a>(&'a self, images: &'a [Image], weight: impl Fn(usize) -> f32, ratio: f32) -> (PostConstants, Vec<(&'a str, &'a dyn Bind)>) {
+    fn coarser<'a>(
+        &'a self,
+        images: &'a [Image],
+        weight: impl Fn(usize) -> f32,
+        ratio: f32,
+    ) -> (PostConstants, Vec<(&'a str, &'a dyn Bind)>) {
         let weights: [f32; 8] = std::array::from_fn(|index| if index < images.len() { weight(index) } else { 0.0 });
-        let constants = PostConstants { near_weights: Vec4::from_slice(&weights), far_weights: Vec4::from_slice(&weights[4..]), ratio, ..Default::default() };
-        let bind = |(index, name): (usize, &'a str)| (name, images.get(index).unwrap_or(&self.targets().halo) as &dyn Bind);
+        let constants = PostConstants {
+            near_weights: Vec4::from_slice(&weights),
+            far_weights: Vec4::from_slice(&weights[4..]),
+            ratio,
+            ..Default::default()
+        };
+        let bind =
+            |(index, name): (usize, &'a str)| (name, images.get(index).unwrap_or(&self.targets().halo) as &dyn Bind);
         (constants, COARSER.into_iter().enumerate().map(bind).collect())
     }
 
     /// One level of the film, with the `coarser` images added.
     fn resolve_level(&self, frame: &Frame, level: usize, unit: f32, coarser: &[Image], backdrop: Option<&Image>) -> Op {
         let Targets { light, halo, .. } = self.targets();
+        let kernel = match (backdrop, coarser) {
+            (Some(_), _) => &self.resolve_with_backdrop,
+            (None, []) => &self.resolve,
+            (None, [_]) => &self.resolve_with_next,
+            (None, _) => &self.resolve_with_all,
+        };
         let (result, (weights, coarser)) = (&light[level], self.coarser(coarser, |_| 1.0, 2.0));
         let constants = PostConstants {
             size: result.size(),
             first: frame.view.levels[level].z,
-            flags: if backdrop.is_some() { WITH_BACKDROP } else { 0 },
             // A coarse pixel spreads its light over four of the next finer.
             own: unit / 4f32.powi(level as i32),
             ..weights
         };
         let images: &Bindings = &[("source", backdrop.unwrap_or(halo)), ("result", result)];
-        self.resolve.over_pixels(result.size(), &constants, &[images, &coarser, &self.film()].concat()).moving(bytes(result) * 5 / 2)
+        kernel
+            .over_pixels(result.size(), &constants, &[images, &coarser, &self.film()].concat())
+            .named("resolve")
+            .moving(bytes(result) * 5 / 2)
     }
 
     /// Leaves all the blurred glows in the half-size image.
     pub(super) fn resolve_coarse_levels(&self, frame: &mut Frame, unit: f32) {
         if frame.view.blurs != 0 {
-            let mut ops: Vec<_> = (2..LEVELS).map(|level| self.resolve_level(frame, level, unit, &[], None).independent(level > 2)).collect();
+            let mut ops: Vec<_> = (2..LEVELS)
+                .map(|level| self.resolve_level(frame, level, unit, &[], None).independent(level > 2))
+                .collect();
             ops.push(self.resolve_level(frame, 1, unit, &self.targets().light[2..LEVELS], None));
             frame.ops.extend(ops);
         }
@@ -146,8 +183,10 @@ impl Post {
         // Two levels come from each source, which halves the barriers.
         let down = |level: usize| {
             let from = if level == 1 { 0 } else { level / 2 * 2 - 1 };
-            let constants = PostConstants { size: light[level].size(), ratio: (1 << (level - from)) as f32, ..Default::default() };
-            let op = self.blur_down.over_pixels(constants.size, &constants, &[("source", &light[from]), ("result", &light[level])]);
+            let constants = PostConstants { size: light[level].size(), ..Default::default() };
+            let kernel = if level - from == 1 { &self.blur_to_half } else { &self.blur_to_quarter };
+            let op =
+                kernel.over_pixels(constants.size, &constants, &[("source", &light[from]), ("result", &light[level])]);
             op.independent(level - from == 2).moving(bytes(&light[from]) + bytes(&light[level]))
         };
         // Weights follow each level's blur as a part of the height, so the halo looks the same at any size.
@@ -156,7 +195,10 @@ impl Post {
         let total: f32 = (0..BLOOM_LEVELS.len()).map(weight).sum();
         let (weights, mut bindings) = self.coarser(&light[BLOOM_LEVELS], |index| weight(index) / total, 1.0);
         bindings.push(("result", halo));
-        let up = self.blur_up.over_pixels(halo.size(), &PostConstants { size: halo.size(), ..weights }, &bindings).moving(2 * bytes(halo));
+        let up = self
+            .blur_up
+            .over_pixels(halo.size(), &PostConstants { size: halo.size(), ..weights }, &bindings)
+            .moving(2 * bytes(halo));
         (1..BLOOM_LEVELS.end).map(down).chain([up]).map(|op| op.named("bloom")).collect()
     }
 
@@ -174,13 +216,32 @@ impl Post {
         let (mut flags, mut gain) = (if framing.blue_first { BLUE_FIRST } else { 0 }, 1.0);
         if look.flag("auto_exposure") {
             let constants = PostConstants { own: frame.adaptation, ..Default::default() };
-            frame.ops.push(self.auto_exposure.over(1, &constants, &[("source", &light[3]), ("exposure", &self.exposure)]));
+            frame.ops.push(self.auto_exposure.over(
+                1,
+                &constants,
+                &[("source", &light[3]), ("exposure", &self.exposure)],
+            ));
             // The automatic gain undoes the manual one, which then counts again as compensation.
             (flags, gain) = (flags | AUTO_EXPOSURE, look.float("exposure").exp2());
         }
         let background = palette::linear(look.vector("background")).extend(0.0);
-        let constants = PostConstants { background, size: framing.size, flags, own: gain * (1.0 - bloom), near_weights: Vec4::X * gain * bloom, ratio: (1 << BLOOM_LEVELS.start) as f32, fade: framing.fade, ..Default::default() };
-        let bindings: &Bindings = &[("source", &light[0]), (COARSER[0], halo), ("exposure", &self.exposure), ("picture", picture)];
-        frame.ops.push(self.tone_map.over_pixels(framing.size, &constants, bindings).named("tone map").moving(bytes(&light[0]) + bytes(halo) + 4 * picture.len() as u64));
+        let constants = PostConstants {
+            background,
+            size: framing.size,
+            flags,
+            own: gain * (1.0 - bloom),
+            near_weights: Vec4::X * gain * bloom,
+            ratio: (1 << BLOOM_LEVELS.start) as f32,
+            fade: framing.fade,
+            ..Default::default()
+        };
+        let bindings: &Bindings =
+            &[("source", &light[0]), (COARSER[0], halo), ("exposure", &self.exposure), ("picture", picture)];
+        frame.ops.push(
+            self.tone_map
+                .over_pixels(framing.size, &constants, bindings)
+                .named("tone map")
+                .moving(bytes(&light[0]) + bytes(halo) + 4 * picture.len() as u64),
+        );
     }
 }

@@ -34,7 +34,8 @@ impl Kernels {
     fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         // Two records give the table its stride, so that one kernel serves any number of colliders.
         let any = Block::new(Section::Collider.default_kind());
-        let colliders = table::enumerations(Section::Collider) + &table::colliders([&any, &any].into_iter(), DVec3::ZERO, 0.0, 1.0).declare(0, 0);
+        let colliders = table::enumerations(Section::Collider)
+            + &table::colliders([&any, &any].into_iter(), DVec3::ZERO, 0.0, 1.0).declare(0, 0);
         let solids = super::module(gpu, 128, "#include render/solids")?;
         let liquid = super::module(gpu, 128, "#include render/liquid")?;
         Ok(Self {
@@ -109,13 +110,23 @@ impl Solids {
         let (Some(kernels), Some(targets)) = (&self.kernels, &self.targets) else { return };
         if frame.view.shadow > 0.0 {
             frame.ops.push(Op::fill("shadows", &targets.shadow_map, 0));
-            frame.each_particle("shadows", &kernels.cast_shadows, Default::default(), 0, &[("shadow_heights", &targets.shadow_map)]);
+            frame.each_particle(
+                "shadows",
+                &kernels.cast_shadows,
+                Default::default(),
+                0,
+                &[("shadow_heights", &targets.shadow_map)],
+            );
         }
         let mut words = Vec::new();
         table::colliders(frame.shot.visible_colliders(), frame.shot.origin, frame.shot.time(), 1.0).pack(&mut words);
         frame.ops.push(Op::write("stage", &targets.colliders, words.as_chunks().0));
-        let bindings: &Bindings =
-            &[("values", &targets.colliders), ("shadow_map", &targets.shadow_map), ("depths", &targets.stage_depths), ("backdrop", &targets.stage)];
+        let bindings: &Bindings = &[
+            ("values", &targets.colliders),
+            ("shadow_map", &targets.shadow_map),
+            ("depths", &targets.stage_depths),
+            ("backdrop", &targets.stage),
+        ];
         frame.each_pixel(&kernels.stage, &(), bindings);
     }
 
@@ -132,7 +143,12 @@ impl Solids {
         // As many threads a particle as it is typically wide, within what a dispatch can number.
         let width = (2.0 * frame.view.radius * frame.view.focal / frame.view.distance).min(2.0 * largest) as u32;
         let lanes = width.clamp(1, 32).min(((1 << 28) / count).max(1)).ilog2();
-        let constants = DrawConstants { first: if style == Style::Darts { DARTS } else { 0 }, second: lanes, amount: largest, ..Default::default() };
+        let constants = DrawConstants {
+            first: if style == Style::Darts { DARTS } else { 0 },
+            second: lanes,
+            amount: largest,
+            ..Default::default()
+        };
         let raster: &Bindings = &[("nearest", &targets.nearest), ("surfaces", &targets.surfaces)];
         frame.ops.push(Op::copy("rasterise", &targets.stage_depths, &targets.nearest));
         frame.ops.push(Op::fill("rasterise", &targets.surfaces, 0).independent(true));
@@ -152,12 +168,26 @@ impl Solids {
             // Diagonal passes take out the streaks that two axes alone would leave.
             let strides = [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1), IVec2::X, IVec2::Y];
             for (pass, stride) in strides.into_iter().enumerate() {
-                let (from, to) = if pass % 2 == 0 { (&targets.nearest, &targets.surfaces) } else { (&targets.surfaces, &targets.nearest) };
-                frame.each_pixel(&kernels.smooth_surface, &SmoothConstants { stride }, &[("rough", from), ("smoothed", to), ("depths", &targets.stage_depths)]);
+                let (from, to) = if pass % 2 == 0 {
+                    (&targets.nearest, &targets.surfaces)
+                } else {
+                    (&targets.surfaces, &targets.nearest)
+                };
+                frame.each_pixel(
+                    &kernels.smooth_surface,
+                    &SmoothConstants { stride },
+                    &[("rough", from), ("smoothed", to), ("depths", &targets.stage_depths)],
+                );
             }
             frame.each_pixel(&kernels.shade_liquid, &(), shading);
         } else {
-            frame.each_particle("rasterise", &kernels.rasterise, DrawConstants { first: constants.first | LEAVE_SURFACES, ..constants }, lanes, raster);
+            frame.each_particle(
+                "rasterise",
+                &kernels.rasterise,
+                DrawConstants { first: constants.first | LEAVE_SURFACES, ..constants },
+                lanes,
+                raster,
+            );
             frame.each_pixel(&kernels.shade, &(), shading);
         }
         Some(&targets.shaded)

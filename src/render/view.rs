@@ -12,6 +12,8 @@ pub const LEVELS: usize = 7;
 const PALETTE_SIZE: usize = 64;
 /// `MOST_GAIN` in `glow.wgsl`.
 const MOST_GAIN: f64 = 8.0;
+/// One tap at its brightest must fit in a field of 21 bits.
+const MOST_QUANTUM: f64 = 131_072.0;
 /// The mean linear brightness of white particles that fill a disc of radius `look.scale`, times π.
 const BRIGHTNESS: f64 = 1.5;
 /// Samples in a frame, over all streaks and trails.
@@ -88,6 +90,8 @@ pub struct Framing {
     pub size: UVec2,
     /// Where the camera's target falls, as a part of the size.
     pub centre: DVec2,
+    /// Below 1, it shrinks the scene into the part of the picture that no panel covers.
+    pub zoom: f64,
     /// The size that is rendered, over the picture's.
     pub render_scale: f32,
     /// 0 is black.
@@ -97,7 +101,7 @@ pub struct Framing {
 
 impl Framing {
     pub fn new(size: UVec2) -> Self {
-        Self { size, centre: DVec2::splat(0.5), render_scale: 1.0, fade: 1.0, blue_first: false }
+        Self { size, centre: DVec2::splat(0.5), zoom: 1.0, render_scale: 1.0, fade: 1.0, blue_first: false }
     }
 
     pub fn rendered_size(&self) -> UVec2 {
@@ -138,17 +142,27 @@ impl Shot<'_> {
 
     fn camera(&self) -> Camera {
         let size = self.framing.rendered_size().as_dvec2();
-        let mut camera = Camera::new(&self.scene[Section::Camera], self.scene.is_flat(), self.time(), size, size * self.framing.centre);
+        let mut camera = Camera::new(
+            &self.scene[Section::Camera],
+            self.scene.is_flat(),
+            self.time(),
+            size * self.framing.zoom,
+            size * self.framing.centre,
+        );
         camera.target += self.follow - self.origin;
         camera
     }
 
     pub fn visible_colliders(&self) -> impl Iterator<Item = &Block> {
-        self.scene.active(Section::Collider).filter(|collider| collider.flag("visible") && self.scene[Section::Look].flag("colliders"))
+        self.scene
+            .active(Section::Collider)
+            .filter(|collider| collider.flag("visible") && self.scene[Section::Look].flag("colliders"))
     }
 
     fn shows_box(&self) -> bool {
-        self.scene[Section::Bounds].kind.name == "box" && self.scene[Section::Look].flag("bounds") && !self.scene.is_flat()
+        self.scene[Section::Bounds].kind.name == "box"
+            && self.scene[Section::Look].flag("bounds")
+            && !self.scene.is_flat()
     }
 
     pub fn has_stage(&self) -> bool {
@@ -187,10 +201,18 @@ impl Shot<'_> {
             _ => palette::sample(&look, index as f64 / (PALETTE_SIZE - 1) as f64),
         };
         let life = |index: usize| {
-            let Some(emitter) = scene.list(Section::Emitter).get(index).map(|emitter| emitter.at(self.time())) else { return Vec4::ZERO };
-            Vec4::new((emitter.number("lifetime") / self.shown.dt) as f32, emitter.float("lifetime_variation"), 0.0, 0.0)
+            let Some(emitter) = scene.list(Section::Emitter).get(index).map(|emitter| emitter.at(self.time())) else {
+                return Vec4::ZERO;
+            };
+            Vec4::new(
+                (emitter.number("lifetime") / self.shown.dt) as f32,
+                emitter.float("lifetime_variation"),
+                0.0,
+                0.0,
+            )
         };
-        let (min, max) = scene.bounds().map_or((DVec3::ZERO, DVec3::ZERO), |(min, max)| (min - self.origin, max - self.origin));
+        let (min, max) =
+            scene.bounds().map_or((DVec3::ZERO, DVec3::ZERO), |(min, max)| (min - self.origin, max - self.origin));
         let room = if scene.is_flat() { (max - min).with_y(f64::MAX) } else { max - min };
         let longest_segment = if scene[Section::Bounds].kind.name == "wrap" { 0.5 * room.min_element() } else { 1e30 };
         let Type::Choice(colorings) = &look.entry("color").expect("the look has it").param.ty else { unreachable!() };
@@ -199,7 +221,7 @@ impl Shot<'_> {
         let smears = glow_only("streak") + glow_only("trail") > 0.0 && !self.is_dense();
 
         // All the particles at their brightest on one pixel must fit in 32 bits, with room for rounding up.
-        let quantum = (0.9 * (f64::from(u32::MAX) / count).floor() / MOST_GAIN).min(2048.0);
+        let quantum = (0.9 * (f64::from(u32::MAX) / count).floor() / MOST_GAIN).min(MOST_QUANTUM);
         let pixels_a_square_metre = (camera.focal / camera.distance).powi(2);
         let particle = match style {
             Style::Liquid => 4.0 * look.number("murk") * self.spacing(&look).powi(3),
@@ -209,7 +231,9 @@ impl Shot<'_> {
         let view = View {
             view_from_world: world_from_view.inverse().as_mat4(),
             world_from_view: world_from_view.as_mat4(),
-            palette: std::array::from_fn(|index| if look.choice("color") == "emitter" { Vec4::ZERO } else { palette::linear(color(index)).extend(0.0) }),
+            palette: std::array::from_fn(|index| {
+                if look.choice("color") == "emitter" { Vec4::ZERO } else { palette::linear(color(index)).extend(0.0) }
+            }),
             lives: std::array::from_fn(life),
             levels: film_levels(size),
             bounds_min: min.as_vec3().extend(self.shows_box().into()),
@@ -239,7 +263,8 @@ impl Shot<'_> {
             absorbs: (style == Style::Liquid).into(),
             blurs: (style == Style::Liquid || smears || glow_only("size") + glow_only("aperture") > 0.0).into(),
             density_cell: density_cell as f32,
-            density_unit: (4.0 / 3.0 * std::f64::consts::PI * (scale / density_cell).powi(3) / count.min(CROWDING_SAMPLE.into())) as f32,
+            density_unit: (4.0 / 3.0 * std::f64::consts::PI * (scale / density_cell).powi(3)
+                / count.min(CROWDING_SAMPLE.into())) as f32,
             occlusion: look.float("occlusion"),
             shadow: if is_glow { 0.0 } else { look.float("shadow") },
             refraction: look.float("refraction"),

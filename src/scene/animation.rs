@@ -47,10 +47,16 @@ impl Animation {
 
     pub fn sample(&self, centre: DVec3, time: f64) -> DVec3 {
         match self {
-            Self::Oscillator { wave, amplitude, period, phase } => centre + *amplitude * (*phase + time / period).map(|cycles| wave.sample(cycles)),
+            Self::Oscillator { wave, amplitude, period, phase } => {
+                centre + *amplitude * (*phase + time / period).map(|cycles| wave.sample(cycles))
+            }
             Self::Keyframes { keys, repeat, smooth } => {
                 let (first, last) = (keys[0], keys[keys.len() - 1]);
-                let time = if *repeat && last.0 > first.0 { first.0 + (time - first.0).rem_euclid(last.0 - first.0) } else { time };
+                let time = if *repeat && last.0 > first.0 {
+                    first.0 + (time - first.0).rem_euclid(last.0 - first.0)
+                } else {
+                    time
+                };
                 match keys.partition_point(|(at, _)| *at <= time) {
                     0 => first.1,
                     next if next == keys.len() => last.1,
@@ -75,9 +81,17 @@ impl Animation {
 
     /// The error finishes a sentence that starts with the key.
     pub(super) fn read(param: &Param, table: &dyn toml_edit::TableLike) -> Result<Self, String> {
-        let get = |name: &str| table.iter().find(|(key, _)| param::normalise(key) == name).and_then(|(_, item)| item.as_value());
-        let valid = if get("keys").is_some() { &["keys", "repeat", "smooth"][..] } else { &["wave", "amplitude", "period", "phase", "keys"] };
-        if let Some((key, _)) = table.iter().find(|(key, item)| !valid.contains(&&*param::normalise(key)) || !item.is_value()) {
+        let get = |name: &str| {
+            table.iter().find(|(key, _)| param::normalise(key) == name).and_then(|(_, item)| item.as_value())
+        };
+        let valid = if get("keys").is_some() {
+            &["keys", "repeat", "smooth"][..]
+        } else {
+            &["wave", "amplitude", "period", "phase", "keys"]
+        };
+        if let Some((key, _)) =
+            table.iter().find(|(key, item)| !valid.contains(&&*param::normalise(key)) || !item.is_value())
+        {
             return Err(format!("has an unknown key `{key}`; {}", param::suggest(key, valid.iter().copied())));
         }
         // Reads one key as a parameter of its own, to check it the same way.
@@ -87,34 +101,44 @@ impl Animation {
         };
         let Some(keys) = get("keys") else {
             let like_value = |name| {
-                let is_vector = get(name).is_some_and(|value| value.is_array()) && matches!(param.default, Value::Vector(_));
-                read(Param::plain(name, if is_vector { DVec3::ZERO.into() } else { 0.0.into() })).map(|value| value.vector())
+                let is_vector =
+                    get(name).is_some_and(|value| value.is_array()) && matches!(param.default, Value::Vector(_));
+                read(Param::plain(name, if is_vector { DVec3::ZERO.into() } else { 0.0.into() }))
+                    .map(|value| value.vector())
             };
             let waves = param::Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into());
             let wave = read(Param { ty: waves, ..Param::plain("wave", "sine".into()) })?;
-            let period = read(Param { limit: [Self::SHORTEST_PERIOD, param::LARGEST], ..Param::plain("period", 1.0.into()) })?;
+            let period =
+                read(Param { limit: [Self::SHORTEST_PERIOD, param::LARGEST], ..Param::plain("period", 1.0.into()) })?;
             get("amplitude").ok_or("needs an `amplitude`, or `keys`")?;
             return Ok(Self::Oscillator {
-                wave: Wave::ALL.into_iter().find(|known| known.name() == wave.text()).expect("it is one of the choices"),
+                wave: Wave::ALL
+                    .into_iter()
+                    .find(|known| known.name() == wave.text())
+                    .expect("it is one of the choices"),
                 amplitude: like_value("amplitude")?,
                 period: period.vector().x,
                 phase: like_value("phase")?,
             });
         };
         const SHAPE: &str = "needs `keys` as pairs of a time and a value, in order of time, such as [[0, 1], [2.5, 4]]";
-        let read_key = |key: &toml_edit::Value| match key.as_array().map(|pair| pair.iter().collect::<Vec<_>>()).as_deref() {
-            Some([time, value]) => {
-                let value = param.read(value).map_err(|problem| format!("has a key whose value {problem}"))?;
-                let time = Param::plain("time", 0.0.into()).read(time).map_err(|problem| format!("has a key whose time {problem}"))?;
-                Ok((time.vector().x, value.vector()))
-            }
-            _ => Err(SHAPE.to_owned()),
-        };
+        let read_key =
+            |key: &toml_edit::Value| match key.as_array().map(|pair| pair.iter().collect::<Vec<_>>()).as_deref() {
+                Some([time, value]) => {
+                    let value = param.read(value).map_err(|problem| format!("has a key whose value {problem}"))?;
+                    let time = Param::plain("time", 0.0.into())
+                        .read(time)
+                        .map_err(|problem| format!("has a key whose time {problem}"))?;
+                    Ok((time.vector().x, value.vector()))
+                }
+                _ => Err(SHAPE.to_owned()),
+            };
         let keys = keys.as_array().ok_or(SHAPE)?.iter().map(read_key).collect::<Result<Vec<_>, _>>()?;
         if keys.is_empty() || !keys.is_sorted_by_key(|(time, _)| *time) {
             return Err(SHAPE.into());
         }
-        let flag = |name, default: bool| read(Param::plain(name, default.into())).map(|value| value == Value::Flag(true));
+        let flag =
+            |name, default: bool| read(Param::plain(name, default.into())).map(|value| value == Value::Flag(true));
         Ok(Self::Keyframes { keys, repeat: flag("repeat", false)?, smooth: flag("smooth", false)? })
     }
 
@@ -132,7 +156,10 @@ impl Animation {
             ],
             Self::Keyframes { keys, repeat, smooth } => {
                 let key = |(time, value): &(f64, DVec3)| {
-                    toml_edit::Value::from_iter([param::number_to_toml(*time), param.to_toml(&param.default.with_vector(*value))])
+                    toml_edit::Value::from_iter([
+                        param::number_to_toml(*time),
+                        param.to_toml(&param.default.with_vector(*value)),
+                    ])
                 };
                 let keys = ("keys", keys.iter().map(key).collect());
                 vec![Some(keys), repeat.then(|| ("repeat", true.into())), smooth.then(|| ("smooth", true.into()))]
@@ -148,7 +175,8 @@ mod tests {
 
     #[test]
     fn waves_pass_through_their_known_points() {
-        let points = |wave: Wave| [0.0, 0.125, 0.25, 0.75].map(|cycles| (wave.sample(cycles + 604_800.0) * 1e3).round() / 1e3);
+        let points =
+            |wave: Wave| [0.0, 0.125, 0.25, 0.75].map(|cycles| (wave.sample(cycles + 604_800.0) * 1e3).round() / 1e3);
         assert_eq!(points(Wave::Sine), [0.0, 0.707, 1.0, -1.0]);
         assert_eq!(points(Wave::Triangle), [0.0, 0.5, 1.0, -1.0]);
         assert_eq!(points(Wave::Square), [1.0, 1.0, 1.0, -1.0]);
@@ -158,7 +186,9 @@ mod tests {
     #[test]
     fn keyframes_hold_interpolate_and_repeat() {
         let keys = vec![(1.0, DVec3::splat(10.0)), (3.0, DVec3::splat(20.0))];
-        let at = |repeat, smooth, time| Animation::Keyframes { keys: keys.clone(), repeat, smooth }.sample(DVec3::ZERO, time).x;
+        let at = |repeat, smooth, time| {
+            Animation::Keyframes { keys: keys.clone(), repeat, smooth }.sample(DVec3::ZERO, time).x
+        };
         assert_eq!([0.0, 1.5, 9.5].map(|time| at(false, false, time)), [10.0, 12.5, 20.0]);
         assert_eq!(at(true, false, 9.5), 12.5);
         assert_eq!(at(false, true, 1.5), 11.5625);

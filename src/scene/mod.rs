@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub use animation::{Animation, Wave};
 use glam::DVec3;
 pub use overrides::parse_count;
-pub use param::{Param, Scaling, Type, Value};
+pub use param::{MOST_ROWS, Param, Scaling, Type, Value};
 pub use schema::{Kind, Section};
 
 /// The newest scene format that this version reads, and the one that it writes.
@@ -84,7 +84,8 @@ impl Block {
     /// Changes the kind, and keeps the values of the parameters that both kinds share.
     pub fn set_kind(&mut self, kind: &'static Kind) {
         let fresh = Self::new(kind);
-        let kept = |new: Entry| self.entries.iter().find(|old| Arc::ptr_eq(&old.param, &new.param)).cloned().unwrap_or(new);
+        let kept =
+            |new: Entry| self.entries.iter().find(|old| Arc::ptr_eq(&old.param, &new.param)).cloned().unwrap_or(new);
         self.entries = fresh.entries.into_iter().map(kept).collect();
         (self.kind, self.code) = (kind, fresh.code);
     }
@@ -103,7 +104,8 @@ impl Block {
 
     /// A parameter that only the section's other kinds have gives its default.
     pub fn value(&self, name: &str) -> &Value {
-        let shared = || self.kind.section.shared_params().iter().find(|param| param.name == name).map(|param| &param.default);
+        let shared =
+            || self.kind.section.shared_params().iter().find(|param| param.name == name).map(|param| &param.default);
         let value = self.entry(name).map(|entry| &entry.value).or_else(shared);
         value.unwrap_or_else(|| panic!("`{}` has no parameter `{name}`", self.kind.name))
     }
@@ -180,7 +182,8 @@ pub struct Scene {
 
 impl Default for Scene {
     fn default() -> Self {
-        let blocks = |section: Section| (0..*section.count().start()).map(|_| Block::new(section.default_kind())).collect();
+        let blocks =
+            |section: Section| (0..*section.count().start()).map(|_| Block::new(section.default_kind())).collect();
         Self { sections: Section::ALL.map(blocks), source: Origin::default(), folder: Origin::default() }
     }
 }
@@ -218,7 +221,9 @@ impl Scene {
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = (Address, &Block)> {
-        let of = move |section| self.list(section).iter().enumerate().map(move |(index, block)| (Address { section, index }, block));
+        let of = move |section| {
+            self.list(section).iter().enumerate().map(move |(index, block)| (Address { section, index }, block))
+        };
         Section::ALL.into_iter().flat_map(of)
     }
 
@@ -268,10 +273,18 @@ impl Scene {
         let mut moved = self.clone();
         file.into_iter().for_each(|file| moved.set_folder(file));
         let folder = file.map(|_| moved.folder.0.clone());
-        for emitter in moved.list_mut(Section::Emitter).iter_mut().filter(|emitter| !emitter.choice("path").is_empty()) {
+        for emitter in moved.list_mut(Section::Emitter).iter_mut().filter(|emitter| !emitter.choice("path").is_empty())
+        {
             let path = self.resolve(emitter.choice("path"));
             let path = std::path::absolute(&path).unwrap_or(path);
-            emitter.set("path", &*folder.as_ref().and_then(|folder| path.strip_prefix(&**folder).ok()).unwrap_or(&path).to_string_lossy());
+            emitter.set(
+                "path",
+                &*folder
+                    .as_ref()
+                    .and_then(|folder| path.strip_prefix(&**folder).ok())
+                    .unwrap_or(&path)
+                    .to_string_lossy(),
+            );
         }
         moved
     }

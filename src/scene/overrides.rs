@@ -18,7 +18,9 @@ pub fn parse_count(text: &str) -> Result<u32, String> {
         .unwrap_or((&digits, 1.0));
     match digits.parse::<f64>().map(|number| number * factor) {
         Ok(count) if (1.0..=4e9).contains(&count) && (count - count.round()).abs() < 1e-6 => Ok(count.round() as u32),
-        Ok(count) if count > 4e9 => Err("the largest count on any device is 4000M; `motefield devices` gives this one's".into()),
+        Ok(count) if count > 4e9 => {
+            Err("the largest count on any device is 4000M; `motefield devices` gives this one's".into())
+        }
         _ => Err("write a whole count of at least 1, such as 200000, 200k or 16M".into()),
     }
 }
@@ -43,18 +45,25 @@ impl Scene {
         }
         let mut document = scene.to_document();
         // The default emitter is not in the text, but can be set like any other.
-        if !document.contains_key(&spelling(document.as_table(), "emitter")) && parsed.iter().any(|(_, path, _)| normalise(path[0]) == "emitter") {
+        if !document.contains_key(&spelling(document.as_table(), "emitter"))
+            && parsed.iter().any(|(_, path, _)| normalise(path[0]) == "emitter")
+        {
             document["emitter"] = Item::ArrayOfTables([Table::new()].into_iter().collect());
         }
         for (key, path, value) in parsed {
             apply(document.as_table_mut(), &path, value, true).map_err(|problem| refusal!("--set {key}: {problem}"))?;
         }
-        Ok(Self { folder: self.folder.clone(), ..Reader { text: &document.to_string(), name: "--set", has_lines: false }.scene()? })
+        Ok(Self {
+            folder: self.folder.clone(),
+            ..Reader { text: &document.to_string(), name: "--set", has_lines: false }.scene()?
+        })
     }
 
     /// A new kind drops the old kind's keys, and a new index adds a block.
     fn prepare(&mut self, path: &[&str], value: &toml_edit::Value) {
-        let Some(section) = Section::ALL.into_iter().find(|section| section.key() == normalise(path[0])) else { return };
+        let Some(section) = Section::ALL.into_iter().find(|section| section.key() == normalise(path[0])) else {
+            return;
+        };
         let index = match path[1..] {
             [key] if normalise(key) == "kind" && !section.is_list() => 0,
             [index, key] if normalise(key) == "kind" && section.is_list() => index.parse().unwrap_or(usize::MAX),
@@ -75,7 +84,11 @@ fn apply(table: &mut dyn TableLike, path: &[&str], value: toml_edit::Value, is_t
     let key = spelling(table, name);
     if rest.is_empty() {
         // `params.k=2` keeps the slider range of `k = { value = 1, max = 5 }`.
-        match table.get_mut(&key).and_then(Item::as_table_like_mut).filter(|inner| inner.contains_key("value") && !value.is_inline_table()) {
+        match table
+            .get_mut(&key)
+            .and_then(Item::as_table_like_mut)
+            .filter(|inner| inner.contains_key("value") && !value.is_inline_table())
+        {
             Some(inner) => put(inner, "value", value),
             None => put(table, name, value),
         }
@@ -83,7 +96,10 @@ fn apply(table: &mut dyn TableLike, path: &[&str], value: toml_edit::Value, is_t
     }
     let section = Section::ALL.into_iter().find(|section| is_top && section.key() == normalise(name));
     if is_top && section.is_none() {
-        return Err(format!("there is no section `{name}`; {}", suggest(name, Section::ALL[1..].iter().map(|section| section.key()))));
+        return Err(format!(
+            "there is no section `{name}`; {}",
+            suggest(name, Section::ALL[1..].iter().map(|section| section.key()))
+        ));
     }
     let item = table.entry(&key).or_insert(toml_edit::value(toml_edit::InlineTable::new()));
     if !section.is_some_and(Section::is_list) {
@@ -99,6 +115,8 @@ fn apply(table: &mut dyn TableLike, path: &[&str], value: toml_edit::Value, is_t
             tables.push(Table::from_iter([("kind", value)]));
             Ok(())
         }
-        _ => Err(format!("the scene has {count} of `{name}`, numbered from 0; write {name}.NUMBER.KEY, or add one with {name}.{count}.kind=…")),
+        _ => Err(format!(
+            "the scene has {count} of `{name}`, numbered from 0; write {name}.NUMBER.KEY, or add one with {name}.{count}.kind=…"
+        )),
     }
 }

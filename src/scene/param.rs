@@ -100,6 +100,8 @@ pub const MOST_ROWS: usize = 16;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     pub name: String,
+    /// Its name in the panel.
+    pub label: String,
     pub ty: Type,
     pub default: Value,
     /// The span of its slider. A typed value may go as far as `limit`.
@@ -151,7 +153,12 @@ pub fn read_number(value: &toml_edit::Value) -> Result<f64, String> {
 }
 
 pub fn read_numbers(value: &toml_edit::Value) -> Result<Vec<f64>, String> {
-    value.as_array().ok_or_else(|| format!("must be a list of numbers, not {}", describe(value)))?.iter().map(read_number).collect()
+    value
+        .as_array()
+        .ok_or_else(|| format!("must be a list of numbers, not {}", describe(value)))?
+        .iter()
+        .map(read_number)
+        .collect()
 }
 
 pub fn read_vector(value: &toml_edit::Value) -> Result<DVec3, String> {
@@ -166,7 +173,8 @@ fn read_color(value: &toml_edit::Value) -> Result<DVec3, String> {
     let Some(text) = value.as_str() else { return read_vector(value) };
     let digits = text.trim().trim_start_matches('#');
     let valid = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let channel = |at: usize, width: usize| u8::from_str_radix(&digits[at * width..][..width], 16).map_or(0.0, f64::from);
+    let channel =
+        |at: usize, width: usize| u8::from_str_radix(&digits[at * width..][..width], 16).map_or(0.0, f64::from);
     match digits.len() {
         6 if valid => Ok(DVec3::from([0, 1, 2].map(|at| channel(at, 2))) / 255.0),
         3 if valid => Ok(DVec3::from([0, 1, 2].map(|at| channel(at, 1) * 17.0)) / 255.0),
@@ -203,6 +211,7 @@ impl Param {
         };
         Self {
             name: name.into(),
+            label: name.into(),
             ty,
             default,
             range: [0.0, 1.0],
@@ -248,8 +257,11 @@ impl Param {
             _ if range[0] == 0.0 => [0.0, LARGEST],
             _ => [-LARGEST, LARGEST],
         };
-        let condition = |word: &String| word.split_once('=').map(|(name, values)| (name.into(), values.split('|').map(String::from).collect()));
+        let condition = |word: &String| {
+            word.split_once('=').map(|(name, values)| (name.into(), values.split('|').map(String::from).collect()))
+        };
         let mut param = Self {
+            label: label(if text("label").is_empty() { name } else { text("label") }).replace("Color", "Colour"),
             ty,
             range,
             limit: pair("limit").unwrap_or(implied),
@@ -271,12 +283,10 @@ impl Param {
         param
     }
 
-    pub fn label(&self) -> String {
-        label(&self.name)
-    }
-
     pub fn can_animate(&self) -> bool {
-        !self.fixed && matches!(self.default, Value::Number(_) | Value::Vector(_)) && !matches!(self.ty, Type::Integer | Type::Phase)
+        !self.fixed
+            && matches!(self.default, Value::Number(_) | Value::Vector(_))
+            && !matches!(self.ty, Type::Integer | Type::Phase)
     }
 
     /// The nearest allowed value.
@@ -305,11 +315,19 @@ impl Param {
             },
             Type::Vector | Type::Point | Type::Direction | Type::Rotation => Value::Vector(read_vector(toml)?),
             Type::Color => Value::Vector(read_color(toml)?),
-            Type::Flag => Value::Flag(toml.as_bool().ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?),
+            Type::Flag => {
+                Value::Flag(toml.as_bool().ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?)
+            }
             Type::Text => Value::Text(text()?.into()),
             Type::Choice(choices) => match normalise(text()?) {
                 choice if choices.contains(&choice) => Value::Text(choice),
-                wrong => return Err(format!("cannot be \"{}\"; {}", text()?, suggest(&wrong, choices.iter().map(String::as_str)))),
+                wrong => {
+                    return Err(format!(
+                        "cannot be \"{}\"; {}",
+                        text()?,
+                        suggest(&wrong, choices.iter().map(String::as_str))
+                    ));
+                }
             },
             Type::Matrix => Value::Rows(rows(&read_numbers)?),
             Type::Gradient => Value::Rows(rows(&|color| Ok(read_color(color)?.to_array().into()))?),
@@ -325,7 +343,10 @@ impl Param {
             Value::Rows(rows) if self.ty == Type::Gradient && !(2..=MOST_ROWS).contains(&rows.len()) => {
                 return Err(format!("must have 2 to {MOST_ROWS} colours"));
             }
-            Value::Rows(rows) if self.ty == Type::Matrix && (rows.len() > MOST_ROWS || rows.iter().any(|row| row.len() != rows.len())) => {
+            Value::Rows(rows)
+                if self.ty == Type::Matrix
+                    && (rows.len() > MOST_ROWS || rows.iter().any(|row| row.len() != rows.len())) =>
+            {
                 return Err(format!("must be square, with at most {MOST_ROWS} rows"));
             }
             Value::Number(_) | Value::Vector(_) => value.vector().to_array().into(),
@@ -334,7 +355,9 @@ impl Param {
         };
         let [low, high] = self.limit;
         match numbers.into_iter().find(|number| !(low..=high).contains(number)) {
-            Some(wrong) => Err(format!("must be from {} to {}, not {}", show_number(low), show_number(high), show_number(wrong))),
+            Some(wrong) => {
+                Err(format!("must be from {} to {}, not {}", show_number(low), show_number(high), show_number(wrong)))
+            }
             None => Ok(()),
         }
     }
@@ -343,7 +366,11 @@ impl Param {
         let color = |color: DVec3| {
             let bytes = (color * 255.0).round();
             let [red, green, blue] = bytes.to_array().map(|byte| byte as u8);
-            if bytes / 255.0 == color { format!("#{red:02x}{green:02x}{blue:02x}").into() } else { numbers_to_toml(&color.to_array()) }
+            if bytes / 255.0 == color {
+                format!("#{red:02x}{green:02x}{blue:02x}").into()
+            } else {
+                numbers_to_toml(&color.to_array())
+            }
         };
         match value {
             Value::Number(number) => number_to_toml(*number),
@@ -351,7 +378,9 @@ impl Param {
             Value::Vector(vector) => numbers_to_toml(&vector.to_array()),
             Value::Flag(flag) => (*flag).into(),
             Value::Text(text) => text.into(),
-            Value::Rows(rows) if self.ty == Type::Gradient => rows.iter().map(|row| color(DVec3::from_slice(row))).collect(),
+            Value::Rows(rows) if self.ty == Type::Gradient => {
+                rows.iter().map(|row| color(DVec3::from_slice(row))).collect()
+            }
             Value::Rows(rows) => {
                 let mut matrix = toml_edit::Array::new();
                 rows.iter().for_each(|row| matrix.push_formatted(numbers_to_toml(row).decorated("\n  ", "")));

@@ -63,7 +63,9 @@ struct Field<'a> {
 /// The tables of a list, however the file spells it.
 fn tables_of(item: &Item) -> Option<Vec<(&dyn TableLike, Span)>> {
     match item {
-        Item::ArrayOfTables(tables) => Some(tables.iter().map(|table| (table as &dyn TableLike, table.span())).collect()),
+        Item::ArrayOfTables(tables) => {
+            Some(tables.iter().map(|table| (table as &dyn TableLike, table.span())).collect())
+        }
         Item::Value(toml_edit::Value::Array(values)) => {
             values.iter().map(|value| Some((value.as_inline_table()? as &dyn TableLike, value.span()))).collect()
         }
@@ -78,7 +80,11 @@ impl Reader<'_> {
     }
 
     fn refusal(&self, span: &Span, message: &str) -> anyhow::Error {
-        if self.has_lines { refusal!("{}:{}: {message}", self.name, self.line(span)) } else { refusal!("{}: {message}", self.name) }
+        if self.has_lines {
+            refusal!("{}:{}: {message}", self.name, self.line(span))
+        } else {
+            refusal!("{}: {message}", self.name)
+        }
     }
 
     fn wrong(&self, field: &Field, problem: impl AsRef<str>) -> anyhow::Error {
@@ -96,7 +102,11 @@ impl Reader<'_> {
             let field = Field { key, normal: normalise(key), path: format!("{prefix}{key}"), span, item };
             // WGSL names differ by case, so a custom force's may too.
             let exact = prefix.ends_with("params.") || prefix.ends_with("animate.");
-            if exact || seen.insert(field.normal.clone()) { Ok(field) } else { Err(self.wrong(&field, "is given twice")) }
+            if exact || seen.insert(field.normal.clone()) {
+                Ok(field)
+            } else {
+                Err(self.wrong(&field, "is given twice"))
+            }
         };
         table.iter().map(field).collect()
     }
@@ -128,7 +138,10 @@ impl Reader<'_> {
             match field.item.as_value().map(param::read_number) {
                 Some(Ok(format)) if format == FORMAT as f64 => {}
                 Some(Ok(format)) if format > FORMAT as f64 => {
-                    return Err(self.wrong(&field, format!("is {format}, and this version reads format {FORMAT}; update Motefield")));
+                    return Err(self.wrong(
+                        &field,
+                        format!("is {format}, and this version reads format {FORMAT}; update Motefield"),
+                    ));
                 }
                 _ => return Err(self.wrong(&field, format!("must be {FORMAT}"))),
             }
@@ -151,10 +164,14 @@ impl Reader<'_> {
             let block = self.block(section, self.subfields(field)?, &field.span, &field.path)?;
             return Ok(vec![block]);
         }
-        let tables = tables_of(field.item).ok_or_else(|| self.wrong(field, format!("must be tables headed [[{}]]", section.key())))?;
+        let tables = tables_of(field.item)
+            .ok_or_else(|| self.wrong(field, format!("must be tables headed [[{}]]", section.key())))?;
         let most = *section.count().end();
         if let Some((_, span)) = tables.get(most) {
-            return Err(self.refusal(span, &format!("a scene may have at most {most} of `{}`, and this has {}", section.key(), tables.len())));
+            return Err(self.refusal(
+                span,
+                &format!("a scene may have at most {most} of `{}`, and this has {}", section.key(), tables.len()),
+            ));
         }
         let block = |(index, (table, span)): (usize, (&dyn TableLike, _))| {
             let path = format!("{}.{index}", field.path);
@@ -187,11 +204,15 @@ impl Reader<'_> {
         for field in &fields {
             match field.normal.as_str() {
                 "name" if section.is_list() => block.name = self.text(field)?,
-                "muted" if section.is_list() => block.muted = self.value(field, &Param::plain("", false.into()))? == Value::Flag(true),
+                "muted" if section.is_list() => {
+                    block.muted = self.value(field, &Param::plain("", false.into()))? == Value::Flag(true)
+                }
                 name => match block.entry_mut(name).filter(|_| !kind.is_custom()) {
                     Some(entry) => entry.value = self.value(field, &entry.param)?,
                     // `kind = "none"` switches bounds off without the need to delete their other keys.
-                    None if section == Section::Bounds && let Some(param) = section.shared_params().iter().find(|param| param.name == name) => {
+                    None if section == Section::Bounds
+                        && let Some(param) = section.shared_params().iter().find(|param| param.name == name) =>
+                    {
                         if !names_kind {
                             return Err(self.wrong(field, "needs `kind = \"box\"` or `kind = \"wrap\"` beside it"));
                         }
@@ -206,17 +227,25 @@ impl Reader<'_> {
             if !entry.param.can_animate() {
                 return Err(self.wrong(&field, "cannot be animated"));
             }
-            let table = field.item.as_table_like().ok_or_else(|| self.wrong(&field, "must be a table such as { amplitude = 1, period = 4 }"))?;
-            entry.animation = Some(Animation::read(&entry.param, table).map_err(|problem| self.wrong(&field, problem))?);
+            let table = field
+                .item
+                .as_table_like()
+                .ok_or_else(|| self.wrong(&field, "must be a table such as { amplitude = 1, period = 4 }"))?;
+            entry.animation =
+                Some(Animation::read(&entry.param, table).map_err(|problem| self.wrong(&field, problem))?);
         }
         if let Some(field) = featured {
-            let names = field.item.as_array().and_then(|names| names.iter().map(|name| name.as_str()).collect::<Option<Vec<_>>>());
+            let names = field
+                .item
+                .as_array()
+                .and_then(|names| names.iter().map(|name| name.as_str()).collect::<Option<Vec<_>>>());
             for name in names.ok_or_else(|| self.wrong(&field, "must be a list of parameter names"))? {
                 self.named_entry(&mut block, &field, name)?.featured = true;
             }
         }
         if section == Section::Bounds && block.vector("min").cmpge(block.vector("max")).any() {
-            let span = fields.iter().find(|field| ["min", "max"].contains(&&*field.normal)).map_or(span, |field| &field.span);
+            let span =
+                fields.iter().find(|field| ["min", "max"].contains(&&*field.normal)).map_or(span, |field| &field.span);
             return Err(self.refusal(span, "`bounds.min` must be below `bounds.max` on every axis"));
         }
         Ok(block)
@@ -224,7 +253,11 @@ impl Reader<'_> {
 
     fn named_entry<'a>(&self, block: &'a mut Block, field: &Field, name: &str) -> Result<&'a mut Entry> {
         let names = block.entries.iter().map(|entry| entry.param.name.as_str());
-        match names.clone().position(|known| known == name).or_else(|| names.clone().position(|known| known == normalise(name))) {
+        match names
+            .clone()
+            .position(|known| known == name)
+            .or_else(|| names.clone().position(|known| known == normalise(name)))
+        {
             Some(index) => Ok(&mut block.entries[index]),
             None => Err(self.wrong(field, format!("names no parameter `{name}`; {}", suggest(name, names)))),
         }
@@ -238,7 +271,10 @@ impl Reader<'_> {
         }
         let Some(field) = take(fields, "code") else {
             let stray = fields.iter().find(|field| !valid_keys(block).contains(&&*field.normal));
-            return Err(stray.map_or_else(|| self.refusal(span, &format!("`{path}` needs `code`")), |field| self.unknown(field, valid_keys(block))));
+            return Err(stray.map_or_else(
+                || self.refusal(span, &format!("`{path}` needs `code`")),
+                |field| self.unknown(field, valid_keys(block)),
+            ));
         };
         block.code = self.text(&field)?.replace("\r\n", "\n");
         snippet::check(&block.code, &block.entries).map_err(|error| {
@@ -267,7 +303,11 @@ impl Reader<'_> {
         }
         let value = number(&value.ok_or_else(|| self.wrong(field, "needs a `value`"))?)?;
         let [low, high] = snippet::natural_range(&value);
-        let end = |field: Option<Field>, natural| field.map_or(Ok(natural), |field| Ok::<_, anyhow::Error>(self.value(&field, &Param::plain("", 0.0.into()))?.vector().x));
+        let end = |field: Option<Field>, natural| {
+            field.map_or(Ok(natural), |field| {
+                Ok::<_, anyhow::Error>(self.value(&field, &Param::plain("", 0.0.into()))?.vector().x)
+            })
+        };
         let range = [end(min, low)?, end(max, high)?];
         if range[0] >= range[1] {
             return Err(self.wrong(field, "needs a `min` below its `max`"));
@@ -287,7 +327,13 @@ fn valid_keys(block: &Block) -> Vec<&str> {
         keys.extend(Section::ALL[1..].iter().map(|section| section.key()).chain(["format"]));
         return keys;
     }
-    let extras = [(section.has_kinds(), &["kind"][..]), (block.kind.is_custom(), &["code", "params"]), (section.is_list(), &["name", "muted"])];
-    keys.extend(extras.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, names)| names).chain(&["animate", "featured"]));
+    let extras = [
+        (section.has_kinds(), &["kind"][..]),
+        (block.kind.is_custom(), &["code", "params"]),
+        (section.is_list(), &["name", "muted"]),
+    ];
+    keys.extend(
+        extras.into_iter().filter(|(applies, _)| *applies).flat_map(|(_, names)| names).chain(&["animate", "featured"]),
+    );
     keys
 }

@@ -36,7 +36,8 @@ impl std::fmt::Display for Error {
 
 /// The slider span of a parameter that declares none.
 pub fn natural_range(value: &Value) -> [f64; 2] {
-    let reach = 10f64.powf((2.0 * value.vector().abs().max_element()).log10().ceil().max(0.0)).min(super::param::LARGEST);
+    let reach =
+        10f64.powf((2.0 * value.vector().abs().max_element()).log10().ceil().max(0.0)).min(super::param::LARGEST);
     [if matches!(value, Value::Number(number) if *number > 0.0) { 0.0 } else { -reach }, reach]
 }
 
@@ -64,7 +65,9 @@ pub fn check_name(name: &str, others: &[Entry]) -> Result<(), String> {
 
 /// The snippet as a whole function. Its code starts on the second line.
 pub fn function(name: &str, code: &str, params: &[Entry]) -> String {
-    let declare = |entry: &Entry| format!(", {}: {}", entry.param.name, if let Value::Number(_) = entry.value { "f32" } else { "vec3f" });
+    let declare = |entry: &Entry| {
+        format!(", {}: {}", entry.param.name, if let Value::Number(_) = entry.value { "f32" } else { "vec3f" })
+    };
     let params: String = params.iter().map(declare).collect();
     format!("fn {name}(position: vec3f, velocity: vec3f, age: f32, time: f32{params}) -> vec3f {{\n{code}\n}}\n")
 }
@@ -73,7 +76,9 @@ pub fn check(code: &str, params: &[Entry]) -> Result<(), Error> {
     let problem = if code.len() > LONGEST_CODE {
         Err((0, "the code is over 16 KiB, which is the limit".into()))
     } else {
-        check_braces(code).and_then(|()| wgsl::with_deep_stack(|| check_module(code, params)).unwrap_or_else(|error| Err((0, error.to_string()))))
+        check_braces(code).and_then(|()| {
+            wgsl::with_deep_stack(|| check_module(code, params)).unwrap_or_else(|error| Err((0, error.to_string())))
+        })
     };
     problem.map_err(|(offset, message)| {
         let before = &code[..code.floor_char_boundary(offset)];
@@ -102,7 +107,9 @@ fn check_braces(code: &str) -> Result<(), Problem> {
             in_line_comment = rest.starts_with("//");
             match letter {
                 '{' => open.push(at),
-                '}' if open.pop().is_none() => return Err((at, "this `}` closes nothing: write the body of one function".into())),
+                '}' if open.pop().is_none() => {
+                    return Err((at, "this `}` closes nothing: write the body of one function".into()));
+                }
                 _ => {}
             }
         }
@@ -119,7 +126,8 @@ fn check_module(code: &str, params: &[Entry]) -> Result<(), Problem> {
     let start = function.find('\n').map_or(0, |end| end + 1);
     let at = |span: naga::Span| span.to_range().map_or(0, |range| range.start.saturating_sub(start).min(code.len()));
     // The entry point makes naga refuse what a compute shader may not do.
-    let zeros: String = params.iter().map(|entry| if let Value::Number(_) = entry.value { ", 0.0" } else { ", vec3f()" }).collect();
+    let zeros: String =
+        params.iter().map(|entry| if let Value::Number(_) = entry.value { ", 0.0" } else { ", vec3f()" }).collect();
     let source = wgsl::expand(&format!(
         "{function}#include lib/noise\n@compute @workgroup_size(1) fn check() {{ _ = custom_force(vec3f(), vec3f(), 0.0, 0.0{zeros}); }}"
     ));
@@ -142,8 +150,11 @@ fn check_module(code: &str, params: &[Entry]) -> Result<(), Problem> {
     let mut costs = HashMap::new();
     // A function comes after those that it calls.
     for (handle, function) in module.functions.iter() {
-        let cost = Audit { module: &module, function, costs: &costs }.block(&function.body).map_err(|(span, message)| (at(span), message))?;
-        let local_bytes = function.local_variables.iter().map(|(_, local)| module.types[local.ty].inner.size(module.to_ctx()));
+        let cost = Audit { module: &module, function, costs: &costs }
+            .block(&function.body)
+            .map_err(|(span, message)| (at(span), message))?;
+        let local_bytes =
+            function.local_variables.iter().map(|(_, local)| module.types[local.ty].inner.size(module.to_ctx()));
         let largest_type = module.types.iter().map(|(_, ty)| ty.inner.size(module.to_ctx())).max();
         if cost > MOST_WORK {
             return Err((0, "the code does too much work for one particle; use fewer or shorter loops".into()));
@@ -170,13 +181,25 @@ impl Audit<'_> {
                 Statement::Emit(range) => range.clone().count() as u64,
                 Statement::Block(inner) => self.block(inner)?,
                 Statement::If { accept, reject, .. } => self.block(accept)?.saturating_add(self.block(reject)?),
-                Statement::Switch { cases, .. } => cases.iter().try_fold(0, |sum: u64, case| Ok(sum.saturating_add(self.block(&case.body)?)))?,
+                Statement::Switch { cases, .. } => {
+                    cases.iter().try_fold(0, |sum: u64, case| Ok(sum.saturating_add(self.block(&case.body)?)))?
+                }
                 Statement::Call { function, .. } => self.costs[function],
                 Statement::Store { .. } | Statement::Return { .. } | Statement::Break | Statement::Continue => 1,
                 Statement::Loop { body, continuing, .. } => {
                     let shape = "`for (var i = 0; i < 8; i++)`";
-                    let refusal = || (*span, format!("a loop must count to a constant, in at most {MOST_ITERATIONS} rounds, like {shape}"));
-                    let rounds = self.rounds(&block[..index], body, continuing).filter(|rounds| *rounds <= MOST_ITERATIONS).ok_or_else(refusal)?;
+                    let refusal = || {
+                        (
+                            *span,
+                            format!(
+                                "a loop must count to a constant, in at most {MOST_ITERATIONS} rounds, like {shape}"
+                            ),
+                        )
+                    };
+                    let rounds = self
+                        .rounds(&block[..index], body, continuing)
+                        .filter(|rounds| *rounds <= MOST_ITERATIONS)
+                        .ok_or_else(refusal)?;
                     self.block(body)?.saturating_add(self.block(continuing)?).saturating_mul(rounds.max(1))
                 }
                 _ => return Err((*span, "a force cannot use this statement".into())),
@@ -193,21 +216,38 @@ impl Audit<'_> {
             Expression::Load { pointer } => self.local(*pointer),
             _ => None,
         };
-        let acting = |block: &'_ [Statement]| block.iter().filter(|statement| !matches!(statement, Statement::Emit(_))).cloned().collect::<Vec<_>>();
+        let acting = |block: &'_ [Statement]| {
+            block.iter().filter(|statement| !matches!(statement, Statement::Emit(_))).cloned().collect::<Vec<_>>()
+        };
         let Statement::If { condition, reject, .. } = acting(body).into_iter().next()? else { return None };
-        let (Expression::Binary { op, left, right }, [Statement::Break]) = (expression(condition), &reject[..]) else { return None };
+        let (Expression::Binary { op, left, right }, [Statement::Break]) = (expression(condition), &reject[..]) else {
+            return None;
+        };
         let (counter, end) = (loaded(*left)?, self.constant(*right)?);
         let [Statement::Store { pointer, value }] = acting(continuing)[..] else { return None };
-        let Expression::Binary { op: BinaryOperator::Add, left: old, right: step } = expression(value) else { return None };
+        let Expression::Binary { op: BinaryOperator::Add, left: old, right: step } = expression(value) else {
+            return None;
+        };
         // The test must load the counter anew each round, not reuse a value from before the loop.
-        let emits = |block: &naga::Block, handle| block.iter().any(|statement| matches!(statement, Statement::Emit(range) if range.clone().any(|emitted| emitted == handle)));
-        if self.local(pointer)? != counter || loaded(*old)? != counter || self.writes(body, counter) || !emits(body, *left) || !emits(continuing, *old) {
+        let emits = |block: &naga::Block, handle| {
+            block.iter().any(|statement| matches!(statement, Statement::Emit(range) if range.clone().any(|emitted| emitted == handle)))
+        };
+        if self.local(pointer)? != counter
+            || loaded(*old)? != counter
+            || self.writes(body, counter)
+            || !emits(body, *left)
+            || !emits(continuing, *old)
+        {
             return None;
         }
         let start = match acting(before).last() {
-            Some(Statement::Store { pointer, value }) if self.local(*pointer) == Some(counter) => self.constant(*value)?,
+            Some(Statement::Store { pointer, value }) if self.local(*pointer) == Some(counter) => {
+                self.constant(*value)?
+            }
             // Otherwise the loop's own store must be the only one, so that the counter still has its first value.
-            _ if self.count_writes(&self.function.body, counter) == 1 => self.function.local_variables[counter].init.map_or(Some(0.0), |init| self.constant(init))?,
+            _ if self.count_writes(&self.function.body, counter) == 1 => {
+                self.function.local_variables[counter].init.map_or(Some(0.0), |init| self.constant(init))?
+            }
             _ => return None,
         };
         let step = self.constant(*step)?;
@@ -246,9 +286,13 @@ impl Audit<'_> {
     fn count_writes(&self, block: &naga::Block, local: Handle<naga::LocalVariable>) -> usize {
         let writes = |statement: &'_ Statement| match statement {
             Statement::Store { pointer, .. } => usize::from(self.local(*pointer) == Some(local)),
-            Statement::Call { arguments, .. } => arguments.iter().filter(|argument| self.local(**argument) == Some(local)).count(),
+            Statement::Call { arguments, .. } => {
+                arguments.iter().filter(|argument| self.local(**argument) == Some(local)).count()
+            }
             Statement::Block(inner) => self.count_writes(inner, local),
-            Statement::If { accept: a, reject: b, .. } | Statement::Loop { body: a, continuing: b, .. } => self.count_writes(a, local) + self.count_writes(b, local),
+            Statement::If { accept: a, reject: b, .. } | Statement::Loop { body: a, continuing: b, .. } => {
+                self.count_writes(a, local) + self.count_writes(b, local)
+            }
             Statement::Switch { cases, .. } => cases.iter().map(|case| self.count_writes(&case.body, local)).sum(),
             _ => 0,
         };

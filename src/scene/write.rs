@@ -104,7 +104,8 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
     let mut unchanged = before;
     if block.kind != before.kind {
         put(table, "kind", block.kind.name.as_str().into());
-        let own_keys = before.kind.section.shared_params().iter().chain(&before.kind.params).map(|param| param.name.as_str());
+        let own_keys =
+            before.kind.section.shared_params().iter().chain(&before.kind.params).map(|param| param.name.as_str());
         for key in own_keys.chain(["code", "params", "animate", "featured"]) {
             if block.kind.params.iter().all(|param| param.name != key) {
                 put_or_remove(table, key, None);
@@ -124,8 +125,10 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
         if block.code != unchanged.code || !table.contains_key(&spelling(table, "code")) {
             put(table, "code", block.code.as_str().into());
         }
-        let same = |entry: &Entry| old(entry).is_some_and(|old| (&old.value, &old.param) == (&entry.value, &entry.param));
-        let params = block.entries.iter().map(|entry| (entry.param.name.as_str(), (!same(entry)).then(|| custom_param(entry))));
+        let same =
+            |entry: &Entry| old(entry).is_some_and(|old| (&old.value, &old.param) == (&entry.value, &entry.param));
+        let params =
+            block.entries.iter().map(|entry| (entry.param.name.as_str(), (!same(entry)).then(|| custom_param(entry))));
         write_subtable(table, "params", params.collect(), false);
     } else {
         for entry in &block.entries {
@@ -141,7 +144,9 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
         Some((entry.param.name.as_str(), (!same).then(|| animation.to_toml(&entry.param))))
     });
     write_subtable(table, "animate", animations.collect(), true);
-    let featured = |block: &Block| block.entries.iter().filter(|entry| entry.featured).map(|entry| entry.param.name.clone()).collect::<Vec<_>>();
+    let featured = |block: &Block| {
+        block.entries.iter().filter(|entry| entry.featured).map(|entry| entry.param.name.clone()).collect::<Vec<_>>()
+    };
     let names = featured(block);
     if names != featured(unchanged) {
         put_or_remove(table, "featured", (!names.is_empty()).then(|| names.into_iter().collect()));
@@ -158,7 +163,16 @@ fn write_subtable(parent: &mut dyn TableLike, name: &str, keys: Vec<(&str, Optio
     let table = parent.entry(&spelling(parent, name)).or_insert(Item::Value(empty.into()));
     let table = table.as_table_like_mut().expect("it was read as a table");
     // Only animations, which are dotted, may spell a name loosely.
-    let wanted: Vec<_> = keys.iter().map(|(key, _)| if dotted && keys.iter().filter(|other| normalise(other.0) == normalise(key)).count() == 1 { spelling(table, key) } else { (*key).into() }).collect();
+    let wanted: Vec<_> = keys
+        .iter()
+        .map(|(key, _)| {
+            if dotted && keys.iter().filter(|other| normalise(other.0) == normalise(key)).count() == 1 {
+                spelling(table, key)
+            } else {
+                (*key).into()
+            }
+        })
+        .collect();
     let stale: Vec<_> = table.iter().map(|(key, _)| key.to_owned()).filter(|key| !wanted.contains(key)).collect();
     stale.iter().for_each(|key| drop(table.remove(key)));
     for (key, value) in wanted.iter().zip(keys).filter_map(|(key, (_, value))| Some((key, value?))) {

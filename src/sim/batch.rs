@@ -34,7 +34,8 @@ impl Planner<'_> {
         // A slot that is being populated may have nothing in front of it, and then reads none of it.
         let front = if chunk < self.front.chunks.len() { self.front } else { self.back };
         let (front, back) = (front.bindings(chunk, FRONT), self.back.bindings(chunk, BACK));
-        let bindings: Vec<(&str, &dyn Bind)> = own.iter().chain(&front).chain(&back).chain(self.common).copied().collect();
+        let bindings: Vec<(&str, &dyn Bind)> =
+            own.iter().chain(&front).chain(&back).chain(self.common).copied().collect();
         self.kernels[entry].over(threads, constants, &bindings)
     }
 
@@ -47,7 +48,10 @@ impl Planner<'_> {
             let threads = piece.min(len - first);
             let constants = StepConstants { first, end: first + threads, base, row, ..self.constants };
             let op = self.op(entry, chunk, threads, &constants, own);
-            self.ops.push_back((op.moving(bytes * u64::from(threads)).independent(base + first > 0), work * f64::from(threads)));
+            self.ops.push_back((
+                op.moving(bytes * u64::from(threads)).independent(base + first > 0),
+                work * f64::from(threads),
+            ));
         }
     }
 }
@@ -63,7 +67,9 @@ impl Batch {
     /// Takes ops up to about `most` work, and at least one that has any.
     pub fn slice(&mut self, most: f64) -> (Vec<Op>, f64) {
         let (mut ops, mut work) = (Vec::new(), 0.0);
-        while let Some((op, more)) = self.ops.pop_front_if(|(_, more)| work == 0.0 || *more == 0.0 || work + *more <= most) {
+        while let Some((op, more)) =
+            self.ops.pop_front_if(|(_, more)| work == 0.0 || *more == 0.0 || work + *more <= most)
+        {
             ops.push(op);
             work += more;
         }

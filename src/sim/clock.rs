@@ -71,12 +71,11 @@ pub struct Lead(pub f64);
 
 impl Lead {
     /// A longer gap between frames is a stall, and is not made up for.
-    const LONGEST_FRAME: f64 = 0.25;
+    const LONGEST_FRAME: f64 = 0.1;
 
     /// The steps to take after `elapsed` seconds of wall time. Past `most` the rest is dropped, and time runs slow.
     pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, most: u64) -> u64 {
-        let elapsed = if elapsed > Self::LONGEST_FRAME { 1.0 / 30.0 } else { elapsed };
-        let ahead = self.0.min(dt) + elapsed * scale;
+        let ahead = self.0.min(dt) + elapsed.min(Self::LONGEST_FRAME) * scale;
         let due = whole_steps(ahead, dt);
         if due <= most {
             self.0 = (ahead - due as f64 * dt).max(0.0);
@@ -101,7 +100,7 @@ mod tests {
     #[test]
     fn a_stall_or_a_slow_device_is_not_caught_up_on() {
         let mut lead = Lead::default();
-        assert_eq!(lead.advance(5.0, 1.0, 1.0 / 60.0, 1000), 2);
+        assert_eq!(lead.advance(5.0, 1.0, 1.0 / 60.0, 1000), 6);
         assert_eq!(lead.advance(0.2, 1.0, 1.0 / 60.0, 4), 4);
         assert_eq!(lead.advance(1.0 / 60.0, 1.0, 1.0 / 60.0, 1000), 1);
     }

@@ -48,7 +48,8 @@ pub fn table(scene: &Scene, origin: DVec3, sources: &[(u32, u32)], time: f64, dt
     let describe = |(number, ((emitter, share), mass)): (usize, ((&Block, Share), f32))| {
         let emitter = emitter.at(time);
         let size = emitter.vector("size");
-        let (measure, root) = if scene.is_flat() { (size.x * size.z, 1.0 / 2.0) } else { (size.element_product(), 1.0 / 3.0) };
+        let (measure, root) =
+            if scene.is_flat() { (size.x * size.z, 1.0 / 2.0) } else { (size.element_product(), 1.0 / 3.0) };
         let even_spacing = (measure / f64::from(share.slots.max(1))).powf(root).max(1e-9);
         let (first_source, source_count) = sources.get(number).copied().unwrap_or_default();
         let mut record = table::record(&emitter, origin);
@@ -84,7 +85,10 @@ pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'stat
         };
         vec![("first", first.into()), ("count", count.into())]
     };
-    Table { name: "births", records: scene.list(Section::Emitter).iter().zip(shares).zip(&mut clock.emitters).map(window).collect() }
+    Table {
+        name: "births",
+        records: scene.list(Section::Emitter).iter().zip(shares).zip(&mut clock.emitters).map(window).collect(),
+    }
 }
 
 /// A mask of the emitters whose particles would never show an edit unless they were born again.
@@ -92,12 +96,19 @@ pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'stat
 pub fn renewed_by(before: &Scene, after: &Scene) -> Option<u32> {
     let (old, new) = (before.list(Section::Emitter), after.list(Section::Emitter));
     let lasts = |emitter: &Block| emitter.choice("mode") == "steady" && emitter.number("lifetime") == 0.0;
-    let values = |emitter: &Block| (emitter.kind, emitter.muted, emitter.entries.iter().map(|entry| entry.value.clone()).collect::<Vec<_>>());
+    let values = |emitter: &Block| {
+        (emitter.kind, emitter.muted, emitter.entries.iter().map(|entry| entry.value.clone()).collect::<Vec<_>>())
+    };
     let needs_renewal = |(old, new): (&Block, &Block)| {
         let timing_changed = old.muted != new.muted || old.choice("mode") != new.choice("mode");
         timing_changed || ((lasts(old) || lasts(new)) && values(old) != values(new))
     };
-    let mask = old.iter().zip(new).enumerate().map(|(index, pair)| u32::from(pair.0 != pair.1 && needs_renewal(pair)) << index).sum();
+    let mask = old
+        .iter()
+        .zip(new)
+        .enumerate()
+        .map(|(index, pair)| u32::from(pair.0 != pair.1 && needs_renewal(pair)) << index)
+        .sum();
     (mask != 0 || before.count() != after.count() || deal(before) != deal(after)).then_some(mask)
 }
 

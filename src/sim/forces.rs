@@ -70,17 +70,25 @@ pub fn splice(scene: &Scene, spilled: &str, ticking: &str) -> String {
         if kind.is_custom() {
             functions += &snippet::function(&format!("custom_{index}"), &force.code, &force.entries);
             let position = "at.position + settings(row, 0u).origin";
-            let _ = writeln!(accelerations, "sum += custom_{index}({position}, at.velocity, at.age, at.time, {arguments});");
+            let _ = writeln!(
+                accelerations,
+                "sum += custom_{index}({position}, at.velocity, at.age, at.time, {arguments});"
+            );
             continue;
         }
         if !declared.contains(&kind) {
             declared.push(kind);
-            let fields = force.entries.iter().zip(&placed).map(|(entry, (datum, _))| (entry.param.name.as_str(), *datum));
+            let fields =
+                force.entries.iter().zip(&placed).map(|(entry, (datum, _))| (entry.param.name.as_str(), *datum));
             functions += &table::declare_struct(&kind.name, &fields.collect());
             functions += kind.shader;
         }
         let (name, setup) = (&kind.name, format!("let force = {}({arguments});", kind.label()));
-        let reach = if force.entry("range").is_some() { "reach(at.position - force.position, force.range, force.falloff)" } else { "1.0" };
+        let reach = if force.entry("range").is_some() {
+            "reach(at.position - force.position, force.range, force.falloff)"
+        } else {
+            "1.0"
+        };
         let _ = if kind.shader.contains(&format!("fn {name}_velocity(")) {
             writeln!(maps, "{{ {setup} at.velocity = {name}_velocity(force, at, dt * {reach}); }}")
         } else {

@@ -55,12 +55,20 @@ impl ParticleSource for Frozen {
 
     fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
         let mut in_flight: VecDeque<(u32, Download<Word>, Download<Word>)> = VecDeque::new();
-        let mut pieces = self.slot.chunks.iter().flat_map(|chunk| (0..chunk.len() as usize).step_by(PIECE).map(move |start| (chunk, start)));
+        let mut pieces = self
+            .slot
+            .chunks
+            .iter()
+            .flat_map(|chunk| (0..chunk.len() as usize).step_by(PIECE).map(move |start| (chunk, start)));
         loop {
             for (chunk, start) in pieces.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
                 let range = start..(start + PIECE).min(chunk.len() as usize);
                 let download = |buffer| self.gpu.download(QueueId::Transfer, buffer, range.clone(), self.written);
-                in_flight.push_back((chunk.base + start as u32, download(&chunk.positions)?, download(&chunk.velocities)?));
+                in_flight.push_back((
+                    chunk.base + start as u32,
+                    download(&chunk.positions)?,
+                    download(&chunk.velocities)?,
+                ));
             }
             crate::interrupt::check()?;
             let Some((first_id, positions, velocities)) = in_flight.pop_front() else { return Ok(()) };

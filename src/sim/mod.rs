@@ -22,9 +22,9 @@ pub use clock::{Clock, Lead, whole_steps};
 pub use frozen::Frozen;
 use glam::DVec3;
 use models::{Conservation, Model, Solver};
-pub use shapes::Shapes;
 use program::{Kernels, Program, Surroundings, VALUE_VECTORS};
 use ring::Ring;
+pub use shapes::Shapes;
 use sources::Sources;
 pub use sources::Start;
 use state::{BACK, FRONT};
@@ -96,7 +96,10 @@ impl Needs {
     /// For any thread.
     pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
         let shapes = self.shapes.map(|shapes| shapes.load()).transpose()?;
-        Ok(Prepared { code: self.program.map(|program| program.compile(gpu).map(|kernels| (program, kernels))).transpose()?, shapes })
+        Ok(Prepared {
+            code: self.program.map(|program| program.compile(gpu).map(|kernels| (program, kernels))).transpose()?,
+            shapes,
+        })
     }
 }
 
@@ -168,7 +171,11 @@ impl Simulation {
 
     fn surroundings(&self, start: Option<&Start>) -> Surroundings {
         let Some(start) = start else { return self.around.clone() };
-        Surroundings { origin: start.origin(), heaviest: start.points().and_then(|points| points.heaviest()), ..self.around.clone() }
+        Surroundings {
+            origin: start.origin(),
+            heaviest: start.points().and_then(|points| points.heaviest()),
+            ..self.around.clone()
+        }
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -176,14 +183,17 @@ impl Simulation {
     }
 
     pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Needs {
-        let program = Some(Program::new(scene, &self.surroundings(start))).filter(|program| self.code.as_ref().is_none_or(|(running, _)| running != program));
+        let program = Some(Program::new(scene, &self.surroundings(start)))
+            .filter(|program| self.code.as_ref().is_none_or(|(running, _)| running != program));
         Needs { program, shapes: Some(Shapes::of(scene)).filter(|shapes| *shapes != self.shapes.shapes) }
     }
 
     /// Whether the running particles make no sense in the edited scene.
     pub fn must_restart_for(&self, scene: &Scene) -> bool {
-        let beginning = |scene: &Scene| (scene.model(), scene.seed(), scene.is_flat(), scene[Section::Time].number("start"));
-        beginning(scene) != beginning(&self.scene) || (Model::of(scene).interacts() && scene.count() != self.scene.count())
+        let beginning =
+            |scene: &Scene| (scene.model(), scene.seed(), scene.is_flat(), scene[Section::Time].number("start"));
+        beginning(scene) != beginning(&self.scene)
+            || (Model::of(scene).interacts() && scene.count() != self.scene.count())
     }
 
     /// Moves to a scene, from `start` if there is one. `prepared` meets its [`Self::needs`].
@@ -191,7 +201,10 @@ impl Simulation {
     pub fn apply(&mut self, scene: &Scene, start: Option<&Start>, prepared: Prepared) -> Result<()> {
         let shapes = prepared.shapes.unwrap_or_else(|| self.shapes.clone());
         let is_imported = start.unwrap_or(&self.start).points().is_some();
-        let around = Surroundings { sources: if is_imported { Vec::new() } else { shapes.ranges.clone() }, ..self.surroundings(start) };
+        let around = Surroundings {
+            sources: if is_imported { Vec::new() } else { shapes.ranges.clone() },
+            ..self.surroundings(start)
+        };
         let (slots, solver, sources) = self.allocate(scene, start, &around, &shapes)?;
         let renewed = if start.is_some() { Some(0) } else { emitters::renewed_by(&self.scene, scene) };
 
@@ -200,7 +213,9 @@ impl Simulation {
         }
         if solver.is_some() || start.is_some() {
             self.solver = solver.unwrap_or(std::mem::replace(&mut self.solver, Solver::Free));
-            self.pace = Pace::new(self.solver.guess_ms(scene.count()) * if self.gpu.adapter.is_software() { 100.0 } else { 1.0 });
+            self.pace = Pace::new(
+                self.solver.guess_ms(scene.count()) * if self.gpu.adapter.is_software() { 100.0 } else { 1.0 },
+            );
         }
         (self.code, self.shapes) = (prepared.code.or(self.code.take()), shapes);
         (self.scene, self.around, self.sources) = (scene.clone(), around, sources);
@@ -211,32 +226,51 @@ impl Simulation {
             self.conservation.clear();
             self.clock = Clock::new(scene[Section::Time].number("start"), dt);
             if let Start::Snapshot(snapshot) = start {
-                self.clock = serde_json::from_value(snapshot.clock.clone()).ok().filter(Clock::is_valid).unwrap_or(self.clock.clone());
+                self.clock = serde_json::from_value(snapshot.clock.clone())
+                    .ok()
+                    .filter(Clock::is_valid)
+                    .unwrap_or(self.clock.clone());
                 self.clock.set_dt(dt);
             }
         }
         match (start.and_then(Start::state), renewed) {
             (Some(state), _) => self.upload(slots, state),
-            (None, Some(renewed)) => self.populate(slots, if start.is_some() { 0 } else { self.slots[0].count() }, renewed),
+            (None, Some(renewed)) => {
+                self.populate(slots, if start.is_some() { 0 } else { self.slots[0].count() }, renewed)
+            }
             (None, None) => Ok(()),
         }
     }
 
     /// Everything that can run out of memory, before anything changes.
-    fn allocate(&self, scene: &Scene, start: Option<&Start>, around: &Surroundings, shapes: &shapes::Loaded) -> Result<([Slot; 2], Option<Solver>, Sources)> {
+    fn allocate(
+        &self,
+        scene: &Scene,
+        start: Option<&Start>,
+        around: &Surroundings,
+        shapes: &shapes::Loaded,
+    ) -> Result<([Slot; 2], Option<Solver>, Sources)> {
         let (model, count) = (Model::of(scene), scene.count());
-        if let Some((positions, _)) = start.unwrap_or(&self.start).state().filter(|state| state.0.len() != count as usize) {
+        if let Some((positions, _)) =
+            start.unwrap_or(&self.start).state().filter(|state| state.0.len() != count as usize)
+        {
             refuse!("these {} particles came from a file, so their count cannot change", positions.len());
         }
         let resized = count != self.slots[0].count() || model.interacts() != self.slots[0].ids.is_some();
         let gpu = &self.gpu;
         let largest = || largest_count(model, gpu.memory_budget(), gpu.adapter.limits.binding_range);
         if resized && count > largest() {
-            refuse!("{count} particles do not fit on {}; the largest count for `{}` is {}", gpu.adapter.name, scene.model(), largest());
+            refuse!(
+                "{count} particles do not fit on {}; the largest count for `{}` is {}",
+                gpu.adapter.name,
+                scene.model(),
+                largest()
+            );
         }
         let allocate = || {
             let slot = |index: usize| self.slots[index].resized(gpu, count, model.interacts());
-            let solver = (resized || !self.solver.suits(scene, around)).then(|| Solver::new(gpu, scene, around)).transpose()?;
+            let solver =
+                (resized || !self.solver.suits(scene, around)).then(|| Solver::new(gpu, scene, around)).transpose()?;
             let sources = match start {
                 None if self.sources.suits(scene) && shapes.shapes == self.shapes.shapes => self.sources.clone(),
                 _ => Sources::new(gpu, scene, start.unwrap_or(&self.start), &shapes.points)?,
@@ -249,7 +283,8 @@ impl Simulation {
             }
             let _ = gpu.finish();
             let held: u64 = Purpose::ALL.into_iter().map(|purpose| gpu.memory_used(purpose)).sum();
-            let fits = largest_count(model, gpu.memory_budget().saturating_sub(held), gpu.adapter.limits.binding_range).min(count / 4 * 3);
+            let fits = largest_count(model, gpu.memory_budget().saturating_sub(held), gpu.adapter.limits.binding_range)
+                .min(count / 4 * 3);
             refusal!("the GPU ran out of memory for {count} particles; a count of {} should fit", fits.max(1))
         })
     }
@@ -262,7 +297,8 @@ impl Simulation {
         let (program, kernels) = self.code.as_ref().expect("a scene comes with its code");
         let (values, constants) = program.pack(&self.scene, &around, &mut self.clock.clone(), 1);
         let common: &Bindings = &[("values", &self.values), ("sources", &self.sources.points)];
-        let mut planner = Planner { kernels, constants, front, back, common, piece: f64::INFINITY, ops: Default::default() };
+        let mut planner =
+            Planner { kernels, constants, front, back, common, piece: f64::INFINITY, ops: Default::default() };
         planner.light(Op::write("settings", &self.values, &values));
         (0..back.chunks.len()).for_each(|chunk| planner.each_particle("populate", chunk, 0, 0.0, SLOT_BYTES, &[]));
         let ops: Vec<_> = planner.ops.into_iter().map(|(op, _)| op).collect();
@@ -314,9 +350,18 @@ impl Simulation {
         let (program, kernels) = self.code.as_ref().expect("a scene comes with its code");
         let mut clock = self.clock.clone();
         let (values, constants) = program.pack(&self.scene, &self.around, &mut clock, steps);
-        let common: &Bindings = &[("values", &self.values), ("sources", &self.sources.points), ("masses", &self.sources.masses)];
+        let common: &Bindings =
+            &[("values", &self.values), ("sources", &self.sources.points), ("masses", &self.sources.masses)];
         let (front, back) = (&self.slots[self.ring.front()], &self.slots[self.ring.back()]);
-        let mut planner = Planner { kernels, constants, front, back, common, piece: self.pace.work_in(piece_ms), ops: Default::default() };
+        let mut planner = Planner {
+            kernels,
+            constants,
+            front,
+            back,
+            common,
+            piece: self.pace.work_in(piece_ms),
+            ops: Default::default(),
+        };
         planner.light(Op::write("settings", &self.values, &values));
         self.solver.plan(&mut planner, &self.scene, steps, measure);
         self.pending = Some(Batch { ops: planner.ops, steps, clock });
@@ -335,7 +380,11 @@ impl Simulation {
         self.ring.swap();
         let dt = self.clock.dt;
         self.clock = batch.clock;
-        self.conservation.extend(self.solver.batch_submitted(&self.gpu, ticket, self.clock.time() - 0.5 * self.clock.dt)?);
+        self.conservation.extend(self.solver.batch_submitted(
+            &self.gpu,
+            ticket,
+            self.clock.time() - 0.5 * self.clock.dt,
+        )?);
         // The scene may have changed its step while the batch was under way.
         self.clock.set_dt(dt);
         Ok(batch.steps)
@@ -359,7 +408,11 @@ impl Simulation {
 
     /// The buffers that [`Survey`] weighs particles with, and the ticket of their upload.
     fn weights(&self) -> (Vec<f32>, Option<&Buffer<f32>>, Ticket) {
-        (emitters::particle_masses(&self.scene), self.around.heaviest.map(|_| &self.sources.masses), self.sources.uploaded)
+        (
+            emitters::particle_masses(&self.scene),
+            self.around.heaviest.map(|_| &self.sources.masses),
+            self.sources.uploaded,
+        )
     }
 
     /// The front slot in id order. Without `copy` it may be the slot itself, and must be read before the next batch.
@@ -373,7 +426,14 @@ impl Simulation {
                 vec![unsort.over(slot.count(), &(), &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat())]
             } else {
                 let pairs = front.slot.chunks.iter().zip(&slot.chunks);
-                pairs.flat_map(|(from, to)| [Op::copy("freeze", &from.positions, &to.positions), Op::copy("freeze", &from.velocities, &to.velocities)]).collect()
+                pairs
+                    .flat_map(|(from, to)| {
+                        [
+                            Op::copy("freeze", &from.positions, &to.positions),
+                            Op::copy("freeze", &from.velocities, &to.velocities),
+                        ]
+                    })
+                    .collect()
             };
             written = self.gpu.submit(self.queue, &ops, &[written])?;
             self.read_submitted(&front, written);

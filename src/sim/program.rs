@@ -100,7 +100,12 @@ fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64) -> Vec
 }
 
 /// Moves the clock on by one step, and returns that step's row.
-fn tick_tables(scene: &Scene, around: &Surroundings, shares: &[emitters::Share], clock: &mut Clock) -> [Table<'static>; 2] {
+fn tick_tables(
+    scene: &Scene,
+    around: &Surroundings,
+    shares: &[emitters::Share],
+    clock: &mut Clock,
+) -> [Table<'static>; 2] {
     let sprayed = around.pointer.map_or(0.0, |hand| hand.spray) * f64::from(scene.count()) * clock.dt;
     let (spray_first, spray_count) = clock.spray.advance(sprayed, 1.0, scene.count());
     let tick = vec![
@@ -117,7 +122,12 @@ fn tick_tables(scene: &Scene, around: &Surroundings, shares: &[emitters::Share],
 
 fn switches(scene: &Scene, around: &Surroundings) -> String {
     let emitters = scene.list(Section::Emitter);
-    let may_be_nonzero = |name| emitters.iter().filter_map(|emitter| emitter.entry(name)).any(|entry| entry.animation.is_some() || entry.value != 0.0.into());
+    let may_be_nonzero = |name| {
+        emitters
+            .iter()
+            .filter_map(|emitter| emitter.entry(name))
+            .any(|entry| entry.animation.is_some() || entry.value != 0.0.into())
+    };
     let mask = |blocks: &mut dyn Iterator<Item = &Block>| blocks.fold(0, |mask, block| mask | 1 << block.kind.index);
     let numbers = [
         ("BOUNDS", scene[Section::Bounds].kind.index),
@@ -137,7 +147,9 @@ fn switches(scene: &Scene, around: &Surroundings) -> String {
     ];
     let numbers = numbers.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let flags = flags.map(|(name, value)| format!("const {name} = {value};\n"));
-    numbers.concat() + &flags.concat() + &[Section::Bounds, Section::Emitter, Section::Collider].map(table::enumerations).concat()
+    numbers.concat()
+        + &flags.concat()
+        + &[Section::Bounds, Section::Emitter, Section::Collider].map(table::enumerations).concat()
 }
 
 pub fn needs_homes(scene: &Scene) -> bool {
@@ -152,9 +164,12 @@ impl Program {
         let size = |tables: &[Table]| tables.iter().map(Table::size).sum::<usize>();
         let scene_size = size(&tables) + force_values.spilled.len().div_ceil(4);
         let tick_size = size(&ticks) + force_values.ticking.len().div_ceil(4);
-        let moves = |(address, block): (crate::scene::Address, &Block)| !matches!(address.section, Section::Camera | Section::Look) && block.is_animated();
+        let moves = |(address, block): (crate::scene::Address, &Block)| {
+            !matches!(address.section, Section::Camera | Section::Look) && block.is_animated()
+        };
         let animated = scene.blocks().any(moves);
-        let most_steps = if animated { VALUE_VECTORS / (scene_size + tick_size) } else { (VALUE_VECTORS - scene_size) / tick_size };
+        let most_steps =
+            if animated { VALUE_VECTORS / (scene_size + tick_size) } else { (VALUE_VECTORS - scene_size) / tick_size };
         assert!(most_steps > 0, "the scene's limits keep one step within the buffer");
         let (scene_stride, ticks_at) = if animated { (scene_size, scene_size * most_steps) } else { (0, scene_size) };
 
@@ -171,11 +186,25 @@ impl Program {
         let _ = writeln!(source, "#include sim/step\n#include models/{}", scene.model());
         let has_users_code = scene.active(Section::Force).any(|force| force.kind.is_custom());
         let model = Model::of(scene);
-        Self { model, entries: model.entries(scene, around), source, has_users_code, animated, most_steps: most_steps as u32, ticks_at }
+        Self {
+            model,
+            entries: model.entries(scene, around),
+            source,
+            has_users_code,
+            animated,
+            most_steps: most_steps as u32,
+            ticks_at,
+        }
     }
 
     /// The buffer and the push constants for the clock's next `steps` steps, which it then has taken.
-    pub fn pack(&self, scene: &Scene, around: &Surroundings, clock: &mut Clock, steps: u32) -> (Vec<Word>, StepConstants) {
+    pub fn pack(
+        &self,
+        scene: &Scene,
+        around: &Surroundings,
+        clock: &mut Clock,
+        steps: u32,
+    ) -> (Vec<Word>, StepConstants) {
         assert!((1..=self.most_steps).contains(&steps));
         let append = |words: &mut Vec<u32>, tables: &[Table], rest: &[u32]| {
             tables.iter().for_each(|table| table.pack(words));

@@ -83,7 +83,11 @@ mod tests {
             let value = self.submits.iter().filter(|earlier| earlier.ticket.queue == queue).count() as u64;
             let mut after = [0; 3];
             for wait in waits.iter().chain(&[Ticket { queue, value }]).filter(|wait| wait.value > 0) {
-                let waited = self.submits.iter().find(|earlier| earlier.ticket == *wait).expect("a wait names a submitted value");
+                let waited = self
+                    .submits
+                    .iter()
+                    .find(|earlier| earlier.ticket == *wait)
+                    .expect("a wait names a submitted value");
                 after = std::array::from_fn(|index| after[index].max(waited.after[index]));
                 after[wait.queue as usize] = after[wait.queue as usize].max(wait.value);
             }
@@ -98,7 +102,8 @@ mod tests {
         }
 
         fn slice(&mut self, queue: QueueId, waits: usize) {
-            let ticket = self.submit(queue, &self.ring.batch_waits()[..waits], self.ring.front(), Some(self.ring.back()));
+            let ticket =
+                self.submit(queue, &self.ring.batch_waits()[..waits], self.ring.front(), Some(self.ring.back()));
             self.ring.batch_submitted(ticket);
         }
 

@@ -45,8 +45,15 @@ impl Scan {
     pub fn ops(&self, len: u32, cap: u32) -> [Op; 2] {
         let (length, group) = (len.div_ceil(4), self.scan.group());
         let tile = length.div_ceil(MOST_TILES).next_multiple_of(group);
-        let bindings: &Bindings = &[("counts", &self.counts), ("admitted", &self.admitted), ("tile_sums", &self.tile_sums), ("starts", &self.starts)];
-        let run = |kernel: &Kernel<_>| kernel.over(length.div_ceil(tile) * group, &ScanConstants { length, tile, cap }, bindings).named("scan");
+        let bindings: &Bindings = &[
+            ("counts", &self.counts),
+            ("admitted", &self.admitted),
+            ("tile_sums", &self.tile_sums),
+            ("starts", &self.starts),
+        ];
+        let run = |kernel: &Kernel<_>| {
+            kernel.over(length.div_ceil(tile) * group, &ScanConstants { length, tile, cap }, bindings).named("scan")
+        };
         [run(&self.reduce), run(&self.scan)]
     }
 }
@@ -83,8 +90,11 @@ impl Sort {
         let tiles = count.div_ceil(Self::TILE);
         (0..Self::PASSES).flat_map(move |pass| {
             let (from, to) = if pass % 2 == 0 { (&self.items, &self.spare) } else { (&self.spare, &self.items) };
-            let bindings: &Bindings = &[("unsorted", from), ("sorted", to), ("counts", &self.scan.counts), ("starts", &self.scan.starts)];
-            let run = |kernel: &Kernel<_>| kernel.over(tiles * kernel.group(), &SortConstants { count, tiles, shift: 8 * pass }, bindings);
+            let bindings: &Bindings =
+                &[("unsorted", from), ("sorted", to), ("counts", &self.scan.counts), ("starts", &self.scan.starts)];
+            let run = |kernel: &Kernel<_>| {
+                kernel.over(tiles * kernel.group(), &SortConstants { count, tiles, shift: 8 * pass }, bindings)
+            };
             let [reduce, scan] = self.scan.ops(tiles * Self::DIGITS, u32::MAX);
             [run(&self.count_digits), reduce, scan, run(&self.place_digits)].map(|op| op.named("sort"))
         })
@@ -105,10 +115,18 @@ mod tests {
             let scan = Scan::new(&gpu, 1_200_000).unwrap();
             let lengths = prop_oneof![1..5u32, 1..3000u32, 1_100_000..1_200_000u32];
             property(12, (lengths, any::<u64>(), 0..300u32), |(len, seed, most)| {
-                let counts: Vec<u32> = testing::numbers(seed).take(len as usize).map(|bits| (bits % 400).saturating_sub(400 - most)).collect();
-                let waits = [gpu.upload(&scan.counts, &counts).unwrap(), gpu.upload(&scan.admitted, &vec![7; len as usize]).unwrap()];
+                let counts: Vec<u32> = testing::numbers(seed)
+                    .take(len as usize)
+                    .map(|bits| (bits % 400).saturating_sub(400 - most))
+                    .collect();
+                let waits = [
+                    gpu.upload(&scan.counts, &counts).unwrap(),
+                    gpu.upload(&scan.admitted, &vec![7; len as usize]).unwrap(),
+                ];
                 let done = gpu.submit(QueueId::Compute, &scan.ops(len, 128), &waits).unwrap();
-                let expected = counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + if *count > 128 { 7 } else { *count })));
+                let expected = counts
+                    .iter()
+                    .scan(0, |sum, count| Some(std::mem::replace(sum, *sum + if *count > 128 { 7 } else { *count })));
                 assert!(expected.eq(gpu.read(&scan.starts, done).unwrap().into_iter().take(len as usize)));
                 assert!(gpu.read(&scan.counts, done).unwrap()[..len as usize].iter().all(|count| *count == 0));
             });
@@ -118,12 +136,25 @@ mod tests {
     #[test]
     fn sort_equals_the_cpus_stable_sort() {
         let gpu = testing::gpu();
-        property(10, (prop_oneof![1..4u32, 1..9000u32], any::<u64>(), prop_oneof![Just(0), Just(0x0101), Just(u32::MAX)]), |(count, seed, mask)| {
-            let sort = Sort::new(&gpu, count).unwrap();
-            let mut items: Vec<Word> = testing::numbers(seed).zip(0..count).map(|(bits, index)| [bits & mask, bits.rotate_left(7) & mask & 0xffff, index, 0]).collect();
-            let done = gpu.submit(QueueId::Compute, &sort.ops().collect::<Vec<_>>(), &[gpu.upload(&sort.items, &items).unwrap()]).unwrap();
-            items.sort_by_key(|item| (item[1], item[0]));
-            assert!(gpu.read(&sort.items, done).unwrap() == items);
-        });
+        property(
+            10,
+            (prop_oneof![1..4u32, 1..9000u32], any::<u64>(), prop_oneof![Just(0), Just(0x0101), Just(u32::MAX)]),
+            |(count, seed, mask)| {
+                let sort = Sort::new(&gpu, count).unwrap();
+                let mut items: Vec<Word> = testing::numbers(seed)
+                    .zip(0..count)
+                    .map(|(bits, index)| [bits & mask, bits.rotate_left(7) & mask & 0xffff, index, 0])
+                    .collect();
+                let done = gpu
+                    .submit(
+                        QueueId::Compute,
+                        &sort.ops().collect::<Vec<_>>(),
+                        &[gpu.upload(&sort.items, &items).unwrap()],
+                    )
+                    .unwrap();
+                items.sort_by_key(|item| (item[1], item[0]));
+                assert!(gpu.read(&sort.items, done).unwrap() == items);
+            },
+        );
     }
 }

@@ -60,7 +60,9 @@ impl Sources {
         let own_masses = start.points().map_or(&[][..], |points| &points.masses);
         let points = Buffer::new(gpu, "points from files", Purpose::Optional, homes.len().max(1))?;
         let masses = Buffer::new(gpu, "masses", Purpose::Optional, own_masses.len().max(1))?;
-        let uploaded = [gpu.upload(&points, homes)?, gpu.upload(&masses, own_masses)?].into_iter().max_by_key(|ticket| ticket.value);
+        let uploaded = [gpu.upload(&points, homes)?, gpu.upload(&masses, own_masses)?]
+            .into_iter()
+            .max_by_key(|ticket| ticket.value);
         Ok(Self { points, masses, uploaded: uploaded.unwrap_or_default(), has_homes })
     }
 

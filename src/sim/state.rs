@@ -50,7 +50,10 @@ impl Slot {
             Some(same) => Ok(same.clone()),
             None => Buffer::new(gpu, "ids", Purpose::State, count as usize),
         };
-        Ok(Self { chunks: (0..count).step_by(most as usize).enumerate().map(chunk).collect::<Result<_>>()?, ids: sorted.then(ids).transpose()? })
+        Ok(Self {
+            chunks: (0..count).step_by(most as usize).enumerate().map(chunk).collect::<Result<_>>()?,
+            ids: sorted.then(ids).transpose()?,
+        })
     }
 
     pub fn count(&self) -> u32 {

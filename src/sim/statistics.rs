@@ -9,12 +9,12 @@ use super::{Shown, Simulation, state::FRONT};
 use crate::gpu::{Bind, Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, shader_struct};
 
 /// Each leaves one partial sum, which the host adds in f64.
-const GROUPS: usize = 512;
+const MOST_GROUPS: u32 = 512;
 const VECTORS_A_GROUP: usize = 3;
 const BINS: usize = 256;
 
 shader_struct! {
-    struct SurveyConstants { emitter_masses: [Vec4; 4], base: u32, count: u32, has_ids: u32, has_masses: u32 }
+    struct SurveyConstants { emitter_masses: [Vec4; 4], base: u32, count: u32, has_ids: u32, has_masses: u32, groups: u32, _pad: [u32; 3] }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,9 +49,9 @@ impl Survey {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            kernel: Module::new(gpu, 256, &format!("#include sim/survey\nconst GROUPS = {GROUPS}u;"))?.kernel("statistics")?,
+            kernel: Module::new(gpu, 256, "#include sim/survey")?.kernel("statistics")?,
             bins: Buffer::new(gpu, "speed bins", Purpose::Other, BINS)?,
-            sums: Buffer::new(gpu, "partial sums", Purpose::Other, GROUPS * VECTORS_A_GROUP)?,
+            sums: Buffer::new(gpu, "partial sums", Purpose::Other, MOST_GROUPS as usize * VECTORS_A_GROUP)?,
             returning: None,
         })
     }
@@ -65,12 +65,24 @@ impl Survey {
         let mut constants: SurveyConstants = bytemuck::Zeroable::zeroed();
         bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()].copy_from_slice(&masses);
         (constants.has_ids, constants.has_masses) = (shown.slot.ids.is_some().into(), own_masses.is_some().into());
-        let mut ops = vec![Op::fill("statistics", &self.bins, 0), Op::fill("statistics", &self.sums, 0).independent(true)];
+        let mut ops =
+            vec![Op::fill("statistics", &self.bins, 0), Op::fill("statistics", &self.sums, 0).independent(true)];
         for (index, chunk) in shown.slot.chunks.iter().enumerate() {
             let masses = own_masses.map_or(&chunk.positions as &dyn Bind, |masses| masses);
-            let bindings = [shown.slot.bindings(index, FRONT), [("bins", &self.bins), ("sums", &self.sums), ("masses", masses)]].concat();
-            let constants = SurveyConstants { base: chunk.base, count: chunk.len(), ..constants };
-            ops.push(self.kernel.over(GROUPS as u32 * self.kernel.group(), &constants, &bindings).moving(super::SLOT_BYTES * u64::from(chunk.len())));
+            let bindings =
+                [shown.slot.bindings(index, FRONT), [("bins", &self.bins), ("sums", &self.sums), ("masses", masses)]]
+                    .concat();
+            let constants = SurveyConstants {
+                base: chunk.base,
+                count: chunk.len(),
+                groups: chunk.len().div_ceil(4096).min(MOST_GROUPS),
+                ..constants
+            };
+            ops.push(
+                self.kernel
+                    .over(constants.groups * self.kernel.group(), &constants, &bindings)
+                    .moving(super::SLOT_BYTES * u64::from(chunk.len())),
+            );
         }
         let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, uploaded])?;
         simulation.read_submitted(shown, ticket);
@@ -87,7 +99,8 @@ impl Survey {
         }
         let Some((time, origin, bins, sums)) = self.returning.take() else { return Ok(None) };
         let (speeds, sums) = (bins.wait()?.to_vec(), sums.wait()?);
-        let [motion, place, reach] = [0, 1, 2].map(|at| sums.iter().skip(at).step_by(VECTORS_A_GROUP).map(|sum| sum.as_dvec4()).sum::<glam::DVec4>());
+        let [motion, place, reach] = [0, 1, 2]
+            .map(|at| sums.iter().skip(at).step_by(VECTORS_A_GROUP).map(|sum| sum.as_dvec4()).sum::<glam::DVec4>());
         let mass = place.w.max(f64::MIN_POSITIVE);
         let centre = place.truncate() / mass;
         Ok(Some(Statistics {

@@ -35,9 +35,11 @@ impl Cells {
     pub fn new(scene: &Scene) -> Self {
         let reach = Model::of(scene).reach(scene);
         let wraps = scene[Section::Bounds].kind.name == "wrap";
-        let (corner, extent) = scene.bounds().map_or((DVec3::ZERO, DVec3::splat(1e6 * reach)), |(min, max)| (min, max - min));
+        let (corner, extent) =
+            scene.bounds().map_or((DVec3::ZERO, DVec3::splat(1e6 * reach)), |(min, max)| (min, max - min));
         // A margin of one cell keeps a box's particles off the seam, where the search is longer.
-        let mut wanted = if wraps { (extent / reach).floor() } else { (extent / reach).ceil() + 2.0 }.clamp(DVec3::ONE, DVec3::splat(1e6));
+        let mut wanted = if wraps { (extent / reach).floor() } else { (extent / reach).ceil() + 2.0 }
+            .clamp(DVec3::ONE, DVec3::splat(1e6));
         if scene.is_flat() {
             wanted.y = 1.0;
         }
@@ -124,7 +126,9 @@ impl Grid {
             self.scan.ops(cells + 1, CROWD).into_iter().for_each(|op| planner.light(op));
             planner.each_particle("scatter", 0, row, 0.0, 20, buffers);
             planner.each_particle("gather", 0, row, 0.0, 96, buffers);
-            solving.iter().for_each(|entry| planner.each_particle(entry, 0, row, 1.0 / solving.len() as f64, 0, buffers));
+            solving
+                .iter()
+                .for_each(|entry| planner.each_particle(entry, 0, row, 1.0 / solving.len() as f64, 0, buffers));
         }
     }
 }

@@ -23,6 +23,8 @@ pub fn matrix(model: &Block) -> Vec<Vec<f64>> {
         _ => random(row, column),
     };
     let given = model.value("matrix").rows();
-    let entry = |row: usize, column: usize| given.get(row).and_then(|entries| entries.get(column)).copied().unwrap_or_else(|| generated(row, column));
+    let entry = |row: usize, column: usize| {
+        given.get(row).and_then(|entries| entries.get(column)).copied().unwrap_or_else(|| generated(row, column))
+    };
     (0..species).map(|row| (0..species).map(|column| entry(row, column)).collect()).collect()
 }

@@ -104,7 +104,8 @@ impl Model {
     }
 
     pub(super) fn tables(self, scene: &Scene, around: &Surroundings, time: f64) -> Vec<Table<'static>> {
-        let mut tables = vec![Table { name: "model", records: vec![table::record(&scene[Section::Model].at(time), around.origin)] }];
+        let mut tables =
+            vec![Table { name: "model", records: vec![table::record(&scene[Section::Model].at(time), around.origin)] }];
         match self {
             Self::Free => {}
             Self::Nbody => tables.extend(nbody::tables(scene, around, time)),
@@ -153,7 +154,11 @@ fn load(scene: &Scene, spacing: f64) -> (f64, f64, f64) {
     let room = scene.bounds().map(|(min, max)| max - min);
     let pooled = room.map_or(volume.cbrt(), |room| (volume / (room.x * room.z)).min(room.max_element()));
     let emitters = scene.active(Section::Emitter);
-    let stacked = emitters.clone().filter(|emitter| emitter.kind.name == "block").map(|emitter| emitter.vector("size").y).fold(0.0, f64::max);
+    let stacked = emitters
+        .clone()
+        .filter(|emitter| emitter.kind.name == "block")
+        .map(|emitter| emitter.vector("size").y)
+        .fold(0.0, f64::max);
     let depth = pooled.max(stacked).max(4.0 * spacing);
 
     let floor = scene.bounds().map_or(DVec3::ZERO, |(min, _)| min).y;
@@ -202,7 +207,9 @@ impl Solver {
     /// Adds the passes of `steps` steps. With `measure`, a model that can measure itself does so in the last.
     pub fn plan(&mut self, planner: &mut Planner, scene: &Scene, steps: u32, measure: bool) {
         match self {
-            Self::Free => (0..planner.back.chunks.len()).for_each(|chunk| planner.each_particle("integrate", chunk, steps - 1, steps.into(), 2 * SLOT_BYTES, &[])),
+            Self::Free => (0..planner.back.chunks.len()).for_each(|chunk| {
+                planner.each_particle("integrate", chunk, steps - 1, steps.into(), 2 * SLOT_BYTES, &[])
+            }),
             Self::Grid(grid) => grid.plan(planner, scene, steps),
             Self::Nbody(solver) => solver.plan(planner, steps, measure),
         }

@@ -46,7 +46,18 @@ fn uses_tree(scene: &Scene, around: &Surroundings) -> bool {
 
 pub fn entries(scene: &Scene, around: &Surroundings) -> &'static [&'static str] {
     if uses_tree(scene, around) {
-        &["begin", "finish", "tally", "audit", "find_frame", "make_keys", "order_bodies", "build_level", "walk", "walk_with_potential"]
+        &[
+            "begin",
+            "finish",
+            "tally",
+            "audit",
+            "find_frame",
+            "make_keys",
+            "order_bodies",
+            "build_level",
+            "walk",
+            "walk_with_potential",
+        ]
     } else {
         &["begin", "finish", "tally", "direct", "direct_with_potential"]
     }
@@ -56,7 +67,9 @@ pub fn entries(scene: &Scene, around: &Surroundings) -> &'static [&'static str] 
 pub fn stable_dt(scene: &Scene) -> f64 {
     let emitters = scene.list(Section::Emitter).iter().zip(emitters::deal(scene)).zip(emitters::particle_masses(scene));
     let fall_time = |((emitter, share), mass): ((&crate::scene::Block, emitters::Share), f32)| {
-        (emitter.number("radius").powi(3) / (scene[Section::Model].number("g") * f64::from(mass) * f64::from(share.slots))).sqrt()
+        (emitter.number("radius").powi(3)
+            / (scene[Section::Model].number("g") * f64::from(mass) * f64::from(share.slots)))
+        .sqrt()
     };
     0.02 * emitters.map(fall_time).filter(|time| *time > 0.0).fold(f64::INFINITY, f64::min)
 }
@@ -65,12 +78,20 @@ pub fn warning(scene: &Scene, software: bool) -> Option<String> {
     let pairs_a_second = if software { 5e8 } else { 5e11 };
     let seconds = f64::from(scene.count()).powi(2) / pairs_a_second;
     let direct = scene.model() == "nbody" && scene[Section::Model].choice("method") == "direct";
-    (direct && seconds > 60.0).then(|| format!("one `direct` step of {} bodies may take {:.0} minutes; set model.method = \"tree\"", scene.count(), (seconds / 60.0).ceil()))
+    (direct && seconds > 60.0).then(|| {
+        format!(
+            "one `direct` step of {} bodies may take {:.0} minutes; set model.method = \"tree\"",
+            scene.count(),
+            (seconds / 60.0).ceil()
+        )
+    })
 }
 
 /// The first node and the node count of each level, from the leaves up to a single family.
 fn levels(count: u32) -> Vec<(u32, u32)> {
-    let above = |&(start, count): &(u32, u32)| (count > FAN).then(|| (start + count.next_multiple_of(FAN), count.div_ceil(FAN)));
+    let above = |&(start, count): &(u32, u32)| {
+        (count > FAN).then(|| (start + count.next_multiple_of(FAN), count.div_ceil(FAN)))
+    };
     std::iter::successors(Some((0, count.div_ceil(LEAF))), above).collect()
 }
 
@@ -94,7 +115,10 @@ pub fn tables(scene: &Scene, around: &Surroundings, time: f64) -> [Table<'static
     ];
     levels.resize(MOST_LEVELS, (0, 0));
     let level = |(start, count): (u32, u32)| vec![("start", start.into()), ("count", count.into())];
-    [Table { name: "pairs", records: vec![pairs] }, Table { name: "tree_level", records: levels.into_iter().map(level).collect() }]
+    [
+        Table { name: "pairs", records: vec![pairs] },
+        Table { name: "tree_level", records: levels.into_iter().map(level).collect() },
+    ]
 }
 
 struct Tree {
@@ -161,7 +185,8 @@ impl Nbody {
         if !matches!(self.measuring, Measuring::Returning(..)) {
             self.measuring = if measure { Measuring::Planned } else { Measuring::Idle };
         }
-        let mut buffers: Vec<(&str, &dyn Bind)> = vec![("bodies", &self.bodies), ("fields", &self.fields), ("findings", &self.findings)];
+        let mut buffers: Vec<(&str, &dyn Bind)> =
+            vec![("bodies", &self.bodies), ("fields", &self.fields), ("findings", &self.findings)];
         if let Some(tree) = &self.tree {
             buffers.extend::<[(&str, &dyn Bind); 6]>([
                 ("frame", &tree.frame),
@@ -184,11 +209,23 @@ impl Nbody {
                 planner.light(planner.op("order_bodies", 0, tree.ordered.len() as u32, &constants, &buffers));
                 for ((_, nodes), base) in levels(count).into_iter().zip(0..) {
                     let end = nodes.next_multiple_of(FAN);
-                    planner.light(planner.op("build_level", 0, end, &StepConstants { base, end, ..constants }, &buffers));
+                    planner.light(planner.op(
+                        "build_level",
+                        0,
+                        end,
+                        &StepConstants { base, end, ..constants },
+                        &buffers,
+                    ));
                 }
                 planner.each_particle(if measured { "walk_with_potential" } else { "walk" }, 0, row, 1.0, 0, &buffers);
             } else {
-                plan_direct(planner, if measured { "direct_with_potential" } else { "direct" }, count, constants, &buffers);
+                plan_direct(
+                    planner,
+                    if measured { "direct_with_potential" } else { "direct" },
+                    count,
+                    constants,
+                    &buffers,
+                );
             }
             if measured {
                 planner.light(planner.op("tally", 0, TALLIES * GROUP, &constants, &buffers));
@@ -202,14 +239,23 @@ impl Nbody {
 
     pub fn batch_submitted(&mut self, gpu: &Arc<Gpu>, ticket: Ticket, time: f64) -> Result<Option<Conservation>> {
         match &self.measuring {
-            Measuring::Planned => self.measuring = Measuring::Returning(time, gpu.download(ticket.queue, &self.findings, 0..self.findings.len(), ticket)?),
+            Measuring::Planned => {
+                self.measuring = Measuring::Returning(
+                    time,
+                    gpu.download(ticket.queue, &self.findings, 0..self.findings.len(), ticket)?,
+                )
+            }
             Measuring::Returning(time, download) if download.is_ready()? => {
                 let (tallies, errors) = download.wait()?.split_at(2 * TALLIES as usize);
-                let sum = |offset| tallies.iter().skip(offset).step_by(2).map(|tally| tally.truncate().as_dvec3()).sum::<DVec3>();
+                let sum = |offset| {
+                    tallies.iter().skip(offset).step_by(2).map(|tally| tally.truncate().as_dvec3()).sum::<DVec3>()
+                };
                 let mut errors: Vec<f64> = errors.iter().map(|error| error.x.into()).collect();
                 errors.sort_by(f64::total_cmp);
-                let force_error = self.tree.is_some().then(|| [errors[errors.len() / 2], errors[errors.len() * 99 / 100]]);
-                let found = Conservation { time: *time, energy: sum(0).element_sum(), angular_momentum: sum(1), force_error };
+                let force_error =
+                    self.tree.is_some().then(|| [errors[errors.len() / 2], errors[errors.len() * 99 / 100]]);
+                let found =
+                    Conservation { time: *time, energy: sum(0).element_sum(), angular_momentum: sum(1), force_error };
                 self.measuring = Measuring::Idle;
                 return Ok(Some(found));
             }
@@ -219,7 +265,13 @@ impl Nbody {
     }
 }
 
-fn plan_direct(planner: &mut Planner, entry: &str, count: u32, constants: StepConstants, buffers: &[(&str, &dyn Bind)]) {
+fn plan_direct(
+    planner: &mut Planner,
+    entry: &str,
+    count: u32,
+    constants: StepConstants,
+    buffers: &[(&str, &dyn Bind)],
+) {
     let jobs = count.div_ceil(GROUP * BODIES_A_THREAD) * PARTS;
     let rounds = count.div_ceil(PARTS * span(count));
     let work_a_job = f64::from(count) / f64::from(jobs * rounds);
@@ -227,7 +279,8 @@ fn plan_direct(planner: &mut Planner, entry: &str, count: u32, constants: StepCo
     for base in 0..rounds {
         for first in (0..jobs).step_by(piece as usize) {
             let end = jobs.min(first + piece);
-            let op = planner.op(entry, 0, (end - first) * GROUP, &StepConstants { first, end, base, ..constants }, buffers);
+            let op =
+                planner.op(entry, 0, (end - first) * GROUP, &StepConstants { first, end, base, ..constants }, buffers);
             planner.ops.push_back((op.independent(first > 0), work_a_job * f64::from(end - first)));
         }
     }

@@ -1,0 +1,119 @@
+//! The tour: scenes that fade into each other, until someone takes over.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::engine::Opening;
+use crate::error::{refusal, refuse};
+use crate::files;
+use crate::scene::{Section, presets};
+
+const SHOW_SECONDS: f64 = 16.0;
+const FADE_SECONDS: f64 = 1.0;
+/// The longest that the screen stays black for a scene to get ready.
+const PATIENCE_SECONDS: f64 = 2.0;
+const RESUME_AFTER_SECONDS: f64 = 20.0;
+
+enum Phase {
+    Loading,
+    Showing,
+    /// Someone is at the controls.
+    Yielded,
+}
+
+pub struct Tour {
+    stops: Vec<PathBuf>,
+    index: usize,
+    particles: Option<u32>,
+    phase: Phase,
+    /// Seconds in this phase.
+    seconds: f64,
+}
+
+impl Tour {
+    /// Through a folder's scenes in name order, or else the presets.
+    pub fn new(folder: Option<&Path>, particles: Option<u32>) -> Result<Self> {
+        let mut stops: Vec<PathBuf> = presets::gallery().into_iter().map(Into::into).collect();
+        if let Some(folder) = folder {
+            let entries = std::fs::read_dir(folder)
+                .map_err(|error| refusal!("cannot read {}: {}", folder.display(), error.kind()))?;
+            stops =
+                entries.flatten().map(|entry| entry.path()).filter(|path| files::extension(path) == "toml").collect();
+            stops.sort();
+            if stops.is_empty() {
+                refuse!("{} holds no .toml scenes", folder.display());
+            }
+            // A broken scene is better found now than in front of an audience.
+            stops.iter().try_for_each(|stop| Opening::file(stop).map(drop))?;
+        }
+        Ok(Self { stops, index: 0, particles, phase: Phase::Loading, seconds: 0.0 })
+    }
+
+    pub fn first(&self) -> Result<Opening> {
+        let mut opening = Opening::named(Some(&self.stops[self.index]))?;
+        self.particles.into_iter().for_each(|count| opening.scene.rescale(count));
+        let camera = &opening.scene[Section::Camera];
+        if camera.number("orbit") == 0.0 && !camera.is_animated() && !opening.scene.is_flat() {
+            opening.scene[Section::Camera].set("orbit", 1.5);
+        }
+        Ok(opening)
+    }
+
+    pub fn is_leading(&self) -> bool {
+        !matches!(self.phase, Phase::Yielded)
+    }
+
+    pub fn yield_to_user(&mut self) {
+        (self.phase, self.seconds) = (Phase::Yielded, 0.0);
+    }
+
+    /// Returns the next scene when it is time for it. `ready` says that the last one is running.
+    pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<Opening>> {
+        self.seconds += elapsed;
+        match self.phase {
+            Phase::Loading if ready || self.seconds > PATIENCE_SECONDS => {
+                (self.phase, self.seconds) = (Phase::Showing, 0.0)
+            }
+            Phase::Yielded if self.seconds > RESUME_AFTER_SECONDS => {
+                (self.phase, self.seconds) = (Phase::Showing, SHOW_SECONDS - FADE_SECONDS)
+            }
+            Phase::Showing if self.seconds > SHOW_SECONDS => {
+                (self.phase, self.seconds, self.index) = (Phase::Loading, 0.0, (self.index + 1) % self.stops.len());
+                return Some(self.first());
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// From 0, which is black, to 1.
+    pub fn brightness(&self) -> f32 {
+        match self.phase {
+            Phase::Loading => 0.0,
+            Phase::Showing => (self.seconds.min(SHOW_SECONDS - self.seconds) / FADE_SECONDS).clamp(0.0, 1.0) as f32,
+            Phase::Yielded => 1.0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_fades_to_the_next_scene_yields_and_resumes() {
+        let mut tour = Tour::new(None, Some(1000)).unwrap();
+        let seconds_to_next = |tour: &mut Tour| {
+            (1..1000).find_map(|tenths| Some((tenths / 10, tour.advance(0.1, true)?.unwrap()))).unwrap()
+        };
+        let (seconds, next) = seconds_to_next(&mut tour);
+        assert_eq!(
+            (seconds, next.name.as_str(), next.scene.count(), tour.brightness()),
+            (16, presets::gallery()[1], 1000, 0.0)
+        );
+        tour.yield_to_user();
+        assert_eq!((tour.is_leading(), tour.brightness()), (false, 1.0));
+        assert_eq!(seconds_to_next(&mut tour).0, 21);
+    }
+}

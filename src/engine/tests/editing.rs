@@ -1,0 +1,137 @@
+use super::*;
+use crate::gpu::Purpose;
+use crate::sim::Pointer;
+
+#[test]
+fn survivors_keep_their_state_as_the_count_changes() {
+    let gpu = testing::gpu_with(false, "binding-range=2097152");
+    let mut engine = start(&gpu, &small("nebula", 20_000));
+    let before = engine.after(10);
+    engine.edit(&["particles.count=200k"]);
+    let grown = engine.bodies();
+    assert!(grown.len() == 200_000 && grown[..20_000] == before);
+    engine.edit(&["particles.count=1k"]);
+    assert_eq!(engine.bodies(), before[..1000]);
+    gpu.finish().unwrap();
+    assert!(gpu.memory_used(Purpose::State) <= 1000 * 64 + 1024);
+}
+
+#[test]
+fn no_force_slider_needs_new_code() {
+    let gpu = testing::gpu();
+    let mut scene = small("bench-free", 10);
+    *scene.list_mut(Section::Force) = Section::Force.kinds().iter().map(crate::scene::Block::new).collect();
+    let engine = start(&gpu, &scene);
+    for end in [0, 1] {
+        for entry in scene.list_mut(Section::Force).iter_mut().flat_map(|force| &mut force.entries) {
+            entry.value = entry.value.with_vector(DVec3::splat(entry.param.range[end]));
+        }
+        assert!(engine.simulation.needs(&scene, None).is_met());
+    }
+    scene.list_mut(Section::Force).pop();
+    assert!(!engine.simulation.needs(&scene, None).is_met());
+}
+
+#[test]
+fn the_old_stack_runs_while_the_new_one_builds() {
+    let gpu = testing::gpu();
+    let mut engine = start_from(
+        &gpu,
+        "time.dt = 1\nforce = [{ kind = 'gravity', acceleration = [1, 0, 0] }]",
+        &[body([0.0; 3], [0.0; 3])],
+    );
+    let mut edited = engine.simulation.scene().clone();
+    edited.list_mut(Section::Force)[0].muted = true;
+    engine.request(&edited, None);
+    engine.apply_changes(false).unwrap();
+    assert!(engine.is_changing());
+    assert_eq!(engine.after(1)[0].velocity.x, 1.0);
+    engine.apply_changes(true).unwrap();
+    assert_eq!(engine.after(1)[0].velocity.x, 1.0);
+}
+
+#[test]
+fn the_largest_scene_runs() {
+    let mut scene = small("bench-free", 64);
+    for section in [Section::Emitter, Section::Force, Section::Collider] {
+        let kinds = section.kinds().iter().cycle().take(*section.count().end());
+        *scene.list_mut(section) = kinds.map(crate::scene::Block::new).collect();
+    }
+    let gpu = testing::gpu();
+    let bodies =
+        start(&gpu, &scene.with_settings(&["collider.0.animate.position.amplitude=1".into()]).unwrap()).after(5);
+    assert!(bodies.len() == 64 && bodies.iter().all(|body| body.position.is_finite()));
+}
+
+#[test]
+fn a_box_that_shrinks_leaves_nobody_outside() {
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene("particles.count = 500\nbounds.kind = 'box'"));
+    engine.edit(&["bounds.min=[-0.1, -0.1, -0.1]", "bounds.max=[0.1, 0.1, 0.1]"]);
+    assert!(
+        engine
+            .after(1)
+            .iter()
+            .all(|body| body.position.abs().max_element() <= 0.100_001 && body.velocity == DVec3::ZERO)
+    );
+}
+
+#[test]
+fn editing_an_emitter_renews_only_its_own_immortal_particles() {
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene("particles.count = 100\nemitter = [{ speed = 1 }, { kind = 'point' }]"));
+    let before = engine.after(5);
+    engine.edit(&["emitter.1.position=[7, 0, 0]"]);
+    let (moved, kept): (Vec<_>, Vec<_>) = engine.bodies().into_iter().partition(|body| body.position.x == 7.0);
+    assert!(moved.len() == 50 && kept.iter().all(|body| before.contains(body)));
+}
+
+#[test]
+fn the_pointer_pulls_pushes_swirls_and_sprays_in_every_model() {
+    let gpu = testing::gpu();
+    let hand = Pointer { position: DVec3::X * 3.0, axis: DVec3::NEG_Z, radius: 3.0, ..Default::default() };
+    for model in Section::Model.kinds() {
+        let quiet = match model.name.as_str() {
+            "nbody" => ", g = 0",
+            "flock" => ", min_speed = 0",
+            _ => "",
+        };
+        let scene =
+            scene(&format!("particles.count = 20\ntime.dt = 0.001\nmodel = {{ kind = '{}'{quiet} }}", model.name));
+        let mut engine = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Async, true).unwrap();
+        let mut run = |pointer| {
+            engine.request(&scene, Some(Start::Emitters));
+            engine.apply_changes(true).unwrap();
+            engine.simulation.set_pointer(pointer);
+            engine.after(2)
+        };
+        assert!(run(Pointer { pull: 10.0, ..hand }).iter().all(|body| body.velocity.x > 0.0), "{}", model.name);
+        assert!(run(Pointer { pull: -10.0, ..hand }).iter().all(|body| body.velocity.x < 0.0));
+        assert!(run(Pointer { swirl: 10.0, ..hand }).iter().all(|body| body.velocity.y > 0.0));
+        assert_eq!(run(Pointer { spray: 250.0, ..hand }).iter().filter(|body| body.position.x > 2.0).count(), 10);
+    }
+}
+
+#[test]
+fn gpu_statistics_equal_the_cpus() {
+    for gpu in [testing::gpu(), testing::gpu_with(true, "binding-range=2097152")] {
+        let mut engine = start(
+            &gpu,
+            &scene(
+                "particles.count = 140001\nemitter = [{ speed = 9, speed_variation = 1, spread = 80, mass = 3 }, { spin = 1 }]",
+            ),
+        );
+        let (bodies, shown) = (engine.bodies(), engine.simulation.front());
+        engine.survey.begin(&mut engine.simulation, &shown).unwrap();
+        let found = engine.survey.take(true).unwrap().unwrap();
+        let floors: Vec<_> = (0..256).map(crate::sim::Statistics::bin_floor).collect();
+        let mut expected = vec![0; 256];
+        bodies.iter().for_each(|body| {
+            expected[floors.partition_point(|floor| *floor <= body.velocity.length()).saturating_sub(1)] += 1
+        });
+        assert_eq!(found.speeds, expected);
+        let energy: f64 = bodies.iter().map(|body| 0.5 * body.mass * body.velocity.length_squared()).sum();
+        assert!((found.kinetic_energy / energy - 1.0).abs() < 1e-5);
+        assert_near(found.momentum, bodies.iter().map(|body| body.mass * body.velocity).sum::<DVec3>(), 1e-2);
+    }
+}

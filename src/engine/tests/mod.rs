@@ -1,0 +1,111 @@
+//! The engine against closed forms, brute force and published results, all under validation.
+
+mod colliders;
+mod editing;
+mod emitters;
+mod faults;
+mod forces;
+mod gravity;
+mod neighbours;
+mod pictures;
+mod repeatability;
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::{Engine, QueueMode};
+use crate::formats::{self, ParticleSource, Sampling};
+use crate::gpu::Gpu;
+use crate::scene::{Scene, Section, presets};
+use crate::sim::Start;
+use crate::testing;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Body {
+    id: u32,
+    position: DVec3,
+    velocity: DVec3,
+    mass: f64,
+}
+
+fn body(position: impl Into<DVec3>, velocity: impl Into<DVec3>) -> Body {
+    Body { id: 0, position: position.into(), velocity: velocity.into(), mass: 1.0 }
+}
+
+fn scene(text: &str) -> Scene {
+    Scene::parse(text, "test").unwrap()
+}
+
+/// A preset at a small count, with no warm-up.
+fn small(preset: &str, count: u32) -> Scene {
+    let mut scene = presets::scene(preset).unwrap();
+    scene.rescale(count.min(scene.count()));
+    scene[Section::Time].set("warmup", 0.0);
+    scene
+}
+
+fn start(gpu: &Arc<Gpu>, scene: &Scene) -> Engine {
+    Engine::new(gpu, scene, &Start::Emitters, QueueMode::Async, false).unwrap()
+}
+
+/// The bodies go in the way that users' do: through a file.
+fn start_from(gpu: &Arc<Gpu>, text: &str, bodies: &[Body]) -> Engine {
+    let mut csv = String::from("x,y,z,vx,vy,vz,mass\n");
+    for Body { position: p, velocity: v, mass, .. } in bodies {
+        writeln!(csv, "{},{},{},{},{},{},{mass}", p.x, p.y, p.z, v.x, v.y, v.z).unwrap();
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, csv).unwrap();
+    let points = formats::read_points(file.path(), Sampling { count: 1, surface: false }).unwrap();
+    let mut scene = scene(text);
+    scene[Section::Particles].set("count", bodies.len() as f64);
+    Engine::new(gpu, &scene, &Start::Points(Arc::new(points)), QueueMode::Async, false).unwrap()
+}
+
+impl Engine {
+    fn bodies(&mut self) -> Vec<Body> {
+        let (state, mut bodies) = (self.simulation.freeze(false).unwrap(), Vec::new());
+        let mut visit = |particle: formats::Particle| {
+            let (position, velocity) = (particle.position.as_dvec3() + state.origin, particle.velocity.as_dvec3());
+            bodies.push(Body { id: particle.id, position, velocity, mass: state.mass(&particle).into() });
+            Ok(())
+        };
+        state.for_each_alive(&mut visit).unwrap();
+        bodies
+    }
+
+    fn after(&mut self, steps: u64) -> Vec<Body> {
+        self.advance_steps(steps).unwrap();
+        self.bodies()
+    }
+
+    fn after_seconds(&mut self, seconds: f64) -> Vec<Body> {
+        self.after((seconds / self.simulation.clock().dt).round() as u64)
+    }
+
+    fn hash(&mut self) -> String {
+        self.simulation.freeze(false).unwrap().hash().unwrap()
+    }
+
+    fn edit(&mut self, settings: &[&str]) {
+        let settings: Vec<_> = settings.iter().map(|setting| setting.to_string()).collect();
+        self.request(&self.simulation.scene().with_settings(&settings).unwrap(), None);
+        self.apply_changes(true).unwrap();
+    }
+}
+
+fn simulate(text: &str, bodies: &[Body], steps: u64) -> Vec<Body> {
+    start_from(&testing::gpu(), text, bodies).after(steps)
+}
+
+#[track_caller]
+fn assert_near(found: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
+    let expected = expected.into();
+    assert!(found.distance(expected) <= tolerance, "{found} is {} from {expected}", found.distance(expected));
+}
+
+fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    crate::profile::statistics::mean(&values.into_iter().collect::<Vec<_>>())
+}

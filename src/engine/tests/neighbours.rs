@@ -1,0 +1,233 @@
+use proptest::prelude::*;
+
+use super::*;
+
+/// In one instant each bird takes on exactly the mean velocity of those that it sees.
+const AVERAGING: &str = "time.dt = 1e-12\n[model]\nkind = 'flock'\nalignment = 1e15\nseparation = 0\ncohesion = 0\nmin_speed = 0\nmax_speed = 10";
+
+#[test]
+fn neighbours_equal_brute_force() {
+    let gpu = testing::gpu();
+    let worlds = prop::sample::select(vec!["none", "box", "wrap"]);
+    let radii = prop::sample::select(vec![0.01, 0.13, 0.4, 0.7, 0.95]);
+    testing::property(
+        16,
+        (worlds, any::<bool>(), radii, 1..110usize, any::<u64>()),
+        |(bounds, flat, radius, count, seed)| {
+            let free = DVec3::new(1.0, f64::from(!flat), 1.0);
+            // A third lie in one clump, and in open space a third lie far outside the grid's first period.
+            let place = |(index, point): (usize, DVec3)| match index % 3 {
+                0 => 0.96 + point / 64.0,
+                1 if bounds == "none" => (point * radius + 40.0 * (index % 4) as f64).as_vec3().as_dvec3(),
+                _ => point,
+            };
+            let bodies: Vec<_> = testing::points(seed)
+                .take(count)
+                .enumerate()
+                .map(place)
+                .zip(testing::points(!seed))
+                .map(|(p, v)| body(p * free, v * free))
+                .collect();
+            let ends = start_from(
+                &gpu,
+                &format!("bounds.kind = '{bounds}'\nparticles.flat = {flat}\n{AVERAGING}\nradius = {radius}"),
+                &bodies,
+            )
+            .after(1);
+            assert_eq!(ends.len(), count);
+            for (index, (own, end)) in bodies.iter().zip(ends).enumerate() {
+                let apart = |other: &Body| {
+                    (other.position - own.position)
+                        .map(|gap| if bounds == "wrap" { gap - 2.0 * (gap / 2.0).round() } else { gap })
+                        .length()
+                };
+                let seen: Vec<_> = bodies
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, other)| *at != index && apart(other) < radius)
+                    .map(|(_, other)| other.velocity)
+                    .collect();
+                assert_near(
+                    end.velocity,
+                    if seen.is_empty() { own.velocity } else { seen.iter().sum::<DVec3>() / seen.len() as f64 },
+                    1e-4,
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn a_crowd_past_the_cap_weighs_what_it_should() {
+    // A watcher sees 3,000 fast birds in one cell and 100 still ones in another.
+    let mut bodies = vec![body([0.0; 3], [0.0; 3])];
+    bodies.extend(
+        [body([0.04, 0.0, 0.0], [1.0, 0.0, 0.0]); 3000].into_iter().chain([body([-0.04, 0.0, 0.0], [0.0; 3]); 100]),
+    );
+    let found = simulate(AVERAGING, &bodies, 1)[0].velocity.x;
+    // Cutting the crowd to the cap of 128 would give 0.56.
+    assert!((found - 3000.0 / 3100.0).abs() < 0.01, "{found}");
+}
+
+#[test]
+fn everything_at_one_point_stays_finite_and_repeats() {
+    let gpu = testing::gpu();
+    for model in ["grains", "liquid", "flock", "life"] {
+        let scene = scene(&format!("particles.count = 5000\nmodel.kind = '{model}'\nemitter = [{{ kind = 'point' }}]"));
+        let bodies = start(&gpu, &scene).after(4);
+        assert!(bodies.len() == 5000 && bodies.iter().all(|body| body.position.length() < 1.0), "{model}");
+        assert!(bodies == start(&gpu, &scene).after(4), "{model}");
+    }
+}
+
+#[test]
+fn two_grains_keep_their_momentum_and_bounce_as_told() {
+    let gpu = testing::gpu();
+    for restitution in [0.1, 0.3, 0.6, 0.9, 1.0] {
+        // Pairs far apart, each meeting at another moment within a step.
+        let pair = |index: u32| {
+            [
+                body([-0.02 - 1.3e-5 * f64::from(index), 0.0, index.into()], [1.5, 0.0, 0.0]),
+                body([0.02, 0.0, index.into()], [-0.5, 0.0, 0.0]),
+            ]
+        };
+        let text = format!("time.dt = 1e-4\nmodel = {{ kind = 'grains', restitution = {restitution} }}");
+        for pair in start_from(&gpu, &text, &(0..16).flat_map(pair).collect::<Vec<_>>()).after(300).chunks(2) {
+            assert_near(pair[0].velocity + pair[1].velocity, DVec3::X, 1e-4);
+            let found = (pair[1].velocity.x - pair[0].velocity.x) / 2.0;
+            assert!((found - restitution).abs() < 0.02, "{found} against {restitution}");
+        }
+    }
+}
+
+#[test]
+fn frictionless_grains_settle_to_random_close_packing() {
+    let text = "particles.count = 2200\nbounds = { kind = 'box', min = [-0.12, 0, -0.12], max = [0.12, 1, 0.12], restitution = 0.2 }\n\
+                model = { kind = 'grains', friction = 0 }\nforce = [{ kind = 'gravity' }]\n\
+                emitter = [{ kind = 'box', position = [0, 0.3, 0], size = [0.22, 0.58, 0.22] }]";
+    let gpu = testing::gpu();
+    let bodies = start(&gpu, &scene(text)).after_seconds(1.5);
+    // Weights that fall smoothly to the edge of the probe keep layers near the walls from aliasing.
+    let weight = |body: &Body| {
+        (1.0 - ((body.position - DVec3::Y * 0.12) / DVec3::new(0.08, 0.08, 0.08)).abs())
+            .max(DVec3::ZERO)
+            .element_product()
+    };
+    let packing = bodies.iter().map(weight).sum::<f64>() / 0.08f64.powi(3) * 4.0 / 3.0 * std::f64::consts::PI * 1e-6;
+    let gaps = bodies
+        .iter()
+        .enumerate()
+        .flat_map(|(index, a)| bodies[..index].iter().map(|b| 1.0 - a.position.distance(b.position) / 0.02));
+    let (overlap, speed) =
+        (mean(gaps.filter(|overlap| *overlap > 0.0)), mean(bodies.iter().map(|body| body.velocity.length())));
+    println!("packing {packing:.3}, overlap {overlap:.4}, speed {speed:.4}");
+    assert!((0.60..0.68).contains(&packing) && overlap < 0.05 && speed < 0.01);
+}
+
+#[test]
+fn grains_with_friction_stand_in_a_heap_and_rest() {
+    let text = "particles.count = 1500\nbounds = { kind = 'box', min = [-1, 0, -1], max = [1, 1, 1], friction = 0.8, restitution = 0.1 }\n\
+                model = { kind = 'grains', friction = 0.6, restitution = 0.1 }\nforce = [{ kind = 'gravity' }]\n\
+                emitter = [{ kind = 'box', position = [0, 0.2, 0], size = [0.22, 0.38, 0.22] }]";
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene(text));
+    let height = |bodies: Vec<Body>| mean(bodies.iter().map(|body| body.position.y));
+    let (settled, later) = (height(engine.after_seconds(1.5)), height(engine.after_seconds(1.0)));
+    println!("mean height {settled:.5}, then {later:.5}");
+    assert!(later > 0.025 && settled - later < 0.01 * settled);
+}
+
+/// Martin and Moyce (1952): T, and the front's distance from the back wall over the column's width.
+const DAM_BREAK: [(f64, f64); 10] = [
+    (1.43, 1.67),
+    (1.63, 1.89),
+    (1.83, 2.11),
+    (1.98, 2.33),
+    (2.20, 2.56),
+    (2.32, 2.78),
+    (2.51, 3.00),
+    (2.65, 3.22),
+    (2.83, 3.44),
+    (2.98, 3.67),
+];
+
+#[test]
+fn a_dam_breaks_as_measured_at_any_scale() {
+    let gpu = testing::gpu();
+    for a in [0.05715, 10.0] {
+        let (spacing, depth) = (a / 14.0, a * 7.0 / 14.0);
+        let text = format!(
+            "particles.count = {}\nmodel = {{ kind = 'liquid', spacing = {spacing} }}\nforce = [{{ kind = 'gravity' }}]\n\
+             bounds = {{ kind = 'box', min = [0, 0, 0], max = [{}, {}, {depth}], restitution = 0 }}\n\
+             emitter = [{{ kind = 'block', position = [{}, {a}, {}], size = [{a}, {}, {depth}] }}]",
+            14 * 28 * 7,
+            6.0 * a,
+            3.0 * a,
+            0.5 * a,
+            0.5 * depth,
+            2.0 * a
+        );
+        let mut engine = start(&gpu, &scene(&text));
+        for (time, measured) in DAM_BREAK {
+            engine.advance_to(time / (2.0 * 9.81 / a).sqrt()).unwrap();
+            let front = engine.bodies().iter().map(|body| body.position.x + 0.5 * spacing).fold(0.0, f64::max) / a;
+            println!("a = {a}, T = {time}: {front:.2} against {measured}");
+            assert!((front / measured - 1.0).abs() < 0.15);
+        }
+    }
+}
+
+#[test]
+fn a_pool_settles_flat_keeps_its_volume_and_leaves_the_walls_dry() {
+    let text = "particles.count = 3000\nmodel = { kind = 'liquid', viscosity = 0.002 }\nforce = [{ kind = 'gravity' }]\n\
+                bounds = { kind = 'box', min = [0, 0, 0], max = [0.4, 1, 0.3], restitution = 0 }\n\
+                emitter = [{ kind = 'block', position = [0.1, 0.2, 0.15], size = [0.2, 0.4, 0.3] }]";
+    let gpu = testing::gpu();
+    let bodies = start(&gpu, &scene(text)).after_seconds(4.0);
+    // 3,000 particles of (0.02 m)³ on a floor of 0.12 m² stand 0.2 m deep.
+    let (depth, highest) = (
+        2.0 * mean(bodies.iter().map(|body| body.position.y)),
+        bodies.iter().map(|body| body.position.y).fold(0.0, f64::max),
+    );
+    println!("depth {depth:.4}, highest {highest:.4}");
+    assert!((depth / 0.2 - 1.0).abs() < 0.02 && highest < 0.215);
+}
+
+#[test]
+fn tension_rounds_a_cube_and_viscosity_stills_a_shear() {
+    let gpu = testing::gpu();
+    let drop = |model: &str, emitter: &str| {
+        let text = format!(
+            "particles.count = 512\ntime.dt = 0.002\nmodel = {{ kind = 'liquid', {model} }}\nemitter = [{emitter}]"
+        );
+        start(&gpu, &scene(&text)).after(500)
+    };
+    let reach = |bodies: Vec<Body>| bodies.iter().map(|body| body.position.length()).fold(0.0, f64::max);
+    // The cube's corners start 0.121 out, and a ball of its volume has a radius of 0.099.
+    assert!(reach(drop("tension = 0.002, viscosity = 0.001", "{ kind = 'block', size = [0.16, 0.16, 0.16] }")) < 0.102);
+    let slabs = "{ kind = 'block', size = [0.16, 0.08, 0.16], position = [0, 0.04, 0], spin = 0.1 }, { kind = 'block', size = [0.16, 0.08, 0.16], position = [0, -0.04, 0], spin = -0.1 }";
+    let speed = |model| mean(drop(model, slabs).iter().map(|body| body.velocity.length()));
+    assert!(speed("viscosity = 0.01") < 0.5 * speed("viscosity = 0"));
+}
+
+#[test]
+fn a_flock_aligns() {
+    let text = "particles.count = 800\nbounds.kind = 'wrap'\nmodel = { kind = 'flock', radius = 0.4 }\nemitter = [{ kind = 'box', size = [2, 2, 2], speed = 0.4, spread = 180 }]";
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene(text));
+    let alignment =
+        |bodies: Vec<Body>| bodies.iter().map(|body| body.velocity.normalize()).sum::<DVec3>().length() / 800.0;
+    let (first, last) = (alignment(engine.bodies()), alignment(engine.after_seconds(15.0)));
+    println!("alignment {first:.3}, then {last:.3}");
+    assert!(first < 0.1 && last > 0.8);
+}
+
+#[test]
+fn one_species_chases_another_that_flees() {
+    // Ids 0 and 1 are of species 0 and 1 among five. They stand at the distance of the strongest pull.
+    let rows = "[[0, 1, 1, 1, 1], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0]]";
+    let text = format!("time.dt = 1e-4\nmodel = {{ kind = 'life', species = 5, radius = 1, matrix = {rows} }}");
+    let ends = simulate(&text, &[body([0.0; 3], [0.0; 3]), body([0.65, 0.0, 0.0], [0.0; 3])], 1);
+    assert_near(ends[0].velocity, DVec3::X * 1e-3, 1e-7);
+    assert_near(ends[1].velocity, DVec3::X * 0.5e-3, 1e-7);
+}

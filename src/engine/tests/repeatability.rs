@@ -1,0 +1,98 @@
+use glam::UVec2;
+
+use super::*;
+use crate::engine::{Opening, save_state};
+use crate::render::Framing;
+
+/// One for each model and method. Between them: timed births, colliders, animation, a flat world and a seam.
+const PRESETS: [(&str, &str); 8] = [
+    ("nebula", "seed=1"),
+    ("fireworks", "emitter.0.interval=0.1"),
+    ("sand-pile", "emitter.0.rate=20000"),
+    ("wave-tank", "seed=1"),
+    ("murmuration", "seed=1"),
+    ("life-cells", "seed=1"),
+    ("collision", "model.method=tree"),
+    ("cluster", "model.method=direct"),
+];
+
+fn scenes() -> impl Iterator<Item = Scene> {
+    PRESETS.into_iter().map(|(name, setting)| small(name, 700).with_settings(&[setting.into()]).unwrap())
+}
+
+#[test]
+fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
+    let [full, minimal] = testing::both_gpus();
+    ["integrate", "neighbours"].into_iter().for_each(|kernel| minimal.tuning.set(kernel, 64));
+    for scene in scenes() {
+        let mut whole = start(&full, &scene);
+        whole.advance_steps(24).unwrap();
+        let mut piecemeal = start(&minimal, &scene);
+        for step in 0..24 {
+            piecemeal.set_queues([QueueMode::Async, QueueMode::Single][step / 3 % 2]);
+            piecemeal.begin_frame().unwrap();
+            piecemeal.show_newest();
+            piecemeal.advance_steps(1).unwrap();
+            piecemeal.draw(Framing::new(UVec2::new(32, 18))).unwrap();
+        }
+        assert_eq!(whole.hash(), piecemeal.hash(), "{}", scene.title());
+    }
+}
+
+#[test]
+fn a_snapshot_carries_on_bit_for_bit() {
+    let (gpu, folder) = (testing::gpu(), tempfile::tempdir().unwrap());
+    let imported: Vec<_> = testing::points(4)
+        .zip(1..200)
+        .map(|(place, mass)| Body { mass: mass.into(), ..body(place + 4e6, DVec3::ZERO) })
+        .collect();
+    let from_file = start_from(&gpu, "model.kind = 'nbody'\nforce = [{ kind = 'home' }]", &imported);
+    for mut engine in scenes().map(|scene| start(&gpu, &scene)).chain([from_file]) {
+        let path = folder.path().join("state.mote");
+        engine.advance_steps(100).unwrap();
+        save_state(&path, &engine.simulation.scene().clone(), &engine.simulation.freeze(true).unwrap()).unwrap();
+        let opening = Opening::file(&path).unwrap();
+        let mut resumed = Engine::new(&gpu, &opening.scene, &opening.start, QueueMode::Async, false).unwrap();
+        assert_eq!(
+            (engine.after(100), engine.hash()),
+            (resumed.after(100), resumed.hash()),
+            "{}",
+            opening.scene.title()
+        );
+    }
+}
+
+#[test]
+fn the_frame_rate_does_not_change_the_state_but_the_seed_does() {
+    let gpu = testing::gpu();
+    let run = |fps: u32, seed: &str| {
+        let mut engine = start(&gpu, &small("fountain", 200).with_settings(&[seed.into()]).unwrap());
+        (1..=5 * fps).for_each(|frame| engine.advance_to(f64::from(frame) / f64::from(fps)).unwrap());
+        engine.hash()
+    };
+    let at_60 = run(60, "seed=1");
+    assert_eq!([run(30, "seed=1"), run(240, "seed=1")], [at_60.clone(), at_60.clone()]);
+    assert_ne!(run(60, "seed=2"), at_60);
+}
+
+#[test]
+fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
+    let gpu = testing::gpu();
+    for (preset, setting) in [
+        ("bench-free", "seed=1"),
+        ("bench-liquid", "seed=1"),
+        ("bench-nbody", "model.method=tree"),
+        ("bench-nbody", "model.method=direct"),
+    ] {
+        let scene = small(preset, 9000).with_settings(&[setting.into()]).unwrap();
+        let (mut whole, mut sliced) = (start(&gpu, &scene), start(&gpu, &scene));
+        let (first, mut slices) = (sliced.hash(), 1);
+        sliced.simulation.begin(1, 1e-9, false);
+        while sliced.simulation.pump(1e-9).unwrap() == 0 {
+            assert_eq!(sliced.hash(), first);
+            slices += 1;
+        }
+        whole.advance_steps(1).unwrap();
+        assert!(slices >= 3 && sliced.hash() == whole.hash(), "{preset} in {slices} slices");
+    }
+}

@@ -1,0 +1,72 @@
+//! What the unit tests share.
+
+use std::sync::Arc;
+
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::gpu::{self, Gpu, Options, Trials};
+
+/// A device under validation. The test that holds it fails if the layer has said anything.
+pub struct Validated(pub Arc<Gpu>);
+
+impl std::ops::Deref for Validated {
+    type Target = Arc<Gpu>;
+    fn deref(&self) -> &Arc<Gpu> {
+        &self.0
+    }
+}
+
+impl Drop for Validated {
+    fn drop(&mut self) {
+        assert!(std::thread::panicking() || gpu::validation_messages() == 0, "the validation layer printed messages");
+    }
+}
+
+pub fn gpu_with(minimal: bool, trials: &str) -> Validated {
+    let options = Options { device: None, validate: true, minimal, trials: Arc::new(Trials::parse(trials).unwrap()) };
+    Validated(
+        Gpu::headless(&options)
+            .expect("the tests need a Vulkan driver and the validation layer; scripts/test installs them"),
+    )
+}
+
+pub fn gpu() -> Validated {
+    gpu_with(false, "")
+}
+
+/// As it is, and as the weakest supported device with every long dispatch folded.
+pub fn both_gpus() -> [Validated; 2] {
+    [gpu(), gpu_with(true, "groups-per-axis=97")]
+}
+
+/// Checks a property on the same cases in every run.
+pub fn property<S: Strategy>(cases: u32, strategy: S, check: impl Fn(S::Value)) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 32,
+        ..Default::default()
+    };
+    let run = |value| {
+        check(value);
+        Ok(())
+    };
+    TestRunner::new(config).run(&strategy, run).unwrap();
+}
+
+pub fn numbers(seed: u64) -> impl Iterator<Item = u32> {
+    (0u64..).map(move |index| xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed) as u32)
+}
+
+/// Points in the cube from -1 to 1, which f32 holds exactly.
+pub fn points(seed: u64) -> impl Iterator<Item = glam::DVec3> {
+    let mut numbers = numbers(seed).map(|bits| f64::from(bits >> 8) / f64::from(1 << 23) - 1.0);
+    std::iter::from_fn(move || Some(glam::DVec3::new(numbers.next()?, numbers.next()?, numbers.next()?)))
+}
+
+/// Whether files that tests compare against are to be rewritten.
+pub fn is_updating() -> bool {
+    std::env::var_os("UPDATE_EXPECTED").is_some()
+}
