@@ -40,6 +40,11 @@ pub fn quaternion(degrees: DVec3) -> DQuat {
     DQuat::from_euler(EulerRot::ZYX, radians.z, radians.y, radians.x)
 }
 
+/// A block's colour as in a particle's tag: sRGB in the low 24 bits.
+pub fn packed_color(block: &Block) -> u32 {
+    (block.vector("color") * 255.0).round().dot(DVec3::new(1.0, 256.0, 65_536.0)) as u32
+}
+
 impl Datum {
     /// `None` for a type that shaders cannot take. Positions become relative to `origin`.
     pub fn of(param: &Param, value: &Value, origin: DVec3, time: f64) -> Option<Self> {

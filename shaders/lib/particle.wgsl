@@ -38,7 +38,7 @@ fn emitter_of(particle: Particle) -> u32 {
 
 // From -1 to 1. A lifetime is hashed, not stored.
 fn longevity(seed: u32, id: u32, birth: u32) -> f32 {
-    return 2.0 * to_unit(hash(id * 0x9e3779b9u + birth * 0x85ebca6bu + seed)) - 1.0;
+    return 2.0 * to_unit(hash(id * GOLDEN_BITS + birth * 0x85ebca6bu + seed)) - 1.0;
 }
 
 fn species_of(id: u32, species: u32) -> u32 {

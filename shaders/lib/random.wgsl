@@ -7,6 +7,9 @@ fn hash(value: u32) -> u32 {
     return bits ^ (bits >> 16u);
 }
 
+// The golden ratio's fraction of 2^32: multiples of it spread evenly.
+const GOLDEN_BITS = 0x9e3779b9u;
+
 // From 0 up to 1.
 fn to_unit(bits: u32) -> f32 {
     return f32(bits >> 8u) / 16777216.0;
@@ -23,7 +26,7 @@ fn random_for(seed: u32, id: u32, occasion: u32) -> Random {
 }
 
 fn next_unit(random: ptr<function, Random>) -> f32 {
-    (*random).counter += 0x9e3779b9u;
+    (*random).counter += GOLDEN_BITS;
     return to_unit(hash(hash((*random).counter) ^ (*random).key));
 }
 

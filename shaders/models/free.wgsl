@@ -19,6 +19,11 @@ fn integrate(thread: Thread) {
             drift(&particle, half_step, row);
         }
         renew(&particle, id, row);
+        // Rounds as `store_back` would have, so that the size of a batch changes nothing.
+        if COMPACT && row < constants.row {
+            let now = tick(row, 0u).step;
+            particle = unpack_compact(pack_compact(particle, hash(id + GOLDEN_BITS * now)), now + 1u);
+        }
     }
     store_back(slot, particle);
 }

@@ -76,8 +76,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     // Friction with no memory lets a heap creep. So a grain that is wedged and all but still may stick,
     // with a small part of the friction that its contacts could give.
     let speed = length((*particle).velocity);
-    if contacts.count >= 3.0 && speed * dt < 4e-4 * diameter {
-        (*particle).velocity *= max(1.0 - 0.12 * contacts.grip / max(speed, TINY), 0.0);
+    if contacts.count >= 3.0 && speed * dt < 8e-4 * diameter {
+        (*particle).velocity *= max(1.0 - 0.2 * contacts.grip / max(speed, TINY), 0.0);
     }
     limit_speed(particle, 0.25 * diameter / dt);
 }

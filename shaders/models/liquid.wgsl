@@ -11,6 +11,8 @@
 // In spacings a step. `sim::models` picks the step from the same number.
 const SOUND = 0.75;
 const ARTIFICIAL_VISCOSITY = 0.03;
+// Settled particles sum to a little less than a lattice of the same density does.
+const PACKING = 1.006;
 // The spline's normalisation times one particle's volume.
 const VOLUME = select(1.0 / PI, 10.0 / (7.0 * PI), FLAT);
 
@@ -61,7 +63,7 @@ fn density(thread: Thread) {
         sum += wall_density(wall(number, position, constants.row).distance * per_width).x;
     }
     // No suction, which would clump the surface, and a ceiling, so that an overfull start spreads without exploding.
-    let squeezed = clamp(sum, 1.0, 1.15);
+    let squeezed = clamp(PACKING * sum, 1.0, 1.15);
     pressures[index] = (squeezed - 1.0) / (squeezed * squeezed);
 }
 
@@ -73,7 +75,9 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let stiffness = sound * sound / width;
     // Each is capped where an explicit step would turn unstable.
     let thickness = min(2.0 * liquid.viscosity / (width * width), 0.04 / dt);
-    let cohesion = min(liquid.tension / (0.00394 * width * width), 0.1 * stiffness);
+    let cohesion = min(liquid.tension / (0.0277 * width * width), 0.3 * stiffness);
+    // That pair force repels within 0.45 widths, or the surface would break into clumps. Its fourth moment
+    // gives the tension, hence the 0.0277.
     let damping = ARTIFICIAL_VISCOSITY * sound / width;
     let own_pressure = pressures[index];
     var sum = vec3f(0.0);
@@ -90,7 +94,7 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
                 let towards = offset * inverse;
                 let relative = near_velocities[other].xyz - (*particle).velocity;
                 let fall = spline_fall(q);
-                let along = fall * (damping * dot(relative, towards) - stiffness * (own_pressure + pressures[other])) + cohesion * q * spline(q);
+                let along = fall * (damping * dot(relative, towards) - stiffness * (own_pressure + pressures[other])) + cohesion * (q - 0.45) * (1.0 - q);
                 sum += towards * along + relative * (thickness * fall / max(q, 0.1));
             }
         }

@@ -1,5 +1,5 @@
 // A particle as the picture sees it: where it is at the drawn moment, and its colour, size and brightness.
-#include lib/particle
+#include lib/compact
 #include render/view
 
 struct DrawConstants {
@@ -31,6 +31,11 @@ const BY_DIRECTION = 4u;
 const BY_SPECIES = 5u;
 
 fn load(slot: u32) -> Particle {
+    if view.is_compact != 0u {
+        var particle = unpack_compact(positions[slot], view.step);
+        particle.tag |= u32(view.lives[emitter_of(particle)].z);
+        return particle;
+    }
     return unpack_particle(positions[slot], velocities[slot]);
 }
 

@@ -10,7 +10,7 @@ struct View {
     world_from_view: mat4x4f,
     // Linear colours.
     palette: array<vec4f, PALETTE_SIZE>,
-    // For each emitter, the lifetime in steps and its variation.
+    // For each emitter, the lifetime in steps, its variation, and the colour as a 24-bit number.
     lives: array<vec4f, 16>,
     // Each level's width, height and first pixel in the film.
     levels: array<vec4u, LEVELS>,
@@ -31,6 +31,7 @@ struct View {
     step: u32,
     seed: u32,
     has_ids: u32,
+    is_compact: u32,
     species: u32,
     color_by: u32,
     radius: f32,

@@ -50,6 +50,7 @@ fn meet(particle: ptr<function, Particle>, shape: Collider, normal: vec3f) {
 
 fn move_among_colliders(particle: ptr<function, Particle>, duration: f32, row: u32) {
     let margin = settings(row, 0u).margin;
+    let start = (*particle).position;
     var left = duration;
     // Time that is left after the last bounce is lost, which is slow but never passes through.
     for (var bounces = 0; bounces < 3 && left > 0.0; bounces++) {
@@ -82,6 +83,11 @@ fn move_among_colliders(particle: ptr<function, Particle>, duration: f32, row: u
         if surface.distance < margin {
             (*particle).position += (margin - surface.distance) * surface.normal;
             meet(particle, shape, surface.normal);
+            // In a sharp corner, leaving one side enters the other. Then the particle stays where it was.
+            let depth = margin - collider_surface(shape, (*particle).position).distance;
+            if depth > 0.05 * (margin - surface.distance) + 1e-6 * largest(abs(start)) && depth > margin - collider_surface(shape, start).distance {
+                (*particle).position = start;
+            }
         }
     }
 }

@@ -68,7 +68,7 @@ fn sample_shape(source: Emitter, index: u32, row: u32, random: ptr<function, Ran
         body.position = block_point(source, index, source.spacing, random);
     } else if (emits(source, EMITTER_FILE) || emits(source, EMITTER_TEXT)) && source.source_count > 0u {
         // Golden steps cover the points evenly, however few of them the particles take.
-        let spread = u32(to_unit(index * 0x9e3779b9u) * f32(source.source_count));
+        let spread = u32(to_unit(index * GOLDEN_BITS) * f32(source.source_count));
         let point = sources[source.first_source + select(index, spread, source.slots < source.source_count) % source.source_count];
         body.position = source.width * bitcast<vec3f>(point.xyz) + vec3f(0.0, 0.0, source.thickness * (next_unit(random) - 0.5));
         body.color = select(source.color, unpack4x8unorm(point.w).rgb, point.w >= 1u << 24u);
@@ -144,7 +144,9 @@ fn give_birth(id: u32, owner: Owner, birth: u32, lead: f32, row: u32) -> Particl
 // In steps; 0 is for ever.
 fn life_of(particle: Particle, id: u32, row: u32) -> f32 {
     let source = emitter(row, emitter_of(particle));
-    return source.life_steps * (1.0 + source.lifetime_variation * longevity(settings(row, 0u).seed, id, particle.birth));
+    let life = source.life_steps * (1.0 + source.lifetime_variation * longevity(settings(row, 0u).seed, id, particle.birth));
+    // A compact particle must die before its age wraps.
+    return select(life, min(life, 65535.0), COMPACT);
 }
 
 // A particle as a scene starts with it. A steady emitter's have every age, so that they do not all die at once.

@@ -1,6 +1,7 @@
 // What every model's kernels share: the constants, the two state slots, the kick, and `populate`.
 // `sim::program` generates the tables that they read, such as `settings(row, 0u)` and `emitter(row, index)`.
 // A row is one step of the batch.
+#include lib/compact
 #include sim/forces
 #include sim/emit
 
@@ -33,10 +34,17 @@ var<storage, read_write> back_ids: array<u32>;
 const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
 
 fn load_front(slot: u32) -> Particle {
+    if COMPACT {
+        return unpack_compact(front_positions[slot], tick(0u, 0u).step);
+    }
     return unpack_particle(front_positions[slot], front_velocities[slot]);
 }
 
 fn store_back(slot: u32, particle: Particle) {
+    if COMPACT {
+        back_positions[slot] = pack_compact(particle, hash(constants.base + slot + GOLDEN_BITS * tick(constants.row, 0u).step));
+        return;
+    }
     back_positions[slot] = pack_position(particle);
     back_velocities[slot] = pack_velocity(particle);
 }

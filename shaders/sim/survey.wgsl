@@ -1,5 +1,5 @@
 // A histogram of speeds, and the sums behind energy, momentum and the centre of mass.
-#include lib/particle
+#include lib/compact
 #include lib/workgroup
 
 struct SurveyConstants {
@@ -8,6 +8,7 @@ struct SurveyConstants {
     count: u32,
     has_ids: u32,
     has_masses: u32,
+    is_compact: u32,
     groups: u32,
 }
 
@@ -47,7 +48,10 @@ fn statistics(thread: Thread, lane: Lane) {
     var place = vec4f(0.0);
     var reach = vec4f(0.0);
     for (var slot = thread_index(thread); slot < constants.count; slot += constants.groups * GROUP) {
-        let particle = unpack_particle(front_positions[slot], front_velocities[slot]);
+        var particle = unpack_particle(front_positions[slot], front_velocities[slot]);
+        if constants.is_compact != 0u {
+            particle = unpack_compact(front_positions[slot], 0u);
+        }
         if is_alive(particle) {
             let mass = mass_of(particle, slot);
             let speed2 = dot(particle.velocity, particle.velocity);

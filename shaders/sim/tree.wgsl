@@ -16,8 +16,9 @@ var<storage, read_write> keys: array<vec4u>;
 var<storage, read_write> ordered: array<vec4f>;
 // The leaves, then each level above. Levels are padded to whole families with empty nodes.
 var<storage, read_write> centres: array<vec4f>;
-// For each node, the squared distance within which it must be opened.
-var<storage, read_write> openings: array<f32>;
+// Two a node: the covariance of its mass, as xx, yy, zz and then xy, yz, zx. The first's `w` is the squared
+// distance within which the node must be opened.
+var<storage, read_write> moments: array<vec4f>;
 // Two a node: the corners of its box. The first's `w` is its radius about its centre of mass.
 var<storage, read_write> boxes: array<vec4f>;
 
@@ -95,15 +96,17 @@ struct Group {
     low: vec3f,
     radius: f32,
     high: vec3f,
+    squares: vec3f,
+    products: vec3f,
 }
 
 // A body as a group of one, or a node of the level below.
 fn member(level: u32, index: u32) -> Group {
     if level == 0u {
-        return Group(ordered[index], ordered[index].xyz, 0.0, ordered[index].xyz);
+        return Group(ordered[index], ordered[index].xyz, 0.0, ordered[index].xyz, vec3f(0.0), vec3f(0.0));
     }
     let node = tree_level(0u, level - 1u).start + index;
-    return Group(centres[node], boxes[2u * node].xyz, boxes[2u * node].w, boxes[2u * node + 1u].xyz);
+    return Group(centres[node], boxes[2u * node].xyz, boxes[2u * node].w, boxes[2u * node + 1u].xyz, moments[2u * node].xyz, moments[2u * node + 1u].xyz);
 }
 
 @compute @workgroup_size(GROUP)
@@ -126,7 +129,7 @@ fn build_level(thread: Thread) {
     }
     let width = select(FAN, LEAF, constants.base == 0u);
     let members = select(0u, width, index < level.count);
-    var group = Group(vec4f(0.0), vec3f(FAR), 0.0, vec3f(-FAR));
+    var group = Group(vec4f(0.0), vec3f(FAR), 0.0, vec3f(-FAR), vec3f(0.0), vec3f(0.0));
     for (var child = 0u; child < members; child++) {
         let part = member(constants.base, index * width + child);
         if part.centre.w > 0.0 {
@@ -141,24 +144,40 @@ fn build_level(thread: Thread) {
     for (var child = 0u; child < members; child++) {
         let part = member(constants.base, index * width + child);
         if part.centre.w > 0.0 {
+            let offset = part.centre.xyz - group.centre.xyz;
+            group.squares += (part.centre.w / group.centre.w) * (part.squares + offset * offset);
+            group.products += (part.centre.w / group.centre.w) * (part.products + offset * offset.yzx);
             let to_corner = length(max(group.centre.xyz - part.low, part.high - group.centre.xyz));
-            group.radius = max(group.radius, min(distance(part.centre.xyz, group.centre.xyz) + part.radius, to_corner));
+            group.radius = max(group.radius, min(length(offset) + part.radius, to_corner));
         }
     }
     let node = level.start + index;
     let opening = group.radius / model(constants.row, 0u).theta;
     centres[node] = group.centre;
-    openings[node] = opening * opening;
+    moments[2u * node] = vec4f(group.squares, opening * opening);
+    moments[2u * node + 1u] = vec4f(group.products, 0.0);
     boxes[2u * node] = vec4f(group.low, group.radius);
     boxes[2u * node + 1u] = vec4f(group.high, 0.0);
 }
 
-// Adds a node's field if it is far enough from every body of the subgroup. Returns 1 if it must be opened instead.
+// Adds a node's field, to the quadrupole, if it is far enough from every body of the subgroup. Returns 1 if it
+// must be opened instead. Monopoles alone would all err the same way on a disc, by some percent.
 fn visit(field: ptr<function, vec4f>, place: vec3f, node: u32, softening2: f32, measured: bool) -> u32 {
     let centre = centres[node];
     let offset = centre.xyz - place;
-    let open = subgroupAny(dot(offset, offset) < openings[node]);
-    *field += pair_field(place, vec4f(centre.xyz, select(centre.w, 0.0, open)), softening2, measured);
+    let squares = moments[2u * node];
+    let products = moments[2u * node + 1u].xyz;
+    let distance2 = dot(offset, offset);
+    let open = subgroupAny(distance2 < squares.w);
+    let inverse = select(inverseSqrt(distance2 + softening2), 0.0, open);
+    let inverse2 = inverse * inverse;
+    let towards = offset * inverse;
+    let skew = squares.xyz * towards + products * towards.yzx + products.zxy * towards.zxy;
+    let along = dot(skew, towards) * inverse2;
+    let spread = dot(squares.xyz, vec3f(1.0)) * inverse2;
+    let pull = towards * (1.0 + 7.5 * along - 1.5 * spread) - skew * (3.0 * inverse2);
+    let depth = select(0.0, centre.w * inverse * (1.0 + 1.5 * along - 0.5 * spread), measured && distance2 > 0.0);
+    *field += vec4f(pull * (centre.w * inverse2), depth);
     return u32(open);
 }
 

@@ -221,10 +221,8 @@ mod tests {
         assert!(document.take_restart().is_some());
 
         document.undo();
-        assert_eq!(
-            (document.name(), exposure(&document), document.take_restart().is_some()),
-            ("bench-free", 2.0, true)
-        );
+        assert!(document.take_restart().is_some());
+        assert_eq!((document.name(), exposure(&document)), ("bench-free", 2.0));
         document.undo();
         assert_eq!((exposure(&document), document.scene[Section::Camera].number("yaw")), (0.0, 70.0));
         assert!(document.take_restart().is_none() && !document.can_undo() && !document.is_unsaved());

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::gpu::{Adapter, Instance};
+use crate::scene::Scene;
 use crate::sim::largest_count;
-use crate::sim::models::Model;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ pub fn run(args: Args) -> Result<()> {
     let adapters = Adapter::list(&instance)?;
     let largest = |adapter: &Adapter| match adapter.unusable {
         Some(_) => 0,
-        None => largest_count(Model::Free, adapter.memory_budget(&instance), adapter.limits.binding_range),
+        None => largest_count(&Scene::default(), adapter.memory_budget(&instance), adapter.limits.binding_range),
     };
     if !args.json {
         return super::print(

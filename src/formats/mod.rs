@@ -67,19 +67,27 @@ pub struct Piece<'a> {
     pub velocities: &'a [Word],
 }
 
+impl Piece<'_> {
+    pub fn living(&self) -> impl Iterator<Item = Particle> {
+        let slots = self.positions.iter().zip(self.velocities).zip(self.first_id..);
+        slots.filter(|((_, velocity), _)| velocity[3] & DEAD == 0).map(|((position, velocity), id)| Particle {
+            id,
+            position: vector_of(position),
+            velocity: vector_of(velocity),
+            tag: velocity[3],
+        })
+    }
+}
+
 /// A state that can be read any number of times, in id order, a piece at a time.
 pub trait ParticleSource {
     fn origin(&self) -> DVec3;
     fn mass(&self, particle: &Particle) -> f32;
+    /// The words as they are stored.
     fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()>;
 
     fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
-        self.for_each_piece(&mut |piece| {
-            let slots = piece.positions.iter().zip(piece.velocities).zip(piece.first_id..);
-            slots.filter(|((_, velocity), _)| velocity[3] & DEAD == 0).try_for_each(|((position, velocity), id)| {
-                visit(Particle { id, position: vector_of(position), velocity: vector_of(velocity), tag: velocity[3] })
-            })
-        })
+        self.for_each_piece(&mut |piece| piece.living().try_for_each(&mut *visit))
     }
 }
 

@@ -1,1 +1,275 @@
+use proptest::prelude::*;
 
+use super::*;
+use crate::testing::{self, property};
+
+const SAMPLING: Sampling = Sampling { count: 4000, surface: true };
+
+fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<Points> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(format!("points.{extension}"));
+    std::fs::write(&path, bytes).unwrap();
+    read_points(&path, SAMPLING)
+}
+
+fn positions(points: &Points) -> Vec<[f64; 3]> {
+    points.colored_positions().map(|(position, _)| position.to_array()).collect()
+}
+
+fn refusal(extension: &str, bytes: impl AsRef<[u8]>) -> String {
+    let error = read(extension, bytes).map(|points| positions(&points)).unwrap_err();
+    assert!(error.is::<crate::error::Refusal>());
+    error.to_string()
+}
+
+impl ParticleSource for Points {
+    fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    fn mass(&self, particle: &Particle) -> f32 {
+        self.masses.get(particle.id as usize).copied().unwrap_or(1.0)
+    }
+
+    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
+        visit(Piece { first_id: 0, positions: &self.positions, velocities: &self.velocities })
+    }
+}
+
+const TWO: [[f64; 3]; 2] = [[1.5, -2.0, 3.0], [4.0, 5.25, 1234.5]];
+
+#[test]
+fn tables_as_people_save_them_give_the_same_points() {
+    let tables = [
+        "x,y,z\n1.5,-2,3\n4,5.25,1234.5\n",
+        "1.5,-2,3\n4,5.25,1234.5",
+        "2\n  1.5 -2\t3 0 0 1\n4   5.25 1.2345e3 0 1 0\n",
+        "\u{feff}\"Z\",\"name\",\"X\",\"Y\"\r\n3,\"a, b\",1.5,-2\r\n\r\n,,,\r\n1234.5,c,4,5.25\r\n",
+        "\"Points:0\",\"Points:1\",\"Points:2\"\n1.5,-2,3\n4,5.25,1234.5\n",
+        "sep=;\nx;y;z\n1,5;−2;3\n4;5,25;1.234,5\n",
+        "Scan of the north wall, 2 rows\n\n# made today\nX (m)\tY (m)\tZ (m)\n1.5\t-2\t3\n# a remark\n4\t5.25\t\"1,234.5\"\n",
+        "//X,Y,Z\r1.5,-2,3,\r4,5.25,1234.5,\r",
+        "# z y x\n3 -2 1,5\n1234,5 5,25 4\n",
+    ];
+    for table in tables {
+        assert_eq!(positions(&read("csv", table).unwrap()), TWO, "{table}");
+        assert_eq!(
+            positions(&read("txt", table.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).unwrap()),
+            TWO,
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn a_table_that_is_damaged_or_ambiguous_is_refused_with_its_line() {
+    let cases = [
+        ("x,y,z\n1,2,3\n4,5", "line 3: it has 2 of the 3 columns"),
+        ("x,y,z\n1,2,3\n4,,6", "line 3: `y` is empty"),
+        ("x,y,z\n1,2,3\n#N/A,5,6", "line 3: `x` is `#N/A`"),
+        ("x,y,z\n1,nan,3", "line 2: `y` is NaN"),
+        ("x,y,z\n1,2,1e60", "line 2: `z` is 1e60"),
+        ("x,y,z,mass\n1,2,3,-1", "line 2: `mass` is -1"),
+        ("x,y,z\n1,5,2,5,3,5", "line 2: it has more than the 3 columns"),
+        ("1,2,oops\n4,5,6", "line 1: `1,2,oops` looks like a row"),
+        ("a,b,c\n4,5,6", "line 1: the header `a,b,c` names no x and y"),
+        ("x,y,z,X\n1,2,3,4", "line 1: two columns both mean `x`"),
+        ("x\ty\tz\n1,234\t2\t3", "line 2: the comma in `1,234` may mark decimals or thousands"),
+        ("x;y;z\n1.5;2;3\n1,234;2;3", "the decimal mark is unclear"),
+        ("0,1,2,3\n1,4,5,6\n2,7,8,9", "may be an id or x"),
+        ("x,y,z\n", "holds no points"),
+    ];
+    cases
+        .into_iter()
+        .for_each(|(table, message)| assert!(refusal("csv", table).contains(message), "{}", refusal("csv", table)));
+}
+
+#[test]
+fn survey_coordinates_keep_their_millimetres() {
+    let points = read("csv", "X,Y,Z\n289814.153,4320978.612,170.76\n289818.001,4320980.599,170.58").unwrap();
+    let mut csv = Vec::new();
+    ExportFormat::Csv.write(&mut csv, &points).unwrap();
+    assert!(String::from_utf8(csv).unwrap().contains("\n0,289814.153,4320978.612,170.76,0,0,0,1,"));
+}
+
+fn ply_samples() -> Vec<Vec<u8>> {
+    let text = "ply  \r\nformat ascii 1.0\r\ncomment faces first\r\nelement edge 1\r\nproperty list uint8 int32 ends\r\nelement vertex 2\r\n\
+                property float32 x\r\nproperty float32 y\r\nproperty double z\r\nend_header\r\n2 0 1\r\n1.5 -2 3\r\n4 5.25 1234.5\r\n";
+    let header = |order| {
+        format!(
+            "ply\nformat binary_{order}_endian 1.0\nelement vertex 2\nproperty double z\nproperty uchar flag\nproperty float x\nproperty float y\nend_header\n"
+        )
+    };
+    let big = TWO.iter().flat_map(|[x, y, z]| {
+        [&z.to_be_bytes()[..], &[7], &(*x as f32).to_be_bytes(), &(*y as f32).to_be_bytes()].concat()
+    });
+    let little = TWO.iter().flat_map(|[x, y, z]| {
+        [&z.to_le_bytes()[..], &[7], &(*x as f32).to_le_bytes(), &(*y as f32).to_le_bytes()].concat()
+    });
+    vec![text.into(), header("big").bytes().chain(big).collect(), header("little").bytes().chain(little).collect()]
+}
+
+const VTK_SAMPLE: &str = "# vtk DataFile Version 5.1\n\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 2 double\n1.5 -2 3 4\n5.25 1234.5\nMETADATA\nINFORMATION 0\n\n\
+    CELLS 3 2\nOFFSETS vtktypeint64\n0 1 2\nCONNECTIVITY vtktypeint64\n0 1\nCELL_TYPES 2\n1\n1\nPOINT_DATA 2\nSCALARS Mass float\nLOOKUP_TABLE default\n2 3\n\
+    FIELD FieldData 1\nvelocity 3 2 float\n0 0 0 7 8 9\n";
+const OBJ_SAMPLE: &str = "# a 3 by 1 strip of unequal faces\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 3 0 0\nv 3 1 0\nf 1/1 2/2 3/3 4/4\nf 2//1 -2 -1 3\n";
+
+#[test]
+fn ply_and_vtk_are_read_in_each_of_their_forms() {
+    ply_samples().iter().for_each(|sample| assert_eq!(positions(&read("ply", sample).unwrap()), TWO));
+    let points = read("vtk", VTK_SAMPLE).unwrap();
+    assert_eq!(
+        (positions(&points), &points.masses[..], vector_of(&points.velocities[1])),
+        (TWO.into(), &[2.0, 3.0][..], Vec3::new(7.0, 8.0, 9.0))
+    );
+}
+
+#[test]
+fn a_header_that_claims_too_much_or_too_little_is_refused() {
+    let ply = |count: &str, body| {
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex {count}\nproperty float x\nproperty float y\nproperty float z\nend_header\n{body}"
+        )
+    };
+    assert!(refusal("ply", ply("99999999999999", "1 2 3\n")).contains("claims 99999999999999"));
+    assert!(refusal("ply", ply("1", "1 2 3\n4 5 6\n")).contains("line 9: there are more rows"));
+    assert!(refusal("ply", ply("2", "1.000 2.000 3.000\n4 5")).contains("line 9: the file is cut off"));
+    assert!(refusal("ply", ply("0", "")).contains("holds no points"));
+    assert!(refusal("vtk", VTK_SAMPLE.replace("POINTS 2", "POINTS 18446744073709551615")).contains("claims"));
+}
+
+#[test]
+fn a_surface_is_sampled_evenly_and_a_picture_keeps_its_colours() {
+    let strip = positions(&read("obj", OBJ_SAMPLE).unwrap());
+    for third in [0.0, 1.0, 2.0] {
+        assert!(strip.iter().filter(|[x, ..]| (third..third + 1.0).contains(x)).count().abs_diff(4000 / 3) < 15);
+    }
+    let mut png = std::io::Cursor::new(Vec::new());
+    image::RgbaImage::from_raw(2, 2, [[255, 0, 0, 255], [0; 4], [0; 4], [0, 0, 255, 255]].concat())
+        .unwrap()
+        .write_to(&mut png, image::ImageFormat::Png)
+        .unwrap();
+    let picture = read("png", png.get_ref()).unwrap();
+    assert_eq!(picture.positions.len(), 4000);
+    assert!(picture.colored_positions().all(|(at, color)| if color == 0xff {
+        at.x <= 0.0 && at.y >= 0.0
+    } else {
+        color == 0xff_0000 && at.x >= 0.0 && at.y <= 0.0
+    }));
+    let (low, high) = picture::text_points("III", 1000).extent();
+    assert!(high.x - low.x > 0.5 && high.y - low.y > 0.5);
+}
+
+fn random_points(seed: u64, count: usize, offset: f64) -> Points {
+    let mut builder =
+        points::Builder::for_roles(&(0..10).map(|role| Some(points::Role(role))).collect::<Vec<_>>(), 0).unwrap();
+    builder.white = Some(255.0);
+    for [a, b, c] in testing::points(seed).take(3 * count).collect::<Vec<_>>().as_chunks().0 {
+        let (at, velocity, color) = (*a * 3.0 + offset, *b * 10f64.powf(30.0 * c.x), (c.abs() * 255.0).round());
+        builder
+            .push(&[at.x, at.y, at.z, velocity.x, velocity.y, velocity.z, c.y.abs(), color.x, color.y, color.z])
+            .unwrap();
+    }
+    builder.finish()
+}
+
+#[test]
+fn every_export_reads_back_exactly() {
+    property(40, (any::<u64>(), 2..50usize, prop_oneof![Just(0.0), Just(4e6)]), |(seed, count, offset)| {
+        let points = random_points(seed, count, offset);
+        for (format, extension) in [(ExportFormat::Csv, "csv"), (ExportFormat::Ply, "ply"), (ExportFormat::Vtk, "vtk")]
+        {
+            let mut bytes = Vec::new();
+            format.write(&mut bytes, &points).unwrap();
+            let back = read(extension, bytes).unwrap();
+            assert!(
+                (back.origin, &back.velocities, &back.masses) == (points.origin, &points.velocities, &points.masses),
+                "{extension}"
+            );
+            // Beside 4,000,000 even an f64 has only nanometres.
+            let apart = back
+                .colored_positions()
+                .zip(points.colored_positions())
+                .map(|(a, b)| a.0.distance(b.0))
+                .fold(0.0, f64::max);
+            assert!(apart <= offset * 1e-15, "{extension}: {apart}");
+        }
+    });
+}
+
+fn snapshot_sample() -> Vec<u8> {
+    let (points, mut bytes) = (random_points(1, 3, 0.0), Vec::new());
+    Snapshot::write(&mut bytes, "seed = 2".into(), 0.into(), 3, Some(&points), &points).unwrap();
+    bytes
+}
+
+#[test]
+fn a_snapshot_with_any_byte_changed_or_missing_is_refused() {
+    let read = |bytes: &[u8]| Snapshot::read(Input::new(bytes, bytes.len() as u64));
+    let good = snapshot_sample();
+    assert_eq!(read(&good).unwrap().imported.unwrap().masses, random_points(1, 3, 0.0).masses);
+    for at in 0..good.len() {
+        let mut changed = good.clone();
+        changed[at] ^= 2;
+        assert!(read(&changed).is_err() && read(&good[..at]).is_err(), "byte {at}");
+    }
+}
+
+/// `FUZZ_CASES=1000000` is the long form.
+#[test]
+fn damaged_files_give_finite_points_or_a_refusal() {
+    let mut samples = ply_samples();
+    samples.extend([
+        VTK_SAMPLE.into(),
+        OBJ_SAMPLE.into(),
+        "title\n\"x\";y;z;mass\n1,5;2;3;4\n5;6;7;8\n".into(),
+        snapshot_sample(),
+    ]);
+    for format in [ExportFormat::Csv, ExportFormat::Ply, ExportFormat::Vtk] {
+        samples.push(Vec::new());
+        format.write(samples.last_mut().unwrap(), &random_points(2, 3, 0.0)).unwrap();
+    }
+    let words = [
+        "",
+        " ",
+        "\n",
+        "0",
+        "-1",
+        "4294967296",
+        "18446744073709551615",
+        "1e999",
+        "nan",
+        "list uchar ",
+        "\"",
+        ",",
+        "\u{0}",
+        "é",
+        "element face 1\n",
+    ];
+    let insert = prop_oneof![
+        prop::sample::select(words.map(|word| word.as_bytes().to_vec()).to_vec()),
+        prop::collection::vec(any::<u8>(), 0..4)
+    ];
+    let edits = prop::collection::vec((any::<prop::sample::Index>(), 0..9usize, insert), 1..5);
+    property(
+        std::env::var("FUZZ_CASES").map_or(3000, |cases| cases.parse().unwrap()),
+        (prop::sample::select(samples), edits),
+        |(mut bytes, edits)| {
+            for (at, cut, insert) in edits {
+                let at = at.index(bytes.len());
+                bytes.splice(at..bytes.len().min(at + cut), insert);
+            }
+            let input = || Input::new(&bytes[..], bytes.len() as u64);
+            let _ = Snapshot::read(input());
+            let sampling = Sampling { count: 20, surface: true };
+            for points in
+                [ply::read(input(), sampling), vtk::read(input()), table::read(input()), mesh::read_obj(input(), 20)]
+                    .into_iter()
+                    .flatten()
+            {
+                assert_eq!(points.positions.len(), points.velocities.len());
+                assert!(points.positions.iter().chain(&points.velocities).all(|word| vector_of(word).is_finite()));
+            }
+        },
+    );
+}

@@ -99,7 +99,10 @@ impl<R: BufRead> Reader<R> {
                 }
             }
             _ => {
-                return Err(format!("{place}{} is not a VTK section; the file may be damaged", quote(&words.join(" "))));
+                return Err(format!(
+                    "{place}{} is not a VTK section; the file may be damaged",
+                    quote(&words.join(" "))
+                ));
             }
         }
         Ok(())

@@ -254,7 +254,8 @@ impl Gpu {
         self.trials.strike("timeout", vk::Result::TIMEOUT).with_context(blame)?;
         while !self.is_done(ticket)? {
             let queue = self.queue(ticket.queue);
-            let (timeline, next) = ([queue.timeline], [queue.finished + 1]);
+            // One submit at a time, each with its own patience. Another thread may have seen the last one finish.
+            let (timeline, next) = ([queue.timeline], [ticket.value.min(queue.finished + 1)]);
             drop(queue);
             let info = vk::SemaphoreWaitInfo::default().semaphores(&timeline).values(&next);
             // SAFETY: the semaphore lives as long as `self`.

@@ -23,7 +23,6 @@ pub use view::{Framing, Shot, Style};
 
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Kernel, Module, Op, Purpose, shader_struct};
 use crate::scene::Section;
-use crate::sim::SLOT_BYTES;
 
 shader_struct! {
     /// For the kernels that run over particles. Each says what it makes of the last four.
@@ -71,7 +70,11 @@ impl Frame<'_> {
         for (index, chunk) in self.shot.shown.slot.chunks.iter().enumerate() {
             let constants = DrawConstants { base: chunk.base, count: chunk.len(), ..constants };
             let op = kernel.over(chunk.len() << lanes, &constants, &self.bindings(index, own));
-            self.ops.push(op.named(name).moving(SLOT_BYTES * u64::from(chunk.len())).independent(index > 0));
+            self.ops.push(
+                op.named(name)
+                    .moving(self.shot.shown.slot.storage.bytes() * u64::from(chunk.len()))
+                    .independent(index > 0),
+            );
         }
     }
 

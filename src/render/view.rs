@@ -5,8 +5,9 @@ use glam::{DMat4, DVec2, DVec3, Mat4, UVec2, UVec4, Vec2, Vec4};
 use super::{Camera, palette};
 use crate::gpu::shader_struct;
 use crate::scene::{Block, Scene, Section, Type};
-use crate::sim::Shown;
 use crate::sim::models::Model;
+use crate::sim::{Shown, Storage};
+use crate::table::packed_color;
 
 pub const LEVELS: usize = 7;
 const PALETTE_SIZE: usize = 64;
@@ -41,6 +42,7 @@ shader_struct! {
         step: u32,
         seed: u32,
         has_ids: u32,
+        is_compact: u32,
         species: u32,
         color_by: u32,
         radius: f32,
@@ -62,6 +64,7 @@ shader_struct! {
         refraction: f32,
         lighting: f32,
         collider_count: u32,
+        _pad: [u32; 3],
     }
 }
 
@@ -207,7 +210,7 @@ impl Shot<'_> {
             Vec4::new(
                 (emitter.number("lifetime") / self.shown.dt) as f32,
                 emitter.float("lifetime_variation"),
-                0.0,
+                packed_color(&emitter) as f32,
                 0.0,
             )
         };
@@ -248,6 +251,8 @@ impl Shot<'_> {
             step: self.shown.step as u32,
             seed: scene.seed(),
             has_ids: self.shown.slot.ids.is_some().into(),
+            is_compact: (self.shown.slot.storage == Storage::Compact).into(),
+            _pad: [0; 3],
             species: species as u32,
             color_by: colorings.iter().position(|name| name == look.choice("color")).unwrap_or(0) as u32,
             radius: self.radius(&look) as f32,

@@ -252,6 +252,11 @@ impl Scene {
         self[Section::Particles].flag("flat")
     }
 
+    /// Whether each particle is stored in one word instead of two. Only free ones can be.
+    pub fn is_compact(&self) -> bool {
+        self[Section::Particles].flag("compact") && self.model() == "free"
+    }
+
     /// The lower and upper corner, unless the scene is unbounded.
     pub fn bounds(&self) -> Option<(DVec3, DVec3)> {
         let bounds = &self[Section::Bounds];

@@ -1,1 +1,83 @@
+//! The reference half of `docs/scenes.md`, made from the parameter tables.
 
+use std::fmt::Write;
+
+use super::param::{LARGEST, show_number};
+use super::{Param, Section, Type};
+
+const MARK: &str = "## Reference\n";
+
+fn row(param: &Param) -> String {
+    let allowed = match (&param.ty, param.limit) {
+        (Type::Choice(choices), _) => choices.join(", "),
+        (Type::Flag | Type::Text | Type::Color | Type::Gradient, _) => String::new(),
+        (_, [low, high]) if low == -LARGEST && high == LARGEST => String::new(),
+        (_, [1e-9, LARGEST]) => "above 0".into(),
+        (_, [low, LARGEST]) => format!("{} or more", show_number(low)),
+        (_, [low, high]) => format!("{} to {}", show_number(low), show_number(high)),
+    };
+    let only = if param.kinds.is_empty() { String::new() } else { format!(" For {}.", param.kinds.join(", ")) };
+    let fixed = if param.fixed { " Cannot be animated." } else { "" };
+    format!(
+        "| `{}` | `{}` | {} | {allowed} | {}{only}{fixed} |\n",
+        param.name,
+        param.to_toml(&param.default),
+        param.unit,
+        param.help
+    )
+}
+
+fn table<'a>(params: impl Iterator<Item = &'a Param>) -> String {
+    let rows: String = params.map(row).collect();
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("\n| Key | Default | Unit | Allowed | Meaning |\n|---|---|---|---|---|\n{rows}")
+    }
+}
+
+fn reference() -> String {
+    let mut text = String::from(MARK);
+    for section in Section::ALL {
+        let (key, shared) = (section.key(), section.shared_params());
+        let _ = match section {
+            Section::Top => writeln!(text, "\n### Top level"),
+            _ if section.is_list() => writeln!(text, "\n### `[[{key}]]`\n\nAt most {}.", section.count().end()),
+            _ => writeln!(text, "\n### `[{key}]`"),
+        };
+        if !matches!(section, Section::Model | Section::Force) {
+            text += if section.has_kinds() { "\n| `kind` | |\n|---|---|\n" } else { "" };
+            section
+                .kinds()
+                .iter()
+                .filter(|_| section.has_kinds())
+                .for_each(|kind| text += &format!("| `{}` | {} |\n", kind.name, kind.about));
+            text += &table(shared.iter().map(|param| &**param));
+            continue;
+        }
+        if !shared.is_empty() {
+            text += &format!(
+                "\nEvery force that has a `position` also has these:\n{}",
+                table(shared.iter().map(|param| &**param))
+            );
+        }
+        for kind in section.kinds() {
+            let own = kind.params.iter().filter(|param| !shared.contains(param));
+            text +=
+                &format!("\n#### `kind = \"{}\"`\n\n{}\n{}", kind.name, kind.about, table(own.map(|param| &**param)));
+        }
+    }
+    text
+}
+
+#[test]
+fn the_docs_list_every_parameter_as_it_is_declared() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scenes.md");
+    let docs = std::fs::read_to_string(path).unwrap();
+    let expected = docs.split(MARK).next().unwrap().to_owned() + &reference();
+    if crate::testing::is_updating() {
+        std::fs::write(path, &expected).unwrap();
+    } else {
+        assert!(docs == expected, "docs/scenes.md is out of date; run this test with UPDATE_EXPECTED=1");
+    }
+}

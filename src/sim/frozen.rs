@@ -8,7 +8,7 @@ use glam::DVec3;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::clock::Clock;
-use super::state::Slot;
+use super::state::{Slot, Storage, unpack_compact};
 use crate::formats::{Particle, ParticleSource, Piece, Points, Word};
 use crate::gpu::{Download, Gpu, QueueId, Ticket};
 
@@ -22,6 +22,7 @@ pub struct Frozen {
     pub(super) slot: Slot,
     pub(super) written: Ticket,
     pub(super) emitter_masses: Vec<f32>,
+    pub(super) emitter_colors: Vec<u32>,
     pub origin: DVec3,
     pub imported: Option<Arc<Points>>,
     pub clock: Clock,
@@ -51,6 +52,17 @@ impl ParticleSource for Frozen {
             (None, Some(points)) => points.masses.get(particle.id as usize).copied().unwrap_or(1.0),
             (emitter, _) => self.emitter_masses.get(emitter.unwrap_or(0)).copied().unwrap_or(1.0),
         }
+    }
+
+    fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
+        self.for_each_piece(&mut |piece| {
+            if self.slot.storage != Storage::Compact {
+                return piece.living().try_for_each(&mut *visit);
+            }
+            let (positions, velocities): (Vec<_>, Vec<_>) =
+                piece.positions.iter().map(|word| unpack_compact(*word, &self.emitter_colors).into()).unzip();
+            Piece { positions: &positions, velocities: &velocities, ..piece }.living().try_for_each(&mut *visit)
+        })
     }
 
     fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {

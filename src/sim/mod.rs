@@ -28,7 +28,7 @@ pub use shapes::Shapes;
 use sources::Sources;
 pub use sources::Start;
 use state::{BACK, FRONT};
-pub use state::{SLOT_BYTES, Slot};
+pub use state::{Slot, Storage};
 pub use statistics::{Statistics, Survey};
 
 use crate::error::{refusal, refuse};
@@ -65,11 +65,12 @@ pub struct Shown {
     index: usize,
 }
 
-/// The most particles of a model that fit in so much device memory.
-pub fn largest_count(model: Model, memory: u64, binding_range: u64) -> u32 {
+/// The most particles of a scene that fit in so much device memory.
+pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
+    let model = Model::of(scene);
     // Leaves room for the picture, the driver and the desktop.
     let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);
-    let by_memory = (memory - spare) / model.bytes_per_particle();
+    let by_memory = (memory - spare) / (2 * Storage::of(scene).bytes() + model.scratch_bytes());
     let by_binding = if model.interacts() { binding_range / size_of::<Word>() as u64 } else { u64::MAX };
     by_memory.min(by_binding).min(4_000_000_000) as u32
 }
@@ -190,8 +191,9 @@ impl Simulation {
 
     /// Whether the running particles make no sense in the edited scene.
     pub fn must_restart_for(&self, scene: &Scene) -> bool {
-        let beginning =
-            |scene: &Scene| (scene.model(), scene.seed(), scene.is_flat(), scene[Section::Time].number("start"));
+        let beginning = |scene: &Scene| {
+            (scene.model(), scene.seed(), scene.is_flat(), scene.is_compact(), scene[Section::Time].number("start"))
+        };
         beginning(scene) != beginning(&self.scene)
             || (Model::of(scene).interacts() && scene.count() != self.scene.count())
     }
@@ -250,15 +252,18 @@ impl Simulation {
         around: &Surroundings,
         shapes: &shapes::Loaded,
     ) -> Result<([Slot; 2], Option<Solver>, Sources)> {
-        let (model, count) = (Model::of(scene), scene.count());
+        let (storage, count) = (Storage::of(scene), scene.count());
+        if start.is_some_and(|start| !start.can_be_stored(storage)) {
+            refuse!("these particles came from a file, so `particles.compact` cannot change");
+        }
         if let Some((positions, _)) =
             start.unwrap_or(&self.start).state().filter(|state| state.0.len() != count as usize)
         {
             refuse!("these {} particles came from a file, so their count cannot change", positions.len());
         }
-        let resized = count != self.slots[0].count() || model.interacts() != self.slots[0].ids.is_some();
+        let resized = count != self.slots[0].count() || storage != self.slots[0].storage;
         let gpu = &self.gpu;
-        let largest = || largest_count(model, gpu.memory_budget(), gpu.adapter.limits.binding_range);
+        let largest = || largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range);
         if resized && count > largest() {
             refuse!(
                 "{count} particles do not fit on {}; the largest count for `{}` is {}",
@@ -268,7 +273,7 @@ impl Simulation {
             );
         }
         let allocate = || {
-            let slot = |index: usize| self.slots[index].resized(gpu, count, model.interacts());
+            let slot = |index: usize| self.slots[index].resized(gpu, count, storage);
             let solver =
                 (resized || !self.solver.suits(scene, around)).then(|| Solver::new(gpu, scene, around)).transpose()?;
             let sources = match start {
@@ -283,7 +288,7 @@ impl Simulation {
             }
             let _ = gpu.finish();
             let held: u64 = Purpose::ALL.into_iter().map(|purpose| gpu.memory_used(purpose)).sum();
-            let fits = largest_count(model, gpu.memory_budget().saturating_sub(held), gpu.adapter.limits.binding_range)
+            let fits = largest_count(scene, gpu.memory_budget().saturating_sub(held), gpu.adapter.limits.binding_range)
                 .min(count / 4 * 3);
             refusal!("the GPU ran out of memory for {count} particles; a count of {} should fit", fits.max(1))
         })
@@ -300,7 +305,8 @@ impl Simulation {
         let mut planner =
             Planner { kernels, constants, front, back, common, piece: f64::INFINITY, ops: Default::default() };
         planner.light(Op::write("settings", &self.values, &values));
-        (0..back.chunks.len()).for_each(|chunk| planner.each_particle("populate", chunk, 0, 0.0, SLOT_BYTES, &[]));
+        (0..back.chunks.len())
+            .for_each(|chunk| planner.each_particle("populate", chunk, 0, 0.0, back.storage.bytes(), &[]));
         let ops: Vec<_> = planner.ops.into_iter().map(|(op, _)| op).collect();
         self.submit(&ops)?;
         self.adopt(slots);
@@ -420,7 +426,7 @@ impl Simulation {
         let front = self.front();
         let (mut slot, mut written) = (front.slot.clone(), front.written);
         if copy || slot.ids.is_some() {
-            slot = Slot::default().resized(&self.gpu, slot.count(), slot.ids.is_some())?;
+            slot = Slot::default().resized(&self.gpu, slot.count(), slot.storage)?;
             let ops = if slot.ids.take().is_some() {
                 let unsort = Module::new(&self.gpu, 128, "#include sim/unsort")?.kernel("unsort")?;
                 vec![unsort.over(slot.count(), &(), &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat())]
@@ -443,6 +449,7 @@ impl Simulation {
             slot,
             written,
             emitter_masses: emitters::particle_masses(&self.scene),
+            emitter_colors: self.scene.list(Section::Emitter).iter().map(crate::table::packed_color).collect(),
             origin: self.around.origin,
             imported: self.start.points().cloned(),
             clock: self.clock.clone(),

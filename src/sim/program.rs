@@ -137,6 +137,7 @@ fn switches(scene: &Scene, around: &Surroundings) -> String {
         ("COLLIDER_KINDS", mask(&mut scene.active(Section::Collider))),
     ];
     let flags = [
+        ("COMPACT", scene.is_compact()),
         ("FLAT", scene.is_flat()),
         ("INTERACTIVE", around.pointer.is_some()),
         ("HAS_MASSES", around.heaviest.is_some()),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::DVec3;
 
+use super::Storage;
 use super::program::needs_homes;
 use crate::formats::{Points, Snapshot, Word};
 use crate::gpu::{Buffer, Gpu, Purpose, Ticket};
@@ -36,6 +37,16 @@ impl Start {
             Self::Points(points) => Some((&points.positions, &points.velocities)),
             Self::Snapshot(snapshot) => Some((&snapshot.positions, &snapshot.velocities)),
         }
+    }
+
+    /// State from a file is compact or it is not.
+    pub(super) fn can_be_stored(&self, storage: Storage) -> bool {
+        let is_compact = match self {
+            Self::Emitters => return true,
+            Self::Points(_) => false,
+            Self::Snapshot(snapshot) => Scene::parse(&snapshot.scene, "").is_ok_and(|scene| scene.is_compact()),
+        };
+        is_compact == (storage == Storage::Compact)
     }
 
     pub fn origin(&self) -> DVec3 {

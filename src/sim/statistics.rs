@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, Vec4};
 
-use super::{Shown, Simulation, state::FRONT};
+use super::{Shown, Simulation, Storage, state::FRONT};
 use crate::gpu::{Bind, Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, shader_struct};
 
 /// Each leaves one partial sum, which the host adds in f64.
@@ -14,7 +14,7 @@ const VECTORS_A_GROUP: usize = 3;
 const BINS: usize = 256;
 
 shader_struct! {
-    struct SurveyConstants { emitter_masses: [Vec4; 4], base: u32, count: u32, has_ids: u32, has_masses: u32, groups: u32, _pad: [u32; 3] }
+    struct SurveyConstants { emitter_masses: [Vec4; 4], base: u32, count: u32, has_ids: u32, has_masses: u32, is_compact: u32, groups: u32, _pad: [u32; 2] }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +65,7 @@ impl Survey {
         let mut constants: SurveyConstants = bytemuck::Zeroable::zeroed();
         bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()].copy_from_slice(&masses);
         (constants.has_ids, constants.has_masses) = (shown.slot.ids.is_some().into(), own_masses.is_some().into());
+        constants.is_compact = (shown.slot.storage == Storage::Compact).into();
         let mut ops =
             vec![Op::fill("statistics", &self.bins, 0), Op::fill("statistics", &self.sums, 0).independent(true)];
         for (index, chunk) in shown.slot.chunks.iter().enumerate() {
@@ -81,7 +82,7 @@ impl Survey {
             ops.push(
                 self.kernel
                     .over(constants.groups * self.kernel.group(), &constants, &bindings)
-                    .moving(super::SLOT_BYTES * u64::from(chunk.len())),
+                    .moving(shown.slot.storage.bytes() * u64::from(chunk.len())),
             );
         }
         let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, uploaded])?;

@@ -1,1 +1,213 @@
+use egui::accesskit::Role;
+use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
 
+use super::*;
+use crate::render::Camera;
+use crate::scene::presets;
+
+type Window = Harness<'static, Option<Workspace>>;
+
+fn window_at(preset: &'static str, scale: f32) -> Window {
+    let run = move |ui: &mut egui::Ui, workspace: &mut Option<Workspace>| {
+        show(
+            ui,
+            workspace
+                .get_or_insert_with(|| Workspace::new(ui.ctx(), Opening::preset(preset).unwrap(), Settings::default())),
+        );
+    };
+    let mut window = Harness::builder()
+        .with_size([1280.0, 720.0])
+        .with_pixels_per_point(scale)
+        .with_step_dt(0.1)
+        .build_ui_state(run, None);
+    window.run_steps(3);
+    window
+}
+
+fn window(preset: &'static str) -> Window {
+    window_at(preset, 1.0)
+}
+
+fn workspace(window: &mut Window) -> &mut Workspace {
+    window.state_mut().as_mut().unwrap()
+}
+
+fn scene(window: &mut Window) -> Scene {
+    workspace(window).document.scene.clone()
+}
+
+fn click(window: &mut Window, label: &str) {
+    window.get_all_by_label(label).next().unwrap().click();
+    window.run_steps(12);
+}
+
+fn press(window: &mut Window, modifiers: Modifiers, key: Key) {
+    window.key_press_modifiers(modifiers, key);
+    window.run_steps(2);
+}
+
+fn drag(window: &mut Window, path: &[Pos2]) {
+    window.hover_at(path[0]);
+    window.drag_at(path[0]);
+    path.iter().for_each(|point| window.hover_at(*point));
+    window.drop_at(path[path.len() - 1]);
+    window.run_steps(2);
+}
+
+fn slider(window: &Window, label: &str) -> egui::Rect {
+    window.get_all_by_role_and_label(Role::Slider, label).next().unwrap().rect()
+}
+
+fn replace_text(window: &mut Window, text: &str) {
+    press(window, Modifiers::COMMAND, Key::A);
+    window.event(Event::Text(text.into()));
+    window.run_steps(6);
+}
+
+#[test]
+fn a_whole_drag_is_one_undo_even_when_it_leaves_the_panel() {
+    let mut window = window("nebula");
+    let (before, rail) = (scene(&mut window), slider(&window, "Strength"));
+    drag(&mut window, &[rail.center(), rail.right_center(), pos2(800.0, 400.0), pos2(900.0, 300.0)]);
+    let after = scene(&mut window);
+    assert_eq!((after[Section::Force].number("strength"), &after[Section::Camera]), (20.0, &before[Section::Camera]));
+    assert_eq!(workspace(&mut window).pointer.pull, 0.0);
+    press(&mut window, Modifiers::COMMAND, Key::Z);
+    assert!(scene(&mut window) == before && !workspace(&mut window).document.can_undo());
+    click(&mut window, "Redo");
+    assert_eq!(scene(&mut window), after);
+}
+
+#[test]
+fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
+    let mut window = window("nebula");
+    let field = slider(&window, "Strength").right_center() + vec2(30.0, 0.0);
+    drag(&mut window, &[field]);
+    [Key::R, Key::Space, Key::H, Key::Num2].into_iter().for_each(|key| press(&mut window, Modifiers::NONE, key));
+    replace_text(&mut window, "50");
+    press(&mut window, Modifiers::NONE, Key::Enter);
+    assert_eq!(scene(&mut window)[Section::Force].number("strength"), 50.0);
+    let state = workspace(&mut window);
+    assert!(
+        !state.controls.paused
+            && !state.hidden
+            && state.document.name() == "nebula"
+            && state.document.take_restart().is_none()
+    );
+
+    click(&mut window, "More for Strength");
+    click(&mut window, "Animate with an oscillator");
+    assert!(scene(&mut window)[Section::Force].is_animated());
+    click(&mut window, "More for Strength");
+    click(&mut window, "Reset to default");
+    assert!(
+        scene(&mut window)[Section::Force].number("strength") == 2.0
+            && !scene(&mut window)[Section::Force].is_animated()
+    );
+}
+
+#[test]
+fn forces_are_added_duplicated_renamed_muted_and_removed() {
+    let mut window = window("figure-eight");
+    for label in ["Forces", "➕ Add force", "Drag", "Duplicate Drag", "Mute Drag"] {
+        click(&mut window, label);
+    }
+    window.get_by_role_and_label(Role::TextInput, "Name").click();
+    window.run_steps(2);
+    replace_text(&mut window, "Air");
+    press(&mut window, Modifiers::NONE, Key::Enter);
+    let forces = |window: &mut Window| {
+        scene(window).list(Section::Force).iter().map(|force| (force.title(), force.muted)).collect::<Vec<_>>()
+    };
+    assert_eq!(forces(&mut window), [("Drag".into(), true), ("Air".into(), false)]);
+    click(&mut window, "Remove Drag");
+    assert_eq!(forces(&mut window), [("Air".into(), false)]);
+}
+
+#[test]
+fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
+    let mut window = window("figure-eight");
+    ["Forces", "➕ Add force", "Custom"].into_iter().for_each(|label| click(&mut window, label));
+    window.get_by_role(Role::MultilineTextInput).click();
+    window.run_steps(2);
+    replace_text(&mut window, "return -strength * position;");
+    replace_text(&mut window, "return -strenth * position;");
+    window.get_by_label_contains("line 1, column 9");
+    assert_eq!(scene(&mut window)[Section::Force].code, "return -strength * position;");
+}
+
+#[test]
+fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
+    for scale in [1.0, 1.5, 2.0] {
+        let (mut window, at) = (window_at("fountain", scale), pos2(1000.0, 200.0));
+        window.hover_at(at);
+        window.drag_at(at);
+        window.run_steps(2);
+        // The camera as the renderer makes it, in pixels.
+        let (state, size) = (workspace(&mut window), DVec2::new(1280.0, 720.0) * f64::from(scale));
+        let camera =
+            Camera::new(&state.document.scene[Section::Camera], false, 0.0, size * state.zoom, size * state.centre);
+        let on_screen = |point| camera.project(point).unwrap() / f64::from(scale);
+        assert!(state.pointer.pull > 0.0 && on_screen(state.pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
+        assert!((camera.depth_of(state.pointer.position) - camera.distance).abs() < 1e-9);
+        window.drop_at(at);
+
+        let sphere = |window: &mut Window| on_screen(scene(window).list(Section::Collider)[1].vector("position"));
+        let from = sphere(&mut window).as_vec2();
+        drag(&mut window, &[0.0, 20.0, 60.0, 100.0].map(|by| pos2(from.x + by, from.y - by)));
+        assert!(
+            sphere(&mut window).as_vec2().abs_diff_eq(from + glam::Vec2::new(100.0, -100.0), 0.5),
+            "{} from {from}",
+            sphere(&mut window)
+        );
+    }
+}
+
+#[test]
+fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
+    let mut window = window("nebula");
+    ["Gallery", "Aurora"].into_iter().for_each(|label| click(&mut window, label));
+    press(&mut window, Modifiers::NONE, Key::ArrowRight);
+    assert_eq!(workspace(&mut window).document.name(), presets::gallery()[2]);
+    press(&mut window, Modifiers::NONE, Key::Num1);
+    let before = scene(&mut window);
+    press(&mut window, Modifiers::NONE, Key::S);
+    assert!(scene(&mut window) != before);
+    ["seed = 9", "seed = nine"].into_iter().for_each(|text| window.event(Event::Paste(text.into())));
+    window.run_steps(2);
+    window.get_by_label_contains("the clipboard:1");
+    assert_eq!(scene(&mut window).seed(), 9);
+    (0..2).for_each(|_| press(&mut window, Modifiers::COMMAND, Key::Z));
+    assert_eq!(scene(&mut window), before);
+    assert!(presets::gallery().into_iter().all(|name| gallery::thumbnail(name).is_some()), "run scripts/gallery");
+}
+
+#[test]
+fn the_life_matrix_is_painted_and_reseeded() {
+    let mut window = window("life-cells");
+    let entry = |window: &mut Window| crate::sim::models::life::matrix(&scene(window)[Section::Model])[0][1];
+    let before = entry(&mut window);
+    click(&mut window, "Species 1 to 2");
+    assert!((entry(&mut window) - (before + 0.25).min(1.0)).abs() < 1e-9);
+    click(&mut window, "Symmetric");
+    let matrix = crate::sim::models::life::matrix(&scene(&mut window)[Section::Model]);
+    assert!((0..6).all(|row| (0..6).all(|column| matrix[row][column] == matrix[column][row])));
+}
+
+#[test]
+fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
+    for preset in presets::names() {
+        let mut window = window(preset);
+        for tab in ["Forces", "Emitters", "Colliders", "World", "Look"] {
+            window.get_by_role_and_label(Role::Button, tab).click();
+            window.run_steps(2);
+            assert!(
+                window.query_all_by_role(Role::SpinButton).all(|field| field.rect().right() < 360.0),
+                "{preset}, {tab}"
+            );
+        }
+        assert!(!workspace(&mut window).document.is_unsaved(), "{preset}");
+    }
+}

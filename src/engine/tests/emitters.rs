@@ -97,7 +97,7 @@ fn a_particle_that_turns_non_finite_is_reborn() {
 fn every_particle_moves_once_at_any_count_in_any_chunks() {
     let cases = [
         ("", &[1, 63, 257, 200_001][..]),
-        ("binding-range=65536,groups-per-axis=7", &[4096, 10_001]),
+        ("binding-range=2097152,groups-per-axis=97", &[131_072, 300_001]),
         ("", &[8_388_609]),
     ];
     for (trials, counts) in cases {

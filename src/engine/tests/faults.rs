@@ -33,7 +33,7 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
         engine.request(&second, Some(Start::Emitters));
         if let Err(error) = engine.apply_changes(true) {
             expected(&error);
-            assert_eq!((engine.simulation.scene(), engine.after(1).len()), (&first, 10), "{allocation}");
+            assert_eq!((engine.after(1).len(), engine.simulation.scene()), (10, &first), "{allocation}");
             continue;
         }
         assert!(allocation > 40, "the walk must have passed every allocation");

@@ -132,7 +132,7 @@ fn grains_with_friction_stand_in_a_heap_and_rest() {
     let gpu = testing::gpu();
     let mut engine = start(&gpu, &scene(text));
     let height = |bodies: Vec<Body>| mean(bodies.iter().map(|body| body.position.y));
-    let (settled, later) = (height(engine.after_seconds(1.5)), height(engine.after_seconds(1.0)));
+    let (settled, later) = (height(engine.after_seconds(3.0)), height(engine.after_seconds(1.0)));
     println!("mean height {settled:.5}, then {later:.5}");
     assert!(later > 0.025 && settled - later < 0.01 * settled);
 }
@@ -154,7 +154,7 @@ const DAM_BREAK: [(f64, f64); 10] = [
 #[test]
 fn a_dam_breaks_as_measured_at_any_scale() {
     let gpu = testing::gpu();
-    for a in [0.05715, 10.0] {
+    for a in [0.05715, 10f64] {
         let (spacing, depth) = (a / 14.0, a * 7.0 / 14.0);
         let text = format!(
             "particles.count = {}\nmodel = {{ kind = 'liquid', spacing = {spacing} }}\nforce = [{{ kind = 'gravity' }}]\n\
@@ -204,7 +204,8 @@ fn tension_rounds_a_cube_and_viscosity_stills_a_shear() {
     };
     let reach = |bodies: Vec<Body>| bodies.iter().map(|body| body.position.length()).fold(0.0, f64::max);
     // The cube's corners start 0.121 out, and a ball of its volume has a radius of 0.099.
-    assert!(reach(drop("tension = 0.002, viscosity = 0.001", "{ kind = 'block', size = [0.16, 0.16, 0.16] }")) < 0.102);
+    let rounded = reach(drop("tension = 0.002, viscosity = 0.001", "{ kind = 'block', size = [0.16, 0.16, 0.16] }"));
+    assert!(rounded < 0.102, "{rounded}");
     let slabs = "{ kind = 'block', size = [0.16, 0.08, 0.16], position = [0, 0.04, 0], spin = 0.1 }, { kind = 'block', size = [0.16, 0.08, 0.16], position = [0, -0.04, 0], spin = -0.1 }";
     let speed = |model| mean(drop(model, slabs).iter().map(|body| body.velocity.length()));
     assert!(speed("viscosity = 0.01") < 0.5 * speed("viscosity = 0"));

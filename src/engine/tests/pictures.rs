@@ -67,7 +67,7 @@ fn the_light_is_the_same_at_any_count_size_and_look() {
     for (count, scale, look) in cases {
         engine.edit(&[&format!("particles.count={count}"), &format!("look.{look}")]);
         engine.advance_steps(1).unwrap();
-        for light in engine.light(SIZE * scale) {
+        for light in engine.light(UVec2::new(192, 108) * scale) {
             assert!(
                 (mean_red(&light) / expected_energy() - 1.0).abs() < 0.02,
                 "{count}, {scale}, {look}: {} against {}",

@@ -5,8 +5,9 @@ use crate::engine::{Opening, save_state};
 use crate::render::Framing;
 
 /// One for each model and method. Between them: timed births, colliders, animation, a flat world and a seam.
-const PRESETS: [(&str, &str); 8] = [
+const PRESETS: [(&str, &str); 9] = [
     ("nebula", "seed=1"),
+    ("nebula", "particles.compact=true"),
     ("fireworks", "emitter.0.interval=0.1"),
     ("sand-pile", "emitter.0.rate=20000"),
     ("wave-tank", "seed=1"),
@@ -73,6 +74,24 @@ fn the_frame_rate_does_not_change_the_state_but_the_seed_does() {
     let at_60 = run(60, "seed=1");
     assert_eq!([run(30, "seed=1"), run(240, "seed=1")], [at_60.clone(), at_60.clone()]);
     assert_ne!(run(60, "seed=2"), at_60);
+}
+
+#[test]
+fn compact_state_takes_half_the_memory_and_stays_near_the_plain_one() {
+    let run = |compact: &str| {
+        let gpu = testing::gpu();
+        let mut engine = start(&gpu, &small("bench-free", 4096).with_settings(&[compact.into()]).unwrap());
+        ([0, 60, 540].map(|steps| engine.after(steps)), gpu.memory_used(crate::gpu::Purpose::State))
+    };
+    let ((plain, plain_bytes), (compact, compact_bytes)) =
+        (run("particles.compact=false"), run("particles.compact=true"));
+    assert_eq!((plain_bytes, compact_bytes), (64 * 4096, 32 * 4096));
+    for ((plain, compact), most) in plain.iter().zip(&compact).zip([1e-5, 3e-3, 0.1]) {
+        let error = mean(plain.iter().zip(compact).map(|(a, b)| a.position.distance(b.position)));
+        let energy = |bodies: &[Body]| mean(bodies.iter().map(|body| body.velocity.length_squared()));
+        println!("mean error {error:.1e} m, kinetic energy off by {:.1e}", energy(compact) / energy(plain) - 1.0);
+        assert!(error < most && (energy(compact) / energy(plain) - 1.0).abs() < 2e-3);
+    }
 }
 
 #[test]

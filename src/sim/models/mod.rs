@@ -12,7 +12,6 @@ pub use nbody::Conservation;
 
 use super::batch::Planner;
 use super::program::Surroundings;
-use super::state::SLOT_BYTES;
 use crate::gpu::{Gpu, Ticket};
 use crate::scene::{Animation, Scene, Section};
 use crate::table::{self, Table};
@@ -40,17 +39,17 @@ impl Model {
         }
     }
 
-    /// Whether particles feel each other. Such a model keeps ids, and its state in one chunk.
+    /// Whether particles feel each other.
     pub fn interacts(self) -> bool {
         self != Self::Free
     }
 
-    /// GPU memory for one particle: both slots and the solver's scratch.
-    pub fn bytes_per_particle(self) -> u64 {
+    /// The solver's GPU memory for one particle.
+    pub fn scratch_bytes(self) -> u64 {
         match self {
-            Self::Free => 2 * SLOT_BYTES,
-            Self::Nbody => 2 * (SLOT_BYTES + 4) + nbody::SCRATCH_BYTES,
-            _ => 2 * (SLOT_BYTES + 4) + grid::SCRATCH_BYTES,
+            Self::Free => 0,
+            Self::Nbody => nbody::SCRATCH_BYTES,
+            _ => grid::SCRATCH_BYTES,
         }
     }
 
@@ -131,7 +130,7 @@ impl Model {
             (Self::Liquid, Some(spacing)) => {
                 // Sound, at 0.75 spacings a step, must be fast enough to hold the mean compression near 1%.
                 let (gravity, depth, speed) = load(scene, spacing);
-                0.75 * spacing / (50.0 * gravity * depth).sqrt().max(3.0 * speed)
+                0.75 * spacing / (60.0 * gravity * depth).sqrt().max(3.0 * speed)
             }
             _ => 1.0 / 60.0,
         };
@@ -208,7 +207,14 @@ impl Solver {
     pub fn plan(&mut self, planner: &mut Planner, scene: &Scene, steps: u32, measure: bool) {
         match self {
             Self::Free => (0..planner.back.chunks.len()).for_each(|chunk| {
-                planner.each_particle("integrate", chunk, steps - 1, steps.into(), 2 * SLOT_BYTES, &[])
+                planner.each_particle(
+                    "integrate",
+                    chunk,
+                    steps - 1,
+                    steps.into(),
+                    2 * planner.back.storage.bytes(),
+                    &[],
+                )
             }),
             Self::Grid(grid) => grid.plan(planner, scene, steps),
             Self::Nbody(solver) => solver.plan(planner, steps, measure),

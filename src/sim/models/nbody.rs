@@ -126,7 +126,7 @@ struct Tree {
     frame: Buffer<Vec4>,
     ordered: Buffer<Vec4>,
     centres: Buffer<Vec4>,
-    openings: Buffer<f32>,
+    moments: Buffer<Vec4>,
     boxes: Buffer<Vec4>,
 }
 
@@ -139,7 +139,7 @@ impl Tree {
             frame: buffer("tree frame", 1)?,
             ordered: buffer("ordered bodies", count.next_multiple_of(LEAF))?,
             centres: buffer("node centres", nodes)?,
-            openings: Buffer::new(gpu, "node openings", Purpose::Solver, nodes as usize)?,
+            moments: buffer("node moments", 2 * nodes)?,
             boxes: buffer("node boxes", 2 * nodes)?,
         })
     }
@@ -193,7 +193,7 @@ impl Nbody {
                 ("keys", &tree.sort.items),
                 ("ordered", &tree.ordered),
                 ("centres", &tree.centres),
-                ("openings", &tree.openings),
+                ("moments", &tree.moments),
                 ("boxes", &tree.boxes),
             ]);
         }

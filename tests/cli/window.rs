@@ -1,0 +1,280 @@
+//! Real windows, under Xvfb and weston, always with validation.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crate::{Outcome, SMALL, Sandbox, eventually, signal};
+
+/// A process that ends with its test.
+struct Process(Option<Child>);
+
+impl Process {
+    fn start(command: &mut Command) -> Self {
+        Self(Some(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .expect("scripts/test installs the programs that window tests need"),
+        ))
+    }
+
+    fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    fn outcome(mut self) -> Outcome {
+        eventually("the program to end", || self.child().try_wait().unwrap());
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Servers clean up after a TERM, and not after a KILL.
+        if let Some(mut child) = self.0.take() {
+            signal(&child, "TERM");
+            let _ = child.wait();
+        }
+    }
+}
+
+struct Desktop {
+    display: String,
+    _manager: Process,
+    _server: Process,
+    sandbox: Sandbox,
+}
+
+struct Window<'a> {
+    desktop: &'a Desktop,
+    id: String,
+    process: Process,
+}
+
+impl Desktop {
+    fn new() -> Self {
+        let (sandbox, mut number) = (Sandbox::new(), String::new());
+        let mut server =
+            Process::start(sandbox.tool("Xvfb").args("-displayfd 1 -nolisten tcp -screen 0 1000x800x24".split(' ')));
+        BufReader::new(server.child().stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        let display = format!(":{}", number.trim());
+        let manager =
+            Process::start(sandbox.tool("openbox").args(["--startup", "touch managed"]).env("DISPLAY", &display));
+        eventually("the window manager", || sandbox.path("managed").exists().then_some(()));
+        Self { display, _manager: manager, _server: server, sandbox }
+    }
+
+    fn xdotool(&self, arguments: &str) -> String {
+        Outcome::from(
+            self.sandbox.tool("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.display).output().unwrap(),
+        )
+        .stdout
+        .trim()
+        .into()
+    }
+
+    fn start(&self, arguments: &str, trials: &str) -> Process {
+        let variables =
+            [("DISPLAY", self.display.as_str()), ("MOTEFIELD_TRIALS", trials), ("WINIT_X11_SCALE_FACTOR", "1")];
+        Process::start(self.sandbox.command(&format!("--validate {arguments}")).envs(variables))
+    }
+
+    fn open(&self, arguments: &str, trials: &str) -> Window<'_> {
+        let process = self.start(arguments, trials);
+        let id = eventually("the window", || {
+            Some(self.xdotool("search --onlyvisible --name .-.Motefield")).filter(|id| !id.is_empty())
+        });
+        self.xdotool(&format!("windowactivate --sync {id}"));
+        let window = Window { desktop: self, id, process };
+        window.settle();
+        window
+    }
+}
+
+impl Window<'_> {
+    /// Presses a key that saves a file, and returns the file's name. So all earlier input has been handled.
+    fn saved_by(&self, key: &str, extension: &str) -> String {
+        let sandbox = &self.desktop.sandbox;
+        let before = sandbox.list("");
+        self.key(key);
+        eventually("a saved file", || {
+            sandbox.list("").into_iter().find(|name| name.ends_with(extension) && !before.contains(name))
+        })
+    }
+
+    fn settle(&self) {
+        self.saved_by("F10", ".csv");
+    }
+
+    fn key(&self, key: &str) {
+        self.desktop.xdotool(&format!("key {key}"));
+    }
+
+    fn act(&self, steps: &[&str]) {
+        for step in steps {
+            self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+            self.settle();
+        }
+    }
+
+    /// Drags the first slider of the Play tab to its right end, and on out of the panel.
+    fn drag_first_slider(&self) {
+        self.act(&[
+            "mousemove --window WINDOW 200 171",
+            "mousedown 1",
+            "mousemove --window WINDOW 500 171",
+            "mouseup 1",
+        ]);
+    }
+
+    fn wait_for_title(&self, title: &str) {
+        eventually(title, || {
+            (self.desktop.xdotool(&format!("getwindowname {}", self.id)) == format!("{title} - Motefield"))
+                .then_some(())
+        });
+    }
+
+    /// The mean x velocity of the particles now.
+    fn drift(&self) -> f64 {
+        let sandbox = &self.desktop.sandbox;
+        let _ = std::fs::remove_file(sandbox.path("home/motefield/quick-save.mote"));
+        self.key("F5");
+        eventually("the quick save", || sandbox.path("home/motefield/quick-save.mote").exists().then_some(()));
+        sandbox.run("simulate home/motefield/quick-save.mote --steps 0 --out state/now.csv").succeeds();
+        sandbox
+            .read("state/now.csv")
+            .lines()
+            .skip(1)
+            .map(|row| row.split(',').nth(4).unwrap().parse::<f64>().unwrap())
+            .sum::<f64>()
+            / 50.0
+    }
+
+    fn quit(self) -> Outcome {
+        self.key("ctrl+q");
+        self.process.outcome()
+    }
+
+    fn pixels_on_screen(&self) -> image::RgbImage {
+        let grab = format!(
+            "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 state.bmp.png",
+            self.id, self.desktop.display
+        );
+        Outcome::from(self.desktop.sandbox.tool("ffmpeg").args(grab.split(' ')).output().unwrap()).succeeds();
+        self.desktop.sandbox.picture("state.bmp.png")
+    }
+}
+
+const PUSH: &str = "# Mine\nparticles.count = 50\nlook.bloom = 0\n\n[[force]]\nkind = 'custom'\ncode = 'return vec3f(push, 0.0, 0.0);'\n\n\
+                    [force.params]\npush = { value = 0, min = 0, max = 8 } # gently\n";
+
+#[test]
+fn a_slider_drag_moves_the_particles_and_edits_are_undone_saved_and_reopened() {
+    let desktop = Desktop::new();
+    desktop.sandbox.write("push.toml", PUSH);
+    let window = desktop.open("push.toml --size 560x440", "");
+    assert_eq!(window.drift(), 0.0);
+    window.drag_first_slider();
+    assert!(window.drift() > 0.0);
+    window.wait_for_title("push (unsaved)");
+    window.key("ctrl+z");
+    window.wait_for_title("push");
+    window.act(&["key ctrl+shift+z", "key ctrl+s"]);
+    window.quit().succeeds();
+    let saved = desktop.sandbox.read("push.toml");
+    assert!(
+        saved.starts_with("# Mine") && saved.contains("push = { value = 8, min = 0, max = 8 } # gently"),
+        "{saved}"
+    );
+
+    let window = desktop.open("push.toml --size 560x440", "");
+    assert!(window.drift() > 0.0);
+    desktop.sandbox.write("push.toml", PUSH.replace("value = 0", "value = -1e6"));
+    eventually("the reload", || (window.drift() < 0.0).then_some(()));
+    window.quit().succeeds();
+}
+
+#[test]
+fn unsaved_work_survives_a_crash() {
+    let desktop = Desktop::new();
+    desktop.sandbox.write("push.toml", PUSH);
+    let mut window = desktop.open("push.toml --size 560x440", "");
+    window.drag_first_slider();
+    let unsaved = || desktop.sandbox.list("home/motefield/unsaved").into_iter().filter(|name| name.ends_with(".json"));
+    eventually("the copy", || {
+        unsaved().find(|name| desktop.sandbox.read(&format!("home/motefield/unsaved/{name}")).contains("value = 8"))
+    });
+    window.process.child().kill().unwrap();
+    window.process.outcome();
+
+    let window = desktop.open(&format!("{SMALL} --size 960x440"), "");
+    window.act(&["key space", "mousemove --window WINDOW 790 411", "click 1"]);
+    window.wait_for_title("push (unsaved)");
+    window.quit().succeeds();
+}
+
+#[test]
+fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
+    let desktop = Desktop::new();
+    let mut window = desktop.open(&format!("{SMALL} --size 480x360 --present-mode immediate --report report.json"), "");
+    let resizes: Vec<_> =
+        (0..200).map(|step| format!("windowsize WINDOW {} {}", 300 + step * 37 % 300, 1 + step * 53 % 400)).collect();
+    window.act(&[&resizes.join(" "), "windowsize --sync WINDOW 640 480", "key p", "key g", "key g", "key p"]);
+    window.act(&["windowminimize --sync WINDOW sleep 0.5 windowactivate --sync WINDOW"]);
+    signal(window.process.child(), "STOP");
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    signal(window.process.child(), "CONT");
+    window.act(&["key r", "key space", "key period"]);
+    window.quit().succeeds();
+    let report: serde_json::Value = serde_json::from_str(&desktop.sandbox.read("report.json")).unwrap();
+    assert_eq!(report["size"], serde_json::json!([640, 480]));
+    assert!(
+        report["steps"].as_u64().unwrap() <= 7 * report["frames"].as_u64().unwrap(),
+        "no frame makes up for more than 0.1 s"
+    );
+}
+
+#[test]
+fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchain() {
+    let desktop = Desktop::new();
+    for (trials, background, expected) in
+        [("", "#808080", [128; 3]), ("srgb-swapchain", "#808080", [128; 3]), ("", "#ff0000", [255, 0, 0])]
+    {
+        desktop.sandbox.write(
+            "plain.toml",
+            format!("particles.count = 1\nlook.background = '{background}'\nemitter.muted = true"),
+        );
+        let window = desktop.open("plain.toml --size 201x101", trials);
+        window.key("h");
+        let screenshot = desktop.sandbox.picture(&window.saved_by("F12", ".png"));
+        assert!(screenshot.dimensions() == (201, 101) && screenshot.pixels().all(|pixel| pixel.0 == expected));
+        eventually("the plain window", || (window.pixels_on_screen() == screenshot).then_some(()));
+        window.quit().succeeds();
+    }
+}
+
+#[test]
+fn a_lost_surface_or_a_stale_swapchain_is_rebuilt_and_a_lost_device_is_named() {
+    let desktop = Desktop::new();
+    let run =
+        |trials| desktop.start(&format!("{SMALL} --size 200x100 --frames 12 --report report.json"), trials).outcome();
+    run("surface-lost=3,out-of-date=6,suboptimal=8").succeeds();
+    assert!(desktop.sandbox.read("report.json").contains("\"frames\": 12,"));
+    run("device-lost=12").fails(1, "last pass: ");
+}
+
+#[test]
+fn it_runs_and_closes_under_wayland() {
+    let sandbox = Sandbox::new();
+    let arguments = "--backend=headless-backend.so --use-pixman --socket=test --idle-time=0 --no-config";
+    let _weston =
+        Process::start(sandbox.tool("weston").args(arguments.split(' ')).env("XDG_RUNTIME_DIR", sandbox.path("")));
+    eventually("weston", || sandbox.path("test").exists().then_some(()));
+    let mut command = sandbox.command(&format!("{SMALL} --validate --size 321x201 --frames 10 --report report.json"));
+    Process::start(command.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "test"))
+        .outcome()
+        .succeeds();
+    let report: serde_json::Value = serde_json::from_str(&sandbox.read("report.json")).unwrap();
+    assert_eq!((&report["size"], &report["frames"]), (&serde_json::json!([321, 201]), &10.into()));
+}
