@@ -152,7 +152,10 @@ fn build_level(thread: Thread) {
         }
     }
     let node = level.start + index;
-    let opening = group.radius / model(constants.row, 0u).theta;
+    // A few large nodes make most of the error, and many small ones most of the work. So the angle grows with a
+    // level's node count, and is `theta` at 1,024.
+    let theta = model(constants.row, 0u).theta;
+    let opening = group.radius / clamp(theta * pow(f32(level.count) / 1024.0, 0.08), 0.0, max(theta, 0.8));
     centres[node] = group.centre;
     moments[2u * node] = vec4f(group.squares, opening * opening);
     moments[2u * node + 1u] = vec4f(group.products, 0.0);

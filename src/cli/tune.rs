@@ -29,7 +29,7 @@ const TRIALS: [(&str, &str, u32); 3] = [
 pub fn run(args: Args) -> Result<()> {
     let gpu = args.device.open()?;
     ensure!(gpu.adapter.limits.timestamp_bits > 0, "tuning needs timestamps, and {} has none", gpu.adapter.name);
-    let (shrink, frames) = if gpu.adapter.is_software() { (100, 5) } else { (1, 60) };
+    let (shrink, frames, rounds) = if gpu.adapter.is_software() { (100, 5, 1) } else { (1, 90, 3) };
     let framing = Framing::new(UVec2::new(1920, 1080) / (shrink as u32).isqrt());
     super::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
     for (kernel, preset, count) in TRIALS {
@@ -40,13 +40,16 @@ pub fn run(args: Args) -> Result<()> {
             "splat" => frame.spans.iter().filter(|span| span.name == kernel).map(|span| span.duration()).sum(),
             _ => frame.total(Activity::Stepping),
         };
-        let mut results = Vec::new();
-        for group in Tuning::CANDIDATES.into_iter().filter(|group| *group <= gpu.adapter.limits.group_threads) {
-            gpu.tuning.set(kernel, group);
+        let candidates = Tuning::CANDIDATES.into_iter().filter(|group| *group <= gpu.adapter.limits.group_threads);
+        let mut results: Vec<_> = candidates.map(|group| (group, f64::INFINITY)).collect();
+        // Each keeps its best of several rounds, so that a clock that is still rising favours nobody.
+        for index in (0..results.len()).cycle().take(rounds * results.len()) {
+            let (group, best) = &mut results[index];
+            gpu.tuning.set(kernel, *group);
             gpu.finish()?;
             let mut engine = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Single, false)?;
             let frames = run_frames(&mut engine, framing, 1.0 / Model::of(&scene).dt(&scene), frames / 3, frames)?;
-            results.push((group, median(&frames.iter().map(timed).collect::<Vec<_>>())));
+            *best = best.min(median(&frames.iter().map(timed).collect::<Vec<_>>()));
         }
         let (best, _) = *results.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("every device allows 128 threads");
         gpu.tuning.set(kernel, best);

@@ -103,7 +103,16 @@ impl Builder {
             return Err(format!("there is no `{}` among the columns", Role::NAMES[missing]));
         }
         let has = [(Role::VELOCITY..Role::MASS).any(|index| times(index) > 0), times(Role::MASS) > 0, colored];
-        Ok(Self { positions: Vec::with_capacity(capacity), has, ..Default::default() })
+        let room = |wanted: bool| if wanted { capacity } else { 0 };
+        let (velocities, colors) = (Vec::with_capacity(room(has[0])), Vec::with_capacity(room(has[2])));
+        Ok(Self {
+            positions: Vec::with_capacity(capacity),
+            velocities,
+            masses: Vec::with_capacity(room(has[1])),
+            colors,
+            white: None,
+            has,
+        })
     }
 
     pub fn check(value: f64, role: usize) -> Result<(), Problem> {
@@ -116,8 +125,12 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub fn push(&mut self, row: &Row) -> Result<(), Problem> {
-        row.iter().enumerate().try_for_each(|(role, value)| Self::check(*value, role))?;
+        // One sum finds nearly every sound row at once.
+        if !(row.iter().map(|value| value.abs()).sum::<f64>() < 1e38 && row[Role::MASS] >= 0.0) {
+            row.iter().enumerate().try_for_each(|(role, value)| Self::check(*value, role))?;
+        }
         let vector = |first: usize| DVec3::from_slice(&row[first..]);
         self.positions.push(vector(0));
         self.velocities.extend(self.has[0].then(|| vector(Role::VELOCITY).as_vec3()));
@@ -146,7 +159,7 @@ impl Builder {
             let [red, green, blue] = self
                 .colors
                 .get(index)
-                .map_or(PLAIN_COLOR, |color| (*color * (255.0 / white)).round().to_array().map(|byte| byte as u8));
+                .map_or(PLAIN_COLOR, |color| (*color * (255.0 / white) + 0.5).to_array().map(|byte| byte as u8));
             word_of(
                 self.velocities.get(index).copied().unwrap_or_default(),
                 u32::from_le_bytes([red, green, blue, 0]) | IMPORTED,

@@ -13,13 +13,21 @@ const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
 /// Splits a line, and takes the quotes and spaces off its fields.
 fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
     let mut quoted = false;
-    let ends_field = move |letter: char| {
-        quoted ^= letter == '"';
-        !quoted && (letter == separator || (separator == ' ' && letter.is_whitespace()))
+    let mut start = 0;
+    let ends_field = move |byte: &u8| {
+        quoted ^= *byte == b'"';
+        !quoted && (*byte == separator as u8 || (separator == ' ' && byte.is_ascii_whitespace()))
     };
-    line.split(ends_field)
-        .filter(move |field| separator != ' ' || !field.is_empty())
-        .map(|field| field.trim().trim_matches(['"', '\'']).trim())
+    // Splitting bytes, and trimming only where there is something to trim, is several times as fast.
+    let field = move |bytes: &[u8]| {
+        let field = &line[start..start + bytes.len()];
+        start += bytes.len() + 1;
+        match bytes {
+            [b'-' | b'0'..=b'9', .., b'0'..=b'9'] => field,
+            _ => field.trim().trim_matches(['"', '\'']).trim(),
+        }
+    };
+    line.as_bytes().split(ends_field).map(field).filter(move |field| separator != ' ' || !field.is_empty())
 }
 
 /// A comment's text, if the line is one.
@@ -36,7 +44,7 @@ fn is_blank(line: &str) -> bool {
 /// A number, and the decimal mark that it showed.
 fn number(field: &str) -> Option<(f64, Option<char>)> {
     if let Ok(number) = field.parse() {
-        return Some((number, field.contains('.').then_some('.')));
+        return Some((number, field.bytes().any(|byte| byte == b'.').then_some('.')));
     }
     // A spreadsheet's minus, and Fortran's exponent.
     let field = field.replace('−', "-").replace(['d', 'D'], "e");
@@ -214,7 +222,7 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
     let mut header: Option<(Layout, bool, u64)> = None;
     let mut table: Option<Table> = None;
     while input.read_line(&mut bytes)? {
-        let line: Cow<str> = String::from_utf8_lossy(&bytes);
+        let line = std::str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
         let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
         if is_blank(line) {
             continue;

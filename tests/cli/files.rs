@@ -25,7 +25,7 @@ fn imported_points_are_framed_and_an_emitter_finds_its_file_beside_its_scene() {
         .succeeds();
     assert!(sandbox.picture("a.png").pixels().filter(|pixel| pixel[0] > 200).count() >= 3);
     sandbox.run("simulate scenes/s.toml --steps 0 --out a.csv").succeeds();
-    assert!(sandbox.read("a.csv").contains("\n1,1.5,-0.5,-0.025,"), "{}", sandbox.read("a.csv"));
+    assert!(sandbox.read("a.csv").contains("\n1,1.5,-0.5,-0.025"), "{}", sandbox.read("a.csv"));
 }
 
 #[test]

@@ -59,8 +59,8 @@ impl Desktop {
             Process::start(sandbox.tool("Xvfb").args("-displayfd 1 -nolisten tcp -screen 0 1000x800x24".split(' ')));
         BufReader::new(server.child().stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
         let display = format!(":{}", number.trim());
-        let manager =
-            Process::start(sandbox.tool("openbox").args(["--startup", "touch managed"]).env("DISPLAY", &display));
+        let announce = format!("touch '{}'", sandbox.path("managed").display());
+        let manager = Process::start(sandbox.tool("openbox").args(["--startup", &announce]).env("DISPLAY", &display));
         eventually("the window manager", || sandbox.path("managed").exists().then_some(()));
         Self { display, _manager: manager, _server: server, sandbox }
     }
@@ -158,11 +158,11 @@ impl Window<'_> {
 
     fn pixels_on_screen(&self) -> image::RgbImage {
         let grab = format!(
-            "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 state.bmp.png",
+            "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 screen.png",
             self.id, self.desktop.display
         );
         Outcome::from(self.desktop.sandbox.tool("ffmpeg").args(grab.split(' ')).output().unwrap()).succeeds();
-        self.desktop.sandbox.picture("state.bmp.png")
+        self.desktop.sandbox.picture("screen.png")
     }
 }
 

@@ -40,6 +40,10 @@ pub fn apply(context: &egui::Context) {
             (vec2(6.0, 5.0), vec2(7.0, 3.0), vec2(28.0, 21.0));
         (spacing.slider_rail_height, spacing.tooltip_width, spacing.combo_height) = (4.0, 300.0, 420.0);
 
+        // A floating bar would cover each row's menu.
+        spacing.scroll =
+            egui::style::ScrollStyle { bar_width: 6.0, bar_inner_margin: 3.0, ..egui::style::ScrollStyle::solid() };
+
         let visuals = &mut style.visuals;
         (visuals.window_fill, visuals.window_stroke, visuals.window_corner_radius) =
             (CARD, Stroke::new(1.0, LINE), CornerRadius::same(10));
