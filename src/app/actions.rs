@@ -51,7 +51,8 @@ impl Jobs {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.working.drain(..).map(join).fold(Ok(()), |all, one| all.and(one.map(drop)))
+        let outcomes: Vec<_> = self.working.drain(..).map(join).collect();
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
     }
 }
 

@@ -349,6 +349,7 @@ impl Running {
             self.swapchain.acquire(self.window_size(), fastest.unwrap_or(self.workspace.controls.present_mode))?;
         self.engine.log.mark_wait("wait for an image");
         let Some(image) = acquired else {
+            self.engine.log.mark_unseen();
             self.next_repaint = Some(Instant::now() + Duration::from_millis(10));
             return Ok(());
         };

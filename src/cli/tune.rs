@@ -30,7 +30,7 @@ pub fn run(args: Args) -> Result<()> {
     let gpu = args.device.open()?;
     ensure!(gpu.adapter.limits.timestamp_bits > 0, "tuning needs timestamps, and {} has none", gpu.adapter.name);
     let (shrink, frames, rounds) = if gpu.adapter.is_software() { (100, 5, 1) } else { (1, 90, 3) };
-    let framing = Framing::new(UVec2::new(1920, 1080) / (shrink as u32).isqrt());
+    let framing = Framing::new(UVec2::new(1920, 1080) / u32::isqrt(shrink));
     super::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
     for (kernel, preset, count) in TRIALS {
         let mut scene = presets::scene(preset).expect("it is a preset");

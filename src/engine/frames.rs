@@ -21,6 +21,8 @@ struct Open {
     timings: Vec<(Timing, Activity)>,
     /// Whether the time since the frame before was a rest, and no part of this one.
     follows_rest: bool,
+    /// A frame that found no image to draw to is no frame to the eye. Its time goes to the next one.
+    unseen: bool,
 }
 
 pub struct FrameLog {
@@ -104,6 +106,7 @@ impl FrameLog {
             until: None,
             timings: Vec::new(),
             follows_rest: std::mem::take(&mut self.resting),
+            unseen: false,
         });
         self.next_number += 1;
         oldest.into_iter().flatten().try_for_each(|ticket| self.gpu.wait(ticket))?;
@@ -135,6 +138,10 @@ impl FrameLog {
         self.current()
             .into_iter()
             .for_each(|open| open.frame.spans.push(Span { name, lane: Lane::Cpu, activity, start, end, bytes: 0 }));
+    }
+
+    pub fn mark_unseen(&mut self) {
+        self.current().into_iter().for_each(|open| open.unseen = true);
     }
 
     pub(super) fn count_steps(&mut self, steps: u64, dt: f64) {
@@ -176,7 +183,7 @@ impl FrameLog {
         Ok(())
     }
 
-    fn finish(&mut self, Open { mut frame, timings, follows_rest, .. }: Open) {
+    fn finish(&mut self, Open { mut frame, timings, follows_rest, unseen, .. }: Open) {
         let end_of = |ticket: Ticket| self.ends.iter().find(|(known, _)| *known == ticket).map(|(_, end)| *end);
         let on = |queue| timings.iter().filter(move |(timing, _)| timing.ticket.queue == queue);
         let submitted =
@@ -219,8 +226,7 @@ impl FrameLog {
         frame.aligned = self.offset.is_some();
         let drawn = on(QueueId::Graphics).next_back().map(|(timing, _)| timing.passes[timing.passes.len() - 1].end);
         let finish = if self.gpu.adapter.limits.timestamp_bits > 0 { drawn } else { Some(self.now()) };
-        // A frame that drew nothing is no frame to the eye; its time goes to the next one.
-        let Some(finish) = finish else { return };
+        let Some(finish) = finish.filter(|_| !unseen) else { return };
         let own_length = frame.spans.iter().fold(frame.start, |last, span| last.max(span.end)) - frame.start;
         frame.frame_ms = self
             .last_finish

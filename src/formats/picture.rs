@@ -60,7 +60,7 @@ fn scatter(image: &RgbaImage, count: u32) -> Points {
     let (size, mut points) = (DVec3::new(image.width().into(), image.height().into(), 0.0), Builder::default());
     // Black emits no light, so a logo that is all black becomes white.
     let all_dark = opaque().all(|(.., pixel)| pixel.0[..3].iter().all(|channel| *channel < 48));
-    points.white = Some(255.0);
+    points.colors_are_bytes = true;
     for (index, (x, y, pixel)) in opaque().enumerate() {
         // With fewer points than pixels, a fixed stride would make stripes.
         let dither = if each < 1.0 {
@@ -68,18 +68,21 @@ fn scatter(image: &RgbaImage, count: u32) -> Points {
         } else {
             (index as f64 * each).fract()
         };
-        for _ in 0..((each + dither + 1e-9) as u32).min(count - points.positions.len() as u32) {
-            let number = points.positions.len() as f64;
+        for _ in 0..((each + dither + 1e-9) as u32).min(count - points.len() as u32) {
+            let number = points.len() as f64;
             let within = DVec3::new((number * 0.754_877_666).fract(), (number * 0.569_840_291).fract(), 0.0);
-            points.positions.push(
+            points.push_position(
                 (DVec3::new(x.into(), y.into(), 0.0) + within - 0.5 * size) * DVec3::new(2.0, -2.0, 0.0)
                     / size.max_element(),
             );
-            points.colors.push(if all_dark {
-                Vec3::splat(255.0)
-            } else {
-                Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())
-            });
+            points.set_color(
+                points.len() - 1,
+                if all_dark {
+                    Vec3::splat(255.0)
+                } else {
+                    Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())
+                },
+            );
         }
     }
     points.finish()

@@ -83,11 +83,10 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
     let role = |property: &Property| Role::named(&property.name).filter(|_| property.length.is_none());
     let roles: Vec<_> = element.properties.iter().map(role).collect();
     let mut builder = Builder::for_roles(&roles, element.count as usize)?;
-    builder.white = element
+    builder.colors_are_bytes = element
         .properties
         .iter()
-        .find(|property| role(property) == Some(Role(Role::COLOR)))
-        .and_then(|red| red.ty.white());
+        .any(|property| role(property) == Some(Role(Role::COLOR)) && property.ty == Scalar::U8);
     let mut row = PLAIN_ROW;
     if file.encoding == Encoding::Text || element.properties.iter().any(|property| property.length.is_some()) {
         for _ in 0..element.count {

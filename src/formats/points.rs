@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::{IMPORTED, Problem, Word, vector_of, word_of};
 
-const PLAIN_COLOR: [u8; 3] = [255, 200, 150];
+const PLAIN_COLOR: u32 = u32::from_le_bytes([255, 200, 150, 0]);
 
 #[derive(Clone, Debug, Default)]
 pub struct Points {
@@ -27,9 +27,8 @@ impl Points {
 
     /// The lower and upper corner, in the file's coordinates.
     pub fn extent(&self) -> (DVec3, DVec3) {
-        let widen = |(low, high): (Vec3, Vec3), position: Vec3| (low.min(position), high.max(position));
-        let (low, high) = self.positions.iter().map(vector_of).fold((Vec3::MAX, Vec3::MIN), widen);
-        (low.as_dvec3() + self.origin, high.as_dvec3() + self.origin)
+        let (low, high) = corners(&self.positions);
+        (low + self.origin, high + self.origin)
     }
 
     /// Each point's position in the file's coordinates, and its sRGB colour in the low 24 bits.
@@ -78,17 +77,36 @@ impl Role {
 pub(super) type Row = [f64; 10];
 pub(super) const PLAIN_ROW: Row = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
 
-/// Gathers points in f64, since the origin is known only after the last.
+/// Gathers points in nearly their final form, since touching fresh memory is most of the time that loading takes.
 #[derive(Default)]
 pub(super) struct Builder {
-    pub positions: Vec<DVec3>,
-    /// Each of these is empty, or has an entry a point.
-    pub velocities: Vec<Vec3>,
+    positions: Vec<Word>,
+    /// What rounding to f32 took from each position, which counts if there turns out to be an origin.
+    /// Like the lists below, it may end early: the points past its end have the default.
+    remainders: Vec<Vec3>,
+    /// With the colours whose scale is known.
+    velocities: Vec<Word>,
     pub masses: Vec<f32>,
-    pub colors: Vec<Vec3>,
-    /// The value of full brightness. Otherwise it is 1, 255 or 65,535, whichever is the least that fits.
-    pub white: Option<f32>,
-    has: [bool; 3],
+    /// Colours whose scale is not: full brightness is 1, 255 or 65,535, whichever is the least that fits.
+    loose_colors: Vec<Vec3>,
+    /// Whether colours are known to run to 255.
+    pub colors_are_bytes: bool,
+    pub colored: bool,
+}
+
+const AT_REST: Word = [0, 0, 0, IMPORTED | PLAIN_COLOR];
+
+/// An entry of a list that grows as far as it is written.
+fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
+    if list.len() <= index {
+        list.resize(index + 1, default);
+    }
+    &mut list[index]
+}
+
+fn tag_of(bytes: Vec3) -> u32 {
+    let [red, green, blue] = (bytes + 0.5).to_array().map(|byte| byte as u8);
+    u32::from_le_bytes([red, green, blue, 0]) | IMPORTED
 }
 
 impl Builder {
@@ -102,16 +120,11 @@ impl Builder {
         if let Some(missing) = (0..2).find(|index| times(*index) == 0) {
             return Err(format!("there is no `{}` among the columns", Role::NAMES[missing]));
         }
-        let has = [(Role::VELOCITY..Role::MASS).any(|index| times(index) > 0), times(Role::MASS) > 0, colored];
-        let room = |wanted: bool| if wanted { capacity } else { 0 };
-        let (velocities, colors) = (Vec::with_capacity(room(has[0])), Vec::with_capacity(room(has[2])));
         Ok(Self {
             positions: Vec::with_capacity(capacity),
-            velocities,
-            masses: Vec::with_capacity(room(has[1])),
-            colors,
-            white: None,
-            has,
+            velocities: Vec::with_capacity(capacity),
+            colored,
+            ..Default::default()
         })
     }
 
@@ -131,44 +144,86 @@ impl Builder {
         if !(row.iter().map(|value| value.abs()).sum::<f64>() < 1e38 && row[Role::MASS] >= 0.0) {
             row.iter().enumerate().try_for_each(|(role, value)| Self::check(*value, role))?;
         }
-        let vector = |first: usize| DVec3::from_slice(&row[first..]);
-        self.positions.push(vector(0));
-        self.velocities.extend(self.has[0].then(|| vector(Role::VELOCITY).as_vec3()));
-        self.masses.extend(self.has[1].then(|| row[Role::MASS] as f32));
-        self.colors.extend(self.has[2].then(|| vector(Role::COLOR).as_vec3()));
+        let (index, vector) = (self.len(), |first: usize| DVec3::from_slice(&row[first..]));
+        self.push_position(vector(0));
+        self.set_velocity(index, vector(Role::VELOCITY).as_vec3());
+        if row[Role::MASS] != 1.0 {
+            *entry(&mut self.masses, index, 1.0) = row[Role::MASS] as f32;
+        }
+        if self.colored {
+            self.set_color(index, vector(Role::COLOR).as_vec3());
+        }
         Ok(())
     }
 
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn push_position(&mut self, position: DVec3) {
+        let (index, rounded) = (self.len(), position.as_vec3());
+        if rounded.as_dvec3() != position {
+            *entry(&mut self.remainders, index, Vec3::ZERO) = (position - rounded.as_dvec3()).as_vec3();
+        }
+        self.positions.push(word_of(rounded, 0));
+    }
+
+    pub fn position(&self, index: usize) -> DVec3 {
+        vector_of(&self.positions[index]).as_dvec3()
+            + self.remainders.get(index).copied().unwrap_or_default().as_dvec3()
+    }
+
+    pub fn set_velocity(&mut self, index: usize, velocity: Vec3) {
+        let word = entry(&mut self.velocities, index, AT_REST);
+        *word = word_of(velocity, word[3]);
+    }
+
+    pub fn set_color(&mut self, index: usize, color: Vec3) {
+        self.colored = true;
+        if self.colors_are_bytes {
+            entry(&mut self.velocities, index, AT_REST)[3] = tag_of(color);
+        } else {
+            *entry(&mut self.loose_colors, index, Vec3::ZERO) = color;
+        }
+    }
+
+    /// On the file's own scale.
+    pub fn color(&self, index: usize) -> Vec3 {
+        let bytes =
+            || Vec3::from_slice(&self.velocities.get(index).unwrap_or(&AT_REST)[3].to_le_bytes().map(f32::from));
+        if self.colors_are_bytes { bytes() } else { self.loose_colors.get(index).copied().unwrap_or_default() }
+    }
+
     pub fn finish(mut self) -> Points {
-        let (low, high) = self
-            .positions
-            .iter()
-            .fold((DVec3::MAX, DVec3::MIN), |(low, high), position| (low.min(*position), high.max(*position)));
+        let (count, (low, high)) = (self.len(), corners(&self.positions));
         let centre = (0.5 * low + 0.5 * high).round();
         let is_far =
             centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(1e4))) & centre.abs().cmplt(DVec3::splat(1e14));
         let origin = DVec3::select(is_far, centre, DVec3::ZERO);
-        let positions: Vec<Word> =
-            self.positions.iter().map(|position| word_of((*position - origin).as_vec3(), 0)).collect();
-        self.positions = Vec::new();
-
-        let brightest = self.colors.iter().map(|color| color.max_element()).fold(0.0, f32::max);
-        let white =
-            self.white.unwrap_or([1.0, 255.0].into_iter().find(|white| brightest <= *white).unwrap_or(65_535.0));
-        let velocity = |index: usize| {
-            let [red, green, blue] = self
-                .colors
-                .get(index)
-                .map_or(PLAIN_COLOR, |color| (*color * (255.0 / white) + 0.5).to_array().map(|byte| byte as u8));
-            word_of(
-                self.velocities.get(index).copied().unwrap_or_default(),
-                u32::from_le_bytes([red, green, blue, 0]) | IMPORTED,
-            )
-        };
-        let velocities = (0..positions.len()).map(velocity).collect();
-        if self.masses.iter().all(|mass| *mass == 1.0) {
-            self.masses = Vec::new();
+        for index in (0..count).take_while(|_| is_far.any()) {
+            self.positions[index] = word_of((self.position(index) - origin).as_vec3(), 0);
         }
-        Points { origin, positions, velocities, masses: self.masses, colored: !self.colors.is_empty(), note: None }
+        self.velocities.resize(count, AT_REST);
+        let brightest = self.loose_colors.iter().map(|color| color.max_element()).fold(0.0, f32::max);
+        let white = [1.0, 255.0].into_iter().find(|white| brightest <= *white).unwrap_or(65_535.0);
+        self.velocities
+            .iter_mut()
+            .zip(&self.loose_colors)
+            .for_each(|(word, color)| word[3] = tag_of(*color * (255.0 / white)));
+        self.masses.resize(if self.masses.iter().all(|mass| *mass == 1.0) { 0 } else { count }, 1.0);
+        Points {
+            origin,
+            positions: self.positions,
+            velocities: self.velocities,
+            masses: self.masses,
+            colored: self.colored,
+            note: None,
+        }
     }
+}
+
+fn corners(positions: &[Word]) -> (DVec3, DVec3) {
+    let widen = |(low, high): (Vec3, Vec3), position: Vec3| (low.min(position), high.max(position));
+    let (low, high) = positions.iter().map(vector_of).fold((Vec3::MAX, Vec3::MIN), widen);
+    (low.as_dvec3(), high.as_dvec3())
 }

@@ -41,11 +41,6 @@ impl Scalar {
         [1, 1, 2, 2, 4, 4, 8, 8, 4, 8][self as usize]
     }
 
-    /// The value of a full colour channel, where the type settles it.
-    pub fn white(self) -> Option<f32> {
-        (self == Self::U8).then_some(255.0)
-    }
-
     #[inline]
     pub fn decode(self, bytes: &[u8], encoding: Encoding) -> f64 {
         macro_rules! decode {

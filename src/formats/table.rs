@@ -170,11 +170,11 @@ impl Table {
             _ => {}
         }
         let extra = !self.layout.has_header && self.layout.roles.len() > 3;
-        let positions = &self.builder.positions;
+        let (count, first_column) = (self.builder.len(), |index| self.builder.position(index).x);
         if extra
-            && positions.len() > 1
-            && [0.0, 1.0].contains(&positions[0].x)
-            && positions.windows(2).all(|pair| pair[1].x == pair[0].x + 1.0)
+            && count > 1
+            && [0.0, 1.0].contains(&first_column(0))
+            && (1..count).all(|index| first_column(index) == first_column(index - 1) + 1.0)
         {
             return Err("there is no header, and the first column counts the rows, so it may be an id or x; add a header such as `id,x,y,z`".into());
         }

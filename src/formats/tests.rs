@@ -163,7 +163,7 @@ fn a_surface_is_sampled_evenly_and_a_picture_keeps_its_colours() {
 fn random_points(seed: u64, count: usize, offset: f64) -> Points {
     let mut builder =
         points::Builder::for_roles(&(0..10).map(|role| Some(points::Role(role))).collect::<Vec<_>>(), 0).unwrap();
-    builder.white = Some(255.0);
+    builder.colors_are_bytes = true;
     for [a, b, c] in testing::points(seed).take(3 * count).collect::<Vec<_>>().as_chunks().0 {
         let (at, velocity, color) = (*a * 3.0 + offset, *b * 10f64.powf(30.0 * c.x), (c.abs() * 255.0).round());
         builder

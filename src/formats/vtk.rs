@@ -63,9 +63,7 @@ impl<R: BufRead> Reader<R> {
             ["ascii"] | ["dataset", "polydata" | "unstructured_grid" | "structured_grid"] | ["dimensions", ..] => {}
             ["binary"] => self.file.encoding = Encoding::BigEndian,
             ["dataset", other] => return Err(format!("{place}a dataset of type {} lists no points", quote(other))),
-            ["points", number, ty] if self.points.positions.is_empty() => {
-                self.array(Some(0), count(number)?, 3, scalar(ty)?)?
-            }
+            ["points", number, ty] if self.points.len() == 0 => self.array(Some(0), count(number)?, 3, scalar(ty)?)?,
             ["vertices" | "lines" | "polygons" | "triangle_strips" | "cells", cells, size] => {
                 match self.has_named_cells {
                     true => self.cells = Some([count(cells)?, count(size)?]),
@@ -110,25 +108,21 @@ impl<R: BufRead> Reader<R> {
 
     fn attribute(&mut self, name: &str, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
         let role = match (name, width) {
-            ("v" | "vel" | "velocity" | "velocities" | "u", 3) if self.points.velocities.is_empty() => {
-                Some(Role::VELOCITY)
-            }
+            ("v" | "vel" | "velocity" | "velocities" | "u", 3) => Some(Role::VELOCITY),
             ("m" | "mass" | "masses", 1) if self.points.masses.is_empty() => Some(Role::MASS),
-            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if self.points.colors.is_empty() => {
-                Some(Role::COLOR)
-            }
+            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if !self.points.colored => Some(Role::COLOR),
             _ => None,
         };
         let role = role.filter(|_| self.attributes.1);
-        if role.is_some() && tuples != self.points.positions.len() as u64 {
+        if role.is_some() && tuples != self.points.len() as u64 {
             return Err(self.file.here(format!(
                 "{} has {tuples} values for {} points",
                 quote(name),
-                self.points.positions.len()
+                self.points.len()
             )));
         }
         if role == Some(Role::COLOR) {
-            self.points.white = ty.white();
+            self.points.colors_are_bytes = ty == Scalar::U8;
         }
         self.array(role, tuples, width, ty)
     }
@@ -136,7 +130,7 @@ impl<R: BufRead> Reader<R> {
     /// Reads an array into the points under a role, or past it.
     fn array(&mut self, role: Option<usize>, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
         self.file.input.check_claim(tuples, width.saturating_mul(self.file.least_bytes(ty)), "tuples")?;
-        for _ in 0..tuples {
+        for index in 0..tuples as usize {
             let mut tuple = DVec3::ZERO;
             for component in 0..width as usize {
                 let value = self.file.next(ty)?;
@@ -146,10 +140,10 @@ impl<R: BufRead> Reader<R> {
                 }
             }
             match role {
-                Some(0) => self.points.positions.push(tuple),
-                Some(Role::VELOCITY) => self.points.velocities.push(tuple.as_vec3()),
+                Some(0) => self.points.push_position(tuple),
+                Some(Role::VELOCITY) => self.points.set_velocity(index, tuple.as_vec3()),
                 Some(Role::MASS) => self.points.masses.push(tuple.x as f32),
-                Some(_) => self.points.colors.push(tuple.as_vec3()),
+                Some(_) => self.points.set_color(index, tuple.as_vec3()),
                 None => {}
             }
         }

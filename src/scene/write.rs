@@ -86,7 +86,7 @@ fn write_list(old: Item, blocks: &[Block], before: &[Block]) -> ArrayOfTables {
         write_block(&mut table, block, &before);
         place = places.next().flatten().or(place);
         table.set_position(place);
-        table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(|inner| forget_position(inner));
+        table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(forget_position);
         table
     };
     blocks.iter().map(table).collect()

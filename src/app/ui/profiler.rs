@@ -267,7 +267,8 @@ fn particles(ui: &mut Ui, workspace: &Workspace) {
     let mut counts = last.speeds[low..high].to_vec();
     counts[0] += last.speeds[..low].iter().sum::<u32>();
     charts::histogram(ui, &counts, [low, high].map(Statistics::bin_floor), "m/s", 66.0, theme::GOOD);
-    let charts: [(&str, &str, fn(&Statistics) -> f64, _); 2] = [
+    type Figure = fn(&Statistics) -> f64;
+    let charts: [(&str, &str, Figure, _); 2] = [
         ("Kinetic energy", "J", |sample| sample.kinetic_energy, theme::COMPUTE),
         ("Momentum", "kg·m/s", |sample| sample.momentum.length(), theme::GRAPHICS),
     ];
