@@ -4,6 +4,8 @@ use glam::{DVec3, Vec3};
 
 use super::{IMPORTED, Problem, Word, vector_of, word_of};
 
+/// Nearer to zero than this, no axis gets a local origin.
+const FAR: f64 = 1e4;
 const PLAIN_COLOR: u32 = u32::from_le_bytes([255, 200, 150, 0]);
 
 #[derive(Clone, Debug, Default)]
@@ -81,9 +83,9 @@ pub(super) const PLAIN_ROW: Row = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 
 #[derive(Default)]
 pub(super) struct Builder {
     positions: Vec<Word>,
-    /// What rounding to f32 took from each position, which counts if there turns out to be an origin.
+    /// What rounding to f32 took from each far position, which counts if there turns out to be an origin.
     /// Like the lists below, it may end early: the points past its end have the default.
-    remainders: Vec<Vec3>,
+    remainders: Vec<DVec3>,
     /// With the colours whose scale is known.
     velocities: Vec<Word>,
     pub masses: Vec<f32>,
@@ -162,15 +164,14 @@ impl Builder {
 
     pub fn push_position(&mut self, position: DVec3) {
         let (index, rounded) = (self.len(), position.as_vec3());
-        if rounded.as_dvec3() != position {
-            *entry(&mut self.remainders, index, Vec3::ZERO) = (position - rounded.as_dvec3()).as_vec3();
+        if rounded.as_dvec3() != position && position.abs().max_element() > 0.5 * FAR {
+            *entry(&mut self.remainders, index, DVec3::ZERO) = position - rounded.as_dvec3();
         }
         self.positions.push(word_of(rounded, 0));
     }
 
     pub fn position(&self, index: usize) -> DVec3 {
-        vector_of(&self.positions[index]).as_dvec3()
-            + self.remainders.get(index).copied().unwrap_or_default().as_dvec3()
+        vector_of(&self.positions[index]).as_dvec3() + self.remainders.get(index).copied().unwrap_or_default()
     }
 
     pub fn set_velocity(&mut self, index: usize, velocity: Vec3) {
@@ -198,7 +199,7 @@ impl Builder {
         let (count, (low, high)) = (self.len(), corners(&self.positions));
         let centre = (0.5 * low + 0.5 * high).round();
         let is_far =
-            centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(1e4))) & centre.abs().cmplt(DVec3::splat(1e14));
+            centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(FAR))) & centre.abs().cmplt(DVec3::splat(1e14));
         let origin = DVec3::select(is_far, centre, DVec3::ZERO);
         for index in (0..count).take_while(|_| is_far.any()) {
             self.positions[index] = word_of((self.position(index) - origin).as_vec3(), 0);
