@@ -33,7 +33,16 @@ fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
 /// A comment's text, if the line is one.
 fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start_matches([' ', '"']);
-    ["#", "//", "%"].iter().find_map(|mark| line.strip_prefix(mark))
+    let text = ["#", "//", "%"].iter().find_map(|mark| line.strip_prefix(mark))?;
+    // A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment.
+    let is_row = |separator: &char| {
+        let mut fields = split(text, *separator);
+        let is_error =
+            |cell: &str| cell.starts_with("N/A") || cell.starts_with('#') || cell.ends_with(['!', '?']) || cell == "NV";
+        fields.next().is_some_and(|cell| is_error(cell) && !cell.contains(' '))
+            && fields.filter(|field| number(field).is_some()).count() >= 2
+    };
+    (!SEPARATORS.iter().any(is_row)).then_some(text)
 }
 
 fn is_blank(line: &str) -> bool {
@@ -258,10 +267,7 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
             table = Some(Table::new(layout).map_err(|problem| format!("line {at}: {problem}"))?);
         }
         let table = table.as_mut().expect("it was just made");
-        // `#N/A` is a spreadsheet's missing value, not a comment.
-        if comment(line).is_none_or(|text| {
-            ["N/A", "NUM!", "REF!", "VALUE!", "DIV/0!", "NAME?"].iter().any(|error| text.starts_with(error))
-        }) {
+        if comment(line).is_none() {
             table.row(line, input.line).map_err(|problem| input.at_line(problem))?;
         }
     }

@@ -67,6 +67,8 @@ fn a_table_that_is_damaged_or_ambiguous_is_refused_with_its_line() {
         ("x,y,z\n1,2,3\n4,5", "line 3: it has 2 of the 3 columns"),
         ("x,y,z\n1,2,3\n4,,6", "line 3: `y` is empty"),
         ("x,y,z\n1,2,3\n#N/A,5,6", "line 3: `x` is `#N/A`"),
+        ("x,y,z\n#DIV/0!,2,3\n4,5,6", "line 2: `x` is `#DIV/0!`"),
+        ("#WERT!;2;3\n4;5;6", "line 1: `#WERT!;2;3` looks like a row"),
         ("x,y,z\n1,nan,3", "line 2: `y` is NaN"),
         ("x,y,z\n1,2,1e60", "line 2: `z` is 1e60"),
         ("x,y,z,mass\n1,2,3,-1", "line 2: `mass` is -1"),
