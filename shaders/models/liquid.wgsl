@@ -11,8 +11,6 @@
 // In spacings a step. `sim::models` picks the step from the same number.
 const SOUND = 0.75;
 const ARTIFICIAL_VISCOSITY = 0.03;
-// Settled particles sum to a little less than a lattice of the same density does.
-const PACKING = 1.006;
 // The spline's normalisation times one particle's volume.
 const VOLUME = select(1.0 / PI, 10.0 / (7.0 * PI), FLAT);
 
@@ -63,7 +61,7 @@ fn density(thread: Thread) {
         sum += wall_density(wall(number, position, constants.row).distance * per_width).x;
     }
     // No suction, which would clump the surface, and a ceiling, so that an overfull start spreads without exploding.
-    let squeezed = clamp(PACKING * sum, 1.0, 1.15);
+    let squeezed = clamp(settings(0u, 0u).looseness * sum, 1.0, 1.15);
     pressures[index] = (squeezed - 1.0) / (squeezed * squeezed);
 }
 
@@ -104,7 +102,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         let fall = wall_density(side.distance / width).y;
         let relative = side.velocity - (*particle).velocity;
         let closing = dot(relative, side.normal);
-        sum += side.normal * fall * (2.0 * stiffness * own_pressure + 4.0 * damping * closing);
+        // Exactly the gradient of the wall's part of the energy. Any other push would stir a resting pool.
+        sum += side.normal * fall * (stiffness * own_pressure + 4.0 * damping * closing);
         sum += (relative - closing * side.normal) * fall * (4.0 * thickness + min(side.friction, 1.0) * damping);
     }
     kick(particle, id, sum, row);

@@ -39,7 +39,7 @@ fn block_point(source: Emitter, index: u32, spacing: f32, random: ptr<function, 
         cell = vec3u(cell.x, 0u, index / cells.x);
     }
     // A perfect lattice would stand for ever on its own symmetry.
-    return (vec3f(cell) + 0.5 + 0.02 * next_in_cube(random)) * spacing - 0.5 * source.size;
+    return (vec3f(cell) + 0.5 + 0.02 * next_in_cube(random)) * spacing * vec3f(1.0, settings(0u, 0u).looseness, 1.0) - 0.5 * source.size;
 }
 
 // A place and a velocity in the emitter's own axes, and a colour.

@@ -75,6 +75,7 @@ fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64) -> Vec
         ("seed", scene.seed().into()),
         ("count", scene.count().into()),
         ("margin", model.margin(scene).into()),
+        ("looseness", model.looseness(scene).into()),
         ("origin", around.origin.into()),
         ("kept", around.kept.into()),
         ("renewed", around.renewed.into()),

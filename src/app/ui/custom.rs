@@ -69,7 +69,7 @@ pub fn editor(ui: &mut Ui, block: &mut Block) {
 fn parameters(ui: &mut Ui, block: &Block, draft: &mut Draft) -> Option<Vec<Entry>> {
     let mut changed = None;
     ui.horizontal(|ui| {
-        ui.add(TextEdit::singleline(&mut draft.new_name).hint_text("new parameter").desired_width(96.0));
+        ui.add(TextEdit::singleline(&mut draft.new_name).hint_text("name").desired_width(96.0));
         for (face, value) in [("+ number", Value::from(1.0)), ("+ vector", DVec3::Y.into())] {
             if ui
                 .add_enabled(!draft.new_name.is_empty(), egui::Button::new(face).small())
