@@ -61,8 +61,9 @@ impl Instance {
                 );
             };
             info = info.enabled_layer_names(&layers);
-            // Layers from 1.3.272 on take settings; older ones take features.
-            if enable(&from_layer, ext::layer_settings::NAME) {
+            // Layers from 1.3.272 on take settings; older ones take features. The layer reads its settings
+            // without their extension being enabled, which an older loader would refuse.
+            if has_extension(&from_layer, ext::layer_settings::NAME) {
                 info = info.push_next(&mut settings);
             } else if enable(&from_layer, ext::validation_features::NAME) {
                 info = info.push_next(&mut features);
@@ -136,6 +137,10 @@ unsafe extern "system" fn print_message(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid callback data, whose strings end in NUL.
     let (id, message) = unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
+    // A loader older than the layer draws this by probing for functions that it does not know. It is not about our calls.
+    if id == Some(c"WARNING-vkGetDeviceProcAddr-device") {
+        return vk::FALSE;
+    }
     VALIDATION_MESSAGES.fetch_add(1, Ordering::Relaxed);
     eprintln!(
         "validation: {} {}",

@@ -89,7 +89,7 @@ impl Model {
     /// How much more room a lattice takes than the same particles settled, at one density as the model sums it.
     /// A liquid scales its sums by this, so that a pool has its true volume, and a block's layers start this far apart.
     pub(super) fn looseness(self, scene: &Scene) -> f64 {
-        if self == Self::Liquid && !scene.is_flat() { 1.014 } else { 1.0 }
+        if self == Self::Liquid && !scene.is_flat() { 1.024 } else { 1.0 }
     }
 
     /// How near a particle's centre may come to a wall. The models' own wall forces act well before that.
