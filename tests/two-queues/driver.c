@@ -24,7 +24,8 @@ static const VkQueueFlags family_flags[FAMILIES] = {
 
 // The loader owns the first word of every dispatchable handle.
 typedef struct { uintptr_t loader; VkQueue real; } Queue;
-static Queue queues[FAMILIES];
+// Those of the newest device, which must fetch its queues before another is made. They are never freed.
+static Queue *queues;
 static VkQueue unwrap(VkQueue queue) { return ((Queue *)queue)->real; }
 
 static void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties *out) {
@@ -49,7 +50,7 @@ static VkResult CreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo *inf
     VkDeviceCreateInfo one_queue = *info;
     one_queue.queueCreateInfoCount = 1;
     one_queue.pQueueCreateInfos = &queue;
-    memset(queues, 0, sizeof queues);
+    queues = calloc(FAMILIES, sizeof *queues);
     return real_CreateDevice(gpu, &one_queue, allocator, device);
 }
 
