@@ -209,8 +209,12 @@ fn unsaved_work_survives_a_crash() {
     window.process.outcome();
 
     let window = desktop.open(&format!("{SMALL} --size 960x440"), "");
-    window.act(&["key space", "mousemove --window WINDOW 790 411", "click 1"]);
-    window.wait_for_title("push (unsaved)");
+    window.act(&["key space", "mousemove --window WINDOW 790 411"]);
+    // The notice of a saved file lifts the Restore button until it fades.
+    eventually("the restored scene", || {
+        let title = desktop.xdotool(&format!("click 1 sleep 0.5 getwindowname {}", window.id));
+        (title == "push (unsaved) - Motefield").then_some(())
+    });
     window.quit().succeeds();
 }
 
