@@ -8,24 +8,63 @@ use glam::DVec3;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::clock::Clock;
-use super::state::{Slot, Storage, unpack_compact};
+use super::state::{BACK, FRONT, Slot, Storage, unpack_compact};
+use super::{Simulation, emitters};
 use crate::formats::{Particle, ParticleSource, Piece, Points, Word};
-use crate::gpu::{Download, Gpu, QueueId, Ticket};
+use crate::gpu::{Download, Gpu, Module, Op, QueueId, Ticket};
+use crate::scene::Section;
 
 /// Particles in one read-back. Host memory stays at a few of these whatever the count.
 const PIECE: usize = 1 << 18;
 const PIECES_IN_FLIGHT: usize = 3;
 
 pub struct Frozen {
-    pub(super) gpu: Arc<Gpu>,
+    gpu: Arc<Gpu>,
     /// In id order.
-    pub(super) slot: Slot,
-    pub(super) written: Ticket,
-    pub(super) emitter_masses: Vec<f32>,
-    pub(super) emitter_colors: Vec<u32>,
+    slot: Slot,
+    written: Ticket,
+    emitter_masses: Vec<f32>,
+    emitter_colors: Vec<u32>,
     pub origin: DVec3,
     pub imported: Option<Arc<Points>>,
     pub clock: Clock,
+}
+
+impl Simulation {
+    /// The front slot in id order. Without `copy` it may be the slot itself, and must be read before the next batch.
+    pub fn freeze(&mut self, copy: bool) -> Result<Frozen> {
+        let front = self.front();
+        let (mut slot, mut written) = (front.slot.clone(), front.written);
+        if copy || slot.ids.is_some() {
+            slot = Slot::default().resized(&self.gpu, slot.count(), slot.storage)?;
+            let ops = if slot.ids.take().is_some() {
+                let unsort = Module::new(&self.gpu, 128, "#include sim/unsort")?.kernel("unsort")?;
+                vec![unsort.over(slot.count(), &(), &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat())]
+            } else {
+                let pairs = front.slot.chunks.iter().zip(&slot.chunks);
+                pairs
+                    .flat_map(|(from, to)| {
+                        [
+                            Op::copy("freeze", &from.positions, &to.positions),
+                            Op::copy("freeze", &from.velocities, &to.velocities),
+                        ]
+                    })
+                    .collect()
+            };
+            written = self.gpu.submit(self.queue, &ops, &[written])?;
+            self.read_submitted(&front, written);
+        }
+        Ok(Frozen {
+            gpu: self.gpu.clone(),
+            slot,
+            written,
+            emitter_masses: emitters::particle_masses(&self.scene),
+            emitter_colors: self.scene.list(Section::Emitter).iter().map(crate::table::packed_color).collect(),
+            origin: self.around.origin,
+            imported: self.start.points().cloned(),
+            clock: self.clock.clone(),
+        })
+    }
 }
 
 impl Frozen {
