@@ -2,6 +2,8 @@
 
 use include_dir::{Dir, include_dir};
 
+use crate::error::or_resume_panic;
+
 static SHADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
 /// The file `shaders/<name>.wgsl`.
@@ -42,6 +44,6 @@ pub fn expand(source: &str) -> String {
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Ok(or_resume_panic(thread.join()))
     })
 }

@@ -11,6 +11,7 @@ use super::experiment::Experiment;
 use super::frame::Running;
 use super::ui::{Action, Purpose};
 use crate::engine::{FrameWriter, Opening, limits, save_state};
+use crate::error::or_resume_panic;
 use crate::files::{self, Draft};
 use crate::formats::{self, Sampling, picture};
 use crate::gpu;
@@ -32,7 +33,7 @@ pub struct Jobs {
 }
 
 fn join(job: JoinHandle<Result<Outcome>>) -> Result<Outcome> {
-    job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    or_resume_panic(job.join())
 }
 
 impl Jobs {
@@ -131,7 +132,7 @@ impl Running {
             Action::Tour => {
                 self.tour = self.tour.is_none().then(|| Tour::new(None, None)).transpose()?;
                 if let Some(tour) = &self.tour {
-                    self.workspace.document.open(tour.first()?, true);
+                    self.workspace.document.open(tour.opening()?, true);
                     self.workspace.controls.paused = false;
                 }
             }

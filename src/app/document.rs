@@ -55,6 +55,11 @@ impl Document {
         &self.committed.opening.name
     }
 
+    /// The scene's title, or else its name.
+    pub fn title(&self) -> &str {
+        if self.scene.title().is_empty() { self.name() } else { self.scene.title() }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         self.committed.opening.path.as_deref()
     }

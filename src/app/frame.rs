@@ -12,7 +12,7 @@ use winit::window::Window;
 use super::actions::{Jobs, Recording};
 use super::awake::Awake;
 use super::experiment::{self, Experiment};
-use super::governor::Governor;
+use super::governor::{self, Governor};
 use super::settings::{Leftover, Recovery, Settings};
 use super::ui::{self, Workspace};
 use super::{Launch, Tour};
@@ -23,8 +23,7 @@ use crate::profile::Frame;
 use crate::profile::report::{Report, Setup};
 use crate::render::Framing;
 use crate::scene::{Scene, Section};
-use crate::sim::Start;
-use crate::sim::models::{self, Model};
+use crate::sim::models;
 
 /// How often the scene's file, unsaved work and slow figures are looked at.
 const CHORES_EVERY: Duration = Duration::from_millis(300);
@@ -250,8 +249,7 @@ impl Running {
     fn observe(&mut self) {
         let (workspace, engine) = (&mut self.workspace, &mut self.engine);
         let finished = std::mem::take(&mut engine.log.finished);
-        let may_thin = Model::of(&workspace.document.scene) == Model::Free
-            && matches!(workspace.document.start(), Start::Emitters);
+        let may_thin = governor::may_thin(&workspace.document);
         let measuring = self.recording.is_some() || self.report.is_some() || self.experiment.is_some();
         match workspace.controls.target_fps.filter(|_| !measuring) {
             Some(fps) if !engine.is_warming_up() => {
@@ -303,10 +301,7 @@ impl Running {
         if restart.is_some() || self.requested.1 != self.governor.particles || self.requested.0 != document.scene {
             self.requested = (document.scene.clone(), self.governor.particles);
             let mut scene = document.scene.clone();
-            if self.governor.particles < 1.0
-                && Model::of(&scene) == Model::Free
-                && matches!(document.start(), Start::Emitters)
-            {
+            if self.governor.particles < 1.0 && governor::may_thin(document) {
                 scene.rescale(
                     ((f64::from(scene.count()) * self.governor.particles) as u32).max(scene.count().min(1000)),
                 );

@@ -1,12 +1,20 @@
 //! Holds a frame rate by thinning free particles and by rendering smaller. The document never sees it.
 
+use super::document::Document;
 use crate::profile::{Activity, Frame};
+use crate::sim::Start;
+use crate::sim::models::Model;
 
 const FEWEST_PARTICLES: f64 = 0.02;
 const SMALLEST_SCALE: f64 = 0.4;
 /// Passes whose cost follows the picture's size. The others follow the count.
 const PER_PIXEL: [&str; 8] =
     ["stage", "rasterise", "shade", "smooth_surface", "shade_liquid", "resolve", "bloom", "tone map"];
+
+/// Only free particles from emitters can change in number while they run.
+pub fn may_thin(document: &Document) -> bool {
+    Model::of(&document.scene) == Model::Free && matches!(document.start(), Start::Emitters)
+}
 
 pub struct Governor {
     /// Parts of the scene's count, and of the window's size.

@@ -50,7 +50,7 @@ impl Tour {
         Ok(Self { stops, index: 0, particles, phase: Phase::Loading, seconds: 0.0 })
     }
 
-    pub fn first(&self) -> Result<Opening> {
+    pub fn opening(&self) -> Result<Opening> {
         let mut opening = Opening::named(Some(&self.stops[self.index]))?;
         self.particles.into_iter().for_each(|count| opening.scene.rescale(count));
         let camera = &opening.scene[Section::Camera];
@@ -80,7 +80,7 @@ impl Tour {
             }
             Phase::Showing if self.seconds > SHOW_SECONDS => {
                 (self.phase, self.seconds, self.index) = (Phase::Loading, 0.0, (self.index + 1) % self.stops.len());
-                return Some(self.first());
+                return Some(self.opening());
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::options::{RunArgs, at_least_one, parse_amount};
 use crate::engine::{numbered, save_state};
-use crate::error::refuse;
+use crate::error::{or_resume_panic, refuse};
 use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
 use crate::interrupt;
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
         // One state is written while the next is computed.
         let mut writing: Option<std::thread::ScopedJoinHandle<Result<()>>> = None;
         let finish = |thread: Option<std::thread::ScopedJoinHandle<_>>| {
-            thread.map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            thread.map_or(Ok(()), |thread| or_resume_panic(thread.join()))
         };
         let mut step = 0;
         loop {

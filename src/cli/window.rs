@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<()> {
     let folder = scene.scene.take_if(|path| args.tour && path.is_dir());
     let tour = args.tour.then(|| Tour::new(folder.as_deref(), scene.particles)).transpose()?;
     let opening = match &tour {
-        Some(tour) if scene.scene.is_none() => tour.first()?,
+        Some(tour) if scene.scene.is_none() => tour.opening()?,
         _ => scene.open()?,
     };
     args.report.as_deref().map(Draft::new).transpose()?;

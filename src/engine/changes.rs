@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 use anyhow::Result;
 
 use super::Engine;
+use crate::error::or_resume_panic;
 use crate::scene::Scene;
 use crate::sim::{Needs, Prepared, Start};
 
@@ -51,8 +52,7 @@ impl Engine {
         while let Some((scene, start)) = self.changes.wanted.take() {
             let needs = self.simulation.needs(&scene, start.as_ref());
             let finished = self.changes.building.take_if(|(_, thread)| wait || thread.is_finished());
-            let built = finished
-                .map(|(built, thread)| (built, thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+            let built = finished.map(|(built, thread)| (built, or_resume_panic(thread.join())));
             let prepared = match built {
                 _ if needs.is_met() => Prepared::default(),
                 Some((built, result)) if built == needs => result?,

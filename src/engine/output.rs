@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use anyhow::Result;
 
-use crate::error::refuse;
+use crate::error::{or_resume_panic, refuse};
 use crate::files::{self, Draft};
 use crate::formats::video::{self, Video};
 use crate::formats::{ExportFormat, Snapshot, picture};
@@ -107,11 +107,7 @@ impl FrameWriter {
 
     fn join(&mut self) -> Result<Option<Video>> {
         self.sender = None;
-        let results: Vec<_> = self
-            .encoders
-            .drain(..)
-            .map(|encoder| encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect();
+        let results: Vec<_> = self.encoders.drain(..).map(|encoder| or_resume_panic(encoder.join())).collect();
         results.into_iter().try_fold(None, |video, result| Ok(video.or(result?)))
     }
 }

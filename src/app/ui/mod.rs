@@ -215,7 +215,7 @@ pub fn show(root: &mut egui::Ui, workspace: &mut Workspace) {
     }
     let area = root.available_rect_before_wrap();
     viewport::show(root, area, workspace, shows_panels);
-    overlays::show(&context, area, workspace, shows_panels);
+    overlays::show(&context, area, workspace);
     gallery::show(&context, workspace);
     dialogs::show(&context, workspace);
 

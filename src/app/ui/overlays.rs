@@ -3,7 +3,7 @@
 use egui::{Align2, Area, Color32, Context, Rect, RichText, Sense, Slider, Ui, vec2};
 use glam::DVec3;
 
-use super::viewport::Tool;
+use super::viewport::{TOOL_RADII, Tool};
 use super::widgets::format_number;
 use super::{Workspace, theme};
 use crate::render::palette;
@@ -20,19 +20,15 @@ fn float(context: &Context, name: &str, area: Rect, corner: Align2, add: impl Fn
     Area::new(egui::Id::new(name)).pivot(corner).fixed_pos(corner.pos_in_rect(&area.shrink(12.0))).show(context, add);
 }
 
-pub fn show(context: &Context, area: Rect, workspace: &mut Workspace, shows_panels: bool) {
+pub fn show(context: &Context, area: Rect, workspace: &mut Workspace) {
     if let Some(opacity) = workspace.machine.caption {
-        let scene = &workspace.document.scene;
+        let document = &workspace.document;
         float(context, "caption", area.shrink(28.0), Align2::LEFT_BOTTOM, |ui| {
             ui.set_opacity(opacity);
             ui.set_max_width(area.width() - 100.0);
             theme::card().fill(Color32::from_black_alpha(110)).inner_margin(14).show(ui, |ui| {
-                ui.label(
-                    RichText::new(if scene.title().is_empty() { workspace.document.name() } else { scene.title() })
-                        .size(34.0)
-                        .color(Color32::WHITE),
-                );
-                ui.label(RichText::new(scene.description()).size(17.0));
+                ui.label(RichText::new(document.title()).size(34.0).color(Color32::WHITE));
+                ui.label(RichText::new(document.scene.description()).size(17.0));
             });
         });
         return;
@@ -40,11 +36,9 @@ pub fn show(context: &Context, area: Rect, workspace: &mut Workspace, shows_pane
     if workspace.hidden {
         return;
     }
-    if shows_panels {
-        float(context, "tools", area, Align2::CENTER_TOP, |ui| {
-            drop(theme::pill().show(ui, |ui| ui.horizontal(|ui| tools(ui, workspace))))
-        });
-    }
+    float(context, "tools", area, Align2::CENTER_TOP, |ui| {
+        drop(theme::pill().show(ui, |ui| ui.horizontal(|ui| tools(ui, workspace))))
+    });
     let look = &workspace.document.scene[Section::Look];
     if look.flag("legend") && look.entry("legend").is_some_and(|entry| look.uses(&entry.param)) {
         float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
@@ -68,7 +62,7 @@ fn tools(ui: &mut Ui, workspace: &mut Workspace) {
     }
     ui.separator();
     for (name, value, range, help) in [
-        ("Size", &mut viewport.radius, 0.02..=0.5, "The tool's radius ([ and ])"),
+        ("Size", &mut viewport.radius, TOOL_RADII, "The tool's radius ([ and ])"),
         ("Force", &mut viewport.strength, 0.1..=10.0, "The tool's strength"),
     ] {
         ui.label(theme::small(name));

@@ -53,8 +53,7 @@ fn header(ui: &mut Ui, workspace: &mut Workspace) {
             ui.menu_button("View", |ui| view_menu(ui, workspace));
             ui.menu_button("File", |ui| file_menu(ui, workspace));
             let document = &workspace.document;
-            let title = Some(document.scene.title()).filter(|title| !title.is_empty()).unwrap_or(document.name());
-            let title = RichText::new(format!("{title}{}", if document.is_unsaved() { " •" } else { "" }))
+            let title = RichText::new(format!("{}{}", document.title(), if document.is_unsaved() { " •" } else { "" }))
                 .heading()
                 .color(egui::Color32::WHITE);
             ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(title).truncate()));

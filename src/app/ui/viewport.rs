@@ -1,5 +1,7 @@
 //! The pointer over the picture: the camera's orbit, pan and zoom, and the tools that push particles.
 
+use std::ops::RangeInclusive;
+
 use egui::{Color32, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui};
 use glam::{DVec2, DVec3};
 
@@ -8,6 +10,7 @@ use crate::render::Camera;
 use crate::scene::Section;
 use crate::sim::Pointer;
 
+pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
 const DEGREES_A_POINT: f64 = 0.3;
 /// The seconds in which a thrown camera loses most of its speed.
 const COASTING: f64 = 0.35;
@@ -46,7 +49,7 @@ impl Default for Viewport {
 
 impl Viewport {
     pub fn resize_tool(&mut self, factor: f64) {
-        self.radius = (self.radius * factor).clamp(0.02, 0.5);
+        self.radius = (self.radius * factor).clamp(*TOOL_RADII.start(), *TOOL_RADII.end());
     }
 }
 
