@@ -12,11 +12,6 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// A joined thread's value. Its panic is a bug, and carries on in this thread.
-pub fn or_resume_panic<T>(joined: std::thread::Result<T>) -> T {
-    joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 /// Builds an `anyhow::Error` that holds a [`Refusal`].
 macro_rules! refusal {
     ($($message:tt)*) => { anyhow::Error::new($crate::error::Refusal(format!($($message)*))) };

@@ -13,6 +13,7 @@ mod render;
 mod scene;
 mod sim;
 mod table;
+mod task;
 #[cfg(test)]
 mod testing;
 mod wgsl;
@@ -20,6 +21,7 @@ mod wgsl;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    std::sync::LazyLock::force(&profile::LAUNCHED);
     interrupt::listen();
     // Counted after the run, so that what is leaked at the end counts too.
     let result = cli::run().and_then(|()| match gpu::validation_messages() {

@@ -2,7 +2,7 @@
 
 use include_dir::{Dir, include_dir};
 
-use crate::error::or_resume_panic;
+use crate::task::or_resume_panic;
 
 static SHADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 

@@ -54,10 +54,14 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let runs = neighbour_runs((*particle).position);
     for (var number = 0u; number < runs.count; number++) {
         let span = run(runs, number);
-        for (var other = span.x; other < span.y; other++) {
-            let offset = separation((*particle).position, near_positions[other].xyz);
-            let distance2 = dot(offset, offset);
-            if distance2 < grid(0u, 0u).reach * grid(0u, 0u).reach && other != index {
+        for (var first = span.x; first < span.y; first += 32u) {
+            for (var found = within_reach((*particle).position, first, span.y); found != 0u; found &= found - 1u) {
+                let other = first + firstTrailingBit(found);
+                if other == index {
+                    continue;
+                }
+                let offset = separation((*particle).position, near_positions[other].xyz);
+                let distance2 = dot(offset, offset);
                 let inverse = inverseSqrt(max(distance2, TINY));
                 // Two grains at one point part along x, each its own way.
                 let normal = select(vec3f(select(1.0, -1.0, other > index), 0.0, 0.0), -offset * inverse, distance2 > TINY);

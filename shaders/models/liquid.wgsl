@@ -14,9 +14,7 @@ const ARTIFICIAL_VISCOSITY = 0.03;
 // The spline's normalisation times one particle's volume.
 const VOLUME = select(1.0 / PI, 10.0 / (7.0 * PI), FLAT);
 
-// Pressure over density squared, in units of the speed of sound squared.
-var<storage, read_write> pressures: array<f32>;
-
+// `density` replaces it with the pressure over density squared, in units of the speed of sound squared.
 fn trait_of(id: u32, row: u32) -> f32 {
     return 0.0;
 }
@@ -62,7 +60,7 @@ fn density(thread: Thread) {
     }
     // No suction, which would clump the surface, and a ceiling, so that an overfull start spreads without exploding.
     let squeezed = clamp(settings(0u, 0u).looseness * sum, 1.0, 1.15);
-    pressures[index] = (squeezed - 1.0) / (squeezed * squeezed);
+    near_velocities[index].w = (squeezed - 1.0) / (squeezed * squeezed);
 }
 
 fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
@@ -77,22 +75,24 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     // That pair force repels within 0.45 widths, or the surface would break into clumps. Its fourth moment
     // gives the tension, hence the 0.0277.
     let damping = ARTIFICIAL_VISCOSITY * sound / width;
-    let own_pressure = pressures[index];
+    let own_pressure = near_velocities[index].w;
     var sum = vec3f(0.0);
     let runs = neighbour_runs((*particle).position);
     for (var number = 0u; number < runs.count; number++) {
         let span = run(runs, number);
-        for (var other = span.x; other < span.y; other++) {
-            let near = near_positions[other];
-            let offset = separation((*particle).position, near.xyz);
-            let distance2 = dot(offset, offset);
-            if distance2 < width * width {
+        for (var first = span.x; first < span.y; first += 32u) {
+            for (var found = within_reach((*particle).position, first, span.y); found != 0u; found &= found - 1u) {
+                let other = first + firstTrailingBit(found);
+                let near = near_positions[other];
+                let offset = separation((*particle).position, near.xyz);
+                let distance2 = dot(offset, offset);
                 let inverse = inverseSqrt(max(distance2, TINY));
                 let q = distance2 * inverse / width;
                 let towards = offset * inverse;
-                let relative = near_velocities[other].xyz - (*particle).velocity;
+                let moving = near_velocities[other];
+                let relative = moving.xyz - (*particle).velocity;
                 let fall = spline_fall(q);
-                let along = fall * (damping * dot(relative, towards) - stiffness * (own_pressure + pressures[other])) + cohesion * (q - 0.45) * (1.0 - q);
+                let along = fall * (damping * dot(relative, towards) - stiffness * (own_pressure + moving.w)) + cohesion * (q - 0.45) * (1.0 - q);
                 sum += towards * along + relative * (thickness * fall / max(q, 0.1));
             }
         }

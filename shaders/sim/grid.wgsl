@@ -1,6 +1,6 @@
-// The neighbour search: bin, thin, (scan), scatter and gather put the particles in cell order, and by id
-// within a cell, so that sums over neighbours have one order. A model then defines `interact`, and calls
-// `neighbour_runs` from it.
+// The neighbour search: `link`, a scan and `gather` put the particles in cell order, and by id within a cell,
+// so that sums over neighbours have one order. A model then defines `interact`, and calls `neighbour_runs`
+// from it. Up to some 100,000 particles a pass costs little more than its barrier, so each does all that it can.
 //
 // Cell coordinates wrap at the grid's size. That is exact for wrapped bounds, and for open space it folds
 // far-apart cells together, whose particles the distance test then rejects.
@@ -9,16 +9,22 @@
 // In a cell with more than this many, each particle is seen with probability CROWD / count, drawn anew
 // each step, and weighs count / CROWD. That bounds the work and biases no sum. All of them still feel those seen.
 const CROWD = 128u;
-const RANK_BITS = 9u;
+const UNSEEN = 1u << 31u;
+const NO_TILE = ~0u;
 
-// One more than the cells: the last entry gathers the dead and the unseen.
+// Each cell's particles.
+var<storage, read_write> crowds: array<atomic<u32>>;
+// Those of them that are seen, and the same summed over each of the scan's tiles.
+// One entry past the cells counts the dead and the unseen, which come last.
 var<storage, read_write> cell_counts: array<atomic<u32>>;
-var<storage, read_write> cell_admitted: array<atomic<u32>>;
+var<storage, read_write> tile_sums: array<atomic<u32>>;
 var<storage> cell_starts: array<u32>;
-// For each slot, its cell and its rank there. Above the rank's bits stands the count of a crowded cell.
+// A cell's seen particles make a list in any order. Its length is known, so nothing ends or clears it.
+var<storage, read_write> list_heads: array<atomic<u32>>;
+// For each slot, its id and the next slot in its list.
+var<storage, read_write> links: array<vec2u>;
+// For each slot, its cell, and then either that cell's crowd or UNSEEN with its rank among the unseen.
 var<storage, read_write> places: array<vec2u>;
-// In cell order, but in the order of arrival within a cell: id and slot.
-var<storage, read_write> arrivals: array<vec2u>;
 // In final order. `w` holds the weight, and a value of the model's.
 var<storage, read_write> near_positions: array<vec4f>;
 var<storage, read_write> near_velocities: array<vec4f>;
@@ -41,84 +47,79 @@ fn load_back(slot: u32) -> Particle {
     return unpack_particle(back_positions[slot], back_velocities[slot]);
 }
 
-// Takes the step's first half drift, and counts the particle into its cell.
+// Decides who is seen, lists them, and sums the scan's tiles.
 @compute @workgroup_size(GROUP)
-fn bin(thread: Thread) {
+fn link(thread: Thread) {
     let slot = constants.first + thread_index(thread);
+    let cells = grid(0u, 0u);
+    let exists = slot < constants.end;
+    var place = vec2u(cells.cells, 0u);
+    if exists {
+        place.x = places[slot].x;
+    }
+    var tile = NO_TILE;
+    if place.x != cells.cells {
+        let id = back_ids[slot];
+        place.y = atomicLoad(&crowds[place.x]);
+        var random = random_for(tick(constants.row, 0u).step, id, 1u);
+        if place.y <= CROWD || next_unit(&random) * f32(place.y) < f32(CROWD) {
+            tile = place.x / cells.tile;
+            links[slot] = vec2u(id, atomicExchange(&list_heads[place.x], slot));
+            atomicAdd(&cell_counts[place.x], 1u);
+        }
+    }
+
+    // Sums that many threads share take one atomic for the whole subgroup.
+    let leads = subgroupExclusiveAdd(1u) == 0u;
+    let unseen = u32(exists && tile == NO_TILE);
+    let unseen_here = subgroupAdd(unseen);
+    var first_rank = 0u;
+    if leads && unseen_here > 0u {
+        first_rank = atomicAdd(&cell_counts[cells.cells], unseen_here);
+    }
+    let rank = subgroupMax(first_rank) + subgroupExclusiveAdd(unseen);
+    if exists {
+        places[slot].y = select(place.y, UNSEEN | rank, unseen != 0u);
+    }
+    // Slots are in the last step's order, so a subgroup lies in very few tiles.
+    for (var lowest = subgroupMin(tile); lowest != NO_TILE; lowest = subgroupMin(tile)) {
+        let members = subgroupAdd(u32(tile == lowest));
+        if leads {
+            atomicAdd(&tile_sums[lowest], members);
+        }
+        tile = select(tile, NO_TILE, tile == lowest);
+    }
+}
+
+// Moves each particle to its place in the order, and clears the counts that the scan does not.
+@compute @workgroup_size(GROUP)
+fn gather(thread: Thread) {
+    let slot = constants.first + thread_index(thread);
+    // There are always more threads than tiles in use.
+    if slot < arrayLength(&tile_sums) {
+        atomicStore(&tile_sums[slot], 0u);
+    }
     if slot >= constants.end {
         return;
     }
-    var particle: Particle;
-    if constants.row == 0u {
-        particle = load_front(slot);
-        back_ids[slot] = front_ids[slot];
-    } else {
-        particle = load_back(slot);
-    }
-    if is_alive(particle) {
-        drift(&particle, 0.5 * settings(0u, 0u).dt, constants.row);
-    }
-    var cell = grid(0u, 0u).cells;
-    if is_alive(particle) && is_sound(particle) {
-        let at = cell_of(particle.position);
-        cell = (at.z * grid_size().y + at.y) * grid_size().x + at.x;
-    }
-    store_back(slot, particle);
-    places[slot] = vec2u(cell, atomicAdd(&cell_counts[cell], 1u));
-}
-
-@compute @workgroup_size(GROUP)
-fn thin(thread: Thread) {
-    let slot = constants.first + thread_index(thread);
-    let unseen = grid(0u, 0u).cells;
-    if slot >= constants.end || places[slot].x == unseen {
-        return;
-    }
-    let cell = places[slot].x;
-    let count = atomicLoad(&cell_counts[cell]);
-    if count > CROWD {
-        var random = random_for(tick(constants.row, 0u).step, back_ids[slot], 1u);
-        if next_unit(&random) * f32(count) < f32(CROWD) {
-            places[slot].y = atomicAdd(&cell_admitted[cell], 1u) | (min(count, ~0u >> RANK_BITS) << RANK_BITS);
-        } else {
-            places[slot] = vec2u(unseen, atomicAdd(&cell_counts[unseen], 1u));
-        }
-    }
-}
-
-fn rank_of(place: vec2u) -> u32 {
-    return select(place.y % (1u << RANK_BITS), place.y, place.x == grid(0u, 0u).cells);
-}
-
-@compute @workgroup_size(GROUP)
-fn scatter(thread: Thread) {
-    let slot = constants.first + thread_index(thread);
-    if slot < constants.end {
-        let place = places[slot];
-        arrivals[cell_starts[place.x] + rank_of(place)] = vec2u(back_ids[slot], slot);
-    }
-}
-
-@compute @workgroup_size(GROUP)
-fn gather(thread: Thread) {
-    var index = constants.first + thread_index(thread);
-    if index >= constants.end {
-        return;
-    }
-    let id = arrivals[index].x;
-    let slot = arrivals[index].y;
+    let id = back_ids[slot];
     let place = places[slot];
-    var weight = 1.0;
-    // Nobody sums over the unseen, so their order is free.
-    if place.x != grid(0u, 0u).cells {
-        let start = cell_starts[place.x];
-        index = start;
-        for (var other = start; other < cell_starts[place.x + 1u]; other++) {
-            index += u32(arrivals[other].x < id);
-        }
-        weight = max(f32(place.y >> RANK_BITS) / f32(CROWD), 1.0);
-    }
     let particle = load_back(slot);
+    atomicStore(&crowds[place.x], 0u);
+    var index: u32;
+    var weight = 1.0;
+    if place.y >= UNSEEN {
+        // Nobody sums over the unseen, so their order is free.
+        index = cell_starts[grid(0u, 0u).cells] + (place.y - UNSEEN);
+    } else {
+        index = cell_starts[place.x];
+        var other = vec2u(0u, atomicLoad(&list_heads[place.x]));
+        for (var left = cell_starts[place.x + 1u] - index; left > 0u; left--) {
+            other = links[other.y];
+            index += u32(other.x < id);
+        }
+        weight = max(f32(place.y) / f32(CROWD), 1.0);
+    }
     near_positions[index] = vec4f(particle.position, weight);
     near_velocities[index] = vec4f(particle.velocity, trait_of(id, constants.row));
     carried[index] = vec4u(id, particle.birth, particle.tag, 0u);
@@ -167,6 +168,25 @@ fn separation(own: vec3f, other: vec3f) -> vec3f {
     return offset;
 }
 
+// A bit for each of the 32 particles from `first` on that is before `end` and within reach. Only one in seven is, so
+// a subgroup that did the pair's work in the same loop would have most of its threads idle. Where that work is
+// light, as in a flock, the one loop is still faster.
+fn within_reach(position: vec3f, first: u32, end: u32) -> u32 {
+    let reach = grid(0u, 0u).reach;
+    let count = min(end - first, 32u);
+    var found = 0u;
+    // Four loads are in flight at once. The buffer is padded for those past its last particle.
+    for (var next = 0u; next < count; next += 4u) {
+        let a = separation(position, near_positions[first + next].xyz);
+        let b = separation(position, near_positions[first + next + 1u].xyz);
+        let c = separation(position, near_positions[first + next + 2u].xyz);
+        let d = separation(position, near_positions[first + next + 3u].xyz);
+        let bits = select(vec4u(0u), vec4u(1u, 2u, 4u, 8u), vec4f(dot(a, a), dot(b, b), dot(c, c), dot(d, d)) < vec4f(reach * reach));
+        found |= (bits.x | bits.y | bits.z | bits.w) << next;
+    }
+    return found & (~0u >> (32u - count));
+}
+
 // A collider or a side of the box, as a particle near it meets it.
 struct Wall {
     normal: vec3f,
@@ -194,22 +214,45 @@ fn wall(index: u32, position: vec3f, row: u32) -> Wall {
     return Wall(surface.normal, distance, wall_velocity(shape, position), shape.restitution, shape.friction);
 }
 
-// The rest of the step: the model's own kick with the forces', and the second half drift.
+// Ends the step before `constants.row`, with the kick and the second half drift. Then begins that row's step, with
+// the first half drift, and counts the particle into its cell. A batch's first and last dispatch do one half each.
+// They are the same code as the rest, so that where batches end cannot change a rounding.
 @compute @workgroup_size(GROUP)
 fn solve(thread: Thread) {
-    let index = constants.first + thread_index(thread);
-    if index >= constants.end {
+    let slot = constants.first + thread_index(thread);
+    if slot >= constants.end {
         return;
     }
-    let id = carried[index].x;
-    var particle = Particle(near_positions[index].xyz, carried[index].y, near_velocities[index].xyz, carried[index].z);
-    if is_alive(particle) && is_sound(particle) {
-        interact(&particle, id, index, constants.row);
-        drift(&particle, 0.5 * settings(0u, 0u).dt, constants.row);
+    let half_step = 0.5 * settings(0u, 0u).dt;
+    var id: u32;
+    var particle: Particle;
+    if constants.row == 0u {
+        id = front_ids[slot];
+        particle = load_front(slot);
+    } else {
+        let row = constants.row - 1u;
+        id = carried[slot].x;
+        particle = Particle(near_positions[slot].xyz, carried[slot].y, near_velocities[slot].xyz, carried[slot].z);
+        if is_alive(particle) && is_sound(particle) {
+            interact(&particle, id, slot, row);
+            drift(&particle, half_step, row);
+        }
+        renew(&particle, id, row);
     }
-    renew(&particle, id, constants.row);
-    store_back(index, particle);
-    back_ids[index] = id;
+    if constants.row < settings(0u, 0u).steps {
+        if is_alive(particle) {
+            drift(&particle, half_step, constants.row);
+        }
+        var cell = grid(0u, 0u).cells;
+        if is_alive(particle) && is_sound(particle) {
+            let at = cell_of(particle.position);
+            cell = (at.z * grid_size().y + at.y) * grid_size().x + at.x;
+            atomicAdd(&crowds[cell], 1u);
+        }
+        places[slot].x = cell;
+    }
+    store_back(slot, particle);
+    back_ids[slot] = id;
 }
 
 fn limit_speed(particle: ptr<function, Particle>, fastest: f32) {

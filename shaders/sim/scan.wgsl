@@ -6,32 +6,20 @@ struct ScanConstants {
     // In fours, like `tile`, which is one workgroup's part.
     length: u32,
     tile: u32,
-    // A count above this is replaced by its entry in `admitted`.
-    cap: u32,
 }
 
 var<immediate> constants: ScanConstants;
-// `scan` leaves both at zero, ready to count again.
+// `scan` leaves these at zero, ready to count again.
 var<storage, read_write> counts: array<vec4u>;
-var<storage, read_write> admitted: array<vec4u>;
 var<storage, read_write> tile_sums: array<u32>;
 var<storage, read_write> starts: array<vec4u>;
-
-fn load(index: u32) -> vec4u {
-    let four = counts[index];
-    let over = four > vec4u(constants.cap);
-    if any(over) {
-        return select(four, admitted[index], over);
-    }
-    return four;
-}
 
 @compute @workgroup_size(GROUP)
 fn reduce(thread: Thread, lane: Lane) {
     let start = group_index(thread) * constants.tile;
     var sum = 0u;
     for (var index = start + thread.local; index < min(start + constants.tile, constants.length); index += GROUP) {
-        sum += dot(load(index), vec4u(1u));
+        sum += dot(counts[index], vec4u(1u));
     }
     sum = group_prefix(sum, lane).y;
     if thread.local == 0u && start < constants.length {
@@ -56,14 +44,11 @@ fn scan(thread: Thread, lane: Lane) {
         let index = block + rank;
         var four = vec4u(0u);
         if index < constants.length {
-            four = load(index);
+            four = counts[index];
         }
         let sums = group_prefix(dot(four, vec4u(1u)), lane);
         if index < constants.length {
             starts[index] = before + sums.x + vec4u(0u, four.x, four.x + four.y, four.x + four.y + four.z);
-            if any(counts[index] > vec4u(constants.cap)) {
-                admitted[index] = vec4u(0u);
-            }
             counts[index] = vec4u(0u);
         }
         before += sums.y;

@@ -8,39 +8,32 @@ use winit::window::Fullscreen;
 
 use super::Tour;
 use super::experiment::Experiment;
-use super::frame::Running;
+use super::running::Running;
 use super::ui::{Action, Purpose};
 use crate::engine::{FrameWriter, Opening, limits, save_state};
-use crate::error::or_resume_panic;
 use crate::files::{self, Draft};
-use crate::formats::{self, Sampling, picture};
+use crate::formats::{self, Sampling};
 use crate::gpu;
 use crate::profile::trace;
-use crate::render::Framing;
+use crate::task::{Task, or_resume_panic};
 
 pub enum Outcome {
     Message(String),
     Opened(Box<Opening>, PathBuf),
-    /// From the system's file dialog.
-    Picked(Option<PathBuf>),
 }
 
 #[derive(Default)]
 pub struct Jobs {
     /// Those that must end before the app does.
-    working: Vec<JoinHandle<Result<Outcome>>>,
-    dialog: Option<JoinHandle<Result<Outcome>>>,
-}
-
-fn join(job: JoinHandle<Result<Outcome>>) -> Result<Outcome> {
-    or_resume_panic(job.join())
+    working: Vec<Task<Result<Outcome>>>,
+    /// The system's file dialog, which may stay open for ever.
+    dialog: Option<JoinHandle<Option<PathBuf>>>,
 }
 
 impl Jobs {
-    fn write(&mut self, path: PathBuf, work: impl FnOnce(&Path) -> Result<()> + Send + 'static) {
-        self.working.push(std::thread::spawn(move || {
-            work(&path).map(|()| Outcome::Message(format!("Saved {}", path.display())))
-        }));
+    pub fn write(&mut self, path: PathBuf, work: impl FnOnce(&Path) -> Result<()> + Send + 'static) {
+        self.working
+            .push(Task::spawn(move || work(&path).map(|()| Outcome::Message(format!("Saved {}", path.display())))));
     }
 
     pub fn is_busy(&self) -> bool {
@@ -48,18 +41,11 @@ impl Jobs {
     }
 
     pub fn any_finished(&self) -> bool {
-        self.working.iter().chain(&self.dialog).any(JoinHandle::is_finished)
+        self.working.iter().any(Task::is_finished) || self.dialog.as_ref().is_some_and(JoinHandle::is_finished)
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        let outcomes: Vec<_> = self.working.drain(..).map(join).collect();
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
-    }
-}
-
-impl Drop for Jobs {
-    fn drop(&mut self) {
-        let _ = self.finish();
+        self.working.drain(..).try_for_each(|job| job.join().map(drop))
     }
 }
 
@@ -78,10 +64,11 @@ impl Recording {
 
 impl Running {
     pub(super) fn finish_jobs(&mut self) {
-        let mut finished: Vec<_> = self.jobs.working.extract_if(.., |job| job.is_finished()).collect();
-        finished.extend(self.jobs.dialog.take_if(|job| job.is_finished()));
         let workspace = &mut self.workspace;
-        for outcome in finished.into_iter().map(join) {
+        if let Some(dialog) = self.jobs.dialog.take_if(|dialog| dialog.is_finished()) {
+            workspace.picked(or_resume_panic(dialog.join()));
+        }
+        for outcome in self.jobs.working.extract_if(.., |job| job.is_finished()).map(Task::join) {
             match outcome {
                 Ok(Outcome::Message(message)) => workspace.tell(&message),
                 Ok(Outcome::Opened(opening, path)) => {
@@ -94,13 +81,12 @@ impl Running {
                     workspace.settings.note_recent(&path);
                     workspace.document.open(*opening, true);
                 }
-                Ok(Outcome::Picked(path)) => workspace.picked(path),
                 Err(error) => workspace.complain(&error),
             }
         }
     }
 
-    /// Only a lost device ends the app. Any other failure is shown, and the scene runs on.
+    /// Those that the last frame's panel asked for. Any failure but a lost device is shown, and the scene runs on.
     pub(super) fn perform_actions(&mut self) -> Result<()> {
         for action in std::mem::take(&mut self.workspace.actions) {
             match self.perform(action) {
@@ -159,7 +145,7 @@ impl Running {
         match purpose {
             Purpose::Open => {
                 let sampling = Sampling { count: document.scene.count().clamp(200_000, 4_000_000), surface: false };
-                self.jobs.working.push(std::thread::spawn(move || {
+                self.jobs.working.push(Task::spawn(move || {
                     let opening = match Opening::is_scene(&path) {
                         true => Opening::file(&path)?,
                         false => Opening::for_points(&path, formats::read_points(&path, sampling)?),
@@ -176,15 +162,7 @@ impl Running {
                 let (state, scene) = (self.engine.simulation.freeze(true)?, self.engine.simulation.scene().clone());
                 self.jobs.write(path, move |path| save_state(path, &scene, &state));
             }
-            Purpose::Screenshot { with_panel: true, .. } => self.capture = Some(path),
-            Purpose::Screenshot { size, .. } => {
-                let framing = Framing::new(size.unwrap_or(self.framing.size));
-                let mut writer = FrameWriter::new(&path, framing, Recording::FPS, &document.scene)?;
-                self.engine.show_newest();
-                self.engine.draw(framing)?;
-                writer.write(self.engine.download_picture()?)?;
-                self.jobs.write(path, |_| writer.finish());
-            }
+            Purpose::Screenshot { size, with_panel } => self.take_screenshot(path, size, with_panel)?,
             Purpose::Record => {
                 anyhow::ensure!(
                     FrameWriter::takes_every_frame(&path),
@@ -197,7 +175,7 @@ impl Running {
             }
             Purpose::Trace => {
                 let frames: Vec<_> = self.workspace.history.frames.iter().cloned().collect();
-                self.jobs.working.push(std::thread::spawn(move || {
+                self.jobs.working.push(Task::spawn(move || {
                     Draft::new(&path)?.write(|out| trace::write_trace(out, &frames))?;
                     Draft::new(&path.with_extension("csv"))?.write(|out| trace::write_presentmon(out, &frames))?;
                     Ok(Outcome::Message(format!("Saved {} and its .csv", path.display())))
@@ -215,7 +193,7 @@ impl Running {
                 rfd::FileDialog::new().save_file()
             }
         };
-        self.jobs.dialog.get_or_insert_with(|| std::thread::spawn(move || Ok(Outcome::Picked(pick()))));
+        self.jobs.dialog.get_or_insert_with(|| std::thread::spawn(pick));
     }
 
     pub(super) fn record_frame(&mut self) {
@@ -231,10 +209,5 @@ impl Running {
         if let Some(Recording { writer, path }) = self.recording.take() {
             self.jobs.write(path, |_| writer.finish());
         }
-    }
-
-    pub(super) fn save_capture(&mut self, path: PathBuf, pixels: Result<Vec<u32>>) {
-        let (framing, scene) = (self.framing, self.workspace.document.scene.to_portable_toml());
-        self.jobs.write(path, move |path| picture::write_png(path, framing.size, framing.blue_first, &pixels?, &scene));
     }
 }

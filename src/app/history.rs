@@ -30,6 +30,8 @@ pub struct Digest {
 #[derive(Default)]
 pub struct History {
     pub frames: VecDeque<Frame>,
+    /// For each of the frames, its drawing and its stepping, which the graph would otherwise sum again and again.
+    pub queue_ms: VecDeque<[f64; 2]>,
     pub digest: Digest,
     pub statistics: VecDeque<Statistics>,
     pub conservation: Vec<Conservation>,
@@ -42,9 +44,14 @@ impl History {
         if self.frozen {
             return;
         }
-        self.frames.extend(frames);
+        for frame in frames {
+            self.queue_ms.push_back([Activity::Drawing, Activity::Stepping].map(|activity| frame.total(activity)));
+            self.frames.push_back(frame);
+        }
         let newest = self.frames.back().map_or(0.0, |frame| frame.start);
-        while self.frames.len() > 30 && self.frames.pop_front_if(|frame| frame.start < newest - KEPT_MS).is_some() {}
+        while self.frames.len() > 30 && self.frames.pop_front_if(|frame| frame.start < newest - KEPT_MS).is_some() {
+            self.queue_ms.pop_front();
+        }
         if self.frames.is_empty() || self.digested.is_some_and(|at| at.elapsed() < Duration::from_millis(400)) {
             return;
         }

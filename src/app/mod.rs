@@ -2,11 +2,14 @@
 
 mod actions;
 mod awake;
+mod device;
 mod document;
 mod experiment;
 mod frame;
 mod governor;
 mod history;
+mod running;
+mod screenshot;
 mod settings;
 mod surprise;
 mod tour;
@@ -17,8 +20,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
-use frame::Running;
 use glam::UVec2;
+use running::Running;
 pub use tour::Tour;
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
@@ -90,6 +93,13 @@ fn open_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Wind
 }
 
 impl App {
+    fn run_on(&mut self, event_loop: &ActiveEventLoop, running: Result<Running>) {
+        match running {
+            Ok(running) => self.running = Some(running),
+            Err(error) => self.close(event_loop, Err(error)),
+        }
+    }
+
     /// Closes while the display is still open, which Wayland's surfaces need.
     fn close(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
         self.outcome = match self.running.take() {
@@ -103,10 +113,7 @@ impl App {
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let Some(launch) = self.launch.take() else { return };
-        match open_window(event_loop, &launch).and_then(|window| Running::new(window, launch)) {
-            Ok(running) => self.running = Some(running),
-            Err(error) => self.close(event_loop, Err(error)),
-        }
+        self.run_on(event_loop, open_window(event_loop, &launch).and_then(|window| Running::new(window, launch)));
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
@@ -116,8 +123,13 @@ impl ApplicationHandler for App {
             WindowEvent::RedrawRequested => running.frame(),
             event => return running.handle(&event),
         };
-        if outcome.is_err() || running.is_done() {
-            self.close(event_loop, outcome);
+        match outcome {
+            Err(error) if running.can_rebuild_after(&error) => {
+                let rebuilt = self.running.take().expect("it has just run").rebuild(error);
+                self.run_on(event_loop, rebuilt);
+            }
+            Ok(()) if !running.is_done() => {}
+            outcome => self.close(event_loop, outcome),
         }
     }
 

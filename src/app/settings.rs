@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::thread::JoinHandle;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +10,7 @@ use crate::engine::Opening;
 use crate::files;
 use crate::scene::Scene;
 use crate::sim::Start;
+use crate::task::Task;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -106,7 +106,7 @@ pub struct Recovery {
     file: Option<(PathBuf, File)>,
     /// What the file holds, and the opening that it belongs to.
     kept: Option<(Scene, u64)>,
-    writing: Option<JoinHandle<bool>>,
+    writing: Option<Task<bool>>,
 }
 
 impl Recovery {
@@ -132,16 +132,24 @@ impl Recovery {
             let Opening { name, scene, path, .. } = document.opening();
             let path = path.and_then(|path| std::path::absolute(path).ok());
             let write = |file: PathBuf| {
-                std::thread::spawn(move || write_json(&file, &Unsaved { name, path, scene: scene.to_portable_toml() }))
+                Task::spawn(move || write_json(&file, &Unsaved { name, path, scene: scene.to_portable_toml() }))
             };
             self.writing = self.file.as_ref().map(|(file, _)| write(file.clone()));
         }
     }
 
-    /// Returns whether unsaved work is now safe on disk.
-    pub fn finish(mut self, document: &Document) -> bool {
-        let earlier = self.writing.take().is_some_and(|thread| thread.join().unwrap_or(false));
+    /// Returns whether this scene has unsaved work that is now safe on disk.
+    pub fn flush(&mut self, document: &Document) -> bool {
+        // A write that failed is tried again, also when the scene has not changed since.
+        drop(self.writing.take());
+        self.kept.take_if(|_| document.is_unsaved());
         self.update(document);
-        self.kept.is_some() && self.writing.take().map_or(earlier, |thread| thread.join().unwrap_or(false))
+        self.writing.take().is_some_and(Task::join)
+    }
+}
+
+pub fn mention_kept(is_kept: bool) {
+    if is_kept {
+        eprintln!("The unsaved scene is kept, and will be offered at the next start.");
     }
 }

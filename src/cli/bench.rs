@@ -75,11 +75,12 @@ pub fn run_frames(engine: &mut Engine, framing: Framing, fps: f64, warmup: u64, 
 }
 
 impl Args {
-    fn measure(&self, gpu: Option<&Arc<Gpu>>) -> Result<Report> {
+    /// A sweep lends its device.
+    fn measure(&self, lent: Option<&Arc<Gpu>>) -> Result<Report> {
         let (opening, framing) = (self.run.scene.open()?, Framing::new(self.size));
         let [trace, csv] = [&self.trace, &self.csv].map(|path| path.as_deref().map(Draft::new).transpose());
         let (trace, csv) = (trace?, csv?);
-        let gpu = gpu.cloned().map_or_else(|| self.run.device.open(), Ok)?;
+        let gpu = lent.cloned().map_or_else(|| self.run.device.open(), Ok)?;
         // Frees what the last run of a sweep left.
         gpu.finish()?;
         gpu.time_each_pass(!self.no_passes);
@@ -87,7 +88,8 @@ impl Args {
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
         trace.map_or(Ok(()), |file| file.write(|out| trace::write_trace(out, &frames)))?;
         csv.map_or(Ok(()), |file| file.write(|out| trace::write_presentmon(out, &frames)))?;
-        let setup = engine.setup(&opening.name, framing);
+        let mut setup = engine.setup(&opening.name, framing);
+        setup.start_up_ms.take_if(|_| lent.is_some());
         Ok(Report::new(Setup { state_hash: engine.simulation.freeze(false)?.hash()?, ..setup }, &frames))
     }
 

@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::options::{RunArgs, at_least_one, parse_amount};
 use crate::engine::{numbered, save_state};
-use crate::error::{or_resume_panic, refuse};
+use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
 use crate::interrupt;
+use crate::task::or_resume_panic;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("length").required(true))]

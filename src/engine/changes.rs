@@ -1,32 +1,24 @@
-//! Follows an edited scene. Values apply at once; new code is built on another thread while the old runs on.
-
-use std::thread::JoinHandle;
+//! Follows an edited scene. Values apply at once; new code and files' particles get ready on another
+//! thread while the old scene runs on.
 
 use anyhow::Result;
 
 use super::Engine;
-use crate::error::or_resume_panic;
 use crate::scene::Scene;
 use crate::sim::{Needs, Prepared, Start};
+use crate::task::Task;
 
 #[derive(Default)]
 pub(super) struct Changes {
     /// A scene that the simulation does not run yet, and the start that goes with it, if it restarts.
     wanted: Option<(Scene, Option<Start>)>,
-    building: Option<(Needs, JoinHandle<Result<Prepared>>)>,
+    building: Option<(Needs, Task<Result<Prepared>>)>,
 }
 
 impl Changes {
     /// The wanted scene, if its camera and look suit the running particles.
     pub fn look(&self) -> Option<&Scene> {
         self.wanted.as_ref().filter(|(_, start)| start.is_none()).map(|(scene, _)| scene)
-    }
-}
-
-impl Drop for Changes {
-    fn drop(&mut self) {
-        // The thread holds the device, which must go before the process does.
-        let _ = self.building.take().map(|(_, thread)| thread.join());
     }
 }
 
@@ -52,14 +44,14 @@ impl Engine {
         while let Some((scene, start)) = self.changes.wanted.take() {
             let needs = self.simulation.needs(&scene, start.as_ref());
             let finished = self.changes.building.take_if(|(_, thread)| wait || thread.is_finished());
-            let built = finished.map(|(built, thread)| (built, or_resume_panic(thread.join())));
+            let built = finished.map(|(built, thread)| (built, thread.join()));
             let prepared = match built {
                 _ if needs.is_met() => Prepared::default(),
                 Some((built, result)) if built == needs => result?,
                 _ => {
                     if self.changes.building.is_none() {
                         let (gpu, job) = (self.gpu.clone(), needs.clone());
-                        self.changes.building = Some((needs, std::thread::spawn(move || job.prepare(&gpu))));
+                        self.changes.building = Some((needs, Task::spawn(move || job.prepare(&gpu))));
                     }
                     self.changes.wanted = Some((scene, start));
                     if wait {

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::gpu::{Gpu, QueueId, Ticket, Timing};
-use crate::profile::{Activity, Frame, Lane, Span};
+use crate::profile::report::StartUp;
+use crate::profile::{Activity, Frame, LAUNCHED, Lane, Span};
 
 /// The two clocks drift apart by microseconds in this time.
 const RECALIBRATE_AFTER: Duration = Duration::from_secs(2);
@@ -41,6 +42,7 @@ pub struct FrameLog {
     ends: VecDeque<(Ticket, f64)>,
     last_drawing_ms: f64,
     resting: bool,
+    first_finished: Option<Instant>,
     /// Finished frames, for the caller to take.
     pub finished: Vec<Frame>,
 }
@@ -61,6 +63,7 @@ impl FrameLog {
             ends: VecDeque::new(),
             last_drawing_ms: 0.0,
             resting: true,
+            first_finished: None,
             finished: Vec::new(),
         };
         log.calibrate();
@@ -87,6 +90,11 @@ impl FrameLog {
 
     pub(super) fn last_drawing_ms(&self) -> f64 {
         self.last_drawing_ms
+    }
+
+    pub(super) fn start_up(&self) -> Option<StartUp> {
+        let own = self.first_finished?.duration_since(*LAUNCHED).saturating_sub(self.gpu.opened_in);
+        Some(StartUp { driver: self.gpu.opened_in.as_secs_f64() * 1e3, own: own.as_secs_f64() * 1e3 })
     }
 
     /// Says that no frame is wanted for a while, so that the gap is not taken for a slow frame.
@@ -233,6 +241,9 @@ impl FrameLog {
             .replace(finish)
             .filter(|_| !follows_rest)
             .map_or(own_length, |last| (finish - last).max(0.0));
+        // Without one clock, all that is known is that it has finished by now.
+        let end = if frame.aligned { frame.start + own_length } else { self.now() };
+        self.first_finished.get_or_insert(self.epoch + Duration::from_secs_f64(end / 1e3));
         self.last_drawing_ms = frame.total(Activity::Drawing);
         self.finished.push(frame);
     }

@@ -336,6 +336,7 @@ impl Engine {
             queues: self.queues().name().into(),
             particles: scene.count(),
             dt: self.simulation.clock().dt,
+            start_up_ms: self.log.start_up(),
             memory_bytes: Purpose::ALL
                 .into_iter()
                 .map(|purpose| (purpose.name().into(), self.gpu.memory_used(purpose)))

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 
 use anyhow::Result;
 
-use crate::error::{or_resume_panic, refuse};
+use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::video::{self, Video};
 use crate::formats::{ExportFormat, Snapshot, picture};
@@ -15,6 +14,7 @@ use crate::gpu::Download;
 use crate::render::Framing;
 use crate::scene::Scene;
 use crate::sim::Frozen;
+use crate::task::Task;
 
 /// The path with a number in place of its `%05d`, or of another width. `None` if it has no such mark.
 pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
@@ -39,8 +39,9 @@ pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
 
 /// Writes frames as one PNG, numbered PNGs or a video.
 pub struct FrameWriter {
+    /// Dropped first, which ends the encoders.
     sender: Option<SyncSender<(u64, Download<u32>)>>,
-    encoders: Vec<JoinHandle<Result<Option<Video>>>>,
+    encoders: Vec<Task<Result<Option<Video>>>>,
     written: u64,
 }
 
@@ -61,7 +62,7 @@ impl FrameWriter {
         let (receiver, scene) = (Arc::new(Mutex::new(receiver)), Arc::new(scene.to_portable_toml()));
         let spawn = |_| {
             let (receiver, scene, path, mut video) = (receiver.clone(), scene.clone(), path.to_owned(), video.take());
-            std::thread::spawn(move || {
+            Task::spawn(move || {
                 let next = || receiver.lock().unwrap().recv();
                 while let Ok((number, frame)) = next() {
                     match &mut video {
@@ -94,7 +95,7 @@ impl FrameWriter {
     pub fn write(&mut self, frame: Download<u32>) -> Result<()> {
         let sent = self.sender.as_ref().is_some_and(|sender| sender.send((self.written, frame)).is_ok());
         // An encoder ends early only when it fails.
-        if !sent || self.encoders.iter().any(JoinHandle::is_finished) {
+        if !sent || self.encoders.iter().any(Task::is_finished) {
             self.join()?;
         }
         self.written += 1;
@@ -107,13 +108,7 @@ impl FrameWriter {
 
     fn join(&mut self) -> Result<Option<Video>> {
         self.sender = None;
-        let results: Vec<_> = self.encoders.drain(..).map(|encoder| or_resume_panic(encoder.join())).collect();
+        let results: Vec<_> = self.encoders.drain(..).map(Task::join).collect();
         results.into_iter().try_fold(None, |video, result| Ok(video.or(result?)))
-    }
-}
-
-impl Drop for FrameWriter {
-    fn drop(&mut self) {
-        let _ = self.join();
     }
 }

@@ -23,10 +23,6 @@ pub struct Points {
 }
 
 impl Points {
-    pub fn heaviest(&self) -> Option<f32> {
-        self.masses.iter().copied().reduce(f32::max)
-    }
-
     /// The lower and upper corner, in the file's coordinates.
     pub fn extent(&self) -> (DVec3, DVec3) {
         let (low, high) = corners(&self.positions);

@@ -54,6 +54,7 @@ impl PipelineCache {
             .read()
             .filter(|data| data.len() < LARGEST_CACHE)
             .unwrap_or_default();
+        gpu.trials.allocation()?;
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
         let raw = unsafe {
             gpu.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None)

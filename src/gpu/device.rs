@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
@@ -52,6 +53,8 @@ struct Retired {
 pub struct Gpu {
     pub adapter: Adapter,
     pub tuning: Tuning,
+    /// How long the driver took to load and to make the instance and the device.
+    pub opened_in: Duration,
     pub(super) trials: Arc<Trials>,
     /// Indexed by [`QueueId`]; `None` where the device has no such queue.
     pub(super) queues: [Option<Mutex<Queue>>; 3],
@@ -85,9 +88,10 @@ impl Gpu {
             adapter.make_minimal();
         }
         adapter.apply(&options.trials);
-        let device =
-            create_device(&instance, &adapter, presents).with_context(|| format!("cannot open {}", adapter.name))?;
+        let device = create_device(&instance, &adapter, presents, &options.trials)
+            .with_context(|| format!("cannot open {}", adapter.name))?;
         let mut gpu = Self {
+            opened_in: instance.began.elapsed(),
             tuning: Tuning::load(&adapter),
             trials: options.trials.clone(),
             queues: [None, None, None],
@@ -116,7 +120,7 @@ impl Gpu {
                 gpu.queues[id as usize] = Some(Mutex::new(Queue::new(&gpu, id, family, index)?));
             }
         }
-        gpu.sampler = create_sampler(&gpu.device)?;
+        gpu.sampler = create_sampler(&gpu)?;
         gpu.pipeline_cache = PipelineCache::load(&gpu)?;
         Ok(Arc::new(gpu))
     }
@@ -177,7 +181,7 @@ impl Drop for Gpu {
     }
 }
 
-fn create_device(instance: &Instance, adapter: &Adapter, presents: bool) -> Result<Device> {
+fn create_device(instance: &Instance, adapter: &Adapter, presents: bool, trials: &Trials) -> Result<Device> {
     let plan = adapter.queues;
     let queues: Vec<_> = (plan.families().into_iter())
         .map(|family| {
@@ -208,17 +212,19 @@ fn create_device(instance: &Instance, adapter: &Adapter, presents: bool) -> Resu
         .enabled_features(&features)
         .push_next(&mut v12)
         .push_next(&mut v13);
+    trials.allocation()?;
     // SAFETY: `Adapter` found every queue, extension and feature that `info` asks for.
     Ok(Device(unsafe { instance.raw.create_device(adapter.handle, &info, None) }?))
 }
 
 /// The one sampler: bilinear, clamped to the edge.
-fn create_sampler(device: &ash::Device) -> Result<vk::Sampler> {
+fn create_sampler(gpu: &Gpu) -> Result<vk::Sampler> {
     let info = vk::SamplerCreateInfo::default()
         .mag_filter(vk::Filter::LINEAR)
         .min_filter(vk::Filter::LINEAR)
         .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
         .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+    gpu.trials.allocation()?;
     // SAFETY: `info` uses no optional feature.
-    Ok(unsafe { device.create_sampler(&info, None) }?)
+    Ok(unsafe { gpu.device.create_sampler(&info, None) }?)
 }

@@ -97,6 +97,7 @@ impl Image {
 /// `image` must have memory and this `format`.
 pub(super) unsafe fn create_view(gpu: &Gpu, image: vk::Image, format: vk::Format) -> Result<vk::ImageView> {
     let info = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D).format(format);
+    gpu.trials.allocation()?;
     // SAFETY: the caller's promise.
     Ok(unsafe { gpu.device.create_image_view(&info.subresource_range(WHOLE_IMAGE), None) }?)
 }

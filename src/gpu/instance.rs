@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use ash::{ext, khr, vk};
@@ -22,6 +23,8 @@ pub fn validation_messages() -> usize {
 pub struct Instance {
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
+    /// From before the loader was opened.
+    pub(super) began: Instant,
     messenger: vk::DebugUtilsMessengerEXT,
     pub(super) entry: ash::Entry,
 }
@@ -29,6 +32,7 @@ pub struct Instance {
 impl Instance {
     /// With a `display`, the instance can make surfaces on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Self> {
+        let began = Instant::now();
         // SAFETY: the loader's initialisers have no preconditions, and `entry` outlives the instance.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|_| anyhow!("the Vulkan loader was not found; {INSTALL_A_DRIVER}"))?;
@@ -76,7 +80,7 @@ impl Instance {
         // SAFETY: everything that `info` points to lives until the call returns.
         let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&enabled), None) }
             .map_err(|error| anyhow!("no usable Vulkan driver was found ({error:?}); {INSTALL_A_DRIVER}"))?;
-        let mut instance = Self { raw, has_debug_utils, messenger: Default::default(), entry };
+        let mut instance = Self { raw, has_debug_utils, began, messenger: Default::default(), entry };
         if validate {
             instance.listen()?;
         }

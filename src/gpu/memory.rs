@@ -69,6 +69,9 @@ impl Gpu {
     ) -> Result<Block> {
         let allocate = || {
             self.trials.allocation()?;
+            if self.trials.value("largest-allocation").is_some_and(|largest| requirements.size > largest) {
+                return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
+            }
             let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
             let request = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
             self.memory.allocator.lock().unwrap().allocate(&request).map_err(|error| match error {

@@ -49,7 +49,8 @@ pub(super) enum Action {
     Copy { from: Arc<OwnedBuffer>, to: Arc<OwnedBuffer>, bytes: u64 },
 }
 
-/// Each op sees everything that earlier ops on its queue wrote. Neighbours of one name are timed as one pass.
+/// Each op sees everything that earlier ops on its queue wrote, but that a buffer which a kernel wrote must be read
+/// as storage and not as a uniform. Neighbours of one name are timed as one pass.
 #[derive(Clone)]
 pub struct Op {
     pub(super) name: &'static str,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use ash::vk;
 use egui::epaint::{ImageDelta, Primitive};
-use egui::{ClippedPrimitive, TextureId, TexturesDelta};
+use egui::{ClippedPrimitive, FullOutput, TextureId};
 use egui_ash_renderer::allocator::GpuAllocator;
 use egui_ash_renderer::{DynamicRendering, RenderMode, Renderer};
 use glam::UVec2;
@@ -21,6 +21,7 @@ use super::image::{Image, copy_region};
 use super::queue::{QueueId, Ticket};
 use super::recorder::Recorder;
 use super::swapchain::{PRESENTS_IN_FLIGHT, Swapchain};
+use super::transfer::Download;
 
 /// egui's meshes for one frame.
 pub struct OverlayFrame {
@@ -64,6 +65,7 @@ impl Overlay {
             srgb_framebuffer: matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB),
             ..Default::default()
         };
+        gpu.trials.allocation()?;
         let renderer = Renderer::with_gpu_allocator(
             gpu.memory.allocator.clone(),
             gpu.device.0.clone(),
@@ -75,12 +77,9 @@ impl Overlay {
     }
 
     /// Applies egui's texture changes and readies its meshes. Never waits for the GPU.
-    pub fn prepare(
-        &mut self,
-        mut changes: TexturesDelta,
-        mut primitives: Vec<ClippedPrimitive>,
-        pixels_per_point: f32,
-    ) -> Result<OverlayFrame> {
+    pub fn prepare(&mut self, context: &egui::Context, output: FullOutput) -> Result<OverlayFrame> {
+        let FullOutput { textures_delta: mut changes, shapes, pixels_per_point, .. } = output;
+        let mut primitives = context.tessellate(shapes, pixels_per_point);
         let freed = std::mem::take(&mut changes.free);
         for (id, deltas) in std::mem::take(&mut changes.set) {
             deltas.iter().try_for_each(|delta| self.update(id, delta))?;
@@ -93,6 +92,11 @@ impl Overlay {
             Primitive::Callback(_) => false,
         });
         Ok(OverlayFrame { primitives, pixels_per_point })
+    }
+
+    /// For a context that has been drawn by another overlay, since egui sends each texture only once.
+    pub fn restore_font(&mut self, context: &egui::Context) -> Result<()> {
+        self.update(TextureId::default(), &ImageDelta::full(context.fonts(|fonts| fonts.image()), Default::default()))
     }
 
     fn update(&mut self, id: TextureId, delta: &ImageDelta) -> Result<()> {
@@ -139,6 +143,7 @@ impl Overlay {
             image_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
         }];
         let layouts = [self.set_layout];
+        self.gpu.trials.allocation()?;
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
             let pool = device.create_descriptor_pool(
@@ -209,8 +214,8 @@ impl Overlay {
         Ok(drawn?)
     }
 
-    /// What the window would show, as pixels in the picture's byte order. Waits for the GPU.
-    pub fn capture(&mut self, picture: &Buffer<u32>, size: UVec2, frame: &OverlayFrame) -> Result<Vec<u32>> {
+    /// Starts to read back the picture under the overlay, in the swapchain's byte order.
+    pub fn capture(&mut self, picture: &Buffer<u32>, size: UVec2, frame: &OverlayFrame) -> Result<Download<u32>> {
         use vk::ImageUsageFlags as Usage;
         let gpu = self.gpu.clone();
         let Image(image) = Image::new(
@@ -221,7 +226,7 @@ impl Overlay {
             Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC,
         )?;
         let pixels = Buffer::new(&gpu, "capture", super::Purpose::Images, picture.len())?;
-        // This draw is outside the swapchain's count of the renderer's mesh buffers.
+        // This draw is outside the swapchain's count of the renderer's mesh buffers, so it runs alone.
         gpu.wait(gpu.latest(QueueId::Graphics))?;
         let ticket = gpu.submit_with(QueueId::Graphics, &[], None, 2, |recorder| {
             self.compose(recorder, picture, &Target { image: image.raw, view: image.view, size }, frame)?;
@@ -239,7 +244,8 @@ impl Overlay {
             };
             Ok(())
         })?;
-        gpu.read(&pixels, ticket)
+        gpu.wait(ticket)?;
+        gpu.download(QueueId::Transfer, &pixels, 0..pixels.len(), ticket)
     }
 }
 

@@ -227,7 +227,8 @@ impl Gpu {
             self.device.end_command_buffer(slot.commands)?;
             let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(slot.commands)];
             let info = vk::SubmitInfo2::default().wait_semaphore_infos(&waits).command_buffer_infos(&commands);
-            (self.trials.strike("device-lost", vk::Result::ERROR_DEVICE_LOST))
+            let lose = |trial| self.trials.strike(trial, vk::Result::ERROR_DEVICE_LOST);
+            (lose("device-lost").and(lose("device-lost-again")))
                 .and_then(|()| {
                     self.device.queue_submit2(queue.raw, &[info.signal_semaphore_infos(&signals)], vk::Fence::null())
                 })

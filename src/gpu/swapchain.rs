@@ -158,6 +158,7 @@ impl Swapchain {
     }
 
     fn create_semaphore(&self) -> Result<vk::Semaphore> {
+        self.gpu.trials.allocation()?;
         // SAFETY: a plain binary semaphore.
         Ok(unsafe { self.gpu.device.create_semaphore(&Default::default(), None) }?)
     }
@@ -260,6 +261,7 @@ impl Swapchain {
             .present_mode(mode.raw())
             .clipped(true)
             .old_swapchain(self.raw);
+        self.gpu.trials.allocation()?;
         // SAFETY: every value in `info` is one that the surface offers.
         let made = unsafe { self.swapchains.create_swapchain(&info, None) };
         // The old one is retired even when that failed.
@@ -267,9 +269,11 @@ impl Swapchain {
         self.raw = made?;
         // SAFETY: the swapchain is alive.
         for raw in unsafe { self.swapchains.get_swapchain_images(self.raw) }? {
+            // Listed before its view is made, so that a failure leaks neither.
+            let drawn = self.create_semaphore()?;
+            let image = self.images.push_mut(SwapImage { raw, view: Default::default(), drawn });
             // SAFETY: a swapchain's images have memory and its format.
-            let view = unsafe { create_view(&self.gpu, raw, self.format()) }?;
-            self.images.push(SwapImage { raw, view, drawn: self.create_semaphore()? });
+            image.view = unsafe { create_view(&self.gpu, raw, self.format.format) }?;
         }
         (self.size, self.made_for) = (size, Some((window_size, mode)));
         Ok(())

@@ -15,7 +15,7 @@ use super::device::Gpu;
 use super::memory::Purpose;
 use super::queue::{QueueId, Ticket};
 
-/// Large transfers go in pieces of this size, so that host memory does not grow with them.
+/// Large uploads go in pieces of this size, so that host memory does not grow with them.
 const PIECE_BYTES: usize = 8 << 20;
 const PIECES_IN_FLIGHT: usize = 3;
 const KEPT_BUFFERS: usize = 8;
@@ -117,23 +117,9 @@ impl Gpu {
         Ok(download)
     }
 
-    /// Reads a whole buffer, and waits for it.
+    #[cfg(test)]
     pub fn read<T: Pod>(self: &Arc<Self>, buffer: &Buffer<T>, written: Ticket) -> Result<Vec<T>> {
-        let piece = PIECE_BYTES / size_of::<T>();
-        let mut starts = (0..buffer.len()).step_by(piece);
-        let (mut all, mut in_flight) = (Vec::with_capacity(buffer.len()), VecDeque::new());
-        loop {
-            for start in starts.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
-                in_flight.push_back(self.download(
-                    QueueId::Transfer,
-                    buffer,
-                    start..buffer.len().min(start + piece),
-                    written,
-                )?);
-            }
-            let Some(oldest) = in_flight.pop_front() else { return Ok(all) };
-            all.extend_from_slice(oldest.wait()?);
-        }
+        Ok(self.download(QueueId::Transfer, buffer, 0..buffer.len(), written)?.wait()?.to_vec())
     }
 }
 

@@ -11,17 +11,19 @@ use crate::error::{refusal, refuse};
 const VARIABLE: &str = "MOTEFIELD_TRIALS";
 
 /// Limits take a value. Faults strike on the call with that number, counted from 1.
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 16] = [
     "binding-range",
     "groups-per-axis",
     "timestamp-bits",
     "memory-budget",
+    "largest-allocation",
     "no-barriers",
     "no-waits",
     "srgb-swapchain",
     "device-memory",
     "host-memory",
     "device-lost",
+    "device-lost-again",
     "timeout",
     "surface-lost",
     "out-of-date",

@@ -5,6 +5,12 @@ pub mod report;
 pub mod statistics;
 pub mod trace;
 
+use std::sync::LazyLock;
+use std::time::Instant;
+
+/// When `main` began.
+pub static LAUNCHED: LazyLock<Instant> = LazyLock::new(Instant::now);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lane {
     Cpu,
@@ -76,13 +82,25 @@ impl Frame {
         self.spans.iter().filter(move |span| span.lane == lane && span.is_pass())
     }
 
+    /// When a queue was busy. Passes that follow each other with no gap make one stretch.
+    fn stretches_on(&self, lane: Lane) -> Vec<[f64; 2]> {
+        let mut stretches: Vec<[f64; 2]> = Vec::new();
+        for pass in self.passes_on(lane) {
+            match stretches.last_mut() {
+                Some([_, end]) if *end == pass.start => *end = pass.end,
+                _ => stretches.push([pass.start, pass.end]),
+            }
+        }
+        stretches
+    }
+
     /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
     pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
-        let drawing: Vec<_> = around.into_iter().flat_map(|frame| frame.passes_on(Lane::Graphics)).collect();
-        let shared = |step: &Span| {
-            drawing.iter().map(|draw| (step.end.min(draw.end) - step.start.max(draw.start)).max(0.0)).sum::<f64>()
+        let drawing: Vec<_> = around.into_iter().flat_map(|frame| frame.stretches_on(Lane::Graphics)).collect();
+        let shared = |[start, end]: [f64; 2]| {
+            drawing.iter().map(|draw| (end.min(draw[1]) - start.max(draw[0])).max(0.0)).sum::<f64>()
         };
-        self.aligned.then(|| self.passes_on(Lane::Compute).fold(0.0, |sum, step| sum + shared(step)))
+        self.aligned.then(|| self.stretches_on(Lane::Compute).into_iter().fold(0.0, |sum, step| sum + shared(step)))
     }
 }
 

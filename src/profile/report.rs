@@ -20,6 +20,14 @@ pub struct Device {
     pub vulkan: String,
 }
 
+/// The time from launch to the end of the first frame, in two parts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StartUp {
+    /// Loading the driver, and making the instance and the device.
+    pub driver: f64,
+    pub own: f64,
+}
+
 /// What ran.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,6 +44,8 @@ pub struct Setup {
     /// `None` offscreen.
     pub present_mode: Option<String>,
     pub memory_bytes: std::collections::BTreeMap<String, u64>,
+    /// `None` for a run that was not the first of its process.
+    pub start_up_ms: Option<StartUp>,
     pub state_hash: String,
 }
 
@@ -155,6 +165,7 @@ impl Report {
              step       {} for dt = {:.6} s; {} a simulated second\n\
              CPU        {} a frame\n\
              overlap    {} a frame\n\
+             start-up   {}\n\
              state      {}\n\n\
              {:<22}{:<10}{:>10}{:>8}{:>9}\n",
             setup.scene,
@@ -180,6 +191,9 @@ impl Report {
             known(self.ms_per_simulated_second),
             known(self.cpu_ms.median),
             known(self.overlap_ms),
+            setup.start_up_ms.as_ref().map_or("unknown".into(), |StartUp { driver, own }| format!(
+                "{own:.0} ms to the first frame, besides the driver's {driver:.0}"
+            )),
             setup.state_hash,
             "pass",
             "queue",

@@ -29,6 +29,12 @@ impl Planner<'_> {
         self.ops.push_back((op, 0.0));
     }
 
+    /// Gives the op that was added last a pass name other than its kernel's.
+    pub fn rename_last_pass(&mut self, name: &'static str) {
+        let last = self.ops.pop_back();
+        self.ops.extend(last.map(|(op, work)| (op.named(name), work)));
+    }
+
     /// One dispatch, with a chunk of both slots, the common buffers and the solver's `own` at hand.
     pub fn op(&self, entry: &str, chunk: usize, threads: u32, constants: &StepConstants, own: &Bindings) -> Op {
         // A slot that is being populated may have nothing in front of it, and then reads none of it.

@@ -5,30 +5,21 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::batch::{Pace, Planner};
+use super::import::{Import, Imported};
 use super::models::{Model, Solver};
 use super::program::{Kernels, Program, Surroundings};
 use super::sources::Sources;
-use super::{Clock, Shapes, Simulation, Slot, Start, Storage, emitters, shapes};
-use crate::error::{refusal, refuse};
-use crate::formats::Word;
-use crate::gpu::{self, Bindings, Gpu, Op, Purpose};
+use super::{Clock, Shapes, Simulation, Slot, Start, Storage, capacity, emitters, shapes};
+use crate::error::refuse;
+use crate::gpu::{Bindings, Gpu, Op};
 use crate::scene::{Scene, Section};
-
-/// The most particles of a scene that fit in so much device memory.
-pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
-    let model = Model::of(scene);
-    // Leaves room for the picture, the driver and the desktop.
-    let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);
-    let by_memory = (memory - spare) / (2 * Storage::of(scene).bytes() + model.scratch_bytes());
-    let by_binding = if model.interacts() { binding_range / size_of::<Word>() as u64 } else { u64::MAX };
-    by_memory.min(by_binding).min(4_000_000_000) as u32
-}
 
 /// The slow work that stands between the running scene and another.
 #[derive(Clone, PartialEq)]
 pub struct Needs {
     program: Option<Program>,
     shapes: Option<Shapes>,
+    import: Option<Import>,
 }
 
 /// That work, done.
@@ -36,11 +27,12 @@ pub struct Needs {
 pub struct Prepared {
     code: Option<(Program, Kernels)>,
     shapes: Option<shapes::Loaded>,
+    imported: Imported,
 }
 
 impl Needs {
     pub fn is_met(&self) -> bool {
-        self.program.is_none() && self.shapes.is_none()
+        self.program.is_none() && self.shapes.is_none() && self.import.is_none()
     }
 
     /// For any thread.
@@ -49,6 +41,7 @@ impl Needs {
         Ok(Prepared {
             code: self.program.map(|program| program.compile(gpu).map(|kernels| (program, kernels))).transpose()?,
             shapes,
+            imported: self.import.map(|import| import.run(gpu)).transpose()?.unwrap_or_default(),
         })
     }
 }
@@ -58,7 +51,7 @@ impl Simulation {
         let Some(start) = start else { return self.around.clone() };
         Surroundings {
             origin: start.origin(),
-            heaviest: start.points().and_then(|points| points.heaviest()),
+            has_masses: start.points().is_some_and(|points| !points.masses.is_empty()),
             ..self.around.clone()
         }
     }
@@ -66,7 +59,17 @@ impl Simulation {
     pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Needs {
         let program = Some(Program::new(scene, &self.surroundings(start)))
             .filter(|program| self.code.as_ref().is_none_or(|(running, _)| running != program));
-        Needs { program, shapes: Some(Shapes::of(scene)).filter(|shapes| *shapes != self.shapes.shapes) }
+        let imports = match start {
+            Some(start) => start.state().is_some(),
+            None => self.start.points().is_some() && !self.sources.suits(scene),
+        };
+        let import =
+            || Import { scene: scene.clone(), start: start.unwrap_or(&self.start).clone(), restarts: start.is_some() };
+        Needs {
+            program,
+            shapes: Some(Shapes::of(scene)).filter(|shapes| *shapes != self.shapes.shapes),
+            import: imports.then(import),
+        }
     }
 
     /// Whether the running particles make no sense in the edited scene.
@@ -87,7 +90,9 @@ impl Simulation {
             sources: if is_imported { Vec::new() } else { shapes.ranges.clone() },
             ..self.surroundings(start)
         };
-        let (slots, solver, sources) = self.allocate(scene, start, &around, &shapes)?;
+        let is_uploaded = prepared.imported.slot.is_some();
+        let (slots, solver, sources) = self.allocate(scene, start, &around, &shapes, prepared.imported)?;
+        let around = Surroundings { heaviest: sources.heaviest, ..around };
         let renewed = if start.is_some() { Some(0) } else { emitters::renewed_by(&self.scene, scene) };
 
         if start.is_some() || solver.is_some() || renewed.is_some() {
@@ -115,13 +120,12 @@ impl Simulation {
                 self.clock.set_dt(dt);
             }
         }
-        match (start.and_then(Start::state), renewed) {
-            (Some(state), _) => self.upload(slots, state),
-            (None, Some(renewed)) => {
-                self.populate(slots, if start.is_some() { 0 } else { self.slots[0].count() }, renewed)
-            }
-            (None, None) => Ok(()),
+        match renewed {
+            Some(_) if is_uploaded => self.adopt(slots),
+            Some(renewed) => self.populate(slots, if start.is_some() { 0 } else { self.slots[0].count() }, renewed)?,
+            None => {}
         }
+        Ok(())
     }
 
     /// Everything that can run out of memory, before anything changes.
@@ -131,6 +135,7 @@ impl Simulation {
         start: Option<&Start>,
         around: &Surroundings,
         shapes: &shapes::Loaded,
+        imported: Imported,
     ) -> Result<([Slot; 2], Option<Solver>, Sources)> {
         let (storage, count) = (Storage::of(scene), scene.count());
         if start.is_some_and(|start| !start.can_be_stored(storage)) {
@@ -143,35 +148,26 @@ impl Simulation {
         }
         let resized = count != self.slots[0].count() || storage != self.slots[0].storage;
         let gpu = &self.gpu;
-        let largest = || largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range);
-        if resized && count > largest() {
-            refuse!(
-                "{count} particles do not fit on {}; the largest count for `{}` is {}",
-                gpu.adapter.name,
-                scene.model(),
-                largest()
-            );
+        if resized {
+            capacity::refuse_unless_it_fits(gpu, scene)?;
         }
         let allocate = || {
-            let slot = |index: usize| self.slots[index].resized(gpu, count, storage);
+            let slot = |index: usize| match &imported.slot {
+                Some(slot) if index == self.ring.back() => Ok(slot.clone()),
+                _ => self.slots[index].resized(gpu, count, storage),
+            };
             let solver =
                 (resized || !self.solver.suits(scene, around)).then(|| Solver::new(gpu, scene, around)).transpose()?;
-            let sources = match start {
-                None if self.sources.suits(scene) && shapes.shapes == self.shapes.shapes => self.sources.clone(),
+            // Imported particles have no use for the emitters' shapes.
+            let has_shapes = shapes.shapes == self.shapes.shapes || self.start.points().is_some();
+            let sources = match (imported.sources, start) {
+                (Some(sources), _) => sources,
+                (None, None) if self.sources.suits(scene) && has_shapes => self.sources.clone(),
                 _ => Sources::new(gpu, scene, start.unwrap_or(&self.start), &shapes.points)?,
             };
             Ok(([slot(0)?, slot(1)?], solver, sources))
         };
-        allocate().map_err(|error: anyhow::Error| {
-            if !gpu::is_out_of_memory(&error) {
-                return error;
-            }
-            let _ = gpu.finish();
-            let held: u64 = Purpose::ALL.into_iter().map(|purpose| gpu.memory_used(purpose)).sum();
-            let fits = largest_count(scene, gpu.memory_budget().saturating_sub(held), gpu.adapter.limits.binding_range)
-                .min(count / 4 * 3);
-            refusal!("the GPU ran out of memory for {count} particles; a count of {} should fit", fits.max(1))
-        })
+        allocate().map_err(|error| capacity::say_what_fits(gpu, scene, error))
     }
 
     /// Fills the new back slot from the old front and the emitters, and makes it front.
@@ -189,21 +185,6 @@ impl Simulation {
             .for_each(|chunk| planner.each_particle("populate", chunk, 0, 0.0, back.storage.bytes(), &[]));
         let ops: Vec<_> = planner.ops.into_iter().map(|(op, _)| op).collect();
         self.submit(&ops)?;
-        self.adopt(slots);
-        Ok(())
-    }
-
-    fn upload(&mut self, slots: [Slot; 2], (positions, velocities): (&[Word], &[Word])) -> Result<()> {
-        self.ring.batch_waits().into_iter().try_for_each(|ticket| self.gpu.wait(ticket))?;
-        let back = &slots[self.ring.back()];
-        for chunk in &back.chunks {
-            let range = chunk.base as usize..(chunk.base + chunk.len()) as usize;
-            self.gpu.upload(&chunk.positions, &positions[range.clone()])?;
-            self.ring.batch_submitted(self.gpu.upload(&chunk.velocities, &velocities[range])?);
-        }
-        if let Some(ids) = &back.ids {
-            self.ring.batch_submitted(self.gpu.upload(ids, &(0..back.count()).collect::<Vec<_>>())?);
-        }
         self.adopt(slots);
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! The simulation: two slots of particles, and the batches that step from one to the other.
 
 mod batch;
+mod capacity;
 mod changes;
 mod clock;
 mod emitters;
 mod forces;
 mod frozen;
+mod import;
 pub mod models;
 mod program;
 mod ring;
@@ -19,7 +21,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use batch::{Batch, Pace, Planner};
-pub use changes::{Needs, Prepared, largest_count};
+pub use capacity::largest_count;
+pub use changes::{Needs, Prepared};
 pub use clock::{Clock, Lead, whole_steps};
 pub use frozen::Frozen;
 use glam::DVec3;
@@ -136,8 +139,7 @@ impl Simulation {
     }
 
     fn submit(&mut self, ops: &[Op]) -> Result<Ticket> {
-        let waits = [&self.ring.batch_waits()[..], &[self.sources.uploaded]].concat();
-        let ticket = self.gpu.submit(self.queue, ops, &waits).context("cannot step the particles")?;
+        let ticket = self.gpu.submit(self.queue, ops, &self.ring.batch_waits()).context("cannot step the particles")?;
         self.ring.batch_submitted(ticket);
         Ok(ticket)
     }
@@ -213,12 +215,8 @@ impl Simulation {
         self.ring.read_submitted(shown.index, ticket);
     }
 
-    /// The buffers that [`Survey`] weighs particles with, and the ticket of their upload.
-    fn weights(&self) -> (Vec<f32>, Option<&Buffer<f32>>, Ticket) {
-        (
-            emitters::particle_masses(&self.scene),
-            self.around.heaviest.map(|_| &self.sources.masses),
-            self.sources.uploaded,
-        )
+    /// What [`Survey`] weighs particles with: each emitter's mass, and imported particles' own.
+    fn weights(&self) -> (Vec<f32>, Option<&Buffer<f32>>) {
+        (emitters::particle_masses(&self.scene), self.around.has_masses.then_some(&self.sources.masses))
     }
 }

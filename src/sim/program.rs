@@ -44,8 +44,9 @@ pub struct Surroundings {
     pub sources: Vec<(u32, u32)>,
     /// `None` without a window, which leaves the pointer's code out.
     pub pointer: Option<Pointer>,
-    /// The largest mass, if imported particles have masses of their own.
-    pub heaviest: Option<f32>,
+    /// Whether imported particles have masses of their own, and the largest of them.
+    pub has_masses: bool,
+    pub heaviest: f32,
     /// The count above which `method = "auto"` takes the tree on this device.
     pub tree_above: u32,
     /// For `populate`: how many slots hold particles, and a mask of the emitters whose particles are born again.
@@ -66,12 +67,13 @@ pub struct Program {
     ticks_at: usize,
 }
 
-fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64) -> Vec<Table<'static>> {
+fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64, steps: u32) -> Vec<Table<'static>> {
     let one = |name, record| Table { name, records: vec![record] };
     let model = Model::of(scene);
     let hand = around.pointer.unwrap_or_default();
     let settings = vec![
         ("dt", dt.into()),
+        ("steps", steps.into()),
         ("seed", scene.seed().into()),
         ("count", scene.count().into()),
         ("margin", model.margin(scene).into()),
@@ -141,7 +143,7 @@ fn switches(scene: &Scene, around: &Surroundings) -> String {
         ("COMPACT", scene.is_compact()),
         ("FLAT", scene.is_flat()),
         ("INTERACTIVE", around.pointer.is_some()),
-        ("HAS_MASSES", around.heaviest.is_some()),
+        ("HAS_MASSES", around.has_masses),
         ("MORTAL", may_be_nonzero("lifetime")),
         ("ORBITS", may_be_nonzero("orbit")),
         ("TIMED_BIRTHS", emitters.iter().any(|emitter| emitter.choice("mode") != "steady")),
@@ -160,7 +162,7 @@ pub fn needs_homes(scene: &Scene) -> bool {
 
 impl Program {
     pub fn new(scene: &Scene, around: &Surroundings) -> Self {
-        let tables = scene_tables(scene, around, 0.0, 1.0);
+        let tables = scene_tables(scene, around, 0.0, 1.0, 1);
         let ticks = tick_tables(scene, around, &emitters::deal(scene), &mut Clock::new(0.0, 1.0));
         let force_values = forces::Values::at(scene, DVec3::ZERO, 0.0);
         let size = |tables: &[Table]| tables.iter().map(Table::size).sum::<usize>();
@@ -220,7 +222,7 @@ impl Program {
             let time = clock.time() + 0.5 * clock.dt;
             let forces = forces::Values::at(scene, around.origin, time);
             if row == 0 || self.animated {
-                append(&mut words, &scene_tables(scene, around, time, clock.dt), &forces.spilled);
+                append(&mut words, &scene_tables(scene, around, time, clock.dt, steps), &forces.spilled);
                 bytemuck::cast_slice_mut(&mut constants.forces)[..forces.pushed.len()].copy_from_slice(&forces.pushed);
             }
             append(&mut ticks, &tick_tables(scene, around, &shares, clock), &forces.ticking);

@@ -8,33 +8,32 @@ use crate::formats::Word;
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Module, Op, Purpose, shader_struct};
 
 const MOST_TILES: u32 = 1024;
+const GROUP: u32 = 256;
 
 shader_struct! {
-    struct ScanConstants { length: u32, tile: u32, cap: u32 }
+    struct ScanConstants { length: u32, tile: u32 }
 }
 
 shader_struct! {
     struct SortConstants { count: u32, tiles: u32, shift: u32 }
 }
 
-/// Turns `counts` into the exclusive sums `starts`, and clears `counts` and `admitted`.
+/// Turns `counts` into the exclusive sums `starts`, and clears `counts`.
 pub struct Scan {
     pub counts: Buffer<u32>,
-    /// Stands in for each count that is above the cap.
-    pub admitted: Buffer<u32>,
+    /// The sum of each [`Self::tile`] counts.
+    pub tile_sums: Buffer<u32>,
     pub starts: Buffer<u32>,
-    tile_sums: Buffer<u32>,
     reduce: Kernel<ScanConstants>,
     scan: Kernel<ScanConstants>,
 }
 
 impl Scan {
     pub fn new(gpu: &Arc<Gpu>, capacity: u32) -> Result<Self> {
-        let module = Module::new(gpu, 256, "#include sim/scan")?;
+        let module = Module::new(gpu, GROUP, "#include sim/scan")?;
         let buffer = |name, len: u32| Buffer::new(gpu, name, Purpose::Solver, len.next_multiple_of(4) as usize);
         Ok(Self {
             counts: buffer("counts", capacity)?,
-            admitted: buffer("admitted", capacity)?,
             starts: buffer("starts", capacity)?,
             tile_sums: buffer("tile sums", MOST_TILES)?,
             reduce: module.kernel("reduce")?,
@@ -42,19 +41,24 @@ impl Scan {
         })
     }
 
-    pub fn ops(&self, len: u32, cap: u32) -> [Op; 2] {
-        let (length, group) = (len.div_ceil(4), self.scan.group());
-        let tile = length.div_ceil(MOST_TILES).next_multiple_of(group);
-        let bindings: &Bindings = &[
-            ("counts", &self.counts),
-            ("admitted", &self.admitted),
-            ("tile_sums", &self.tile_sums),
-            ("starts", &self.starts),
-        ];
-        let run = |kernel: &Kernel<_>| {
-            kernel.over(length.div_ceil(tile) * group, &ScanConstants { length, tile, cap }, bindings).named("scan")
-        };
-        [run(&self.reduce), run(&self.scan)]
+    /// One workgroup's part of `len` counts.
+    pub fn tile(len: u32) -> u32 {
+        len.div_ceil(MOST_TILES).next_multiple_of(4 * GROUP)
+    }
+
+    fn run(&self, kernel: &Kernel<ScanConstants>, len: u32) -> Op {
+        let constants = ScanConstants { length: len.div_ceil(4), tile: Self::tile(len) / 4 };
+        let bindings: &Bindings = &[("counts", &self.counts), ("tile_sums", &self.tile_sums), ("starts", &self.starts)];
+        kernel.over(len.div_ceil(Self::tile(len)) * kernel.group(), &constants, bindings).named("scan")
+    }
+
+    pub fn ops(&self, len: u32) -> [Op; 2] {
+        [self.run(&self.reduce, len), self.after_tile_sums(len)]
+    }
+
+    /// The second op alone, for a caller that has summed the tiles itself.
+    pub fn after_tile_sums(&self, len: u32) -> Op {
+        self.run(&self.scan, len)
     }
 }
 
@@ -95,7 +99,7 @@ impl Sort {
             let run = |kernel: &Kernel<_>| {
                 kernel.over(tiles * kernel.group(), &SortConstants { count, tiles, shift: 8 * pass }, bindings)
             };
-            let [reduce, scan] = self.scan.ops(tiles * Self::DIGITS, u32::MAX);
+            let [reduce, scan] = self.scan.ops(tiles * Self::DIGITS);
             [run(&self.count_digits), reduce, scan, run(&self.place_digits)].map(|op| op.named("sort"))
         })
     }
@@ -119,14 +123,9 @@ mod tests {
                     .take(len as usize)
                     .map(|bits| (bits % 400).saturating_sub(400 - most))
                     .collect();
-                let waits = [
-                    gpu.upload(&scan.counts, &counts).unwrap(),
-                    gpu.upload(&scan.admitted, &vec![7; len as usize]).unwrap(),
-                ];
-                let done = gpu.submit(QueueId::Compute, &scan.ops(len, 128), &waits).unwrap();
-                let expected = counts
-                    .iter()
-                    .scan(0, |sum, count| Some(std::mem::replace(sum, *sum + if *count > 128 { 7 } else { *count })));
+                let waits = [gpu.upload(&scan.counts, &counts).unwrap()];
+                let done = gpu.submit(QueueId::Compute, &scan.ops(len), &waits).unwrap();
+                let expected = counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
                 assert!(expected.eq(gpu.read(&scan.starts, done).unwrap().into_iter().take(len as usize)));
                 assert!(gpu.read(&scan.counts, done).unwrap()[..len as usize].iter().all(|count| *count == 0));
             });

@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::Storage;
 use super::program::needs_homes;
 use crate::formats::{Points, Snapshot, Word};
-use crate::gpu::{Buffer, Gpu, Purpose, Ticket};
+use crate::gpu::{Buffer, Gpu, Purpose};
 use crate::scene::Scene;
 
 /// Where the particles come from when a scene starts or restarts.
@@ -49,6 +49,15 @@ impl Start {
         is_compact == (storage == Storage::Compact)
     }
 
+    /// Whether both come from one reading of one file.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Points(a), Self::Points(b)) => Arc::ptr_eq(a, b),
+            (Self::Snapshot(a), Self::Snapshot(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
     pub fn origin(&self) -> DVec3 {
         self.points().map_or(DVec3::ZERO, |points| points.origin)
     }
@@ -59,11 +68,12 @@ impl Start {
 pub struct Sources {
     pub points: Buffer<Word>,
     pub masses: Buffer<f32>,
-    pub uploaded: Ticket,
+    pub heaviest: f32,
     has_homes: bool,
 }
 
 impl Sources {
+    /// Waits for the upload, so that readers need no ticket. Slow for a large file.
     pub fn new(gpu: &Arc<Gpu>, scene: &Scene, start: &Start, shapes: &[Word]) -> Result<Self> {
         let has_homes = needs_homes(scene);
         // Imported particles are never reborn, so they have no use for the emitters' shapes.
@@ -71,10 +81,10 @@ impl Sources {
         let own_masses = start.points().map_or(&[][..], |points| &points.masses);
         let points = Buffer::new(gpu, "points from files", Purpose::Optional, homes.len().max(1))?;
         let masses = Buffer::new(gpu, "masses", Purpose::Optional, own_masses.len().max(1))?;
-        let uploaded = [gpu.upload(&points, homes)?, gpu.upload(&masses, own_masses)?]
+        [gpu.upload(&points, homes)?, gpu.upload(&masses, own_masses)?]
             .into_iter()
-            .max_by_key(|ticket| ticket.value);
-        Ok(Self { points, masses, uploaded: uploaded.unwrap_or_default(), has_homes })
+            .try_for_each(|done| gpu.wait(done))?;
+        Ok(Self { points, masses, heaviest: own_masses.iter().copied().fold(0.0, f32::max), has_homes })
     }
 
     pub fn suits(&self, scene: &Scene) -> bool {

@@ -61,7 +61,7 @@ impl Survey {
         if self.returning.is_some() {
             return Ok(());
         }
-        let (masses, own_masses, uploaded) = simulation.weights();
+        let (masses, own_masses) = simulation.weights();
         let mut constants: SurveyConstants = bytemuck::Zeroable::zeroed();
         bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()].copy_from_slice(&masses);
         (constants.has_ids, constants.has_masses) = (shown.slot.ids.is_some().into(), own_masses.is_some().into());
@@ -85,7 +85,7 @@ impl Survey {
                     .moving(shown.slot.storage.bytes() * u64::from(chunk.len())),
             );
         }
-        let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, uploaded])?;
+        let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written])?;
         simulation.read_submitted(shown, ticket);
         let bins = self.gpu.download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?;
         let sums = self.gpu.download(QueueId::Graphics, &self.sums, 0..self.sums.len(), ticket)?;

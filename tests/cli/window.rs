@@ -210,11 +210,8 @@ fn unsaved_work_survives_a_crash() {
 
     let window = desktop.open(&format!("{SMALL} --size 960x440"), "");
     window.act(&["key space", "mousemove --window WINDOW 790 411"]);
-    // The notice of a saved file lifts the Restore button until it fades.
-    eventually("the restored scene", || {
-        let title = desktop.xdotool(&format!("click 1 sleep 0.5 getwindowname {}", window.id));
-        (title == "push (unsaved) - Motefield").then_some(())
-    });
+    window.act(&["click 1"]);
+    window.wait_for_title("push (unsaved)");
     window.quit().succeeds();
 }
 
@@ -259,13 +256,40 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
 }
 
 #[test]
-fn a_lost_surface_or_a_stale_swapchain_is_rebuilt_and_a_lost_device_is_named() {
+fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
     let desktop = Desktop::new();
     let run =
         |trials| desktop.start(&format!("{SMALL} --size 200x100 --frames 12 --report report.json"), trials).outcome();
     run("surface-lost=3,out-of-date=6,suboptimal=8").succeeds();
     assert!(desktop.sandbox.read("report.json").contains("\"frames\": 12,"));
-    run("device-lost=12").fails(1, "last pass: ");
+    run("device-lost=12").fails(0, "The device was opened again");
+    run("timeout=14").fails(0, "The device was opened again");
+    run("device-lost=12,device-lost-again=20").fails(1, "last pass: ");
+}
+
+#[test]
+fn a_picture_too_large_for_the_memory_is_drawn_smaller() {
+    // The largest buffers are the film, at over 8 bytes a pixel, and the picture at 4.
+    let desktop = Desktop::new();
+    let arguments = format!("{SMALL} --size 960x720 --frames 4");
+    desktop.start(&arguments, "largest-allocation=4500000").outcome().fails(0, "drawn at 50% size");
+}
+
+/// `ALLOCATION_STRIDE=1` walks every one.
+#[test]
+fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
+    let (desktop, stride) =
+        (Desktop::new(), std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap()));
+    let statuses = (1..130).step_by(stride).map(|allocation| {
+        let trial = format!("{}-memory={allocation}", ["device", "host"][allocation % 2]);
+        let Outcome { status, stderr, .. } =
+            desktop.start(&format!("{SMALL} --size 64x64 --frames 3"), &trial).outcome();
+        let is_clean = !stderr.contains("validation") && !stderr.contains("panicked");
+        assert!(is_clean && (status == 0 || stderr.contains("memory")), "{trial}: {status}, {stderr}");
+        status
+    });
+    let statuses: Vec<_> = statuses.collect();
+    assert!(statuses[0] == 1 && statuses.ends_with(&[0, 0]), "{statuses:?}");
 }
 
 #[test]

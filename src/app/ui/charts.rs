@@ -5,7 +5,6 @@ use egui::{Align2, Color32, FontId, Mesh, Rect, Response, Sense, Stroke, Ui, pos
 use super::theme;
 use super::widgets::format_number;
 use crate::app::history::History;
-use crate::profile::Activity;
 use crate::sim::models::Conservation;
 
 const GRAPH_FRAMES: usize = 160;
@@ -51,8 +50,8 @@ pub fn frame_graph(ui: &mut Ui, history: &History, height: f32, selected: Option
             _ if frame.frame_ms > 2.0 * history.digest.summary.median => theme::ERROR,
             _ => theme::LINE,
         };
-        let mut layers =
-            [(frame.total(Activity::Drawing), theme::GRAPHICS), (frame.total(Activity::Stepping), theme::COMPUTE)];
+        let [drawing, stepping] = history.queue_ms[index];
+        let mut layers = [(drawing, theme::GRAPHICS), (stepping, theme::COMPUTE)];
         layers.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (time, color) in
             [(frame.frame_ms, color)].into_iter().chain(layers.map(|(time, color)| (time, color.gamma_multiply(0.75))))

@@ -106,15 +106,13 @@ impl PathDialog {
 
 fn screenshot_options(ui: &mut Ui, size: &mut Option<UVec2>, with_panel: &mut bool) {
     ui.checkbox(with_panel, "With the panel");
-    ui.add_enabled_ui(!*with_panel, |ui| {
-        let sizes = [None, Some(UVec2::new(1920, 1080)), Some(UVec2::new(3840, 2160)), Some(UVec2::new(7680, 4320))];
-        widgets::choice(ui, 130.0, size, &sizes, |size| {
-            size.map_or("Window's size".into(), |size| format!("{} × {}", size.x, size.y))
-        });
-        size.iter_mut()
-            .flat_map(|size| size.as_mut())
-            .for_each(|side| drop(ui.add(egui::DragValue::new(side).range(1..=8192).suffix(" px"))));
+    let sizes = [None, Some(UVec2::new(1920, 1080)), Some(UVec2::new(3840, 2160)), Some(UVec2::new(7680, 4320))];
+    widgets::choice(ui, 130.0, size, &sizes, |size| {
+        size.map_or("Window's size".into(), |size| format!("{} × {}", size.x, size.y))
     });
+    size.iter_mut()
+        .flat_map(|size| size.as_mut())
+        .for_each(|side| drop(ui.add(egui::DragValue::new(side).range(1..=8192).suffix(" px"))));
 }
 
 pub fn show(context: &Context, workspace: &mut Workspace) {

@@ -179,6 +179,11 @@ impl Workspace {
         self.notice = Some(Notice { text: format!("{error:#}"), is_error: true, since: None });
     }
 
+    /// Drops what belonged to a device that is gone: its textures, its times and its measurements.
+    pub fn forget_device(&mut self) {
+        (self.gallery, self.profiler, self.history) = Default::default();
+    }
+
     pub fn picked(&mut self, path: Option<PathBuf>) {
         if let (Some(dialog), Some(path)) = (&mut self.dialog, path) {
             dialog.path = path.display().to_string();

@@ -10,6 +10,9 @@ use crate::render::palette;
 use crate::scene::Section;
 
 const NOTICE_SECONDS: f64 = 4.0;
+/// In a narrower picture the tool bar would cover the panel. The keys still work.
+const ROOM_FOR_TOOLS: f32 = 310.0;
+const ROOM_FOR_SLIDERS: f32 = 520.0;
 
 pub fn color32(srgb: DVec3) -> Color32 {
     let [red, green, blue] = (srgb * 255.0).round().to_array().map(|byte| byte as u8);
@@ -36,9 +39,11 @@ pub fn show(context: &Context, area: Rect, workspace: &mut Workspace) {
     if workspace.hidden {
         return;
     }
-    float(context, "tools", area, Align2::CENTER_TOP, |ui| {
-        drop(theme::pill().show(ui, |ui| ui.horizontal(|ui| tools(ui, workspace))))
-    });
+    if area.width() > ROOM_FOR_TOOLS {
+        float(context, "tools", area, Align2::CENTER_TOP, |ui| {
+            drop(theme::pill().show(ui, |ui| ui.horizontal(|ui| tools(ui, workspace, area.width() > ROOM_FOR_SLIDERS))))
+        });
+    }
     let look = &workspace.document.scene[Section::Look];
     if look.flag("legend") && look.entry("legend").is_some_and(|entry| look.uses(&entry.param)) {
         float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
@@ -48,7 +53,7 @@ pub fn show(context: &Context, area: Rect, workspace: &mut Workspace) {
     notices(context, area, workspace);
 }
 
-fn tools(ui: &mut Ui, workspace: &mut Workspace) {
+fn tools(ui: &mut Ui, workspace: &mut Workspace, with_sliders: bool) {
     let viewport = &mut workspace.viewport;
     (ui.spacing_mut().item_spacing.x, ui.spacing_mut().slider_width) = (3.0, 56.0);
     for tool in Tool::ALL {
@@ -59,6 +64,9 @@ fn tools(ui: &mut Ui, workspace: &mut Workspace) {
         };
         ui.selectable_value(&mut viewport.tool, tool, format!("{tool:?}"))
             .on_hover_text(format!("{help} ({})", tool.key().name()));
+    }
+    if !with_sliders {
+        return;
     }
     ui.separator();
     for (name, value, range, help) in [
@@ -97,18 +105,6 @@ fn notices(context: &Context, area: Rect, workspace: &mut Workspace) {
         |ui: &mut Ui, add: &mut dyn FnMut(&mut Ui)| drop(theme::pill().show(ui, |ui| ui.horizontal_wrapped(add)));
     float(context, "notices", area, Align2::CENTER_BOTTOM, |ui| {
         ui.set_max_width((area.width() - 60.0).clamp(100.0, 620.0));
-        if let Some(name) = workspace.leftover.as_ref().map(|leftover| leftover.opening.name.clone()) {
-            line(ui, &mut |ui| {
-                ui.label(format!("There are unsaved changes to “{name}” from last time."));
-                let (restore, discard) = (ui.button("Restore").clicked(), ui.button("Discard").clicked());
-                if let Some(opening) =
-                    workspace.leftover.take_if(|_| restore || discard).map(|leftover| leftover.discard())
-                    && restore
-                {
-                    workspace.document.open(opening, false);
-                }
-            });
-        }
         if let Some((text, is_error)) = workspace.notice.as_ref().map(|notice| (notice.text.clone(), notice.is_error)) {
             context.request_repaint_after_secs(if is_error { 3600.0 } else { 1.0 });
             line(ui, &mut |ui| {
@@ -124,6 +120,19 @@ fn notices(context: &Context, area: Rect, workspace: &mut Workspace) {
             line(ui, &mut |ui| drop((ui.spinner(), ui.label(theme::small("Preparing…")))));
         } else if workspace.machine.is_touring {
             line(ui, &mut |ui| drop(ui.label(theme::small("The tour resumes when left alone. T ends it."))));
+        }
+        // Lowest, so that no passing notice moves its buttons.
+        if let Some(name) = workspace.leftover.as_ref().map(|leftover| leftover.opening.name.clone()) {
+            line(ui, &mut |ui| {
+                ui.label(format!("There are unsaved changes to “{name}” from last time."));
+                let (restore, discard) = (ui.button("Restore").clicked(), ui.button("Discard").clicked());
+                if let Some(opening) =
+                    workspace.leftover.take_if(|_| restore || discard).map(|leftover| leftover.discard())
+                    && restore
+                {
+                    workspace.document.open(opening, false);
+                }
+            });
         }
     });
 }

@@ -185,6 +185,19 @@ fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
 }
 
 #[test]
+fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
+    let mut window = window("nebula");
+    click(&mut window, "Look");
+    assert!(window.query_by_role_and_label(Role::Slider, "Yaw").is_none());
+    let mut tall = self::window("nebula");
+    tall.set_size(vec2(1280.0, 3000.0));
+    click(&mut tall, "Look");
+    window.set_size(vec2(1280.0, 3000.0));
+    window.run_steps(2);
+    assert_eq!(slider(&window, "Yaw").top(), slider(&tall, "Yaw").top());
+}
+
+#[test]
 fn the_life_matrix_is_painted_and_reseeded() {
     let mut window = window("life-cells");
     let entry = |window: &mut Window| crate::sim::models::life::matrix(&scene(window)[Section::Model])[0][1];
@@ -200,6 +213,7 @@ fn the_life_matrix_is_painted_and_reseeded() {
 fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
     for preset in presets::names() {
         let mut window = window(preset);
+        window.set_size(vec2(1280.0, 3000.0));
         for tab in ["Forces", "Emitters", "Colliders", "World", "Look"] {
             window.get_by_role_and_label(Role::Button, tab).click();
             window.run_steps(2);

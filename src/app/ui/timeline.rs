@@ -71,13 +71,12 @@ pub fn show(ui: &mut Ui, frame: &Frame, around: &[&Frame]) {
             }
             if is_own && bar.width() > 22.0 {
                 let ink = if span.activity == Activity::Waiting { theme::DIM } else { Color32::BLACK };
-                painter.with_clip_rect(bar.shrink2(vec2(2.0, 0.0))).text(
-                    bar.left_center() + vec2(3.0, 0.0),
-                    Align2::LEFT_CENTER,
-                    span.name,
-                    font.clone(),
-                    ink,
-                );
+                let name = painter.layout_no_wrap(span.name.into(), font.clone(), ink);
+                // A name that does not fit is left to the tooltip.
+                let seen = bar.intersect(lanes);
+                if name.size().x + 5.0 < seen.width() {
+                    painter.galley(seen.left_center() + vec2(3.0, -0.5 * name.size().y), name, ink);
+                }
             }
             if response.hover_pos().is_some_and(|at| bar.expand2(vec2(1.0, 0.0)).contains(at)) {
                 hovered = Some(format!("{}: {:.4} ms (frame {})", span.name, span.duration(), other.number));

@@ -228,6 +228,25 @@ pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, headings: bool, wanted: i
             group = entry.param.group.clone();
             theme::heading(ui, &group);
         }
-        row(ui, &mut block.entries[index], time);
+        let entry = &mut block.entries[index];
+        unless_scrolled_away(ui, ui.id().with(&entry.param.name), |ui| row(ui, entry, time));
+    }
+}
+
+/// Rows are most of what the panel costs, so one that is out of view only takes up its last height.
+fn unless_scrolled_away(ui: &mut Ui, id: egui::Id, add: impl FnOnce(&mut Ui)) {
+    let (id, top, seen) = (id.with("height"), ui.cursor().top(), ui.clip_rect());
+    // The keyboard's focus and a drag may both be on a row that is out of view.
+    let is_in_use = ui.memory(|memory| memory.focused().is_some()) || ui.ctx().dragged_id().is_some();
+    match ui.data(|data| data.get_temp::<f32>(id)) {
+        Some(height) if !is_in_use && (top > seen.bottom() || top + height < seen.top()) => {
+            ui.add_space(height);
+            ui.skip_ahead_auto_ids(1);
+        }
+        _ => {
+            ui.scope(add);
+            let height = ui.cursor().top() - top;
+            ui.data_mut(|data| data.insert_temp(id, height));
+        }
     }
 }

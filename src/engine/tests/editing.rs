@@ -51,6 +51,26 @@ fn the_old_stack_runs_while_the_new_one_builds() {
 }
 
 #[test]
+fn the_old_scene_runs_while_a_files_particles_are_uploaded() {
+    let gpu = testing::gpu();
+    let from_file = start_from(&gpu, "", &[body([1.0, 2.0, 3.0], [0.0; 3]); 3]);
+    let (scene, points) = (from_file.simulation.scene(), from_file.simulation.start());
+    let mut engine = start(&gpu, &scene.with_settings(&["particles.count=50".into()]).unwrap());
+    assert!(engine.simulation.needs(scene, Some(&Start::Emitters)).is_met(), "only the upload is left to wait for");
+    engine.request(scene, Some(points.clone()));
+    engine.apply_changes(false).unwrap();
+    assert!(engine.is_changing() && engine.after(1).len() == 50);
+    engine.apply_changes(true).unwrap();
+    assert!(engine.after(1).iter().map(|body| body.position).eq([DVec3::new(1.0, 2.0, 3.0); 3]));
+
+    // Homes are uploaded when a force first asks for them.
+    engine.edit(&["force.0.kind=wind", "force.0.velocity=[1, 0, 0]"]);
+    assert!(engine.after_seconds(1.0)[0].position.x > 1.1);
+    engine.edit(&["force.0.kind=home", "force.1.kind=drag", "force.1.coefficient=5"]);
+    assert_near(engine.after_seconds(20.0)[0].position, [1.0, 2.0, 3.0], 1e-3);
+}
+
+#[test]
 fn the_largest_scene_runs() {
     let mut scene = small("bench-free", 64);
     for section in [Section::Emitter, Section::Force, Section::Collider] {

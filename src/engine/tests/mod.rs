@@ -9,6 +9,7 @@ mod gravity;
 mod neighbours;
 mod pictures;
 mod repeatability;
+mod soak;
 
 use std::fmt::Write;
 use std::sync::Arc;

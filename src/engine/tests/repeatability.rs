@@ -113,5 +113,13 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         }
         whole.advance_steps(1).unwrap();
         assert!(slices >= 3 && sliced.hash() == whole.hash(), "{preset} in {slices} slices");
+
+        // A restart drops a step half way, which must leave nothing behind in the solver.
+        sliced.simulation.begin(1, 1e-9, false);
+        sliced.simulation.pump(1e-9).unwrap();
+        sliced.request(&scene, Some(Start::Emitters));
+        sliced.apply_changes(true).unwrap();
+        sliced.advance_steps(1).unwrap();
+        assert_eq!(sliced.hash(), whole.hash(), "{preset}");
     }
 }

@@ -13,10 +13,8 @@ use crate::sim::batch::Planner;
 use crate::sim::scan::Scan;
 use crate::table::Table;
 
-/// `CROWD` in the shader.
-const CROWD: u32 = 128;
 const CELLS_A_PARTICLE: u32 = 2;
-pub const SCRATCH_BYTES: u64 = 8 + 8 + 3 * 16 + 4 + 12 * CELLS_A_PARTICLE as u64;
+pub const SCRATCH_BYTES: u64 = 8 + 8 + 3 * 16 + 16 * CELLS_A_PARTICLE as u64;
 
 fn most_cells(count: u32) -> u32 {
     count.saturating_mul(CELLS_A_PARTICLE).max(4096)
@@ -43,9 +41,11 @@ impl Cells {
         if scene.is_flat() {
             wanted.y = 1.0;
         }
-        while wanted.element_product() > f64::from(most_cells(scene.count())) {
-            let longest = wanted.max_position();
-            wanted[longest] = (0.9 * wanted[longest]).floor();
+        let most = f64::from(most_cells(scene.count()));
+        while wanted.element_product() > most {
+            let (longest, shrink) =
+                (wanted.max_position(), if wanted.element_product() > 8.0 * most { 0.5 } else { 0.9 });
+            wanted[longest] = (shrink * wanted[longest]).floor();
         }
         let size = wanted.map(|cells| if cells < 3.0 { 1.0 } else { cells });
         let (corner, cell) = if wraps { (corner, extent / size) } else { (corner - reach, DVec3::splat(reach)) };
@@ -60,6 +60,7 @@ impl Cells {
             ("reach", self.reach.into()),
             ("per_metre", self.cell.recip().into()),
             ("cells", self.size.element_product().into()),
+            ("tile", Scan::tile(self.size.element_product() + 1).into()),
             ("width", self.size.x.into()),
             ("height", self.size.y.into()),
             ("depth", self.size.z.into()),
@@ -70,47 +71,56 @@ impl Cells {
 
 pub struct Grid {
     scan: Scan,
+    crowds: Buffer<u32>,
+    list_heads: Buffer<u32>,
+    links: Buffer<[u32; 2]>,
     places: Buffer<[u32; 2]>,
-    arrivals: Buffer<[u32; 2]>,
     near_positions: Buffer<Vec4>,
     near_velocities: Buffer<Vec4>,
     carried: Buffer<Word>,
-    pressures: Buffer<f32>,
     attractions: Buffer<f32>,
+    /// A whole batch leaves the counts at zero. New buffers, and a batch that is dropped half way, do not.
+    pub is_clear: bool,
 }
 
 impl Grid {
     pub fn new(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Self> {
-        let count = scene.count() as usize;
+        let (count, cells) = (scene.count() as usize, most_cells(scene.count()) + 1);
         Ok(Self {
-            scan: Scan::new(gpu, most_cells(scene.count()) + 1)?,
+            scan: Scan::new(gpu, cells)?,
+            crowds: Buffer::new(gpu, "crowds", Purpose::Solver, cells as usize)?,
+            list_heads: Buffer::new(gpu, "list heads", Purpose::Solver, cells as usize)?,
             places: Buffer::new(gpu, "places", Purpose::Solver, count)?,
-            arrivals: Buffer::new(gpu, "arrivals", Purpose::Solver, count)?,
-            near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count)?,
+            links: Buffer::new(gpu, "links", Purpose::Solver, count)?,
+            // With the padding that `within_reach` reads.
+            near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count + 3)?,
             near_velocities: Buffer::new(gpu, "near velocities", Purpose::Solver, count)?,
             carried: Buffer::new(gpu, "carried", Purpose::Solver, count)?,
-            pressures: Buffer::new(gpu, "pressures", Purpose::Solver, count)?,
             attractions: Buffer::new(gpu, "attractions", Purpose::Solver, life::MOST_SPECIES.pow(2))?,
+            is_clear: false,
         })
     }
 
-    pub fn plan(&self, planner: &mut Planner, scene: &Scene, steps: u32) {
+    pub fn plan(&mut self, planner: &mut Planner, scene: &Scene, steps: u32) {
         let model = Model::of(scene);
         let buffers: &Bindings = &[
             ("cell_counts", &self.scan.counts),
-            ("cell_admitted", &self.scan.admitted),
+            ("tile_sums", &self.scan.tile_sums),
+            ("crowds", &self.crowds),
+            ("list_heads", &self.list_heads),
             ("cell_starts", &self.scan.starts),
             ("places", &self.places),
-            ("arrivals", &self.arrivals),
+            ("links", &self.links),
             ("near_positions", &self.near_positions),
             ("near_velocities", &self.near_velocities),
             ("carried", &self.carried),
-            ("pressures", &self.pressures),
             ("attractions", &self.attractions),
         ];
-        // Each scan clears these, but a batch may have been dropped half way.
-        planner.light(Op::fill("settings", &self.scan.counts, 0).independent(true));
-        planner.light(Op::fill("settings", &self.scan.admitted, 0).independent(true));
+        if !std::mem::take(&mut self.is_clear) {
+            for counts in [&self.crowds, &self.scan.counts, &self.scan.tile_sums] {
+                planner.light(Op::fill("settings", counts, 0).independent(true));
+            }
+        }
         if model == Model::Life {
             let mut padded = [[0.0; life::MOST_SPECIES]; life::MOST_SPECIES];
             for (row, entries) in padded.iter_mut().zip(life::matrix(&scene[Section::Model])) {
@@ -119,16 +129,17 @@ impl Grid {
             planner.light(Op::write("settings", &self.attractions, padded.as_flattened()).independent(true));
         }
         let cells = Cells::new(scene).size.element_product();
-        let solving: &[&str] = if model == Model::Liquid { &["density", "solve"] } else { &["solve"] };
+        let solving = if model == Model::Liquid { 0.5 } else { 1.0 };
+        planner.each_particle("solve", 0, 0, 0.0, 76, buffers);
+        planner.rename_last_pass("bin");
         for row in 0..steps {
-            planner.each_particle("bin", 0, row, 0.0, 72, buffers);
-            planner.each_particle("thin", 0, row, 0.0, 0, buffers);
-            self.scan.ops(cells + 1, CROWD).into_iter().for_each(|op| planner.light(op));
-            planner.each_particle("scatter", 0, row, 0.0, 20, buffers);
-            planner.each_particle("gather", 0, row, 0.0, 96, buffers);
-            solving
-                .iter()
-                .for_each(|entry| planner.each_particle(entry, 0, row, 1.0 / solving.len() as f64, 0, buffers));
+            planner.each_particle("link", 0, row, 0.0, 36, buffers);
+            planner.light(self.scan.after_tile_sums(cells + 1));
+            planner.each_particle("gather", 0, row, 0.0, 100, buffers);
+            if model == Model::Liquid {
+                planner.each_particle("density", 0, row, solving, 0, buffers);
+            }
+            planner.each_particle("solve", 0, row + 1, solving, 0, buffers);
         }
     }
 }

@@ -71,8 +71,8 @@ impl Model {
         match self {
             Self::Free => &["integrate"],
             Self::Nbody => nbody::entries(scene, around),
-            Self::Liquid => &["bin", "thin", "scatter", "gather", "density", "solve"],
-            _ => &["bin", "thin", "scatter", "gather", "solve"],
+            Self::Liquid => &["link", "gather", "density", "solve"],
+            _ => &["link", "gather", "solve"],
         }
     }
 
@@ -229,7 +229,12 @@ impl Solver {
 
     /// Called once a batch's last slice is in. Returns a measurement that has come back meanwhile.
     pub fn batch_submitted(&mut self, gpu: &Arc<Gpu>, ticket: Ticket, time: f64) -> Result<Option<Conservation>> {
-        if let Self::Nbody(solver) = self { solver.batch_submitted(gpu, ticket, time) } else { Ok(None) }
+        match self {
+            Self::Free => {}
+            Self::Grid(grid) => grid.is_clear = true,
+            Self::Nbody(solver) => return solver.batch_submitted(gpu, ticket, time),
+        }
+        Ok(None)
     }
 }
 

@@ -103,7 +103,7 @@ fn span(count: u32) -> u32 {
 
 pub fn tables(scene: &Scene, around: &Surroundings, time: f64) -> [Table<'static>; 2] {
     let model = scene[Section::Model].at(time);
-    let heaviest = emitters::particle_masses(scene).into_iter().chain(around.heaviest).fold(1.0, f32::max);
+    let heaviest = emitters::particle_masses(scene).into_iter().chain([around.heaviest]).fold(1.0, f32::max);
     // The least softening at which mass over distance cubed stays finite, for a node of all the bodies.
     let floor = (model.number("g") * f64::from(heaviest) * f64::from(scene.count()) / 1e37).powf(2.0 / 3.0).max(1e-24);
     let mut levels = levels(scene.count());

@@ -1,0 +1,147 @@
+//! A seeded monkey at the controls.
+
+use glam::UVec2;
+
+use super::*;
+use crate::gpu::Purpose;
+use crate::render::Framing;
+use crate::scene::{Block, Entry, Type, Value};
+
+const LISTS: [Section; 3] = [Section::Force, Section::Emitter, Section::Collider];
+
+struct Monkey {
+    engine: Engine,
+    numbers: Box<dyn Iterator<Item = u32>>,
+    undos: Vec<Scene>,
+    size: UVec2,
+}
+
+fn home() -> Scene {
+    small("bench-free", 300)
+}
+
+impl Monkey {
+    fn new(gpu: &Arc<Gpu>) -> Self {
+        let engine = Engine::new(gpu, &home(), &Start::Emitters, QueueMode::Async, true).unwrap();
+        Self { engine, numbers: Box::new(testing::numbers(9)), undos: Vec::new(), size: UVec2::splat(32) }
+    }
+
+    fn pick(&mut self, count: usize) -> usize {
+        self.numbers.next().unwrap() as usize % count
+    }
+
+    fn frame(&mut self, size: UVec2) {
+        let engine = &mut self.engine;
+        engine.apply_changes(true).unwrap();
+        engine.begin_frame().unwrap();
+        engine.advance_live(0.01).unwrap();
+        engine.draw(Framing::new(size)).unwrap();
+        engine.log.finished.clear();
+    }
+
+    /// Throws a control to one of its ends, or to somewhere between.
+    fn move_a_control(&mut self, scene: &mut Scene) {
+        let editable =
+            scene.blocks().filter(|(at, block)| !block.entries.is_empty() && at.section != Section::Particles);
+        let addresses: Vec<_> = editable.map(|(address, _)| address).collect();
+        let entries = &mut scene.block_mut(addresses[self.pick(addresses.len())]).unwrap().entries;
+        let index = self.pick(entries.len());
+        let Entry { param, value, .. } = &mut entries[index];
+        let along = [0.0, 1.0, self.pick(1000) as f64 / 1000.0][self.pick(3)];
+        let slid = DVec3::splat(param.range[0] + along * (param.range[1] - param.range[0]));
+        *value = match (&param.ty, &*value) {
+            (Type::Choice(choices), _) => choices[self.pick(choices.len())].as_str().into(),
+            (_, Value::Flag(flag)) => (!flag).into(),
+            (_, Value::Number(_) | Value::Vector(_)) => param.clamp(value.with_vector(slid)),
+            _ => value.clone(),
+        };
+    }
+
+    fn edit_a_list(&mut self, scene: &mut Scene) {
+        let section = LISTS[self.pick(LISTS.len())];
+        let blocks = scene.list_mut(section);
+        let index = self.pick(blocks.len().max(1));
+        match self.pick(3) {
+            0 if blocks.len() > *section.count().start() => drop(blocks.remove(index)),
+            1 if !blocks.is_empty() => blocks[index].muted ^= true,
+            _ if blocks.len() < *section.count().end() => {
+                blocks.push(Block::new(&section.kinds()[self.pick(section.kinds().len())]))
+            }
+            _ => {}
+        }
+    }
+
+    fn play(&mut self, edits: usize) {
+        for _ in 0..edits {
+            let (mut scene, mut restart) = (self.engine.simulation.scene().clone(), None);
+            self.undos.drain(..self.undos.len().saturating_sub(20));
+            self.undos.push(scene.clone());
+            match self.pick(30) {
+                0 => {
+                    let names = presets::gallery();
+                    (scene, restart) = (small(names[self.pick(names.len())], 300), Some(Start::Emitters));
+                }
+                1 | 2 => self.size = UVec2::new(1 + self.pick(70) as u32, 1 + self.pick(70) as u32),
+                3 | 4 => {
+                    let mode = [QueueMode::Async, QueueMode::Single][self.pick(2)];
+                    self.engine.set_queues(mode);
+                }
+                5 => {
+                    let index = self.pick(self.undos.len());
+                    scene = self.undos.swap_remove(index);
+                }
+                6 => scene.rescale(1 + self.pick(600) as u32),
+                7 => self.edit_a_list(&mut scene),
+                _ => self.move_a_control(&mut scene),
+            }
+            // The panel does not let a box turn inside out.
+            if scene.bounds().is_none_or(|(min, max)| min.cmplt(max).all()) {
+                self.engine.request(&scene, restart);
+            }
+            self.frame(self.size);
+            let is_finite = |body: &Body| body.position.is_finite() && body.velocity.is_finite();
+            assert!(self.engine.bodies().iter().all(is_finite), "{}", scene.to_toml());
+        }
+    }
+
+    /// Goes back to the first scene and size, and returns the GPU memory in use.
+    fn settle(&mut self) -> u64 {
+        self.engine.request(&home(), Some(Start::Emitters));
+        (0..3).for_each(|_| self.frame(UVec2::splat(32)));
+        self.engine.flush().unwrap();
+        // Staging buffers are a cache with a fixed number of places.
+        let kept = Purpose::ALL.into_iter().filter(|purpose| *purpose != Purpose::Staging);
+        kept.map(|purpose| self.engine.gpu.memory_used(purpose)).sum()
+    }
+}
+
+#[test]
+fn a_monkey_breaks_nothing_and_leaks_no_gpu_memory() {
+    let gpu = testing::gpu();
+    let mut monkey = Monkey::new(&gpu);
+    let before = monkey.settle();
+    monkey.play(150);
+    assert_eq!(monkey.settle(), before);
+}
+
+fn resident_mebibytes() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").expect("this test needs Linux");
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+}
+
+#[test]
+#[ignore = "takes many minutes, and must run alone, since it weighs the whole process"]
+fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
+    let gpu = testing::gpu();
+    let mut monkey = Monkey::new(&gpu);
+    let mut after = |edits| {
+        monkey.play(edits);
+        let (device, host) = (monkey.settle(), resident_mebibytes());
+        println!("{edits} more edits: {device} bytes on the GPU, {host:.0} MiB on the host");
+        (device, host)
+    };
+    let warm = after(2000);
+    let end = (0..10).map(|_| after(1000)).collect::<Vec<_>>()[9];
+    assert!(end.0 == warm.0 && end.1 <= 1.05 * warm.1, "{end:?} against {warm:?}");
+}
