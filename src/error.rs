@@ -12,6 +12,12 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
+/// The error with its causes. ash ends some of its messages in a link to the specification, which is left out.
+pub fn describe(error: &anyhow::Error) -> String {
+    let message = format!("{error:#}");
+    message.split(". See <https://registry.khronos.org").next().unwrap_or_default().into()
+}
+
 /// Builds an `anyhow::Error` that holds a [`Refusal`].
 macro_rules! refusal {
     ($($message:tt)*) => { anyhow::Error::new($crate::error::Refusal(format!($($message)*))) };

@@ -8,6 +8,7 @@ use winit::window::Window;
 
 use super::running::Running;
 use crate::engine::{Engine, Opening, QueueMode};
+use crate::error::describe;
 use crate::gpu::{self, Buffer, Overlay, Swapchain};
 
 /// A device that fails again this soon is failing because of the scene, and another rebuild would not help.
@@ -49,10 +50,11 @@ impl Running {
         };
         let (engine, mut overlay, swapchain) = opened
             .inspect_err(|_| super::settings::mention_kept(kept))
-            .with_context(|| format!("{cause:#}; then the device could not be opened again"))?;
+            .with_context(|| format!("{}; then the device could not be opened again", describe(&cause)))?;
         overlay.restore_font(self.input.egui_ctx())?;
         self.workspace.forget_device();
-        self.workspace.complain(&anyhow!("{cause:#}. The device was opened again, and the scene restarted."));
+        eprintln!("warning: {}; the device was opened again", describe(&cause));
+        self.workspace.tell("The GPU failed and was opened again, so the scene has restarted.");
         let mut running = Self {
             engine,
             overlay,

@@ -118,6 +118,18 @@ impl Window<'_> {
         }
     }
 
+    /// For a dialog, which takes no hotkeys. A paused window has dealt with an input once it uses no more CPU.
+    fn act_until_idle(&self, step: &str) {
+        self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+        let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
+        let ticks = || std::fs::read_to_string(&stat).unwrap().split(' ').skip(13).take(2).collect::<String>();
+        eventually("the window to go idle", || {
+            let before = ticks();
+            std::thread::sleep(std::time::Duration::from_millis(350));
+            (ticks() == before).then_some(())
+        });
+    }
+
     /// Drags the first slider of the Play tab to its right end, and on out of the panel.
     fn drag_first_slider(&self) {
         self.act(&[
@@ -262,8 +274,8 @@ fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
         |trials| desktop.start(&format!("{SMALL} --size 200x100 --frames 12 --report report.json"), trials).outcome();
     run("surface-lost=3,out-of-date=6,suboptimal=8").succeeds();
     assert!(desktop.sandbox.read("report.json").contains("\"frames\": 12,"));
-    run("device-lost=12").fails(0, "The device was opened again");
-    run("timeout=14").fails(0, "The device was opened again");
+    run("device-lost=12").fails(0, "the device was opened again");
+    run("timeout=14").fails(0, "the device was opened again");
     run("device-lost=12,device-lost-again=20").fails(1, "last pass: ");
 }
 
@@ -290,6 +302,25 @@ fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
     });
     let statuses: Vec<_> = statuses.collect();
     assert!(statuses[0] == 1 && statuses.ends_with(&[0, 0]), "{statuses:?}");
+}
+
+#[test]
+fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
+    let desktop = Desktop::new();
+    desktop.sandbox.write("red.toml", "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true");
+    let window = desktop.open("red.toml --size 800x600", "");
+    window.act_until_idle("key space");
+    window.act_until_idle("key shift+F12");
+    // "With the panel", the list of sizes, 1920 × 1080, and the button.
+    for place in ["126 323", "300 323", "300 381", "160 350"] {
+        window.act_until_idle(&format!("mousemove --window WINDOW {place} click 1"));
+    }
+    let is_shot = |name: &String| name.starts_with("red-") && name.ends_with(".png");
+    let shot = desktop.sandbox.picture(&eventually("the file", || desktop.sandbox.list("").into_iter().find(is_shot)));
+    // The panel is 364 points wide, at 1.8 pixels a point, and the dialog is gone.
+    let is_red = |x| shot.get_pixel(x, 540).0 == [255, 0, 0];
+    assert_eq!((shot.dimensions(), is_red(650), is_red(662), is_red(1900)), ((1920, 1080), false, true, true));
+    window.quit().succeeds();
 }
 
 #[test]

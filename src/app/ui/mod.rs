@@ -175,8 +175,9 @@ impl Workspace {
 
     /// An error stays until it is dismissed or replaced.
     pub fn complain(&mut self, error: &anyhow::Error) {
-        eprintln!("warning: {error:#}");
-        self.notice = Some(Notice { text: format!("{error:#}"), is_error: true, since: None });
+        let text = crate::error::describe(error);
+        eprintln!("warning: {text}");
+        self.notice = Some(Notice { text, is_error: true, since: None });
     }
 
     /// Drops what belonged to a device that is gone: its textures, its times and its measurements.

@@ -10,6 +10,8 @@ use crate::profile::statistics::{Change, blocks, mean};
 use crate::profile::{Activity, Frame, Pass};
 use crate::sim::Statistics;
 
+const ROOM_FOR_COLUMNS: f32 = 700.0;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Page {
     #[default]
@@ -43,6 +45,13 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         .frame(theme::panel())
         .show(root, |ui| {
             toolbar(ui, workspace);
+            if ui.available_width() < ROOM_FOR_COLUMNS {
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+                    frames(ui, workspace);
+                    details(ui, workspace);
+                });
+                return;
+            }
             let (height, side) = (ui.available_height(), (0.4 * ui.available_width()).min(460.0));
             ui.horizontal_top(|ui| {
                 let left = ui.available_width() - side - 14.0;
@@ -70,7 +79,7 @@ fn toolbar(ui: &mut Ui, workspace: &mut Workspace) {
             .color(egui::Color32::WHITE),
     );
     let mut wants_trace = false;
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         history.frozen ^= ui
             .add(Button::new("Freeze").selected(history.frozen))
             .on_hover_text("Stops the graph, so that a frame can be clicked and inspected")
