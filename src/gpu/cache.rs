@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
 use ash::vk;
@@ -14,6 +15,8 @@ use crate::files;
 
 /// A pipeline cache that outgrows this, as edited scenes add to it, starts again.
 const LARGEST_CACHE: usize = 32 << 20;
+/// Enough for every preset. The cache lives in host memory, which a long spell of editing would fill with one-offs.
+const CACHED_IN_ONE_RUN: u32 = 160;
 
 /// A cache file opens with a checksum of its contents, the device, the driver and our version,
 /// so a stale or damaged one never reaches the driver.
@@ -46,6 +49,7 @@ impl CacheFile {
 pub(super) struct PipelineCache {
     pub raw: vk::PipelineCache,
     loaded_bytes: usize,
+    uses: AtomicU32,
 }
 
 impl PipelineCache {
@@ -59,7 +63,12 @@ impl PipelineCache {
         let raw = unsafe {
             gpu.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None)
         }?;
-        Ok(Self { raw, loaded_bytes: data.len() })
+        Ok(Self { raw, loaded_bytes: data.len(), uses: 0.into() })
+    }
+
+    /// The cache to build one more pipeline with, which may be none.
+    pub fn for_one_more(&self) -> vk::PipelineCache {
+        if self.uses.fetch_add(1, Ordering::Relaxed) < CACHED_IN_ONE_RUN { self.raw } else { vk::PipelineCache::null() }
     }
 
     /// A cache that cannot be saved only slows the next start, so failures pass in silence.

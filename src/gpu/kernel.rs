@@ -147,7 +147,7 @@ impl Pipeline {
             let stage =
                 vk::PipelineShaderStageCreateInfo::default().flags(flags).stage(compute).module(module).name(&entry);
             let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
-            let made = device.create_compute_pipelines(gpu.pipeline_cache.raw, &[info], None);
+            let made = device.create_compute_pipelines(gpu.pipeline_cache.for_one_more(), &[info], None);
             device.destroy_shader_module(module, None);
             pipeline.raw = made.map_err(|(_, error)| error)?[0];
         }

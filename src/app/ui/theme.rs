@@ -52,6 +52,8 @@ pub fn apply(context: &egui::Context) {
             (true, egui::style::HandleShape::Rect { aspect_ratio: 0.55 });
         (visuals.selection.bg_fill, visuals.selection.stroke) =
             (Color32::from_rgb(150, 92, 40), Stroke::new(1.0, Color32::WHITE));
+        // Each blink would wake a paused window for a whole frame.
+        visuals.text_cursor.blink = false;
         let widgets = &mut visuals.widgets;
         (widgets.noninteractive.fg_stroke.color, widgets.noninteractive.bg_stroke.color) = (TEXT, LINE);
         for (look, fill) in [

@@ -135,13 +135,16 @@ fn resident_mebibytes() -> f64 {
 fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
     let gpu = testing::gpu();
     let mut monkey = Monkey::new(&gpu);
-    let mut after = |edits| {
-        monkey.play(edits);
-        let (device, host) = (monkey.settle(), resident_mebibytes());
-        println!("{edits} more edits: {device} bytes on the GPU, {host:.0} MiB on the host");
-        (device, host)
+    let mut after_thousands = |thousands| {
+        let after_one = |_| {
+            monkey.play(1000);
+            let (device, host) = (monkey.settle(), resident_mebibytes());
+            println!("{device} bytes on the GPU, {host:.0} MiB on the host");
+            (device, host)
+        };
+        (0..thousands).map(after_one).collect::<Vec<_>>()[thousands - 1]
     };
-    let warm = after(2000);
-    let end = (0..10).map(|_| after(1000)).collect::<Vec<_>>()[9];
+    // The driver's compiler keeps the heap that its largest shader took, and it takes a while to meet a large one.
+    let (warm, end) = (after_thousands(5), after_thousands(10));
     assert!(end.0 == warm.0 && end.1 <= 1.05 * warm.1, "{end:?} against {warm:?}");
 }
