@@ -28,8 +28,11 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let runs = neighbour_runs((*particle).position);
     for (var number = 0u; number < runs.count; number++) {
         let span = run(runs, number);
+        // Each position is asked for a round early, which hides its latency.
+        var ahead = near_positions[span.x];
         for (var other = span.x; other < span.y; other++) {
-            let near = near_positions[other];
+            let near = ahead;
+            ahead = near_positions[other + 1u];
             let offset = separation((*particle).position, near.xyz);
             let distance2 = dot(offset, offset);
             if distance2 < flock.radius * flock.radius && other != index {

@@ -65,7 +65,11 @@ fn link(thread: Thread) {
         if place.y <= CROWD || next_unit(&random) * f32(place.y) < f32(CROWD) {
             tile = place.x / cells.tile;
             links[slot] = vec2u(id, atomicExchange(&list_heads[place.x], slot));
-            atomicAdd(&cell_counts[place.x], 1u);
+            if place.y <= CROWD {
+                atomicStore(&cell_counts[place.x], place.y);
+            } else {
+                atomicAdd(&cell_counts[place.x], 1u);
+            }
         }
     }
 

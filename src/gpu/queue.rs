@@ -222,6 +222,7 @@ impl Gpu {
             let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
             self.device.begin_command_buffer(slot.commands, &once)?;
             let mut recorder = Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
+            (0..self.trials.delay_of(id)).for_each(|_| recorder.full_barrier());
             record(&mut recorder)?;
             let recorded = recorder.finish();
             self.device.end_command_buffer(slot.commands)?;

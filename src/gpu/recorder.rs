@@ -63,7 +63,7 @@ impl<'a> Recorder<'a> {
             unsafe { gpu.device.cmd_reset_query_pool(commands, queries, 0, count) };
         }
         // Submission order alone makes no dependency on the queue's earlier work.
-        recorder.barrier(Stage::ALL_COMMANDS, Stage::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
+        recorder.full_barrier();
         recorder.timestamp();
         recorder
     }
@@ -121,6 +121,10 @@ impl<'a> Recorder<'a> {
         self.depend(
             vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(access)]),
         );
+    }
+
+    pub fn full_barrier(&self) {
+        self.barrier(Stage::ALL_COMMANDS, Stage::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
     }
 
     /// Changes an image's layout after everything before and before everything after.

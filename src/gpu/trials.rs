@@ -6,12 +6,13 @@ use std::sync::Mutex;
 use anyhow::Result;
 use ash::vk;
 
+use super::queue::QueueId;
 use crate::error::{refusal, refuse};
 
 const VARIABLE: &str = "MOTEFIELD_TRIALS";
 
 /// Limits take a value. Faults strike on the call with that number, counted from 1.
-const NAMES: [&str; 16] = [
+const NAMES: [&str; 18] = [
     "binding-range",
     "groups-per-axis",
     "timestamp-bits",
@@ -19,6 +20,8 @@ const NAMES: [&str; 16] = [
     "largest-allocation",
     "no-barriers",
     "no-waits",
+    "slow-graphics",
+    "slow-compute",
     "srgb-swapchain",
     "device-memory",
     "host-memory",
@@ -67,6 +70,16 @@ impl Trials {
         let calls = calls.entry(name).or_default();
         *calls += 1;
         if *calls == chosen { Err(result) } else { Ok(()) }
+    }
+
+    /// The needless barriers that open each of a queue's submits, to slow it.
+    pub(super) fn delay_of(&self, queue: QueueId) -> u64 {
+        match queue {
+            QueueId::Graphics => self.value("slow-graphics"),
+            QueueId::Compute => self.value("slow-compute"),
+            QueueId::Transfer => None,
+        }
+        .unwrap_or(0)
     }
 
     /// Stands before every call that allocates.

@@ -44,7 +44,7 @@ fn a_report_has_its_fields_and_they_agree() {
 }
 
 #[test]
-fn the_state_is_the_same_in_either_queue_mode_and_on_the_weakest_device() {
+fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weakest_device() {
     let sandbox = Sandbox::new();
     let sweep = sandbox.run(&bench("--validate --sweep queues=async,single")).json();
     let weakest =
@@ -59,6 +59,10 @@ fn the_state_is_the_same_in_either_queue_mode_and_on_the_weakest_device() {
             && weakest["verdict"].as_str().unwrap().contains("no timestamps")
             && weakest["frames"] == 20
     );
+    for trial in ["slow-compute=500", "slow-graphics=500"] {
+        let slowed = sandbox.run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", trial)]).json();
+        assert_eq!(slowed["state_hash"], weakest["state_hash"], "{trial}");
+    }
     assert_ne!(sandbox.run(&bench("--seed 2")).json()["state_hash"], weakest["state_hash"]);
 }
 

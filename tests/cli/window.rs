@@ -118,16 +118,17 @@ impl Window<'_> {
         }
     }
 
-    /// For a dialog, which takes no hotkeys. A paused window has dealt with an input once it uses no more CPU.
+    /// Waits until the window uses no more CPU, as a paused or hidden one must. Then it has dealt with the input.
     fn act_until_idle(&self, step: &str) {
         self.desktop.xdotool(&step.replace("WINDOW", &self.id));
         let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
         let ticks = || std::fs::read_to_string(&stat).unwrap().split(' ').skip(13).take(2).collect::<String>();
-        eventually("the window to go idle", || {
+        let is_idle = |_| {
             let before = ticks();
             std::thread::sleep(std::time::Duration::from_millis(350));
-            (ticks() == before).then_some(())
-        });
+            ticks() == before
+        };
+        assert!((0..200).any(is_idle), "the window stays busy after `{step}`");
     }
 
     /// Drags the first slider of the Play tab to its right end, and on out of the panel.
@@ -234,7 +235,8 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
     let resizes: Vec<_> =
         (0..200).map(|step| format!("windowsize WINDOW {} {}", 300 + step * 37 % 300, 1 + step * 53 % 400)).collect();
     window.act(&[&resizes.join(" "), "windowsize --sync WINDOW 640 480", "key p", "key g", "key g", "key p"]);
-    window.act(&["windowminimize --sync WINDOW sleep 0.5 windowactivate --sync WINDOW"]);
+    window.act_until_idle("windowminimize --sync WINDOW");
+    window.act(&["windowactivate --sync WINDOW"]);
     signal(window.process.child(), "STOP");
     std::thread::sleep(std::time::Duration::from_secs(5));
     signal(window.process.child(), "CONT");

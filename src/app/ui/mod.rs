@@ -33,6 +33,9 @@ use crate::gpu::{Adapter, PresentMode};
 use crate::scene::{Address, Scene, Section};
 use crate::sim::{Pointer, Statistics};
 
+/// A smaller window shows the picture alone.
+const SMALLEST_WITH_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
+
 /// What a file is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -212,18 +215,21 @@ impl Workspace {
 pub fn show(root: &mut egui::Ui, workspace: &mut Workspace) {
     let context = root.ctx().clone();
     commands::read_input(&context, workspace);
-    let shows_panels = !workspace.hidden && workspace.machine.caption.is_none();
+    let has_room = root.available_width() >= SMALLEST_WITH_UI.x && root.available_height() >= SMALLEST_WITH_UI.y;
+    let shows_panels = has_room && !workspace.hidden && workspace.machine.caption.is_none();
     if shows_panels {
         panel::show(root, workspace);
-        if workspace.shows_profiler {
+        if workspace.shows_profiler && root.available_width() > profiler::NARROWEST {
             profiler::show(root, workspace);
         }
     }
     let area = root.available_rect_before_wrap();
     viewport::show(root, area, workspace, shows_panels);
-    overlays::show(&context, area, workspace);
-    gallery::show(&context, workspace);
-    dialogs::show(&context, workspace);
+    if has_room {
+        overlays::show(&context, area, workspace);
+        gallery::show(&context, workspace);
+        dialogs::show(&context, workspace);
+    }
 
     workspace.settings.ui_scale = context.zoom_factor();
     // A whole drag, or a whole typed value, is one undo step.

@@ -10,6 +10,7 @@ use crate::profile::statistics::{Change, blocks, mean};
 use crate::profile::{Activity, Frame, Pass};
 use crate::sim::Statistics;
 
+pub const NARROWEST: f32 = 240.0;
 const ROOM_FOR_COLUMNS: f32 = 700.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -225,3 +225,31 @@ fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
         assert!(!workspace(&mut window).document.is_unsaved(), "{preset}");
     }
 }
+
+/// `MONKEY_INPUTS=50000` is the long form.
+#[test]
+fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
+    use Key::*;
+    let inputs = std::env::var("MONKEY_INPUTS").map_or(400, |inputs| inputs.parse().unwrap());
+    let keys =
+        [Z, Z, Y, S, P, G, H, O, F, R, Tab, Space, Enter, Escape, Escape, Escape, Delete, ArrowRight, ArrowUp, F1];
+    let texts = ["0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", ""];
+    let (mut window, mut numbers) = (window("nebula"), crate::testing::numbers(3));
+    let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
+    for _ in 0..inputs {
+        let reach = [360, 360, 360, 1280][pick(4)];
+        let [from, to] = [(); 2].map(|()| pos2(pick(reach) as f32, pick(720) as f32));
+        match pick(20) {
+            0 if pick(3) == 0 => drop(window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32))),
+            0 => drop(window.set_size(vec2(1280.0, 720.0))),
+            1..=4 => press(&mut window, [Modifiers::NONE, Modifiers::COMMAND][pick(2)], keys[pick(keys.len())]),
+            5 if window.ctx.text_edit_focused() => replace_text(&mut window, texts[pick(texts.len())]),
+            6..=9 => drag(&mut window, &[from, from.lerp(to, 0.5), to]),
+            10 => drag(&mut window, &[pos2(from.x, 80.0)]),
+            _ => drag(&mut window, &[from]),
+        }
+        workspace(&mut window).actions.clear();
+        let scene = scene(&mut window);
+        assert_eq!(Scene::parse(&scene.to_toml(), "saved").unwrap(), scene, "{}", scene.to_toml());
+    }
+}

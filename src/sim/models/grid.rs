@@ -92,7 +92,7 @@ impl Grid {
             list_heads: Buffer::new(gpu, "list heads", Purpose::Solver, cells as usize)?,
             places: Buffer::new(gpu, "places", Purpose::Solver, count)?,
             links: Buffer::new(gpu, "links", Purpose::Solver, count)?,
-            // With the padding that `within_reach` reads.
+            // Padded for the searches that load ahead.
             near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count + 3)?,
             near_velocities: Buffer::new(gpu, "near velocities", Purpose::Solver, count)?,
             carried: Buffer::new(gpu, "carried", Purpose::Solver, count)?,
