@@ -14,7 +14,7 @@ use super::instance::Instance;
 use super::memory::Memory;
 use super::queue::{Queue, QueueId, Ticket};
 use super::timestamps::Timeline;
-use super::transfer::Staging;
+use super::transfer::{self, Staging};
 use super::trials::Trials;
 
 #[derive(Clone, Default)]
@@ -142,6 +142,7 @@ impl Gpu {
 
     /// Destroys the retired objects that no queue uses any more. Never waits.
     pub fn collect_garbage(&self) -> Result<()> {
+        self.retire_staging(transfer::KEPT_FOR);
         loop {
             let mut retired = self.retired.lock().unwrap();
             let Some(oldest) = retired.front() else { return Ok(()) };
@@ -156,8 +157,9 @@ impl Gpu {
         }
     }
 
-    /// Waits for all submitted work. Not for use in a steady frame.
+    /// Waits for all submitted work, and frees all that is unused. Not for use in a steady frame.
     pub fn finish(&self) -> Result<()> {
+        self.retire_staging(Duration::ZERO);
         QueueId::ALL.into_iter().try_for_each(|queue| self.wait(self.latest(queue)))?;
         self.collect_garbage()
     }

@@ -89,6 +89,18 @@ impl Module {
     }
 }
 
+/// A driver's compiler can take over 100 MB for one kernel, and glibc keeps what is freed unless it is asked.
+pub fn release_compiler_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's signature, and any thread may call it at any time.
+        unsafe extern "C" {
+            safe fn malloc_trim(spare: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
+
 pub(super) struct Pipeline {
     gpu: Arc<Gpu>,
     name: &'static str,

@@ -29,7 +29,7 @@ pub use device::{Gpu, Options};
 pub use image::Image;
 pub use instance::{Instance, validation_messages};
 pub(crate) use kernel::shader_struct;
-pub use kernel::{Bindings, Kernel, Module, ShaderStruct};
+pub use kernel::{Bindings, Kernel, Module, ShaderStruct, release_compiler_heap};
 pub use memory::Purpose;
 pub use op::{Bind, Op};
 pub use overlay::{Overlay, OverlayFrame};

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ash::vk;
@@ -19,17 +20,19 @@ use super::queue::{QueueId, Ticket};
 const PIECE_BYTES: usize = 8 << 20;
 const PIECES_IN_FLIGHT: usize = 3;
 const KEPT_BUFFERS: usize = 8;
+/// One 8K screenshot takes 130 MB, which should not stay taken.
+pub(super) const KEPT_FOR: Duration = Duration::from_secs(2);
 
-/// Host-visible buffers that nobody holds, oldest first, each with the last submit that used it.
+/// Host-visible buffers that nobody holds, oldest first, each with the last submit that used it and when it came back.
 #[derive(Default)]
-pub(super) struct Staging(VecDeque<(RawBuffer, Ticket)>);
+pub(super) struct Staging(VecDeque<(RawBuffer, Ticket, Instant)>);
 
 impl Staging {
     /// # Safety
     /// The device must be idle.
     pub unsafe fn destroy(&mut self, gpu: &Gpu) {
         // SAFETY: the caller's promise.
-        self.0.drain(..).for_each(|(buffer, _)| unsafe { buffer.destroy(gpu) });
+        self.0.drain(..).for_each(|(buffer, ..)| unsafe { buffer.destroy(gpu) });
     }
 }
 
@@ -39,7 +42,7 @@ impl Gpu {
         let bytes = (bytes as u64).next_multiple_of(4096);
         let mut staging = self.staging.lock().unwrap();
         for index in 0..staging.0.len() {
-            let (buffer, last_use) = &staging.0[index];
+            let (buffer, last_use, _) = &staging.0[index];
             if (bytes..=2 * bytes).contains(&buffer.bytes) && self.is_done(*last_use)? {
                 return Ok(staging.0.remove(index).expect("the index is in range").0);
             }
@@ -50,9 +53,16 @@ impl Gpu {
 
     pub(super) fn return_staging(&self, buffer: RawBuffer, last_use: Ticket) {
         let mut staging = self.staging.lock().unwrap();
-        staging.0.push_back((buffer, last_use));
+        staging.0.push_back((buffer, last_use, Instant::now()));
         if staging.0.len() > KEPT_BUFFERS {
             staging.0.pop_front().expect("it is not empty").0.retire(self);
+        }
+    }
+
+    pub(super) fn retire_staging(&self, unused_for: Duration) {
+        let mut staging = self.staging.lock().unwrap();
+        while let Some((buffer, ..)) = staging.0.pop_front_if(|(.., since)| since.elapsed() >= unused_for) {
+            buffer.retire(self);
         }
     }
 

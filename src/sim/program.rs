@@ -15,7 +15,7 @@ use super::clock::Clock;
 use super::models::Model;
 use super::{Pointer, emitters, forces};
 use crate::formats::Word;
-use crate::gpu::{Gpu, Kernel, Module, shader_struct};
+use crate::gpu::{Gpu, Kernel, Module, release_compiler_heap, shader_struct};
 use crate::scene::{Block, Scene, Section};
 use crate::table::{self, Table};
 use crate::wgsl;
@@ -234,11 +234,13 @@ impl Program {
 
     /// Slow: it runs the driver's compiler.
     pub fn compile(&self, gpu: &Arc<Gpu>) -> Result<Kernels> {
-        wgsl::with_deep_stack(|| {
+        let kernels = wgsl::with_deep_stack(|| {
             let module = Module::new(gpu, self.model.group(gpu), &self.source)?.guarded(self.has_users_code);
             let kernel = |entry: &&'static str| Ok((*entry, module.kernel(entry)?));
             Ok(Kernels(self.entries.iter().chain(&["populate"]).map(kernel).collect::<Result<_>>()?))
-        })?
+        });
+        release_compiler_heap();
+        kernels?
     }
 }
 

@@ -109,9 +109,7 @@ impl Monkey {
         self.engine.request(&home(), Some(Start::Emitters));
         (0..3).for_each(|_| self.frame(UVec2::splat(32)));
         self.engine.flush().unwrap();
-        // Staging buffers are a cache with a fixed number of places.
-        let kept = Purpose::ALL.into_iter().filter(|purpose| *purpose != Purpose::Staging);
-        kept.map(|purpose| self.engine.gpu.memory_used(purpose)).sum()
+        Purpose::ALL.into_iter().map(|purpose| self.engine.gpu.memory_used(purpose)).sum()
     }
 }
 
@@ -144,7 +142,6 @@ fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
         };
         (0..thousands).map(after_one).collect::<Vec<_>>()[thousands - 1]
     };
-    // The driver's compiler keeps the heap that its largest shader took, and it takes a while to meet a large one.
-    let (warm, end) = (after_thousands(5), after_thousands(10));
+    let (warm, end) = (after_thousands(2), after_thousands(10));
     assert!(end.0 == warm.0 && end.1 <= 1.05 * warm.1, "{end:?} against {warm:?}");
 }
