@@ -18,6 +18,14 @@ pub fn describe(error: &anyhow::Error) -> String {
     message.split(". See <https://registry.khronos.org").next().unwrap_or_default().into()
 }
 
+pub fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> anyhow::Error {
+    let cause = match error.kind() {
+        std::io::ErrorKind::NotFound => "there is no such file".into(),
+        kind => kind.to_string(),
+    };
+    Refusal(format!("cannot read {}: {cause}", path.display())).into()
+}
+
 /// Builds an `anyhow::Error` that holds a [`Refusal`].
 macro_rules! refusal {
     ($($message:tt)*) => { anyhow::Error::new($crate::error::Refusal(format!($($message)*))) };

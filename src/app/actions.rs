@@ -153,9 +153,15 @@ impl Running {
                     Ok(Outcome::Opened(Box::new(opening), path))
                 }));
             }
+            Purpose::Save if files::extension(&path) == "mote" => self.use_file(Purpose::Export, path)?,
             Purpose::Save => {
                 document.save(&path)?;
                 self.workspace.settings.note_recent(&path);
+                anyhow::ensure!(
+                    !document.has_loaded_particles(),
+                    "{} has the scene, but not the particles that were loaded; save as a .mote to keep both",
+                    path.display()
+                );
                 self.workspace.tell(&format!("Saved {}", path.display()));
             }
             Purpose::Export => {

@@ -37,6 +37,8 @@ pub struct Document {
     runs: u64,
     restart: bool,
     seen_on_disk: Option<(SystemTime, u64)>,
+    /// The file as it was when it last failed to load.
+    broken_on_disk: Option<(SystemTime, u64)>,
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
@@ -48,7 +50,16 @@ impl Document {
     pub fn new(opening: Opening) -> Self {
         let (scene, seen_on_disk) = (opening.scene.clone(), opening.path.as_deref().and_then(stamp));
         let committed = Version { saved: scene.clone(), opening, run: 0 };
-        Self { scene, committed, undos: Vec::new(), redos: Vec::new(), runs: 0, restart: false, seen_on_disk }
+        Self {
+            scene,
+            committed,
+            undos: Vec::new(),
+            redos: Vec::new(),
+            runs: 0,
+            restart: false,
+            seen_on_disk,
+            broken_on_disk: None,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -62,6 +73,17 @@ impl Document {
 
     pub fn path(&self) -> Option<&Path> {
         self.committed.opening.path.as_deref()
+    }
+
+    /// The scene's file, unless it holds changes that were not taken in, which saving would destroy.
+    pub fn path_to_overwrite(&self) -> Option<&Path> {
+        let is_ours = |now| Some(now) == self.seen_on_disk && Some(now) != self.broken_on_disk;
+        self.path().filter(|path| stamp(path).is_none_or(is_ours))
+    }
+
+    /// Whether the particles came from a file. A scene file does not hold those; a snapshot does.
+    pub fn has_loaded_particles(&self) -> bool {
+        !matches!(self.start(), Start::Emitters)
     }
 
     pub fn start(&self) -> &Start {
@@ -193,9 +215,11 @@ impl Document {
         let path = self.path()?.to_owned();
         let now = stamp(&path).filter(|now| Some(*now) != self.seen_on_disk && now.1 > 0)?;
         self.seen_on_disk = Some(now);
-        Some(Opening::file(&path).map(|Opening { mut scene, .. }| {
+        let loaded = Opening::file(&path);
+        self.broken_on_disk = loaded.is_err().then_some(now);
+        Some(loaded.map(|Opening { mut scene, .. }| {
             self.commit();
-            if !matches!(self.start(), Start::Emitters) {
+            if self.has_loaded_particles() {
                 scene[Section::Particles].set("count", f64::from(self.scene.count()));
             }
             self.scene = scene.clone();
@@ -248,5 +272,10 @@ mod tests {
         std::fs::write(&path, "look.exposur = 4.5").unwrap();
         assert!(document.reload_if_changed().unwrap().unwrap_err().to_string().contains("did you mean `exposure`"));
         assert_eq!((exposure(&document), document.is_unsaved()), (3.0, false));
+        assert_eq!(document.path_to_overwrite(), None, "the broken edit is someone's work");
+        std::fs::write(&path, "look.exposure = 4.25").unwrap();
+        assert_eq!(document.path_to_overwrite(), None, "and so is one that has not been read yet");
+        document.reload_if_changed().unwrap().unwrap();
+        assert_eq!(document.path_to_overwrite(), Some(&*path));
     }
 }

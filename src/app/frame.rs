@@ -73,7 +73,7 @@ impl Running {
         machine.experiment_progress = self.experiment.as_ref().map(Experiment::progress);
         machine.caption = self.tour.as_ref().filter(|tour| tour.is_leading()).map(Tour::brightness);
         machine.is_touring = self.tour.is_some();
-        machine.adapted = (self.governor.particles, self.governor.render_scale);
+        machine.adapted = (engine.simulation.scene().count(), self.governor.render_scale);
     }
 
     fn run_panel(&mut self) -> Result<OverlayFrame> {
@@ -98,9 +98,7 @@ impl Running {
             self.requested = (document.scene.clone(), self.governor.particles);
             let mut scene = document.scene.clone();
             if self.governor.particles < 1.0 && governor::may_thin(document) {
-                scene.rescale(
-                    ((f64::from(scene.count()) * self.governor.particles) as u32).max(scene.count().min(1000)),
-                );
+                scene.rescale(governor::thinned(scene.count(), self.governor.particles));
             }
             engine.request(&scene, restart);
         }

@@ -2,7 +2,6 @@
 
 use super::document::Document;
 use crate::profile::{Activity, Frame};
-use crate::sim::Start;
 use crate::sim::models::Model;
 
 const FEWEST_PARTICLES: f64 = 0.02;
@@ -11,9 +10,14 @@ const SMALLEST_SCALE: f64 = 0.4;
 const PER_PIXEL: [&str; 8] =
     ["stage", "rasterise", "shade", "smooth_surface", "shade_liquid", "resolve", "bloom", "tone map"];
 
+/// The count to run, for a part of the scene's.
+pub fn thinned(count: u32, part: f64) -> u32 {
+    ((f64::from(count) * part) as u32).max(count.min(1000))
+}
+
 /// Only free particles from emitters can change in number while they run.
 pub fn may_thin(document: &Document) -> bool {
-    Model::of(&document.scene) == Model::Free && matches!(document.start(), Start::Emitters)
+    Model::of(&document.scene) == Model::Free && !document.has_loaded_particles()
 }
 
 pub struct Governor {

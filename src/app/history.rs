@@ -69,12 +69,16 @@ impl History {
         let overlaps: Option<Vec<_>> =
             recent.iter().enumerate().map(|(index, frame)| frame.overlap(around(&recent, index))).collect();
         let busy = |activity| mean(&recent.iter().map(|frame| frame.total(activity)).collect::<Vec<_>>());
+        // Passes that run now and then go last, by name, so that rows stay where they are.
+        let mut passes = Pass::gather(&recent);
+        passes
+            .sort_by_key(|pass| (pass.activity == Activity::Drawing && pass.times.contains(&0.0)).then_some(pass.name));
         self.digest = Digest {
             summary: Summary::of(&times),
             recent_ms: mean(&times[times.len() - count..]),
             recent_blocks: blocks(&times[times.len() - count..]),
             times,
-            passes: Pass::gather(&recent),
+            passes,
             busy_ms: [Activity::Host, Activity::Stepping, Activity::Drawing].map(busy),
             overlap_ms: overlaps.map(|overlaps| mean(&overlaps)),
             verdict: Some(Verdict::of(&recent, vsync)),

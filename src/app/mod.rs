@@ -74,10 +74,12 @@ fn open_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Wind
         launch.size.map_or(Size::from(LogicalSize::new(1280, 720)), |size| PhysicalSize::new(size.x, size.y).into());
     let find = |index| {
         let count = event_loop.available_monitors().count();
-        event_loop
-            .available_monitors()
-            .nth(index)
-            .ok_or_else(|| refusal!("there is no monitor {index}; the {count} here are counted from 0"))
+        event_loop.available_monitors().nth(index).ok_or_else(|| {
+            refusal!(
+                "there is no monitor {index}; they are counted from 0, and the last is {}",
+                count.saturating_sub(1)
+            )
+        })
     };
     let monitor = launch.monitor.map(find).transpose()?;
     let attributes = Window::default_attributes()

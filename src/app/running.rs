@@ -52,6 +52,7 @@ pub struct Running {
     pub(super) last_chores: Instant,
     pub(super) next_repaint: Option<Instant>,
     pub(super) occluded: bool,
+    pub(super) pointer_moves: u32,
     pub(super) engine: Engine,
     pub(super) overlay: Overlay,
     pub(super) swapchain: Swapchain,
@@ -100,6 +101,7 @@ impl Running {
             last_chores: Instant::now(),
             next_repaint: Some(Instant::now()),
             occluded: false,
+            pointer_moves: 0,
             engine,
             overlay,
             swapchain,
@@ -117,9 +119,13 @@ impl Running {
 
     pub fn handle(&mut self, event: &WindowEvent) {
         use WindowEvent::{CursorMoved, KeyboardInput, MouseInput, MouseWheel, Touch};
-        // Windows get a pointer's position when they open, which is nobody's input.
-        let moved = matches!(event, CursorMoved { .. }) && self.input.is_pointer_in_window();
-        if moved
+        // A window that opens or changes size under a still pointer is told that it moved, which is nobody's input.
+        self.pointer_moves = match event {
+            CursorMoved { .. } => self.pointer_moves.saturating_add(1),
+            WindowEvent::Resized(_) | WindowEvent::Moved(_) | WindowEvent::CursorEntered { .. } => 0,
+            _ => self.pointer_moves,
+        };
+        if matches!(event, CursorMoved { .. } if self.pointer_moves > 4)
             || matches!(
                 event,
                 KeyboardInput { is_synthetic: false, .. } | MouseWheel { .. } | MouseInput { .. } | Touch(_)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::engine::Opening;
-use crate::error::{refusal, refuse};
+use crate::error::{cannot_read, refuse};
 use crate::files;
 use crate::scene::{Section, presets};
 
@@ -36,8 +36,7 @@ impl Tour {
     pub fn new(folder: Option<&Path>, particles: Option<u32>) -> Result<Self> {
         let mut stops: Vec<PathBuf> = presets::gallery().into_iter().map(Into::into).collect();
         if let Some(folder) = folder {
-            let entries = std::fs::read_dir(folder)
-                .map_err(|error| refusal!("cannot read {}: {}", folder.display(), error.kind()))?;
+            let entries = std::fs::read_dir(folder).map_err(|error| cannot_read(folder, &error))?;
             stops =
                 entries.flatten().map(|entry| entry.path()).filter(|path| files::extension(path) == "toml").collect();
             stops.sort();

@@ -33,7 +33,7 @@ pub struct Args {
     /// Frames in a simulated second
     #[arg(long, default_value = "60", value_parser = parse_fps)]
     fps: f64,
-    /// Print JSON instead of a table
+    /// Print JSON instead of a table; keep it with `> report.json`
     #[arg(long)]
     json: bool,
     /// Write a trace that Perfetto opens
@@ -143,7 +143,7 @@ pub fn run(args: Args) -> Result<()> {
     let _ = writeln!(
         text,
         "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state",
-        "queues", "fps", "frame ms", "p99 ms", "step ms", "variation"
+        "ran as", "fps", "frame ms", "p99 ms", "step ms", "variation"
     );
     for (value, Report { setup, fps, frame_ms: frame, step_ms, .. }) in values.iter().zip(&reports) {
         let (step, variation) =

@@ -66,8 +66,9 @@ impl Opening {
 
     /// A scene for points that came with none: they hold their shape, and return to it when pushed.
     pub fn for_points(path: &Path, points: Points) -> Self {
-        let forces = "force = [{ kind = 'home', featured = ['stiffness'] }, { kind = 'drag', coefficient = 2.5 }, \
-                      { kind = 'turbulence', strength = 0, featured = ['strength', 'size'] }]";
+        let forces = "format = 1\n\n[[force]]\nkind = 'home'\nfeatured = ['stiffness']\n\n\
+                      [[force]]\nkind = 'drag'\ncoefficient = 2.5\n\n\
+                      [[force]]\nkind = 'turbulence'\nstrength = 0\nfeatured = ['strength', 'size']\n";
         let scene = Scene::parse(forces, "").expect("it is valid");
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Self { name, scene, start: Start::Emitters, path: None }.with_points(points, true)

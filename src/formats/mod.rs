@@ -23,7 +23,7 @@ use glam::{DVec3, Vec3};
 pub use points::Points;
 pub use snapshot::Snapshot;
 
-use crate::error::{refusal, refuse};
+use crate::error::refuse;
 use crate::files;
 
 /// Half a particle, as the GPU stores it: three floats and a word. `shaders/lib/particle.wgsl` has the layout.
@@ -113,7 +113,7 @@ impl Input<BufReader<std::fs::File>> {
             }
             Ok(Self::new(BufReader::with_capacity(1 << 18, file), meta.len()))
         };
-        open().map_err(|error: std::io::Error| refusal!("cannot read {}: {}", path.display(), error.kind()))
+        open().map_err(|error| crate::error::cannot_read(path, &error))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statistics::{Summary, blocks, fps, mean, median};
 use super::{Activity, Frame, Pass, Verdict, around};
-use crate::error::{refusal, refuse};
+use crate::error::{cannot_read, refusal, refuse};
 
 const FORMAT: u64 = 1;
 
@@ -130,7 +130,7 @@ impl Report {
 
     pub fn load(path: &Path) -> Result<Self> {
         let name = path.display();
-        let bytes = std::fs::read(path).map_err(|error| refusal!("cannot read {name}: {}", error.kind()))?;
+        let bytes = std::fs::read(path).map_err(|error| cannot_read(path, &error))?;
         let damaged = |problem: &dyn std::fmt::Display| {
             refusal!("{name} is not a whole report ({problem}); make one with `motefield bench --json`")
         };
@@ -142,6 +142,9 @@ impl Report {
             Some(newer @ FORMAT..) => refuse!(
                 "{name} is a report of format {newer}, and this version reads format {FORMAT}; update Motefield"
             ),
+            _ if json.is_array() => {
+                refuse!("{name} holds a sweep's several reports; run `bench --json` once for each side")
+            }
             _ => return Err(damaged(&"it has no `format`")),
         }
         let report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;

@@ -33,5 +33,12 @@ pub fn scene(name: &str) -> Option<Scene> {
 }
 
 pub fn suggest(wrong: &str) -> String {
-    super::param::suggest(wrong, names())
+    // The gallery shows titles, and some are far from their names.
+    let is_titled = |name: &&str| {
+        scene(name).is_some_and(|scene| scene.title().eq_ignore_ascii_case(&wrong.replace(['-', '_'], " ")))
+    };
+    match names().into_iter().find(is_titled) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => super::param::suggest(wrong, names()),
+    }
 }

@@ -23,7 +23,7 @@ impl Scene {
         let mut bytes = Vec::new();
         std::fs::File::open(path)
             .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| refusal!("cannot read {name}: {}", error.kind()))?;
+            .map_err(|error| crate::error::cannot_read(path, &error))?;
         check_size(bytes.len(), &name)?;
         Self::parse(&text::decode(&bytes), &name)
     }

@@ -80,13 +80,16 @@ impl Desktop {
         Process::start(self.sandbox.command(&format!("--validate {arguments}")).envs(variables))
     }
 
-    fn open(&self, arguments: &str, trials: &str) -> Window<'_> {
-        let process = self.start(arguments, trials);
+    fn find_window(&self, process: Process) -> Window<'_> {
         let id = eventually("the window", || {
             Some(self.xdotool("search --onlyvisible --name .-.Motefield")).filter(|id| !id.is_empty())
         });
         self.xdotool(&format!("windowactivate --sync {id}"));
-        let window = Window { desktop: self, id, process };
+        Window { desktop: self, id, process }
+    }
+
+    fn open(&self, arguments: &str, trials: &str) -> Window<'_> {
+        let window = self.find_window(self.start(arguments, trials));
         window.settle();
         window
     }
@@ -322,6 +325,23 @@ fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
     // The panel is 364 points wide, at 1.8 pixels a point, and the dialog is gone.
     let is_red = |x| shot.get_pixel(x, 540).0 == [255, 0, 0];
     assert_eq!((shot.dimensions(), is_red(650), is_red(662), is_red(1900)), ((1920, 1080), false, true, true));
+    window.quit().succeeds();
+}
+
+#[test]
+fn a_tour_that_opens_under_a_still_pointer_leads_until_the_pointer_moves() {
+    let desktop = Desktop::new();
+    std::fs::create_dir(desktop.sandbox.path("tour")).unwrap();
+    desktop.sandbox.write("tour/red.toml", "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true");
+    let window = desktop.find_window(desktop.start("tour --tour --fullscreen", ""));
+    let where_the_panel_would_be = || window.pixels_on_screen().get_pixel(5, 300).0;
+    // Had it yielded, it would show the panel first.
+    let first = eventually("a picture", || {
+        Some(where_the_panel_would_be()).filter(|pixel| pixel.iter().any(|value| *value > 9))
+    });
+    assert!(first[1] == 0 && first[2] == 0, "{first:?}");
+    desktop.xdotool(&["mousemove_relative 3 0 sleep 0.1"; 8].join(" "));
+    eventually("the panel", || (where_the_panel_would_be()[2] > 9).then_some(()));
     window.quit().succeeds();
 }
 

@@ -46,12 +46,14 @@ pub const RECORD: Command = key("Record or stop", Key::F9, |_, w| match w.machin
     None => ask(w, Purpose::Record),
 });
 
+const SAVE: Command = chord("Save", CTRL, Key::S, |_, w| match w.document.path_to_overwrite() {
+    Some(path) => w.actions.push(Action::File(Purpose::Save, path.into())),
+    None => ask(w, Purpose::Save),
+});
+
 pub const FILE: &[Command] = &[
     chord("Open…", CTRL, Key::O, |_, w| ask(w, Purpose::Open)),
-    chord("Save", CTRL, Key::S, |_, w| match w.document.path() {
-        Some(path) => w.actions.push(Action::File(Purpose::Save, path.into())),
-        None => ask(w, Purpose::Save),
-    }),
+    SAVE,
     chord("Save as…", CTRL_SHIFT, Key::S, |_, w| ask(w, Purpose::Save)),
     chord("Copy scene as text", CTRL, Key::C, copy),
     key("Quick save", Key::F5, |_, w| w.actions.push(Action::QuickSave)),
@@ -197,7 +199,15 @@ pub fn read_input(context: &Context, workspace: &mut Workspace) {
     let (events, dropped) = context
         .input(|input| (input.events.clone(), input.raw.dropped_files.first().map(|file| file.path().to_owned())));
     workspace.actions.extend(dropped.map(|path| Action::File(Purpose::Open, path)));
-    if context.text_edit_focused() || workspace.dialog.is_some() {
+    if workspace.dialog.is_some() {
+        return;
+    }
+    if context.text_edit_focused() {
+        // Leaving the field hands its text to the scene, before the action is carried out.
+        if context.input_mut(|input| input.consume_shortcut(&SAVE.shortcut)) {
+            context.memory_mut(|memory| memory.stop_text_input());
+            SAVE.run(context, workspace);
+        }
         return;
     }
     // A control with the keyboard's focus keeps the keys that work it.

@@ -38,7 +38,8 @@ pub fn editor(ui: &mut Ui, block: &mut Block) {
 
     let label = ui.label(theme::small("WGSL")).on_hover_text(HELP);
     let field = TextEdit::multiline(&mut draft.code).code_editor().desired_rows(3).desired_width(f32::INFINITY);
-    if ui.add(field).labelled_by(label.id).changed() {
+    let field = ui.add(field).labelled_by(label.id);
+    if field.changed() {
         draft.edited_at = Some(now);
     }
     if let Some(entries) = parameters(ui, block, &mut draft) {
@@ -50,7 +51,7 @@ pub fn editor(ui: &mut Ui, block: &mut Block) {
             Err(error) => draft.error = Some(error.to_string()),
         }
     }
-    if draft.edited_at.take_if(|at| now - *at >= PAUSE).is_some() {
+    if draft.edited_at.take_if(|at| now - *at >= PAUSE || !field.has_focus()).is_some() {
         draft.error = snippet::check(&draft.code, &block.entries)
             .err()
             .map(|error| format!("{error}\nThe last good version is still running."));

@@ -14,8 +14,9 @@ use crate::files;
 /// A desktop without a file portal has no system dialog, so the path can always be typed.
 pub struct PathDialog {
     purpose: Purpose,
-    pub path: String,
+    path: String,
     is_new: bool,
+    picked_nothing: bool,
 }
 
 /// The title, the default extension, and a hint.
@@ -24,7 +25,9 @@ fn describe(purpose: Purpose) -> (&'static str, &'static str, &'static str) {
         Purpose::Open => {
             ("Open", "", "A scene, a snapshot, a screenshot of ours, or points: CSV, PLY, VTK, OBJ or a picture.")
         }
-        Purpose::Save => ("Save", "toml", "The scene as a small text file."),
+        Purpose::Save => {
+            ("Save", "toml", "A .toml is the scene as a small text file. A .mote also holds the particles.")
+        }
         Purpose::Export => {
             ("Export", "ply", "Particles as .csv, .ply or .vtk, or the whole state as a .mote snapshot.")
         }
@@ -48,6 +51,8 @@ pub fn suggested_path(purpose: Purpose, document: &Document) -> PathBuf {
     let (name, extension) = (document.name(), describe(purpose).1);
     folder.join(match purpose {
         Purpose::Open => String::new(),
+        Purpose::Save if let Some(own) = document.path().and_then(Path::file_name) => own.to_string_lossy().into(),
+        Purpose::Save if document.has_loaded_particles() => format!("{name}.mote"),
         Purpose::Save => format!("{name}.toml"),
         _ => format!("{name}-{}.{extension}", files::timestamp()),
     })
@@ -55,7 +60,17 @@ pub fn suggested_path(purpose: Purpose, document: &Document) -> PathBuf {
 
 impl PathDialog {
     pub fn new(purpose: Purpose, document: &Document) -> Self {
-        Self { purpose, path: suggested_path(purpose, document).display().to_string(), is_new: true }
+        Self {
+            purpose,
+            path: suggested_path(purpose, document).display().to_string(),
+            is_new: true,
+            picked_nothing: false,
+        }
+    }
+
+    pub fn picked(&mut self, path: Option<&Path>) {
+        self.picked_nothing = path.is_none();
+        path.into_iter().for_each(|path| self.path = path.display().to_string());
     }
 
     fn chosen_path(&self) -> PathBuf {
@@ -87,6 +102,10 @@ impl PathDialog {
             field.response.response.labelled_by(label.id);
             actions.extend(ui.button("Browse…").clicked().then_some(Action::Browse(self.purpose)));
         });
+        // A missing dialog answers just as a cancelled one does.
+        if self.picked_nothing && cfg!(target_os = "linux") {
+            ui.label(theme::small("If no dialog opened, type the path: Browse needs xdg-desktop-portal or zenity."));
+        }
         if let Purpose::Screenshot { size, with_panel } = &mut self.purpose {
             ui.horizontal(|ui| screenshot_options(ui, size, with_panel));
         }
@@ -120,7 +139,7 @@ pub fn show(context: &Context, workspace: &mut Workspace) {
     if let Some(dialog) = &mut workspace.dialog {
         let modal = Modal::new("path".into())
             .frame(frame)
-            .show(context, |ui| dialog.show(ui, workspace.document.path(), &mut workspace.actions));
+            .show(context, |ui| dialog.show(ui, workspace.document.path_to_overwrite(), &mut workspace.actions));
         if modal.inner || modal.should_close() {
             workspace.dialog = None;
         }
@@ -140,6 +159,7 @@ fn help(ui: &mut Ui) {
         ("Drag a dot", "Move an item"),
         ("[ and ]", "Tool size"),
         ("1 to 0", "The first ten presets"),
+        ("Ctrl + and −", "UI scale"),
         ("Ctrl+V", "Paste a scene"),
         ("Drop a file", "Open it"),
     ];

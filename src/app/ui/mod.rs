@@ -95,8 +95,8 @@ pub struct Machine {
     /// While the tour leads: how visible its caption is.
     pub caption: Option<f32>,
     pub recorded_frames: Option<u64>,
-    /// The parts of the count and of the size that the frame-rate target allows.
-    pub adapted: (f64, f64),
+    /// The count, and the part of the resolution, that the frame-rate target allows.
+    pub adapted: (u32, f64),
     pub warning: Option<String>,
     pub memory: Vec<(&'static str, u64)>,
     pub memory_budget: u64,
@@ -189,9 +189,7 @@ impl Workspace {
     }
 
     pub fn picked(&mut self, path: Option<PathBuf>) {
-        if let (Some(dialog), Some(path)) = (&mut self.dialog, path) {
-            dialog.path = path.display().to_string();
-        }
+        self.dialog.iter_mut().for_each(|dialog| dialog.picked(path.as_deref()));
     }
 
     pub fn shows_conservation(&self) -> bool {

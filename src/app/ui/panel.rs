@@ -8,7 +8,6 @@ use crate::engine::QueueMode;
 use crate::gpu::{PresentMode, SecondQueue};
 use crate::profile::statistics::fps;
 use crate::scene::{Entry, Section};
-use crate::sim::Start;
 
 const WIDTH: f32 = 364.0;
 
@@ -144,7 +143,7 @@ fn count_row(ui: &mut Ui, workspace: &mut Workspace) {
         value: ui.data(|data| data.get_temp::<f64>(id)).map_or(shown.value.clone(), Into::into),
         ..shown.clone()
     };
-    ui.add_enabled_ui(matches!(workspace.document.start(), Start::Emitters), |ui| widgets::row(ui, &mut entry, 0.0));
+    ui.add_enabled_ui(!workspace.document.has_loaded_particles(), |ui| widgets::row(ui, &mut entry, 0.0));
     let count = entry.value.vector().x;
     if count != f64::from(scene.count()) && ui.input(|input| input.pointer.any_down()) {
         ui.data_mut(|data| data.insert_temp(id, count));
@@ -297,8 +296,8 @@ fn footer(ui: &mut Ui, workspace: &mut Workspace) {
     if let Some(fps) = controls.target_fps {
         let (particles, scale) = machine.adapted;
         ui.label(theme::small(format!(
-            "For {fps} fps: {:.0}% of the particles, at {:.0}% size",
-            100.0 * particles,
+            "For {fps} fps: {} particles, at {:.0}% resolution",
+            widgets::format_number(particles.into()),
             100.0 * scale
         )));
     } else if machine.adapter.is_software() {

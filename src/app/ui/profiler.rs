@@ -220,9 +220,9 @@ fn passes(ui: &mut Ui, workspace: &Workspace) {
         );
         for (heading, help) in [
             ("", ""),
-            ("ms", "The mean a frame, over the last second."),
+            ("ms now", "The mean a frame, over the last second."),
             ("of frame", "Two queues can add up to over 100%."),
-            ("of copy rate", &copy_rate),
+            if baseline.is_some() { ("against the baseline", "") } else { ("of copy rate", &copy_rate) },
         ] {
             ui.label(theme::small(heading)).on_hover_text(help);
         }
@@ -235,7 +235,6 @@ fn passes(ui: &mut Ui, workspace: &Workspace) {
             ui.label(RichText::new(name).small().color(color));
             figure(ui, format!("{time:8.3}"));
             figure(ui, format!("{:4.0}%", 100.0 * time / digest.recent_ms.max(1e-9)));
-            ui.label("");
             baseline
                 .iter()
                 .filter(|_| name == "frame")
@@ -250,12 +249,9 @@ fn passes(ui: &mut Ui, workspace: &Workspace) {
             }));
             figure(ui, format!("{:8.3}", mean(times)));
             figure(ui, format!("{:4.0}%", 100.0 * mean(times) / digest.recent_ms.max(1e-9)));
-            figure(
-                ui,
-                pass.gigabytes_a_second()
-                    .zip(workspace.machine.copy_rate)
-                    .map_or(String::new(), |(rate, best)| format!("{:4.0}%", 100.0 * rate / best)),
-            );
+            if let (Some(rate), Some(best), None) = (pass.gigabytes_a_second(), workspace.machine.copy_rate, baseline) {
+                figure(ui, format!("{:4.0}%", 100.0 * rate / best));
+            }
             baseline
                 .iter()
                 .flat_map(|baseline| &baseline.passes)

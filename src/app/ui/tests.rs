@@ -139,6 +139,20 @@ fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
 }
 
 #[test]
+fn saving_works_while_typing_and_takes_in_what_was_typed() {
+    let mut window = window("figure-eight");
+    ["Forces", "➕ Add force", "Custom"].into_iter().for_each(|label| click(&mut window, label));
+    window.get_by_role(Role::MultilineTextInput).click();
+    window.run_steps(2);
+    press(&mut window, Modifiers::COMMAND, Key::A);
+    window.event(Event::Text("return velocity;".into()));
+    window.key_press_modifiers(Modifiers::COMMAND, Key::S);
+    window.step();
+    assert!(workspace(&mut window).dialog.is_some());
+    assert_eq!(scene(&mut window)[Section::Force].code, "return velocity;");
+}
+
+#[test]
 fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
     for scale in [1.0, 1.5, 2.0] {
         let (mut window, at) = (window_at("fountain", scale), pos2(1000.0, 200.0));
