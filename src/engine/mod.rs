@@ -297,7 +297,13 @@ impl Engine {
         }
         // An export waits, so that its pictures do not depend on timing.
         let exact = follows && !self.simulation.is_interactive();
+        if exact {
+            self.log.mark("submit statistics");
+        }
         self.statistics = self.survey.take(exact)?.or(self.statistics.take());
+        if exact {
+            self.log.mark_wait("wait for the centre of mass");
+        }
         let centre =
             self.statistics.as_ref().filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
         self.follow = self
