@@ -244,7 +244,7 @@ fn unless_scrolled_away(ui: &mut Ui, id: egui::Id, add: impl FnOnce(&mut Ui)) {
             ui.skip_ahead_auto_ids(1);
         }
         _ => {
-            ui.scope(add);
+            add(ui);
             let height = ui.cursor().top() - top;
             ui.data_mut(|data| data.insert_temp(id, height));
         }

@@ -1,6 +1,7 @@
 //! A seeded monkey at the controls.
 
 use glam::UVec2;
+use stats_alloc::StatsAlloc;
 
 use super::*;
 use crate::gpu::Purpose;
@@ -109,6 +110,8 @@ impl Monkey {
         self.engine.request(&home(), Some(Start::Emitters));
         (0..3).for_each(|_| self.frame(UVec2::splat(32)));
         self.engine.flush().unwrap();
+        self.engine.log.finished.clear();
+        self.undos.clear();
         Purpose::ALL.into_iter().map(|purpose| self.engine.gpu.memory_used(purpose)).sum()
     }
 }
@@ -122,26 +125,34 @@ fn a_monkey_breaks_nothing_and_leaks_no_gpu_memory() {
     assert_eq!(monkey.settle(), before);
 }
 
-fn resident_mebibytes() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").expect("this test needs Linux");
-    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+#[global_allocator]
+static HEAP: &StatsAlloc<std::alloc::System> = &stats_alloc::INSTRUMENTED_SYSTEM;
+
+/// What our code and its crates hold. The driver and the layer have their own heap, which we cannot free.
+fn own_heap_bytes() -> usize {
+    let stats = HEAP.stats();
+    stats.bytes_allocated - stats.bytes_deallocated
+}
+
+fn resident() -> String {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("unknown").trim().into()
 }
 
 #[test]
-#[ignore = "takes many minutes, and must run alone, since it weighs the whole process"]
+#[ignore = "takes many minutes, and must run alone, since it weighs the whole heap"]
 fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
     let gpu = testing::gpu();
     let mut monkey = Monkey::new(&gpu);
     let mut after_thousands = |thousands| {
         let after_one = |_| {
             monkey.play(1000);
-            let (device, host) = (monkey.settle(), resident_mebibytes());
-            println!("{device} bytes on the GPU, {host:.0} MiB on the host");
+            let (device, host) = (monkey.settle(), own_heap_bytes());
+            println!("{device} bytes on the GPU, {host} on our heap; the whole process has {}", resident());
             (device, host)
         };
         (0..thousands).map(after_one).collect::<Vec<_>>()[thousands - 1]
     };
     let (warm, end) = (after_thousands(2), after_thousands(10));
-    assert!(end.0 == warm.0 && end.1 <= 1.05 * warm.1, "{end:?} against {warm:?}");
+    assert!(end.0 == warm.0 && end.1 <= warm.1 + warm.1 / 20, "{end:?} against {warm:?}");
 }
