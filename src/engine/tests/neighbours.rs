@@ -57,6 +57,31 @@ fn neighbours_equal_brute_force() {
     );
 }
 
+/// Grains and liquid sift their neighbours 32 at a time, which a flock does not.
+#[test]
+fn contacts_equal_brute_force() {
+    let gpu = testing::gpu();
+    let worlds = prop::sample::select(vec!["none", "wrap"]);
+    testing::property(8, (worlds, 1..400usize, any::<u64>()), |(bounds, count, seed)| {
+        let bodies: Vec<_> = testing::points(seed).take(count).map(|point| body(point, [0.0; 3])).collect();
+        // Three cells a side in the wrapped box, and two or so in open space, so that some runs pass 32.
+        let (diameter, dt) = (if bounds == "wrap" { 0.6 } else { 1.2 }, 1e-6);
+        let model =
+            format!("model = {{ kind = 'grains', radius = {}, restitution = 1, friction = 0 }}", diameter / 2.0);
+        let ends = start_from(&gpu, &format!("time.dt = {dt}\nbounds.kind = '{bounds}'\n{model}"), &bodies).after(1);
+        for (own, end) in bodies.iter().zip(ends) {
+            let push = |other: &Body| {
+                let mut offset = own.position - other.position;
+                offset -= if bounds == "wrap" { 2.0 * (offset / 2.0).round() } else { DVec3::ZERO };
+                offset.normalize_or_zero() * (diameter - offset.length()).max(0.0)
+            };
+            // The spring with which an undamped contact lasts 12 steps, and the cap on speed.
+            let moved = bodies.iter().map(push).sum::<DVec3>() * (1.0 - (std::f64::consts::PI / 12.0).cos());
+            assert_near(end.velocity * dt, moved.clamp_length_max(0.25 * diameter), 1e-5);
+        }
+    });
+}
+
 #[test]
 fn a_crowd_past_the_cap_weighs_what_it_should() {
     // A watcher sees 3,000 fast birds in one cell and 100 still ones in another.
