@@ -25,8 +25,8 @@ impl Action {
     }
 }
 
-/// Only transfers write uniform buffers, so a barrier between kernels leaves out uniform reads. On NVIDIA that
-/// saves a quarter of what a small pass costs.
+/// Only transfers write uniform buffers, so a barrier between kernels names storage and sampled accesses alone.
+/// On NVIDIA that saves a quarter of what a small pass costs.
 fn access_between(from: Stage, to: Stage) -> Access {
     if from | to == Stage::COMPUTE_SHADER {
         Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE | Access::SHADER_SAMPLED_READ
