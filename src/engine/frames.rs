@@ -241,9 +241,11 @@ impl FrameLog {
             .replace(finish)
             .filter(|_| !follows_rest)
             .map_or(own_length, |last| (finish - last).max(0.0));
-        // Without one clock, all that is known is that it has finished by now.
-        let end = if frame.aligned { frame.start + own_length } else { self.now() };
-        self.first_finished.get_or_insert(self.epoch + Duration::from_secs_f64(end / 1e3));
+        if self.first_finished.is_none() {
+            // Without one clock, all that is known is that it has finished by now.
+            let end = if frame.aligned { frame.start + own_length } else { self.now() };
+            self.first_finished = Some(self.epoch + Duration::from_secs_f64(end / 1e3));
+        }
         self.last_drawing_ms = frame.total(Activity::Drawing);
         self.finished.push(frame);
     }

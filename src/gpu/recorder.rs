@@ -25,16 +25,6 @@ impl Action {
     }
 }
 
-/// Only transfers write uniform buffers, so a barrier between kernels names storage and sampled accesses alone.
-/// On NVIDIA that saves a quarter of what a small pass costs.
-fn access_between(from: Stage, to: Stage) -> Access {
-    if from | to == Stage::COMPUTE_SHADER {
-        Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE | Access::SHADER_SAMPLED_READ
-    } else {
-        Access::MEMORY_READ | Access::MEMORY_WRITE
-    }
-}
-
 /// An open command buffer.
 pub(super) struct Recorder<'a> {
     pub gpu: &'a Gpu,
@@ -114,17 +104,23 @@ impl<'a> Recorder<'a> {
         unsafe { debug_utils.cmd_end_debug_utils_label(self.commands) };
     }
 
-    /// Makes all writes at the `from` stages visible to `access` at the `to` stages.
-    pub fn barrier(&self, from: Stage, to: Stage, access: Access) {
+    /// Makes all writes at the `from` stages visible at the `to` stages.
+    pub fn barrier(&self, from: Stage, to: Stage) {
         let written = if from == Stage::COMPUTE_SHADER { Access::SHADER_STORAGE_WRITE } else { Access::MEMORY_WRITE };
+        let used = match (from, to) {
+            // Only transfers write uniform buffers. On NVIDIA, naming no more saves a quarter of a small pass's cost.
+            (Stage::COMPUTE_SHADER, Stage::COMPUTE_SHADER) => {
+                Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE | Access::SHADER_SAMPLED_READ
+            }
+            (_, Stage::HOST) => Access::HOST_READ,
+            _ => Access::MEMORY_READ | Access::MEMORY_WRITE,
+        };
         let barrier = vk::MemoryBarrier2::default().src_stage_mask(from).src_access_mask(written);
-        self.depend(
-            vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(access)]),
-        );
+        self.depend(vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(used)]));
     }
 
     pub fn full_barrier(&self) {
-        self.barrier(Stage::ALL_COMMANDS, Stage::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
+        self.barrier(Stage::ALL_COMMANDS, Stage::ALL_COMMANDS);
     }
 
     /// Changes an image's layout after everything before and before everything after.
@@ -165,8 +161,7 @@ impl<'a> Recorder<'a> {
             self.pass(pass[0].name, pass.iter().map(|op| op.bytes).sum(), |recorder| {
                 for op in pass {
                     if op.barrier && barriers && unfenced != Stage::NONE {
-                        let (from, to) = (std::mem::take(&mut unfenced), later_stages[done]);
-                        recorder.barrier(from, to, access_between(from, to));
+                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
                     }
                     recorder.action(&op.action);
                     unfenced |= op.action.stage();

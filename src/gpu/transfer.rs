@@ -86,11 +86,7 @@ impl Gpu {
             recorder.pass("transfer", region.size, |recorder| {
                 // SAFETY: the region lies within both buffers, which outlive the submit call.
                 unsafe { self.device.cmd_copy_buffer(recorder.commands, from.raw, to.raw, &[region]) };
-                recorder.barrier(
-                    vk::PipelineStageFlags2::COPY,
-                    vk::PipelineStageFlags2::HOST,
-                    vk::AccessFlags2::HOST_READ,
-                );
+                recorder.barrier(vk::PipelineStageFlags2::COPY, vk::PipelineStageFlags2::HOST);
             });
             Ok(())
         })

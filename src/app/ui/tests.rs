@@ -126,12 +126,17 @@ fn forces_are_added_duplicated_renamed_muted_and_removed() {
     assert_eq!(forces(&mut window), [("Air".into(), false)]);
 }
 
-#[test]
-fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
+fn typing_in_a_custom_force() -> Window {
     let mut window = window("figure-eight");
     ["Forces", "➕ Add force", "Custom"].into_iter().for_each(|label| click(&mut window, label));
     window.get_by_role(Role::MultilineTextInput).click();
     window.run_steps(2);
+    window
+}
+
+#[test]
+fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
+    let mut window = typing_in_a_custom_force();
     replace_text(&mut window, "return -strength * position;");
     replace_text(&mut window, "return -strenth * position;");
     window.get_by_label_contains("line 1, column 9");
@@ -140,10 +145,7 @@ fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
 
 #[test]
 fn saving_works_while_typing_and_takes_in_what_was_typed() {
-    let mut window = window("figure-eight");
-    ["Forces", "➕ Add force", "Custom"].into_iter().for_each(|label| click(&mut window, label));
-    window.get_by_role(Role::MultilineTextInput).click();
-    window.run_steps(2);
+    let mut window = typing_in_a_custom_force();
     press(&mut window, Modifiers::COMMAND, Key::A);
     window.event(Event::Text("return velocity;".into()));
     window.key_press_modifiers(Modifiers::COMMAND, Key::S);
