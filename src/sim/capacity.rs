@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Storage;
-use super::models::Model;
+use super::models::{Model, PADDING};
 use crate::error::{refusal, refuse};
 use crate::formats::Word;
 use crate::gpu::{self, Gpu, Purpose};
@@ -15,7 +15,11 @@ pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
     // Leaves room for the picture, the driver and the desktop.
     let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);
     let by_memory = (memory - spare) / (2 * Storage::of(scene).bytes() + model.scratch_bytes());
-    let by_binding = if model.interacts() { binding_range / size_of::<Word>() as u64 } else { u64::MAX };
+    let by_binding = if model.interacts() {
+        (binding_range / size_of::<Word>() as u64).saturating_sub(PADDING as u64)
+    } else {
+        u64::MAX
+    };
     by_memory.min(by_binding).min(4_000_000_000) as u32
 }
 

@@ -19,6 +19,14 @@ fn a_count_past_the_memory_is_refused_and_the_scene_stays() {
 }
 
 #[test]
+fn the_largest_count_for_a_binding_range_runs() {
+    let (gpu, mut scene) = (testing::gpu_with(false, "binding-range=2097152"), scene("model.kind = 'flock'"));
+    let largest = crate::sim::largest_count(&scene, gpu.memory_budget(), gpu.adapter.limits.binding_range);
+    scene.rescale(largest);
+    assert_eq!(start(&gpu, &scene).bodies().len(), 131_069);
+}
+
+#[test]
 fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_scene() {
     let (first, second) = (scene("particles.count = 10"), scene("particles.count = 20\nmodel.kind = 'flock'"));
     let framing = Framing::new(UVec2::splat(8));

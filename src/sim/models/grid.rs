@@ -13,6 +13,8 @@ use crate::sim::batch::Planner;
 use crate::sim::scan::Scan;
 use crate::table::Table;
 
+/// Entries past the last particle, for the searches that load ahead.
+pub const PADDING: usize = 3;
 const CELLS_A_PARTICLE: u32 = 2;
 pub const SCRATCH_BYTES: u64 = 8 + 8 + 3 * 16 + 16 * CELLS_A_PARTICLE as u64;
 
@@ -92,8 +94,7 @@ impl Grid {
             list_heads: Buffer::new(gpu, "list heads", Purpose::Solver, cells as usize)?,
             places: Buffer::new(gpu, "places", Purpose::Solver, count)?,
             links: Buffer::new(gpu, "links", Purpose::Solver, count)?,
-            // Padded for the searches that load ahead.
-            near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count + 3)?,
+            near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count + PADDING)?,
             near_velocities: Buffer::new(gpu, "near velocities", Purpose::Solver, count)?,
             carried: Buffer::new(gpu, "carried", Purpose::Solver, count)?,
             attractions: Buffer::new(gpu, "attractions", Purpose::Solver, life::MOST_SPECIES.pow(2))?,

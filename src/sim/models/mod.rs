@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use glam::DVec3;
+pub(super) use grid::PADDING;
 pub use nbody::Conservation;
 
 use super::batch::Planner;
