@@ -15,7 +15,11 @@ impl std::error::Error for Refusal {}
 /// The error with its causes. ash ends some of its messages in a link to the specification, which is left out.
 pub fn describe(error: &anyhow::Error) -> String {
     let message = format!("{error:#}");
-    message.split(". See <https://registry.khronos.org").next().unwrap_or_default().into()
+    message
+        .split(". See <https://registry.khronos.org")
+        .next()
+        .unwrap_or_default()
+        .into()
 }
 
 pub fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> anyhow::Error {

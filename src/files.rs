@@ -20,16 +20,28 @@ impl Draft {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let existing = target.metadata().ok();
         if existing.as_ref().is_some_and(|meta| !meta.is_file()) {
-            refuse!("{} is not a regular file; name a file to write", path.display());
+            refuse!(
+                "{} is not a regular file; name a file to write",
+                path.display()
+            );
         }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = target
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
         builder.prefix(".motefield-").suffix(".part");
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = std::fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder)).map_err(|error| {
-            refusal!("cannot write {} ({}); choose a folder that you can write to", path.display(), error.kind())
-        })?;
+        let file = std::fs::create_dir_all(folder)
+            .and_then(|()| builder.tempfile_in(folder))
+            .map_err(|error| {
+                refusal!(
+                    "cannot write {} ({}); choose a folder that you can write to",
+                    path.display(),
+                    error.kind()
+                )
+            })?;
         if let Some(meta) = existing {
             file.as_file().set_permissions(meta.permissions())?;
         }
@@ -52,7 +64,10 @@ impl Draft {
     pub fn finish(self) -> Result<()> {
         let context = || format!("cannot write {}", self.target.display());
         self.file.as_file().sync_all().with_context(context)?;
-        self.file.persist(&self.target).map_err(|error| error.error).with_context(context)?;
+        self.file
+            .persist(&self.target)
+            .map_err(|error| error.error)
+            .with_context(context)?;
         Ok(())
     }
 }
@@ -63,12 +78,18 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// The file's extension in lower case, or an empty string.
 pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// Milliseconds since 1970, for file names that sort by age and do not clash.
 pub fn timestamp() -> u128 {
-    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis()
+    std::time::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_millis()
 }
 
 fn project_folders() -> Option<directories::ProjectDirs> {

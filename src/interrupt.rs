@@ -29,5 +29,9 @@ pub fn listen() {
 }
 
 pub fn check() -> anyhow::Result<()> {
-    if REQUESTED.load(Ordering::Relaxed) { Err(Interrupted.into()) } else { Ok(()) }
+    if REQUESTED.load(Ordering::Relaxed) {
+        Err(Interrupted.into())
+    } else {
+        Ok(())
+    }
 }

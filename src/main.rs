@@ -26,13 +26,21 @@ fn main() -> ExitCode {
     // Counted after the run, so that what is leaked at the end counts too.
     let result = cli::run().and_then(|()| match gpu::validation_messages() {
         0 => Ok(()),
-        count => Err(anyhow::anyhow!("the validation layer printed {count} messages")),
+        count => Err(anyhow::anyhow!(
+            "the validation layer printed {count} messages"
+        )),
     });
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let Err(error) = result else {
+        return ExitCode::SUCCESS;
+    };
     if let Some(error::Refusal(reason)) = error.downcast_ref() {
         eprintln!("error: {reason}");
         return ExitCode::from(2);
     }
     eprintln!("error: {}", error::describe(&error));
-    if error.is::<interrupt::Interrupted>() { ExitCode::from(interrupt::STATUS) } else { ExitCode::FAILURE }
+    if error.is::<interrupt::Interrupted>() {
+        ExitCode::from(interrupt::STATUS)
+    } else {
+        ExitCode::FAILURE
+    }
 }

@@ -42,7 +42,9 @@ pub fn quaternion(degrees: DVec3) -> DQuat {
 
 /// A block's colour as in a particle's tag: sRGB in the low 24 bits.
 pub fn packed_color(block: &Block) -> u32 {
-    (block.vector("color") * 255.0).round().dot(DVec3::new(1.0, 256.0, 65_536.0)) as u32
+    (block.vector("color") * 255.0)
+        .round()
+        .dot(DVec3::new(1.0, 256.0, 65_536.0)) as u32
 }
 
 impl Datum {
@@ -57,7 +59,9 @@ impl Datum {
             Type::Direction => value.vector().normalize_or(DVec3::Y).into(),
             Type::Rotation => Self::Vec4(quaternion(value.vector()).as_quat().into()),
             Type::Flag => Self::U32((*value == Value::Flag(true)).into()),
-            Type::Choice(choices) => Self::U32(choices.iter().position(|choice| choice == value.text())? as u32),
+            Type::Choice(choices) => {
+                Self::U32(choices.iter().position(|choice| choice == value.text())? as u32)
+            }
             Type::Text | Type::Matrix | Type::Gradient => return None,
         })
     }
@@ -82,8 +86,18 @@ impl Datum {
 
     /// The WGSL that rebuilds this value from words `first` on. `vector` gives the WGSL for each four words.
     pub fn wgsl(&self, first: usize, vector: impl Fn(usize) -> String) -> String {
-        let ty = if let Self::U32(_) = self { "u32" } else { "f32" };
-        let word = |at: usize| format!("bitcast<{ty}>({}.{})", vector(at / 4), &"xyzw"[at % 4..][..1]);
+        let ty = if let Self::U32(_) = self {
+            "u32"
+        } else {
+            "f32"
+        };
+        let word = |at: usize| {
+            format!(
+                "bitcast<{ty}>({}.{})",
+                vector(at / 4),
+                &"xyzw"[at % 4..][..1]
+            )
+        };
         let words: Vec<_> = (first..first + self.words().len()).map(word).collect();
         format!("{}({})", self.wgsl_type(), words.join(", "))
     }
@@ -94,29 +108,57 @@ pub type Record<'a> = Vec<(&'a str, Datum)>;
 /// A block's values, under every parameter that its section shares and then its kind's own.
 pub fn record(block: &Block, origin: DVec3) -> Record<'static> {
     let shared = block.kind.section.shared_params();
-    let params = if shared.is_empty() { &block.kind.params } else { shared };
-    let field = |param: &'static std::sync::Arc<Param>| {
-        Some((param.name.as_str(), Datum::of(param, block.value(&param.name), origin, 0.0)?))
+    let params = if shared.is_empty() {
+        &block.kind.params
+    } else {
+        shared
     };
-    std::iter::once(("kind", block.kind.index.into())).chain(params.iter().filter_map(field)).collect()
+    let field = |param: &'static std::sync::Arc<Param>| {
+        Some((
+            param.name.as_str(),
+            Datum::of(param, block.value(&param.name), origin, 0.0)?,
+        ))
+    };
+    std::iter::once(("kind", block.kind.index.into()))
+        .chain(params.iter().filter_map(field))
+        .collect()
 }
 
 /// Names for a section's kinds and choices, such as `EMITTER_BALL` and `COLLIDER_SINK`.
 pub fn enumerations(section: Section) -> String {
-    let kinds = section.kinds().iter().map(|kind| (kind.index as usize, &kind.name));
-    let choices = section
-        .shared_params()
+    let kinds = section
+        .kinds()
         .iter()
-        .filter_map(|param| if let Type::Choice(names) = &param.ty { Some(names) } else { None });
+        .map(|kind| (kind.index as usize, &kind.name));
+    let choices = section.shared_params().iter().filter_map(|param| {
+        if let Type::Choice(names) = &param.ty {
+            Some(names)
+        } else {
+            None
+        }
+    });
     let constant = |(index, name): (usize, &String)| {
-        format!("const {} = {index}u;\n", format!("{}_{name}", section.key()).to_uppercase())
+        format!(
+            "const {} = {index}u;\n",
+            format!("{}_{name}", section.key()).to_uppercase()
+        )
     };
-    kinds.chain(choices.flat_map(|names| names.iter().enumerate())).map(constant).collect()
+    kinds
+        .chain(choices.flat_map(|names| names.iter().enumerate()))
+        .map(constant)
+        .collect()
 }
 
 pub fn declare_struct(name: &str, record: &Record) -> String {
-    let fields: String = record.iter().map(|(field, datum)| format!("{field}: {}, ", datum.wgsl_type())).collect();
-    format!("struct {}{} {{ {fields}}}\n", name[..1].to_uppercase(), &name[1..])
+    let fields: String = record
+        .iter()
+        .map(|(field, datum)| format!("{field}: {}, ", datum.wgsl_type()))
+        .collect();
+    format!(
+        "struct {}{} {{ {fields}}}\n",
+        name[..1].to_uppercase(),
+        &name[1..]
+    )
 }
 
 /// Records of one shape, each starting on a four-word boundary. Never empty, so that its shape is known.
@@ -128,7 +170,11 @@ pub struct Table<'a> {
 impl Table<'_> {
     /// In four-word vectors.
     fn stride(&self) -> usize {
-        self.records[0].iter().map(|(_, datum)| datum.words().len()).sum::<usize>().div_ceil(4)
+        self.records[0]
+            .iter()
+            .map(|(_, datum)| datum.words().len())
+            .sum::<usize>()
+            .div_ceil(4)
     }
 
     /// In four-word vectors.
@@ -150,11 +196,22 @@ impl Table<'_> {
         let mut text = declare_struct(name, &self.records[0]);
         let at = format!(
             "{start}u + row * {row_stride}u + index * {}u",
-            if self.records.len() > 1 { self.stride() } else { 0 }
+            if self.records.len() > 1 {
+                self.stride()
+            } else {
+                0
+            }
         );
-        let _ = write!(text, "fn {name}(row: u32, index: u32) -> {ty} {{\n let at = {at};\n return {ty}(");
+        let _ = write!(
+            text,
+            "fn {name}(row: u32, index: u32) -> {ty} {{\n let at = {at};\n return {ty}("
+        );
         for (_, datum) in &self.records[0] {
-            let _ = write!(text, "{}, ", datum.wgsl(word, |vector| format!("values[at + {vector}u]")));
+            let _ = write!(
+                text,
+                "{}, ",
+                datum.wgsl(word, |vector| format!("values[at + {vector}u]"))
+            );
             word += datum.words().len();
         }
         text + ");\n}\n"
@@ -162,13 +219,22 @@ impl Table<'_> {
 }
 
 /// Colliders as they stand at `time`, with the velocities that their animation gives them over `dt`.
-pub fn colliders<'a>(blocks: impl Iterator<Item = &'a Block>, origin: DVec3, time: f64, dt: f64) -> Table<'static> {
+pub fn colliders<'a>(
+    blocks: impl Iterator<Item = &'a Block>,
+    origin: DVec3,
+    time: f64,
+    dt: f64,
+) -> Table<'static> {
     let describe = |block: &Block| {
         let (before, after) = (block.at(time - 0.5 * dt), block.at(time + 0.5 * dt));
-        let turn = quaternion(after.vector("rotation")) * quaternion(before.vector("rotation")).inverse();
+        let turn =
+            quaternion(after.vector("rotation")) * quaternion(before.vector("rotation")).inverse();
         let turn = if turn.w < 0.0 { -turn } else { turn };
         let mut record = record(&block.at(time), origin);
-        record.push(("velocity", ((after.vector("position") - before.vector("position")) / dt).into()));
+        record.push((
+            "velocity",
+            ((after.vector("position") - before.vector("position")) / dt).into(),
+        ));
         record.push(("spin", (turn.to_scaled_axis() / dt).into()));
         record
     };
@@ -176,5 +242,8 @@ pub fn colliders<'a>(blocks: impl Iterator<Item = &'a Block>, origin: DVec3, tim
     if records.is_empty() {
         records.push(describe(&Block::new(Section::Collider.default_kind())));
     }
-    Table { name: "collider", records }
+    Table {
+        name: "collider",
+        records,
+    }
 }

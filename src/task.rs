@@ -21,7 +21,12 @@ impl<T: Send + 'static> Task<T> {
     }
 
     pub fn join(mut self) -> T {
-        or_resume_panic(self.0.take().expect("only `join` and `drop` take it").join())
+        or_resume_panic(
+            self.0
+                .take()
+                .expect("only `join` and `drop` take it")
+                .join(),
+        )
     }
 }
 

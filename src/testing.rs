@@ -19,16 +19,23 @@ impl std::ops::Deref for Validated {
 
 impl Drop for Validated {
     fn drop(&mut self) {
-        assert!(std::thread::panicking() || gpu::validation_messages() == 0, "the validation layer printed messages");
+        assert!(
+            std::thread::panicking() || gpu::validation_messages() == 0,
+            "the validation layer printed messages"
+        );
     }
 }
 
 pub fn gpu_with(minimal: bool, trials: &str) -> Validated {
-    let options = Options { device: None, validate: true, minimal, trials: Arc::new(Trials::parse(trials).unwrap()) };
-    Validated(
-        Gpu::headless(&options)
-            .expect("the tests need a Vulkan driver and the validation layer; scripts/test installs them"),
-    )
+    let options = Options {
+        device: None,
+        validate: true,
+        minimal,
+        trials: Arc::new(Trials::parse(trials).unwrap()),
+    };
+    Validated(Gpu::headless(&options).expect(
+        "the tests need a Vulkan driver and the validation layer; scripts/test installs them",
+    ))
 }
 
 pub fn gpu() -> Validated {
@@ -57,13 +64,20 @@ pub fn property<S: Strategy>(cases: u32, strategy: S, check: impl Fn(S::Value)) 
 }
 
 pub fn numbers(seed: u64) -> impl Iterator<Item = u32> {
-    (0u64..).map(move |index| xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed) as u32)
+    (0u64..)
+        .map(move |index| xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed) as u32)
 }
 
 /// Points in the cube from -1 to 1, which f32 holds exactly.
 pub fn points(seed: u64) -> impl Iterator<Item = glam::DVec3> {
     let mut numbers = numbers(seed).map(|bits| f64::from(bits >> 8) / f64::from(1 << 23) - 1.0);
-    std::iter::from_fn(move || Some(glam::DVec3::new(numbers.next()?, numbers.next()?, numbers.next()?)))
+    std::iter::from_fn(move || {
+        Some(glam::DVec3::new(
+            numbers.next()?,
+            numbers.next()?,
+            numbers.next()?,
+        ))
+    })
 }
 
 /// Whether files that tests compare against are to be rewritten.

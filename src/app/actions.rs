@@ -31,9 +31,14 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn write(&mut self, path: PathBuf, work: impl FnOnce(&Path) -> Result<()> + Send + 'static) {
-        self.working
-            .push(Task::spawn(move || work(&path).map(|()| Outcome::Message(format!("Saved {}", path.display())))));
+    pub fn write(
+        &mut self,
+        path: PathBuf,
+        work: impl FnOnce(&Path) -> Result<()> + Send + 'static,
+    ) {
+        self.working.push(Task::spawn(move || {
+            work(&path).map(|()| Outcome::Message(format!("Saved {}", path.display())))
+        }));
     }
 
     pub fn is_busy(&self) -> bool {
@@ -41,11 +46,14 @@ impl Jobs {
     }
 
     pub fn any_finished(&self) -> bool {
-        self.working.iter().any(Task::is_finished) || self.dialog.as_ref().is_some_and(JoinHandle::is_finished)
+        self.working.iter().any(Task::is_finished)
+            || self.dialog.as_ref().is_some_and(JoinHandle::is_finished)
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.working.drain(..).try_for_each(|job| job.join().map(drop))
+        self.working
+            .drain(..)
+            .try_for_each(|job| job.join().map(drop))
     }
 }
 
@@ -68,11 +76,19 @@ impl Running {
         if let Some(dialog) = self.jobs.dialog.take_if(|dialog| dialog.is_finished()) {
             workspace.picked(or_resume_panic(dialog.join()));
         }
-        for outcome in self.jobs.working.extract_if(.., |job| job.is_finished()).map(Task::join) {
+        for outcome in self
+            .jobs
+            .working
+            .extract_if(.., |job| job.is_finished())
+            .map(Task::join)
+        {
             match outcome {
                 Ok(Outcome::Message(message)) => workspace.tell(&message),
                 Ok(Outcome::Opened(opening, path)) => {
-                    let note = opening.start.points().and_then(|points| points.note.clone());
+                    let note = opening
+                        .start
+                        .points()
+                        .and_then(|points| points.note.clone());
                     workspace.tell(&format!(
                         "Opened {}{}",
                         path.display(),
@@ -99,8 +115,10 @@ impl Running {
     }
 
     fn perform(&mut self, action: Action) -> Result<()> {
-        let quick_save =
-            || files::data_path("quick-save.mote").context("there is no home folder to keep a quick save in");
+        let quick_save = || {
+            files::data_path("quick-save.mote")
+                .context("there is no home folder to keep a quick save in")
+        };
         match action {
             Action::Step => self.engine.request_step(),
             Action::Survey => self.engine.wants_statistics = true,
@@ -112,11 +130,16 @@ impl Running {
             Action::Fullscreen(monitor) => {
                 let enter = monitor.is_some() || self.window.fullscreen().is_none();
                 let monitor = monitor.and_then(|index| self.window.available_monitors().nth(index));
-                self.window.set_fullscreen(enter.then_some(Fullscreen::Borderless(monitor)));
+                self.window
+                    .set_fullscreen(enter.then_some(Fullscreen::Borderless(monitor)));
             }
             Action::LeaveFullscreen => self.window.set_fullscreen(None),
             Action::Tour => {
-                self.tour = self.tour.is_none().then(|| Tour::new(None, None)).transpose()?;
+                self.tour = self
+                    .tour
+                    .is_none()
+                    .then(|| Tour::new(None, None))
+                    .transpose()?;
                 if let Some(tour) = &self.tour {
                     self.workspace.document.open(tour.opening()?, true);
                     self.workspace.controls.paused = false;
@@ -144,7 +167,10 @@ impl Running {
         let document = &mut self.workspace.document;
         match purpose {
             Purpose::Open => {
-                let sampling = Sampling { count: document.scene.count().clamp(200_000, 4_000_000), surface: false };
+                let sampling = Sampling {
+                    count: document.scene.count().clamp(200_000, 4_000_000),
+                    surface: false,
+                };
                 self.jobs.working.push(Task::spawn(move || {
                     let opening = match Opening::is_scene(&path) {
                         true => Opening::file(&path)?,
@@ -153,7 +179,9 @@ impl Running {
                     Ok(Outcome::Opened(Box::new(opening), path))
                 }));
             }
-            Purpose::Save if files::extension(&path) == "mote" => self.use_file(Purpose::Export, path)?,
+            Purpose::Save if files::extension(&path) == "mote" => {
+                self.use_file(Purpose::Export, path)?
+            }
             Purpose::Save => {
                 document.save(&path)?;
                 self.workspace.settings.note_recent(&path);
@@ -165,10 +193,16 @@ impl Running {
                 self.workspace.tell(&format!("Saved {}", path.display()));
             }
             Purpose::Export => {
-                let (state, scene) = (self.engine.simulation.freeze(true)?, self.engine.simulation.scene().clone());
-                self.jobs.write(path, move |path| save_state(path, &scene, &state));
+                let (state, scene) = (
+                    self.engine.simulation.freeze(true)?,
+                    self.engine.simulation.scene().clone(),
+                );
+                self.jobs
+                    .write(path, move |path| save_state(path, &scene, &state));
             }
-            Purpose::Screenshot { size, with_panel } => self.take_screenshot(path, size, with_panel)?,
+            Purpose::Screenshot { size, with_panel } => {
+                self.take_screenshot(path, size, with_panel)?
+            }
             Purpose::Record => {
                 anyhow::ensure!(
                     FrameWriter::takes_every_frame(&path),
@@ -183,8 +217,12 @@ impl Running {
                 let frames: Vec<_> = self.workspace.history.frames.iter().cloned().collect();
                 self.jobs.working.push(Task::spawn(move || {
                     Draft::new(&path)?.write(|out| trace::write_trace(out, &frames))?;
-                    Draft::new(&path.with_extension("csv"))?.write(|out| trace::write_presentmon(out, &frames))?;
-                    Ok(Outcome::Message(format!("Saved {} and its .csv", path.display())))
+                    Draft::new(&path.with_extension("csv"))?
+                        .write(|out| trace::write_presentmon(out, &frames))?;
+                    Ok(Outcome::Message(format!(
+                        "Saved {} and its .csv",
+                        path.display()
+                    )))
                 }));
             }
         }
@@ -199,12 +237,24 @@ impl Running {
                 rfd::FileDialog::new().save_file()
             }
         };
-        self.jobs.dialog.get_or_insert_with(|| std::thread::spawn(pick));
+        self.jobs
+            .dialog
+            .get_or_insert_with(|| std::thread::spawn(pick));
     }
 
     pub(super) fn record_frame(&mut self) {
-        let Some(recording) = self.recording.as_mut().filter(|_| !self.workspace.controls.paused) else { return };
-        if let Err(error) = self.engine.download_picture().and_then(|picture| recording.writer.write(picture)) {
+        let Some(recording) = self
+            .recording
+            .as_mut()
+            .filter(|_| !self.workspace.controls.paused)
+        else {
+            return;
+        };
+        if let Err(error) = self
+            .engine
+            .download_picture()
+            .and_then(|picture| recording.writer.write(picture))
+        {
             self.recording = None;
             self.workspace.complain(&error);
         }

@@ -6,7 +6,13 @@ use std::process::{Child, Command, Stdio};
 const HOLDERS: [&[&str]; 4] = [
     &["gnome-session-inhibit", "--inhibit", "idle", "cat"],
     &["kde-inhibit", "--screenSaver", "--power", "cat"],
-    &["systemd-inhibit", "--what=idle", "--who=Motefield", "--why=A tour is running", "cat"],
+    &[
+        "systemd-inhibit",
+        "--what=idle",
+        "--who=Motefield",
+        "--why=A tour is running",
+        "cat",
+    ],
     &["caffeinate", "-d", "cat"],
 ];
 

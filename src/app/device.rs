@@ -24,7 +24,13 @@ pub fn open(
     queues: QueueMode,
 ) -> Result<(Engine, Overlay, Swapchain)> {
     let swapchain = Swapchain::new(window.clone(), options)?;
-    let engine = Engine::new(swapchain.gpu(), &opening.scene, &opening.start, queues, true)?;
+    let engine = Engine::new(
+        swapchain.gpu(),
+        &opening.scene,
+        &opening.start,
+        queues,
+        true,
+    )?;
     Ok((engine, Overlay::new(&swapchain)?, swapchain))
 }
 
@@ -50,11 +56,17 @@ impl Running {
         };
         let (engine, mut overlay, swapchain) = opened
             .inspect_err(|_| super::settings::mention_kept(kept))
-            .with_context(|| format!("{}; then the device could not be opened again", describe(&cause)))?;
+            .with_context(|| {
+                format!(
+                    "{}; then the device could not be opened again",
+                    describe(&cause)
+                )
+            })?;
         overlay.restore_font(self.input.egui_ctx())?;
         self.workspace.forget_device();
         eprintln!("warning: {}; the device was opened again", describe(&cause));
-        self.workspace.tell("The GPU failed and was opened again, so the scene has restarted.");
+        self.workspace
+            .tell("The GPU failed and was opened again, so the scene has restarted.");
         let mut running = Self {
             engine,
             overlay,
@@ -71,11 +83,17 @@ impl Running {
 
     pub(super) fn describe_device(&mut self) {
         let (machine, controls) = (&mut self.workspace.machine, &mut self.workspace.controls);
-        (machine.adapter, machine.present_modes) = (self.engine.gpu.adapter.clone(), self.swapchain.modes().into());
+        (machine.adapter, machine.present_modes) = (
+            self.engine.gpu.adapter.clone(),
+            self.swapchain.modes().into(),
+        );
         controls.queues = self.engine.queues();
         if !machine.present_modes.contains(&controls.present_mode) {
             let wanted = std::mem::take(&mut controls.present_mode);
-            eprintln!("warning: this display has no {} present mode, so it is fifo", wanted.name());
+            eprintln!(
+                "warning: this display has no {} present mode, so it is fifo",
+                wanted.name()
+            );
         }
     }
 
@@ -85,7 +103,9 @@ impl Running {
         loop {
             self.framing.render_scale = self.framing.render_scale.min(self.memory_scale);
             match self.engine.draw(self.framing) {
-                Err(error) if gpu::is_out_of_memory(&error) && self.memory_scale > SMALLEST_MEMORY_SCALE => {}
+                Err(error)
+                    if gpu::is_out_of_memory(&error)
+                        && self.memory_scale > SMALLEST_MEMORY_SCALE => {}
                 drawn => return drawn,
             }
             // What the last size held is free once the GPU is idle, which may be enough.

@@ -48,8 +48,15 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 impl Document {
     pub fn new(opening: Opening) -> Self {
-        let (scene, seen_on_disk) = (opening.scene.clone(), opening.path.as_deref().and_then(stamp));
-        let committed = Version { saved: scene.clone(), opening, run: 0 };
+        let (scene, seen_on_disk) = (
+            opening.scene.clone(),
+            opening.path.as_deref().and_then(stamp),
+        );
+        let committed = Version {
+            saved: scene.clone(),
+            opening,
+            run: 0,
+        };
         Self {
             scene,
             committed,
@@ -68,7 +75,11 @@ impl Document {
 
     /// The scene's title, or else its name.
     pub fn title(&self) -> &str {
-        if self.scene.title().is_empty() { self.name() } else { self.scene.title() }
+        if self.scene.title().is_empty() {
+            self.name()
+        } else {
+            self.scene.title()
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -96,7 +107,10 @@ impl Document {
     }
 
     pub fn opening(&self) -> Opening {
-        Opening { scene: self.scene.clone(), ..self.committed.opening.clone() }
+        Opening {
+            scene: self.scene.clone(),
+            ..self.committed.opening.clone()
+        }
     }
 
     pub fn is_unsaved(&self) -> bool {
@@ -113,10 +127,15 @@ impl Document {
     }
 
     fn push(&mut self, next: Version) {
-        let moves_camera = next.opening.scene[Section::Camera] != self.committed.opening.scene[Section::Camera];
+        let moves_camera =
+            next.opening.scene[Section::Camera] != self.committed.opening.scene[Section::Camera];
         let version = self.enter(next);
-        self.undos.drain(..self.undos.len().saturating_sub(MOST_UNDOS));
-        self.undos.push(Step { version, moves_camera });
+        self.undos
+            .drain(..self.undos.len().saturating_sub(MOST_UNDOS));
+        self.undos.push(Step {
+            version,
+            moves_camera,
+        });
         self.redos.clear();
     }
 
@@ -125,9 +144,11 @@ impl Document {
         if next.run == self.committed.run {
             // Saving is not undone.
             next.saved = self.committed.saved.clone();
-            (next.opening.name, next.opening.path) = (self.name().into(), self.path().map(Into::into));
+            (next.opening.name, next.opening.path) =
+                (self.name().into(), self.path().map(Into::into));
         } else {
-            (self.restart, self.seen_on_disk) = (true, next.opening.path.as_deref().and_then(stamp));
+            (self.restart, self.seen_on_disk) =
+                (true, next.opening.path.as_deref().and_then(stamp));
         }
         self.scene = next.opening.scene.clone();
         std::mem::replace(&mut self.committed, next)
@@ -135,7 +156,10 @@ impl Document {
 
     pub fn commit(&mut self) {
         if self.scene != self.committed.opening.scene {
-            self.push(Version { opening: self.opening(), ..self.committed.clone() });
+            self.push(Version {
+                opening: self.opening(),
+                ..self.committed.clone()
+            });
         }
     }
 
@@ -144,7 +168,11 @@ impl Document {
         self.commit();
         self.runs += 1;
         self.push(Version {
-            saved: if saved { opening.scene.clone() } else { Scene::default() },
+            saved: if saved {
+                opening.scene.clone()
+            } else {
+                Scene::default()
+            },
             opening,
             run: self.runs,
         });
@@ -169,11 +197,20 @@ impl Document {
         !self.redos.is_empty()
     }
 
-    fn travel(&mut self, Step { mut version, moves_camera }: Step) -> Step {
+    fn travel(
+        &mut self,
+        Step {
+            mut version,
+            moves_camera,
+        }: Step,
+    ) -> Step {
         if !moves_camera {
             version.opening.scene[Section::Camera] = self.scene[Section::Camera].clone();
         }
-        Step { version: self.enter(version), moves_camera }
+        Step {
+            version: self.enter(version),
+            moves_camera,
+        }
     }
 
     pub fn undo(&mut self) {
@@ -203,9 +240,17 @@ impl Document {
         self.commit();
         let moved = self.scene.moved_to(Some(path));
         files::write_whole(path, moved.to_toml().as_bytes())?;
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        self.committed.opening =
-            Opening { name, scene: moved.clone(), path: Some(path.to_owned()), start: self.start().clone() };
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        self.committed.opening = Opening {
+            name,
+            scene: moved.clone(),
+            path: Some(path.to_owned()),
+            start: self.start().clone(),
+        };
         (self.committed.saved, self.scene, self.seen_on_disk) = (moved.clone(), moved, stamp(path));
         Ok(())
     }
@@ -253,8 +298,16 @@ mod tests {
         assert!(document.take_restart().is_some());
         assert_eq!((document.name(), exposure(&document)), ("bench-free", 2.0));
         document.undo();
-        assert_eq!((exposure(&document), document.scene[Section::Camera].number("yaw")), (0.0, 70.0));
-        assert!(document.take_restart().is_none() && !document.can_undo() && !document.is_unsaved());
+        assert_eq!(
+            (
+                exposure(&document),
+                document.scene[Section::Camera].number("yaw")
+            ),
+            (0.0, 70.0)
+        );
+        assert!(
+            document.take_restart().is_none() && !document.can_undo() && !document.is_unsaved()
+        );
         document.redo();
         assert_eq!(exposure(&document), 2.0);
     }
@@ -265,16 +318,34 @@ mod tests {
         let path = folder.path().join("scene.toml");
         let mut document = Document::new(Opening::preset("bench-free").unwrap());
         document.save(&path).unwrap();
-        assert!(document.reload_if_changed().is_none(), "our own save is no change");
+        assert!(
+            document.reload_if_changed().is_none(),
+            "our own save is no change"
+        );
 
         std::fs::write(&path, "look.exposure = 3").unwrap();
         document.reload_if_changed().unwrap().unwrap();
         std::fs::write(&path, "look.exposur = 4.5").unwrap();
-        assert!(document.reload_if_changed().unwrap().unwrap_err().to_string().contains("did you mean `exposure`"));
+        assert!(
+            document
+                .reload_if_changed()
+                .unwrap()
+                .unwrap_err()
+                .to_string()
+                .contains("did you mean `exposure`")
+        );
         assert_eq!((exposure(&document), document.is_unsaved()), (3.0, false));
-        assert_eq!(document.path_to_overwrite(), None, "the broken edit is someone's work");
+        assert_eq!(
+            document.path_to_overwrite(),
+            None,
+            "the broken edit is someone's work"
+        );
         std::fs::write(&path, "look.exposure = 4.25").unwrap();
-        assert_eq!(document.path_to_overwrite(), None, "and so is one that has not been read yet");
+        assert_eq!(
+            document.path_to_overwrite(),
+            None,
+            "and so is one that has not been read yet"
+        );
         document.reload_if_changed().unwrap().unwrap();
         assert_eq!(document.path_to_overwrite(), Some(&*path));
     }

@@ -17,12 +17,20 @@ pub struct Experiment {
 impl Experiment {
     pub fn new(first_frame: u64, frame_ms: f64) -> Self {
         let round_length = SETTLING + (150.0 / frame_ms.max(0.01)).clamp(3.0, 40.0) as u64;
-        Self { first_frame, round_length, times: vec![Vec::new(); ROUNDS as usize] }
+        Self {
+            first_frame,
+            round_length,
+            times: vec![Vec::new(); ROUNDS as usize],
+        }
     }
 
     /// In the order ABBA, which cancels a steady trend.
     fn mode_of(round: u64) -> QueueMode {
-        if matches!(round % 4, 0 | 3) { QueueMode::Single } else { QueueMode::Async }
+        if matches!(round % 4, 0 | 3) {
+            QueueMode::Single
+        } else {
+            QueueMode::Async
+        }
     }
 
     pub fn mode_for(&self, frame: u64) -> QueueMode {
@@ -47,12 +55,18 @@ impl Experiment {
                 .map(|(_, times)| mean(times))
                 .collect::<Vec<_>>()
         };
-        Some(Change::between(&means(QueueMode::Single), &means(QueueMode::Async)))
+        Some(Change::between(
+            &means(QueueMode::Single),
+            &means(QueueMode::Async),
+        ))
     }
 }
 
 pub fn verdict(change: &Change) -> String {
-    let figures = format!("{:.3} ms single, {:.3} ms async ({change})", change.before, change.after);
+    let figures = format!(
+        "{:.3} ms single, {:.3} ms async ({change})",
+        change.before, change.after
+    );
     match change.is_beyond_noise() {
         true if change.part() < 0.0 => format!("Async gains: {figures}"),
         true => format!("Async loses: {figures}"),
@@ -69,15 +83,25 @@ mod tests {
         let frame = |number: u64| {
             // The scene gets steadily heavier, and frames jitter.
             let base = 10.0 + number as f64 * 1e-3 + (number * 7919 % 13) as f64 * 0.02;
-            let factor = if experiment.mode_for(number) == QueueMode::Async { async_factor } else { 1.0 };
-            experiment.observe(&Frame { number, frame_ms: base * factor, ..Default::default() })
+            let factor = if experiment.mode_for(number) == QueueMode::Async {
+                async_factor
+            } else {
+                1.0
+            };
+            experiment.observe(&Frame {
+                number,
+                frame_ms: base * factor,
+                ..Default::default()
+            })
         };
         (0..).find_map(frame).unwrap()
     }
 
     #[test]
     fn it_finds_a_gain_and_does_not_take_drift_for_one() {
-        assert!((run(0.8).part() + 0.2).abs() < 0.01 && verdict(&run(0.8)).starts_with("Async gains"));
+        assert!(
+            (run(0.8).part() + 0.2).abs() < 0.01 && verdict(&run(0.8)).starts_with("Async gains")
+        );
         assert!(verdict(&run(1.0)).starts_with("No gain"));
     }
 }

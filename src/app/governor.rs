@@ -7,8 +7,16 @@ use crate::sim::models::Model;
 const FEWEST_PARTICLES: f64 = 0.02;
 const SMALLEST_SCALE: f64 = 0.4;
 /// Passes whose cost follows the picture's size. The others follow the count.
-const PER_PIXEL: [&str; 8] =
-    ["stage", "rasterise", "shade", "smooth_surface", "shade_liquid", "resolve", "bloom", "tone map"];
+const PER_PIXEL: [&str; 8] = [
+    "stage",
+    "rasterise",
+    "shade",
+    "smooth_surface",
+    "shade_liquid",
+    "resolve",
+    "bloom",
+    "tone map",
+];
 
 /// The count to run, for a part of the scene's.
 pub fn thinned(count: u32, part: f64) -> u32 {
@@ -32,7 +40,13 @@ pub struct Governor {
 
 impl Default for Governor {
     fn default() -> Self {
-        Self { particles: 1.0, render_scale: 1.0, costs: [0.0; 2], frames: 0, wall_ms: 0.0 }
+        Self {
+            particles: 1.0,
+            render_scale: 1.0,
+            costs: [0.0; 2],
+            frames: 0,
+            wall_ms: 0.0,
+        }
     }
 }
 
@@ -44,7 +58,10 @@ impl Governor {
         if self.frames <= 3 {
             return;
         }
-        for span in frame.spans.iter().filter(|span| span.is_pass() && (may_thin || span.activity == Activity::Drawing))
+        for span in frame
+            .spans
+            .iter()
+            .filter(|span| span.is_pass() && (may_thin || span.activity == Activity::Drawing))
         {
             self.costs[usize::from(PER_PIXEL.contains(&span.name))] += span.duration();
         }
@@ -58,13 +75,20 @@ impl Governor {
         if !(0.85..1.3).contains(&room) {
             let factor = room.clamp(0.4, 1.3);
             let thins = may_thin && (factor > 1.0 || by_particle > 0.3 * by_pixel);
-            self.particles =
-                if thins { (self.particles * factor).clamp(FEWEST_PARTICLES, 1.0) } else { self.particles };
+            self.particles = if thins {
+                (self.particles * factor).clamp(FEWEST_PARTICLES, 1.0)
+            } else {
+                self.particles
+            };
             if factor > 1.0 || by_pixel > 0.3 * by_particle {
                 self.render_scale = (self.render_scale * factor.sqrt()).clamp(SMALLEST_SCALE, 1.0);
             }
         }
-        *self = Self { particles: self.particles, render_scale: self.render_scale, ..Self::default() };
+        *self = Self {
+            particles: self.particles,
+            render_scale: self.render_scale,
+            ..Self::default()
+        };
     }
 }
 
@@ -76,13 +100,23 @@ mod tests {
     /// The frame time after a while, on a device where the full scene costs these times.
     fn settle(governor: &mut Governor, step_ms: f64, bloom_ms: f64) -> f64 {
         let frame = |governor: &Governor| {
-            let span =
-                |name, end| Span { name, lane: Lane::Graphics, activity: Activity::Drawing, start: 0.0, end, bytes: 0 };
+            let span = |name, end| Span {
+                name,
+                lane: Lane::Graphics,
+                activity: Activity::Drawing,
+                start: 0.0,
+                end,
+                bytes: 0,
+            };
             let spans = vec![
                 span("splat", step_ms * governor.particles),
                 span("bloom", bloom_ms * governor.render_scale.powi(2)),
             ];
-            Frame { frame_ms: spans.iter().map(Span::duration).sum(), spans, ..Default::default() }
+            Frame {
+                frame_ms: spans.iter().map(Span::duration).sum(),
+                spans,
+                ..Default::default()
+            }
         };
         (0..5000).for_each(|_| governor.observe(&frame(governor), 60.0, true));
         frame(governor).frame_ms

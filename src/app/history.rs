@@ -45,14 +45,25 @@ impl History {
             return;
         }
         for frame in frames {
-            self.queue_ms.push_back([Activity::Drawing, Activity::Stepping].map(|activity| frame.total(activity)));
+            self.queue_ms.push_back(
+                [Activity::Drawing, Activity::Stepping].map(|activity| frame.total(activity)),
+            );
             self.frames.push_back(frame);
         }
         let newest = self.frames.back().map_or(0.0, |frame| frame.start);
-        while self.frames.len() > 30 && self.frames.pop_front_if(|frame| frame.start < newest - KEPT_MS).is_some() {
+        while self.frames.len() > 30
+            && self
+                .frames
+                .pop_front_if(|frame| frame.start < newest - KEPT_MS)
+                .is_some()
+        {
             self.queue_ms.pop_front();
         }
-        if self.frames.is_empty() || self.digested.is_some_and(|at| at.elapsed() < Duration::from_millis(400)) {
+        if self.frames.is_empty()
+            || self
+                .digested
+                .is_some_and(|at| at.elapsed() < Duration::from_millis(400))
+        {
             return;
         }
         self.digested = Some(Instant::now());
@@ -66,13 +77,24 @@ impl History {
             .take_while(|(age, frame)| *age < 10 || frame.start > newest - RECENT_MS)
             .count();
         let recent: Vec<_> = self.frames.range(times.len() - count..).cloned().collect();
-        let overlaps: Option<Vec<_>> =
-            recent.iter().enumerate().map(|(index, frame)| frame.overlap(around(&recent, index))).collect();
-        let busy = |activity| mean(&recent.iter().map(|frame| frame.total(activity)).collect::<Vec<_>>());
+        let overlaps: Option<Vec<_>> = recent
+            .iter()
+            .enumerate()
+            .map(|(index, frame)| frame.overlap(around(&recent, index)))
+            .collect();
+        let busy = |activity| {
+            mean(
+                &recent
+                    .iter()
+                    .map(|frame| frame.total(activity))
+                    .collect::<Vec<_>>(),
+            )
+        };
         // Passes that run now and then go last, by name, so that rows stay where they are.
         let mut passes = Pass::gather(&recent);
-        passes
-            .sort_by_key(|pass| (pass.activity == Activity::Drawing && pass.times.contains(&0.0)).then_some(pass.name));
+        passes.sort_by_key(|pass| {
+            (pass.activity == Activity::Drawing && pass.times.contains(&0.0)).then_some(pass.name)
+        });
         self.digest = Digest {
             summary: Summary::of(&times),
             recent_ms: mean(&times[times.len() - count..]),
@@ -88,12 +110,14 @@ impl History {
     pub fn add_statistics(&mut self, found: &Statistics) {
         // Time that went back is a restart.
         self.statistics.retain(|earlier| earlier.time < found.time);
-        self.statistics.drain(..self.statistics.len().saturating_sub(MOST_SAMPLES));
+        self.statistics
+            .drain(..self.statistics.len().saturating_sub(MOST_SAMPLES));
         self.statistics.push_back(found.clone());
     }
 
     pub fn add_conservation(&mut self, found: Conservation) {
-        self.conservation.retain(|earlier| earlier.time < found.time);
+        self.conservation
+            .retain(|earlier| earlier.time < found.time);
         // Thinning keeps the first sample, which drift is measured from.
         if self.conservation.len() == MOST_SAMPLES {
             self.conservation = self.conservation.iter().step_by(2).copied().collect();

@@ -53,8 +53,14 @@ pub fn run(launch: Launch) -> Result<()> {
         let cause = error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').to_owned();
         anyhow!("cannot open a display ({cause}). Run it on a desktop, or draw without one: `motefield render --frames 60 --out picture.png`")
     })?;
-    let mut app = App { launch: Some(launch), running: None, outcome: Ok(()) };
-    event_loop.run_app(&mut app).context("the window system failed")?;
+    let mut app = App {
+        launch: Some(launch),
+        running: None,
+        outcome: Ok(()),
+    };
+    event_loop
+        .run_app(&mut app)
+        .context("the window system failed")?;
     app.outcome
 }
 
@@ -65,13 +71,18 @@ struct App {
 }
 
 fn icon() -> Option<Icon> {
-    let image = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok()?.into_rgba8();
+    let image = image::load_from_memory(include_bytes!("../../assets/icon.png"))
+        .ok()?
+        .into_rgba8();
     Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
 }
 
 fn open_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Window>> {
-    let size =
-        launch.size.map_or(Size::from(LogicalSize::new(1280, 720)), |size| PhysicalSize::new(size.x, size.y).into());
+    let size = launch
+        .size
+        .map_or(Size::from(LogicalSize::new(1280, 720)), |size| {
+            PhysicalSize::new(size.x, size.y).into()
+        });
     let find = |index| {
         let count = event_loop.available_monitors().count();
         event_loop.available_monitors().nth(index).ok_or_else(|| {
@@ -89,9 +100,16 @@ fn open_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Wind
         .with_fullscreen(launch.fullscreen.then_some(Fullscreen::Borderless(monitor)));
     // The name that ties the window to its desktop entry, on both X11 and Wayland.
     #[cfg(target_os = "linux")]
-    let attributes =
-        winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "motefield", "motefield");
-    Ok(Arc::new(event_loop.create_window(attributes).context("cannot open a window")?))
+    let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(
+        attributes,
+        "motefield",
+        "motefield",
+    );
+    Ok(Arc::new(
+        event_loop
+            .create_window(attributes)
+            .context("cannot open a window")?,
+    ))
 }
 
 impl App {
@@ -114,14 +132,23 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(launch) = self.launch.take() else { return };
-        self.run_on(event_loop, open_window(event_loop, &launch).and_then(|window| Running::new(window, launch)));
+        let Some(launch) = self.launch.take() else {
+            return;
+        };
+        self.run_on(
+            event_loop,
+            open_window(event_loop, &launch).and_then(|window| Running::new(window, launch)),
+        );
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(running) = &mut self.running else { return };
+        let Some(running) = &mut self.running else {
+            return;
+        };
         let outcome = match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => return self.close(event_loop, Ok(())),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => {
+                return self.close(event_loop, Ok(()));
+            }
             WindowEvent::RedrawRequested => running.frame(),
             event => return running.handle(&event),
         };
@@ -136,7 +163,9 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(running) = &mut self.running else { return };
+        let Some(running) = &mut self.running else {
+            return;
+        };
         if let Err(error) = crate::interrupt::check() {
             return self.close(event_loop, Err(error));
         }

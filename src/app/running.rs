@@ -63,7 +63,8 @@ pub struct Running {
 impl Running {
     pub fn new(window: Arc<Window>, launch: Launch) -> Result<Self> {
         let opening = launch.opening;
-        let (engine, overlay, swapchain) = device::open(&window, &launch.gpu, &opening, launch.queues)?;
+        let (engine, overlay, swapchain) =
+            device::open(&window, &launch.gpu, &opening, launch.queues)?;
         let context = egui::Context::default();
         let largest_texture = Some(engine.gpu.adapter.limits.image_size as usize);
         let input = egui_winit::State::new(
@@ -77,9 +78,16 @@ impl Running {
 
         let requested = (opening.scene.clone(), 1.0);
         let mut workspace = Workspace::new(&context, opening, Settings::load());
-        (workspace.controls.present_mode, workspace.controls.target_fps) = (launch.present_mode, launch.target_fps);
+        (
+            workspace.controls.present_mode,
+            workspace.controls.target_fps,
+        ) = (launch.present_mode, launch.target_fps);
         workspace.leftover = Leftover::find().filter(|_| launch.frames.is_none());
-        workspace.document.path().into_iter().for_each(|path| workspace.settings.note_recent(path));
+        workspace
+            .document
+            .path()
+            .into_iter()
+            .for_each(|path| workspace.settings.note_recent(path));
         let mut running = Self {
             workspace,
             jobs: Jobs::default(),
@@ -122,18 +130,28 @@ impl Running {
         // A window that opens or changes size under a still pointer is told that it moved, which is nobody's input.
         self.pointer_moves = match event {
             CursorMoved { .. } => self.pointer_moves.saturating_add(1),
-            WindowEvent::Resized(_) | WindowEvent::Moved(_) | WindowEvent::CursorEntered { .. } => 0,
+            WindowEvent::Resized(_) | WindowEvent::Moved(_) | WindowEvent::CursorEntered { .. } => {
+                0
+            }
             _ => self.pointer_moves,
         };
         if matches!(event, CursorMoved { .. } if self.pointer_moves > 4)
             || matches!(
                 event,
-                KeyboardInput { is_synthetic: false, .. } | MouseWheel { .. } | MouseInput { .. } | Touch(_)
+                KeyboardInput {
+                    is_synthetic: false,
+                    ..
+                } | MouseWheel { .. }
+                    | MouseInput { .. }
+                    | Touch(_)
             )
         {
             let released = matches!(event, KeyboardInput { event, .. } if !event.state.is_pressed())
                 || matches!(event, MouseInput { state, .. } if !state.is_pressed());
-            self.tour.iter_mut().filter(|_| !released).for_each(Tour::yield_to_user);
+            self.tour
+                .iter_mut()
+                .filter(|_| !released)
+                .for_each(Tour::yield_to_user);
         }
         if let WindowEvent::Occluded(occluded) = event {
             self.occluded = *occluded;
@@ -150,8 +168,10 @@ impl Running {
 
     fn is_moving(&self) -> bool {
         let engine = &self.engine;
-        let busy =
-            engine.is_changing() || engine.is_warming_up() || engine.simulation.is_busy() || engine.wants_statistics;
+        let busy = engine.is_changing()
+            || engine.is_warming_up()
+            || engine.simulation.is_busy()
+            || engine.wants_statistics;
         !self.workspace.controls.paused
             || busy
             || self.tour.is_some()
@@ -167,14 +187,22 @@ impl Running {
         {
             self.workspace.complain(&error);
         }
-        let hidden = self.occluded || self.window_size().min_element() == 0 || self.workspace.machine.minimised;
-        let until_repaint = self.next_repaint.map_or(CHORES_EVERY, |at| at.saturating_duration_since(Instant::now()));
+        let hidden = self.occluded
+            || self.window_size().min_element() == 0
+            || self.workspace.machine.minimised;
+        let until_repaint = self.next_repaint.map_or(CHORES_EVERY, |at| {
+            at.saturating_duration_since(Instant::now())
+        });
         if !hidden && (self.is_moving() || until_repaint.is_zero()) {
             self.window.request_redraw();
             return CHORES_EVERY;
         }
         self.engine.log.rest();
-        if hidden { CHORES_EVERY } else { until_repaint.min(CHORES_EVERY) }
+        if hidden {
+            CHORES_EVERY
+        } else {
+            until_repaint.min(CHORES_EVERY)
+        }
     }
 
     fn chores(&mut self) -> Result<()> {
@@ -190,11 +218,18 @@ impl Running {
             None => {}
         }
         self.recovery.update(&workspace.document);
-        self.awake = self.tour.is_some().then(|| self.awake.take().unwrap_or_else(Awake::new));
+        self.awake = self
+            .tour
+            .is_some()
+            .then(|| self.awake.take().unwrap_or_else(Awake::new));
         let title = format!(
             "{}{} - Motefield",
             workspace.document.name(),
-            if workspace.document.is_unsaved() { " (unsaved)" } else { "" }
+            if workspace.document.is_unsaved() {
+                " (unsaved)"
+            } else {
+                ""
+            }
         );
         if title != workspace.machine.title {
             self.window.set_title(&title);
@@ -205,16 +240,26 @@ impl Running {
         machine.minimised = self.window.is_minimized() == Some(true);
         machine.warning = models::warning(&workspace.document.scene, gpu.adapter.is_software());
         if machine.monitors.is_empty() {
-            machine.monitors =
-                self.window.available_monitors().map(|monitor| monitor.name().unwrap_or_default()).collect();
+            machine.monitors = self
+                .window
+                .available_monitors()
+                .map(|monitor| monitor.name().unwrap_or_default())
+                .collect();
         }
         if workspace.shows_profiler {
-            (machine.memory, machine.memory_budget) =
-                (Purpose::ALL.map(|purpose| (purpose.name(), gpu.memory_used(purpose))).into(), gpu.memory_budget());
+            (machine.memory, machine.memory_budget) = (
+                Purpose::ALL
+                    .map(|purpose| (purpose.name(), gpu.memory_used(purpose)))
+                    .into(),
+                gpu.memory_budget(),
+            );
         }
         let measures = workspace.shows_profiler || workspace.shows_conservation();
         self.engine.wants_statistics |= measures && !workspace.controls.paused;
-        if let Some(range) = self.color_range.take_if(|range| range.is_ready().unwrap_or(true)) {
+        if let Some(range) = self
+            .color_range
+            .take_if(|range| range.is_ready().unwrap_or(true))
+        {
             workspace.machine.color_range = range.wait()?[0].truncate().truncate().into();
         }
         if self.color_range.is_none()
@@ -234,13 +279,17 @@ impl Running {
         outcome?;
         self.stop_recording();
         self.jobs.finish()?;
-        let Some((path, mut frames)) = self.report.take() else { return Ok(()) };
+        let Some((path, mut frames)) = self.report.take() else {
+            return Ok(());
+        };
         self.engine.flush()?;
         frames.append(&mut self.engine.log.finished);
         let mut setup = Setup {
             present_mode: Some(self.workspace.controls.present_mode.name().into()),
             state_hash: self.engine.simulation.freeze(false)?.hash()?,
-            ..self.engine.setup(self.workspace.document.name(), self.framing)
+            ..self
+                .engine
+                .setup(self.workspace.document.name(), self.framing)
         };
         setup.start_up_ms.take_if(|_| self.rebuilt.is_some());
         files::write_whole(&path, Report::new(setup, &frames).to_json().as_bytes())

@@ -22,7 +22,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { recent: Vec::new(), ui_scale: 1.0, handles: true }
+        Self {
+            recent: Vec::new(),
+            ui_scale: 1.0,
+            handles: true,
+        }
     }
 }
 
@@ -36,8 +40,13 @@ fn write_json(path: &Path, value: &impl Serialize) -> bool {
 
 impl Settings {
     pub fn load() -> Self {
-        let settings: Self = files::data_path("settings.json").and_then(|path| read_json(&path)).unwrap_or_default();
-        Self { ui_scale: settings.ui_scale.clamp(0.5, 3.0), ..settings }
+        let settings: Self = files::data_path("settings.json")
+            .and_then(|path| read_json(&path))
+            .unwrap_or_default();
+        Self {
+            ui_scale: settings.ui_scale.clamp(0.5, 3.0),
+            ..settings
+        }
     }
 
     pub fn save(&self) {
@@ -72,18 +81,29 @@ pub struct Leftover {
 impl Leftover {
     /// The newest whose run is over. A run holds a lock beside its file for as long as it lives.
     pub fn find() -> Option<Self> {
-        let entries = std::fs::read_dir(files::data_path("unsaved")?).ok()?.flatten();
-        let mut found: Vec<_> =
-            entries.map(|entry| entry.path()).filter(|path| files::extension(path) == "json").collect();
+        let entries = std::fs::read_dir(files::data_path("unsaved")?)
+            .ok()?
+            .flatten();
+        let mut found: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|path| files::extension(path) == "json")
+            .collect();
         found.sort();
         found
             .into_iter()
             .rev()
-            .filter(|file| File::open(file.with_extension("lock")).map_or(true, |lock| lock.try_lock().is_ok()))
+            .filter(|file| {
+                File::open(file.with_extension("lock")).map_or(true, |lock| lock.try_lock().is_ok())
+            })
             .find_map(|file| {
                 let Unsaved { name, path, scene } = read_json(&file)?;
                 Some(Self {
-                    opening: Opening { scene: Scene::parse(&scene, &name).ok()?, name, path, start: Start::Emitters },
+                    opening: Opening {
+                        scene: Scene::parse(&scene, &name).ok()?,
+                        name,
+                        path,
+                        start: Start::Emitters,
+                    },
                     file,
                 })
             })
@@ -111,7 +131,11 @@ pub struct Recovery {
 
 impl Recovery {
     fn claim() -> Option<(PathBuf, File)> {
-        let path = files::data_path("unsaved")?.join(format!("{}-{}.json", files::timestamp(), std::process::id()));
+        let path = files::data_path("unsaved")?.join(format!(
+            "{}-{}.json",
+            files::timestamp(),
+            std::process::id()
+        ));
         std::fs::create_dir_all(path.parent()?).ok()?;
         let lock = File::create(path.with_extension("lock")).ok()?;
         lock.try_lock().ok().map(|()| (path, lock))
@@ -119,20 +143,46 @@ impl Recovery {
 
     /// Writes on another thread. Work that was left for another scene is kept until newer work replaces it.
     pub fn update(&mut self, document: &Document) {
-        if self.writing.as_ref().is_some_and(|thread| !thread.is_finished()) {
+        if self
+            .writing
+            .as_ref()
+            .is_some_and(|thread| !thread.is_finished())
+        {
             return;
         }
         if !document.is_unsaved() {
-            if self.kept.take_if(|(_, run)| *run == document.run()).is_some() {
-                self.file.take().into_iter().for_each(|(path, _)| remove(&path));
+            if self
+                .kept
+                .take_if(|(_, run)| *run == document.run())
+                .is_some()
+            {
+                self.file
+                    .take()
+                    .into_iter()
+                    .for_each(|(path, _)| remove(&path));
             }
-        } else if self.kept.as_ref().is_none_or(|(scene, _)| *scene != document.scene) {
+        } else if self
+            .kept
+            .as_ref()
+            .is_none_or(|(scene, _)| *scene != document.scene)
+        {
             self.kept = Some((document.scene.clone(), document.run()));
             self.file = self.file.take().or_else(Self::claim);
-            let Opening { name, scene, path, .. } = document.opening();
+            let Opening {
+                name, scene, path, ..
+            } = document.opening();
             let path = path.and_then(|path| std::path::absolute(path).ok());
             let write = |file: PathBuf| {
-                Task::spawn(move || write_json(&file, &Unsaved { name, path, scene: scene.to_portable_toml() }))
+                Task::spawn(move || {
+                    write_json(
+                        &file,
+                        &Unsaved {
+                            name,
+                            path,
+                            scene: scene.to_portable_toml(),
+                        },
+                    )
+                })
             };
             self.writing = self.file.as_ref().map(|(file, _)| write(file.clone()));
         }

@@ -37,21 +37,34 @@ impl Tour {
         let mut stops: Vec<PathBuf> = presets::gallery().into_iter().map(Into::into).collect();
         if let Some(folder) = folder {
             let entries = std::fs::read_dir(folder).map_err(|error| cannot_read(folder, &error))?;
-            stops =
-                entries.flatten().map(|entry| entry.path()).filter(|path| files::extension(path) == "toml").collect();
+            stops = entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|path| files::extension(path) == "toml")
+                .collect();
             stops.sort();
             if stops.is_empty() {
                 refuse!("{} holds no .toml scenes", folder.display());
             }
             // A broken scene is better found now than in front of an audience.
-            stops.iter().try_for_each(|stop| Opening::file(stop).map(drop))?;
+            stops
+                .iter()
+                .try_for_each(|stop| Opening::file(stop).map(drop))?;
         }
-        Ok(Self { stops, index: 0, particles, phase: Phase::Loading, seconds: 0.0 })
+        Ok(Self {
+            stops,
+            index: 0,
+            particles,
+            phase: Phase::Loading,
+            seconds: 0.0,
+        })
     }
 
     pub fn opening(&self) -> Result<Opening> {
         let mut opening = Opening::named(Some(&self.stops[self.index]))?;
-        self.particles.into_iter().for_each(|count| opening.scene.rescale(count));
+        self.particles
+            .into_iter()
+            .for_each(|count| opening.scene.rescale(count));
         let camera = &opening.scene[Section::Camera];
         if camera.number("orbit") == 0.0 && !camera.is_animated() && !opening.scene.is_flat() {
             opening.scene[Section::Camera].set("orbit", 1.5);
@@ -78,7 +91,8 @@ impl Tour {
                 (self.phase, self.seconds) = (Phase::Showing, SHOW_SECONDS - FADE_SECONDS)
             }
             Phase::Showing if self.seconds > SHOW_SECONDS => {
-                (self.phase, self.seconds, self.index) = (Phase::Loading, 0.0, (self.index + 1) % self.stops.len());
+                (self.phase, self.seconds, self.index) =
+                    (Phase::Loading, 0.0, (self.index + 1) % self.stops.len());
                 return Some(self.opening());
             }
             _ => {}
@@ -90,7 +104,8 @@ impl Tour {
     pub fn brightness(&self) -> f32 {
         match self.phase {
             Phase::Loading => 0.0,
-            Phase::Showing => (self.seconds.min(SHOW_SECONDS - self.seconds) / FADE_SECONDS).clamp(0.0, 1.0) as f32,
+            Phase::Showing => (self.seconds.min(SHOW_SECONDS - self.seconds) / FADE_SECONDS)
+                .clamp(0.0, 1.0) as f32,
             Phase::Yielded => 1.0,
         }
     }
@@ -104,11 +119,18 @@ mod tests {
     fn it_fades_to_the_next_scene_yields_and_resumes() {
         let mut tour = Tour::new(None, Some(1000)).unwrap();
         let seconds_to_next = |tour: &mut Tour| {
-            (1..1000).find_map(|tenths| Some((tenths / 10, tour.advance(0.1, true)?.unwrap()))).unwrap()
+            (1..1000)
+                .find_map(|tenths| Some((tenths / 10, tour.advance(0.1, true)?.unwrap())))
+                .unwrap()
         };
         let (seconds, next) = seconds_to_next(&mut tour);
         assert_eq!(
-            (seconds, next.name.as_str(), next.scene.count(), tour.brightness()),
+            (
+                seconds,
+                next.name.as_str(),
+                next.scene.count(),
+                tour.brightness()
+            ),
             (16, presets::gallery()[1], 1000, 0.0)
         );
         tour.yield_to_user();

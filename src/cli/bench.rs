@@ -56,8 +56,17 @@ pub struct Args {
 }
 
 /// Runs frames as the window does, and returns the timed ones.
-pub fn run_frames(engine: &mut Engine, framing: Framing, fps: f64, warmup: u64, frames: u64) -> Result<Vec<Frame>> {
-    let (total, first) = (warmup.saturating_add(frames), engine.log.next_number().saturating_add(warmup));
+pub fn run_frames(
+    engine: &mut Engine,
+    framing: Framing,
+    fps: f64,
+    warmup: u64,
+    frames: u64,
+) -> Result<Vec<Frame>> {
+    let (total, first) = (
+        warmup.saturating_add(frames),
+        engine.log.next_number().saturating_add(warmup),
+    );
     let progress = super::progress(total, "frames");
     for frame in 1..=total {
         interrupt::check()?;
@@ -71,14 +80,20 @@ pub fn run_frames(engine: &mut Engine, framing: Framing, fps: f64, warmup: u64, 
         progress.inc(1);
     }
     engine.flush()?;
-    Ok(engine.log.finished.drain(..).filter(|frame| frame.number >= first).collect())
+    Ok(engine
+        .log
+        .finished
+        .drain(..)
+        .filter(|frame| frame.number >= first)
+        .collect())
 }
 
 impl Args {
     /// A sweep lends its device.
     fn measure(&self, lent: Option<&Arc<Gpu>>) -> Result<Report> {
         let (opening, framing) = (self.run.scene.open()?, Framing::new(self.size));
-        let [trace, csv] = [&self.trace, &self.csv].map(|path| path.as_deref().map(Draft::new).transpose());
+        let [trace, csv] =
+            [&self.trace, &self.csv].map(|path| path.as_deref().map(Draft::new).transpose());
         let (trace, csv) = (trace?, csv?);
         let gpu = lent.cloned().map_or_else(|| self.run.device.open(), Ok)?;
         // Frees what the last run of a sweep left.
@@ -86,11 +101,21 @@ impl Args {
         gpu.time_each_pass(!self.no_passes);
         let mut engine = self.run.engine(&gpu, &opening)?;
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
-        trace.map_or(Ok(()), |file| file.write(|out| trace::write_trace(out, &frames)))?;
-        csv.map_or(Ok(()), |file| file.write(|out| trace::write_presentmon(out, &frames)))?;
+        trace.map_or(Ok(()), |file| {
+            file.write(|out| trace::write_trace(out, &frames))
+        })?;
+        csv.map_or(Ok(()), |file| {
+            file.write(|out| trace::write_presentmon(out, &frames))
+        })?;
         let mut setup = engine.setup(&opening.name, framing);
         setup.start_up_ms.take_if(|_| lent.is_some());
-        Ok(Report::new(Setup { state_hash: engine.simulation.freeze(false)?.hash()?, ..setup }, &frames))
+        Ok(Report::new(
+            Setup {
+                state_hash: engine.simulation.freeze(false)?.hash()?,
+                ..setup
+            },
+            &frames,
+        ))
     }
 
     fn with(&self, key: &str, value: &str) -> Result<Self> {
@@ -120,7 +145,11 @@ pub fn run(args: Args) -> Result<()> {
     }
     let Some(sweep) = &args.sweep else {
         let report = args.measure(None)?;
-        return super::print(&if args.json { report.to_json() } else { report.table() });
+        return super::print(&if args.json {
+            report.to_json()
+        } else {
+            report.table()
+        });
     };
     let Some((key, values)) = sweep.split_once('=') else {
         refuse!("--sweep takes KEY=A,B,C, such as particles=1M,4M or queues=async,single")
@@ -132,22 +161,51 @@ pub fn run(args: Args) -> Result<()> {
         letter == ',' && depth == 0
     };
     let values: Vec<_> = values.split(splits).map(str::trim).collect();
-    let runs = values.iter().map(|value| args.with(key, value)).collect::<Result<Vec<_>>>()?;
+    let runs = values
+        .iter()
+        .map(|value| args.with(key, value))
+        .collect::<Result<Vec<_>>>()?;
     let gpu = args.run.device.open()?;
-    let reports = runs.iter().map(|run| run.measure(Some(&gpu))).collect::<Result<Vec<_>>>()?;
+    let reports = runs
+        .iter()
+        .map(|run| run.measure(Some(&gpu)))
+        .collect::<Result<Vec<_>>>()?;
     if args.json {
         return super::print(&(serde_json::to_string_pretty(&reports)? + "\n"));
     }
-    let (setup, width) = (&reports[0].setup, values.iter().map(|value| value.len()).fold(key.len(), usize::max));
-    let mut text = format!("{} on {} ({})\n\n", setup.scene, setup.device.name, setup.device.driver);
+    let (setup, width) = (
+        &reports[0].setup,
+        values
+            .iter()
+            .map(|value| value.len())
+            .fold(key.len(), usize::max),
+    );
+    let mut text = format!(
+        "{} on {} ({})\n\n",
+        setup.scene, setup.device.name, setup.device.driver
+    );
     let _ = writeln!(
         text,
         "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state",
         "ran as", "fps", "frame ms", "p99 ms", "step ms", "variation"
     );
-    for (value, Report { setup, fps, frame_ms: frame, step_ms, .. }) in values.iter().zip(&reports) {
-        let (step, variation) =
-            (step_ms.median.map_or("-".into(), |step| format!("{step:.4}")), 100.0 * frame.variation);
+    for (
+        value,
+        Report {
+            setup,
+            fps,
+            frame_ms: frame,
+            step_ms,
+            ..
+        },
+    ) in values.iter().zip(&reports)
+    {
+        let (step, variation) = (
+            step_ms
+                .median
+                .map_or("-".into(), |step| format!("{step:.4}")),
+            100.0 * frame.variation,
+        );
         let _ = writeln!(
             text,
             "{value:<width$}{:>8}{fps:>11.1}{:>11.4}{:>11.4}{step:>11}{variation:>10.1}%  {}",
@@ -161,24 +219,56 @@ fn print_limits(gpu: &Arc<Gpu>, json: bool) -> Result<()> {
     let (found, adapter) = (limits::measure(gpu)?, &gpu.adapter);
     if json {
         let mut report = serde_json::to_value(&found)?;
-        (report["format"], report["device"]) =
-            (1.into(), serde_json::json!({"name": adapter.name, "driver": adapter.driver}));
+        (report["format"], report["device"]) = (
+            1.into(),
+            serde_json::json!({"name": adapter.name, "driver": adapter.driver}),
+        );
         return super::print(&format!("{report:#}\n"));
     }
     let rows = [
-        ("copy, read plus written", Some(found.copy_gb_per_s), 1, "GB/s"),
+        (
+            "copy, read plus written",
+            Some(found.copy_gb_per_s),
+            1,
+            "GB/s",
+        ),
         ("read", Some(found.read_gb_per_s), 1, "GB/s"),
-        ("arithmetic, f32", Some(found.arithmetic_gflops), 1, "GFLOP/s"),
-        ("Gaussian blur pyramid, 1920x1080", Some(found.blur_ms), 4, "ms"),
+        (
+            "arithmetic, f32",
+            Some(found.arithmetic_gflops),
+            1,
+            "GFLOP/s",
+        ),
+        (
+            "Gaussian blur pyramid, 1920x1080",
+            Some(found.blur_ms),
+            4,
+            "ms",
+        ),
         ("upload", Some(found.upload_gb_per_s), 1, "GB/s"),
         ("read-back", Some(found.read_back_gb_per_s), 1, "GB/s"),
-        ("default scene read back, 1920x1080", Some(found.frames_read_back_per_s), 1, "frames/s"),
+        (
+            "default scene read back, 1920x1080",
+            Some(found.frames_read_back_per_s),
+            1,
+            "frames/s",
+        ),
         ("bench-free step of 200k, GPU", found.gpu_step_ms, 4, "ms"),
-        ("bench-free step of 200k, one CPU core", Some(found.cpu_step_ms), 4, "ms"),
+        (
+            "bench-free step of 200k, one CPU core",
+            Some(found.cpu_step_ms),
+            4,
+            "ms",
+        ),
     ];
     let row = |(name, value, decimals, unit): (&str, Option<f64>, usize, &str)| match value {
         Some(value) => format!("{name:<40}{value:>12.decimals$} {unit}\n"),
         None => format!("{name:<40}unknown: the device has no timestamps\n"),
     };
-    super::print(&format!("{} ({})\n\n{}", adapter.name, adapter.driver, rows.map(row).concat()))
+    super::print(&format!(
+        "{} ({})\n\n{}",
+        adapter.name,
+        adapter.driver,
+        rows.map(row).concat()
+    ))
 }

@@ -23,11 +23,16 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let comparison = Comparison::new(&Report::load(&args.a)?, &Report::load(&args.b)?);
-    comparison.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    comparison
+        .warnings
+        .iter()
+        .for_each(|warning| eprintln!("warning: {warning}"));
     super::print(&comparison.table())?;
     let (frame, threshold) = (comparison.frame, args.threshold);
     if comparison.is_slowdown(threshold / 100.0) {
-        bail!("B's frames are slower by {frame}, which is beyond the noise and the threshold of {threshold}%");
+        bail!(
+            "B's frames are slower by {frame}, which is beyond the noise and the threshold of {threshold}%"
+        );
     }
     super::print(&match frame.is_beyond_noise() {
         false => "\nNo change beyond the noise.\n".into(),

@@ -18,21 +18,37 @@ pub fn run(args: Args) -> Result<()> {
     let adapters = Adapter::list(&instance)?;
     let largest = |adapter: &Adapter| match adapter.unusable {
         Some(_) => 0,
-        None => largest_count(&Scene::default(), adapter.memory_budget(&instance), adapter.limits.binding_range),
+        None => largest_count(
+            &Scene::default(),
+            adapter.memory_budget(&instance),
+            adapter.limits.binding_range,
+        ),
     };
     if !args.json {
         return super::print(
-            &adapters.iter().map(|adapter| describe(adapter, largest(adapter))).collect::<Vec<_>>().join("\n"),
+            &adapters
+                .iter()
+                .map(|adapter| describe(adapter, largest(adapter)))
+                .collect::<Vec<_>>()
+                .join("\n"),
         );
     }
     let mut json = serde_json::to_value(&adapters)?;
-    adapters.iter().for_each(|adapter| json[adapter.index]["largest_count"] = largest(adapter).into());
+    adapters
+        .iter()
+        .for_each(|adapter| json[adapter.index]["largest_count"] = largest(adapter).into());
     super::print(&format!("{json:#}\n"))
 }
 
 fn describe(adapter: &Adapter, largest: u32) -> String {
-    let (limits, kind) = (&adapter.limits, format!("{:?}", adapter.kind).to_lowercase());
-    let mut text = format!("{}: {} ({kind}, Vulkan {})\n", adapter.index, adapter.name, adapter.vulkan);
+    let (limits, kind) = (
+        &adapter.limits,
+        format!("{:?}", adapter.kind).to_lowercase(),
+    );
+    let mut text = format!(
+        "{}: {} ({kind}, Vulkan {})\n",
+        adapter.index, adapter.name, adapter.vulkan
+    );
     if let Some(reason) = &adapter.unusable {
         return format!("{text}   unusable: {reason}\n");
     }
@@ -42,15 +58,34 @@ fn describe(adapter: &Adapter, largest: u32) -> String {
     row("memory", format!("{} MiB", adapter.memory_bytes >> 20));
     row("largest count", format!("{largest} free particles"));
     for (index, family) in adapter.families.iter().enumerate() {
-        let uses = [(family.graphics, "graphics"), (family.compute, "compute"), (family.transfer, "transfer")];
-        let uses: Vec<_> = uses.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
+        let uses = [
+            (family.graphics, "graphics"),
+            (family.compute, "compute"),
+            (family.transfer, "transfer"),
+        ];
+        let uses: Vec<_> = uses
+            .iter()
+            .filter(|(has, _)| *has)
+            .map(|(_, name)| *name)
+            .collect();
         row(
             &format!("queue family {index}"),
-            format!("{} × {}", family.queues, if uses.is_empty() { "other".into() } else { uses.join(", ") }),
+            format!(
+                "{} × {}",
+                family.queues,
+                if uses.is_empty() {
+                    "other".into()
+                } else {
+                    uses.join(", ")
+                }
+            ),
         );
     }
     row("async compute", adapter.queues.compute.describe().into());
-    row("binding range", format!("{} MiB", limits.binding_range >> 20));
+    row(
+        "binding range",
+        format!("{} MiB", limits.binding_range >> 20),
+    );
     row(
         "workgroup",
         format!(
@@ -62,7 +97,10 @@ fn describe(adapter: &Adapter, largest: u32) -> String {
     );
     row("workgroups an axis", limits.groups_per_axis.to_string());
     row("push constants", format!("{} bytes", limits.push_constants));
-    row("largest picture", format!("{} pixels a side", limits.image_size));
+    row(
+        "largest picture",
+        format!("{} pixels a side", limits.image_size),
+    );
     row("64-bit atomics", yes(limits.atomics_64).into());
     row(
         "timestamps",

@@ -80,11 +80,21 @@ impl SceneArgs {
         }
         let edited = opening.scene.with_settings(&self.settings)?;
         if let Some(path) = &self.from {
-            let points = formats::read_points(path, Sampling { count: edited.count(), surface: self.surface })?;
-            points.note.iter().for_each(|note| eprintln!("note: {}: {note}", path.display()));
+            let points = formats::read_points(
+                path,
+                Sampling {
+                    count: edited.count(),
+                    surface: self.surface,
+                },
+            )?;
+            points
+                .note
+                .iter()
+                .for_each(|note| eprintln!("note: {}: {note}", path.display()));
             // A camera that the user placed stays, and `--set` has the last word.
-            let reframe =
-                is_preset || opening.scene[Section::Camera] == crate::scene::Scene::default()[Section::Camera];
+            let reframe = is_preset
+                || opening.scene[Section::Camera]
+                    == crate::scene::Scene::default()[Section::Camera];
             let count = points.positions.len() as f64;
             opening = opening.with_points(points, reframe);
             opening.scene = opening.scene.with_settings(&self.settings)?;
@@ -119,14 +129,22 @@ impl RunArgs {
 pub fn parse_size(text: &str) -> Result<UVec2, String> {
     let sides = text
         .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some(UVec2::new(width.trim().parse().ok()?, height.trim().parse().ok()?)));
+        .and_then(|(width, height)| {
+            Some(UVec2::new(
+                width.trim().parse().ok()?,
+                height.trim().parse().ok()?,
+            ))
+        });
     sides
         .filter(|size| size.min_element() >= 1 && size.max_element() <= 16_384)
         .ok_or("write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to 16384".into())
 }
 
 pub fn parse_fps(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|fps| (1e-3..=1e6).contains(fps)).ok_or("write a frame rate from 0.001 to 1000000".into())
+    text.parse()
+        .ok()
+        .filter(|fps| (1e-3..=1e6).contains(fps))
+        .ok_or("write a frame rate from 0.001 to 1000000".into())
 }
 
 pub fn parse_amount(text: &str) -> Result<f64, String> {

@@ -32,7 +32,10 @@ pub fn run(args: Args) -> Result<()> {
     let (opening, framing) = (args.run.scene.open()?, Framing::new(args.size));
     let mut writer = FrameWriter::new(&args.out, framing, args.fps, &opening.scene)?;
     let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
-    let (progress, every_frame) = (super::progress(args.frames, "frames"), FrameWriter::takes_every_frame(&args.out));
+    let (progress, every_frame) = (
+        super::progress(args.frames, "frames"),
+        FrameWriter::takes_every_frame(&args.out),
+    );
     for frame in 1..=args.frames {
         interrupt::check()?;
         engine.begin_frame()?;

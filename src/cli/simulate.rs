@@ -42,8 +42,9 @@ pub fn run(args: Args) -> Result<()> {
     let opening = args.run.scene.open()?;
     Draft::new(&path(0))?;
     let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
-    let total =
-        args.steps.unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64);
+    let total = args.steps.unwrap_or_else(|| {
+        (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64
+    });
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {
@@ -56,7 +57,11 @@ pub fn run(args: Args) -> Result<()> {
         loop {
             if args.every.map_or(step == total, |every| step % every == 0) {
                 finish(writing.take())?;
-                let (state, path, scene) = (engine.simulation.freeze(step < total)?, path(step), &opening.scene);
+                let (state, path, scene) = (
+                    engine.simulation.freeze(step < total)?,
+                    path(step),
+                    &opening.scene,
+                );
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
@@ -64,7 +69,9 @@ pub fn run(args: Args) -> Result<()> {
             }
             interrupt::check()?;
             let until_next = args.every.map_or(u64::MAX, |every| every - step % every);
-            let steps = until_next.min(total - step).min(engine.simulation.steps_within(100.0).into());
+            let steps = until_next
+                .min(total - step)
+                .min(engine.simulation.steps_within(100.0).into());
             engine.begin_frame()?;
             engine.advance_steps(steps)?;
             engine.log.finished.clear();

@@ -28,8 +28,16 @@ const TRIALS: [(&str, &str, u32); 3] = [
 
 pub fn run(args: Args) -> Result<()> {
     let gpu = args.device.open()?;
-    ensure!(gpu.adapter.limits.timestamp_bits > 0, "tuning needs timestamps, and {} has none", gpu.adapter.name);
-    let (shrink, frames, rounds) = if gpu.adapter.is_software() { (100, 5, 1) } else { (1, 90, 3) };
+    ensure!(
+        gpu.adapter.limits.timestamp_bits > 0,
+        "tuning needs timestamps, and {} has none",
+        gpu.adapter.name
+    );
+    let (shrink, frames, rounds) = if gpu.adapter.is_software() {
+        (100, 5, 1)
+    } else {
+        (1, 90, 3)
+    };
     let framing = Framing::new(UVec2::new(1920, 1080) / u32::isqrt(shrink));
     super::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
     for (kernel, preset, count) in TRIALS {
@@ -37,10 +45,17 @@ pub fn run(args: Args) -> Result<()> {
         scene.rescale(count / shrink);
         scene[Section::Time].set("warmup", 0.0);
         let timed = |frame: &Frame| match kernel {
-            "splat" => frame.spans.iter().filter(|span| span.name == kernel).map(|span| span.duration()).sum(),
+            "splat" => frame
+                .spans
+                .iter()
+                .filter(|span| span.name == kernel)
+                .map(|span| span.duration())
+                .sum(),
             _ => frame.total(Activity::Stepping),
         };
-        let candidates = Tuning::CANDIDATES.into_iter().filter(|group| *group <= gpu.adapter.limits.group_threads);
+        let candidates = Tuning::CANDIDATES
+            .into_iter()
+            .filter(|group| *group <= gpu.adapter.limits.group_threads);
         let mut results: Vec<_> = candidates.map(|group| (group, f64::INFINITY)).collect();
         // Each keeps its best of several rounds, so that a clock that is still rising favours nobody.
         for index in (0..results.len()).cycle().take(rounds * results.len()) {
@@ -48,13 +63,28 @@ pub fn run(args: Args) -> Result<()> {
             gpu.tuning.set(kernel, *group);
             gpu.finish()?;
             let mut engine = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Single, false)?;
-            let frames = run_frames(&mut engine, framing, 1.0 / Model::of(&scene).dt(&scene), frames / 3, frames)?;
+            let frames = run_frames(
+                &mut engine,
+                framing,
+                1.0 / Model::of(&scene).dt(&scene),
+                frames / 3,
+                frames,
+            )?;
             *best = best.min(median(&frames.iter().map(timed).collect::<Vec<_>>()));
         }
-        let (best, _) = *results.iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("every device allows 128 threads");
+        let (best, _) = *results
+            .iter()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .expect("every device allows 128 threads");
         gpu.tuning.set(kernel, best);
-        let times: Vec<_> = results.iter().map(|(group, time)| format!("{group}: {time:.4}")).collect();
-        super::print(&format!("{kernel:<12}{best:>5} threads   (ms at {})\n", times.join(", ")))?;
+        let times: Vec<_> = results
+            .iter()
+            .map(|(group, time)| format!("{group}: {time:.4}"))
+            .collect();
+        super::print(&format!(
+            "{kernel:<12}{best:>5} threads   (ms at {})\n",
+            times.join(", ")
+        ))?;
     }
     super::print(&format!("Kept in {}\n", gpu.tuning.save()?.display()))
 }

@@ -43,7 +43,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut scene = args.run.scene;
     let folder = scene.scene.take_if(|path| args.tour && path.is_dir());
-    let tour = args.tour.then(|| Tour::new(folder.as_deref(), scene.particles)).transpose()?;
+    let tour = args
+        .tour
+        .then(|| Tour::new(folder.as_deref(), scene.particles))
+        .transpose()?;
     let opening = match &tour {
         Some(tour) if scene.scene.is_none() => tour.opening()?,
         _ => scene.open()?,

@@ -18,7 +18,10 @@ pub(super) struct Changes {
 impl Changes {
     /// The wanted scene, if its camera and look suit the running particles.
     pub fn look(&self) -> Option<&Scene> {
-        self.wanted.as_ref().filter(|(_, start)| start.is_none()).map(|(scene, _)| scene)
+        self.wanted
+            .as_ref()
+            .filter(|(_, start)| start.is_none())
+            .map(|(scene, _)| scene)
     }
 }
 
@@ -26,8 +29,13 @@ impl Engine {
     /// Asks for a scene, from `start` if there is one. [`Self::apply_changes`] carries it out.
     pub fn request(&mut self, scene: &Scene, start: Option<Start>) {
         let start = start.or_else(|| self.changes.wanted.take()?.1);
-        let start = start.or_else(|| self.simulation.must_restart_for(scene).then(|| self.simulation.start().clone()));
-        self.changes.wanted = (start.is_some() || scene != self.simulation.scene()).then(|| (scene.clone(), start));
+        let start = start.or_else(|| {
+            self.simulation
+                .must_restart_for(scene)
+                .then(|| self.simulation.start().clone())
+        });
+        self.changes.wanted =
+            (start.is_some() || scene != self.simulation.scene()).then(|| (scene.clone(), start));
     }
 
     pub fn is_changing(&self) -> bool {
@@ -43,7 +51,10 @@ impl Engine {
     pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
         while let Some((scene, start)) = self.changes.wanted.take() {
             let needs = self.simulation.needs(&scene, start.as_ref());
-            let finished = self.changes.building.take_if(|(_, thread)| wait || thread.is_finished());
+            let finished = self
+                .changes
+                .building
+                .take_if(|(_, thread)| wait || thread.is_finished());
             let built = finished.map(|(built, thread)| (built, thread.join()));
             let prepared = match built {
                 _ if needs.is_met() => Prepared::default(),
@@ -51,7 +62,8 @@ impl Engine {
                 _ => {
                     if self.changes.building.is_none() {
                         let (gpu, job) = (self.gpu.clone(), needs.clone());
-                        self.changes.building = Some((needs, Task::spawn(move || job.prepare(&gpu))));
+                        self.changes.building =
+                            Some((needs, Task::spawn(move || job.prepare(&gpu))));
                     }
                     self.changes.wanted = Some((scene, start));
                     if wait {

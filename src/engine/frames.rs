@@ -71,8 +71,10 @@ impl FrameLog {
     }
 
     fn calibrate(&mut self) {
-        self.offset =
-            self.gpu.calibrate().map(|(device, host)| host.duration_since(self.epoch).as_secs_f64() * 1e3 - device);
+        self.offset = self
+            .gpu
+            .calibrate()
+            .map(|(device, host)| host.duration_since(self.epoch).as_secs_f64() * 1e3 - device);
         self.calibrated = Instant::now();
     }
 
@@ -93,8 +95,14 @@ impl FrameLog {
     }
 
     pub(super) fn start_up(&self) -> Option<StartUp> {
-        let own = self.first_finished?.duration_since(*LAUNCHED).saturating_sub(self.gpu.opened_in);
-        Some(StartUp { driver: self.gpu.opened_in.as_secs_f64() * 1e3, own: own.as_secs_f64() * 1e3 })
+        let own = self
+            .first_finished?
+            .duration_since(*LAUNCHED)
+            .saturating_sub(self.gpu.opened_in);
+        Some(StartUp {
+            driver: self.gpu.opened_in.as_secs_f64() * 1e3,
+            own: own.as_secs_f64() * 1e3,
+        })
     }
 
     /// Says that no frame is wanted for a while, so that the gap is not taken for a slow frame.
@@ -105,8 +113,16 @@ impl FrameLog {
     pub(super) fn begin(&mut self) -> Result<()> {
         self.end();
         self.last_mark = self.now();
-        let frame = Frame { number: self.next_number, start: self.last_mark, ..Default::default() };
-        let oldest = self.open.len().checked_sub(self.in_flight).and_then(|index| self.open[index].until);
+        let frame = Frame {
+            number: self.next_number,
+            start: self.last_mark,
+            ..Default::default()
+        };
+        let oldest = self
+            .open
+            .len()
+            .checked_sub(self.in_flight)
+            .and_then(|index| self.open[index].until);
         let after = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
         self.open.push_back(Open {
             frame,
@@ -117,7 +133,10 @@ impl FrameLog {
             unseen: false,
         });
         self.next_number += 1;
-        oldest.into_iter().flatten().try_for_each(|ticket| self.gpu.wait(ticket))?;
+        oldest
+            .into_iter()
+            .flatten()
+            .try_for_each(|ticket| self.gpu.wait(ticket))?;
         self.mark_wait("wait for frame");
         if self.calibrated.elapsed() > RECALIBRATE_AFTER {
             self.calibrate();
@@ -127,7 +146,9 @@ impl FrameLog {
 
     pub(super) fn end(&mut self) {
         let until = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
-        self.current().into_iter().for_each(|open| open.until = Some(until));
+        self.current()
+            .into_iter()
+            .for_each(|open| open.until = Some(until));
     }
 
     /// Names what the CPU has done since the last mark.
@@ -143,13 +164,22 @@ impl FrameLog {
     fn span(&mut self, name: &'static str, activity: Activity) {
         let (start, end) = (self.last_mark, self.now());
         self.last_mark = end;
-        self.current()
-            .into_iter()
-            .for_each(|open| open.frame.spans.push(Span { name, lane: Lane::Cpu, activity, start, end, bytes: 0 }));
+        self.current().into_iter().for_each(|open| {
+            open.frame.spans.push(Span {
+                name,
+                lane: Lane::Cpu,
+                activity,
+                start,
+                end,
+                bytes: 0,
+            })
+        });
     }
 
     pub fn mark_unseen(&mut self) {
-        self.current().into_iter().for_each(|open| open.unseen = true);
+        self.current()
+            .into_iter()
+            .for_each(|open| open.unseen = true);
     }
 
     pub(super) fn count_steps(&mut self, steps: u64, dt: f64) {
@@ -169,12 +199,18 @@ impl FrameLog {
             done += 1;
         }
         for timing in self.gpu.take_timings() {
-            let activity = if is_step(&timing) { Activity::Stepping } else { Activity::Drawing };
+            let activity = if is_step(&timing) {
+                Activity::Stepping
+            } else {
+                Activity::Drawing
+            };
             let (queue, value) = (timing.ticket.queue as usize, timing.ticket.value);
             let holds = |open: &&mut Open| {
-                value > open.after[queue].value && open.until.is_none_or(|until| value <= until[queue].value)
+                value > open.after[queue].value
+                    && open.until.is_none_or(|until| value <= until[queue].value)
             };
-            self.ends.push_back((timing.ticket, timing.passes[timing.passes.len() - 1].end));
+            self.ends
+                .push_back((timing.ticket, timing.passes[timing.passes.len() - 1].end));
             self.open
                 .iter_mut()
                 .find(holds)
@@ -191,18 +227,47 @@ impl FrameLog {
         Ok(())
     }
 
-    fn finish(&mut self, Open { mut frame, timings, follows_rest, unseen, .. }: Open) {
-        let end_of = |ticket: Ticket| self.ends.iter().find(|(known, _)| *known == ticket).map(|(_, end)| *end);
-        let on = |queue| timings.iter().filter(move |(timing, _)| timing.ticket.queue == queue);
-        let submitted =
-            frame.spans.iter().find(|span| span.name.starts_with("submit")).map_or(frame.start, |span| span.end);
-        for (queue, lane) in TIMED_QUEUES.into_iter().zip([Lane::Graphics, Lane::Compute]) {
-            let Some(first) = on(queue).next().map(|(timing, _)| timing.passes[0].start) else { continue };
+    fn finish(
+        &mut self,
+        Open {
+            mut frame,
+            timings,
+            follows_rest,
+            unseen,
+            ..
+        }: Open,
+    ) {
+        let end_of = |ticket: Ticket| {
+            self.ends
+                .iter()
+                .find(|(known, _)| *known == ticket)
+                .map(|(_, end)| *end)
+        };
+        let on = |queue| {
+            timings
+                .iter()
+                .filter(move |(timing, _)| timing.ticket.queue == queue)
+        };
+        let submitted = frame
+            .spans
+            .iter()
+            .find(|span| span.name.starts_with("submit"))
+            .map_or(frame.start, |span| span.end);
+        for (queue, lane) in TIMED_QUEUES
+            .into_iter()
+            .zip([Lane::Graphics, Lane::Compute])
+        {
+            let Some(first) = on(queue).next().map(|(timing, _)| timing.passes[0].start) else {
+                continue;
+            };
             let offset = self.offset.unwrap_or(frame.start - first);
             for (timing, activity) in on(queue) {
                 // The queue was free, and had this work, but the other queue had not signalled yet.
-                let free = end_of(Ticket { value: timing.ticket.value - 1, queue })
-                    .map_or(submitted, |end| submitted.max(end + offset));
+                let free = end_of(Ticket {
+                    value: timing.ticket.value - 1,
+                    queue,
+                })
+                .map_or(submitted, |end| submitted.max(end + offset));
                 let signalled = timing
                     .waited_for
                     .iter()
@@ -232,10 +297,22 @@ impl FrameLog {
             }
         }
         frame.aligned = self.offset.is_some();
-        let drawn = on(QueueId::Graphics).next_back().map(|(timing, _)| timing.passes[timing.passes.len() - 1].end);
-        let finish = if self.gpu.adapter.limits.timestamp_bits > 0 { drawn } else { Some(self.now()) };
-        let Some(finish) = finish.filter(|_| !unseen) else { return };
-        let own_length = frame.spans.iter().fold(frame.start, |last, span| last.max(span.end)) - frame.start;
+        let drawn = on(QueueId::Graphics)
+            .next_back()
+            .map(|(timing, _)| timing.passes[timing.passes.len() - 1].end);
+        let finish = if self.gpu.adapter.limits.timestamp_bits > 0 {
+            drawn
+        } else {
+            Some(self.now())
+        };
+        let Some(finish) = finish.filter(|_| !unseen) else {
+            return;
+        };
+        let own_length = frame
+            .spans
+            .iter()
+            .fold(frame.start, |last, span| last.max(span.end))
+            - frame.start;
         frame.frame_ms = self
             .last_finish
             .replace(finish)
@@ -243,7 +320,11 @@ impl FrameLog {
             .map_or(own_length, |last| (finish - last).max(0.0));
         if self.first_finished.is_none() {
             // Without one clock, all that is known is that it has finished by now.
-            let end = if frame.aligned { frame.start + own_length } else { self.now() };
+            let end = if frame.aligned {
+                frame.start + own_length
+            } else {
+                self.now()
+            };
             self.first_finished = Some(self.epoch + Duration::from_secs_f64(end / 1e3));
         }
         self.last_drawing_ms = frame.total(Activity::Drawing);

@@ -41,13 +41,18 @@ fn median_ms(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
         work().map(|()| start.elapsed().as_secs_f64() * 1e3)
     };
     // The first run warms up.
-    Ok(median(&(0..=runs).map(run).collect::<Result<Vec<_>>>()?[1..]))
+    Ok(median(
+        &(0..=runs).map(run).collect::<Result<Vec<_>>>()?[1..],
+    ))
 }
 
 /// Wall time, over enough repeats that the cost of a submit does not show.
 fn time_ops(gpu: &Gpu, ops: &[Op]) -> Result<f64> {
     let repeats = if gpu.adapter.is_software() { 1 } else { 20 };
-    let all: Vec<_> = std::iter::repeat_n(ops, repeats).flatten().cloned().collect();
+    let all: Vec<_> = std::iter::repeat_n(ops, repeats)
+        .flatten()
+        .cloned()
+        .collect();
     Ok(median_ms(3, || gpu.wait(gpu.submit(QueueId::Graphics, &all, &[])?))? / repeats as f64)
 }
 
@@ -61,7 +66,9 @@ struct Rig {
 
 impl Rig {
     fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let bytes = (gpu.memory_budget() / 32).min(gpu.adapter.limits.binding_range).min(512 << 20);
+        let bytes = (gpu.memory_budget() / 32)
+            .min(gpu.adapter.limits.binding_range)
+            .min(512 << 20);
         let buffer = |name| Buffer::new(gpu, name, Purpose::Other, (bytes as usize / 128) * 8);
         let rig = Self {
             gpu: gpu.clone(),
@@ -69,7 +76,11 @@ impl Rig {
             source: buffer("source")?,
             destination: buffer("destination")?,
         };
-        gpu.submit(QueueId::Graphics, &[Op::fill("fill", &rig.source, 0.371_f32.to_bits())], &[])?;
+        gpu.submit(
+            QueueId::Graphics,
+            &[Op::fill("fill", &rig.source, 0.371_f32.to_bits())],
+            &[],
+        )?;
         Ok(rig)
     }
 
@@ -98,7 +109,11 @@ pub fn copy_rate(gpu: &Arc<Gpu>) -> Result<f64> {
 
 pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
     let (rig, size) = (Rig::new(gpu)?, UVec2::new(1920, 1080));
-    let threads = if gpu.adapter.is_software() { 1 << 15 } else { 1 << 21 };
+    let threads = if gpu.adapter.is_software() {
+        1 << 15
+    } else {
+        1 << 21
+    };
     let mut post = Post::new(gpu)?;
     post.resize(size)?;
     let mut scene = presets::scene("bench-free").expect("it is a preset");
@@ -113,14 +128,18 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
                 Default::default(),
             )
         });
-        pieces.into_iter().try_for_each(|piece| piece?.wait().map(drop))
+        pieces
+            .into_iter()
+            .try_for_each(|piece| piece?.wait().map(drop))
     };
     Ok(Limits {
         copy_gb_per_s: rig.copy_rate()?,
         read_gb_per_s: rig.gigabytes() / rig.seconds("read", rig.source.len() / 8)?,
-        arithmetic_gflops: FLOPS_A_THREAD * threads as f64 * 1e-9 / rig.seconds("arithmetic", threads)?,
+        arithmetic_gflops: FLOPS_A_THREAD * threads as f64 * 1e-9
+            / rig.seconds("arithmetic", threads)?,
         blur_ms: time_ops(gpu, &post.bloom(0.5))?,
-        upload_gb_per_s: rig.gigabytes() * 1e3 / median_ms(3, || gpu.wait(gpu.upload(&rig.destination, &host)?))?,
+        upload_gb_per_s: rig.gigabytes() * 1e3
+            / median_ms(3, || gpu.wait(gpu.upload(&rig.destination, &host)?))?,
         read_back_gb_per_s: rig.gigabytes() * 1e3 / median_ms(3, read_back)?,
         frames_read_back_per_s: frames_read_back(gpu, size)?,
         gpu_step_ms: gpu_step_ms(gpu, &scene)?,
@@ -142,9 +161,13 @@ fn frames_read_back(gpu: &Arc<Gpu>, size: UVec2) -> Result<f64> {
             engine.advance_by(1.0 / 60.0)?;
             engine.draw(Framing::new(size))?;
             returning.push_back(engine.download_picture()?);
-            returning.drain(..returning.len().saturating_sub(2)).try_for_each(|picture| picture.wait().map(drop))?;
+            returning
+                .drain(..returning.len().saturating_sub(2))
+                .try_for_each(|picture| picture.wait().map(drop))?;
         }
-        returning.iter().try_for_each(|picture| picture.wait().map(drop))
+        returning
+            .iter()
+            .try_for_each(|picture| picture.wait().map(drop))
     })?;
     Ok(f64::from(frames) * 1e3 / took)
 }
@@ -157,36 +180,66 @@ fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
         engine.end_frame();
     }
     engine.flush()?;
-    let times: Vec<_> =
-        engine.log.finished.iter().map(|frame| frame.total(crate::profile::Activity::Stepping)).collect();
+    let times: Vec<_> = engine
+        .log
+        .finished
+        .iter()
+        .map(|frame| frame.total(crate::profile::Activity::Stepping))
+        .collect();
     Ok(Some(median(&times)).filter(|time| *time > 0.0))
 }
 
 /// The same four forces and the same scheme as the kernel, written plainly for one core.
 fn cpu_step_ms(scene: &Scene) -> Result<f64> {
-    let [gravity, attractor, vortex, drag] = scene.list(Section::Force) else { panic!("bench-free has four forces") };
+    let [gravity, attractor, vortex, drag] = scene.list(Section::Force) else {
+        panic!("bench-free has four forces")
+    };
     let dt = scene[Section::Time].float("dt");
-    let (down, keep) = (gravity.vector("acceleration").as_vec3(), (-drag.float("coefficient") * dt).exp());
-    let (centre, pull, softening) =
-        (attractor.vector("position").as_vec3(), attractor.float("strength"), attractor.float("softening"));
+    let (down, keep) = (
+        gravity.vector("acceleration").as_vec3(),
+        (-drag.float("coefficient") * dt).exp(),
+    );
+    let (centre, pull, softening) = (
+        attractor.vector("position").as_vec3(),
+        attractor.float("strength"),
+        attractor.float("softening"),
+    );
     let (foot, axis, swirl, core) = (
         vortex.vector("position").as_vec3(),
         vortex.vector("axis").as_vec3(),
         vortex.float("strength"),
         vortex.float("radius"),
     );
-    let place = |index: u32| Vec3::new((index as f32).sin(), (index as f32 * 0.7).cos(), (index as f32 * 1.3).sin());
-    let mut front: Vec<(Vec4, Vec4)> = (0..scene.count()).map(|index| (place(index).extend(0.0), Vec4::ZERO)).collect();
+    let place = |index: u32| {
+        Vec3::new(
+            (index as f32).sin(),
+            (index as f32 * 0.7).cos(),
+            (index as f32 * 1.3).sin(),
+        )
+    };
+    let mut front: Vec<(Vec4, Vec4)> = (0..scene.count())
+        .map(|index| (place(index).extend(0.0), Vec4::ZERO))
+        .collect();
     let mut back = front.clone();
     median_ms(9, || {
         for ((position, velocity), next) in front.iter().zip(&mut back) {
             let middle = position.truncate() + 0.5 * dt * velocity.truncate();
-            let (towards, outward) = (centre - middle, (middle - foot).reject_from_normalized(axis));
-            let inverse = (towards.length_squared() + softening * softening).sqrt().recip();
-            let around = axis.cross(outward) * (2.0 * swirl * core / (outward.length_squared() + core * core));
-            let half_kick = 0.5 * dt * (down + towards * (pull * inverse * inverse * inverse) + around);
+            let (towards, outward) = (
+                centre - middle,
+                (middle - foot).reject_from_normalized(axis),
+            );
+            let inverse = (towards.length_squared() + softening * softening)
+                .sqrt()
+                .recip();
+            let around = axis.cross(outward)
+                * (2.0 * swirl * core / (outward.length_squared() + core * core));
+            let half_kick =
+                0.5 * dt * (down + towards * (pull * inverse * inverse * inverse) + around);
             let moved = (velocity.truncate() + half_kick) * keep + half_kick;
-            *next = ((middle + 0.5 * dt * moved).extend(position.w), moved.extend(velocity.w));
+            *next = (
+                (middle + 0.5 * dt * moved).extend(position.w),
+                moved.extend(velocity.w),
+            );
         }
         std::mem::swap(black_box(&mut front), &mut back);
         Ok(())

@@ -79,11 +79,20 @@ pub struct Engine {
 
 impl Engine {
     /// An `interactive` engine has a pointer, and warms a scene up over its first frames instead of at once.
-    pub fn new(gpu: &Arc<Gpu>, scene: &Scene, start: &Start, queues: QueueMode, interactive: bool) -> Result<Self> {
+    pub fn new(
+        gpu: &Arc<Gpu>,
+        scene: &Scene,
+        start: &Start,
+        queues: QueueMode,
+        interactive: bool,
+    ) -> Result<Self> {
         let simulation = Simulation::new(gpu, interactive)?;
         let mut engine = Self {
             gpu: gpu.clone(),
-            moment: Moment { shown: simulation.front(), lead: 0.0 },
+            moment: Moment {
+                shown: simulation.front(),
+                lead: 0.0,
+            },
             simulation,
             log: FrameLog::new(gpu, if interactive { 2 } else { 3 }),
             renderer: Renderer::new(gpu)?,
@@ -110,13 +119,20 @@ impl Engine {
     }
 
     pub fn set_queues(&mut self, mode: QueueMode) {
-        self.simulation.queue =
-            self.gpu.queue_for(if mode == QueueMode::Async { QueueId::Compute } else { QueueId::Graphics });
+        self.simulation.queue = self.gpu.queue_for(if mode == QueueMode::Async {
+            QueueId::Compute
+        } else {
+            QueueId::Graphics
+        });
     }
 
     /// The mode that really runs.
     pub fn queues(&self) -> QueueMode {
-        if self.simulation.queue == QueueId::Compute { QueueMode::Async } else { QueueMode::Single }
+        if self.simulation.queue == QueueId::Compute {
+            QueueMode::Async
+        } else {
+            QueueMode::Single
+        }
     }
 
     /// The simulated time of the picture.
@@ -130,10 +146,18 @@ impl Engine {
 
     fn restarted(&mut self, from_emitters: bool) {
         let clock = self.simulation.clock();
-        let warmup = if from_emitters { self.simulation.scene()[Section::Time].number("warmup") } else { 0.0 };
+        let warmup = if from_emitters {
+            self.simulation.scene()[Section::Time].number("warmup")
+        } else {
+            0.0
+        };
         self.warmup_left = (warmup / clock.dt).round() as u64;
-        (self.first_step, self.lead, self.follow, self.statistics) =
-            (clock.step + self.warmup_left, Lead::default(), DVec3::ZERO, None);
+        (self.first_step, self.lead, self.follow, self.statistics) = (
+            clock.step + self.warmup_left,
+            Lead::default(),
+            DVec3::ZERO,
+            None,
+        );
     }
 
     pub fn finish_warmup(&mut self) -> Result<()> {
@@ -166,12 +190,16 @@ impl Engine {
 
     /// Draws the state just made, and not the one before it. For exports, which need no overlap.
     pub fn show_newest(&mut self) {
-        self.moment = Moment { shown: self.simulation.front(), lead: self.lead.0 };
+        self.moment = Moment {
+            shown: self.simulation.front(),
+            lead: self.lead.0,
+        };
     }
 
     fn pump(&mut self, budget_ms: f64) -> Result<()> {
         let steps = self.simulation.pump(budget_ms)?;
-        self.log.count_steps(steps.into(), self.simulation.clock().dt);
+        self.log
+            .count_steps(steps.into(), self.simulation.clock().dt);
         Ok(())
     }
 
@@ -182,17 +210,25 @@ impl Engine {
             if !self.simulation.is_busy() {
                 // A second batch in one frame overwrites the slot that the first one read.
                 if !in_flight.is_empty() {
-                    self.moment = Moment { shown: self.simulation.front(), lead: 0.0 };
+                    self.moment = Moment {
+                        shown: self.simulation.front(),
+                        lead: 0.0,
+                    };
                 }
                 let batch = steps.min(self.simulation.steps_within(OFFSCREEN_SLICE_MS).into());
-                self.simulation.begin(batch as u32, OFFSCREEN_SLICE_MS, self.wants_statistics && batch == steps);
+                self.simulation.begin(
+                    batch as u32,
+                    OFFSCREEN_SLICE_MS,
+                    self.wants_statistics && batch == steps,
+                );
                 steps -= batch;
             }
             self.pump(OFFSCREEN_SLICE_MS)?;
             self.log.mark("submit steps");
             in_flight.push_back(self.gpu.latest(self.simulation.queue));
             if in_flight.len() > 3 {
-                self.gpu.wait(in_flight.pop_front().expect("it is not empty"))?;
+                self.gpu
+                    .wait(in_flight.pop_front().expect("it is not empty"))?;
                 self.log.mark_wait("wait for steps");
                 self.collect()?;
                 crate::interrupt::check()?;
@@ -233,12 +269,19 @@ impl Engine {
                 self.warmup_left -= steps;
                 steps
             } else {
-                let (most, dt) = (affordable.min(time.number("max_steps") as u64), self.simulation.clock().dt);
+                let (most, dt) = (
+                    affordable.min(time.number("max_steps") as u64),
+                    self.simulation.clock().dt,
+                );
                 self.is_slow = whole_steps(elapsed * time.number("scale"), dt) > most;
                 self.lead.advance(elapsed, time.number("scale"), dt, most)
             };
             if steps > 0 {
-                self.simulation.begin(steps as u32, LIVE_PIECE_MS.max(budget / 3.0), self.wants_statistics);
+                self.simulation.begin(
+                    steps as u32,
+                    LIVE_PIECE_MS.max(budget / 3.0),
+                    self.wants_statistics,
+                );
                 self.log.mark("record steps");
             }
         }
@@ -256,13 +299,22 @@ impl Engine {
     pub fn draw(&mut self, framing: Framing) -> Result<Buffer<u32>> {
         let pixels = framing.size.as_u64vec2().element_product() as usize;
         self.pictures.retain(|(picture, _)| picture.len() == pixels);
-        let oldest_is_free = self.pictures.front().map_or(Ok(false), |(_, read)| self.gpu.is_done(*read))?;
+        let oldest_is_free = self
+            .pictures
+            .front()
+            .map_or(Ok(false), |(_, read)| self.gpu.is_done(*read))?;
         let (picture, last_read) = match self.pictures.len() {
-            count if oldest_is_free || count >= 3 => self.pictures.pop_front().expect("it is not empty"),
-            _ => (Buffer::new(&self.gpu, "the picture", Purpose::Images, pixels)?, Ticket::default()),
+            count if oldest_is_free || count >= 3 => {
+                self.pictures.pop_front().expect("it is not empty")
+            }
+            _ => (
+                Buffer::new(&self.gpu, "the picture", Purpose::Images, pixels)?,
+                Ticket::default(),
+            ),
         };
         self.submit_drawing(framing, Some(&picture), last_read)?;
-        self.pictures.push_back((picture.clone(), Ticket::default()));
+        self.pictures
+            .push_back((picture.clone(), Ticket::default()));
         Ok(picture)
     }
 
@@ -275,15 +327,28 @@ impl Engine {
         }
     }
 
-    fn submit_drawing(&mut self, framing: Framing, picture: Option<&Buffer<u32>>, last_read: Ticket) -> Result<()> {
+    fn submit_drawing(
+        &mut self,
+        framing: Framing,
+        picture: Option<&Buffer<u32>>,
+        last_read: Ticket,
+    ) -> Result<()> {
         self.update_statistics()?;
         let scene = self.changes.look().unwrap_or(self.simulation.scene());
         let Moment { shown, lead } = &self.moment;
-        let shot =
-            Shot { scene, shown, lead: *lead, origin: self.simulation.start().origin(), follow: self.follow, framing };
+        let shot = Shot {
+            scene,
+            shown,
+            lead: *lead,
+            origin: self.simulation.start().origin(),
+            follow: self.follow,
+            framing,
+        };
         let ops = self.renderer.draw(&shot, picture)?;
         self.log.mark("record drawing");
-        let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
+        let ticket = self
+            .gpu
+            .submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
         self.simulation.read_submitted(shown, ticket);
         self.log.mark("submit drawing");
         Ok(())
@@ -293,7 +358,8 @@ impl Engine {
         let camera = &self.look()[Section::Camera];
         let (follows, target) = (camera.flag("follow"), camera.vector("target"));
         if std::mem::take(&mut self.wants_statistics) || follows {
-            self.survey.begin(&mut self.simulation, &self.moment.shown)?;
+            self.survey
+                .begin(&mut self.simulation, &self.moment.shown)?;
         }
         // An export waits, so that its pictures do not depend on timing.
         let exact = follows && !self.simulation.is_interactive();
@@ -304,26 +370,38 @@ impl Engine {
         if exact {
             self.log.mark_wait("wait for the centre of mass");
         }
-        let centre =
-            self.statistics.as_ref().filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
-        self.follow = self
-            .follow
-            .lerp(centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target), if exact { 1.0 } else { 0.2 });
+        let centre = self
+            .statistics
+            .as_ref()
+            .filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
+        self.follow = self.follow.lerp(
+            centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target),
+            if exact { 1.0 } else { 0.2 },
+        );
         Ok(())
     }
 
     /// Starts to read back the picture that was drawn last.
     pub fn download_picture(&mut self) -> Result<Download<u32>> {
         let (picture, last_read) = self.pictures.back_mut().expect("a picture has been drawn");
-        let download =
-            self.gpu.download(QueueId::Transfer, picture, 0..picture.len(), self.gpu.latest(QueueId::Graphics))?;
+        let download = self.gpu.download(
+            QueueId::Transfer,
+            picture,
+            0..picture.len(),
+            self.gpu.latest(QueueId::Graphics),
+        )?;
         *last_read = download.ticket();
         Ok(download)
     }
 
     /// Starts to read back the ends of the palette.
     pub fn download_color_range(&self) -> Result<Download<glam::Vec4>> {
-        self.gpu.download(QueueId::Graphics, self.renderer.color_range(), 0..1, Ticket::default())
+        self.gpu.download(
+            QueueId::Graphics,
+            self.renderer.color_range(),
+            0..1,
+            Ticket::default(),
+        )
     }
 
     /// What a report says of this run, but for the state's hash.
@@ -337,7 +415,10 @@ impl Engine {
                 vulkan: adapter.vulkan.clone(),
             },
             scene: name.into(),
-            scene_hash: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(scene.to_toml().as_bytes()) as u32),
+            scene_hash: format!(
+                "{:08x}",
+                xxhash_rust::xxh3::xxh3_64(scene.to_toml().as_bytes()) as u32
+            ),
             size: framing.size.into(),
             queues: self.queues().name().into(),
             particles: scene.count(),

@@ -23,7 +23,12 @@ pub struct Opening {
 
 impl Opening {
     pub fn preset(name: &str) -> Option<Self> {
-        Some(Self { name: name.into(), scene: presets::scene(name)?, start: Start::Emitters, path: None })
+        Some(Self {
+            name: name.into(),
+            scene: presets::scene(name)?,
+            start: Start::Emitters,
+            path: None,
+        })
     }
 
     /// A preset's name or a file's; without either, the default preset.
@@ -31,9 +36,15 @@ impl Opening {
         let name = name.unwrap_or(Path::new(presets::DEFAULT));
         match name.to_str().and_then(Self::preset) {
             Some(preset) => Ok(preset),
-            None if name.extension().is_none() && !name.exists() && name.components().count() < 2 => {
+            None if name.extension().is_none()
+                && !name.exists()
+                && name.components().count() < 2 =>
+            {
                 let name = name.to_string_lossy();
-                refuse!("there is no preset or file `{name}`; {}", presets::suggest(&name))
+                refuse!(
+                    "there is no preset or file `{name}`; {}",
+                    presets::suggest(&name)
+                )
             }
             None => Self::file(name),
         }
@@ -41,16 +52,25 @@ impl Opening {
 
     /// Whether a file holds a scene, as against points.
     pub fn is_scene(path: &Path) -> bool {
-        matches!(files::extension(path).as_str(), "toml" | "mote") || picture::read_scene(path).is_some()
+        matches!(files::extension(path).as_str(), "toml" | "mote")
+            || picture::read_scene(path).is_some()
     }
 
     pub fn file(path: &Path) -> Result<Self> {
         let shown = path.display().to_string();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let (mut scene, start, own_path) = match files::extension(path).as_str() {
             "mote" => {
                 let snapshot = Snapshot::load(path)?;
-                (Scene::parse(&snapshot.scene, &shown)?, Start::Snapshot(Arc::new(snapshot)), None)
+                (
+                    Scene::parse(&snapshot.scene, &shown)?,
+                    Start::Snapshot(Arc::new(snapshot)),
+                    None,
+                )
             }
             "png" if let Some(text) = picture::read_scene(path) => {
                 (Scene::parse(&text, &shown)?, Start::Emitters, None)
@@ -61,7 +81,12 @@ impl Opening {
             _ => (Scene::load(path)?, Start::Emitters, Some(path.to_owned())),
         };
         scene.set_folder(path);
-        Ok(Self { name, scene, start, path: own_path })
+        Ok(Self {
+            name,
+            scene,
+            start,
+            path: own_path,
+        })
     }
 
     /// A scene for points that came with none: they hold their shape, and return to it when pushed.
@@ -70,8 +95,18 @@ impl Opening {
                       [[force]]\nkind = 'drag'\ncoefficient = 2.5\n\n\
                       [[force]]\nkind = 'turbulence'\nstrength = 0\nfeatured = ['strength', 'size']\n";
         let scene = Scene::parse(forces, "").expect("it is valid");
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, scene, start: Start::Emitters, path: None }.with_points(points, true)
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Self {
+            name,
+            scene,
+            start: Start::Emitters,
+            path: None,
+        }
+        .with_points(points, true)
     }
 
     /// Starts from these points instead. With `reframe`, the camera and the brightness are set to suit them.
@@ -79,7 +114,9 @@ impl Opening {
         self.scene[Section::Particles].set("count", points.positions.len() as f64);
         if reframe {
             let (low, high) = points.extent();
-            let radius = Some(0.5 * low.distance(high)).filter(|radius| *radius > 0.0).unwrap_or(1.0);
+            let radius = Some(0.5 * low.distance(high))
+                .filter(|radius| *radius > 0.0)
+                .unwrap_or(1.0);
             frame_camera(&mut self.scene, 0.5 * (low + high), radius);
             let look = &mut self.scene[Section::Look];
             look.set("scale", 0.6 * radius);
@@ -90,10 +127,15 @@ impl Opening {
             }
             // A picture faces the camera.
             if high.z == low.z {
-                ["yaw", "pitch", "orbit"].into_iter().for_each(|angle| self.scene[Section::Camera].set(angle, 0.0));
+                ["yaw", "pitch", "orbit"]
+                    .into_iter()
+                    .for_each(|angle| self.scene[Section::Camera].set(angle, 0.0));
             }
         }
-        Self { start: Start::Points(Arc::new(points)), ..self }
+        Self {
+            start: Start::Points(Arc::new(points)),
+            ..self
+        }
     }
 }
 
@@ -101,5 +143,8 @@ impl Opening {
 pub fn frame_camera(scene: &mut Scene, centre: DVec3, radius: f64) {
     let camera = &mut scene[Section::Camera];
     camera.set("target", centre);
-    camera.set("distance", 1.05 * radius / (0.5 * camera.number("fov").to_radians()).sin());
+    camera.set(
+        "distance",
+        1.05 * radius / (0.5 * camera.number("fov").to_radians()).sin(),
+    );
 }

@@ -21,7 +21,11 @@ pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
     let pattern = pattern.to_str()?;
     pattern.rmatch_indices('%').find_map(|(at, _)| {
         let (width, after) = pattern[at + 1..].split_once('d')?;
-        let width = if width.is_empty() { 0 } else { width.parse().ok().filter(|width: &usize| *width <= 20)? };
+        let width = if width.is_empty() {
+            0
+        } else {
+            width.parse().ok().filter(|width: &usize| *width <= 20)?
+        };
         Some(format!("{}{number:0width$}{after}", &pattern[..at]).into())
     })
 }
@@ -29,9 +33,20 @@ pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
 /// Writes particles, or a snapshot, as the path's extension says.
 pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
     if files::extension(path) == "mote" {
-        let (text, clock) = (scene.to_portable_toml(), serde_json::to_value(&state.clock)?);
-        return Draft::new(path)?
-            .write(|out| Snapshot::write(out, text, clock, scene.count(), state.imported.as_deref(), state));
+        let (text, clock) = (
+            scene.to_portable_toml(),
+            serde_json::to_value(&state.clock)?,
+        );
+        return Draft::new(path)?.write(|out| {
+            Snapshot::write(
+                out,
+                text,
+                clock,
+                scene.count(),
+                state.imported.as_deref(),
+                state,
+            )
+        });
     }
     let format = ExportFormat::of(path)?;
     Draft::new(path)?.write(|out| format.write(out, state))
@@ -48,20 +63,36 @@ pub struct FrameWriter {
 impl FrameWriter {
     /// Refuses a bad name, and fails without ffmpeg, before any frame is made.
     pub fn new(path: &Path, framing: Framing, fps: f64, scene: &Scene) -> Result<Self> {
-        let mut video =
-            video::is_video(path).then(|| Video::start(path, framing.size, fps, framing.blue_first)).transpose()?;
+        let mut video = video::is_video(path)
+            .then(|| Video::start(path, framing.size, fps, framing.blue_first))
+            .transpose()?;
         if video.is_none() {
             if files::extension(path) != "png" {
-                refuse!("cannot tell the format of {}; end its name in .png, .mp4, .webm or .gif", path.display());
+                refuse!(
+                    "cannot tell the format of {}; end its name in .png, .mp4, .webm or .gif",
+                    path.display()
+                );
             }
             Draft::new(&numbered(path, 0).unwrap_or(path.to_owned()))?;
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if video.is_none() && numbered(path, 0).is_some() { cores.min(8) } else { 1 };
+        let threads = if video.is_none() && numbered(path, 0).is_some() {
+            cores.min(8)
+        } else {
+            1
+        };
         let (sender, receiver) = sync_channel::<(u64, Download<u32>)>(3);
-        let (receiver, scene) = (Arc::new(Mutex::new(receiver)), Arc::new(scene.to_portable_toml()));
+        let (receiver, scene) = (
+            Arc::new(Mutex::new(receiver)),
+            Arc::new(scene.to_portable_toml()),
+        );
         let spawn = |_| {
-            let (receiver, scene, path, mut video) = (receiver.clone(), scene.clone(), path.to_owned(), video.take());
+            let (receiver, scene, path, mut video) = (
+                receiver.clone(),
+                scene.clone(),
+                path.to_owned(),
+                video.take(),
+            );
             Task::spawn(move || {
                 let next = || receiver.lock().unwrap().recv();
                 while let Ok((number, frame)) = next() {
@@ -79,7 +110,11 @@ impl FrameWriter {
                 Ok(video)
             })
         };
-        Ok(Self { encoders: (0..threads).map(spawn).collect(), sender: Some(sender), written: 0 })
+        Ok(Self {
+            encoders: (0..threads).map(spawn).collect(),
+            sender: Some(sender),
+            written: 0,
+        })
     }
 
     /// Whether a path takes every frame, as against only the last.
@@ -93,7 +128,10 @@ impl FrameWriter {
 
     /// Blocks only while the encoders are several frames behind.
     pub fn write(&mut self, frame: Download<u32>) -> Result<()> {
-        let sent = self.sender.as_ref().is_some_and(|sender| sender.send((self.written, frame)).is_ok());
+        let sent = self
+            .sender
+            .as_ref()
+            .is_some_and(|sender| sender.send((self.written, frame)).is_ok());
         // An encoder ends early only when it fails.
         if !sent || self.encoders.iter().any(Task::is_finished) {
             self.join()?;
@@ -109,6 +147,8 @@ impl FrameWriter {
     fn join(&mut self) -> Result<Option<Video>> {
         self.sender = None;
         let results: Vec<_> = self.encoders.drain(..).map(Task::join).collect();
-        results.into_iter().try_fold(None, |video, result| Ok(video.or(result?)))
+        results
+            .into_iter()
+            .try_fold(None, |video, result| Ok(video.or(result?)))
     }
 }

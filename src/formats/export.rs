@@ -23,7 +23,10 @@ impl ExportFormat {
             "csv" => Ok(Self::Csv),
             "ply" => Ok(Self::Ply),
             "vtk" => Ok(Self::Vtk),
-            _ => refuse!("cannot tell the format of {}; end its name in .csv, .ply, .vtk or .mote", path.display()),
+            _ => refuse!(
+                "cannot tell the format of {}; end its name in .csv, .ply, .vtk or .mote",
+                path.display()
+            ),
         }
     }
 
@@ -49,11 +52,17 @@ fn write_csv(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
             }
             // The origin is whole, so the local value's own decimals are all that the sum needs.
             let text = local.to_string();
-            let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len().min(12));
+            let decimals = text
+                .split_once('.')
+                .map_or(0, |(_, decimals)| decimals.len().min(12));
             write!(line, ",{:.decimals$}", origin + text.parse::<f64>()?)?;
         }
         let ([vx, vy, vz], [red, green, blue]) = (particle.velocity.to_array(), particle.color());
-        writeln!(line, ",{vx},{vy},{vz},{},{red},{green},{blue}", source.mass(&particle))?;
+        writeln!(
+            line,
+            ",{vx},{vy},{vz},{},{red},{green},{blue}",
+            source.mass(&particle)
+        )?;
         Ok(out.write_all(&line)?)
     })
 }
@@ -69,7 +78,11 @@ fn count_alive(source: &dyn ParticleSource) -> Result<u32> {
 
 /// Positions far from zero go out as doubles.
 fn position_type(source: &dyn ParticleSource) -> &'static str {
-    if source.origin() == DVec3::ZERO { "float" } else { "double" }
+    if source.origin() == DVec3::ZERO {
+        "float"
+    } else {
+        "double"
+    }
 }
 
 /// One binary record a particle.
@@ -96,7 +109,12 @@ fn push_position(
     if origin == DVec3::ZERO {
         record.extend(particle.position.to_array().map(single).as_flattened());
     } else {
-        record.extend((particle.position.as_dvec3() + origin).to_array().map(double).as_flattened());
+        record.extend(
+            (particle.position.as_dvec3() + origin)
+                .to_array()
+                .map(double)
+                .as_flattened(),
+        );
     }
 }
 
@@ -106,15 +124,33 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
         "ply\nformat binary_little_endian 1.0\ncomment Motefield particles\nelement vertex {}",
         count_alive(source)?
     )?;
-    for (ty, names) in
-        [(position_type(source), "x y z"), ("float", "vx vy vz mass"), ("uchar", "red green blue"), ("uint", "id")]
-    {
-        names.split(' ').try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
+    for (ty, names) in [
+        (position_type(source), "x y z"),
+        ("float", "vx vy vz mass"),
+        ("uchar", "red green blue"),
+        ("uint", "id"),
+    ] {
+        names
+            .split(' ')
+            .try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
     }
     writeln!(out, "end_header")?;
     write_records(out, source, |particle, record| {
-        push_position(record, particle, source.origin(), f32::to_le_bytes, f64::to_le_bytes);
-        record.extend(particle.velocity.extend(source.mass(particle)).to_array().map(f32::to_le_bytes).as_flattened());
+        push_position(
+            record,
+            particle,
+            source.origin(),
+            f32::to_le_bytes,
+            f64::to_le_bytes,
+        );
+        record.extend(
+            particle
+                .velocity
+                .extend(source.mass(particle))
+                .to_array()
+                .map(f32::to_le_bytes)
+                .as_flattened(),
+        );
         record.extend(particle.color());
         record.extend(particle.id.to_le_bytes());
     })
@@ -128,20 +164,39 @@ fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
         position_type(source)
     )?;
     write_records(out, source, |particle, record| {
-        push_position(record, particle, source.origin(), f32::to_be_bytes, f64::to_be_bytes)
+        push_position(
+            record,
+            particle,
+            source.origin(),
+            f32::to_be_bytes,
+            f64::to_be_bytes,
+        )
     })?;
     // ParaView draws only points that belong to a cell.
     writeln!(out, "\nVERTICES {count} {}", 2 * u64::from(count))?;
-    (0..count).try_for_each(|index| out.write_all([1, index].map(u32::to_be_bytes).as_flattened()))?;
+    (0..count)
+        .try_for_each(|index| out.write_all([1, index].map(u32::to_be_bytes).as_flattened()))?;
     writeln!(out, "\nPOINT_DATA {count}\nVECTORS velocity float")?;
     write_records(out, source, |particle, record| {
-        record.extend(particle.velocity.to_array().map(f32::to_be_bytes).as_flattened())
+        record.extend(
+            particle
+                .velocity
+                .to_array()
+                .map(f32::to_be_bytes)
+                .as_flattened(),
+        )
     })?;
     writeln!(out, "\nCOLOR_SCALARS color 3")?;
-    write_records(out, source, |particle, record| record.extend(particle.color()))?;
+    write_records(out, source, |particle, record| {
+        record.extend(particle.color())
+    })?;
     writeln!(out, "\nFIELD attributes 2\nmass 1 {count} float")?;
-    write_records(out, source, |particle, record| record.extend(source.mass(particle).to_be_bytes()))?;
+    write_records(out, source, |particle, record| {
+        record.extend(source.mass(particle).to_be_bytes())
+    })?;
     writeln!(out, "\nid 1 {count} unsigned_int")?;
-    write_records(out, source, |particle, record| record.extend(particle.id.to_be_bytes()))?;
+    write_records(out, source, |particle, record| {
+        record.extend(particle.id.to_be_bytes())
+    })?;
     Ok(writeln!(out)?)
 }

@@ -37,7 +37,12 @@ fn vector_of(word: &Word) -> Vec3 {
 }
 
 fn word_of(vector: Vec3, last: u32) -> Word {
-    [vector.x.to_bits(), vector.y.to_bits(), vector.z.to_bits(), last]
+    [
+        vector.x.to_bits(),
+        vector.y.to_bits(),
+        vector.z.to_bits(),
+        last,
+    ]
 }
 
 pub struct Particle {
@@ -69,13 +74,19 @@ pub struct Piece<'a> {
 
 impl Piece<'_> {
     pub fn living(&self) -> impl Iterator<Item = Particle> {
-        let slots = self.positions.iter().zip(self.velocities).zip(self.first_id..);
-        slots.filter(|((_, velocity), _)| velocity[3] & DEAD == 0).map(|((position, velocity), id)| Particle {
-            id,
-            position: vector_of(position),
-            velocity: vector_of(velocity),
-            tag: velocity[3],
-        })
+        let slots = self
+            .positions
+            .iter()
+            .zip(self.velocities)
+            .zip(self.first_id..);
+        slots
+            .filter(|((_, velocity), _)| velocity[3] & DEAD == 0)
+            .map(|((position, velocity), id)| Particle {
+                id,
+                position: vector_of(position),
+                velocity: vector_of(velocity),
+                tag: velocity[3],
+            })
     }
 }
 
@@ -111,7 +122,10 @@ impl Input<BufReader<std::fs::File>> {
             if meta.is_dir() {
                 return Err(std::io::ErrorKind::IsADirectory.into());
             }
-            Ok(Self::new(BufReader::with_capacity(1 << 18, file), meta.len()))
+            Ok(Self::new(
+                BufReader::with_capacity(1 << 18, file),
+                meta.len(),
+            ))
         };
         open().map_err(|error| crate::error::cannot_read(path, &error))
     }
@@ -122,7 +136,12 @@ impl<R: BufRead> Input<R> {
     const LONGEST_LINE: u64 = 64 << 20;
 
     fn new(reader: R, length: u64) -> Self {
-        Self { reader, length, offset: 0, line: 0 }
+        Self {
+            reader,
+            length,
+            offset: 0,
+            line: 0,
+        }
     }
 
     fn left(&self) -> u64 {
@@ -141,13 +160,20 @@ impl<R: BufRead> Input<R> {
             .map_err(|error| error.to_string())? as u64;
         self.offset += read;
         self.line += u64::from(read > 0);
-        if read == Self::LONGEST_LINE { Err(self.at_line("it is too long to be text")) } else { Ok(read > 0) }
+        if read == Self::LONGEST_LINE {
+            Err(self.at_line("it is too long to be text"))
+        } else {
+            Ok(read > 0)
+        }
     }
 
     fn read_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Problem> {
-        self.reader
-            .read_exact(bytes)
-            .map_err(|_| format!("the file is cut off: it ends at byte {}, within its data", self.length))?;
+        self.reader.read_exact(bytes).map_err(|_| {
+            format!(
+                "the file is cut off: it ends at byte {}, within its data",
+                self.length
+            )
+        })?;
         self.offset += bytes.len() as u64;
         Ok(())
     }
@@ -180,16 +206,27 @@ pub struct Sampling {
 
 pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
     let mut input = Input::open(path)?;
-    let start: Vec<u8> = input.peek().unwrap_or_default().iter().take(32).map(u8::to_ascii_lowercase).collect();
+    let start: Vec<u8> = input
+        .peek()
+        .unwrap_or_default()
+        .iter()
+        .take(32)
+        .map(u8::to_ascii_lowercase)
+        .collect();
     let start = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start);
     let read = match files::extension(path).as_str() {
-        _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => ply::read(input, sampling),
+        _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => {
+            ply::read(input, sampling)
+        }
         _ if start.starts_with(b"# vtk") => vtk::read(input),
         "ply" => ply::read(input, sampling),
         "vtk" => vtk::read(input),
         "obj" => mesh::read_obj(input, sampling.count),
         "png" | "jpg" | "jpeg" => picture::read_points(input.reader, sampling.count),
-        "mote" | "toml" => refuse!("{} is a scene, not points; give it as the SCENE argument", path.display()),
+        "mote" | "toml" => refuse!(
+            "{} is a scene, not points; give it as the SCENE argument",
+            path.display()
+        ),
         _ => table::read(input),
     };
     match read {

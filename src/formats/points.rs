@@ -34,7 +34,12 @@ impl Points {
         self.positions
             .iter()
             .zip(&self.velocities)
-            .map(|(position, velocity)| (vector_of(position).as_dvec3() + self.origin, velocity[3] & 0xff_ffff))
+            .map(|(position, velocity)| {
+                (
+                    vector_of(position).as_dvec3() + self.origin,
+                    velocity[3] & 0xff_ffff,
+                )
+            })
     }
 }
 
@@ -43,7 +48,9 @@ impl Points {
 pub(super) struct Role(pub usize);
 
 impl Role {
-    pub const NAMES: [&str; 10] = ["x", "y", "z", "vx", "vy", "vz", "mass", "red", "green", "blue"];
+    pub const NAMES: [&str; 10] = [
+        "x", "y", "z", "vx", "vy", "vz", "mass", "red", "green", "blue",
+    ];
     pub const VELOCITY: usize = 3;
     pub const MASS: usize = 6;
     pub const COLOR: usize = 7;
@@ -51,10 +58,21 @@ impl Role {
     /// Knows the spellings of ParaView, CloudCompare, spreadsheets and our own files. A unit in brackets is ignored.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.split(['(', '[']).next()?.to_lowercase();
-        let name: String = name.chars().filter(|letter| letter.is_alphanumeric()).collect();
-        let axis = |rest: &str| ["x", "y", "z", "0", "1", "2"].iter().position(|axis| *axis == rest).map(|at| at % 3);
-        let vector =
-            |stems: &[&str]| stems.iter().find_map(|stem| axis(name.strip_prefix(stem).or(name.strip_suffix(stem))?));
+        let name: String = name
+            .chars()
+            .filter(|letter| letter.is_alphanumeric())
+            .collect();
+        let axis = |rest: &str| {
+            ["x", "y", "z", "0", "1", "2"]
+                .iter()
+                .position(|axis| *axis == rest)
+                .map(|at| at % 3)
+        };
+        let vector = |stems: &[&str]| {
+            stems
+                .iter()
+                .find_map(|stem| axis(name.strip_prefix(stem).or(name.strip_suffix(stem))?))
+        };
         let index = match name.as_str() {
             "x" | "easting" => 0,
             "y" | "northing" => 1,
@@ -64,8 +82,17 @@ impl Role {
             "g" | "green" | "diffusegreen" | "rgb1" | "color1" | "colors1" => Self::COLOR + 1,
             "b" | "blue" | "diffuseblue" | "rgb2" | "color2" | "colors2" => Self::COLOR + 2,
             "p0" | "p1" | "p2" | "v0" | "v1" | "v2" => return None,
-            _ => vector(&["points", "point", "position", "pos", "p", "coord", "coordinate", "coordinates"])
-                .or(vector(&["velocities", "velocity", "vel", "v"]).map(|axis| Self::VELOCITY + axis))?,
+            _ => vector(&[
+                "points",
+                "point",
+                "position",
+                "pos",
+                "p",
+                "coord",
+                "coordinate",
+                "coordinates",
+            ])
+            .or(vector(&["velocities", "velocity", "vel", "v"]).map(|axis| Self::VELOCITY + axis))?,
         };
         Some(Self(index))
     }
@@ -110,13 +137,24 @@ fn tag_of(bytes: Vec3) -> u32 {
 impl Builder {
     /// For rows that have these roles. Refuses a role that stands twice.
     pub fn for_roles(roles: &[Option<Role>], capacity: usize) -> Result<Self, Problem> {
-        let times = |index: usize| roles.iter().filter(|role| **role == Some(Role(index))).count();
+        let times = |index: usize| {
+            roles
+                .iter()
+                .filter(|role| **role == Some(Role(index)))
+                .count()
+        };
         let colored = (Role::COLOR..Role::COLOR + 3).all(|index| times(index) == 1);
         if let Some(twice) = (0..Role::COLOR).find(|index| times(*index) > 1) {
-            return Err(format!("two columns both mean `{}`; rename or remove one", Role::NAMES[twice]));
+            return Err(format!(
+                "two columns both mean `{}`; rename or remove one",
+                Role::NAMES[twice]
+            ));
         }
         if let Some(missing) = (0..2).find(|index| times(*index) == 0) {
-            return Err(format!("there is no `{}` among the columns", Role::NAMES[missing]));
+            return Err(format!(
+                "there is no `{}` among the columns",
+                Role::NAMES[missing]
+            ));
         }
         Ok(Self {
             positions: Vec::with_capacity(capacity),
@@ -128,10 +166,13 @@ impl Builder {
 
     pub fn check(value: f64, role: usize) -> Result<(), Problem> {
         match value {
-            _ if !(value as f32).is_finite() => {
-                Err(format!("`{}` is {value:e}, and must be a finite number below 3e38", Role::NAMES[role]))
+            _ if !(value as f32).is_finite() => Err(format!(
+                "`{}` is {value:e}, and must be a finite number below 3e38",
+                Role::NAMES[role]
+            )),
+            ..0.0 if role == Role::MASS => {
+                Err(format!("`mass` is {value}, and cannot be negative"))
             }
-            ..0.0 if role == Role::MASS => Err(format!("`mass` is {value}, and cannot be negative")),
             _ => Ok(()),
         }
     }
@@ -140,7 +181,9 @@ impl Builder {
     pub fn push(&mut self, row: &Row) -> Result<(), Problem> {
         // One sum finds nearly every sound row at once.
         if !(row.iter().map(|value| value.abs()).sum::<f64>() < 1e38 && row[Role::MASS] >= 0.0) {
-            row.iter().enumerate().try_for_each(|(role, value)| Self::check(*value, role))?;
+            row.iter()
+                .enumerate()
+                .try_for_each(|(role, value)| Self::check(*value, role))?;
         }
         let (index, vector) = (self.len(), |first: usize| DVec3::from_slice(&row[first..]));
         self.push_position(vector(0));
@@ -167,7 +210,8 @@ impl Builder {
     }
 
     pub fn position(&self, index: usize) -> DVec3 {
-        vector_of(&self.positions[index]).as_dvec3() + self.remainders.get(index).copied().unwrap_or_default()
+        vector_of(&self.positions[index]).as_dvec3()
+            + self.remainders.get(index).copied().unwrap_or_default()
     }
 
     pub fn set_velocity(&mut self, index: usize, velocity: Vec3) {
@@ -186,28 +230,53 @@ impl Builder {
 
     /// On the file's own scale.
     pub fn color(&self, index: usize) -> Vec3 {
-        let bytes =
-            || Vec3::from_slice(&self.velocities.get(index).unwrap_or(&AT_REST)[3].to_le_bytes().map(f32::from));
-        if self.colors_are_bytes { bytes() } else { self.loose_colors.get(index).copied().unwrap_or_default() }
+        let bytes = || {
+            Vec3::from_slice(
+                &self.velocities.get(index).unwrap_or(&AT_REST)[3]
+                    .to_le_bytes()
+                    .map(f32::from),
+            )
+        };
+        if self.colors_are_bytes {
+            bytes()
+        } else {
+            self.loose_colors.get(index).copied().unwrap_or_default()
+        }
     }
 
     pub fn finish(mut self) -> Points {
         let (count, (low, high)) = (self.len(), corners(&self.positions));
         let centre = (0.5 * low + 0.5 * high).round();
-        let is_far =
-            centre.abs().cmpgt((4.0 * (high - low)).max(DVec3::splat(FAR))) & centre.abs().cmplt(DVec3::splat(1e14));
+        let is_far = centre
+            .abs()
+            .cmpgt((4.0 * (high - low)).max(DVec3::splat(FAR)))
+            & centre.abs().cmplt(DVec3::splat(1e14));
         let origin = DVec3::select(is_far, centre, DVec3::ZERO);
         for index in (0..count).take_while(|_| is_far.any()) {
             self.positions[index] = word_of((self.position(index) - origin).as_vec3(), 0);
         }
         self.velocities.resize(count, AT_REST);
-        let brightest = self.loose_colors.iter().map(|color| color.max_element()).fold(0.0, f32::max);
-        let white = [1.0, 255.0].into_iter().find(|white| brightest <= *white).unwrap_or(65_535.0);
+        let brightest = self
+            .loose_colors
+            .iter()
+            .map(|color| color.max_element())
+            .fold(0.0, f32::max);
+        let white = [1.0, 255.0]
+            .into_iter()
+            .find(|white| brightest <= *white)
+            .unwrap_or(65_535.0);
         self.velocities
             .iter_mut()
             .zip(&self.loose_colors)
             .for_each(|(word, color)| word[3] = tag_of(*color * (255.0 / white)));
-        self.masses.resize(if self.masses.iter().all(|mass| *mass == 1.0) { 0 } else { count }, 1.0);
+        self.masses.resize(
+            if self.masses.iter().all(|mass| *mass == 1.0) {
+                0
+            } else {
+                count
+            },
+            1.0,
+        );
         Points {
             origin,
             positions: self.positions,
@@ -221,6 +290,9 @@ impl Builder {
 
 fn corners(positions: &[Word]) -> (DVec3, DVec3) {
     let widen = |(low, high): (Vec3, Vec3), position: Vec3| (low.min(position), high.max(position));
-    let (low, high) = positions.iter().map(vector_of).fold((Vec3::MAX, Vec3::MIN), widen);
+    let (low, high) = positions
+        .iter()
+        .map(vector_of)
+        .fold((Vec3::MAX, Vec3::MIN), widen);
     (low.as_dvec3(), high.as_dvec3())
 }

@@ -85,7 +85,12 @@ pub(super) struct Numbers<R> {
 
 impl<R: BufRead> Numbers<R> {
     pub fn new(input: Input<R>) -> Self {
-        Self { input, encoding: Encoding::Text, line: Vec::new(), used: 0 }
+        Self {
+            input,
+            encoding: Encoding::Text,
+            line: Vec::new(),
+            used: 0,
+        }
     }
 
     /// The next line as words. Refuses to pass over numbers that are left in the last one.
@@ -121,7 +126,11 @@ impl<R: BufRead> Numbers<R> {
 
     /// The fewest bytes that one value can take.
     pub fn least_bytes(&self, ty: Scalar) -> u64 {
-        if self.encoding == Encoding::Text { 2 } else { ty.size() as u64 }
+        if self.encoding == Encoding::Text {
+            2
+        } else {
+            ty.size() as u64
+        }
     }
 
     pub fn next(&mut self, ty: Scalar) -> Result<f64, Problem> {
@@ -136,7 +145,9 @@ impl<R: BufRead> Numbers<R> {
                 let word = rest.split(u8::is_ascii_whitespace).next().unwrap_or(rest);
                 self.used = self.line.len() - rest.len() + word.len();
                 let word = String::from_utf8_lossy(word);
-                return word.parse().map_err(|_| self.here(format!("{} is not a number", quote(&word))));
+                return word
+                    .parse()
+                    .map_err(|_| self.here(format!("{} is not a number", quote(&word))));
             }
             self.used = 0;
             if !self.input.read_line(&mut self.line)? {
@@ -148,5 +159,6 @@ impl<R: BufRead> Numbers<R> {
 
 /// A count in a header.
 pub(super) fn count(word: &str) -> Result<u64, Problem> {
-    word.parse().map_err(|_| format!("{} is not a count", quote(word)))
+    word.parse()
+        .map_err(|_| format!("{} is not a count", quote(word)))
 }

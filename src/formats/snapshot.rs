@@ -52,10 +52,23 @@ impl Snapshot {
             checksum.update(bytes);
             out.write_all(bytes)
         };
-        let about =
-            imported.map(|points| Imported { origin: points.origin.to_array(), has_masses: !points.masses.is_empty() });
-        let header = serde_json::to_vec(&Header { scene, clock, count, imported: about })?;
-        put(&[&MAGIC[..], &FORMAT.to_le_bytes(), &(header.len() as u32).to_le_bytes(), &header].concat())?;
+        let about = imported.map(|points| Imported {
+            origin: points.origin.to_array(),
+            has_masses: !points.masses.is_empty(),
+        });
+        let header = serde_json::to_vec(&Header {
+            scene,
+            clock,
+            count,
+            imported: about,
+        })?;
+        put(&[
+            &MAGIC[..],
+            &FORMAT.to_le_bytes(),
+            &(header.len() as u32).to_le_bytes(),
+            &header,
+        ]
+        .concat())?;
         state.for_each_piece(&mut |piece| Ok(put(bytemuck::cast_slice(piece.positions))?))?;
         state.for_each_piece(&mut |piece| Ok(put(bytemuck::cast_slice(piece.velocities))?))?;
         if let Some(points) = imported {
@@ -70,7 +83,10 @@ impl Snapshot {
     }
 
     pub(super) fn read(input: Input<impl BufRead>) -> Result<Self, Problem> {
-        let mut file = Checked { input, checksum: Xxh3::new() };
+        let mut file = Checked {
+            input,
+            checksum: Xxh3::new(),
+        };
         if file.input.left() < 16 || file.take::<u8>(8, "bytes")? != MAGIC {
             return Err("this is not a Motefield snapshot".into());
         }
@@ -80,20 +96,38 @@ impl Snapshot {
                 "it is a snapshot of format {format}, and this version reads format {FORMAT}; update Motefield"
             ));
         }
-        let header: Header = serde_json::from_slice(&file.take(header_bytes, "bytes of header")?)
-            .map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
-        let (positions, velocities) = (file.take(header.count, "particles")?, file.take(header.count, "particles")?);
+        let header: Header =
+            serde_json::from_slice(&file.take(header_bytes, "bytes of header")?)
+                .map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
+        let (positions, velocities) = (
+            file.take(header.count, "particles")?,
+            file.take(header.count, "particles")?,
+        );
         let mut imported = None;
         if let Some(about) = header.imported {
             let positions = file.take(header.count, "homes")?;
             let masses = file.take(if about.has_masses { header.count } else { 0 }, "masses")?;
-            imported = Some(Arc::new(Points { origin: about.origin.into(), positions, masses, ..Default::default() }));
+            imported = Some(Arc::new(Points {
+                origin: about.origin.into(),
+                positions,
+                masses,
+                ..Default::default()
+            }));
         }
         let expected = file.checksum.digest();
         if file.take::<u64>(1, "checksum")? != [expected] || file.input.left() > 0 {
-            return Err(format!("the checksum at byte {} does not match; the file is damaged", file.input.offset - 8));
+            return Err(format!(
+                "the checksum at byte {} does not match; the file is damaged",
+                file.input.offset - 8
+            ));
         }
-        Ok(Self { scene: header.scene, clock: header.clock, positions, velocities, imported })
+        Ok(Self {
+            scene: header.scene,
+            clock: header.clock,
+            positions,
+            velocities,
+            imported,
+        })
     }
 }
 
@@ -104,9 +138,11 @@ struct Checked<R> {
 
 impl<R: BufRead> Checked<R> {
     fn take<T: bytemuck::Pod>(&mut self, count: u32, what: &str) -> Result<Vec<T>, Problem> {
-        self.input.check_claim(count.into(), size_of::<T>() as u64, what)?;
+        self.input
+            .check_claim(count.into(), size_of::<T>() as u64, what)?;
         let mut items = vec![T::zeroed(); count as usize];
-        self.input.read_bytes(bytemuck::cast_slice_mut(&mut items))?;
+        self.input
+            .read_bytes(bytemuck::cast_slice_mut(&mut items))?;
         self.checksum.update(bytemuck::cast_slice(&items));
         Ok(items)
     }

@@ -27,44 +27,76 @@ fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
             _ => field.trim().trim_matches(['"', '\'']).trim(),
         }
     };
-    line.as_bytes().split(ends_field).map(field).filter(move |field| separator != ' ' || !field.is_empty())
+    line.as_bytes()
+        .split(ends_field)
+        .map(field)
+        .filter(move |field| separator != ' ' || !field.is_empty())
 }
 
 /// A comment's text, if the line is one.
 fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start_matches([' ', '"']);
-    let text = ["#", "//", "%"].iter().find_map(|mark| line.strip_prefix(mark))?;
+    let text = ["#", "//", "%"]
+        .iter()
+        .find_map(|mark| line.strip_prefix(mark))?;
     // A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment.
     let is_row = |separator: &char| {
         let mut fields = split(text, *separator);
-        let is_error =
-            |cell: &str| cell.starts_with("N/A") || cell.starts_with('#') || cell.ends_with(['!', '?']) || cell == "NV";
-        fields.next().is_some_and(|cell| is_error(cell) && !cell.contains(' '))
+        let is_error = |cell: &str| {
+            cell.starts_with("N/A")
+                || cell.starts_with('#')
+                || cell.ends_with(['!', '?'])
+                || cell == "NV"
+        };
+        fields
+            .next()
+            .is_some_and(|cell| is_error(cell) && !cell.contains(' '))
             && fields.filter(|field| number(field).is_some()).count() >= 2
     };
     (!SEPARATORS.iter().any(is_row)).then_some(text)
 }
 
 fn is_blank(line: &str) -> bool {
-    line.chars()
-        .all(|letter| letter.is_whitespace() || SEPARATORS.contains(&letter) || matches!(letter, '"' | '\u{1a}'))
+    line.chars().all(|letter| {
+        letter.is_whitespace() || SEPARATORS.contains(&letter) || matches!(letter, '"' | '\u{1a}')
+    })
 }
 
 /// A number, and the decimal mark that it showed.
 fn number(field: &str) -> Option<(f64, Option<char>)> {
     if let Ok(number) = field.parse() {
-        return Some((number, field.bytes().any(|byte| byte == b'.').then_some('.')));
+        return Some((
+            number,
+            field.bytes().any(|byte| byte == b'.').then_some('.'),
+        ));
     }
     // A spreadsheet's minus, and Fortran's exponent.
     let field = field.replace('−', "-").replace(['d', 'D'], "e");
-    let mark = field.chars().rev().find(|letter| matches!(letter, '.' | ','));
-    let (whole, fraction) = mark.and_then(|mark| field.rsplit_once(mark)).unwrap_or((&field, ""));
+    let mark = field
+        .chars()
+        .rev()
+        .find(|letter| matches!(letter, '.' | ','));
+    let (whole, fraction) = mark
+        .and_then(|mark| field.rsplit_once(mark))
+        .unwrap_or((&field, ""));
     // Thousands may be grouped, in threes, by the other mark or by a space or an apostrophe.
-    let mut groups =
-        whole.split(|letter| matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark);
+    let mut groups = whole.split(|letter| {
+        matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark
+    });
     let first = groups.next()?.to_owned();
-    let whole = groups.try_fold(first, |digits, group| (group.len() == 3).then(|| digits + group))?;
-    Some((if mark.is_some() { format!("{whole}.{fraction}") } else { whole }.parse().ok()?, mark))
+    let whole = groups.try_fold(first, |digits, group| {
+        (group.len() == 3).then(|| digits + group)
+    })?;
+    Some((
+        if mark.is_some() {
+            format!("{whole}.{fraction}")
+        } else {
+            whole
+        }
+        .parse()
+        .ok()?,
+        mark,
+    ))
 }
 
 struct Layout {
@@ -77,7 +109,8 @@ impl Layout {
     fn from_header(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
             // Split at spaces, a unit in brackets would pass for a column.
-            let names = split(line, separator).filter(|name| separator != ' ' || !name.starts_with(['(', '[']));
+            let names = split(line, separator)
+                .filter(|name| separator != ' ' || !name.starts_with(['(', '[']));
             let roles: Vec<_> = names.map(Role::named).collect();
             (roles.contains(&Some(Role(0))) && roles.contains(&Some(Role(1)))).then_some(Self {
                 separator,
@@ -90,12 +123,16 @@ impl Layout {
     fn from_numbers(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
             let fields: Vec<_> = split(line.trim_end_matches(separator), separator).collect();
-            let roles = (0..fields.len()).map(|index| (index < 3).then_some(Role(index))).collect();
-            (fields.len() >= 3 && fields.iter().all(|field| number(field).is_some())).then_some(Self {
-                separator,
-                roles,
-                has_header: false,
-            })
+            let roles = (0..fields.len())
+                .map(|index| (index < 3).then_some(Role(index)))
+                .collect();
+            (fields.len() >= 3 && fields.iter().all(|field| number(field).is_some())).then_some(
+                Self {
+                    separator,
+                    roles,
+                    has_header: false,
+                },
+            )
         })
     }
 }
@@ -111,7 +148,12 @@ struct Table {
 
 impl Table {
     fn new(layout: Layout) -> Result<Self, Problem> {
-        Ok(Self { builder: Builder::for_roles(&layout.roles, 0)?, layout, marks: [None, None], sure_of_commas: false })
+        Ok(Self {
+            builder: Builder::for_roles(&layout.roles, 0)?,
+            layout,
+            marks: [None, None],
+            sure_of_commas: false,
+        })
     }
 
     fn row(&mut self, line: &str, line_number: u64) -> Result<(), Problem> {
@@ -143,20 +185,31 @@ impl Table {
             };
             row[role] = value;
             if let Some(mark) = mark {
-                self.marks[usize::from(mark == ',')].get_or_insert_with(|| (field.into(), line_number));
+                self.marks[usize::from(mark == ',')]
+                    .get_or_insert_with(|| (field.into(), line_number));
                 self.sure_of_commas |= mark == ','
                     && (field.contains('.')
                         || field.trim_start_matches('-').starts_with('0')
-                        || field.rsplit(',').next().is_some_and(|decimals| decimals.len() != 3));
+                        || field
+                            .rsplit(',')
+                            .next()
+                            .is_some_and(|decimals| decimals.len() != 3));
             }
         }
         let needed = if self.layout.has_header {
-            self.layout.roles.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+            self.layout
+                .roles
+                .iter()
+                .rposition(Option::is_some)
+                .map_or(0, |last| last + 1)
         } else {
             self.layout.roles.len()
         };
         if fields < needed {
-            return Err(format!("it has {fields} of the {} columns; the file may be cut off", self.layout.roles.len()));
+            return Err(format!(
+                "it has {fields} of the {} columns; the file may be cut off",
+                self.layout.roles.len()
+            ));
         }
         self.builder.push(&row)
     }
@@ -188,20 +241,35 @@ impl Table {
             return Err("there is no header, and the first column counts the rows, so it may be an id or x; add a header such as `id,x,y,z`".into());
         }
         let note = match () {
-            _ if extra => Some("it has no header, so the first three columns are x, y and z and the rest are ignored"),
-            _ if !self.layout.roles.contains(&Some(Role(2))) => Some("it has no `z` column, so z is 0"),
+            _ if extra => Some(
+                "it has no header, so the first three columns are x, y and z and the rest are ignored",
+            ),
+            _ if !self.layout.roles.contains(&Some(Role(2))) => {
+                Some("it has no `z` column, so z is 0")
+            }
             _ => None,
         };
-        Ok(Points { note: note.map(String::from), ..self.builder.finish() })
+        Ok(Points {
+            note: note.map(String::from),
+            ..self.builder.finish()
+        })
     }
 }
 
 /// Refuses a line above the table that is a damaged row or an unknown header, and not a title.
 fn check_title(line: &str, layout: &Layout) -> Result<(), Problem> {
-    let fields: Vec<_> = split(line, layout.separator).filter(|field| !field.is_empty()).collect();
-    let numbers = fields.iter().filter(|field| number(field).is_some()).count();
+    let fields: Vec<_> = split(line, layout.separator)
+        .filter(|field| !field.is_empty())
+        .collect();
+    let numbers = fields
+        .iter()
+        .filter(|field| number(field).is_some())
+        .count();
     if numbers >= 2 && 2 * numbers >= fields.len() {
-        return Err(format!("{} looks like a row, but does not fit the rows below it", quote(line)));
+        return Err(format!(
+            "{} looks like a row, but does not fit the rows below it",
+            quote(line)
+        ));
     } else if !layout.has_header
         && fields.len() == layout.roles.len()
         && (layout.separator != ' ' || fields.iter().all(|field| field.len() <= 4))
@@ -219,7 +287,10 @@ pub(super) fn read(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
         return read_lines(input);
     }
     let mut bytes = Vec::new();
-    input.reader.read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    input
+        .reader
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
     let text = text::decode(&bytes);
     read_lines(Input::new(text.as_bytes(), text.len() as u64))
 }
@@ -231,14 +302,19 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
     let mut header: Option<(Layout, bool, u64)> = None;
     let mut table: Option<Table> = None;
     while input.read_line(&mut bytes)? {
-        let line = std::str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
-        let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        let line = std::str::from_utf8(&bytes)
+            .map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
+        let line = line
+            .trim_start_matches('\u{feff}')
+            .trim_end_matches(['\r', '\n']);
         if is_blank(line) {
             continue;
         }
         if table.is_none() {
             if let Some(layout) = Layout::from_header(comment(line).unwrap_or(line)) {
-                if comment(line).is_none() || header.as_ref().is_none_or(|(_, commented, _)| *commented) {
+                if comment(line).is_none()
+                    || header.as_ref().is_none_or(|(_, commented, _)| *commented)
+                {
                     header = Some((layout, comment(line).is_some(), input.line));
                 }
                 continue;
@@ -250,10 +326,20 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
                     continue;
                 }
                 // A commented header counts only if it fits the rows.
-                (Some((layout, true, at)), Some(rows)) if layout.roles.len() == rows.roles.len() => {
-                    (Layout { separator: rows.separator, ..layout }, at)
+                (Some((layout, true, at)), Some(rows))
+                    if layout.roles.len() == rows.roles.len() =>
+                {
+                    (
+                        Layout {
+                            separator: rows.separator,
+                            ..layout
+                        },
+                        at,
+                    )
                 }
-                (Some((layout, commented, at)), rows) if !commented || rows.is_none() => (layout, at),
+                (Some((layout, commented, at)), rows) if !commented || rows.is_none() => {
+                    (layout, at)
+                }
                 (_, Some(rows)) => (rows, input.line),
                 _ if titles.len() < MOST_TITLE_LINES => {
                     titles.push((line.to_owned(), input.line));
@@ -268,7 +354,9 @@ fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
         }
         let table = table.as_mut().expect("it was just made");
         if comment(line).is_none() {
-            table.row(line, input.line).map_err(|problem| input.at_line(problem))?;
+            table
+                .row(line, input.line)
+                .map_err(|problem| input.at_line(problem))?;
         }
     }
     match (table, titles.first()) {

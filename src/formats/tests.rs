@@ -3,7 +3,10 @@ use proptest::prelude::*;
 use super::*;
 use crate::testing::{self, property};
 
-const SAMPLING: Sampling = Sampling { count: 4000, surface: true };
+const SAMPLING: Sampling = Sampling {
+    count: 4000,
+    surface: true,
+};
 
 fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<Points> {
     let folder = tempfile::tempdir().unwrap();
@@ -13,11 +16,16 @@ fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<Points> {
 }
 
 fn positions(points: &Points) -> Vec<[f64; 3]> {
-    points.colored_positions().map(|(position, _)| position.to_array()).collect()
+    points
+        .colored_positions()
+        .map(|(position, _)| position.to_array())
+        .collect()
 }
 
 fn refusal(extension: &str, bytes: impl AsRef<[u8]>) -> String {
-    let error = read(extension, bytes).map(|points| positions(&points)).unwrap_err();
+    let error = read(extension, bytes)
+        .map(|points| positions(&points))
+        .unwrap_err();
     assert!(error.is::<crate::error::Refusal>());
     error.to_string()
 }
@@ -28,11 +36,18 @@ impl ParticleSource for Points {
     }
 
     fn mass(&self, particle: &Particle) -> f32 {
-        self.masses.get(particle.id as usize).copied().unwrap_or(1.0)
+        self.masses
+            .get(particle.id as usize)
+            .copied()
+            .unwrap_or(1.0)
     }
 
     fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
-        visit(Piece { first_id: 0, positions: &self.positions, velocities: &self.velocities })
+        visit(Piece {
+            first_id: 0,
+            positions: &self.positions,
+            velocities: &self.velocities,
+        })
     }
 }
 
@@ -54,7 +69,16 @@ fn tables_as_people_save_them_give_the_same_points() {
     for table in tables {
         assert_eq!(positions(&read("csv", table).unwrap()), TWO, "{table}");
         assert_eq!(
-            positions(&read("txt", table.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).unwrap()),
+            positions(
+                &read(
+                    "txt",
+                    table
+                        .encode_utf16()
+                        .flat_map(u16::to_be_bytes)
+                        .collect::<Vec<_>>()
+                )
+                .unwrap()
+            ),
             TWO,
             "{table}"
         );
@@ -72,26 +96,47 @@ fn a_table_that_is_damaged_or_ambiguous_is_refused_with_its_line() {
         ("x,y,z\n1,nan,3", "line 2: `y` is NaN"),
         ("x,y,z\n1,2,1e60", "line 2: `z` is 1e60"),
         ("x,y,z,mass\n1,2,3,-1", "line 2: `mass` is -1"),
-        ("x,y,z\n1,5,2,5,3,5", "line 2: it has more than the 3 columns"),
+        (
+            "x,y,z\n1,5,2,5,3,5",
+            "line 2: it has more than the 3 columns",
+        ),
         ("1,2,oops\n4,5,6", "line 1: `1,2,oops` looks like a row"),
-        ("a,b,c\n4,5,6", "line 1: the header `a,b,c` names no x and y"),
+        (
+            "a,b,c\n4,5,6",
+            "line 1: the header `a,b,c` names no x and y",
+        ),
         ("x,y,z,X\n1,2,3,4", "line 1: two columns both mean `x`"),
-        ("x\ty\tz\n1,234\t2\t3", "line 2: the comma in `1,234` may mark decimals or thousands"),
+        (
+            "x\ty\tz\n1,234\t2\t3",
+            "line 2: the comma in `1,234` may mark decimals or thousands",
+        ),
         ("x;y;z\n1.5;2;3\n1,234;2;3", "the decimal mark is unclear"),
         ("0,1,2,3\n1,4,5,6\n2,7,8,9", "may be an id or x"),
         ("x,y,z\n", "holds no points"),
     ];
-    cases
-        .into_iter()
-        .for_each(|(table, message)| assert!(refusal("csv", table).contains(message), "{}", refusal("csv", table)));
+    cases.into_iter().for_each(|(table, message)| {
+        assert!(
+            refusal("csv", table).contains(message),
+            "{}",
+            refusal("csv", table)
+        )
+    });
 }
 
 #[test]
 fn survey_coordinates_keep_their_millimetres() {
-    let points = read("csv", "X,Y,Z\n289814.153,4320978.612,170.76\n289818.001,4320980.599,170.58").unwrap();
+    let points = read(
+        "csv",
+        "X,Y,Z\n289814.153,4320978.612,170.76\n289818.001,4320980.599,170.58",
+    )
+    .unwrap();
     let mut csv = Vec::new();
     ExportFormat::Csv.write(&mut csv, &points).unwrap();
-    assert!(String::from_utf8(csv).unwrap().contains("\n0,289814.153,4320978.612,170.76,0,0,0,1,"));
+    assert!(
+        String::from_utf8(csv)
+            .unwrap()
+            .contains("\n0,289814.153,4320978.612,170.76,0,0,0,1,")
+    );
 }
 
 fn ply_samples() -> Vec<Vec<u8>> {
@@ -103,12 +148,28 @@ fn ply_samples() -> Vec<Vec<u8>> {
         )
     };
     let big = TWO.iter().flat_map(|[x, y, z]| {
-        [&z.to_be_bytes()[..], &[7], &(*x as f32).to_be_bytes(), &(*y as f32).to_be_bytes()].concat()
+        [
+            &z.to_be_bytes()[..],
+            &[7],
+            &(*x as f32).to_be_bytes(),
+            &(*y as f32).to_be_bytes(),
+        ]
+        .concat()
     });
     let little = TWO.iter().flat_map(|[x, y, z]| {
-        [&z.to_le_bytes()[..], &[7], &(*x as f32).to_le_bytes(), &(*y as f32).to_le_bytes()].concat()
+        [
+            &z.to_le_bytes()[..],
+            &[7],
+            &(*x as f32).to_le_bytes(),
+            &(*y as f32).to_le_bytes(),
+        ]
+        .concat()
     });
-    vec![text.into(), header("big").bytes().chain(big).collect(), header("little").bytes().chain(little).collect()]
+    vec![
+        text.into(),
+        header("big").bytes().chain(big).collect(),
+        header("little").bytes().chain(little).collect(),
+    ]
 }
 
 const VTK_SAMPLE: &str = "# vtk DataFile Version 5.1\n\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 2 double\n1.5 -2 3 4\n5.25 1234.5\nMETADATA\nINFORMATION 0\n\n\
@@ -118,10 +179,16 @@ const OBJ_SAMPLE: &str = "# a 3 by 1 strip of unequal faces\nv 0 0 0\nv 1 0 0\nv
 
 #[test]
 fn ply_and_vtk_are_read_in_each_of_their_forms() {
-    ply_samples().iter().for_each(|sample| assert_eq!(positions(&read("ply", sample).unwrap()), TWO));
+    ply_samples()
+        .iter()
+        .for_each(|sample| assert_eq!(positions(&read("ply", sample).unwrap()), TWO));
     let points = read("vtk", VTK_SAMPLE).unwrap();
     assert_eq!(
-        (positions(&points), &points.masses[..], vector_of(&points.velocities[1])),
+        (
+            positions(&points),
+            &points.masses[..],
+            vector_of(&points.velocities[1])
+        ),
         (TWO.into(), &[2.0, 3.0][..], Vec3::new(7.0, 8.0, 9.0))
     );
 }
@@ -135,41 +202,89 @@ fn a_header_that_claims_too_much_or_too_little_is_refused() {
     };
     assert!(refusal("ply", ply("99999999999999", "1 2 3\n")).contains("claims 99999999999999"));
     assert!(refusal("ply", ply("1", "1 2 3\n4 5 6\n")).contains("line 9: there are more rows"));
-    assert!(refusal("ply", ply("2", "1.000 2.000 3.000\n4 5")).contains("line 9: the file is cut off"));
+    assert!(
+        refusal("ply", ply("2", "1.000 2.000 3.000\n4 5")).contains("line 9: the file is cut off")
+    );
     assert!(refusal("ply", ply("0", "")).contains("holds no points"));
-    assert!(refusal("vtk", VTK_SAMPLE.replace("POINTS 2", "POINTS 18446744073709551615")).contains("claims"));
+    assert!(
+        refusal(
+            "vtk",
+            VTK_SAMPLE.replace("POINTS 2", "POINTS 18446744073709551615")
+        )
+        .contains("claims")
+    );
 }
 
 #[test]
 fn a_surface_is_sampled_evenly_and_a_picture_keeps_its_colours() {
     let strip = positions(&read("obj", OBJ_SAMPLE).unwrap());
     for third in [0.0, 1.0, 2.0] {
-        assert!(strip.iter().filter(|[x, ..]| (third..third + 1.0).contains(x)).count().abs_diff(4000 / 3) < 15);
+        assert!(
+            strip
+                .iter()
+                .filter(|[x, ..]| (third..third + 1.0).contains(x))
+                .count()
+                .abs_diff(4000 / 3)
+                < 15
+        );
     }
     let mut png = std::io::Cursor::new(Vec::new());
-    image::RgbaImage::from_raw(2, 2, [[255, 0, 0, 255], [0; 4], [0; 4], [0, 0, 255, 255]].concat())
-        .unwrap()
-        .write_to(&mut png, image::ImageFormat::Png)
-        .unwrap();
+    image::RgbaImage::from_raw(
+        2,
+        2,
+        [[255, 0, 0, 255], [0; 4], [0; 4], [0, 0, 255, 255]].concat(),
+    )
+    .unwrap()
+    .write_to(&mut png, image::ImageFormat::Png)
+    .unwrap();
     let picture = read("png", png.get_ref()).unwrap();
     assert_eq!(picture.positions.len(), 4000);
-    assert!(picture.colored_positions().all(|(at, color)| if color == 0xff {
-        at.x <= 0.0 && at.y >= 0.0
-    } else {
-        color == 0xff_0000 && at.x >= 0.0 && at.y <= 0.0
-    }));
+    assert!(
+        picture
+            .colored_positions()
+            .all(|(at, color)| if color == 0xff {
+                at.x <= 0.0 && at.y >= 0.0
+            } else {
+                color == 0xff_0000 && at.x >= 0.0 && at.y <= 0.0
+            })
+    );
     let (low, high) = picture::text_points("III", 1000).extent();
     assert!(high.x - low.x > 0.5 && high.y - low.y > 0.5);
 }
 
 fn random_points(seed: u64, count: usize, offset: f64) -> Points {
-    let mut builder =
-        points::Builder::for_roles(&(0..10).map(|role| Some(points::Role(role))).collect::<Vec<_>>(), 0).unwrap();
+    let mut builder = points::Builder::for_roles(
+        &(0..10)
+            .map(|role| Some(points::Role(role)))
+            .collect::<Vec<_>>(),
+        0,
+    )
+    .unwrap();
     builder.colors_are_bytes = true;
-    for [a, b, c] in testing::points(seed).take(3 * count).collect::<Vec<_>>().as_chunks().0 {
-        let (at, velocity, color) = (*a * 3.0 + offset, *b * 10f64.powf(30.0 * c.x), (c.abs() * 255.0).round());
+    for [a, b, c] in testing::points(seed)
+        .take(3 * count)
+        .collect::<Vec<_>>()
+        .as_chunks()
+        .0
+    {
+        let (at, velocity, color) = (
+            *a * 3.0 + offset,
+            *b * 10f64.powf(30.0 * c.x),
+            (c.abs() * 255.0).round(),
+        );
         builder
-            .push(&[at.x, at.y, at.z, velocity.x, velocity.y, velocity.z, c.y.abs(), color.x, color.y, color.z])
+            .push(&[
+                at.x,
+                at.y,
+                at.z,
+                velocity.x,
+                velocity.y,
+                velocity.z,
+                c.y.abs(),
+                color.x,
+                color.y,
+                color.z,
+            ])
             .unwrap();
     }
     builder.finish()
@@ -177,31 +292,47 @@ fn random_points(seed: u64, count: usize, offset: f64) -> Points {
 
 #[test]
 fn every_export_reads_back_exactly() {
-    property(40, (any::<u64>(), 2..50usize, prop_oneof![Just(0.0), Just(4e6)]), |(seed, count, offset)| {
-        let points = random_points(seed, count, offset);
-        for (format, extension) in [(ExportFormat::Csv, "csv"), (ExportFormat::Ply, "ply"), (ExportFormat::Vtk, "vtk")]
-        {
-            let mut bytes = Vec::new();
-            format.write(&mut bytes, &points).unwrap();
-            let back = read(extension, bytes).unwrap();
-            assert!(
-                (back.origin, &back.velocities, &back.masses) == (points.origin, &points.velocities, &points.masses),
-                "{extension}"
-            );
-            // Beside 4,000,000 even an f64 has only nanometres.
-            let apart = back
-                .colored_positions()
-                .zip(points.colored_positions())
-                .map(|(a, b)| a.0.distance(b.0))
-                .fold(0.0, f64::max);
-            assert!(apart <= offset * 1e-15, "{extension}: {apart}");
-        }
-    });
+    property(
+        40,
+        (any::<u64>(), 2..50usize, prop_oneof![Just(0.0), Just(4e6)]),
+        |(seed, count, offset)| {
+            let points = random_points(seed, count, offset);
+            for (format, extension) in [
+                (ExportFormat::Csv, "csv"),
+                (ExportFormat::Ply, "ply"),
+                (ExportFormat::Vtk, "vtk"),
+            ] {
+                let mut bytes = Vec::new();
+                format.write(&mut bytes, &points).unwrap();
+                let back = read(extension, bytes).unwrap();
+                assert!(
+                    (back.origin, &back.velocities, &back.masses)
+                        == (points.origin, &points.velocities, &points.masses),
+                    "{extension}"
+                );
+                // Beside 4,000,000 even an f64 has only nanometres.
+                let apart = back
+                    .colored_positions()
+                    .zip(points.colored_positions())
+                    .map(|(a, b)| a.0.distance(b.0))
+                    .fold(0.0, f64::max);
+                assert!(apart <= offset * 1e-15, "{extension}: {apart}");
+            }
+        },
+    );
 }
 
 fn snapshot_sample() -> Vec<u8> {
     let (points, mut bytes) = (random_points(1, 3, 0.0), Vec::new());
-    Snapshot::write(&mut bytes, "seed = 2".into(), 0.into(), 3, Some(&points), &points).unwrap();
+    Snapshot::write(
+        &mut bytes,
+        "seed = 2".into(),
+        0.into(),
+        3,
+        Some(&points),
+        &points,
+    )
+    .unwrap();
     bytes
 }
 
@@ -209,11 +340,17 @@ fn snapshot_sample() -> Vec<u8> {
 fn a_snapshot_with_any_byte_changed_or_missing_is_refused() {
     let read = |bytes: &[u8]| Snapshot::read(Input::new(bytes, bytes.len() as u64));
     let good = snapshot_sample();
-    assert_eq!(read(&good).unwrap().imported.unwrap().masses, random_points(1, 3, 0.0).masses);
+    assert_eq!(
+        read(&good).unwrap().imported.unwrap().masses,
+        random_points(1, 3, 0.0).masses
+    );
     for at in 0..good.len() {
         let mut changed = good.clone();
         changed[at] ^= 2;
-        assert!(read(&changed).is_err() && read(&good[..at]).is_err(), "byte {at}");
+        assert!(
+            read(&changed).is_err() && read(&good[..at]).is_err(),
+            "byte {at}"
+        );
     }
 }
 
@@ -229,7 +366,9 @@ fn damaged_files_give_finite_points_or_a_refusal() {
     ]);
     for format in [ExportFormat::Csv, ExportFormat::Ply, ExportFormat::Vtk] {
         samples.push(Vec::new());
-        format.write(samples.last_mut().unwrap(), &random_points(2, 3, 0.0)).unwrap();
+        format
+            .write(samples.last_mut().unwrap(), &random_points(2, 3, 0.0))
+            .unwrap();
     }
     let words = [
         "",
@@ -263,14 +402,27 @@ fn damaged_files_give_finite_points_or_a_refusal() {
             }
             let input = || Input::new(&bytes[..], bytes.len() as u64);
             let _ = Snapshot::read(input());
-            let sampling = Sampling { count: 20, surface: true };
-            for points in
-                [ply::read(input(), sampling), vtk::read(input()), table::read(input()), mesh::read_obj(input(), 20)]
-                    .into_iter()
-                    .flatten()
+            let sampling = Sampling {
+                count: 20,
+                surface: true,
+            };
+            for points in [
+                ply::read(input(), sampling),
+                vtk::read(input()),
+                table::read(input()),
+                mesh::read_obj(input(), 20),
+            ]
+            .into_iter()
+            .flatten()
             {
                 assert_eq!(points.positions.len(), points.velocities.len());
-                assert!(points.positions.iter().chain(&points.velocities).all(|word| vector_of(word).is_finite()));
+                assert!(
+                    points
+                        .positions
+                        .iter()
+                        .chain(&points.velocities)
+                        .all(|word| vector_of(word).is_finite())
+                );
             }
         },
     );

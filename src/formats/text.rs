@@ -17,19 +17,38 @@ pub(super) fn needs_decoding(start: &[u8]) -> bool {
 pub fn decode(bytes: &[u8]) -> String {
     let text = match utf16_order(bytes) {
         Some(big) => {
-            let unit = |pair: &[u8; 2]| if big { u16::from_be_bytes(*pair) } else { u16::from_le_bytes(*pair) };
+            let unit = |pair: &[u8; 2]| {
+                if big {
+                    u16::from_be_bytes(*pair)
+                } else {
+                    u16::from_le_bytes(*pair)
+                }
+            };
             String::from_utf16_lossy(&bytes.as_chunks().0.iter().map(unit).collect::<Vec<_>>())
         }
         // What is not UTF-8 is most likely a Western code page.
-        None => std::str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().map(|byte| char::from(*byte)).collect(), String::from),
+        None => std::str::from_utf8(bytes).map_or_else(
+            |_| bytes.iter().map(|byte| char::from(*byte)).collect(),
+            String::from,
+        ),
     };
     let text = text.trim_start_matches('\u{feff}');
-    if text.contains('\n') { text.into() } else { text.replace('\r', "\n") }
+    if text.contains('\n') {
+        text.into()
+    } else {
+        text.replace('\r', "\n")
+    }
 }
 
 /// A piece of a user's file, short and printable enough for a message.
 pub(super) fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(40).map(|letter| if letter.is_control() { '?' } else { letter }).collect();
-    format!("`{shown}{}`", if text.chars().count() > 40 { "…" } else { "" })
+    let shown: String = text
+        .chars()
+        .take(40)
+        .map(|letter| if letter.is_control() { '?' } else { letter })
+        .collect();
+    format!(
+        "`{shown}{}`",
+        if text.chars().count() > 40 { "…" } else { "" }
+    )
 }

@@ -15,10 +15,15 @@ const COLOR_TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc ie
 
 fn encoding(path: &Path) -> Option<String> {
     Some(match files::extension(path).as_str() {
-        "mp4" => format!("-vf {TO_YUV} {COLOR_TAGS} -c:v libx264 -preset veryfast -crf 17 -movflags +faststart -f mp4"),
-        "webm" => format!("-vf {TO_YUV} {COLOR_TAGS} -c:v libvpx-vp9 -crf 26 -b:v 0 -cpu-used 4 -row-mt 1 -f webm"),
+        "mp4" => format!(
+            "-vf {TO_YUV} {COLOR_TAGS} -c:v libx264 -preset veryfast -crf 17 -movflags +faststart -f mp4"
+        ),
+        "webm" => format!(
+            "-vf {TO_YUV} {COLOR_TAGS} -c:v libvpx-vp9 -crf 26 -b:v 0 -cpu-used 4 -row-mt 1 -f webm"
+        ),
         // A palette for each frame, so that ffmpeg need not hold them all.
-        "gif" => "-vf split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1 -f gif".into(),
+        "gif" => "-vf split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1 -f gif"
+            .into(),
         _ => return None,
     })
 }
@@ -42,8 +47,23 @@ impl Video {
         output.push(draft.path());
         let mut command = Command::new("ffmpeg");
         command
-            .args(["-v", "error", "-y", "-f", "rawvideo", "-pixel_format", if blue_first { "bgr0" } else { "rgb0" }])
-            .args(["-video_size", &format!("{}x{}", size.x, size.y), "-framerate", &fps.to_string(), "-i", "pipe:0"])
+            .args([
+                "-v",
+                "error",
+                "-y",
+                "-f",
+                "rawvideo",
+                "-pixel_format",
+                if blue_first { "bgr0" } else { "rgb0" },
+            ])
+            .args([
+                "-video_size",
+                &format!("{}x{}", size.x, size.y),
+                "-framerate",
+                &fps.to_string(),
+                "-i",
+                "pipe:0",
+            ])
             .args(encoding(path).context("not a video's name")?.split(' '))
             .arg(output);
         // Ctrl-C is ours to handle: ffmpeg stops when its input ends.
@@ -52,11 +72,20 @@ impl Video {
         let ffmpeg = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?).spawn().map_err(|error| {
             anyhow!("video needs ffmpeg, which did not start ({}); install it (on Debian or Ubuntu: `sudo apt install ffmpeg`), or write PNGs to dir/%05d.png", error.kind())
         })?;
-        Ok(Self { ffmpeg, log, draft: Some(draft) })
+        Ok(Self {
+            ffmpeg,
+            log,
+            draft: Some(draft),
+        })
     }
 
     pub fn write(&mut self, pixels: &[u32]) -> Result<()> {
-        let written = self.ffmpeg.stdin.as_mut().expect("it is piped").write_all(bytemuck::cast_slice(pixels));
+        let written = self
+            .ffmpeg
+            .stdin
+            .as_mut()
+            .expect("it is piped")
+            .write_all(bytemuck::cast_slice(pixels));
         written.map_err(|_| self.failure())
     }
 
@@ -70,7 +99,11 @@ impl Video {
 
     fn failure(&mut self) -> anyhow::Error {
         let mut log = String::new();
-        let _ = self.ffmpeg.wait().and_then(|_| self.log.rewind()).and_then(|()| self.log.read_to_string(&mut log));
+        let _ = self
+            .ffmpeg
+            .wait()
+            .and_then(|_| self.log.rewind())
+            .and_then(|()| self.log.read_to_string(&mut log));
         anyhow!("ffmpeg failed: {}", log.trim())
     }
 }

@@ -25,11 +25,19 @@ pub(super) fn read(input: Input<impl BufRead>) -> Result<Points, Problem> {
     if !first.join(" ").to_lowercase().starts_with("# vtk datafile") {
         return Err("line 1: a legacy VTK file starts with `# vtk DataFile`; save XML files as legacy `.vtk`".into());
     }
-    let has_named_cells =
-        first.last().and_then(|version| version.parse::<f32>().ok()).is_some_and(|version| version >= 5.0);
+    let has_named_cells = first
+        .last()
+        .and_then(|version| version.parse::<f32>().ok())
+        .is_some_and(|version| version >= 5.0);
     // The title, which may be empty.
     file.words()?;
-    let mut reader = Reader { file, points: Builder::default(), attributes: (0, false), cells: None, has_named_cells };
+    let mut reader = Reader {
+        file,
+        points: Builder::default(),
+        attributes: (0, false),
+        cells: None,
+        has_named_cells,
+    };
     while let Some(words) = reader.next_words()? {
         reader.section(&words.iter().map(String::as_str).collect::<Vec<_>>())?;
     }
@@ -42,7 +50,9 @@ impl<R: BufRead> Reader<R> {
         while let Some(words) = self.file.words()? {
             match words.first().map(|word| word.to_lowercase()).as_deref() {
                 None => {}
-                Some("metadata") => while self.file.words()?.is_some_and(|words| !words.is_empty()) {},
+                Some("metadata") => {
+                    while self.file.words()?.is_some_and(|words| !words.is_empty()) {}
+                }
                 Some(_) => return Ok(Some(words.iter().map(|word| word.to_lowercase()).collect())),
             }
         }
@@ -50,48 +60,87 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn expect_words(&mut self) -> Result<Vec<String>, Problem> {
-        self.next_words()?.ok_or_else(|| self.file.here("the file is cut off"))
+        self.next_words()?
+            .ok_or_else(|| self.file.here("the file is cut off"))
     }
 
     fn section(&mut self, words: &[&str]) -> Result<(), Problem> {
         let place = self.file.here("");
         let count = |word: &str| count(word).map_err(|problem| format!("{place}{problem}"));
-        let scalar = |word: &str| Scalar::named(word).map_err(|problem| format!("{place}{problem}"));
+        let scalar =
+            |word: &str| Scalar::named(word).map_err(|problem| format!("{place}{problem}"));
         let (tuples, _) = self.attributes;
-        let color_type = if self.file.encoding == Encoding::Text { Scalar::F32 } else { Scalar::U8 };
+        let color_type = if self.file.encoding == Encoding::Text {
+            Scalar::F32
+        } else {
+            Scalar::U8
+        };
         match *words {
-            ["ascii"] | ["dataset", "polydata" | "unstructured_grid" | "structured_grid"] | ["dimensions", ..] => {}
+            ["ascii"]
+            | [
+                "dataset",
+                "polydata" | "unstructured_grid" | "structured_grid",
+            ]
+            | ["dimensions", ..] => {}
             ["binary"] => self.file.encoding = Encoding::BigEndian,
-            ["dataset", other] => return Err(format!("{place}a dataset of type {} lists no points", quote(other))),
-            ["points", number, ty] if self.points.len() == 0 => self.array(Some(0), count(number)?, 3, scalar(ty)?)?,
-            ["vertices" | "lines" | "polygons" | "triangle_strips" | "cells", cells, size] => {
-                match self.has_named_cells {
-                    true => self.cells = Some([count(cells)?, count(size)?]),
-                    false => self.array(None, count(size)?, 1, Scalar::I32)?,
-                }
+            ["dataset", other] => {
+                return Err(format!(
+                    "{place}a dataset of type {} lists no points",
+                    quote(other)
+                ));
             }
-            [name @ ("offsets" | "connectivity"), ty] if let Some(lengths) = self.cells => {
-                self.array(None, lengths[usize::from(name != "offsets")], 1, scalar(ty)?)?
+            ["points", number, ty] if self.points.len() == 0 => {
+                self.array(Some(0), count(number)?, 3, scalar(ty)?)?
             }
+            [
+                "vertices" | "lines" | "polygons" | "triangle_strips" | "cells",
+                cells,
+                size,
+            ] => match self.has_named_cells {
+                true => self.cells = Some([count(cells)?, count(size)?]),
+                false => self.array(None, count(size)?, 1, Scalar::I32)?,
+            },
+            [name @ ("offsets" | "connectivity"), ty] if let Some(lengths) = self.cells => self
+                .array(
+                    None,
+                    lengths[usize::from(name != "offsets")],
+                    1,
+                    scalar(ty)?,
+                )?,
             ["cell_types", number] => self.array(None, count(number)?, 1, Scalar::I32)?,
-            [kind @ ("point_data" | "cell_data"), number] => self.attributes = (count(number)?, kind == "point_data"),
+            [kind @ ("point_data" | "cell_data"), number] => {
+                self.attributes = (count(number)?, kind == "point_data")
+            }
             ["scalars", name, ty, ref width @ ..] => {
                 if self.expect_words()?[0] != "lookup_table" {
-                    return Err(self.file.here("`SCALARS` must be followed by `LOOKUP_TABLE`"));
+                    return Err(self
+                        .file
+                        .here("`SCALARS` must be followed by `LOOKUP_TABLE`"));
                 }
-                self.attribute(name, tuples, width.first().map_or(Ok(1), |width| count(width))?, scalar(ty)?)?;
+                self.attribute(
+                    name,
+                    tuples,
+                    width.first().map_or(Ok(1), |width| count(width))?,
+                    scalar(ty)?,
+                )?;
             }
-            ["color_scalars", _, width] => self.attribute("color", tuples, count(width)?, color_type)?,
+            ["color_scalars", _, width] => {
+                self.attribute("color", tuples, count(width)?, color_type)?
+            }
             ["lookup_table", _, size] => self.array(None, count(size)?, 4, color_type)?,
             ["vectors", name, ty] => self.attribute(name, tuples, 3, scalar(ty)?)?,
             ["normals", _, ty] => self.array(None, tuples, 3, scalar(ty)?)?,
             ["tensors", _, ty] => self.array(None, tuples, 9, scalar(ty)?)?,
-            ["texture_coordinates", _, width, ty] => self.array(None, tuples, count(width)?, scalar(ty)?)?,
+            ["texture_coordinates", _, width, ty] => {
+                self.array(None, tuples, count(width)?, scalar(ty)?)?
+            }
             ["global_ids" | "pedigree_ids", _, ty] => self.array(None, tuples, 1, scalar(ty)?)?,
             ["field", _, arrays] => {
                 for _ in 0..count(arrays)? {
                     let [name, width, tuples, ty] = &self.expect_words()?[..] else {
-                        return Err(self.file.here("a field's array needs a name, two counts and a type"));
+                        return Err(self
+                            .file
+                            .here("a field's array needs a name, two counts and a type"));
                     };
                     self.attribute(name, count(tuples)?, count(width)?, scalar(ty)?)?;
                 }
@@ -106,11 +155,19 @@ impl<R: BufRead> Reader<R> {
         Ok(())
     }
 
-    fn attribute(&mut self, name: &str, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
+    fn attribute(
+        &mut self,
+        name: &str,
+        tuples: u64,
+        width: u64,
+        ty: Scalar,
+    ) -> Result<(), Problem> {
         let role = match (name, width) {
             ("v" | "vel" | "velocity" | "velocities" | "u", 3) => Some(Role::VELOCITY),
             ("m" | "mass" | "masses", 1) if self.points.masses.is_empty() => Some(Role::MASS),
-            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if !self.points.colored => Some(Role::COLOR),
+            ("rgb" | "rgba" | "color" | "colors" | "colour", 3 | 4) if !self.points.colored => {
+                Some(Role::COLOR)
+            }
             _ => None,
         };
         let role = role.filter(|_| self.attributes.1);
@@ -128,14 +185,25 @@ impl<R: BufRead> Reader<R> {
     }
 
     /// Reads an array into the points under a role, or past it.
-    fn array(&mut self, role: Option<usize>, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
-        self.file.input.check_claim(tuples, width.saturating_mul(self.file.least_bytes(ty)), "tuples")?;
+    fn array(
+        &mut self,
+        role: Option<usize>,
+        tuples: u64,
+        width: u64,
+        ty: Scalar,
+    ) -> Result<(), Problem> {
+        self.file.input.check_claim(
+            tuples,
+            width.saturating_mul(self.file.least_bytes(ty)),
+            "tuples",
+        )?;
         for index in 0..tuples as usize {
             let mut tuple = DVec3::ZERO;
             for component in 0..width as usize {
                 let value = self.file.next(ty)?;
                 if let (Some(role), 0..3) = (role, component) {
-                    Builder::check(value, role + component).map_err(|problem| self.file.here(problem))?;
+                    Builder::check(value, role + component)
+                        .map_err(|problem| self.file.here(problem))?;
                     tuple[component] = value;
                 }
             }

@@ -78,7 +78,9 @@ pub struct QueuePlan {
 
 impl QueuePlan {
     fn new(families: &[Family]) -> Option<Self> {
-        let find = |wanted: fn(&Family) -> bool| families.iter().position(wanted).map(|index| index as u32);
+        let find = |wanted: fn(&Family) -> bool| {
+            families.iter().position(wanted).map(|index| index as u32)
+        };
         let graphics = find(|family| family.graphics && family.compute)?;
         let compute = match find(|family| family.compute && !family.graphics) {
             Some(family) => SecondQueue::ComputeFamily(family),
@@ -94,8 +96,15 @@ impl QueuePlan {
 
     /// Every family in use, once. Buffers are shared among all of them.
     pub(super) fn families(&self) -> Vec<u32> {
-        let compute = if let SecondQueue::ComputeFamily(family) = self.compute { Some(family) } else { None };
-        [Some(self.graphics), compute, self.transfer].into_iter().flatten().collect()
+        let compute = if let SecondQueue::ComputeFamily(family) = self.compute {
+            Some(family)
+        } else {
+            None
+        };
+        [Some(self.graphics), compute, self.transfer]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
@@ -128,7 +137,11 @@ impl Adapter {
         if handles.is_empty() {
             bail!("no Vulkan device was found; {INSTALL_A_DRIVER}");
         }
-        handles.into_iter().enumerate().map(|(index, handle)| Self::inspect(&instance.raw, index, handle)).collect()
+        handles
+            .into_iter()
+            .enumerate()
+            .map(|(index, handle)| Self::inspect(&instance.raw, index, handle))
+            .collect()
     }
 
     fn inspect(instance: &ash::Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Self> {
@@ -138,7 +151,9 @@ impl Adapter {
                 instance.get_physical_device_properties(handle),
                 instance.get_physical_device_queue_family_properties(handle),
                 instance.get_physical_device_memory_properties(handle),
-                instance.enumerate_device_extension_properties(handle).context("cannot list a device's extensions")?,
+                instance
+                    .enumerate_device_extension_properties(handle)
+                    .context("cannot list a device's extensions")?,
             )
         };
         let version = properties.api_version;
@@ -152,7 +167,11 @@ impl Adapter {
                 vk::PhysicalDeviceType::CPU => DeviceKind::Software,
                 _ => DeviceKind::Other,
             },
-            vulkan: format!("{}.{}", vk::api_version_major(version), vk::api_version_minor(version)),
+            vulkan: format!(
+                "{}.{}",
+                vk::api_version_major(version),
+                vk::api_version_minor(version)
+            ),
             memory_bytes: memory.memory_heaps[main_heap(&memory)].size,
             families: (families.iter())
                 .map(|family| Family {
@@ -168,9 +187,14 @@ impl Adapter {
             ..Default::default()
         };
         adapter.unusable = if version < vk::API_VERSION_1_3 {
-            Some(format!("it has Vulkan {}, and 1.3 is needed; update its driver", adapter.vulkan))
+            Some(format!(
+                "it has Vulkan {}, and 1.3 is needed; update its driver",
+                adapter.vulkan
+            ))
         } else {
-            adapter.read_capabilities(instance, &properties).map(|missing| format!("it lacks {missing}"))
+            adapter
+                .read_capabilities(instance, &properties)
+                .map(|missing| format!("it lacks {missing}"))
         };
         Ok(adapter)
     }
@@ -184,31 +208,52 @@ impl Adapter {
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
         let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
-        let mut properties =
-            vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+        let mut properties = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut v11)
+            .push_next(&mut v12)
+            .push_next(&mut v13);
         let mut has12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut has13 = vk::PhysicalDeviceVulkan13Features::default();
-        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut has12).push_next(&mut has13);
+        let mut features = vk::PhysicalDeviceFeatures2::default()
+            .push_next(&mut has12)
+            .push_next(&mut has13);
         // SAFETY: the device has Vulkan 1.3, so it knows every chained structure.
         unsafe {
             instance.get_physical_device_properties2(self.handle, &mut properties);
             instance.get_physical_device_features2(self.handle, &mut features);
         }
         let int64 = features.features.shader_int64 == vk::TRUE;
-        self.driver = format!("{} {}", text(v12.driver_name_as_c_str().ok()), text(v12.driver_info_as_c_str().ok()));
-        let identity = [self.name.as_bytes(), self.driver.as_bytes(), &core.pipeline_cache_uuid].concat();
+        self.driver = format!(
+            "{} {}",
+            text(v12.driver_name_as_c_str().ok()),
+            text(v12.driver_info_as_c_str().ok())
+        );
+        let identity = [
+            self.name.as_bytes(),
+            self.driver.as_bytes(),
+            &core.pipeline_cache_uuid,
+        ]
+        .concat();
         self.cache_key = xxhash_rust::xxh3::xxh3_64(&identity);
 
-        let Some(queues) = QueuePlan::new(&self.families) else { return Some("a queue for both graphics and compute") };
+        let Some(queues) = QueuePlan::new(&self.families) else {
+            return Some("a queue for both graphics and compute");
+        };
         self.queues = queues;
-        let timed = queues.families().into_iter().filter(|family| Some(*family) != queues.transfer);
+        let timed = queues
+            .families()
+            .into_iter()
+            .filter(|family| Some(*family) != queues.transfer);
         let limits = &core.limits;
         self.limits = Limits {
             binding_range: u64::from(limits.max_storage_buffer_range)
                 .min(v11.max_memory_allocation_size)
                 .min(v13.max_buffer_size),
-            group_threads: limits.max_compute_work_group_invocations.min(limits.max_compute_work_group_size[0]),
-            groups_per_axis: limits.max_compute_work_group_count[0].min(limits.max_compute_work_group_count[1]),
+            group_threads: limits
+                .max_compute_work_group_invocations
+                .min(limits.max_compute_work_group_size[0]),
+            groups_per_axis: limits.max_compute_work_group_count[0]
+                .min(limits.max_compute_work_group_count[1]),
             shared_memory: limits.max_compute_shared_memory_size,
             storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
             push_constants: limits.max_push_constants_size,
@@ -216,21 +261,37 @@ impl Adapter {
             subgroup_size: v11.subgroup_size,
             atomics_64: int64 && has12.shader_buffer_int64_atomics == vk::TRUE,
             calibrated_timestamps: self.has(ext::calibrated_timestamps::NAME),
-            timestamp_bits: timed.map(|family| self.families[family as usize].timestamp_bits).min().unwrap_or(0),
+            timestamp_bits: timed
+                .map(|family| self.families[family as usize].timestamp_bits)
+                .min()
+                .unwrap_or(0),
             timestamp_period_ns: limits.timestamp_period,
         };
         use vk::SubgroupFeatureFlags as Subgroup;
-        let subgroups =
-            v11.subgroup_supported_operations.contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
+        let subgroups = v11
+            .subgroup_supported_operations
+            .contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
         let requirements = [
             (has12.timeline_semaphore == vk::TRUE, "timeline semaphores"),
             (has13.synchronization2 == vk::TRUE, "synchronization2"),
             (has13.dynamic_rendering == vk::TRUE, "dynamic rendering"),
-            (self.has(khr::push_descriptor::NAME), "VK_KHR_push_descriptor"),
-            (subgroups && has13.compute_full_subgroups == vk::TRUE, "full subgroups with vote and arithmetic"),
-            (self.limits.storage_buffers >= MIN_STORAGE_BUFFERS, "16 storage buffers a shader"),
+            (
+                self.has(khr::push_descriptor::NAME),
+                "VK_KHR_push_descriptor",
+            ),
+            (
+                subgroups && has13.compute_full_subgroups == vk::TRUE,
+                "full subgroups with vote and arithmetic",
+            ),
+            (
+                self.limits.storage_buffers >= MIN_STORAGE_BUFFERS,
+                "16 storage buffers a shader",
+            ),
         ];
-        requirements.into_iter().find(|(met, _)| !met).map(|(_, name)| name)
+        requirements
+            .into_iter()
+            .find(|(met, _)| !met)
+            .map(|(_, name)| name)
     }
 
     pub(super) fn has(&self, extension: &CStr) -> bool {
@@ -261,7 +322,8 @@ impl Adapter {
         let lower = |limit: u64, name| trials.value(name).map_or(limit, |value| value.min(limit));
         let limits = &mut self.limits;
         limits.binding_range = lower(limits.binding_range, "binding-range").max(4096);
-        limits.groups_per_axis = lower(limits.groups_per_axis.into(), "groups-per-axis").max(1) as u32;
+        limits.groups_per_axis =
+            lower(limits.groups_per_axis.into(), "groups-per-axis").max(1) as u32;
         limits.timestamp_bits = lower(limits.timestamp_bits.into(), "timestamp-bits") as u32;
     }
 
@@ -275,14 +337,29 @@ impl Adapter {
                 _ => adapter.name.to_lowercase().contains(&wanted.to_lowercase()),
             },
         };
-        let rank =
-            |adapter: &&Self| (adapter.unusable.is_some(), adapter.kind, std::cmp::Reverse(adapter.memory_bytes));
+        let rank = |adapter: &&Self| {
+            (
+                adapter.unusable.is_some(),
+                adapter.kind,
+                std::cmp::Reverse(adapter.memory_bytes),
+            )
+        };
         let Some(best) = adapters.iter().filter(named).min_by_key(rank) else {
-            let all: Vec<_> = adapters.iter().map(|adapter| format!("{} ({})", adapter.index, adapter.name)).collect();
-            refuse!("no device matches `{}`; the devices are {}", wanted.unwrap_or_default(), all.join(", "));
+            let all: Vec<_> = adapters
+                .iter()
+                .map(|adapter| format!("{} ({})", adapter.index, adapter.name))
+                .collect();
+            refuse!(
+                "no device matches `{}`; the devices are {}",
+                wanted.unwrap_or_default(),
+                all.join(", ")
+            );
         };
         if let Some(reason) = &best.unusable {
-            bail!("cannot use {}: {reason}. `motefield devices` lists every device", best.name);
+            bail!(
+                "cannot use {}: {reason}. `motefield devices` lists every device",
+                best.name
+            );
         }
         Ok(best.clone())
     }
@@ -298,7 +375,12 @@ fn text(string: Option<&CStr>) -> String {
 pub(super) fn main_heap(memory: &vk::PhysicalDeviceMemoryProperties) -> usize {
     let heaps = memory.memory_heaps_as_slice().iter().enumerate();
     heaps
-        .max_by_key(|(_, heap)| (heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL), heap.size))
+        .max_by_key(|(_, heap)| {
+            (
+                heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL),
+                heap.size,
+            )
+        })
         .map_or(0, |(index, _)| index)
 }
 
@@ -307,8 +389,11 @@ mod tests {
     use super::*;
 
     fn adapters() -> Vec<Adapter> {
-        let kinds =
-            [("llvmpipe", DeviceKind::Software), ("Iris", DeviceKind::Integrated), ("RTX 4090", DeviceKind::Discrete)];
+        let kinds = [
+            ("llvmpipe", DeviceKind::Software),
+            ("Iris", DeviceKind::Integrated),
+            ("RTX 4090", DeviceKind::Discrete),
+        ];
         let adapter = |(index, (name, kind)): (usize, (&str, _))| Adapter {
             index,
             name: name.into(),
@@ -320,10 +405,20 @@ mod tests {
 
     #[test]
     fn the_discrete_gpu_wins_unless_another_is_named() {
-        for (wanted, index) in [(None, 2), (Some("0"), 0), (Some("iris"), 1), (Some("4090"), 2)] {
+        for (wanted, index) in [
+            (None, 2),
+            (Some("0"), 0),
+            (Some("iris"), 1),
+            (Some("4090"), 2),
+        ] {
             assert_eq!(Adapter::choose(adapters(), wanted).unwrap().index, index);
         }
-        assert!(Adapter::choose(adapters(), Some("9")).unwrap_err().to_string().contains("1 (Iris)"));
+        assert!(
+            Adapter::choose(adapters(), Some("9"))
+                .unwrap_err()
+                .to_string()
+                .contains("1 (Iris)")
+        );
     }
 
     #[test]
@@ -331,17 +426,37 @@ mod tests {
         let mut adapters = adapters();
         adapters[2].unusable = Some("it lacks dynamic rendering".into());
         assert_eq!(Adapter::choose(adapters.clone(), None).unwrap().index, 1);
-        assert!(Adapter::choose(adapters, Some("2")).unwrap_err().to_string().contains("dynamic rendering"));
+        assert!(
+            Adapter::choose(adapters, Some("2"))
+                .unwrap_err()
+                .to_string()
+                .contains("dynamic rendering")
+        );
     }
 
     #[test]
     fn a_compute_family_comes_before_a_second_queue() {
-        let family =
-            |queues, graphics, compute| Family { queues, graphics, compute, transfer: true, timestamp_bits: 64 };
+        let family = |queues, graphics, compute| Family {
+            queues,
+            graphics,
+            compute,
+            transfer: true,
+            timestamp_bits: 64,
+        };
         let plan = |families: &[Family]| QueuePlan::new(families).unwrap();
-        let full = plan(&[family(16, true, true), family(2, false, false), family(8, false, true)]);
-        assert_eq!((full.compute, full.families()), (SecondQueue::ComputeFamily(2), vec![0, 2, 1]));
-        assert_eq!(plan(&[family(2, true, true)]).compute, SecondQueue::GraphicsFamily);
+        let full = plan(&[
+            family(16, true, true),
+            family(2, false, false),
+            family(8, false, true),
+        ]);
+        assert_eq!(
+            (full.compute, full.families()),
+            (SecondQueue::ComputeFamily(2), vec![0, 2, 1])
+        );
+        assert_eq!(
+            plan(&[family(2, true, true)]).compute,
+            SecondQueue::GraphicsFamily
+        );
         assert_eq!(plan(&[family(1, true, true)]).compute, SecondQueue::None);
     }
 }

@@ -23,29 +23,48 @@ pub(super) struct RawBuffer {
 fn sharing(families: &[u32]) -> vk::BufferCreateInfo<'_> {
     match families {
         [_] => vk::BufferCreateInfo::default(),
-        _ => vk::BufferCreateInfo::default().sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families),
+        _ => vk::BufferCreateInfo::default()
+            .sharing_mode(vk::SharingMode::CONCURRENT)
+            .queue_family_indices(families),
     }
 }
 
 impl RawBuffer {
-    pub fn new(gpu: &Gpu, name: &str, purpose: Purpose, bytes: u64, location: MemoryLocation) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        name: &str,
+        purpose: Purpose,
+        bytes: u64,
+        location: MemoryLocation,
+    ) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let families = gpu.adapter.queues.families();
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let usage = Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
         // SAFETY: the size is not 0, and the families are distinct and in use.
-        let raw = unsafe { gpu.device.create_buffer(&sharing(&families).size(bytes.max(4)).usage(usage), None) }
-            .with_context(|| format!("cannot create the buffer for {name}"))?;
+        let raw = unsafe {
+            gpu.device
+                .create_buffer(&sharing(&families).size(bytes.max(4)).usage(usage), None)
+        }
+        .with_context(|| format!("cannot create the buffer for {name}"))?;
         // SAFETY: `raw` was just made.
         let requirements = unsafe { gpu.device.get_buffer_memory_requirements(raw) };
-        let block = gpu.allocate(name, purpose, requirements, location, true).inspect_err(|_| {
-            // SAFETY: nothing has used `raw`.
-            unsafe { gpu.device.destroy_buffer(raw, None) }
-        })?;
+        let block = gpu
+            .allocate(name, purpose, requirements, location, true)
+            .inspect_err(|_| {
+                // SAFETY: nothing has used `raw`.
+                unsafe { gpu.device.destroy_buffer(raw, None) }
+            })?;
         let buffer = Self { raw, block, bytes };
         let allocation = &buffer.block.allocation;
         // SAFETY: the allocation meets the buffer's requirements, and on failure nothing has used either.
         unsafe {
-            if let Err(error) = gpu.device.bind_buffer_memory(raw, allocation.memory(), allocation.offset()) {
+            if let Err(error) =
+                gpu.device
+                    .bind_buffer_memory(raw, allocation.memory(), allocation.offset())
+            {
                 buffer.destroy(gpu);
                 return Err(error).with_context(|| format!("cannot bind memory for {name}"));
             }
@@ -98,10 +117,24 @@ impl<T: Pod> Buffer<T> {
         let bytes = len as u64 * size_of::<T>() as u64;
         let range = gpu.adapter.limits.binding_range;
         if bytes > range {
-            refuse!("{name} would take {bytes} bytes, and this device binds at most {range}; choose a smaller size");
+            refuse!(
+                "{name} would take {bytes} bytes, and this device binds at most {range}; choose a smaller size"
+            );
         }
-        let buffer = Some(RawBuffer::new(gpu, name, purpose, bytes, MemoryLocation::GpuOnly)?);
-        Ok(Self { owned: Arc::new(OwnedBuffer { gpu: gpu.clone(), buffer }), element: PhantomData })
+        let buffer = Some(RawBuffer::new(
+            gpu,
+            name,
+            purpose,
+            bytes,
+            MemoryLocation::GpuOnly,
+        )?);
+        Ok(Self {
+            owned: Arc::new(OwnedBuffer {
+                gpu: gpu.clone(),
+                buffer,
+            }),
+            element: PhantomData,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -118,6 +151,9 @@ mod tests {
     fn buffers_are_concurrent_exactly_when_families_differ() {
         assert_eq!(sharing(&[0]).sharing_mode, vk::SharingMode::EXCLUSIVE);
         let shared = sharing(&[0, 2, 1]);
-        assert_eq!((shared.sharing_mode, shared.queue_family_index_count), (vk::SharingMode::CONCURRENT, 3));
+        assert_eq!(
+            (shared.sharing_mode, shared.queue_family_index_count),
+            (vk::SharingMode::CONCURRENT, 3)
+        );
     }
 }

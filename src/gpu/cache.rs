@@ -29,18 +29,32 @@ impl CacheFile {
     fn new(adapter: &Adapter, kind: &str) -> Self {
         let seed = xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), adapter.cache_key);
         let device = xxh3_64_with_seed(adapter.name.as_bytes(), 0);
-        Self { path: files::cache_path(&format!("{device:016x}.{kind}")), seed }
+        Self {
+            path: files::cache_path(&format!("{device:016x}.{kind}")),
+            seed,
+        }
     }
 
     fn read(&self) -> Option<Vec<u8>> {
         let bytes = std::fs::read(self.path.as_ref()?).ok()?;
         let (checksum, contents) = bytes.split_first_chunk()?;
-        (u64::from_le_bytes(*checksum) == xxh3_64_with_seed(contents, self.seed)).then(|| contents.to_vec())
+        (u64::from_le_bytes(*checksum) == xxh3_64_with_seed(contents, self.seed))
+            .then(|| contents.to_vec())
     }
 
     fn write(&self, contents: &[u8]) -> Result<PathBuf> {
-        let path = self.path.clone().context("there is no home folder to keep a cache in")?;
-        files::write_whole(&path, &[&xxh3_64_with_seed(contents, self.seed).to_le_bytes(), contents].concat())?;
+        let path = self
+            .path
+            .clone()
+            .context("there is no home folder to keep a cache in")?;
+        files::write_whole(
+            &path,
+            &[
+                &xxh3_64_with_seed(contents, self.seed).to_le_bytes(),
+                contents,
+            ]
+            .concat(),
+        )?;
         Ok(path)
     }
 }
@@ -61,14 +75,25 @@ impl PipelineCache {
         gpu.trials.allocation()?;
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
         let raw = unsafe {
-            gpu.device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None)
+            gpu.device.create_pipeline_cache(
+                &vk::PipelineCacheCreateInfo::default().initial_data(&data),
+                None,
+            )
         }?;
-        Ok(Self { raw, loaded_bytes: data.len(), uses: 0.into() })
+        Ok(Self {
+            raw,
+            loaded_bytes: data.len(),
+            uses: 0.into(),
+        })
     }
 
     /// The cache to build one more pipeline with, which may be none.
     pub fn for_one_more(&self) -> vk::PipelineCache {
-        if self.uses.fetch_add(1, Ordering::Relaxed) < CACHED_IN_ONE_RUN { self.raw } else { vk::PipelineCache::null() }
+        if self.uses.fetch_add(1, Ordering::Relaxed) < CACHED_IN_ONE_RUN {
+            self.raw
+        } else {
+            vk::PipelineCache::null()
+        }
     }
 
     /// A cache that cannot be saved only slows the next start, so failures pass in silence.
@@ -96,12 +121,23 @@ impl Tuning {
 
     pub(super) fn load(adapter: &Adapter) -> Self {
         let file = CacheFile::new(adapter, "tuning");
-        let groups = file.read().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        Self { file, groups: Mutex::new(groups) }
+        let groups = file
+            .read()
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default();
+        Self {
+            file,
+            groups: Mutex::new(groups),
+        }
     }
 
     pub fn group(&self, kernel: &str) -> u32 {
-        self.groups.lock().unwrap().get(kernel).copied().unwrap_or(Self::UNTUNED)
+        self.groups
+            .lock()
+            .unwrap()
+            .get(kernel)
+            .copied()
+            .unwrap_or(Self::UNTUNED)
     }
 
     /// Holds for kernels that are built from now on.
@@ -110,7 +146,8 @@ impl Tuning {
     }
 
     pub fn save(&self) -> Result<PathBuf> {
-        self.file.write(&serde_json::to_vec(&*self.groups.lock().unwrap())?)
+        self.file
+            .write(&serde_json::to_vec(&*self.groups.lock().unwrap())?)
     }
 }
 
@@ -121,7 +158,10 @@ mod tests {
     #[test]
     fn a_stale_or_damaged_cache_is_ignored() {
         let folder = tempfile::tempdir().unwrap();
-        let file = |seed| CacheFile { path: Some(folder.path().join("cache")), seed };
+        let file = |seed| CacheFile {
+            path: Some(folder.path().join("cache")),
+            seed,
+        };
         let path = file(1).write(b"pipelines").unwrap();
         assert_eq!(file(1).read().unwrap(), b"pipelines");
         assert_eq!(file(2).read(), None, "another driver");

@@ -100,7 +100,9 @@ impl Gpu {
             sampler: vk::Sampler::null(),
             pipeline_cache: PipelineCache::default(),
             push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &device),
-            debug_utils: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &device)),
+            debug_utils: instance
+                .has_debug_utils
+                .then(|| ext::debug_utils::Device::new(&instance.raw, &device)),
             retired: Mutex::default(),
             memory: Memory::new(&instance, &device, &adapter)?,
             adapter,
@@ -114,7 +116,11 @@ impl Gpu {
             SecondQueue::GraphicsFamily => Some((plan.graphics, 1)),
             SecondQueue::None => None,
         };
-        let places = [Some((plan.graphics, 0)), compute, plan.transfer.map(|family| (family, 0))];
+        let places = [
+            Some((plan.graphics, 0)),
+            compute,
+            plan.transfer.map(|family| (family, 0)),
+        ];
         for (id, place) in QueueId::ALL.into_iter().zip(places) {
             if let Some((family, index)) = place {
                 gpu.queues[id as usize] = Some(Mutex::new(Queue::new(&gpu, id, family, index)?));
@@ -128,7 +134,9 @@ impl Gpu {
     /// Names an object for RenderDoc, Nsight and validation messages.
     pub(super) fn name(&self, handle: impl vk::Handle, name: &str) {
         if let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+            let info = vk::DebugUtilsObjectNameInfoEXT::default()
+                .object_handle(handle)
+                .object_name(&name);
             // SAFETY: callers name an object that they have just made. A lost name harms nothing.
             let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
         }
@@ -137,7 +145,10 @@ impl Gpu {
     /// Runs `destroy` once everything submitted so far, to any queue, has finished.
     pub(super) fn retire(&self, destroy: impl FnOnce(&Gpu) + Send + 'static) {
         let after = QueueId::ALL.map(|queue| self.latest(queue));
-        self.retired.lock().unwrap().push_back(Retired { after, destroy: Box::new(destroy) });
+        self.retired.lock().unwrap().push_back(Retired {
+            after,
+            destroy: Box::new(destroy),
+        });
     }
 
     /// Destroys the retired objects that no queue uses any more. Never waits.
@@ -145,7 +156,9 @@ impl Gpu {
         self.retire_staging(transfer::KEPT_FOR);
         loop {
             let mut retired = self.retired.lock().unwrap();
-            let Some(oldest) = retired.front() else { return Ok(()) };
+            let Some(oldest) = retired.front() else {
+                return Ok(());
+            };
             for ticket in oldest.after {
                 if !self.is_done(ticket)? {
                     return Ok(());
@@ -160,7 +173,9 @@ impl Gpu {
     /// Waits for all submitted work, and frees all that is unused. Not for use in a steady frame.
     pub fn finish(&self) -> Result<()> {
         self.retire_staging(Duration::ZERO);
-        QueueId::ALL.into_iter().try_for_each(|queue| self.wait(self.latest(queue)))?;
+        QueueId::ALL
+            .into_iter()
+            .try_for_each(|queue| self.wait(self.latest(queue)))?;
         self.collect_garbage()
     }
 }
@@ -176,34 +191,59 @@ impl Drop for Gpu {
         // SAFETY: the device is idle, and every resource is gone, since each owns an `Arc<Gpu>`.
         unsafe {
             self.staging.lock().unwrap().destroy(self);
-            self.queues.iter().flatten().for_each(|queue| queue.lock().unwrap().destroy(&self.device));
-            self.device.destroy_pipeline_cache(self.pipeline_cache.raw, None);
+            self.queues
+                .iter()
+                .flatten()
+                .for_each(|queue| queue.lock().unwrap().destroy(&self.device));
+            self.device
+                .destroy_pipeline_cache(self.pipeline_cache.raw, None);
             self.device.destroy_sampler(self.sampler, None);
         }
     }
 }
 
-fn create_device(instance: &Instance, adapter: &Adapter, presents: bool, trials: &Trials) -> Result<Device> {
+fn create_device(
+    instance: &Instance,
+    adapter: &Adapter,
+    presents: bool,
+    trials: &Trials,
+) -> Result<Device> {
     let plan = adapter.queues;
     let queues: Vec<_> = (plan.families().into_iter())
         .map(|family| {
             let two = family == plan.graphics && plan.compute == SecondQueue::GraphicsFamily;
             let priorities: &[f32] = if two { &[1.0, 1.0] } else { &[1.0] };
-            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(priorities)
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(priorities)
         })
         .collect();
     let extensions = [
         (khr::push_descriptor::NAME, true),
         (khr::swapchain::NAME, presents),
-        (ext::calibrated_timestamps::NAME, adapter.limits.calibrated_timestamps),
-        (ext::memory_budget::NAME, adapter.has(ext::memory_budget::NAME)),
-        (khr::portability_subset::NAME, adapter.has(khr::portability_subset::NAME)),
+        (
+            ext::calibrated_timestamps::NAME,
+            adapter.limits.calibrated_timestamps,
+        ),
+        (
+            ext::memory_budget::NAME,
+            adapter.has(ext::memory_budget::NAME),
+        ),
+        (
+            khr::portability_subset::NAME,
+            adapter.has(khr::portability_subset::NAME),
+        ),
     ];
-    let extensions: Vec<_> = extensions.iter().filter(|(_, wanted)| *wanted).map(|(name, _)| name.as_ptr()).collect();
+    let extensions: Vec<_> = extensions
+        .iter()
+        .filter(|(_, wanted)| *wanted)
+        .map(|(name, _)| name.as_ptr())
+        .collect();
     let wide = adapter.limits.atomics_64;
     let features = vk::PhysicalDeviceFeatures::default().shader_int64(wide);
-    let mut v12 =
-        vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).shader_buffer_int64_atomics(wide);
+    let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
+        .timeline_semaphore(true)
+        .shader_buffer_int64_atomics(wide);
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default()
         .synchronization2(true)
         .dynamic_rendering(true)
@@ -216,7 +256,9 @@ fn create_device(instance: &Instance, adapter: &Adapter, presents: bool, trials:
         .push_next(&mut v13);
     trials.allocation()?;
     // SAFETY: `Adapter` found every queue, extension and feature that `info` asks for.
-    Ok(Device(unsafe { instance.raw.create_device(adapter.handle, &info, None) }?))
+    Ok(Device(unsafe {
+        instance.raw.create_device(adapter.handle, &info, None)
+    }?))
 }
 
 /// The one sampler: bilinear, clamped to the edge.

@@ -56,12 +56,20 @@ impl Image {
     ) -> Result<Self> {
         let largest = gpu.adapter.limits.image_size;
         if size.min_element() == 0 || size.max_element() > largest {
-            refuse!("a picture of {}x{} is past this device's limit of 1 to {largest} pixels a side", size.x, size.y);
+            refuse!(
+                "a picture of {}x{} is past this device's limit of 1 to {largest} pixels a side",
+                size.x,
+                size.y
+            );
         }
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)
-            .extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
+            .extent(vk::Extent3D {
+                width: size.x,
+                height: size.y,
+                depth: 1,
+            })
             .mip_levels(1)
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
@@ -69,8 +77,14 @@ impl Image {
         // SAFETY: the size is in range, and Vulkan guarantees the formats and usages that callers pass.
         let raw = unsafe { gpu.device.create_image(&info, None) }
             .with_context(|| format!("cannot create the image {name}"))?;
-        let mut image =
-            OwnedImage { gpu: gpu.clone(), raw, view: Default::default(), block: None, size, used: false.into() };
+        let mut image = OwnedImage {
+            gpu: gpu.clone(),
+            raw,
+            view: Default::default(),
+            block: None,
+            size,
+            used: false.into(),
+        };
         // SAFETY: `raw` is new and unbound, and the allocation meets its requirements.
         unsafe {
             let requirements = gpu.device.get_image_memory_requirements(raw);
@@ -81,7 +95,11 @@ impl Image {
                 MemoryLocation::GpuOnly,
                 false,
             )?);
-            gpu.device.bind_image_memory(raw, block.allocation.memory(), block.allocation.offset())?;
+            gpu.device.bind_image_memory(
+                raw,
+                block.allocation.memory(),
+                block.allocation.offset(),
+            )?;
             image.view = create_view(gpu, raw, format)?;
         }
         gpu.name(raw, name);
@@ -95,21 +113,41 @@ impl Image {
 
 /// # Safety
 /// `image` must have memory and this `format`.
-pub(super) unsafe fn create_view(gpu: &Gpu, image: vk::Image, format: vk::Format) -> Result<vk::ImageView> {
-    let info = vk::ImageViewCreateInfo::default().image(image).view_type(vk::ImageViewType::TYPE_2D).format(format);
+pub(super) unsafe fn create_view(
+    gpu: &Gpu,
+    image: vk::Image,
+    format: vk::Format,
+) -> Result<vk::ImageView> {
+    let info = vk::ImageViewCreateInfo::default()
+        .image(image)
+        .view_type(vk::ImageViewType::TYPE_2D)
+        .format(format);
     gpu.trials.allocation()?;
     // SAFETY: the caller's promise.
-    Ok(unsafe { gpu.device.create_image_view(&info.subresource_range(WHOLE_IMAGE), None) }?)
+    Ok(unsafe {
+        gpu.device
+            .create_image_view(&info.subresource_range(WHOLE_IMAGE), None)
+    }?)
 }
 
 /// A copy between tightly packed rows in a buffer and a rectangle of an image.
 pub(super) fn copy_region(corner: UVec2, size: UVec2) -> vk::BufferImageCopy {
     vk::BufferImageCopy::default()
         .image_subresource(
-            vk::ImageSubresourceLayers::default().aspect_mask(vk::ImageAspectFlags::COLOR).layer_count(1),
+            vk::ImageSubresourceLayers::default()
+                .aspect_mask(vk::ImageAspectFlags::COLOR)
+                .layer_count(1),
         )
-        .image_offset(vk::Offset3D { x: corner.x as i32, y: corner.y as i32, z: 0 })
-        .image_extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
+        .image_offset(vk::Offset3D {
+            x: corner.x as i32,
+            y: corner.y as i32,
+            z: 0,
+        })
+        .image_extent(vk::Extent3D {
+            width: size.x,
+            height: size.y,
+            depth: 1,
+        })
 }
 
 impl Drop for OwnedImage {

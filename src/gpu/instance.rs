@@ -49,14 +49,18 @@ impl Instance {
             flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
         }
 
-        let application =
-            vk::ApplicationInfo::default().application_name(c"motefield").api_version(vk::API_VERSION_1_3);
-        let mut info = vk::InstanceCreateInfo::default().application_info(&application).flags(flags);
+        let application = vk::ApplicationInfo::default()
+            .application_name(c"motefield")
+            .api_version(vk::API_VERSION_1_3);
+        let mut info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .flags(flags);
         let layers = [VALIDATION_LAYER.as_ptr()];
         let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(switch_on);
         let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
-        let mut features = vk::ValidationFeaturesEXT::default()
-            .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
+            vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
+        ]);
         if validate {
             let Ok(from_layer) = extensions(&entry, Some(VALIDATION_LAYER)) else {
                 bail!(
@@ -74,13 +78,24 @@ impl Instance {
             }
         }
         if let Some(display) = display {
-            enabled.extend(ash_window::enumerate_required_extensions(display).context("unsupported window system")?);
+            enabled.extend(
+                ash_window::enumerate_required_extensions(display)
+                    .context("unsupported window system")?,
+            );
         }
 
         // SAFETY: everything that `info` points to lives until the call returns.
         let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&enabled), None) }
-            .map_err(|error| anyhow!("no usable Vulkan driver was found ({error:?}); {INSTALL_A_DRIVER}"))?;
-        let mut instance = Self { raw, has_debug_utils, began, messenger: Default::default(), entry };
+            .map_err(|error| {
+            anyhow!("no usable Vulkan driver was found ({error:?}); {INSTALL_A_DRIVER}")
+        })?;
+        let mut instance = Self {
+            raw,
+            has_debug_utils,
+            began,
+            messenger: Default::default(),
+            entry,
+        };
         if validate {
             instance.listen()?;
         }
@@ -88,8 +103,13 @@ impl Instance {
     }
 
     fn listen(&mut self) -> Result<()> {
-        use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type};
-        anyhow::ensure!(self.has_debug_utils, "--validate needs VK_EXT_debug_utils; update the Vulkan loader");
+        use vk::{
+            DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type,
+        };
+        anyhow::ensure!(
+            self.has_debug_utils,
+            "--validate needs VK_EXT_debug_utils; update the Vulkan loader"
+        );
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
             .message_severity(Severity::WARNING | Severity::ERROR)
             .message_type(Type::VALIDATION | Type::PERFORMANCE)
@@ -109,7 +129,8 @@ impl Drop for Instance {
         // SAFETY: devices and surfaces own the instance through their `Gpu`, so they are gone.
         unsafe {
             if self.messenger != vk::DebugUtilsMessengerEXT::null() {
-                self.debug_utils().destroy_debug_utils_messenger(self.messenger, None);
+                self.debug_utils()
+                    .destroy_debug_utils_messenger(self.messenger, None);
             }
             self.raw.destroy_instance(None);
         }
@@ -118,19 +139,26 @@ impl Drop for Instance {
 
 fn switch_on(setting: &'static CStr) -> vk::LayerSettingEXT<'static> {
     static TRUE: vk::Bool32 = vk::TRUE;
-    vk::LayerSettingEXT { value_count: 1, p_values: (&raw const TRUE).cast(), ..Default::default() }
-        .layer_name(VALIDATION_LAYER)
-        .setting_name(setting)
-        .ty(vk::LayerSettingTypeEXT::BOOL32)
+    vk::LayerSettingEXT {
+        value_count: 1,
+        p_values: (&raw const TRUE).cast(),
+        ..Default::default()
+    }
+    .layer_name(VALIDATION_LAYER)
+    .setting_name(setting)
+    .ty(vk::LayerSettingTypeEXT::BOOL32)
 }
 
 fn extensions(entry: &ash::Entry, layer: Option<&CStr>) -> Result<Vec<vk::ExtensionProperties>> {
     // SAFETY: a query with no preconditions.
-    unsafe { entry.enumerate_instance_extension_properties(layer) }.context("cannot list the Vulkan extensions")
+    unsafe { entry.enumerate_instance_extension_properties(layer) }
+        .context("cannot list the Vulkan extensions")
 }
 
 pub(super) fn has_extension(offered: &[vk::ExtensionProperties], name: &CStr) -> bool {
-    offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+    offered
+        .iter()
+        .any(|extension| extension.extension_name_as_c_str() == Ok(name))
 }
 
 unsafe extern "system" fn print_message(
@@ -140,7 +168,12 @@ unsafe extern "system" fn print_message(
     _user: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid callback data, whose strings end in NUL.
-    let (id, message) = unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
+    let (id, message) = unsafe {
+        (
+            (*data).message_id_name_as_c_str(),
+            (*data).message_as_c_str(),
+        )
+    };
     // A loader older than the layer draws this by probing for functions that it does not know. It is not about our calls.
     if id == Some(c"WARNING-vkGetDeviceProcAddr-device") {
         return vk::FALSE;

@@ -46,7 +46,10 @@ pub(crate) use shader_struct;
 fn check_layout<T: ShaderStruct>(in_shader: &Layout) -> Result<()> {
     let in_rust = T::layout();
     let name = std::any::type_name::<T>();
-    ensure!(*in_shader == in_rust, "{name} is laid out as {in_rust:?}, but its shader twin as {in_shader:?}");
+    ensure!(
+        *in_shader == in_rust,
+        "{name} is laid out as {in_rust:?}, but its shader twin as {in_shader:?}"
+    );
     Ok(())
 }
 
@@ -62,8 +65,15 @@ impl Module {
     /// `group` is a wish: the device's limit may lower it.
     pub fn new(gpu: &Arc<Gpu>, group: u32, source: &str) -> Result<Self> {
         let group = group.min(1 << gpu.adapter.limits.group_threads.ilog2());
-        let source = wgsl::expand(&format!("{source}\n#include lib/thread\nconst GROUP = {group}u;"));
-        Ok(Self { gpu: gpu.clone(), parsed: shader::parse(&source)?, source, guarded: false })
+        let source = wgsl::expand(&format!(
+            "{source}\n#include lib/thread\nconst GROUP = {group}u;"
+        ));
+        Ok(Self {
+            gpu: gpu.clone(),
+            parsed: shader::parse(&source)?,
+            source,
+            guarded: false,
+        })
     }
 
     /// Keeps index and division checks on, for a module that holds users' code.
@@ -73,19 +83,32 @@ impl Module {
 
     /// Checks that the WGSL struct `name` is laid out like `T`.
     pub fn check<T: ShaderStruct>(&self, name: &str) -> Result<()> {
-        let found = self.parsed.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
-        check_layout::<T>(&shader::struct_layout(&self.parsed, found.with_context(|| format!("no struct {name}"))?.0))
+        let found = self
+            .parsed
+            .types
+            .iter()
+            .find(|(_, ty)| ty.name.as_deref() == Some(name));
+        check_layout::<T>(&shader::struct_layout(
+            &self.parsed,
+            found.with_context(|| format!("no struct {name}"))?.0,
+        ))
     }
 
     /// The entry point's name is also the pass's name in labels and profiles.
     pub fn kernel<C: ShaderStruct>(&self, entry: &'static str) -> Result<Kernel<C>> {
         let build = || {
             let compiled = shader::compile(&self.parsed, &self.source, entry, self.guarded)?;
-            compiled.constants.as_ref().map_or(Ok(()), check_layout::<C>)?;
+            compiled
+                .constants
+                .as_ref()
+                .map_or(Ok(()), check_layout::<C>)?;
             Pipeline::new(&self.gpu, entry, compiled, size_of::<C>() as u32)
         };
         let pipeline = build().with_context(|| format!("cannot build the kernel `{entry}`"))?;
-        Ok(Kernel { pipeline: Arc::new(pipeline), constants: PhantomData })
+        Ok(Kernel {
+            pipeline: Arc::new(pipeline),
+            constants: PhantomData,
+        })
     }
 }
 
@@ -112,24 +135,45 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    fn new(gpu: &Arc<Gpu>, name: &'static str, compiled: Compiled, constant_bytes: u32) -> Result<Self> {
+    fn new(
+        gpu: &Arc<Gpu>,
+        name: &'static str,
+        compiled: Compiled,
+        constant_bytes: u32,
+    ) -> Result<Self> {
         let limits = &gpu.adapter.limits;
-        let buffers =
-            compiled.bindings.iter().filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER).count();
-        ensure!(buffers as u32 <= limits.storage_buffers, "it binds more buffers than the device allows");
-        ensure!(compiled.workgroup.iter().product::<u32>() <= limits.group_threads, "its workgroup is too large");
-        ensure!(constant_bytes <= limits.push_constants, "its push constants are too large");
+        let buffers = compiled
+            .bindings
+            .iter()
+            .filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER)
+            .count();
+        ensure!(
+            buffers as u32 <= limits.storage_buffers,
+            "it binds more buffers than the device allows"
+        );
+        ensure!(
+            compiled.workgroup.iter().product::<u32>() <= limits.group_threads,
+            "its workgroup is too large"
+        );
+        ensure!(
+            constant_bytes <= limits.push_constants,
+            "its push constants are too large"
+        );
         gpu.trials.allocation()?;
 
         let compute = vk::ShaderStageFlags::COMPUTE;
         let slots: Vec<_> = (0..)
             .zip(&compiled.bindings)
             .map(|(number, binding)| {
-                let slot = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_type(binding.ty);
+                let slot = vk::DescriptorSetLayoutBinding::default()
+                    .binding(number)
+                    .descriptor_type(binding.ty);
                 slot.descriptor_count(1).stage_flags(compute)
             })
             .collect();
-        let ranges = [vk::PushConstantRange::default().stage_flags(compute).size(constant_bytes)];
+        let ranges = [vk::PushConstantRange::default()
+            .stage_flags(compute)
+            .size(constant_bytes)];
         let ranges = if constant_bytes > 0 { &ranges[..] } else { &[] };
         let mut flags = vk::PipelineShaderStageCreateFlags::empty();
         if compiled.uses_subgroups {
@@ -150,16 +194,27 @@ impl Pipeline {
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default()
                 .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
-            pipeline.set_layout = device.create_descriptor_set_layout(&info.bindings(&slots), None)?;
+            pipeline.set_layout =
+                device.create_descriptor_set_layout(&info.bindings(&slots), None)?;
             let sets = [pipeline.set_layout];
-            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(ranges);
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&sets)
+                .push_constant_ranges(ranges);
             pipeline.layout = device.create_pipeline_layout(&info, None)?;
-            let module =
-                device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&compiled.spirv), None)?;
-            let stage =
-                vk::PipelineShaderStageCreateInfo::default().flags(flags).stage(compute).module(module).name(&entry);
-            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout);
-            let made = device.create_compute_pipelines(gpu.pipeline_cache.for_one_more(), &[info], None);
+            let module = device.create_shader_module(
+                &vk::ShaderModuleCreateInfo::default().code(&compiled.spirv),
+                None,
+            )?;
+            let stage = vk::PipelineShaderStageCreateInfo::default()
+                .flags(flags)
+                .stage(compute)
+                .module(module)
+                .name(&entry);
+            let info = vk::ComputePipelineCreateInfo::default()
+                .stage(stage)
+                .layout(pipeline.layout);
+            let made =
+                device.create_compute_pipelines(gpu.pipeline_cache.for_one_more(), &[info], None);
             device.destroy_shader_module(module, None);
             pipeline.raw = made.map_err(|(_, error)| error)?[0];
         }
@@ -197,14 +252,21 @@ impl<C: ShaderStruct> Kernel<C> {
 
     /// Runs at least `threads` threads. The shader numbers them with `thread_index` and skips the surplus.
     pub fn over(&self, threads: u32, constants: &C, bindings: &Bindings) -> Op {
-        let groups = fold(threads.div_ceil(self.group()), self.pipeline.gpu.adapter.limits.groups_per_axis);
+        let groups = fold(
+            threads.div_ceil(self.group()),
+            self.pipeline.gpu.adapter.limits.groups_per_axis,
+        );
         self.dispatch(groups, constants, bindings)
     }
 
     /// Runs at least one thread a pixel.
     pub fn over_pixels(&self, size: UVec2, constants: &C, bindings: &Bindings) -> Op {
         let [width, height, _] = self.pipeline.workgroup;
-        self.dispatch([size.x.div_ceil(width), size.y.div_ceil(height)], constants, bindings)
+        self.dispatch(
+            [size.x.div_ceil(width), size.y.div_ceil(height)],
+            constants,
+            bindings,
+        )
     }
 
     fn dispatch(&self, groups: [u32; 2], constants: &C, bindings: &Bindings) -> Op {
@@ -212,12 +274,20 @@ impl<C: ShaderStruct> Kernel<C> {
         let find = |wanted: &Binding| match bindings.iter().find(|(name, _)| *name == wanted.name) {
             Some((_, resource)) => resource.resource(),
             None if wanted.ty == vk::DescriptorType::SAMPLER => Resource::sampler(),
-            None => panic!("the kernel `{}` needs `{}` bound", pipeline.name, wanted.name),
+            None => panic!(
+                "the kernel `{}` needs `{}` bound",
+                pipeline.name, wanted.name
+            ),
         };
         let resources = pipeline.bindings.iter().map(find).collect();
         Op::new(
             pipeline.name,
-            Action::Dispatch { pipeline, resources, constants: bytemuck::bytes_of(constants).to_vec(), groups },
+            Action::Dispatch {
+                pipeline,
+                resources,
+                constants: bytemuck::bytes_of(constants).to_vec(),
+                groups,
+            },
         )
     }
 }

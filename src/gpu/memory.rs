@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use ash::{ext, vk};
-use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::adapter::{Adapter, main_heap};
@@ -24,10 +26,24 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub const ALL: [Self; 6] = [Self::State, Self::Solver, Self::Optional, Self::Images, Self::Staging, Self::Other];
+    pub const ALL: [Self; 6] = [
+        Self::State,
+        Self::Solver,
+        Self::Optional,
+        Self::Images,
+        Self::Staging,
+        Self::Other,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["state", "solver", "optional data", "images", "staging", "other"][self as usize]
+        [
+            "state",
+            "solver",
+            "optional data",
+            "images",
+            "staging",
+            "other",
+        ][self as usize]
     }
 }
 
@@ -54,7 +70,10 @@ impl Memory {
             // Anything larger gets memory of its own, which goes back to the driver when freed.
             allocation_sizes: AllocationSizes::new(32 << 20, 4 << 20),
         })?;
-        Ok(Self { allocator: Arc::new(Mutex::new(allocator)), used: Default::default() })
+        Ok(Self {
+            allocator: Arc::new(Mutex::new(allocator)),
+            used: Default::default(),
+        })
     }
 }
 
@@ -69,25 +88,49 @@ impl Gpu {
     ) -> Result<Block> {
         let allocate = || {
             self.trials.allocation()?;
-            if self.trials.value("largest-allocation").is_some_and(|largest| requirements.size > largest) {
+            if self
+                .trials
+                .value("largest-allocation")
+                .is_some_and(|largest| requirements.size > largest)
+            {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
             }
             let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-            let request = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
-            self.memory.allocator.lock().unwrap().allocate(&request).map_err(|error| match error {
-                AllocationError::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
-                other => anyhow::Error::new(other),
-            })
+            let request = AllocationCreateDesc {
+                name,
+                requirements,
+                location,
+                linear,
+                allocation_scheme,
+            };
+            self.memory
+                .allocator
+                .lock()
+                .unwrap()
+                .allocate(&request)
+                .map_err(|error| match error {
+                    AllocationError::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
+                    other => anyhow::Error::new(other),
+                })
         };
-        let allocation =
-            allocate().with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
+        let allocation = allocate()
+            .with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
         self.memory.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
-        Ok(Block { allocation, purpose })
+        Ok(Block {
+            allocation,
+            purpose,
+        })
     }
 
     pub(super) fn free(&self, block: Block) {
-        self.memory.used[block.purpose as usize].fetch_sub(block.allocation.size(), Ordering::Relaxed);
-        self.memory.allocator.lock().unwrap().free(block.allocation).expect("the block came from this allocator");
+        self.memory.used[block.purpose as usize]
+            .fetch_sub(block.allocation.size(), Ordering::Relaxed);
+        self.memory
+            .allocator
+            .lock()
+            .unwrap()
+            .free(block.allocation)
+            .expect("the block came from this allocator");
     }
 
     pub fn memory_used(&self, purpose: Purpose) -> u64 {
@@ -96,7 +139,9 @@ impl Gpu {
 
     /// How many bytes of device memory this process may hold in all.
     pub fn memory_budget(&self) -> u64 {
-        self.trials.value("memory-budget").unwrap_or_else(|| self.adapter.memory_budget(&self.instance))
+        self.trials
+            .value("memory-budget")
+            .unwrap_or_else(|| self.adapter.memory_budget(&self.instance))
     }
 }
 
@@ -109,7 +154,11 @@ impl Adapter {
         let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
         let mut properties = vk::PhysicalDeviceMemoryProperties2::default().push_next(&mut budget);
         // SAFETY: the device has the extension that defines the chained structure.
-        unsafe { instance.raw.get_physical_device_memory_properties2(self.handle, &mut properties) };
+        unsafe {
+            instance
+                .raw
+                .get_physical_device_memory_properties2(self.handle, &mut properties)
+        };
         let heap = main_heap(&properties.memory_properties);
         budget.heap_budget[heap]
     }

@@ -42,11 +42,19 @@ pub use trials::Trials;
 use ash::vk;
 
 fn caused_by(error: &anyhow::Error, results: &[vk::Result]) -> bool {
-    error.downcast_ref::<vk::Result>().is_some_and(|result| results.contains(result))
+    error
+        .downcast_ref::<vk::Result>()
+        .is_some_and(|result| results.contains(result))
 }
 
 pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
-    caused_by(error, &[vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, vk::Result::ERROR_OUT_OF_HOST_MEMORY])
+    caused_by(
+        error,
+        &[
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+        ],
+    )
 }
 
 /// Whether the device is gone or has stopped answering, so that only a new one can carry on.

@@ -62,7 +62,10 @@ impl Overlay {
         let options = egui_ash_renderer::Options {
             // It reuses a mesh buffer after this many draws, and `Swapchain::acquire` has waited for that one.
             in_flight_frames: PRESENTS_IN_FLIGHT,
-            srgb_framebuffer: matches!(format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB),
+            srgb_framebuffer: matches!(
+                format,
+                vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB
+            ),
             ..Default::default()
         };
         gpu.trials.allocation()?;
@@ -72,13 +75,25 @@ impl Overlay {
             RenderMode::DynamicRendering(mode),
             options,
         )?;
-        let set_layout = egui_ash_renderer::vulkan::create_vulkan_descriptor_set_layout(&gpu.device)?;
-        Ok(Self { renderer, textures: HashMap::new(), set_layout, format, gpu })
+        let set_layout =
+            egui_ash_renderer::vulkan::create_vulkan_descriptor_set_layout(&gpu.device)?;
+        Ok(Self {
+            renderer,
+            textures: HashMap::new(),
+            set_layout,
+            format,
+            gpu,
+        })
     }
 
     /// Applies egui's texture changes and readies its meshes. Never waits for the GPU.
     pub fn prepare(&mut self, context: &egui::Context, output: FullOutput) -> Result<OverlayFrame> {
-        let FullOutput { textures_delta: mut changes, shapes, pixels_per_point, .. } = output;
+        let FullOutput {
+            textures_delta: mut changes,
+            shapes,
+            pixels_per_point,
+            ..
+        } = output;
         let mut primitives = context.tessellate(shapes, pixels_per_point);
         let freed = std::mem::take(&mut changes.free);
         for (id, deltas) in std::mem::take(&mut changes.set) {
@@ -86,17 +101,25 @@ impl Overlay {
         }
         freed.into_iter().for_each(|id| self.free(id));
         primitives.retain_mut(|clipped| match &mut clipped.primitive {
-            Primitive::Mesh(mesh) => {
-                self.textures.get(&mesh.texture_id).map(|texture| mesh.texture_id = texture.lent_as).is_some()
-            }
+            Primitive::Mesh(mesh) => self
+                .textures
+                .get(&mesh.texture_id)
+                .map(|texture| mesh.texture_id = texture.lent_as)
+                .is_some(),
             Primitive::Callback(_) => false,
         });
-        Ok(OverlayFrame { primitives, pixels_per_point })
+        Ok(OverlayFrame {
+            primitives,
+            pixels_per_point,
+        })
     }
 
     /// For a context that has been drawn by another overlay, since egui sends each texture only once.
     pub fn restore_font(&mut self, context: &egui::Context) -> Result<()> {
-        self.update(TextureId::default(), &ImageDelta::full(context.fonts(|fonts| fonts.image()), Default::default()))
+        self.update(
+            TextureId::default(),
+            &ImageDelta::full(context.fonts(|fonts| fonts.image()), Default::default()),
+        )
     }
 
     fn update(&mut self, id: TextureId, delta: &ImageDelta) -> Result<()> {
@@ -107,36 +130,71 @@ impl Overlay {
             let texture = self.create_texture(size)?;
             self.textures.insert(id, texture);
         }
-        let Some(Texture { image: Image(image), .. }) = self.textures.get(&id) else { return Ok(()) };
-        let region = copy_region(delta.pos.unwrap_or_default().map(|at| at as u32).into(), size);
-        let staging = self.gpu.stage(&pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect::<Vec<_>>())?;
-        let copied = self.gpu.submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
-            recorder.pass("ui textures", 0, |recorder| {
-                let before = if image.is_first_use() { Layout::UNDEFINED } else { Layout::SHADER_READ_ONLY_OPTIMAL };
-                recorder.transition(image.raw, before, Layout::TRANSFER_DST_OPTIMAL);
-                // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
-                unsafe {
-                    self.gpu.device.cmd_copy_buffer_to_image(
-                        recorder.commands,
-                        staging.raw,
+        let Some(Texture {
+            image: Image(image),
+            ..
+        }) = self.textures.get(&id)
+        else {
+            return Ok(());
+        };
+        let region = copy_region(
+            delta.pos.unwrap_or_default().map(|at| at as u32).into(),
+            size,
+        );
+        let staging = self.gpu.stage(
+            &pixels
+                .pixels
+                .iter()
+                .flat_map(|pixel| pixel.to_array())
+                .collect::<Vec<_>>(),
+        )?;
+        let copied = self
+            .gpu
+            .submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
+                recorder.pass("ui textures", 0, |recorder| {
+                    let before = if image.is_first_use() {
+                        Layout::UNDEFINED
+                    } else {
+                        Layout::SHADER_READ_ONLY_OPTIMAL
+                    };
+                    recorder.transition(image.raw, before, Layout::TRANSFER_DST_OPTIMAL);
+                    // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
+                    unsafe {
+                        self.gpu.device.cmd_copy_buffer_to_image(
+                            recorder.commands,
+                            staging.raw,
+                            image.raw,
+                            Layout::TRANSFER_DST_OPTIMAL,
+                            &[region],
+                        )
+                    };
+                    recorder.transition(
                         image.raw,
                         Layout::TRANSFER_DST_OPTIMAL,
-                        &[region],
-                    )
-                };
-                recorder.transition(image.raw, Layout::TRANSFER_DST_OPTIMAL, Layout::SHADER_READ_ONLY_OPTIMAL);
+                        Layout::SHADER_READ_ONLY_OPTIMAL,
+                    );
+                });
+                Ok(())
             });
-            Ok(())
-        });
-        self.gpu.return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
+        self.gpu
+            .return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
         copied.map(drop)
     }
 
     fn create_texture(&mut self, size: UVec2) -> Result<Texture> {
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        let image = Image::new(&self.gpu, "ui texture", size, vk::Format::R8G8B8A8_SRGB, usage)?;
+        let image = Image::new(
+            &self.gpu,
+            "ui texture",
+            size,
+            vk::Format::R8G8B8A8_SRGB,
+            usage,
+        )?;
         let (device, ty) = (&self.gpu.device, vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
-        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+        let sizes = [vk::DescriptorPoolSize {
+            ty,
+            descriptor_count: 1,
+        }];
         let images = [vk::DescriptorImageInfo {
             sampler: self.gpu.sampler,
             image_view: image.0.view,
@@ -147,17 +205,29 @@ impl Overlay {
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
             let pool = device.create_descriptor_pool(
-                &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+                &vk::DescriptorPoolCreateInfo::default()
+                    .max_sets(1)
+                    .pool_sizes(&sizes),
                 None,
             )?;
-            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-            let set =
-                device.allocate_descriptor_sets(&info).inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&layouts);
+            let set = device
+                .allocate_descriptor_sets(&info)
+                .inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
             device.update_descriptor_sets(
-                &[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).image_info(&images)],
+                &[vk::WriteDescriptorSet::default()
+                    .dst_set(set)
+                    .descriptor_type(ty)
+                    .image_info(&images)],
                 &[],
             );
-            Ok(Texture { image, pool, lent_as: self.renderer.add_user_texture(set) })
+            Ok(Texture {
+                image,
+                pool,
+                lent_as: self.renderer.add_user_texture(set),
+            })
         }
     }
 
@@ -165,7 +235,8 @@ impl Overlay {
         if let Some(Texture { pool, lent_as, .. }) = self.textures.remove(&id) {
             self.renderer.remove_user_texture(lent_as);
             // SAFETY: `retire` waits for all work that could use the pool's set.
-            self.gpu.retire(move |gpu| unsafe { gpu.device.destroy_descriptor_pool(pool, None) });
+            self.gpu
+                .retire(move |gpu| unsafe { gpu.device.destroy_descriptor_pool(pool, None) });
         }
     }
 
@@ -180,7 +251,11 @@ impl Overlay {
         assert_eq!(picture.len(), target.size.element_product() as usize);
         let (device, commands) = (&self.gpu.device, recorder.commands);
         recorder.pass("copy to window", 8 * picture.len() as u64, |recorder| {
-            recorder.transition(target.image, Layout::UNDEFINED, Layout::TRANSFER_DST_OPTIMAL);
+            recorder.transition(
+                target.image,
+                Layout::UNDEFINED,
+                Layout::TRANSFER_DST_OPTIMAL,
+            );
             let region = [copy_region(UVec2::ZERO, target.size)];
             // SAFETY: the picture has the target's size, and both have four bytes a pixel.
             unsafe {
@@ -192,22 +267,36 @@ impl Overlay {
                     &region,
                 )
             };
-            recorder.transition(target.image, Layout::TRANSFER_DST_OPTIMAL, Layout::COLOR_ATTACHMENT_OPTIMAL);
+            recorder.transition(
+                target.image,
+                Layout::TRANSFER_DST_OPTIMAL,
+                Layout::COLOR_ATTACHMENT_OPTIMAL,
+            );
         });
         let mut drawn = Ok(());
         recorder.pass("ui", 0, |_| {
-            let extent = vk::Extent2D { width: target.size.x, height: target.size.y };
+            let extent = vk::Extent2D {
+                width: target.size.x,
+                height: target.size.y,
+            };
             let attachment = [vk::RenderingAttachmentInfo::default()
                 .image_view(target.view)
                 .image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)
                 .load_op(vk::AttachmentLoadOp::LOAD)
                 .store_op(vk::AttachmentStoreOp::STORE)];
-            let info =
-                vk::RenderingInfo::default().render_area(extent.into()).layer_count(1).color_attachments(&attachment);
+            let info = vk::RenderingInfo::default()
+                .render_area(extent.into())
+                .layer_count(1)
+                .color_attachments(&attachment);
             // SAFETY: the target is in this layout, and has the format that the renderer was made for.
             unsafe {
                 device.cmd_begin_rendering(commands, &info);
-                drawn = self.renderer.cmd_draw(commands, extent, frame.pixels_per_point, &frame.primitives);
+                drawn = self.renderer.cmd_draw(
+                    commands,
+                    extent,
+                    frame.pixels_per_point,
+                    &frame.primitives,
+                );
                 device.cmd_end_rendering(commands);
             }
         });
@@ -215,7 +304,12 @@ impl Overlay {
     }
 
     /// Starts to read back the picture under the overlay, in the swapchain's byte order.
-    pub fn capture(&mut self, picture: &Buffer<u32>, size: UVec2, frame: &OverlayFrame) -> Result<Download<u32>> {
+    pub fn capture(
+        &mut self,
+        picture: &Buffer<u32>,
+        size: UVec2,
+        frame: &OverlayFrame,
+    ) -> Result<Download<u32>> {
         use vk::ImageUsageFlags as Usage;
         let gpu = self.gpu.clone();
         let Image(image) = Image::new(
@@ -229,8 +323,21 @@ impl Overlay {
         // This draw is outside the swapchain's count of the renderer's mesh buffers, so it runs alone.
         gpu.wait(gpu.latest(QueueId::Graphics))?;
         let ticket = gpu.submit_with(QueueId::Graphics, &[], None, 2, |recorder| {
-            self.compose(recorder, picture, &Target { image: image.raw, view: image.view, size }, frame)?;
-            recorder.transition(image.raw, Layout::COLOR_ATTACHMENT_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL);
+            self.compose(
+                recorder,
+                picture,
+                &Target {
+                    image: image.raw,
+                    view: image.view,
+                    size,
+                },
+                frame,
+            )?;
+            recorder.transition(
+                image.raw,
+                Layout::COLOR_ATTACHMENT_OPTIMAL,
+                Layout::TRANSFER_SRC_OPTIMAL,
+            );
             let region = [copy_region(UVec2::ZERO, size)];
             // SAFETY: the buffer has the image's size.
             unsafe {
@@ -253,9 +360,16 @@ impl Drop for Overlay {
     fn drop(&mut self) {
         // The renderer destroys its objects at once. A lost device counts as idle.
         let _ = self.gpu.finish();
-        self.textures.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.free(id));
+        self.textures
+            .keys()
+            .copied()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|id| self.free(id));
         let set_layout = self.set_layout;
         // SAFETY: retired after the pools whose sets have this layout.
-        self.gpu.retire(move |gpu| unsafe { gpu.device.destroy_descriptor_set_layout(set_layout, None) });
+        self.gpu.retire(move |gpu| unsafe {
+            gpu.device.destroy_descriptor_set_layout(set_layout, None)
+        });
     }
 }

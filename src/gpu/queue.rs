@@ -70,38 +70,76 @@ pub(super) struct Presenting {
 
 impl Queue {
     pub fn new(gpu: &Gpu, id: QueueId, family: u32, index: u32) -> Result<Self> {
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-        gpu.trials.allocation().context("cannot create a queue's timeline")?;
+        gpu.trials
+            .allocation()
+            .context("cannot create a queue's timeline")?;
         // SAFETY: the device was made with this queue and with timeline semaphores.
-        let (raw, timeline) =
-            unsafe { (gpu.device.get_device_queue(family, index), gpu.device.create_semaphore(&info, None)?) };
+        let (raw, timeline) = unsafe {
+            (
+                gpu.device.get_device_queue(family, index),
+                gpu.device.create_semaphore(&info, None)?,
+            )
+        };
         gpu.name(timeline, &format!("{id:?} timeline"));
-        Ok(Self { raw, id, family, timeline, submitted: 0, finished: 0, in_flight: VecDeque::new(), idle: Vec::new() })
+        Ok(Self {
+            raw,
+            id,
+            family,
+            timeline,
+            submitted: 0,
+            finished: 0,
+            in_flight: VecDeque::new(),
+            idle: Vec::new(),
+        })
     }
 
     /// Reads the timeline, and takes the timestamps and command buffers of finished submits.
     fn poll(&mut self, gpu: &Gpu) -> Result<()> {
         // SAFETY: the semaphore lives as long as the queue.
-        self.finished =
-            unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }.with_context(|| self.blame())?;
-        while let Some(done) = self.in_flight.pop_front_if(|oldest| oldest.value <= self.finished) {
+        self.finished = unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }
+            .with_context(|| self.blame())?;
+        while let Some(done) = self
+            .in_flight
+            .pop_front_if(|oldest| oldest.value <= self.finished)
+        {
             let queries = done.slot.queries;
             self.idle.push(done.slot);
             if let Some(queries) = queries.filter(|_| !done.passes.is_empty()) {
                 let mut ticks = vec![0u64; done.passes.len() + 1];
                 // SAFETY: the submit wrote these queries and is done, so this does not wait.
-                unsafe { gpu.device.get_query_pool_results(queries, 0, &mut ticks, vk::QueryResultFlags::TYPE_64) }?;
-                let ticket = Ticket { queue: self.id, value: done.value };
-                gpu.timeline.lock().unwrap().record(ticket, done.waited_for, &done.passes, &ticks);
+                unsafe {
+                    gpu.device.get_query_pool_results(
+                        queries,
+                        0,
+                        &mut ticks,
+                        vk::QueryResultFlags::TYPE_64,
+                    )
+                }?;
+                let ticket = Ticket {
+                    queue: self.id,
+                    value: done.value,
+                };
+                gpu.timeline
+                    .lock()
+                    .unwrap()
+                    .record(ticket, done.waited_for, &done.passes, &ticks);
             }
         }
         Ok(())
     }
 
     fn blame(&self) -> String {
-        let pass = self.in_flight.front().map_or("none", |oldest| oldest.last_pass);
-        format!("the GPU's {} queue stopped (last pass: {pass})", format!("{:?}", self.id).to_lowercase())
+        let pass = self
+            .in_flight
+            .front()
+            .map_or("none", |oldest| oldest.last_pass);
+        format!(
+            "the GPU's {} queue stopped (last pass: {pass})",
+            format!("{:?}", self.id).to_lowercase()
+        )
     }
 
     fn create_slot(&self, gpu: &Gpu) -> Result<Slot> {
@@ -111,15 +149,26 @@ impl Queue {
         unsafe {
             let mut create = || {
                 gpu.trials.allocation()?;
-                let info = vk::CommandPoolCreateInfo::default().flags(vk::CommandPoolCreateFlags::TRANSIENT);
-                slot.pool = gpu.device.create_command_pool(&info.queue_family_index(self.family), None)?;
-                let info = vk::CommandBufferAllocateInfo::default().command_pool(slot.pool).command_buffer_count(1);
+                let info = vk::CommandPoolCreateInfo::default()
+                    .flags(vk::CommandPoolCreateFlags::TRANSIENT);
+                slot.pool = gpu
+                    .device
+                    .create_command_pool(&info.queue_family_index(self.family), None)?;
+                let info = vk::CommandBufferAllocateInfo::default()
+                    .command_pool(slot.pool)
+                    .command_buffer_count(1);
                 slot.commands = gpu.device.allocate_command_buffers(&info)?[0];
-                let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(QUERIES);
-                slot.queries = timed.then(|| gpu.device.create_query_pool(&info, None)).transpose()?;
+                let info = vk::QueryPoolCreateInfo::default()
+                    .query_type(vk::QueryType::TIMESTAMP)
+                    .query_count(QUERIES);
+                slot.queries = timed
+                    .then(|| gpu.device.create_query_pool(&info, None))
+                    .transpose()?;
                 Ok::<_, vk::Result>(())
             };
-            create().inspect_err(|_| slot.destroy(&gpu.device)).context("cannot create a command buffer")?;
+            create()
+                .inspect_err(|_| slot.destroy(&gpu.device))
+                .context("cannot create a command buffer")?;
         }
         Ok(slot)
     }
@@ -153,17 +202,28 @@ impl Slot {
 impl Gpu {
     /// The queue itself if the device has it, or else the graphics queue, which can do any work.
     pub fn queue_for(&self, wanted: QueueId) -> QueueId {
-        if self.queues[wanted as usize].is_some() { wanted } else { QueueId::Graphics }
+        if self.queues[wanted as usize].is_some() {
+            wanted
+        } else {
+            QueueId::Graphics
+        }
     }
 
     pub(super) fn queue(&self, id: QueueId) -> MutexGuard<'_, Queue> {
-        self.queues[self.queue_for(id) as usize].as_ref().expect("there is a graphics queue").lock().unwrap()
+        self.queues[self.queue_for(id) as usize]
+            .as_ref()
+            .expect("there is a graphics queue")
+            .lock()
+            .unwrap()
     }
 
     /// The ticket of the last submit to a queue.
     pub fn latest(&self, id: QueueId) -> Ticket {
         let queue = self.queue(id);
-        Ticket { queue: queue.id, value: queue.submitted }
+        Ticket {
+            queue: queue.id,
+            value: queue.submitted,
+        }
     }
 
     /// Runs `ops` after the submits that `waits` name, and after all earlier work on the same queue.
@@ -191,15 +251,22 @@ impl Gpu {
                 .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
         };
         // The opening barrier orders a submit after its own queue's work, so only other queues need a semaphore.
-        let others = QueueId::ALL.into_iter().filter(|other| *other != id && self.trials.value("no-waits").is_none());
+        let others = QueueId::ALL
+            .into_iter()
+            .filter(|other| *other != id && self.trials.value("no-waits").is_none());
         let waited_for: Vec<Ticket> = others
             .filter_map(|other| {
-                waits.iter().filter(|wait| wait.queue == other && wait.value > 0).max_by_key(|wait| wait.value)
+                waits
+                    .iter()
+                    .filter(|wait| wait.queue == other && wait.value > 0)
+                    .max_by_key(|wait| wait.value)
             })
             .copied()
             .collect();
-        let mut waits: Vec<_> =
-            waited_for.iter().map(|wait| signal(self.queue(wait.queue).timeline, wait.value)).collect();
+        let mut waits: Vec<_> = waited_for
+            .iter()
+            .map(|wait| signal(self.queue(wait.queue).timeline, wait.value))
+            .collect();
         waits.extend(presenting.map(|presenting| signal(presenting.acquired, 0)));
         let detailed = self.timeline.lock().unwrap().detailed;
 
@@ -218,27 +285,44 @@ impl Gpu {
         // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user. Every wait
         // names a ticket that was handed out, so its signal is already submitted.
         let (passes, last_pass) = unsafe {
-            self.device.reset_command_pool(slot.pool, vk::CommandPoolResetFlags::empty())?;
-            let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            self.device
+                .reset_command_pool(slot.pool, vk::CommandPoolResetFlags::empty())?;
+            let once = vk::CommandBufferBeginInfo::default()
+                .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
             self.device.begin_command_buffer(slot.commands, &once)?;
-            let mut recorder = Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
+            let mut recorder =
+                Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
             (0..self.trials.delay_of(id)).for_each(|_| recorder.full_barrier());
             record(&mut recorder)?;
             let recorded = recorder.finish();
             self.device.end_command_buffer(slot.commands)?;
             let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(slot.commands)];
-            let info = vk::SubmitInfo2::default().wait_semaphore_infos(&waits).command_buffer_infos(&commands);
+            let info = vk::SubmitInfo2::default()
+                .wait_semaphore_infos(&waits)
+                .command_buffer_infos(&commands);
             let lose = |trial| self.trials.strike(trial, vk::Result::ERROR_DEVICE_LOST);
             (lose("device-lost").and(lose("device-lost-again")))
                 .and_then(|()| {
-                    self.device.queue_submit2(queue.raw, &[info.signal_semaphore_infos(&signals)], vk::Fence::null())
+                    self.device.queue_submit2(
+                        queue.raw,
+                        &[info.signal_semaphore_infos(&signals)],
+                        vk::Fence::null(),
+                    )
                 })
-                .with_context(|| format!("the GPU took no more work (last pass: {})", recorded.1))?;
+                .with_context(|| {
+                    format!("the GPU took no more work (last pass: {})", recorded.1)
+                })?;
             recorded
         };
         let slot = queue.idle.pop().expect("it was just used");
         queue.submitted = value;
-        queue.in_flight.push_back(Submitted { slot, value, passes, last_pass, waited_for });
+        queue.in_flight.push_back(Submitted {
+            slot,
+            value,
+            passes,
+            last_pass,
+            waited_for,
+        });
         Ok(Ticket { queue: id, value })
     }
 
@@ -253,15 +337,23 @@ impl Gpu {
     /// Blocks until the submit is done. Fails if its queue stops making progress.
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
         let blame = || self.queue(ticket.queue).blame();
-        self.trials.strike("timeout", vk::Result::TIMEOUT).with_context(blame)?;
+        self.trials
+            .strike("timeout", vk::Result::TIMEOUT)
+            .with_context(blame)?;
         while !self.is_done(ticket)? {
             let queue = self.queue(ticket.queue);
             // One submit at a time, each with its own patience. Another thread may have seen the last one finish.
             let (timeline, next) = ([queue.timeline], [ticket.value.min(queue.finished + 1)]);
             drop(queue);
-            let info = vk::SemaphoreWaitInfo::default().semaphores(&timeline).values(&next);
+            let info = vk::SemaphoreWaitInfo::default()
+                .semaphores(&timeline)
+                .values(&next);
             // SAFETY: the semaphore lives as long as `self`.
-            unsafe { self.device.wait_semaphores(&info, PATIENCE.as_nanos() as u64) }.with_context(blame)?;
+            unsafe {
+                self.device
+                    .wait_semaphores(&info, PATIENCE.as_nanos() as u64)
+            }
+            .with_context(blame)?;
         }
         Ok(())
     }

@@ -21,7 +21,11 @@ pub(super) struct Pass {
 
 impl Action {
     fn stage(&self) -> Stage {
-        if let Self::Dispatch { .. } = self { Stage::COMPUTE_SHADER } else { Stage::ALL_TRANSFER }
+        if let Self::Dispatch { .. } = self {
+            Stage::COMPUTE_SHADER
+        } else {
+            Stage::ALL_TRANSFER
+        }
     }
 }
 
@@ -46,9 +50,20 @@ impl<'a> Recorder<'a> {
         detailed: bool,
         most_passes: usize,
     ) -> Self {
-        let recorder = Self { gpu, commands, queries, detailed, passes: Vec::new(), last_name: "" };
+        let recorder = Self {
+            gpu,
+            commands,
+            queries,
+            detailed,
+            passes: Vec::new(),
+            last_name: "",
+        };
         if let Some(queries) = queries {
-            let count = if detailed { (most_passes as u32 + 1).min(QUERIES) } else { 2 };
+            let count = if detailed {
+                (most_passes as u32 + 1).min(QUERIES)
+            } else {
+                2
+            };
             // SAFETY: the caller's promise.
             unsafe { gpu.device.cmd_reset_query_pool(commands, queries, 0, count) };
         }
@@ -83,7 +98,12 @@ impl<'a> Recorder<'a> {
     pub fn pass(&mut self, name: &'static str, bytes: u64, record: impl FnOnce(&Self)) {
         let has_room = self.detailed && self.passes.len() + 1 < QUERIES as usize;
         match self.passes.last_mut() {
-            Some(open) if !has_room => *open = Pass { name: "untimed passes", bytes: 0 },
+            Some(open) if !has_room => {
+                *open = Pass {
+                    name: "untimed passes",
+                    bytes: 0,
+                }
+            }
             open => {
                 if open.is_some() {
                     self.timestamp();
@@ -92,12 +112,16 @@ impl<'a> Recorder<'a> {
             }
         }
         self.last_name = name;
-        let Some(debug_utils) = &self.gpu.debug_utils else { return record(self) };
+        let Some(debug_utils) = &self.gpu.debug_utils else {
+            return record(self);
+        };
         let label = CString::new(name).unwrap_or_default();
         // SAFETY: the label is closed below, in the same command buffer.
         unsafe {
-            debug_utils
-                .cmd_begin_debug_utils_label(self.commands, &vk::DebugUtilsLabelEXT::default().label_name(&label))
+            debug_utils.cmd_begin_debug_utils_label(
+                self.commands,
+                &vk::DebugUtilsLabelEXT::default().label_name(&label),
+            )
         };
         record(self);
         // SAFETY: it was opened above.
@@ -106,17 +130,28 @@ impl<'a> Recorder<'a> {
 
     /// Makes all writes at the `from` stages visible at the `to` stages.
     pub fn barrier(&self, from: Stage, to: Stage) {
-        let written = if from == Stage::COMPUTE_SHADER { Access::SHADER_STORAGE_WRITE } else { Access::MEMORY_WRITE };
+        let written = if from == Stage::COMPUTE_SHADER {
+            Access::SHADER_STORAGE_WRITE
+        } else {
+            Access::MEMORY_WRITE
+        };
         let used = match (from, to) {
             // Only transfers write uniform buffers. On NVIDIA, naming no more saves a quarter of a small pass's cost.
             (Stage::COMPUTE_SHADER, Stage::COMPUTE_SHADER) => {
-                Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE | Access::SHADER_SAMPLED_READ
+                Access::SHADER_STORAGE_READ
+                    | Access::SHADER_STORAGE_WRITE
+                    | Access::SHADER_SAMPLED_READ
             }
             (_, Stage::HOST) => Access::HOST_READ,
             _ => Access::MEMORY_READ | Access::MEMORY_WRITE,
         };
-        let barrier = vk::MemoryBarrier2::default().src_stage_mask(from).src_access_mask(written);
-        self.depend(vk::DependencyInfo::default().memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(used)]));
+        let barrier = vk::MemoryBarrier2::default()
+            .src_stage_mask(from)
+            .src_access_mask(written);
+        self.depend(
+            vk::DependencyInfo::default()
+                .memory_barriers(&[barrier.dst_stage_mask(to).dst_access_mask(used)]),
+        );
     }
 
     pub fn full_barrier(&self) {
@@ -144,7 +179,11 @@ impl<'a> Recorder<'a> {
 
     fn depend(&self, dependency: vk::DependencyInfo) {
         // SAFETY: the command buffer is recording, outside any rendering.
-        unsafe { self.gpu.device.cmd_pipeline_barrier2(self.commands, &dependency) };
+        unsafe {
+            self.gpu
+                .device
+                .cmd_pipeline_barrier2(self.commands, &dependency)
+        };
     }
 
     pub fn ops(&mut self, ops: &[Op]) {
@@ -153,28 +192,37 @@ impl<'a> Recorder<'a> {
         let mut unfenced = Stage::NONE;
         // A barrier names only the stages that still come, since one between kernels alone is cheaper.
         let mut later_stages = vec![Stage::NONE; ops.len() + 1];
-        (0..ops.len())
-            .rev()
-            .for_each(|index| later_stages[index] = later_stages[index + 1] | ops[index].action.stage());
+        (0..ops.len()).rev().for_each(|index| {
+            later_stages[index] = later_stages[index + 1] | ops[index].action.stage()
+        });
         let mut done = 0;
         for pass in ops.chunk_by(|a, b| a.name == b.name) {
-            self.pass(pass[0].name, pass.iter().map(|op| op.bytes).sum(), |recorder| {
-                for op in pass {
-                    if op.barrier && barriers && unfenced != Stage::NONE {
-                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
+            self.pass(
+                pass[0].name,
+                pass.iter().map(|op| op.bytes).sum(),
+                |recorder| {
+                    for op in pass {
+                        if op.barrier && barriers && unfenced != Stage::NONE {
+                            recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
+                        }
+                        recorder.action(&op.action);
+                        unfenced |= op.action.stage();
+                        done += 1;
                     }
-                    recorder.action(&op.action);
-                    unfenced |= op.action.stage();
-                    done += 1;
-                }
-            });
+                },
+            );
         }
     }
 
     fn action(&self, action: &Action) {
         let (device, commands) = (&self.gpu.device, self.commands);
         match action {
-            Action::Dispatch { pipeline, resources, constants, groups } => {
+            Action::Dispatch {
+                pipeline,
+                resources,
+                constants,
+                groups,
+            } => {
                 self.bind(pipeline, resources);
                 // SAFETY: `Kernel` checked the constants against the shader and folded the groups under the limit.
                 unsafe {
@@ -195,26 +243,43 @@ impl<'a> Recorder<'a> {
                 device.cmd_fill_buffer(commands, buffer.raw, 0, vk::WHOLE_SIZE, *word)
             },
             // SAFETY: `Op::write` checked the size.
-            Action::Write { buffer, bytes } => unsafe { device.cmd_update_buffer(commands, buffer.raw, 0, bytes) },
+            Action::Write { buffer, bytes } => unsafe {
+                device.cmd_update_buffer(commands, buffer.raw, 0, bytes)
+            },
             // SAFETY: `Op::copy` took the smaller size.
             Action::Copy { from, to, bytes } => unsafe {
-                device.cmd_copy_buffer(commands, from.raw, to.raw, &[vk::BufferCopy::default().size(*bytes)]);
+                device.cmd_copy_buffer(
+                    commands,
+                    from.raw,
+                    to.raw,
+                    &[vk::BufferCopy::default().size(*bytes)],
+                );
             },
         }
     }
 
     fn bind(&self, pipeline: &Pipeline, resources: &[Resource]) {
         let describe = |resource: &Resource| {
-            let (mut buffer_info, mut image_info) =
-                (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
+            let (mut buffer_info, mut image_info) = (
+                vk::DescriptorBufferInfo::default(),
+                vk::DescriptorImageInfo::default(),
+            );
             match &resource.0 {
-                Handle::Buffer(buffer) => buffer_info = buffer_info.buffer(buffer.raw).range(vk::WHOLE_SIZE),
+                Handle::Buffer(buffer) => {
+                    buffer_info = buffer_info.buffer(buffer.raw).range(vk::WHOLE_SIZE)
+                }
                 Handle::Sampler => image_info = image_info.sampler(self.gpu.sampler),
                 Handle::Image(image) => {
                     if image.is_first_use() {
-                        self.transition(image.raw, vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL);
+                        self.transition(
+                            image.raw,
+                            vk::ImageLayout::UNDEFINED,
+                            vk::ImageLayout::GENERAL,
+                        );
                     }
-                    image_info = image_info.image_view(image.view).image_layout(vk::ImageLayout::GENERAL);
+                    image_info = image_info
+                        .image_view(image.view)
+                        .image_layout(vk::ImageLayout::GENERAL);
                 }
             }
             ([buffer_info], [image_info])
@@ -222,15 +287,29 @@ impl<'a> Recorder<'a> {
         let infos: Vec<_> = resources.iter().map(describe).collect();
         let writes: Vec<_> = (pipeline.bindings.iter().zip(&infos).zip(0..))
             .map(|((binding, (buffer, image)), number)| {
-                let write = vk::WriteDescriptorSet::default().dst_binding(number).descriptor_type(binding.ty);
-                if buffer[0].range > 0 { write.buffer_info(buffer) } else { write.image_info(image) }
+                let write = vk::WriteDescriptorSet::default()
+                    .dst_binding(number)
+                    .descriptor_type(binding.ty);
+                if buffer[0].range > 0 {
+                    write.buffer_info(buffer)
+                } else {
+                    write.image_info(image)
+                }
             })
             .collect();
         let point = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: there is one live resource for each of the pipeline's bindings.
         unsafe {
-            self.gpu.device.cmd_bind_pipeline(self.commands, point, pipeline.raw);
-            self.gpu.push_descriptor.cmd_push_descriptor_set(self.commands, point, pipeline.layout, 0, &writes);
+            self.gpu
+                .device
+                .cmd_bind_pipeline(self.commands, point, pipeline.raw);
+            self.gpu.push_descriptor.cmd_push_descriptor_set(
+                self.commands,
+                point,
+                pipeline.layout,
+                0,
+                &writes,
+            );
         }
     }
 }

@@ -33,29 +33,54 @@ pub fn parse(source: &str) -> Result<naga::Module> {
 }
 
 pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Layout {
-    let TypeInner::Struct { members, .. } = &module.types[ty].inner else { return Vec::new() };
+    let TypeInner::Struct { members, .. } = &module.types[ty].inner else {
+        return Vec::new();
+    };
     let field = |member: &naga::StructMember| {
         let size = module.types[member.ty].inner.size(module.to_ctx());
-        (member.name.clone().unwrap_or_default(), member.offset as usize, size as usize)
+        (
+            member.name.clone().unwrap_or_default(),
+            member.offset as usize,
+            size as usize,
+        )
     };
     members.iter().map(field).collect()
 }
 
 /// Compiles one entry point. `guarded` keeps index and division checks, for modules that hold users' code.
-pub fn compile(module: &naga::Module, source: &str, entry: &str, guarded: bool) -> Result<Compiled> {
+pub fn compile(
+    module: &naga::Module,
+    source: &str,
+    entry: &str,
+    guarded: bool,
+) -> Result<Compiled> {
     let validate = |module: &naga::Module| {
-        let mut validator = Validator::new(ValidationFlags::all() - ValidationFlags::BINDINGS, Capabilities::all());
-        validator.validate(module).map_err(|error| anyhow!(error.emit_to_string(source)))
+        let mut validator = Validator::new(
+            ValidationFlags::all() - ValidationFlags::BINDINGS,
+            Capabilities::all(),
+        );
+        validator
+            .validate(module)
+            .map_err(|error| anyhow!(error.emit_to_string(source)))
     };
     let mut module = module.clone();
     module.entry_points.retain(|point| point.name == entry);
-    let workgroup = module.entry_points.first().with_context(|| format!("no entry point `{entry}`"))?.workgroup_size;
+    let workgroup = module
+        .entry_points
+        .first()
+        .with_context(|| format!("no entry point `{entry}`"))?
+        .workgroup_size;
     validate(&module)?;
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
 
     let info = validate(&module)?;
     let (mut bindings, mut constants) = (Vec::new(), None);
-    for handle in module.global_variables.iter().map(|(handle, _)| handle).collect::<Vec<_>>() {
+    for handle in module
+        .global_variables
+        .iter()
+        .map(|(handle, _)| handle)
+        .collect::<Vec<_>>()
+    {
         let global = &module.global_variables[handle];
         let ty = match (global.space, &module.types[global.ty].inner) {
             (AddressSpace::Immediate, _) => {
@@ -64,22 +89,39 @@ pub fn compile(module: &naga::Module, source: &str, entry: &str, guarded: bool) 
             }
             (AddressSpace::Storage { .. }, _) => vk::DescriptorType::STORAGE_BUFFER,
             (AddressSpace::Uniform, _) => vk::DescriptorType::UNIFORM_BUFFER,
-            (_, TypeInner::Image { class: ImageClass::Storage { .. }, .. }) => vk::DescriptorType::STORAGE_IMAGE,
+            (
+                _,
+                TypeInner::Image {
+                    class: ImageClass::Storage { .. },
+                    ..
+                },
+            ) => vk::DescriptorType::STORAGE_IMAGE,
             (_, TypeInner::Image { .. }) => vk::DescriptorType::SAMPLED_IMAGE,
             (_, TypeInner::Sampler { .. }) => vk::DescriptorType::SAMPLER,
             _ => continue,
         };
         // Kernels share declarations. One that only reads a buffer gets the faster read-only path.
-        let writes = info.get_entry_point(0)[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
+        let writes =
+            info.get_entry_point(0)[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
         let global = &mut module.global_variables[handle];
         if let (AddressSpace::Storage { access }, false) = (&mut global.space, writes) {
             *access = StorageAccess::LOAD;
         }
-        global.binding = Some(naga::ResourceBinding { group: 0, binding: bindings.len() as u32 });
-        bindings.push(Binding { name: global.name.clone().unwrap_or_default(), ty });
+        global.binding = Some(naga::ResourceBinding {
+            group: 0,
+            binding: bindings.len() as u32,
+        });
+        bindings.push(Binding {
+            name: global.name.clone().unwrap_or_default(),
+            ty,
+        });
     }
 
-    let index = if guarded { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
+    let index = if guarded {
+        BoundsCheckPolicy::Restrict
+    } else {
+        BoundsCheckPolicy::Unchecked
+    };
     let unchecked = BoundsCheckPolicy::Unchecked;
     let options = spv::Options {
         lang_version: (1, 3),
@@ -97,8 +139,15 @@ pub fn compile(module: &naga::Module, source: &str, entry: &str, guarded: bool) 
         ..Default::default()
     };
     let spirv = strip_private_layouts(&spv::write_vec(&module, &info, &options, None)?);
-    let uses_subgroups = instructions(&spirv).any(|words| matches!(split(words), (CAPABILITY, [GROUP_NON_UNIFORM])));
-    Ok(Compiled { spirv, bindings, constants, workgroup, uses_subgroups })
+    let uses_subgroups =
+        instructions(&spirv).any(|words| matches!(split(words), (CAPABILITY, [GROUP_NON_UNIFORM])));
+    Ok(Compiled {
+        spirv,
+        bindings,
+        constants,
+        workgroup,
+        uses_subgroups,
+    })
 }
 
 // Opcodes and operands from the SPIR-V specification.
@@ -136,18 +185,29 @@ fn strip_private_layouts(spirv: &[u32]) -> Vec<u32> {
     // A type is declared after its parts, so one reverse pass finds them all.
     for instruction in all.iter().rev() {
         match split(instruction) {
-            (TYPE_POINTER, [_, UNIFORM | PUSH_CONSTANT | STORAGE_BUFFER, pointee]) => laid_out.extend([*pointee]),
-            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..]) if laid_out.contains(id) => {
+            (TYPE_POINTER, [_, UNIFORM | PUSH_CONSTANT | STORAGE_BUFFER, pointee]) => {
+                laid_out.extend([*pointee])
+            }
+            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..])
+                if laid_out.contains(id) =>
+            {
                 laid_out.extend(parts)
             }
             _ => {}
         }
     }
-    let kept = all.into_iter().filter(|instruction| match split(instruction) {
-        (DECORATE, [id, ARRAY_STRIDE, ..]) | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => {
-            laid_out.contains(id)
-        }
-        _ => true,
-    });
-    spirv[..HEADER_WORDS].iter().chain(kept.flatten()).copied().collect()
+    let kept = all
+        .into_iter()
+        .filter(|instruction| match split(instruction) {
+            (DECORATE, [id, ARRAY_STRIDE, ..])
+            | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => {
+                laid_out.contains(id)
+            }
+            _ => true,
+        });
+    spirv[..HEADER_WORDS]
+        .iter()
+        .chain(kept.flatten())
+        .copied()
+        .collect()
 }

@@ -41,7 +41,11 @@ impl PresentMode {
     }
 
     fn raw(self) -> vk::PresentModeKHR {
-        [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE][self as usize]
+        [
+            vk::PresentModeKHR::FIFO,
+            vk::PresentModeKHR::MAILBOX,
+            vk::PresentModeKHR::IMMEDIATE,
+        ][self as usize]
     }
 }
 
@@ -80,7 +84,10 @@ pub struct Swapchain {
 }
 
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
-    let (display, window) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+    let (display, window) = (
+        window.display_handle()?.as_raw(),
+        window.window_handle()?.as_raw(),
+    );
     // SAFETY: the instance has this display's extensions, and `Swapchain` keeps the window alive.
     unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, window, None) }
         .context("cannot draw to the window")
@@ -88,14 +95,25 @@ fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::Surfac
 
 /// Pictures arrive as encoded bytes and are copied, not converted, so any 8-bit format shows them alike.
 /// egui blends best on a UNORM one.
-fn choose_format(offered: &[vk::SurfaceFormatKHR], prefer_srgb: bool) -> Option<vk::SurfaceFormatKHR> {
+fn choose_format(
+    offered: &[vk::SurfaceFormatKHR],
+    prefer_srgb: bool,
+) -> Option<vk::SurfaceFormatKHR> {
     use vk::Format as F;
-    let mut wanted = [F::B8G8R8A8_UNORM, F::R8G8B8A8_UNORM, F::B8G8R8A8_SRGB, F::R8G8B8A8_SRGB];
+    let mut wanted = [
+        F::B8G8R8A8_UNORM,
+        F::R8G8B8A8_UNORM,
+        F::B8G8R8A8_SRGB,
+        F::R8G8B8A8_SRGB,
+    ];
     wanted.rotate_left(if prefer_srgb { 2 } else { 0 });
     let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
     wanted
         .into_iter()
-        .map(|format| vk::SurfaceFormatKHR { format, color_space })
+        .map(|format| vk::SurfaceFormatKHR {
+            format,
+            color_space,
+        })
         .find(|format| offered.contains(format))
 }
 
@@ -103,7 +121,9 @@ fn choose_format(offered: &[vk::SurfaceFormatKHR], prefer_srgb: bool) -> Option<
 fn choose_size(capabilities: &vk::SurfaceCapabilitiesKHR, window: UVec2) -> UVec2 {
     let size = |extent: vk::Extent2D| UVec2::new(extent.width, extent.height);
     match size(capabilities.current_extent) {
-        UVec2::MAX => window.max(size(capabilities.min_image_extent)).min(size(capabilities.max_image_extent)),
+        UVec2::MAX => window
+            .max(size(capabilities.min_image_extent))
+            .min(size(capabilities.max_image_extent)),
         current => current,
     }
 }
@@ -115,17 +135,30 @@ impl Swapchain {
         let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
         let mut adapters = Adapter::list(&instance)?;
         let probe = create_surface(&instance, &*window)?;
-        for adapter in adapters.iter_mut().filter(|adapter| adapter.unusable.is_none()) {
+        for adapter in adapters
+            .iter_mut()
+            .filter(|adapter| adapter.unusable.is_none())
+        {
             // SAFETY: the surface and the device come from one instance.
-            let presents =
-                unsafe { surfaces.get_physical_device_surface_support(adapter.handle, adapter.queues.graphics, probe) };
+            let presents = unsafe {
+                surfaces.get_physical_device_surface_support(
+                    adapter.handle,
+                    adapter.queues.graphics,
+                    probe,
+                )
+            };
             if presents != Ok(true) || !adapter.has(khr::swapchain::NAME) {
                 adapter.unusable = Some("it cannot present to this display".into());
             }
         }
         // SAFETY: no swapchain was made on it.
         unsafe { surfaces.destroy_surface(probe, None) };
-        let gpu = Gpu::new(instance, Adapter::choose(adapters, options.device.as_deref())?, options, true)?;
+        let gpu = Gpu::new(
+            instance,
+            Adapter::choose(adapters, options.device.as_deref())?,
+            options,
+            true,
+        )?;
         let mut this = Self {
             swapchains: khr::swapchain::Device::new(&gpu.instance.raw, &gpu.device),
             surface: create_surface(&gpu.instance, &*window)?,
@@ -144,15 +177,21 @@ impl Swapchain {
         // SAFETY: the device supports the surface.
         let (formats, modes) = unsafe {
             (
-                this.surfaces.get_physical_device_surface_formats(physical, this.surface)?,
-                this.surfaces.get_physical_device_surface_present_modes(physical, this.surface)?,
+                this.surfaces
+                    .get_physical_device_surface_formats(physical, this.surface)?,
+                this.surfaces
+                    .get_physical_device_surface_present_modes(physical, this.surface)?,
             )
         };
         this.format = choose_format(&formats, this.gpu.trials.value("srgb-swapchain").is_some())
             .context("the display offers no 8-bit colour format; set it to 24-bit colour")?;
-        this.modes = PresentMode::ALL.into_iter().filter(|mode| modes.contains(&mode.raw())).collect();
+        this.modes = PresentMode::ALL
+            .into_iter()
+            .filter(|mode| modes.contains(&mode.raw()))
+            .collect();
         for _ in 0..PRESENTS_IN_FLIGHT {
-            this.acquires.push_back((this.create_semaphore()?, Ticket::default()));
+            this.acquires
+                .push_back((this.create_semaphore()?, Ticket::default()));
         }
         Ok(this)
     }
@@ -181,7 +220,10 @@ impl Swapchain {
 
     /// Whether pictures must have blue in their first byte.
     pub fn is_bgra(&self) -> bool {
-        matches!(self.format(), vk::Format::B8G8R8A8_UNORM | vk::Format::B8G8R8A8_SRGB)
+        matches!(
+            self.format(),
+            vk::Format::B8G8R8A8_UNORM | vk::Format::B8G8R8A8_SRGB
+        )
     }
 
     /// `None` means that there is nothing to draw to this time. `mode` must be one of [`Self::modes`].
@@ -199,8 +241,12 @@ impl Swapchain {
         }
         let (semaphore, last_wait) = self.acquires[0];
         self.gpu.wait(last_wait)?;
-        self.gpu.trials.strike("surface-lost", vk::Result::ERROR_SURFACE_LOST_KHR)?;
-        self.gpu.trials.strike("out-of-date", vk::Result::ERROR_OUT_OF_DATE_KHR)?;
+        self.gpu
+            .trials
+            .strike("surface-lost", vk::Result::ERROR_SURFACE_LOST_KHR)?;
+        self.gpu
+            .trials
+            .strike("out-of-date", vk::Result::ERROR_OUT_OF_DATE_KHR)?;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
         match unsafe {
             self.swapchains.acquire_next_image(
@@ -237,23 +283,39 @@ impl Swapchain {
     fn recreate(&mut self, window_size: UVec2, mode: PresentMode) -> Result<()> {
         self.made_for = None;
         // SAFETY: the device supports the surface.
-        let capabilities =
-            unsafe { self.surfaces.get_physical_device_surface_capabilities(self.gpu.adapter.handle, self.surface) }?;
+        let capabilities = unsafe {
+            self.surfaces
+                .get_physical_device_surface_capabilities(self.gpu.adapter.handle, self.surface)
+        }?;
         let size = choose_size(&capabilities, window_size);
         if size.min_element() == 0 {
             return Ok(());
         }
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST;
-        anyhow::ensure!(capabilities.supported_usage_flags.contains(usage), "the driver cannot copy to the window");
-        let most = if capabilities.max_image_count == 0 { u32::MAX } else { capabilities.max_image_count };
+        anyhow::ensure!(
+            capabilities.supported_usage_flags.contains(usage),
+            "the driver cannot copy to the window"
+        );
+        let most = if capabilities.max_image_count == 0 {
+            u32::MAX
+        } else {
+            capabilities.max_image_count
+        };
         // The lowest bit is `OPAQUE`, wherever that is offered.
-        let alpha = 1 << capabilities.supported_composite_alpha.as_raw().trailing_zeros();
+        let alpha = 1
+            << capabilities
+                .supported_composite_alpha
+                .as_raw()
+                .trailing_zeros();
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
             .min_image_count(capabilities.min_image_count.max(3).min(most))
             .image_format(self.format.format)
             .image_color_space(self.format.color_space)
-            .image_extent(vk::Extent2D { width: size.x, height: size.y })
+            .image_extent(vk::Extent2D {
+                width: size.x,
+                height: size.y,
+            })
             .image_array_layers(1)
             .image_usage(usage)
             .pre_transform(capabilities.current_transform)
@@ -271,7 +333,11 @@ impl Swapchain {
         for raw in unsafe { self.swapchains.get_swapchain_images(self.raw) }? {
             // Listed before its view is made, so that a failure leaks neither.
             let drawn = self.create_semaphore()?;
-            let image = self.images.push_mut(SwapImage { raw, view: Default::default(), drawn });
+            let image = self.images.push_mut(SwapImage {
+                raw,
+                view: Default::default(),
+                drawn,
+            });
             // SAFETY: a swapchain's images have memory and its format.
             image.view = unsafe { create_view(&self.gpu, raw, self.format.format) }?;
         }
@@ -289,22 +355,44 @@ impl Swapchain {
     ) -> Result<()> {
         let SwapImage { raw, view, drawn } = self.images[image.index as usize];
         let (acquired, _) = self.acquires[0];
-        let target = Target { image: raw, view, size: self.size };
-        let ticket =
-            self.gpu.submit_with(QueueId::Graphics, &[], Some(Presenting { acquired, drawn }), 2, |recorder| {
+        let target = Target {
+            image: raw,
+            view,
+            size: self.size,
+        };
+        let ticket = self.gpu.submit_with(
+            QueueId::Graphics,
+            &[],
+            Some(Presenting { acquired, drawn }),
+            2,
+            |recorder| {
                 overlay.compose(recorder, picture, &target, frame)?;
-                recorder.transition(raw, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL, vk::ImageLayout::PRESENT_SRC_KHR);
+                recorder.transition(
+                    raw,
+                    vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+                    vk::ImageLayout::PRESENT_SRC_KHR,
+                );
                 Ok(())
-            })?;
+            },
+        )?;
         self.acquires[0].1 = ticket;
         self.acquires.rotate_left(1);
 
         let (waits, swapchains, indices) = ([drawn], [self.raw], [image.index]);
-        let info =
-            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
+        let info = vk::PresentInfoKHR::default()
+            .wait_semaphores(&waits)
+            .swapchains(&swapchains)
+            .image_indices(&indices);
         // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
-        let suboptimal = unsafe { self.swapchains.queue_present(self.gpu.queue(QueueId::Graphics).raw, &info) };
-        let planted = self.gpu.trials.strike("suboptimal", vk::Result::SUBOPTIMAL_KHR).is_err();
+        let suboptimal = unsafe {
+            self.swapchains
+                .queue_present(self.gpu.queue(QueueId::Graphics).raw, &info)
+        };
+        let planted = self
+            .gpu
+            .trials
+            .strike("suboptimal", vk::Result::SUBOPTIMAL_KHR)
+            .is_err();
         if self.recover(suboptimal.map_err(Into::into))? == Some(true) || planted {
             self.made_for = None;
         }
@@ -315,19 +403,26 @@ impl Swapchain {
         // SAFETY: presents signal nothing, so only an idle queue shows that they are done with these objects.
         // A lost device counts as idle.
         unsafe {
-            let _ = self.gpu.device.queue_wait_idle(self.gpu.queue(QueueId::Graphics).raw);
+            let _ = self
+                .gpu
+                .device
+                .queue_wait_idle(self.gpu.queue(QueueId::Graphics).raw);
             for image in self.images.drain(..) {
                 self.gpu.device.destroy_image_view(image.view, None);
                 self.gpu.device.destroy_semaphore(image.drawn, None);
             }
-            self.swapchains.destroy_swapchain(std::mem::take(&mut self.raw), None);
+            self.swapchains
+                .destroy_swapchain(std::mem::take(&mut self.raw), None);
         }
     }
 
     fn destroy_surface(&mut self) {
         self.destroy_swapchain();
         // SAFETY: its swapchain is gone.
-        unsafe { self.surfaces.destroy_surface(std::mem::take(&mut self.surface), None) };
+        unsafe {
+            self.surfaces
+                .destroy_surface(std::mem::take(&mut self.surface), None)
+        };
     }
 }
 
@@ -335,7 +430,9 @@ impl Drop for Swapchain {
     fn drop(&mut self) {
         self.destroy_surface();
         // SAFETY: the queue that waited for them is idle.
-        self.acquires.iter().for_each(|(semaphore, _)| unsafe { self.gpu.device.destroy_semaphore(*semaphore, None) });
+        self.acquires.iter().for_each(|(semaphore, _)| unsafe {
+            self.gpu.device.destroy_semaphore(*semaphore, None)
+        });
     }
 }
 
@@ -346,10 +443,17 @@ mod tests {
     #[test]
     fn a_surface_without_a_size_takes_the_windows() {
         let extent = |width, height| vk::Extent2D { width, height };
-        let surface =
-            vk::SurfaceCapabilitiesKHR::default().min_image_extent(extent(1, 1)).max_image_extent(extent(4096, 4096));
+        let surface = vk::SurfaceCapabilitiesKHR::default()
+            .min_image_extent(extent(1, 1))
+            .max_image_extent(extent(4096, 4096));
         let window = UVec2::new(801, 5000);
-        assert_eq!(choose_size(&surface.current_extent(extent(u32::MAX, u32::MAX)), window), UVec2::new(801, 4096));
-        assert_eq!(choose_size(&surface.current_extent(extent(640, 0)), window), UVec2::new(640, 0));
+        assert_eq!(
+            choose_size(&surface.current_extent(extent(u32::MAX, u32::MAX)), window),
+            UVec2::new(801, 4096)
+        );
+        assert_eq!(
+            choose_size(&surface.current_extent(extent(640, 0)), window),
+            UVec2::new(640, 0)
+        );
     }
 }

@@ -52,7 +52,11 @@ impl Counter {
         // The host's clock says how many wraps went by while nobody looked.
         let expected = (now.duration_since(seen).as_nanos() as f64 / self.period_ns) as i64;
         let unused = 64 - self.bits;
-        let surprise = (reading.wrapping_sub(last_reading).wrapping_sub(expected as u64) << unused) as i64 >> unused;
+        let surprise = (reading
+            .wrapping_sub(last_reading)
+            .wrapping_sub(expected as u64)
+            << unused) as i64
+            >> unused;
         let ticks = last_ticks.wrapping_add(expected).wrapping_add(surprise);
         self.last = Some((reading, ticks, now));
         ticks as f64 * self.period_ns * 1e-6
@@ -71,15 +75,29 @@ impl Timeline {
         let calibrated = limits.calibrated_timestamps && limits.timestamp_bits > 0;
         Self {
             detailed: true,
-            counter: Counter { bits: limits.timestamp_bits, period_ns: limits.timestamp_period_ns.into(), last: None },
-            calibration: calibrated.then(|| ext::calibrated_timestamps::Device::new(&instance.raw, device)),
+            counter: Counter {
+                bits: limits.timestamp_bits,
+                period_ns: limits.timestamp_period_ns.into(),
+                last: None,
+            },
+            calibration: calibrated
+                .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, device)),
             finished: VecDeque::new(),
         }
     }
 
-    pub fn record(&mut self, ticket: Ticket, waited_for: Vec<Ticket>, passes: &[Pass], ticks: &[u64]) {
+    pub fn record(
+        &mut self,
+        ticket: Ticket,
+        waited_for: Vec<Ticket>,
+        passes: &[Pass],
+        ticks: &[u64],
+    ) {
         let now = Instant::now();
-        let times: Vec<f64> = ticks.iter().map(|tick| self.counter.milliseconds(*tick, now)).collect();
+        let times: Vec<f64> = ticks
+            .iter()
+            .map(|tick| self.counter.milliseconds(*tick, now))
+            .collect();
         let time = |(pass, times): (&Pass, &[f64])| PassTime {
             name: pass.name,
             start: times[0],
@@ -112,7 +130,8 @@ impl Gpu {
     pub fn calibrate(&self) -> Option<(f64, Instant)> {
         let mut timeline = self.timeline.lock().unwrap();
         let calibration = timeline.calibration.as_ref()?;
-        let domain = [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
+        let domain =
+            [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
         // `Instant` hides its clock, so read the device's between two of ours, and keep the tightest try.
         let read = |_| {
             let before = Instant::now();
@@ -121,7 +140,10 @@ impl Gpu {
             Some((before.elapsed(), before, readings[0]))
         };
         let (took, before, reading) = (0..3).filter_map(read).min()?;
-        Some((timeline.counter.milliseconds(reading, Instant::now()), before + took / 2))
+        Some((
+            timeline.counter.milliseconds(reading, Instant::now()),
+            before + took / 2,
+        ))
     }
 }
 
@@ -133,13 +155,23 @@ mod tests {
 
     #[test]
     fn a_36_bit_counter_reads_right_across_wraps() {
-        let mut counter = Counter { bits: 36, period_ns: 52.08, last: None };
+        let mut counter = Counter {
+            bits: 36,
+            period_ns: 52.08,
+            last: None,
+        };
         let (now, wrap) = (Instant::now(), 1u64 << 36);
         let start = counter.milliseconds(wrap - 100, now);
         assert!((counter.milliseconds(900, now) - start - 0.05208).abs() < 1e-12);
-        assert!((counter.milliseconds(wrap - 200, now) - start + 0.005208).abs() < 1e-12, "an earlier reading");
+        assert!(
+            (counter.milliseconds(wrap - 200, now) - start + 0.005208).abs() < 1e-12,
+            "an earlier reading"
+        );
         // Hidden for three whole wraps.
         let later = now + Duration::from_secs_f64(3.0 * wrap as f64 * 52.08e-9);
-        assert!((counter.milliseconds(wrap - 100, later) - start - 3.0 * wrap as f64 * 52.08e-6).abs() < 1e-6);
+        assert!(
+            (counter.milliseconds(wrap - 100, later) - start - 3.0 * wrap as f64 * 52.08e-6).abs()
+                < 1e-6
+        );
     }
 }

@@ -32,7 +32,9 @@ impl Staging {
     /// The device must be idle.
     pub unsafe fn destroy(&mut self, gpu: &Gpu) {
         // SAFETY: the caller's promise.
-        self.0.drain(..).for_each(|(buffer, ..)| unsafe { buffer.destroy(gpu) });
+        self.0
+            .drain(..)
+            .for_each(|(buffer, ..)| unsafe { buffer.destroy(gpu) });
     }
 }
 
@@ -48,20 +50,34 @@ impl Gpu {
             }
         }
         // Cached host memory serves both directions well, and leaves the small device-local window alone.
-        RawBuffer::new(self, "staging", Purpose::Staging, bytes, MemoryLocation::GpuToCpu)
+        RawBuffer::new(
+            self,
+            "staging",
+            Purpose::Staging,
+            bytes,
+            MemoryLocation::GpuToCpu,
+        )
     }
 
     pub(super) fn return_staging(&self, buffer: RawBuffer, last_use: Ticket) {
         let mut staging = self.staging.lock().unwrap();
         staging.0.push_back((buffer, last_use, Instant::now()));
         if staging.0.len() > KEPT_BUFFERS {
-            staging.0.pop_front().expect("it is not empty").0.retire(self);
+            staging
+                .0
+                .pop_front()
+                .expect("it is not empty")
+                .0
+                .retire(self);
         }
     }
 
     pub(super) fn retire_staging(&self, unused_for: Duration) {
         let mut staging = self.staging.lock().unwrap();
-        while let Some((buffer, ..)) = staging.0.pop_front_if(|(.., since)| since.elapsed() >= unused_for) {
+        while let Some((buffer, ..)) = staging
+            .0
+            .pop_front_if(|(.., since)| since.elapsed() >= unused_for)
+        {
             buffer.retire(self);
         }
     }
@@ -69,7 +85,12 @@ impl Gpu {
     /// A staging buffer that starts with `bytes`. Hand it to `return_staging` after use.
     pub(super) fn stage(&self, bytes: &[u8]) -> Result<RawBuffer> {
         let mut staging = self.borrow_staging(bytes.len())?;
-        staging.block.allocation.mapped_slice_mut().expect("staging is mapped")[..bytes.len()].copy_from_slice(bytes);
+        staging
+            .block
+            .allocation
+            .mapped_slice_mut()
+            .expect("staging is mapped")[..bytes.len()]
+            .copy_from_slice(bytes);
         Ok(staging)
     }
 
@@ -81,11 +102,17 @@ impl Gpu {
         region: vk::BufferCopy,
         waits: &[Ticket],
     ) -> Result<Ticket> {
-        assert!(region.src_offset + region.size <= from.bytes && region.dst_offset + region.size <= to.bytes);
+        assert!(
+            region.src_offset + region.size <= from.bytes
+                && region.dst_offset + region.size <= to.bytes
+        );
         self.submit_with(queue, waits, None, 1, |recorder| {
             recorder.pass("transfer", region.size, |recorder| {
                 // SAFETY: the region lies within both buffers, which outlive the submit call.
-                unsafe { self.device.cmd_copy_buffer(recorder.commands, from.raw, to.raw, &[region]) };
+                unsafe {
+                    self.device
+                        .cmd_copy_buffer(recorder.commands, from.raw, to.raw, &[region])
+                };
                 recorder.barrier(vk::PipelineStageFlags2::COPY, vk::PipelineStageFlags2::HOST);
             });
             Ok(())
@@ -95,10 +122,15 @@ impl Gpu {
     /// Writes `data` to the start of a buffer that no queue is using. Readers wait for the ticket.
     pub fn upload<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<Ticket> {
         let mut tickets = vec![Ticket::default(); PIECES_IN_FLIGHT];
-        for (index, piece) in bytemuck::cast_slice::<T, u8>(data).chunks(PIECE_BYTES).enumerate() {
+        for (index, piece) in bytemuck::cast_slice::<T, u8>(data)
+            .chunks(PIECE_BYTES)
+            .enumerate()
+        {
             self.wait(tickets[index])?;
             let staging = self.stage(piece)?;
-            let region = vk::BufferCopy::default().dst_offset((index * PIECE_BYTES) as u64).size(piece.len() as u64);
+            let region = vk::BufferCopy::default()
+                .dst_offset((index * PIECE_BYTES) as u64)
+                .size(piece.len() as u64);
             let copied = self.copy(QueueId::Transfer, &staging, &buffer.owned, region, &[]);
             self.return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
             tickets.push(copied?);
@@ -116,16 +148,27 @@ impl Gpu {
     ) -> Result<Download<T>> {
         let bytes = range.len() * size_of::<T>();
         let staging = Some(self.borrow_staging(bytes)?);
-        let mut download =
-            Download { gpu: self.clone(), staging, bytes, ticket: Ticket::default(), element: PhantomData };
-        let region = vk::BufferCopy::default().src_offset((range.start * size_of::<T>()) as u64).size(bytes as u64);
-        download.ticket = self.copy(queue, &buffer.owned, download.staging(), region, &[written])?;
+        let mut download = Download {
+            gpu: self.clone(),
+            staging,
+            bytes,
+            ticket: Ticket::default(),
+            element: PhantomData,
+        };
+        let region = vk::BufferCopy::default()
+            .src_offset((range.start * size_of::<T>()) as u64)
+            .size(bytes as u64);
+        download.ticket =
+            self.copy(queue, &buffer.owned, download.staging(), region, &[written])?;
         Ok(download)
     }
 
     #[cfg(test)]
     pub fn read<T: Pod>(self: &Arc<Self>, buffer: &Buffer<T>, written: Ticket) -> Result<Vec<T>> {
-        Ok(self.download(QueueId::Transfer, buffer, 0..buffer.len(), written)?.wait()?.to_vec())
+        Ok(self
+            .download(QueueId::Transfer, buffer, 0..buffer.len(), written)?
+            .wait()?
+            .to_vec())
     }
 }
 
@@ -154,13 +197,19 @@ impl<T: Pod> Download<T> {
     pub fn wait(&self) -> Result<&[T]> {
         self.gpu.wait(self.ticket)?;
         Ok(bytemuck::cast_slice(
-            &self.staging().block.allocation.mapped_slice().expect("staging is mapped")[..self.bytes],
+            &self
+                .staging()
+                .block
+                .allocation
+                .mapped_slice()
+                .expect("staging is mapped")[..self.bytes],
         ))
     }
 }
 
 impl<T> Drop for Download<T> {
     fn drop(&mut self) {
-        self.gpu.return_staging(self.staging.take().expect("dropped once"), self.ticket);
+        self.gpu
+            .return_staging(self.staging.take().expect("dropped once"), self.ticket);
     }
 }

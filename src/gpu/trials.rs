@@ -50,9 +50,14 @@ impl Trials {
         for item in list.split(',').filter(|item| !item.is_empty()) {
             let (name, value) = item.split_once('=').unwrap_or((item, "1"));
             let Some(name) = NAMES.into_iter().find(|known| *known == name) else {
-                refuse!("{VARIABLE} has no trial `{name}`; it takes {}", NAMES.join(", "));
+                refuse!(
+                    "{VARIABLE} has no trial `{name}`; it takes {}",
+                    NAMES.join(", ")
+                );
             };
-            let value = value.parse().map_err(|_| refusal!("{VARIABLE}: `{name}` takes a whole number"))?;
+            let value = value
+                .parse()
+                .map_err(|_| refusal!("{VARIABLE}: `{name}` takes a whole number"))?;
             trials.values.insert(name, value);
         }
         Ok(trials)
@@ -65,11 +70,17 @@ impl Trials {
 
     /// Counts one call, and fails with `result` if it is the chosen one.
     pub(super) fn strike(&self, name: &'static str, result: vk::Result) -> Result<(), vk::Result> {
-        let Some(chosen) = self.value(name) else { return Ok(()) };
+        let Some(chosen) = self.value(name) else {
+            return Ok(());
+        };
         let mut calls = self.calls.lock().unwrap();
         let calls = calls.entry(name).or_default();
         *calls += 1;
-        if *calls == chosen { Err(result) } else { Ok(()) }
+        if *calls == chosen {
+            Err(result)
+        } else {
+            Ok(())
+        }
     }
 
     /// The needless barriers that open each of a queue's submits, to slow it.

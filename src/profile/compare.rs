@@ -14,15 +14,24 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn new(a: &Report, b: &Report) -> Self {
-        let samples = |report: &Report, name: &str| match report.passes.iter().find(|pass| pass.name == name) {
-            Some(PassReport { block_means_ms, median_ms, .. }) if block_means_ms.is_empty() => vec![*median_ms],
-            Some(pass) => pass.block_means_ms.clone(),
-            None => vec![0.0],
-        };
+        let samples =
+            |report: &Report, name: &str| match report.passes.iter().find(|pass| pass.name == name)
+            {
+                Some(PassReport {
+                    block_means_ms,
+                    median_ms,
+                    ..
+                }) if block_means_ms.is_empty() => vec![*median_ms],
+                Some(pass) => pass.block_means_ms.clone(),
+                None => vec![0.0],
+            };
         let mut passes: Vec<(String, Change)> = Vec::new();
         for name in a.passes.iter().chain(&b.passes).map(|pass| &pass.name) {
             if passes.iter().all(|(seen, _)| seen != name) {
-                passes.push((name.clone(), Change::between(&samples(a, name), &samples(b, name))));
+                passes.push((
+                    name.clone(),
+                    Change::between(&samples(a, name), &samples(b, name)),
+                ));
             }
         }
         let describe = |Report { setup, .. }: &Report| {
@@ -35,9 +44,18 @@ impl Comparison {
                 ("queue modes", setup.queues.clone()),
             ]
         };
-        let differences = describe(a).into_iter().zip(describe(b)).filter(|(a, b)| a != b);
-        let warnings = differences.map(|((what, a), (_, b))| format!("the {what} differ: {a} against {b}")).collect();
-        Self { frame: Change::between(&blocks(&a.frame_times_ms), &blocks(&b.frame_times_ms)), passes, warnings }
+        let differences = describe(a)
+            .into_iter()
+            .zip(describe(b))
+            .filter(|(a, b)| a != b);
+        let warnings = differences
+            .map(|((what, a), (_, b))| format!("the {what} differ: {a} against {b}"))
+            .collect();
+        Self {
+            frame: Change::between(&blocks(&a.frame_times_ms), &blocks(&b.frame_times_ms)),
+            passes,
+            warnings,
+        }
     }
 
     /// `threshold` is a part of A's frame time.
@@ -46,11 +64,20 @@ impl Comparison {
     }
 
     pub fn table(&self) -> String {
-        let mut text = format!("{:<22}{:>10}{:>10}{:>22}\n", "", "A ms", "B ms", "change (95%)");
-        for (name, change) in std::iter::once(("frame", &self.frame))
-            .chain(self.passes.iter().map(|(name, change)| (name.as_str(), change)))
-        {
-            let _ = writeln!(text, "{name:<22}{:>10.4}{:>10.4}{change:>22}", change.before, change.after);
+        let mut text = format!(
+            "{:<22}{:>10}{:>10}{:>22}\n",
+            "", "A ms", "B ms", "change (95%)"
+        );
+        for (name, change) in std::iter::once(("frame", &self.frame)).chain(
+            self.passes
+                .iter()
+                .map(|(name, change)| (name.as_str(), change)),
+        ) {
+            let _ = writeln!(
+                text,
+                "{name:<22}{:>10.4}{:>10.4}{change:>22}",
+                change.before, change.after
+            );
         }
         text
     }

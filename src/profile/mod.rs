@@ -75,11 +75,16 @@ pub struct Frame {
 
 impl Frame {
     pub fn total(&self, activity: Activity) -> f64 {
-        self.spans.iter().filter(|span| span.activity == activity).fold(0.0, |sum, span| sum + span.duration())
+        self.spans
+            .iter()
+            .filter(|span| span.activity == activity)
+            .fold(0.0, |sum, span| sum + span.duration())
     }
 
     fn passes_on(&self, lane: Lane) -> impl Iterator<Item = &Span> {
-        self.spans.iter().filter(move |span| span.lane == lane && span.is_pass())
+        self.spans
+            .iter()
+            .filter(move |span| span.lane == lane && span.is_pass())
     }
 
     /// When a queue was busy. Passes that follow each other with no gap make one stretch.
@@ -96,11 +101,21 @@ impl Frame {
 
     /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
     pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
-        let drawing: Vec<_> = around.into_iter().flat_map(|frame| frame.stretches_on(Lane::Graphics)).collect();
+        let drawing: Vec<_> = around
+            .into_iter()
+            .flat_map(|frame| frame.stretches_on(Lane::Graphics))
+            .collect();
         let shared = |[start, end]: [f64; 2]| {
-            drawing.iter().map(|draw| (end.min(draw[1]) - start.max(draw[0])).max(0.0)).sum::<f64>()
+            drawing
+                .iter()
+                .map(|draw| (end.min(draw[1]) - start.max(draw[0])).max(0.0))
+                .sum::<f64>()
         };
-        self.aligned.then(|| self.stretches_on(Lane::Compute).into_iter().fold(0.0, |sum, step| sum + shared(step)))
+        self.aligned.then(|| {
+            self.stretches_on(Lane::Compute)
+                .into_iter()
+                .fold(0.0, |sum, step| sum + shared(step))
+        })
     }
 }
 
@@ -162,10 +177,13 @@ pub enum Verdict {
 impl Verdict {
     pub fn of(frames: &[Frame], vsync: bool) -> Self {
         let sum = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).sum::<f64>();
-        let [host, stepping, drawing] =
-            [Activity::Host, Activity::Stepping, Activity::Drawing].map(|activity| sum(&|frame| frame.total(activity)));
+        let [host, stepping, drawing] = [Activity::Host, Activity::Stepping, Activity::Drawing]
+            .map(|activity| sum(&|frame| frame.total(activity)));
         let on_lane = |lane| sum(&|frame| frame.passes_on(lane).map(Span::duration).sum());
-        let (busiest_queue, wall) = (on_lane(Lane::Compute).max(on_lane(Lane::Graphics)), sum(&|frame| frame.frame_ms));
+        let (busiest_queue, wall) = (
+            on_lane(Lane::Compute).max(on_lane(Lane::Graphics)),
+            sum(&|frame| frame.frame_ms),
+        );
         match () {
             _ if drawing == 0.0 && host < 0.8 * wall => Self::Unknown,
             _ if vsync && host.max(busiest_queue) < 0.8 * wall => Self::Vsync,
@@ -180,7 +198,9 @@ impl Verdict {
             Self::Cpu => "Bound by the CPU: the queues wait for work.",
             Self::Compute => "Bound by compute: stepping takes longest.",
             Self::Graphics => "Bound by graphics: drawing takes longest.",
-            Self::Vsync => "Bound by vsync. An idle GPU lowers its clocks, so passes read longer than they need to be.",
+            Self::Vsync => {
+                "Bound by vsync. An idle GPU lowers its clocks, so passes read longer than they need to be."
+            }
             Self::Unknown => "This device has no timestamps, so its passes cannot be timed.",
         }
     }
@@ -191,18 +211,33 @@ mod tests {
     use super::*;
 
     pub fn frame(frame_ms: f64, host: f64, step: [f64; 2], draw: [f64; 2]) -> Frame {
-        let span = |name, lane, activity, [start, end]: [f64; 2]| Span { name, lane, activity, start, end, bytes: 0 };
+        let span = |name, lane, activity, [start, end]: [f64; 2]| Span {
+            name,
+            lane,
+            activity,
+            start,
+            end,
+            bytes: 0,
+        };
         let spans = vec![
             span("record", Lane::Cpu, Activity::Host, [0.0, host]),
             span("integrate", Lane::Compute, Activity::Stepping, step),
             span("splat", Lane::Graphics, Activity::Drawing, draw),
         ];
-        Frame { frame_ms, aligned: true, steps: 1, spans, ..Default::default() }
+        Frame {
+            frame_ms,
+            aligned: true,
+            steps: 1,
+            spans,
+            ..Default::default()
+        }
     }
 
     #[test]
     fn the_verdict_names_the_longest_lane_or_the_display() {
-        let verdict = |host, step, draw, vsync| Verdict::of(&[frame(16.0, host, [0.0, step], [0.0, draw])], vsync);
+        let verdict = |host, step, draw, vsync| {
+            Verdict::of(&[frame(16.0, host, [0.0, step], [0.0, draw])], vsync)
+        };
         assert_eq!(verdict(1.0, 2.0, 3.0, true), Verdict::Vsync);
         assert_eq!(verdict(15.0, 2.0, 3.0, true), Verdict::Cpu);
         assert_eq!(verdict(1.0, 15.0, 3.0, true), Verdict::Compute);
@@ -214,6 +249,13 @@ mod tests {
     fn overlap_needs_one_clock() {
         let frames = [frame(5.0, 1.0, [1.0, 4.0], [3.0, 6.0])];
         assert_eq!(frames[0].overlap(&frames), Some(1.0));
-        assert_eq!(Frame { aligned: false, ..frames[0].clone() }.overlap(&frames), None);
+        assert_eq!(
+            Frame {
+                aligned: false,
+                ..frames[0].clone()
+            }
+            .overlap(&frames),
+            None
+        );
     }
 }

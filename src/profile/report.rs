@@ -90,26 +90,47 @@ pub struct Report {
 impl Report {
     pub fn new(setup: Setup, frames: &[Frame]) -> Self {
         let each = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).collect::<Vec<_>>();
-        let (frame_times_ms, stepping) =
-            (each(&|frame| frame.frame_ms), each(&|frame| frame.total(Activity::Stepping)));
+        let (frame_times_ms, stepping) = (
+            each(&|frame| frame.frame_ms),
+            each(&|frame| frame.total(Activity::Stepping)),
+        );
         // A long step spreads over several frames, and counts in the last.
         let (mut owed, mut step_times) = (0.0, Vec::new());
         for (frame, time) in frames.iter().zip(&stepping) {
             owed += time;
-            step_times.extend((frame.steps > 0).then(|| std::mem::take(&mut owed) / frame.steps as f64));
+            step_times
+                .extend((frame.steps > 0).then(|| std::mem::take(&mut owed) / frame.steps as f64));
         }
         let pass = |pass: &Pass| PassReport {
             name: pass.name.into(),
-            queue: if pass.activity == Activity::Stepping { "compute" } else { "graphics" }.into(),
-            median_ms: median(&pass.times.iter().copied().filter(|time| *time > 0.0).collect::<Vec<_>>()),
+            queue: if pass.activity == Activity::Stepping {
+                "compute"
+            } else {
+                "graphics"
+            }
+            .into(),
+            median_ms: median(
+                &pass
+                    .times
+                    .iter()
+                    .copied()
+                    .filter(|time| *time > 0.0)
+                    .collect::<Vec<_>>(),
+            ),
             mean_ms: mean(&pass.times),
             gigabytes_per_second: pass.gigabytes_a_second(),
             block_means_ms: blocks(&pass.times),
         };
         let passes: Vec<_> = Pass::gather(frames).iter().map(pass).collect();
-        let (timed, simulated) = (!passes.is_empty(), mean(&each(&|frame| frame.simulated_seconds)));
-        let overlaps: Option<Vec<_>> =
-            frames.iter().enumerate().map(|(index, frame)| frame.overlap(around(frames, index))).collect();
+        let (timed, simulated) = (
+            !passes.is_empty(),
+            mean(&each(&|frame| frame.simulated_seconds)),
+        );
+        let overlaps: Option<Vec<_>> = frames
+            .iter()
+            .enumerate()
+            .map(|(index, frame)| frame.overlap(around(frames, index)))
+            .collect();
         let frame_ms = Summary::of(&frame_times_ms);
         Self {
             format: FORMAT,
@@ -117,11 +138,23 @@ impl Report {
             fps: fps(frame_ms.mean),
             frame_ms,
             steps: frames.iter().map(|frame| frame.steps).sum(),
-            step_ms: Median { median: timed.then(|| median(&step_times)) },
-            cpu_ms: Median { median: Some(median(&each(&|frame| frame.total(Activity::Host)))) },
-            ms_per_simulated_second: timed.then(|| if simulated > 0.0 { mean(&stepping) / simulated } else { 0.0 }),
+            step_ms: Median {
+                median: timed.then(|| median(&step_times)),
+            },
+            cpu_ms: Median {
+                median: Some(median(&each(&|frame| frame.total(Activity::Host)))),
+            },
+            ms_per_simulated_second: timed.then(|| {
+                if simulated > 0.0 {
+                    mean(&stepping) / simulated
+                } else {
+                    0.0
+                }
+            }),
             overlap_ms: overlaps.map(|overlaps| mean(&overlaps)),
-            verdict: Verdict::of(frames, setup.present_mode.as_deref() == Some("fifo")).sentence().into(),
+            verdict: Verdict::of(frames, setup.present_mode.as_deref() == Some("fifo"))
+                .sentence()
+                .into(),
             passes,
             frame_times_ms,
             setup,
@@ -132,23 +165,32 @@ impl Report {
         let name = path.display();
         let bytes = std::fs::read(path).map_err(|error| cannot_read(path, &error))?;
         let damaged = |problem: &dyn std::fmt::Display| {
-            refusal!("{name} is not a whole report ({problem}); make one with `motefield bench --json`")
+            refusal!(
+                "{name} is not a whole report ({problem}); make one with `motefield bench --json`"
+            )
         };
         // PowerShell redirects as UTF-16.
-        let json: serde_json::Value =
-            serde_json::from_str(&crate::formats::text::decode(&bytes)).map_err(|error| damaged(&error))?;
+        let json: serde_json::Value = serde_json::from_str(&crate::formats::text::decode(&bytes))
+            .map_err(|error| damaged(&error))?;
         match json["format"].as_u64() {
             Some(FORMAT) => {}
             Some(newer @ FORMAT..) => refuse!(
                 "{name} is a report of format {newer}, and this version reads format {FORMAT}; update Motefield"
             ),
             _ if json.is_array() => {
-                refuse!("{name} holds a sweep's several reports; run `bench --json` once for each side")
+                refuse!(
+                    "{name} holds a sweep's several reports; run `bench --json` once for each side"
+                )
             }
             _ => return Err(damaged(&"it has no `format`")),
         }
         let report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;
-        if mean(&report.frame_times_ms) <= 0.0 || report.frame_times_ms.iter().any(|time| !(0.0..1e12).contains(time)) {
+        if mean(&report.frame_times_ms) <= 0.0
+            || report
+                .frame_times_ms
+                .iter()
+                .any(|time| !(0.0..1e12).contains(time))
+        {
             return Err(damaged(&"`frame_times_ms` must list the frames' times"));
         }
         Ok(report)
@@ -160,7 +202,8 @@ impl Report {
 
     pub fn table(&self) -> String {
         let (setup, frame) = (&self.setup, &self.frame_ms);
-        let known = |value: Option<f64>| value.map_or("unknown".into(), |value| format!("{value:.4} ms"));
+        let known =
+            |value: Option<f64>| value.map_or("unknown".into(), |value| format!("{value:.4} ms"));
         let mut text = format!(
             "{}: {} particles, {}x{}, {} queue mode\n{} ({}), Motefield {}\n\n\
              frames     {} at {:.1} fps; 1% low {:.1}, 0.1% low {:.1}, {} hitches\n\
@@ -194,9 +237,12 @@ impl Report {
             known(self.ms_per_simulated_second),
             known(self.cpu_ms.median),
             known(self.overlap_ms),
-            setup.start_up_ms.as_ref().map_or("unknown".into(), |StartUp { driver, own }| format!(
-                "{own:.0} ms to the first frame, besides the driver's {driver:.0}"
-            )),
+            setup
+                .start_up_ms
+                .as_ref()
+                .map_or("unknown".into(), |StartUp { driver, own }| format!(
+                    "{own:.0} ms to the first frame, besides the driver's {driver:.0}"
+                )),
             setup.state_hash,
             "pass",
             "queue",
@@ -205,7 +251,9 @@ impl Report {
             "GB/s",
         );
         for pass in &self.passes {
-            let rate = pass.gigabytes_per_second.map_or(String::new(), |rate| format!("{rate:.0}"));
+            let rate = pass
+                .gigabytes_per_second
+                .map_or(String::new(), |rate| format!("{rate:.0}"));
             let _ = writeln!(
                 text,
                 "{:<22}{:<10}{:>10.4}{:>7.0}%{rate:>9}",

@@ -8,7 +8,11 @@ pub fn mean(values: &[f64]) -> f64 {
 
 fn variance(values: &[f64]) -> f64 {
     let mean = mean(values);
-    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len().max(2) - 1) as f64
+    values
+        .iter()
+        .map(|value| (value - mean).powi(2))
+        .sum::<f64>()
+        / (values.len().max(2) - 1) as f64
 }
 
 fn sorted(values: &[f64]) -> Vec<f64> {
@@ -39,13 +43,19 @@ pub struct Summary {
 }
 
 pub fn fps(milliseconds: f64) -> f64 {
-    if milliseconds > 0.0 { 1000.0 / milliseconds } else { 0.0 }
+    if milliseconds > 0.0 {
+        1000.0 / milliseconds
+    } else {
+        0.0
+    }
 }
 
 impl Summary {
     pub fn of(times: &[f64]) -> Self {
         let (sorted, count, median) = (sorted(times), times.len(), median(times));
-        let Some(&max) = sorted.last() else { return Self::default() };
+        let Some(&max) = sorted.last() else {
+            return Self::default();
+        };
         let low = |one_in: usize| fps(mean(&sorted[count - count.div_ceil(one_in)..]));
         Self {
             mean: mean(times),
@@ -64,7 +74,9 @@ impl Summary {
 /// independent samples; long runs of them nearly are.
 pub fn blocks(times: &[f64]) -> Vec<f64> {
     let count = times.len().min(10);
-    (0..count).map(|block| mean(&times[block * times.len() / count..(block + 1) * times.len() / count])).collect()
+    (0..count)
+        .map(|block| mean(&times[block * times.len() / count..(block + 1) * times.len() / count]))
+        .collect()
 }
 
 /// From one mean to another, as parts of the first.
@@ -79,12 +91,23 @@ pub struct Change {
 impl Change {
     /// Welch's interval, for independent samples such as [`blocks`].
     pub fn between(before: &[f64], after: &[f64]) -> Self {
-        let [a, b] =
-            [before, after].map(|samples| (variance(samples) / samples.len() as f64, samples.len() as f64 - 1.0));
+        let [a, b] = [before, after].map(|samples| {
+            (
+                variance(samples) / samples.len() as f64,
+                samples.len() as f64 - 1.0,
+            )
+        });
         let freedom = ((a.0 + b.0).powi(2) / (a.0.powi(2) / a.1 + b.0.powi(2) / b.1)).max(1.0);
-        let noise =
-            if a.1.min(b.1) < 1.0 { f64::INFINITY } else { student_95(freedom) * (a.0 + b.0).sqrt() / mean(before) };
-        Self { before: mean(before), after: mean(after), noise }
+        let noise = if a.1.min(b.1) < 1.0 {
+            f64::INFINITY
+        } else {
+            student_95(freedom) * (a.0 + b.0).sqrt() / mean(before)
+        };
+        Self {
+            before: mean(before),
+            after: mean(after),
+            noise,
+        }
     }
 
     pub fn part(&self) -> f64 {
@@ -101,7 +124,11 @@ impl std::fmt::Display for Change {
         match (self.part().is_finite(), self.noise.is_finite()) {
             (false, _) => f.pad("new"),
             (true, false) => f.pad(&format!("{:+.1}% ± ?", 100.0 * self.part())),
-            (true, true) => f.pad(&format!("{:+.1}% ± {:.1}%", 100.0 * self.part(), 100.0 * self.noise)),
+            (true, true) => f.pad(&format!(
+                "{:+.1}% ± {:.1}%",
+                100.0 * self.part(),
+                100.0 * self.noise
+            )),
         }
     }
 }
@@ -123,10 +150,17 @@ mod tests {
     #[test]
     fn a_run_with_ten_slow_frames_gives_the_known_lows() {
         let summary = Summary::of(&[vec![10.0; 990], vec![20.0; 8], vec![50.0, 100.0]].concat());
-        let rounded = [fps(summary.mean), summary.low_1_percent_fps, summary.low_01_percent_fps]
-            .map(|fps| (fps * 10.0).round() / 10.0);
+        let rounded = [
+            fps(summary.mean),
+            summary.low_1_percent_fps,
+            summary.low_01_percent_fps,
+        ]
+        .map(|fps| (fps * 10.0).round() / 10.0);
         assert_eq!(rounded, [97.9, 32.3, 10.0]);
-        assert_eq!((summary.median, summary.p99, summary.max, summary.hitches), (10.0, 10.0, 100.0, 2));
+        assert_eq!(
+            (summary.median, summary.p99, summary.max, summary.hitches),
+            (10.0, 10.0, 100.0, 2)
+        );
     }
 
     #[test]
@@ -142,7 +176,10 @@ mod tests {
                 .all(|(freedom, t)| (student_95(*freedom) - t).abs() < 0.01)
         );
         // Equal variances of 2.5 in samples of five: eight degrees of freedom, and a standard error of 1.
-        let change = Change::between(&[8.0, 9.0, 10.0, 11.0, 12.0], &[10.0, 11.0, 12.0, 13.0, 14.0]);
+        let change = Change::between(
+            &[8.0, 9.0, 10.0, 11.0, 12.0],
+            &[10.0, 11.0, 12.0, 13.0, 14.0],
+        );
         assert!((change.noise - 0.2306).abs() < 1e-3 && !change.is_beyond_noise());
     }
 }

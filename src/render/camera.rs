@@ -22,7 +22,11 @@ impl Camera {
         let settings = settings.at(time);
         let yaw = (settings.number("yaw") + settings.number("orbit") * time).to_radians();
         let pitch = if flat { 90.0 } else { settings.number("pitch") }.to_radians();
-        let forward = -DVec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos());
+        let forward = -DVec3::new(
+            yaw.sin() * pitch.cos(),
+            pitch.sin(),
+            yaw.cos() * pitch.cos(),
+        );
         let right = DVec3::new(yaw.cos(), 0.0, -yaw.sin());
         Self {
             target: settings.vector("target"),
@@ -64,9 +68,18 @@ mod tests {
 
     #[test]
     fn up_is_up_and_pixels_map_back_to_their_points() {
-        let scene = Scene::parse("camera = { target = [1, 2, 3], distance = 5, pitch = 0, fov = 90 }", "").unwrap();
-        let camera =
-            Camera::new(&scene[Section::Camera], false, 0.0, DVec2::new(200.0, 100.0), DVec2::new(100.0, 50.0));
+        let scene = Scene::parse(
+            "camera = { target = [1, 2, 3], distance = 5, pitch = 0, fov = 90 }",
+            "",
+        )
+        .unwrap();
+        let camera = Camera::new(
+            &scene[Section::Camera],
+            false,
+            0.0,
+            DVec2::new(200.0, 100.0),
+            DVec2::new(100.0, 50.0),
+        );
         let (point, pixel) = (DVec3::new(2.0, 4.0, 3.0), DVec2::new(110.0, 30.0));
         assert!(camera.project(point).unwrap().abs_diff_eq(pixel, 1e-9));
         assert!(camera.unproject(pixel, 5.0).abs_diff_eq(point, 1e-9));

@@ -36,7 +36,10 @@ impl Coloring {
             "speed" => {}
             "density" => {
                 frame.ops.push(Op::fill("density grid", &self.crowding, 0));
-                let constants = DrawConstants { second: CROWDING_SAMPLE, ..Default::default() };
+                let constants = DrawConstants {
+                    second: CROWDING_SAMPLE,
+                    ..Default::default()
+                };
                 frame.each_particle(
                     "density grid",
                     &self.count_crowding,

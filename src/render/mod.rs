@@ -37,7 +37,9 @@ fn module(gpu: &Arc<Gpu>, group: u32, source: &str) -> Result<Module> {
         ("CROWDING_CELLS", coloring::CROWDING_CELLS),
         ("SHADOW_SIZE", solids::SHADOW_SIZE),
     ];
-    let sizes = sizes.map(|(name, size)| format!("const {name} = {size}u;\n")).concat();
+    let sizes = sizes
+        .map(|(name, size)| format!("const {name} = {size}u;\n"))
+        .concat();
     let module = Module::new(gpu, group, &(sizes + source))?;
     module.check::<View>("View")?;
     Ok(module)
@@ -55,7 +57,16 @@ struct Frame<'a> {
 
 impl Frame<'_> {
     fn bindings<'a>(&'a self, chunk: usize, own: &Bindings<'a>) -> Vec<(&'a str, &'a dyn Bind)> {
-        [own, &self.shot.shown.slot.bindings(chunk, ["positions", "velocities", "ids"]), self.common].concat()
+        [
+            own,
+            &self
+                .shot
+                .shown
+                .slot
+                .bindings(chunk, ["positions", "velocities", "ids"]),
+            self.common,
+        ]
+        .concat()
     }
 
     /// Runs `1 << lanes` threads for each particle.
@@ -68,7 +79,11 @@ impl Frame<'_> {
         own: &Bindings,
     ) {
         for (index, chunk) in self.shot.shown.slot.chunks.iter().enumerate() {
-            let constants = DrawConstants { base: chunk.base, count: chunk.len(), ..constants };
+            let constants = DrawConstants {
+                base: chunk.base,
+                count: chunk.len(),
+                ..constants
+            };
             let op = kernel.over(chunk.len() << lanes, &constants, &self.bindings(index, own));
             self.ops.push(
                 op.named(name)
@@ -78,8 +93,14 @@ impl Frame<'_> {
         }
     }
 
-    fn each_pixel<C: crate::gpu::ShaderStruct>(&mut self, kernel: &Kernel<C>, constants: &C, own: &Bindings) {
-        self.ops.push(kernel.over_pixels(self.view.size, constants, &self.bindings(0, own)));
+    fn each_pixel<C: crate::gpu::ShaderStruct>(
+        &mut self,
+        kernel: &Kernel<C>,
+        constants: &C,
+        own: &Bindings,
+    ) {
+        self.ops
+            .push(kernel.over_pixels(self.view.size, constants, &self.bindings(0, own)));
     }
 }
 
@@ -132,7 +153,9 @@ impl Renderer {
             automatic: [look.flag("auto_range"), look.flag("auto_exposure")],
         };
         let adaptation = match &self.last {
-            Some((last, time)) if *last == run => 1.0 - (-(shot.time() - time).max(0.0) / Self::ADAPTATION_TIME).exp(),
+            Some((last, time)) if *last == run => {
+                1.0 - (-(shot.time() - time).max(0.0) / Self::ADAPTATION_TIME).exp()
+            }
             _ => 1.0,
         };
         // Everything that can fail comes first, so that a failed frame leaves no half-recorded history.
@@ -141,8 +164,11 @@ impl Renderer {
         self.solids.prepare(shot)?;
         self.last = Some((run, shot.time()));
 
-        let common: &Bindings =
-            &[("view", &self.view), ("color_range", &self.coloring.range), ("crowding", &self.coloring.crowding)];
+        let common: &Bindings = &[
+            ("view", &self.view),
+            ("color_range", &self.coloring.range),
+            ("crowding", &self.coloring.crowding),
+        ];
         let mut frame = Frame {
             shot,
             view,
@@ -152,16 +178,21 @@ impl Renderer {
         };
         self.coloring.update(&mut frame);
         self.glow.record_trails(&mut frame);
-        let Some(picture) = picture else { return Ok(frame.ops) };
+        let Some(picture) = picture else {
+            return Ok(frame.ops);
+        };
 
         self.post.clear_new_film(&mut frame.ops);
         let style = Style::of(shot.scene);
         self.solids.draw_stage(&mut frame);
         if matches!(style, Style::Glow | Style::Liquid) {
-            self.glow.splat(&mut frame, self.post.film(), self.solids.depths());
+            self.glow
+                .splat(&mut frame, self.post.film(), self.solids.depths());
             self.post.resolve_coarse_levels(&mut frame, film_unit);
         }
-        let backdrop = self.solids.draw_particles(&mut frame, self.post.half_size_light());
+        let backdrop = self
+            .solids
+            .draw_particles(&mut frame, self.post.half_size_light());
         self.post.finish(&mut frame, film_unit, backdrop, picture);
         Ok(frame.ops)
     }

@@ -5,7 +5,14 @@ use glam::{DVec3, Vec3};
 use crate::scene::Block;
 
 pub fn linear(srgb: DVec3) -> Vec3 {
-    srgb.map(|value| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }).as_vec3()
+    srgb.map(|value| {
+        if value <= 0.04045 {
+            value / 12.92
+        } else {
+            ((value + 0.055) / 1.055).powf(2.4)
+        }
+    })
+    .as_vec3()
 }
 
 /// The look's palette, as sRGB, at a place from 0 to 1.
@@ -22,10 +29,15 @@ pub fn sample(look: &Block, place: f64) -> DVec3 {
             let stops = look.value("gradient").rows();
             let place = place * (stops.len() - 1) as f64;
             let below = (place as usize).min(stops.len() - 2);
-            return DVec3::from_slice(&stops[below]).lerp(DVec3::from_slice(&stops[below + 1]), place - below as f64);
+            return DVec3::from_slice(&stops[below])
+                .lerp(DVec3::from_slice(&stops[below + 1]), place - below as f64);
         }
     };
-    DVec3::from(map.eval_continuous(darkest + (1.0 - darkest) * place).as_array().map(f64::from)) / 255.0
+    DVec3::from(
+        map.eval_continuous(darkest + (1.0 - darkest) * place)
+            .as_array()
+            .map(f64::from),
+    ) / 255.0
 }
 
 pub fn species_color(look: &Block, species: usize, count: usize) -> DVec3 {

@@ -11,7 +11,14 @@ use crate::gpu::{Bind, Bindings, Buffer, Gpu, Image, Kernel, Module, Op, Purpose
 
 /// The levels whose Gaussians make up the bloom.
 const BLOOM_LEVELS: std::ops::Range<usize> = 2..8;
-const COARSER: [&str; 6] = ["coarser_0", "coarser_1", "coarser_2", "coarser_3", "coarser_4", "coarser_5"];
+const COARSER: [&str; 6] = [
+    "coarser_0",
+    "coarser_1",
+    "coarser_2",
+    "coarser_3",
+    "coarser_4",
+    "coarser_5",
+];
 
 const BLUE_FIRST: u32 = 1;
 const AUTO_EXPOSURE: u32 = 2;
@@ -34,8 +41,11 @@ struct Targets {
 
 impl Targets {
     fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
-        let sizes = std::iter::successors(Some(size), |size| Some((*size + 1) / 2)).take(BLOOM_LEVELS.end);
-        let light: Vec<_> = sizes.map(|size| Image::hdr(gpu, "light", size)).collect::<Result<_>>()?;
+        let sizes =
+            std::iter::successors(Some(size), |size| Some((*size + 1) / 2)).take(BLOOM_LEVELS.end);
+        let light: Vec<_> = sizes
+            .map(|size| Image::hdr(gpu, "light", size))
+            .collect::<Result<_>>()?;
         let last = film_levels(size)[LEVELS - 1];
         let pixels = last.z as usize + (last.x * last.y) as usize;
         Ok(Self {
@@ -73,7 +83,10 @@ impl Post {
         let module = Module::new(
             gpu,
             128,
-            &format!("#include render/post\nconst PACKED_FILM = {};", gpu.adapter.limits.atomics_64),
+            &format!(
+                "#include render/post\nconst PACKED_FILM = {};",
+                gpu.adapter.limits.atomics_64
+            ),
         )?;
         Ok(Self {
             gpu: gpu.clone(),
@@ -92,7 +105,11 @@ impl Post {
     }
 
     pub fn resize(&mut self, size: UVec2) -> Result<()> {
-        if self.targets.as_ref().is_none_or(|targets| targets.light[0].size() != size) {
+        if self
+            .targets
+            .as_ref()
+            .is_none_or(|targets| targets.light[0].size() != size)
+        {
             self.targets = None;
             self.targets = Some(Targets::new(&self.gpu, size)?);
         }
@@ -104,7 +121,10 @@ impl Post {
     }
 
     pub(super) fn film(&self) -> [(&str, &dyn Bind); 2] {
-        [("film", &self.targets().film), ("film_carries", &self.targets().film_carries)]
+        [
+            ("film", &self.targets().film),
+            ("film_carries", &self.targets().film_carries),
+        ]
     }
 
     #[cfg(test)]
@@ -118,7 +138,10 @@ impl Post {
 
     pub(super) fn clear_new_film(&mut self, ops: &mut Vec<Op>) {
         if let Some(targets) = self.targets.as_mut().filter(|targets| targets.is_new) {
-            ops.extend([Op::fill("clear film", &targets.film, 0), Op::fill("clear film", &targets.film_carries, 0)]);
+            ops.extend([
+                Op::fill("clear film", &targets.film, 0),
+                Op::fill("clear film", &targets.film_carries, 0),
+            ]);
             targets.is_new = false;
         }
     }
@@ -130,20 +153,40 @@ impl Post {
         weight: impl Fn(usize) -> f32,
         ratio: f32,
     ) -> (PostConstants, Vec<(&'a str, &'a dyn Bind)>) {
-        let weights: [f32; 8] = std::array::from_fn(|index| if index < images.len() { weight(index) } else { 0.0 });
+        let weights: [f32; 8] = std::array::from_fn(|index| {
+            if index < images.len() {
+                weight(index)
+            } else {
+                0.0
+            }
+        });
         let constants = PostConstants {
             near_weights: Vec4::from_slice(&weights),
             far_weights: Vec4::from_slice(&weights[4..]),
             ratio,
             ..Default::default()
         };
-        let bind =
-            |(index, name): (usize, &'a str)| (name, images.get(index).unwrap_or(&self.targets().halo) as &dyn Bind);
-        (constants, COARSER.into_iter().enumerate().map(bind).collect())
+        let bind = |(index, name): (usize, &'a str)| {
+            (
+                name,
+                images.get(index).unwrap_or(&self.targets().halo) as &dyn Bind,
+            )
+        };
+        (
+            constants,
+            COARSER.into_iter().enumerate().map(bind).collect(),
+        )
     }
 
     /// One level of the film, with the `coarser` images added.
-    fn resolve_level(&self, frame: &Frame, level: usize, unit: f32, coarser: &[Image], backdrop: Option<&Image>) -> Op {
+    fn resolve_level(
+        &self,
+        frame: &Frame,
+        level: usize,
+        unit: f32,
+        coarser: &[Image],
+        backdrop: Option<&Image>,
+    ) -> Op {
         let Targets { light, halo, .. } = self.targets();
         let kernel = match (backdrop, coarser) {
             (Some(_), _) => &self.resolve_with_backdrop,
@@ -161,7 +204,11 @@ impl Post {
         };
         let images: &Bindings = &[("source", backdrop.unwrap_or(halo)), ("result", result)];
         kernel
-            .over_pixels(result.size(), &constants, &[images, &coarser, &self.film()].concat())
+            .over_pixels(
+                result.size(),
+                &constants,
+                &[images, &coarser, &self.film()].concat(),
+            )
             .named("resolve")
             .moving(bytes(result) * 5 / 2)
     }
@@ -170,7 +217,10 @@ impl Post {
     pub(super) fn resolve_coarse_levels(&self, frame: &mut Frame, unit: f32) {
         if frame.view.blurs != 0 {
             let mut ops: Vec<_> = (2..LEVELS)
-                .map(|level| self.resolve_level(frame, level, unit, &[], None).independent(level > 2))
+                .map(|level| {
+                    self.resolve_level(frame, level, unit, &[], None)
+                        .independent(level > 2)
+                })
                 .collect();
             ops.push(self.resolve_level(frame, 1, unit, &self.targets().light[2..LEVELS], None));
             frame.ops.extend(ops);
@@ -183,31 +233,67 @@ impl Post {
         // Two levels come from each source, which halves the barriers.
         let down = |level: usize| {
             let from = if level == 1 { 0 } else { level / 2 * 2 - 1 };
-            let constants = PostConstants { size: light[level].size(), ..Default::default() };
-            let kernel = if level - from == 1 { &self.blur_to_half } else { &self.blur_to_quarter };
-            let op =
-                kernel.over_pixels(constants.size, &constants, &[("source", &light[from]), ("result", &light[level])]);
-            op.independent(level - from == 2).moving(bytes(&light[from]) + bytes(&light[level]))
+            let constants = PostConstants {
+                size: light[level].size(),
+                ..Default::default()
+            };
+            let kernel = if level - from == 1 {
+                &self.blur_to_half
+            } else {
+                &self.blur_to_quarter
+            };
+            let op = kernel.over_pixels(
+                constants.size,
+                &constants,
+                &[("source", &light[from]), ("result", &light[level])],
+            );
+            op.independent(level - from == 2)
+                .moving(bytes(&light[from]) + bytes(&light[level]))
         };
         // Weights follow each level's blur as a part of the height, so the halo looks the same at any size.
-        let octave = |index: usize| (BLOOM_LEVELS.start + index) as f32 - (light[0].size().y as f32).log2();
+        let octave =
+            |index: usize| (BLOOM_LEVELS.start + index) as f32 - (light[0].size().y as f32).log2();
         let weight = |index: usize| (-((octave(index) + 8.0 - 5.0 * radius) / 3.0).powi(2)).exp();
         let total: f32 = (0..BLOOM_LEVELS.len()).map(weight).sum();
-        let (weights, mut bindings) = self.coarser(&light[BLOOM_LEVELS], |index| weight(index) / total, 1.0);
+        let (weights, mut bindings) =
+            self.coarser(&light[BLOOM_LEVELS], |index| weight(index) / total, 1.0);
         bindings.push(("result", halo));
         let up = self
             .blur_up
-            .over_pixels(halo.size(), &PostConstants { size: halo.size(), ..weights }, &bindings)
+            .over_pixels(
+                halo.size(),
+                &PostConstants {
+                    size: halo.size(),
+                    ..weights
+                },
+                &bindings,
+            )
             .moving(2 * bytes(halo));
-        (1..BLOOM_LEVELS.end).map(down).chain([up]).map(|op| op.named("bloom")).collect()
+        (1..BLOOM_LEVELS.end)
+            .map(down)
+            .chain([up])
+            .map(|op| op.named("bloom"))
+            .collect()
     }
 
-    pub(super) fn finish(&self, frame: &mut Frame, unit: f32, backdrop: Option<&Image>, picture: &Buffer<u32>) {
+    pub(super) fn finish(
+        &self,
+        frame: &mut Frame,
+        unit: f32,
+        backdrop: Option<&Image>,
+        picture: &Buffer<u32>,
+    ) {
         let (look, framing) = (frame.shot.look(), frame.shot.framing);
         let Targets { light, halo, .. } = self.targets();
         let is_glow = Style::of(frame.shot.scene) == Style::Glow;
-        let blurred = if is_glow && frame.view.blurs != 0 { &light[1..2] } else { &[] };
-        frame.ops.push(self.resolve_level(frame, 0, unit, blurred, backdrop));
+        let blurred = if is_glow && frame.view.blurs != 0 {
+            &light[1..2]
+        } else {
+            &[]
+        };
+        frame
+            .ops
+            .push(self.resolve_level(frame, 0, unit, blurred, backdrop));
         // Lit surfaces are bright all over, where a glow's halo would be a fog.
         let bloom = look.float("bloom") * if is_glow { 1.0 } else { 0.25 };
         if bloom > 0.0 || look.flag("auto_exposure") {
@@ -215,7 +301,10 @@ impl Post {
         }
         let (mut flags, mut gain) = (if framing.blue_first { BLUE_FIRST } else { 0 }, 1.0);
         if look.flag("auto_exposure") {
-            let constants = PostConstants { own: frame.adaptation, ..Default::default() };
+            let constants = PostConstants {
+                own: frame.adaptation,
+                ..Default::default()
+            };
             frame.ops.push(self.auto_exposure.over(
                 1,
                 &constants,
@@ -235,8 +324,12 @@ impl Post {
             fade: framing.fade,
             ..Default::default()
         };
-        let bindings: &Bindings =
-            &[("source", &light[0]), (COARSER[0], halo), ("exposure", &self.exposure), ("picture", picture)];
+        let bindings: &Bindings = &[
+            ("source", &light[0]),
+            (COARSER[0], halo),
+            ("exposure", &self.exposure),
+            ("picture", picture),
+        ];
         frame.ops.push(
             self.tone_map
                 .over_pixels(framing.size, &constants, bindings)

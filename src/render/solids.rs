@@ -39,7 +39,8 @@ impl Kernels {
         let solids = super::module(gpu, 128, "#include render/solids")?;
         let liquid = super::module(gpu, 128, "#include render/liquid")?;
         Ok(Self {
-            stage: super::module(gpu, 128, &format!("{colliders}#include render/stage"))?.kernel("stage")?,
+            stage: super::module(gpu, 128, &format!("{colliders}#include render/stage"))?
+                .kernel("stage")?,
             cast_shadows: solids.kernel("cast_shadows")?,
             rasterise: solids.kernel("rasterise")?,
             shade: solids.kernel("shade")?,
@@ -62,10 +63,16 @@ struct Targets {
 
 impl Targets {
     fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
-        let per_pixel = |name| Buffer::new(gpu, name, Purpose::Images, size.element_product() as usize);
+        let per_pixel =
+            |name| Buffer::new(gpu, name, Purpose::Images, size.element_product() as usize);
         Ok(Self {
             colliders: Buffer::new(gpu, "drawn colliders", Purpose::Other, 512)?,
-            shadow_map: Buffer::new(gpu, "shadow map", Purpose::Other, SHADOW_SIZE.pow(2) as usize)?,
+            shadow_map: Buffer::new(
+                gpu,
+                "shadow map",
+                Purpose::Other,
+                SHADOW_SIZE.pow(2) as usize,
+            )?,
             stage_depths: per_pixel("stage depths")?,
             stage: Image::hdr(gpu, "stage", size)?,
             nearest: per_pixel("nearest depths")?,
@@ -84,17 +91,27 @@ pub struct Solids {
 
 impl Solids {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self { gpu: gpu.clone(), kernels: None, targets: None })
+        Ok(Self {
+            gpu: gpu.clone(),
+            kernels: None,
+            targets: None,
+        })
     }
 
     pub(super) fn kernels(&mut self) -> Result<&Kernels> {
-        let kernels = self.kernels.take().map_or_else(|| Kernels::new(&self.gpu), Ok)?;
+        let kernels = self
+            .kernels
+            .take()
+            .map_or_else(|| Kernels::new(&self.gpu), Ok)?;
         Ok(self.kernels.insert(kernels))
     }
 
     pub fn prepare(&mut self, shot: &Shot) -> Result<()> {
         let size = shot.framing.rendered_size();
-        self.targets = self.targets.take().filter(|targets| shot.has_stage() && targets.stage.size() == size);
+        self.targets = self
+            .targets
+            .take()
+            .filter(|targets| shot.has_stage() && targets.stage.size() == size);
         if shot.has_stage() && self.targets.is_none() {
             self.kernels()?;
             self.targets = Some(Targets::new(&self.gpu, size)?);
@@ -107,7 +124,9 @@ impl Solids {
     }
 
     pub(super) fn draw_stage(&self, frame: &mut Frame) {
-        let (Some(kernels), Some(targets)) = (&self.kernels, &self.targets) else { return };
+        let (Some(kernels), Some(targets)) = (&self.kernels, &self.targets) else {
+            return;
+        };
         if frame.view.shadow > 0.0 {
             frame.ops.push(Op::fill("shadows", &targets.shadow_map, 0));
             frame.each_particle(
@@ -119,8 +138,16 @@ impl Solids {
             );
         }
         let mut words = Vec::new();
-        table::colliders(frame.shot.visible_colliders(), frame.shot.origin, frame.shot.time(), 1.0).pack(&mut words);
-        frame.ops.push(Op::write("stage", &targets.colliders, words.as_chunks().0));
+        table::colliders(
+            frame.shot.visible_colliders(),
+            frame.shot.origin,
+            frame.shot.time(),
+            1.0,
+        )
+        .pack(&mut words);
+        frame
+            .ops
+            .push(Op::write("stage", &targets.colliders, words.as_chunks().0));
         let bindings: &Bindings = &[
             ("values", &targets.colliders),
             ("shadow_map", &targets.shadow_map),
@@ -138,10 +165,15 @@ impl Solids {
             return Some(&targets.stage);
         }
         let count = frame.shot.shown.slot.count();
-        let budget = if self.gpu.adapter.is_software() { PIXEL_BUDGET / 20.0 } else { PIXEL_BUDGET };
+        let budget = if self.gpu.adapter.is_software() {
+            PIXEL_BUDGET / 20.0
+        } else {
+            PIXEL_BUDGET
+        };
         let largest = (0.5 * (budget / count as f32).sqrt()).clamp(2.0, 120.0);
         // As many threads a particle as it is typically wide, within what a dispatch can number.
-        let width = (2.0 * frame.view.radius * frame.view.focal / frame.view.distance).min(2.0 * largest) as u32;
+        let width = (2.0 * frame.view.radius * frame.view.focal / frame.view.distance)
+            .min(2.0 * largest) as u32;
         let lanes = width.clamp(1, 32).min(((1 << 28) / count).max(1)).ilog2();
         let constants = DrawConstants {
             first: if style == Style::Darts { DARTS } else { 0 },
@@ -149,9 +181,18 @@ impl Solids {
             amount: largest,
             ..Default::default()
         };
-        let raster: &Bindings = &[("nearest", &targets.nearest), ("surfaces", &targets.surfaces)];
-        frame.ops.push(Op::copy("rasterise", &targets.stage_depths, &targets.nearest));
-        frame.ops.push(Op::fill("rasterise", &targets.surfaces, 0).independent(true));
+        let raster: &Bindings = &[
+            ("nearest", &targets.nearest),
+            ("surfaces", &targets.surfaces),
+        ];
+        frame.ops.push(Op::copy(
+            "rasterise",
+            &targets.stage_depths,
+            &targets.nearest,
+        ));
+        frame
+            .ops
+            .push(Op::fill("rasterise", &targets.surfaces, 0).independent(true));
         frame.each_particle("rasterise", &kernels.rasterise, constants, lanes, raster);
 
         let shading: &Bindings = &[
@@ -166,7 +207,14 @@ impl Solids {
         ];
         if style == Style::Liquid {
             // Diagonal passes take out the streaks that two axes alone would leave.
-            let strides = [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1), IVec2::X, IVec2::Y];
+            let strides = [
+                IVec2::X,
+                IVec2::Y,
+                IVec2::ONE,
+                IVec2::new(1, -1),
+                IVec2::X,
+                IVec2::Y,
+            ];
             for (pass, stride) in strides.into_iter().enumerate() {
                 let (from, to) = if pass % 2 == 0 {
                     (&targets.nearest, &targets.surfaces)
@@ -176,7 +224,11 @@ impl Solids {
                 frame.each_pixel(
                     &kernels.smooth_surface,
                     &SmoothConstants { stride },
-                    &[("rough", from), ("smoothed", to), ("depths", &targets.stage_depths)],
+                    &[
+                        ("rough", from),
+                        ("smoothed", to),
+                        ("depths", &targets.stage_depths),
+                    ],
                 );
             }
             frame.each_pixel(&kernels.shade_liquid, &(), shading);
@@ -184,7 +236,10 @@ impl Solids {
             frame.each_particle(
                 "rasterise",
                 &kernels.rasterise,
-                DrawConstants { first: constants.first | LEAVE_SURFACES, ..constants },
+                DrawConstants {
+                    first: constants.first | LEAVE_SURFACES,
+                    ..constants
+                },
                 lanes,
                 raster,
             );

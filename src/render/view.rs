@@ -104,11 +104,21 @@ pub struct Framing {
 
 impl Framing {
     pub fn new(size: UVec2) -> Self {
-        Self { size, centre: DVec2::splat(0.5), zoom: 1.0, render_scale: 1.0, fade: 1.0, blue_first: false }
+        Self {
+            size,
+            centre: DVec2::splat(0.5),
+            zoom: 1.0,
+            render_scale: 1.0,
+            fade: 1.0,
+            blue_first: false,
+        }
     }
 
     pub fn rendered_size(&self) -> UVec2 {
-        (self.size.as_vec2() * self.render_scale).round().as_uvec2().max(UVec2::ONE)
+        (self.size.as_vec2() * self.render_scale)
+            .round()
+            .as_uvec2()
+            .max(UVec2::ONE)
     }
 }
 
@@ -129,7 +139,10 @@ pub fn film_levels(size: UVec2) -> [UVec4; LEVELS] {
     let (mut size, mut first) = (size, 0u32);
     std::array::from_fn(|_| {
         let level = UVec4::new(size.x, size.y, first, 0);
-        (first, size) = (first.saturating_add(size.x.saturating_mul(size.y)), (size + 1) / 2);
+        (first, size) = (
+            first.saturating_add(size.x.saturating_mul(size.y)),
+            (size + 1) / 2,
+        );
         level
     })
 }
@@ -157,9 +170,9 @@ impl Shot<'_> {
     }
 
     pub fn visible_colliders(&self) -> impl Iterator<Item = &Block> {
-        self.scene
-            .active(Section::Collider)
-            .filter(|collider| collider.flag("visible") && self.scene[Section::Look].flag("colliders"))
+        self.scene.active(Section::Collider).filter(|collider| {
+            collider.flag("visible") && self.scene[Section::Look].flag("colliders")
+        })
     }
 
     fn shows_box(&self) -> bool {
@@ -169,7 +182,9 @@ impl Shot<'_> {
     }
 
     pub fn has_stage(&self) -> bool {
-        Style::of(self.scene) != Style::Glow || self.shows_box() || self.visible_colliders().next().is_some()
+        Style::of(self.scene) != Style::Glow
+            || self.shows_box()
+            || self.visible_colliders().next().is_some()
     }
 
     pub fn is_dense(&self) -> bool {
@@ -195,16 +210,30 @@ impl Shot<'_> {
 
     /// The view, and the linear value of one film count on the finest level.
     pub fn view(&self) -> (View, f32) {
-        let (scene, look, camera, style) = (self.scene, self.look(), self.camera(), Style::of(self.scene));
-        let (size, count) = (self.framing.rendered_size(), f64::from(self.shown.slot.count()));
+        let (scene, look, camera, style) = (
+            self.scene,
+            self.look(),
+            self.camera(),
+            Style::of(self.scene),
+        );
+        let (size, count) = (
+            self.framing.rendered_size(),
+            f64::from(self.shown.slot.count()),
+        );
         let world_from_view = DMat4::from_mat3_translation(camera.axes, camera.eye());
-        let species = scene[Section::Model].entry("species").map_or(6, |entry| entry.value.vector().x as usize);
+        let species = scene[Section::Model]
+            .entry("species")
+            .map_or(6, |entry| entry.value.vector().x as usize);
         let color = |index: usize| match look.choice("color") {
             "species" => palette::species_color(&look, index.min(species - 1), species),
             _ => palette::sample(&look, index as f64 / (PALETTE_SIZE - 1) as f64),
         };
         let life = |index: usize| {
-            let Some(emitter) = scene.list(Section::Emitter).get(index).map(|emitter| emitter.at(self.time())) else {
+            let Some(emitter) = scene
+                .list(Section::Emitter)
+                .get(index)
+                .map(|emitter| emitter.at(self.time()))
+            else {
                 return Vec4::ZERO;
             };
             Vec4::new(
@@ -214,11 +243,25 @@ impl Shot<'_> {
                 0.0,
             )
         };
-        let (min, max) =
-            scene.bounds().map_or((DVec3::ZERO, DVec3::ZERO), |(min, max)| (min - self.origin, max - self.origin));
-        let room = if scene.is_flat() { (max - min).with_y(f64::MAX) } else { max - min };
-        let longest_segment = if scene[Section::Bounds].kind.name == "wrap" { 0.5 * room.min_element() } else { 1e30 };
-        let Type::Choice(colorings) = &look.entry("color").expect("the look has it").param.ty else { unreachable!() };
+        let (min, max) = scene
+            .bounds()
+            .map_or((DVec3::ZERO, DVec3::ZERO), |(min, max)| {
+                (min - self.origin, max - self.origin)
+            });
+        let room = if scene.is_flat() {
+            (max - min).with_y(f64::MAX)
+        } else {
+            max - min
+        };
+        let longest_segment = if scene[Section::Bounds].kind.name == "wrap" {
+            0.5 * room.min_element()
+        } else {
+            1e30
+        };
+        let Type::Choice(colorings) = &look.entry("color").expect("the look has it").param.ty
+        else {
+            unreachable!()
+        };
         let (is_glow, scale) = (style == Style::Glow, look.number("scale"));
         let glow_only = |name| if is_glow { look.float(name) } else { 0.0 };
         let smears = glow_only("streak") + glow_only("trail") > 0.0 && !self.is_dense();
@@ -235,7 +278,11 @@ impl Shot<'_> {
             view_from_world: world_from_view.inverse().as_mat4(),
             world_from_view: world_from_view.as_mat4(),
             palette: std::array::from_fn(|index| {
-                if look.choice("color") == "emitter" { Vec4::ZERO } else { palette::linear(color(index)).extend(0.0) }
+                if look.choice("color") == "emitter" {
+                    Vec4::ZERO
+                } else {
+                    palette::linear(color(index)).extend(0.0)
+                }
             }),
             lives: std::array::from_fn(life),
             levels: film_levels(size),
@@ -254,7 +301,10 @@ impl Shot<'_> {
             is_compact: (self.shown.slot.storage == Storage::Compact).into(),
             _pad: [0; 3],
             species: species as u32,
-            color_by: colorings.iter().position(|name| name == look.choice("color")).unwrap_or(0) as u32,
+            color_by: colorings
+                .iter()
+                .position(|name| name == look.choice("color"))
+                .unwrap_or(0) as u32,
             radius: self.radius(&look) as f32,
             growth: look.float("growth"),
             fade_in: look.float("fade_in"),
@@ -266,7 +316,10 @@ impl Shot<'_> {
             most_taps: (TAP_BUDGET / count).clamp(2.0, 96.0).floor() as f32,
             occluded: self.has_stage().into(),
             absorbs: (style == Style::Liquid).into(),
-            blurs: (style == Style::Liquid || smears || glow_only("size") + glow_only("aperture") > 0.0).into(),
+            blurs: (style == Style::Liquid
+                || smears
+                || glow_only("size") + glow_only("aperture") > 0.0)
+                .into(),
             density_cell: density_cell as f32,
             density_unit: (4.0 / 3.0 * std::f64::consts::PI * (scale / density_cell).powi(3)
                 / count.min(CROWDING_SAMPLE.into())) as f32,
@@ -274,7 +327,11 @@ impl Shot<'_> {
             shadow: if is_glow { 0.0 } else { look.float("shadow") },
             refraction: look.float("refraction"),
             // Among glows the stage keeps dim, and exposure is for the particles.
-            lighting: if is_glow { 0.22 } else { look.float("exposure").exp2() },
+            lighting: if is_glow {
+                0.22
+            } else {
+                look.float("exposure").exp2()
+            },
             collider_count: self.visible_colliders().count() as u32,
         };
         (view, (particle * pixels_a_square_metre / quantum) as f32)

@@ -41,13 +41,19 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(param: Arc<Param>) -> Self {
-        Self { value: param.default.clone(), param, animation: None, featured: false }
+        Self {
+            value: param.default.clone(),
+            param,
+            animation: None,
+            featured: false,
+        }
     }
 }
 
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
-        (&self.value, &self.animation, self.featured) == (&other.value, &other.animation, other.featured)
+        (&self.value, &self.animation, self.featured)
+            == (&other.value, &other.animation, other.featured)
             && (Arc::ptr_eq(&self.param, &other.param) || self.param == other.param)
     }
 }
@@ -77,21 +83,41 @@ pub struct Block {
 impl Block {
     pub fn new(kind: &'static Kind) -> Self {
         let entries = kind.params.iter().cloned().map(Entry::new).collect();
-        let code = if kind.is_custom() { snippet::EMPTY.into() } else { String::new() };
-        Self { kind, name: String::new(), muted: false, code, entries, origin: Origin(None) }
+        let code = if kind.is_custom() {
+            snippet::EMPTY.into()
+        } else {
+            String::new()
+        };
+        Self {
+            kind,
+            name: String::new(),
+            muted: false,
+            code,
+            entries,
+            origin: Origin(None),
+        }
     }
 
     /// Changes the kind, and keeps the values of the parameters that both kinds share.
     pub fn set_kind(&mut self, kind: &'static Kind) {
         let fresh = Self::new(kind);
-        let kept =
-            |new: Entry| self.entries.iter().find(|old| Arc::ptr_eq(&old.param, &new.param)).cloned().unwrap_or(new);
+        let kept = |new: Entry| {
+            self.entries
+                .iter()
+                .find(|old| Arc::ptr_eq(&old.param, &new.param))
+                .cloned()
+                .unwrap_or(new)
+        };
         self.entries = fresh.entries.into_iter().map(kept).collect();
         (self.kind, self.code) = (kind, fresh.code);
     }
 
     pub fn title(&self) -> String {
-        if self.name.is_empty() { param::label(&self.kind.name) } else { self.name.clone() }
+        if self.name.is_empty() {
+            param::label(&self.kind.name)
+        } else {
+            self.name.clone()
+        }
     }
 
     pub fn entry(&self, name: &str) -> Option<&Entry> {
@@ -99,13 +125,21 @@ impl Block {
     }
 
     pub fn entry_mut(&mut self, name: &str) -> Option<&mut Entry> {
-        self.entries.iter_mut().find(|entry| entry.param.name == name)
+        self.entries
+            .iter_mut()
+            .find(|entry| entry.param.name == name)
     }
 
     /// A parameter that only the section's other kinds have gives its default.
     pub fn value(&self, name: &str) -> &Value {
-        let shared =
-            || self.kind.section.shared_params().iter().find(|param| param.name == name).map(|param| &param.default);
+        let shared = || {
+            self.kind
+                .section
+                .shared_params()
+                .iter()
+                .find(|param| param.name == name)
+                .map(|param| &param.default)
+        };
         let value = self.entry(name).map(|entry| &entry.value).or_else(shared);
         value.unwrap_or_else(|| panic!("`{}` has no parameter `{name}`", self.kind.name))
     }
@@ -132,16 +166,21 @@ impl Block {
 
     /// Sets a parameter that the block has, to the nearest value that it allows.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
-        let entry = self.entry_mut(name).unwrap_or_else(|| panic!("there is no parameter `{name}` to set"));
+        let entry = self
+            .entry_mut(name)
+            .unwrap_or_else(|| panic!("there is no parameter `{name}` to set"));
         entry.value = entry.param.clamp(value.into());
     }
 
     /// Whether a parameter has any effect, given the block's other values.
     pub fn uses(&self, param: &Param) -> bool {
-        param.when.iter().all(|(name, values)| match self.value(name) {
-            Value::Flag(flag) => values.contains(&flag.to_string()),
-            value => values.iter().any(|wanted| wanted == value.text()),
-        })
+        param
+            .when
+            .iter()
+            .all(|(name, values)| match self.value(name) {
+                Value::Flag(flag) => values.contains(&flag.to_string()),
+                value => values.iter().any(|wanted| wanted == value.text()),
+            })
     }
 
     pub fn is_animated(&self) -> bool {
@@ -156,7 +195,11 @@ impl Block {
         let mut block = self.clone();
         for entry in &mut block.entries {
             if let Some(animation) = entry.animation.take() {
-                entry.value = entry.param.clamp(entry.value.with_vector(animation.sample(entry.value.vector(), time)));
+                entry.value = entry.param.clamp(
+                    entry
+                        .value
+                        .with_vector(animation.sample(entry.value.vector(), time)),
+                );
             }
         }
         Cow::Owned(block)
@@ -182,9 +225,16 @@ pub struct Scene {
 
 impl Default for Scene {
     fn default() -> Self {
-        let blocks =
-            |section: Section| (0..*section.count().start()).map(|_| Block::new(section.default_kind())).collect();
-        Self { sections: Section::ALL.map(blocks), source: Origin::default(), folder: Origin::default() }
+        let blocks = |section: Section| {
+            (0..*section.count().start())
+                .map(|_| Block::new(section.default_kind()))
+                .collect()
+        };
+        Self {
+            sections: Section::ALL.map(blocks),
+            source: Origin::default(),
+            folder: Origin::default(),
+        }
     }
 }
 
@@ -222,7 +272,10 @@ impl Scene {
 
     pub fn blocks(&self) -> impl Iterator<Item = (Address, &Block)> {
         let of = move |section| {
-            self.list(section).iter().enumerate().map(move |(index, block)| (Address { section, index }, block))
+            self.list(section)
+                .iter()
+                .enumerate()
+                .map(move |(index, block)| (Address { section, index }, block))
         };
         Section::ALL.into_iter().flat_map(of)
     }
@@ -278,7 +331,10 @@ impl Scene {
         let mut moved = self.clone();
         file.into_iter().for_each(|file| moved.set_folder(file));
         let folder = file.map(|_| moved.folder.0.clone());
-        for emitter in moved.list_mut(Section::Emitter).iter_mut().filter(|emitter| !emitter.choice("path").is_empty())
+        for emitter in moved
+            .list_mut(Section::Emitter)
+            .iter_mut()
+            .filter(|emitter| !emitter.choice("path").is_empty())
         {
             let path = self.resolve(emitter.choice("path"));
             let path = std::path::absolute(&path).unwrap_or(path);
@@ -297,14 +353,25 @@ impl Scene {
     /// Changes the count, and with it the rates and particle sizes that make it the same scene.
     pub fn rescale(&mut self, count: u32) {
         let ratio = f64::from(count) / f64::from(self.count());
-        let shrink = ratio.powf(if self.is_flat() { -1.0 / 2.0 } else { -1.0 / 3.0 });
-        for entry in self.sections.iter_mut().flatten().flat_map(|block| &mut block.entries) {
+        let shrink = ratio.powf(if self.is_flat() {
+            -1.0 / 2.0
+        } else {
+            -1.0 / 3.0
+        });
+        for entry in self
+            .sections
+            .iter_mut()
+            .flatten()
+            .flat_map(|block| &mut block.entries)
+        {
             let factor = match entry.param.scaling {
                 Scaling::None => continue,
                 Scaling::Count => ratio,
                 Scaling::Spacing => shrink,
             };
-            entry.value = entry.param.clamp(entry.value.with_vector(entry.value.vector() * factor));
+            entry.value = entry
+                .param
+                .clamp(entry.value.with_vector(entry.value.vector() * factor));
             if let Some(animation) = &mut entry.animation {
                 animation.scale(factor, &entry.param);
             }

@@ -50,16 +50,24 @@ impl Value {
 
     /// The inverse of [`Self::vector`].
     pub fn with_vector(&self, vector: DVec3) -> Self {
-        if let Self::Number(_) = self { Self::Number(vector.x) } else { Self::Vector(vector) }
+        if let Self::Number(_) = self {
+            Self::Number(vector.x)
+        } else {
+            Self::Vector(vector)
+        }
     }
 
     pub fn text(&self) -> &str {
-        let Self::Text(text) = self else { panic!("{self:?} is not text") };
+        let Self::Text(text) = self else {
+            panic!("{self:?} is not text")
+        };
         text
     }
 
     pub fn rows(&self) -> &[Vec<f64>] {
-        let Self::Rows(rows) = self else { panic!("{self:?} is not a list") };
+        let Self::Rows(rows) = self else {
+            panic!("{self:?} is not a list")
+        };
         rows
     }
 }
@@ -123,13 +131,23 @@ pub struct Param {
 
 /// `fade_in` as `Fade in`.
 pub fn label(name: &str) -> String {
-    let mut letters = name.chars().map(|letter| if letter == '_' { ' ' } else { letter });
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    let mut letters = name
+        .chars()
+        .map(|letter| if letter == '_' { ' ' } else { letter });
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// A key or a name as the tables spell it.
 pub fn normalise(name: &str) -> String {
-    name.trim().to_lowercase().replace(['-', ' '], "_").replace("colour", "color")
+    name.trim()
+        .to_lowercase()
+        .replace(['-', ' '], "_")
+        .replace("colour", "color")
 }
 
 /// Points to the valid name nearest to a wrong one, or lists them all.
@@ -137,7 +155,10 @@ pub fn suggest<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> Str
     let valid: Vec<_> = valid.into_iter().collect();
     let wrong: String = normalise(wrong).chars().take(64).collect();
     let likeness = |name: &str| strsim::jaro_winkler(&wrong, name);
-    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+    match valid
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    {
         Some(nearest) if likeness(nearest) > 0.75 => format!("did you mean `{nearest}`?"),
         Some(_) => format!("use one of: {}", valid.join(", ")),
         None => "nothing can stand here".into(),
@@ -145,7 +166,10 @@ pub fn suggest<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> Str
 }
 
 pub fn read_number(value: &toml_edit::Value) -> Result<f64, String> {
-    match value.as_float().or(value.as_integer().map(|integer| integer as f64)) {
+    match value
+        .as_float()
+        .or(value.as_integer().map(|integer| integer as f64))
+    {
         Some(number) if number.is_finite() => Ok(number),
         Some(number) => Err(format!("must be a finite number, not {number}")),
         None => Err(format!("must be a number, not {}", describe(value))),
@@ -164,17 +188,25 @@ pub fn read_numbers(value: &toml_edit::Value) -> Result<Vec<f64>, String> {
 pub fn read_vector(value: &toml_edit::Value) -> Result<DVec3, String> {
     match value.as_array().map(|array| array.len()) {
         Some(3) => Ok(DVec3::from_slice(&read_numbers(value)?)),
-        Some(length) => Err(format!("must be three numbers, such as [0, 1, 0], not {length}")),
-        None => Err(format!("must be three numbers, such as [0, 1, 0], not {}", describe(value))),
+        Some(length) => Err(format!(
+            "must be three numbers, such as [0, 1, 0], not {length}"
+        )),
+        None => Err(format!(
+            "must be three numbers, such as [0, 1, 0], not {}",
+            describe(value)
+        )),
     }
 }
 
 fn read_color(value: &toml_edit::Value) -> Result<DVec3, String> {
-    let Some(text) = value.as_str() else { return read_vector(value) };
+    let Some(text) = value.as_str() else {
+        return read_vector(value);
+    };
     let digits = text.trim().trim_start_matches('#');
     let valid = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let channel =
-        |at: usize, width: usize| u8::from_str_radix(&digits[at * width..][..width], 16).map_or(0.0, f64::from);
+    let channel = |at: usize, width: usize| {
+        u8::from_str_radix(&digits[at * width..][..width], 16).map_or(0.0, f64::from)
+    };
     match digits.len() {
         6 if valid => Ok(DVec3::from([0, 1, 2].map(|at| channel(at, 2))) / 255.0),
         3 if valid => Ok(DVec3::from([0, 1, 2].map(|at| channel(at, 1) * 17.0)) / 255.0),
@@ -196,7 +228,11 @@ pub fn describe(value: &toml_edit::Value) -> &'static str {
 
 /// A number as a person would write it.
 pub fn show_number(number: f64) -> String {
-    if number != 0.0 && !(1e-5..1e11).contains(&number.abs()) { format!("{number:e}") } else { number.to_string() }
+    if number != 0.0 && !(1e-5..1e11).contains(&number.abs()) {
+        format!("{number:e}")
+    } else {
+        number.to_string()
+    }
 }
 
 impl Param {
@@ -230,9 +266,19 @@ impl Param {
     /// Reads a line of one of our own tables, where a mistake is a bug.
     pub(super) fn declare(name: &str, item: &Item) -> Self {
         let text = |key: &str| item.get(key).and_then(Item::as_str).unwrap_or_default();
-        let words = |key: &str| text(key).split_whitespace().map(String::from).collect::<Vec<_>>();
+        let words = |key: &str| {
+            text(key)
+                .split_whitespace()
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
         let flag = |key: &str| item.get(key).and_then(Item::as_bool) == Some(true);
-        let pair = |key: &str| read_numbers(item.get(key)?.as_value()?).ok()?.try_into().ok();
+        let pair = |key: &str| {
+            read_numbers(item.get(key)?.as_value()?)
+                .ok()?
+                .try_into()
+                .ok()
+        };
         let default = item["value"].as_value().expect("a parameter has a default");
         let ty = match text("type") {
             "integer" => Type::Integer,
@@ -258,10 +304,16 @@ impl Param {
             _ => [-LARGEST, LARGEST],
         };
         let condition = |word: &String| {
-            word.split_once('=').map(|(name, values)| (name.into(), values.split('|').map(String::from).collect()))
+            word.split_once('=')
+                .map(|(name, values)| (name.into(), values.split('|').map(String::from).collect()))
         };
         let mut param = Self {
-            label: label(if text("label").is_empty() { name } else { text("label") }).replace("Color", "Colour"),
+            label: label(if text("label").is_empty() {
+                name
+            } else {
+                text("label")
+            })
+            .replace("Color", "Colour"),
             ty,
             range,
             limit: pair("limit").unwrap_or(implied),
@@ -279,7 +331,9 @@ impl Param {
             group: text("group").into(),
             ..Self::plain(name, Value::Flag(false))
         };
-        param.default = param.read(default).unwrap_or_else(|problem| panic!("the default of `{name}` {problem}"));
+        param.default = param
+            .read(default)
+            .unwrap_or_else(|problem| panic!("the default of `{name}` {problem}"));
         param
     }
 
@@ -291,9 +345,13 @@ impl Param {
 
     /// The nearest allowed value.
     pub fn clamp(&self, value: Value) -> Value {
-        let clamp = |number: f64| if number.is_nan() { 0.0 } else { number }.clamp(self.limit[0], self.limit[1]);
+        let clamp = |number: f64| {
+            if number.is_nan() { 0.0 } else { number }.clamp(self.limit[0], self.limit[1])
+        };
         match value {
-            Value::Number(number) if self.ty == Type::Integer => Value::Number(clamp(number.round())),
+            Value::Number(number) if self.ty == Type::Integer => {
+                Value::Number(clamp(number.round()))
+            }
             Value::Number(number) => Value::Number(clamp(number)),
             Value::Vector(vector) => Value::Vector(vector.map(clamp)),
             other => other,
@@ -302,9 +360,14 @@ impl Param {
 
     /// The error finishes a sentence that starts with the key.
     pub fn read(&self, toml: &toml_edit::Value) -> Result<Value, String> {
-        let text = || toml.as_str().ok_or_else(|| format!("must be text in quotes, not {}", describe(toml)));
+        let text = || {
+            toml.as_str()
+                .ok_or_else(|| format!("must be text in quotes, not {}", describe(toml)))
+        };
         let rows = |row: &dyn Fn(&toml_edit::Value) -> Result<Vec<f64>, String>| {
-            let list = toml.as_array().ok_or_else(|| format!("must be a list, not {}", describe(toml)))?;
+            let list = toml
+                .as_array()
+                .ok_or_else(|| format!("must be a list, not {}", describe(toml)))?;
             list.iter().map(row).collect::<Result<Vec<_>, _>>()
         };
         let value = match &self.ty {
@@ -313,11 +376,14 @@ impl Param {
                 Some(count) => Value::Number(count.into()),
                 None => Value::Number(read_number(toml)?),
             },
-            Type::Vector | Type::Point | Type::Direction | Type::Rotation => Value::Vector(read_vector(toml)?),
-            Type::Color => Value::Vector(read_color(toml)?),
-            Type::Flag => {
-                Value::Flag(toml.as_bool().ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?)
+            Type::Vector | Type::Point | Type::Direction | Type::Rotation => {
+                Value::Vector(read_vector(toml)?)
             }
+            Type::Color => Value::Vector(read_color(toml)?),
+            Type::Flag => Value::Flag(
+                toml.as_bool()
+                    .ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?,
+            ),
             Type::Text => Value::Text(text()?.into()),
             Type::Choice(choices) => match normalise(text()?) {
                 choice if choices.contains(&choice) => Value::Text(choice),
@@ -340,12 +406,15 @@ impl Param {
             Value::Number(number) if self.ty == Type::Integer && number.fract() != 0.0 => {
                 return Err(format!("must be a whole number, not {number}"));
             }
-            Value::Rows(rows) if self.ty == Type::Gradient && !(2..=MOST_ROWS).contains(&rows.len()) => {
+            Value::Rows(rows)
+                if self.ty == Type::Gradient && !(2..=MOST_ROWS).contains(&rows.len()) =>
+            {
                 return Err(format!("must have 2 to {MOST_ROWS} colours"));
             }
             Value::Rows(rows)
                 if self.ty == Type::Matrix
-                    && (rows.len() > MOST_ROWS || rows.iter().any(|row| row.len() != rows.len())) =>
+                    && (rows.len() > MOST_ROWS
+                        || rows.iter().any(|row| row.len() != rows.len())) =>
             {
                 return Err(format!("must be square, with at most {MOST_ROWS} rows"));
             }
@@ -354,10 +423,16 @@ impl Param {
             Value::Flag(_) | Value::Text(_) => Vec::new(),
         };
         let [low, high] = self.limit;
-        match numbers.into_iter().find(|number| !(low..=high).contains(number)) {
-            Some(wrong) => {
-                Err(format!("must be from {} to {}, not {}", show_number(low), show_number(high), show_number(wrong)))
-            }
+        match numbers
+            .into_iter()
+            .find(|number| !(low..=high).contains(number))
+        {
+            Some(wrong) => Err(format!(
+                "must be from {} to {}, not {}",
+                show_number(low),
+                show_number(high),
+                show_number(wrong)
+            )),
             None => Ok(()),
         }
     }
@@ -378,12 +453,15 @@ impl Param {
             Value::Vector(vector) => numbers_to_toml(&vector.to_array()),
             Value::Flag(flag) => (*flag).into(),
             Value::Text(text) => text.into(),
-            Value::Rows(rows) if self.ty == Type::Gradient => {
-                rows.iter().map(|row| color(DVec3::from_slice(row))).collect()
-            }
+            Value::Rows(rows) if self.ty == Type::Gradient => rows
+                .iter()
+                .map(|row| color(DVec3::from_slice(row)))
+                .collect(),
             Value::Rows(rows) => {
                 let mut matrix = toml_edit::Array::new();
-                rows.iter().for_each(|row| matrix.push_formatted(numbers_to_toml(row).decorated("\n  ", "")));
+                rows.iter().for_each(|row| {
+                    matrix.push_formatted(numbers_to_toml(row).decorated("\n  ", ""))
+                });
                 matrix.set_trailing(if rows.is_empty() { "" } else { "\n" });
                 matrix.into()
             }
@@ -392,7 +470,9 @@ impl Param {
 }
 
 pub fn number_to_toml(number: f64) -> toml_edit::Value {
-    show_number(number).parse().expect("a finite number prints as valid TOML")
+    show_number(number)
+        .parse()
+        .expect("a finite number prints as valid TOML")
 }
 
 pub fn numbers_to_toml(numbers: &[f64]) -> toml_edit::Value {

@@ -10,14 +10,20 @@ pub const DEFAULT: &str = "nebula";
 
 /// The default first, then the gallery and then the benchmarks, each in name order.
 pub fn names() -> Vec<&'static str> {
-    let mut names: Vec<_> = SCENES.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
+    let mut names: Vec<_> = SCENES
+        .files()
+        .filter_map(|file| file.path().file_stem()?.to_str())
+        .collect();
     names.sort_by_key(|name| (*name != DEFAULT, is_benchmark(name), *name));
     names
 }
 
 /// The presets that are made to be looked at.
 pub fn gallery() -> Vec<&'static str> {
-    names().into_iter().filter(|name| !is_benchmark(name)).collect()
+    names()
+        .into_iter()
+        .filter(|name| !is_benchmark(name))
+        .collect()
 }
 
 fn is_benchmark(name: &str) -> bool {
@@ -25,7 +31,12 @@ fn is_benchmark(name: &str) -> bool {
 }
 
 pub fn text(name: &str) -> Option<&'static str> {
-    SCENES.get_file(format!("{}.toml", name.to_lowercase().replace(['_', ' '], "-")))?.contents_utf8()
+    SCENES
+        .get_file(format!(
+            "{}.toml",
+            name.to_lowercase().replace(['_', ' '], "-")
+        ))?
+        .contents_utf8()
 }
 
 pub fn scene(name: &str) -> Option<Scene> {
@@ -35,7 +46,11 @@ pub fn scene(name: &str) -> Option<Scene> {
 pub fn suggest(wrong: &str) -> String {
     // The gallery shows titles, and some are far from their names.
     let is_titled = |name: &&str| {
-        scene(name).is_some_and(|scene| scene.title().eq_ignore_ascii_case(&wrong.replace(['-', '_'], " ")))
+        scene(name).is_some_and(|scene| {
+            scene
+                .title()
+                .eq_ignore_ascii_case(&wrong.replace(['-', '_'], " "))
+        })
     };
     match names().into_iter().find(is_titled) {
         Some(name) => format!("did you mean `{name}`?"),

@@ -16,8 +16,16 @@ fn row(param: &Param) -> String {
         (_, [low, LARGEST]) => format!("{} or more", show_number(low)),
         (_, [low, high]) => format!("{} to {}", show_number(low), show_number(high)),
     };
-    let only = if param.kinds.is_empty() { String::new() } else { format!(" For {}.", param.kinds.join(", ")) };
-    let fixed = if param.fixed { " Cannot be animated." } else { "" };
+    let only = if param.kinds.is_empty() {
+        String::new()
+    } else {
+        format!(" For {}.", param.kinds.join(", "))
+    };
+    let fixed = if param.fixed {
+        " Cannot be animated."
+    } else {
+        ""
+    };
     format!(
         "| `{}` | `{}` | {} | {allowed} | {}{only}{fixed} |\n",
         param.name,
@@ -42,11 +50,19 @@ fn reference() -> String {
         let (key, shared) = (section.key(), section.shared_params());
         let _ = match section {
             Section::Top => writeln!(text, "\n### Top level"),
-            _ if section.is_list() => writeln!(text, "\n### `[[{key}]]`\n\nAt most {}.", section.count().end()),
+            _ if section.is_list() => writeln!(
+                text,
+                "\n### `[[{key}]]`\n\nAt most {}.",
+                section.count().end()
+            ),
             _ => writeln!(text, "\n### `[{key}]`"),
         };
         if !matches!(section, Section::Model | Section::Force) {
-            text += if section.has_kinds() { "\n| `kind` | |\n|---|---|\n" } else { "" };
+            text += if section.has_kinds() {
+                "\n| `kind` | |\n|---|---|\n"
+            } else {
+                ""
+            };
             section
                 .kinds()
                 .iter()
@@ -63,8 +79,12 @@ fn reference() -> String {
         }
         for kind in section.kinds() {
             let own = kind.params.iter().filter(|param| !shared.contains(param));
-            text +=
-                &format!("\n#### `kind = \"{}\"`\n\n{}\n{}", kind.name, kind.about, table(own.map(|param| &**param)));
+            text += &format!(
+                "\n#### `kind = \"{}\"`\n\n{}\n{}",
+                kind.name,
+                kind.about,
+                table(own.map(|param| &**param))
+            );
         }
     }
     text
@@ -78,6 +98,9 @@ fn the_docs_list_every_parameter_as_it_is_declared() {
     if crate::testing::is_updating() {
         std::fs::write(path, &expected).unwrap();
     } else {
-        assert!(docs == expected, "docs/scenes.md is out of date; run this test with UPDATE_EXPECTED=1");
+        assert!(
+            docs == expected,
+            "docs/scenes.md is out of date; run this test with UPDATE_EXPECTED=1"
+        );
     }
 }

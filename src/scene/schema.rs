@@ -58,22 +58,35 @@ struct Table {
 }
 
 static TABLES: LazyLock<[Table; Section::ALL.len()]> = LazyLock::new(|| {
-    let tables: DocumentMut = include_str!("tables.toml").parse().expect("tables.toml is valid");
+    let tables: DocumentMut = include_str!("tables.toml")
+        .parse()
+        .expect("tables.toml is valid");
     Section::ALL.map(|section| Table::new(section, &tables[section.key()]))
 });
 
 fn pairs(table: Option<&Item>) -> impl Iterator<Item = (&str, &Item)> {
-    table.and_then(Item::as_table_like).into_iter().flat_map(|table| table.iter())
+    table
+        .and_then(Item::as_table_like)
+        .into_iter()
+        .flat_map(|table| table.iter())
 }
 
 fn declare(params: Option<&Item>) -> Vec<Arc<Param>> {
-    pairs(params).map(|(name, item)| Arc::new(Param::declare(name, item))).collect()
+    pairs(params)
+        .map(|(name, item)| Arc::new(Param::declare(name, item)))
+        .collect()
 }
 
 /// The TOML in a shader's `//!` lines.
 fn header(name: &str, shader: &str) -> DocumentMut {
-    let lines: Vec<_> = shader.lines().filter_map(|line| line.strip_prefix("//!")).collect();
-    lines.join("\n").parse().unwrap_or_else(|error| panic!("the header of {name}.wgsl is not TOML: {error}"))
+    let lines: Vec<_> = shader
+        .lines()
+        .filter_map(|line| line.strip_prefix("//!"))
+        .collect();
+    lines
+        .join("\n")
+        .parse()
+        .unwrap_or_else(|error| panic!("the header of {name}.wgsl is not TOML: {error}"))
 }
 
 impl Table {
@@ -82,10 +95,19 @@ impl Table {
         let mut kinds: Vec<Kind> = Vec::new();
         let mut add = |name: &str, about: &Item, params, shader| {
             let about = about.as_str().unwrap_or_default().into();
-            kinds.push(Kind { section, name: name.into(), index: kinds.len() as u32, about, params, shader });
+            kinds.push(Kind {
+                section,
+                name: name.into(),
+                index: kinds.len() as u32,
+                about,
+                params,
+                shader,
+            });
         };
         let listed = |name: &str| {
-            let has = |param: &&Arc<Param>| param.kinds.is_empty() || param.kinds.iter().any(|kind| kind == name);
+            let has = |param: &&Arc<Param>| {
+                param.kinds.is_empty() || param.kinds.iter().any(|kind| kind == name)
+            };
             shared.iter().filter(has).cloned().collect()
         };
         if let Some(folder) = table.get("shaders").and_then(Item::as_str) {
@@ -93,14 +115,24 @@ impl Table {
                 let header = header(name, shader);
                 // A force with a place of its own is local, and takes the shared range and falloff.
                 let mut params = declare(header.get("params"));
-                if section == Section::Force && params.iter().any(|param| param.name == "position") {
+                if section == Section::Force && params.iter().any(|param| param.name == "position")
+                {
                     params.extend(shared.iter().cloned());
                 }
                 add(name, &header["about"], params, shader);
             }
         }
         for (name, about) in pairs(table.get("kinds")) {
-            add(name, about, if section == Section::Force { Vec::new() } else { listed(name) }, "");
+            add(
+                name,
+                about,
+                if section == Section::Force {
+                    Vec::new()
+                } else {
+                    listed(name)
+                },
+                "",
+            );
         }
         if let Some(about) = table.get("about") {
             add("", about, listed(""), "");
@@ -124,7 +156,18 @@ impl Section {
     ];
 
     pub fn key(self) -> &'static str {
-        ["top", "particles", "time", "bounds", "model", "camera", "look", "emitter", "force", "collider"][self as usize]
+        [
+            "top",
+            "particles",
+            "time",
+            "bounds",
+            "model",
+            "camera",
+            "look",
+            "emitter",
+            "force",
+            "collider",
+        ][self as usize]
     }
 
     /// How many blocks a scene may have.

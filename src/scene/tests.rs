@@ -12,10 +12,18 @@ fn refusal(text: &str) -> String {
 
 #[test]
 fn every_parameter_has_help_and_a_default_on_its_slider() {
-    for param in Section::ALL.iter().flat_map(|section| section.kinds()).flat_map(|kind| &kind.params) {
+    for param in Section::ALL
+        .iter()
+        .flat_map(|section| section.kinds())
+        .flat_map(|kind| &kind.params)
+    {
         assert!(param.help.ends_with('.'), "{}", param.name);
         if let Value::Number(default) = param.default {
-            assert!((param.range[0]..=param.range[1]).contains(&default), "{}", param.name);
+            assert!(
+                (param.range[0]..=param.range[1]).contains(&default),
+                "{}",
+                param.name
+            );
         }
     }
 }
@@ -24,10 +32,15 @@ fn every_parameter_has_help_and_a_default_on_its_slider() {
 fn every_preset_is_described_has_sliders_on_top_and_saves_as_it_stands() {
     for name in presets::names() {
         let scene = presets::scene(name).unwrap();
-        assert!(!scene.title().is_empty() && !scene.description().is_empty(), "{name}");
+        assert!(
+            !scene.title().is_empty() && !scene.description().is_empty(),
+            "{name}"
+        );
         assert!(
             name.starts_with("bench-")
-                || scene.blocks().any(|(_, block)| block.entries.iter().any(|entry| entry.featured)),
+                || scene
+                    .blocks()
+                    .any(|(_, block)| block.entries.iter().any(|entry| entry.featured)),
             "{name}"
         );
         assert_eq!(scene.to_toml(), presets::text(name).unwrap());
@@ -41,19 +54,55 @@ fn a_refusal_names_the_file_the_line_the_key_and_the_way_out() {
             "\n[[force]]\nkind = 'attractor'\nstrenght = 1",
             "my.toml:4: unknown key `force.0.strenght`; did you mean `strength`?",
         ),
-        ("[[force]]\nkind = 'gravty'", "my.toml:2: `force.0.kind` cannot be \"gravty\"; did you mean `gravity`?"),
-        ("[particle]\ncount = 1", "my.toml:1: unknown key `particle`; did you mean `particles`?"),
-        ("[time]\ndt = 'fast'", "my.toml:2: `time.dt` must be a number, not text"),
-        ("[time]\ndt = nan", "my.toml:2: `time.dt` must be a finite number, not NaN"),
-        ("[time]\ndt = -1", "my.toml:2: `time.dt` must be from 0 to 1e15, not -1"),
-        ("particles.count = 0", "my.toml:1: `particles.count` must be from 1 to 4000000000, not 0"),
-        ("particles.count = 2.5", "my.toml:1: `particles.count` must be a whole number, not 2.5"),
-        ("[bounds]\nkind = 'box'\nmin = [0, 2, 0]", "my.toml:3: `bounds.min` must be below `bounds.max` on every axis"),
-        ("[bounds]\nmin = [0, 0, 0]", "my.toml:2: `bounds.min` needs `kind = \"box\"` or `kind = \"wrap\"` beside it"),
-        ("camera.target = [1, 2]", "my.toml:1: `camera.target` must be three numbers, such as [0, 1, 0], not 2"),
+        (
+            "[[force]]\nkind = 'gravty'",
+            "my.toml:2: `force.0.kind` cannot be \"gravty\"; did you mean `gravity`?",
+        ),
+        (
+            "[particle]\ncount = 1",
+            "my.toml:1: unknown key `particle`; did you mean `particles`?",
+        ),
+        (
+            "[time]\ndt = 'fast'",
+            "my.toml:2: `time.dt` must be a number, not text",
+        ),
+        (
+            "[time]\ndt = nan",
+            "my.toml:2: `time.dt` must be a finite number, not NaN",
+        ),
+        (
+            "[time]\ndt = -1",
+            "my.toml:2: `time.dt` must be from 0 to 1e15, not -1",
+        ),
+        (
+            "particles.count = 0",
+            "my.toml:1: `particles.count` must be from 1 to 4000000000, not 0",
+        ),
+        (
+            "particles.count = 2.5",
+            "my.toml:1: `particles.count` must be a whole number, not 2.5",
+        ),
+        (
+            "[bounds]\nkind = 'box'\nmin = [0, 2, 0]",
+            "my.toml:3: `bounds.min` must be below `bounds.max` on every axis",
+        ),
+        (
+            "[bounds]\nmin = [0, 0, 0]",
+            "my.toml:2: `bounds.min` needs `kind = \"box\"` or `kind = \"wrap\"` beside it",
+        ),
+        (
+            "camera.target = [1, 2]",
+            "my.toml:1: `camera.target` must be three numbers, such as [0, 1, 0], not 2",
+        ),
         ("seed = 1\nSeed = 2", "my.toml:2: `Seed` is given twice"),
-        ("novelty = 1\nformat = 2", "my.toml:2: `format` is 2, and this version reads format 1; update Motefield"),
-        ("time.animate.dt = { amplitude = 1 }", "my.toml:1: `time.animate.dt` cannot be animated"),
+        (
+            "novelty = 1\nformat = 2",
+            "my.toml:2: `format` is 2, and this version reads format 1; update Motefield",
+        ),
+        (
+            "time.animate.dt = { amplitude = 1 }",
+            "my.toml:1: `time.animate.dt` cannot be animated",
+        ),
         (
             "look.animate.bloom = { keys = [[0, 2]] }",
             "my.toml:1: `look.animate.bloom` has a key whose value must be from 0 to 1, not 2",
@@ -63,9 +112,14 @@ fn a_refusal_names_the_file_the_line_the_key_and_the_way_out() {
             "my.toml:5: `force.0.code`, line 2, column 8: no definition in scope for identifier: `b`",
         ),
     ];
-    cases.into_iter().for_each(|(text, message)| assert_eq!(refusal(text), message));
+    cases
+        .into_iter()
+        .for_each(|(text, message)| assert_eq!(refusal(text), message));
     assert!(refusal("\n\nseed = = 1").starts_with("my.toml:3: not valid TOML at `seed = = 1`"));
-    assert!(refusal(&"[[force]]\nkind = 'drag'\n".repeat(33)).starts_with("my.toml:65: a scene may have at most 32"));
+    assert!(
+        refusal(&"[[force]]\nkind = 'drag'\n".repeat(33))
+            .starts_with("my.toml:65: a scene may have at most 32")
+    );
     assert!(refusal(&"#".repeat((1 << 20) + 1)).contains("over 1 MiB"));
 }
 
@@ -74,9 +128,15 @@ fn files_as_people_save_them_read_like_clean_ones() {
     let clean = "[[force]]\nkind = 'gravity'\nacceleration = [0.0, -2.0, 0.0]\n[[emitter]]\ncolor = '#ff0000'\nspeed_variation = 1.0\n[particles]\ncount = 2000";
     let saved = "\u{feff}[[Force]]\r\nKind = 'Gravity'\r\nacceleration = [0, -2, 0]\r\n[emitter]\r\ncolour = 'F00'\r\nspeed-variation = 1\r\n[particles]\r\ncount = '2k'";
     let file = tempfile::NamedTempFile::new().unwrap();
-    for bytes in [saved.as_bytes().to_vec(), saved.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    for bytes in [
+        saved.as_bytes().to_vec(),
+        saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         std::fs::write(&file, bytes).unwrap();
-        assert_eq!(Scene::load(file.path()).unwrap(), Scene::parse(clean, "").unwrap());
+        assert_eq!(
+            Scene::load(file.path()).unwrap(),
+            Scene::parse(clean, "").unwrap()
+        );
     }
 }
 
@@ -97,14 +157,24 @@ fn saving_keeps_comments_with_their_blocks() {
 fn scramble(scene: &mut Scene, seed: u64) {
     let mut numbers = testing::numbers(seed).map(|bits| bits as usize);
     let mut pick = |count: usize| numbers.next().unwrap() % count;
-    let texts = ["", "plain", "\"quotes\" and 'more' \\", "two\nlines\t\u{7}", "'''\"\"\"", "# ünïcode ✓"];
+    let texts = [
+        "",
+        "plain",
+        "\"quotes\" and 'more' \\",
+        "two\nlines\t\u{7}",
+        "'''\"\"\"",
+        "# ünïcode ✓",
+    ];
     for section in Section::ALL {
         let (blocks, kinds) = (scene.list_mut(section), section.kinds());
         if section.is_list() {
             blocks.retain(|_| pick(4) > 0);
             for _ in 0..1 + pick(3) {
                 let copy = blocks.last().filter(|_| pick(3) == 0).cloned();
-                blocks.insert(pick(blocks.len() + 1), copy.unwrap_or_else(|| Block::new(&kinds[pick(kinds.len())])));
+                blocks.insert(
+                    pick(blocks.len() + 1),
+                    copy.unwrap_or_else(|| Block::new(&kinds[pick(kinds.len())])),
+                );
             }
         }
         for block in blocks {
@@ -121,10 +191,16 @@ fn scramble(scene: &mut Scene, seed: u64) {
                 ];
                 block.code = "// \"\"\" '''\nreturn k * K;".into();
             }
-            for entry in block.entries.iter_mut().filter(|entry| !["min", "max"].contains(&entry.param.name.as_str())) {
+            for entry in block
+                .entries
+                .iter_mut()
+                .filter(|entry| !["min", "max"].contains(&entry.param.name.as_str()))
+            {
                 let param = entry.param.clone();
                 let mut vector = || {
-                    DVec3::from([0; 3].map(|_| (pick(2001) as f64 - 700.0) / 7.0 * 10f64.powi(pick(16) as i32 - 10)))
+                    DVec3::from([0; 3].map(|_| {
+                        (pick(2001) as f64 - 700.0) / 7.0 * 10f64.powi(pick(16) as i32 - 10)
+                    }))
                 };
                 let [value, amplitude, key] = [0; 3].map(|_| vector());
                 if pick(3) == 0 {
@@ -133,7 +209,10 @@ fn scramble(scene: &mut Scene, seed: u64) {
                         (_, Value::Text(_)) => texts[pick(texts.len())].into(),
                         (_, Value::Flag(flag)) => (!flag).into(),
                         (_, Value::Rows(_)) => {
-                            Value::Rows(vec![value.clamp(DVec3::ZERO, DVec3::ONE).to_array().into(); 3])
+                            Value::Rows(vec![
+                                value.clamp(DVec3::ZERO, DVec3::ONE).to_array().into();
+                                3
+                            ])
                         }
                         (_, old) => param.clamp(old.with_vector(value)),
                     };
@@ -147,11 +226,18 @@ fn scramble(scene: &mut Scene, seed: u64) {
                         period: 0.7,
                         phase: shaped(key).vector(),
                     };
-                    let keys = vec![(0.5, param.default.vector()), (2.0, param.clamp(shaped(key)).vector())];
+                    let keys = vec![
+                        (0.5, param.default.vector()),
+                        (2.0, param.clamp(shaped(key)).vector()),
+                    ];
                     entry.animation = [
                         None,
                         Some(oscillator),
-                        Some(Animation::Keyframes { keys, repeat: pick(2) == 0, smooth: pick(2) == 0 }),
+                        Some(Animation::Keyframes {
+                            keys,
+                            repeat: pick(2) == 0,
+                            smooth: pick(2) == 0,
+                        }),
                     ][pick(3)]
                     .clone();
                 }
@@ -167,20 +253,32 @@ fn any_valid_scene_saves_and_loads_unchanged() {
         "force = [{ kind = 'drag' }]\nlook = { Bloom = 0.1 }\ncamera.yaw = 3",
         "[force]\nkind = 'custom'\ncode = 'return vec3f(a);'\n[force.params.a]\nvalue = 1\n[force.animate.a]\namplitude = 2\n[bounds]\nkind = 'none'\nmin = [-4, -4, -4]",
     ];
-    let sources: Vec<_> = presets::names().into_iter().filter_map(presets::text).chain(odd.repeat(6)).collect();
-    property(150, (prop::sample::select(sources), any::<u64>()), |(source, seed)| {
-        let mut scene = Scene::parse(source, "").unwrap();
-        for round in 0..2 {
-            scramble(&mut scene, seed ^ round);
-            let text = scene.to_toml();
-            let loaded = Scene::parse(&text, "saved").unwrap_or_else(|error| panic!("{error}\n{text}"));
-            for ((_, saved), (_, loaded)) in scene.blocks().zip(loaded.blocks()) {
-                assert!(saved == loaded, "{saved:#?}\nbecame {loaded:#?}\nthrough\n{text}");
+    let sources: Vec<_> = presets::names()
+        .into_iter()
+        .filter_map(presets::text)
+        .chain(odd.repeat(6))
+        .collect();
+    property(
+        150,
+        (prop::sample::select(sources), any::<u64>()),
+        |(source, seed)| {
+            let mut scene = Scene::parse(source, "").unwrap();
+            for round in 0..2 {
+                scramble(&mut scene, seed ^ round);
+                let text = scene.to_toml();
+                let loaded =
+                    Scene::parse(&text, "saved").unwrap_or_else(|error| panic!("{error}\n{text}"));
+                for ((_, saved), (_, loaded)) in scene.blocks().zip(loaded.blocks()) {
+                    assert!(
+                        saved == loaded,
+                        "{saved:#?}\nbecame {loaded:#?}\nthrough\n{text}"
+                    );
+                }
+                assert!(scene == loaded);
+                scene = loaded;
             }
-            assert!(scene == loaded);
-            scene = loaded;
-        }
-    });
+        },
+    );
 }
 
 #[test]
@@ -208,9 +306,12 @@ fn damaged_text_is_read_or_refused_but_never_panics() {
 #[test]
 fn settings_edit_add_and_change_kinds() {
     let with = |text: &str, settings: &[&str]| {
-        Scene::parse(text, "")
-            .unwrap()
-            .with_settings(&settings.iter().map(|setting| setting.to_string()).collect::<Vec<_>>())
+        Scene::parse(text, "").unwrap().with_settings(
+            &settings
+                .iter()
+                .map(|setting| setting.to_string())
+                .collect::<Vec<_>>(),
+        )
     };
     let settings = [
         "time.dt=0.01",
@@ -222,14 +323,23 @@ fn settings_edit_add_and_change_kinds() {
         "camera.target=[1, 2, 3]",
     ];
     let custom = |k| {
-        format!("{{ kind = 'custom', code = 'return k * position;', params.k = {{ value = {k}, min = 0, max = 5 }} }}")
+        format!(
+            "{{ kind = 'custom', code = 'return k * position;', params.k = {{ value = {k}, min = 0, max = 5 }} }}"
+        )
     };
     let expected = format!(
         "time.dt = 0.01\nmodel.kind = 'liquid'\nemitter.radius = 2\ncamera.target = [1, 2, 3]\nforce = [{}, {{ kind = 'drag', coefficient = 3 }}]",
         custom(2)
     );
     assert_eq!(
-        with(&format!("force = [{}]\nmodel = {{ kind = 'grains', radius = 1 }}", custom(1)), &settings).unwrap(),
+        with(
+            &format!(
+                "force = [{}]\nmodel = {{ kind = 'grains', radius = 1 }}",
+                custom(1)
+            ),
+            &settings
+        )
+        .unwrap(),
         Scene::parse(&expected, "").unwrap()
     );
     for (setting, message) in [
@@ -239,19 +349,40 @@ fn settings_edit_add_and_change_kinds() {
         ("time.dt", "KEY=VALUE"),
         ("time.dt=-1", "must be from 0"),
     ] {
-        assert!(with("", &[setting]).unwrap_err().to_string().contains(message), "{setting}");
+        assert!(
+            with("", &[setting])
+                .unwrap_err()
+                .to_string()
+                .contains(message),
+            "{setting}"
+        );
     }
 }
 
 #[test]
 fn rescaling_keeps_the_volume_and_the_share_born_each_second() {
-    let mut scene =
-        Scene::parse("particles.count = 1000\nmodel = { kind = 'liquid', spacing = 0.1 }\nemitter.rate = 10", "")
-            .unwrap();
+    let mut scene = Scene::parse(
+        "particles.count = 1000\nmodel = { kind = 'liquid', spacing = 0.1 }\nemitter.rate = 10",
+        "",
+    )
+    .unwrap();
     scene.rescale(8000);
-    assert_eq!((scene[Section::Model].number("spacing"), scene[Section::Emitter].number("rate")), (0.05, 80.0));
-    assert_eq!(["200k", "1.5M", "16_777_216"].map(|text| parse_count(text).unwrap()), [200_000, 1_500_000, 16_777_216]);
-    assert!(["0", "-1", "1.5", "k", "nan", "5G"].iter().all(|text| parse_count(text).is_err()));
+    assert_eq!(
+        (
+            scene[Section::Model].number("spacing"),
+            scene[Section::Emitter].number("rate")
+        ),
+        (0.05, 80.0)
+    );
+    assert_eq!(
+        ["200k", "1.5M", "16_777_216"].map(|text| parse_count(text).unwrap()),
+        [200_000, 1_500_000, 16_777_216]
+    );
+    assert!(
+        ["0", "-1", "1.5", "k", "nan", "5G"]
+            .iter()
+            .all(|text| parse_count(text).is_err())
+    );
 }
 
 #[test]
@@ -261,7 +392,8 @@ fn a_snippet_may_loop_a_little_and_call_the_helpers() {
         "const N = 3; var sum = 0.0; for (var x = 0.5; x < f32(N); x += 1.0) { if x > age { break; } sum += noise(velocity * x); } return vec3f(sum);",
         "/* { /* nested } */ */ return vec3f(); // }",
     ];
-    fine.into_iter().for_each(|code| snippet::check(code, &[]).unwrap());
+    fine.into_iter()
+        .for_each(|code| snippet::check(code, &[]).unwrap());
 }
 
 #[test]
@@ -272,16 +404,31 @@ fn a_snippet_that_could_hang_or_reach_out_is_refused() {
         ("for (var i = 0; i < 1000; i++) {}", "a loop must count"),
         ("for (var i = 0; i < i32(age); i++) {}", "a loop must count"),
         ("for (var i = 0; i < 4; i++) { i--; }", "a loop must count"),
-        ("for (var i = 0; i < 4; i++) { let p = &i; *p = 0; }", "a loop must count"),
+        (
+            "for (var i = 0; i < 4; i++) { let p = &i; *p = 0; }",
+            "a loop must count",
+        ),
         ("for (var i = 0; i < 4; i += 0) {}", "a loop must count"),
-        ("for (var x = 1e9; x <= 1e9; x += 1.0) {}", "a loop must count"),
-        ("var i = 0; let stale = i; loop { if stale < 4 {} else { break; } continuing { i++; } }", "a loop must count"),
-        ("var i = 0; if age > 0.0 { i = -2000000000; } for (; i < 4; i++) {}", "a loop must count"),
+        (
+            "for (var x = 1e9; x <= 1e9; x += 1.0) {}",
+            "a loop must count",
+        ),
+        (
+            "var i = 0; let stale = i; loop { if stale < 4 {} else { break; } continuing { i++; } }",
+            "a loop must count",
+        ),
+        (
+            "var i = 0; if age > 0.0 { i = -2000000000; } for (; i < 4; i++) {}",
+            "a loop must count",
+        ),
         (
             "var s = 0.0; for (var i = 0; i < 64; i++) { for (var j = 0; j < 64; j++) { s += noise(position); } }",
             "too much work",
         ),
-        ("var big: array<f32, 100000>; big[i32(age)] = 1.0;", "more than 1024 bytes"),
+        (
+            "var big: array<f32, 100000>; big[i32(age)] = 1.0;",
+            "more than 1024 bytes",
+        ),
         ("_ = front_positions[0];", "no definition in scope"),
         ("return vec3f(); } fn other() -> vec3f {", "closes nothing"),
         ("// \r } fn other() -> vec3f {", "closes nothing"),

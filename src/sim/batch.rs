@@ -32,30 +32,65 @@ impl Planner<'_> {
     /// Gives the op that was added last a pass name other than its kernel's.
     pub fn rename_last_pass(&mut self, name: &'static str) {
         let last = self.ops.pop_back();
-        self.ops.extend(last.map(|(op, work)| (op.named(name), work)));
+        self.ops
+            .extend(last.map(|(op, work)| (op.named(name), work)));
     }
 
     /// One dispatch, with a chunk of both slots, the common buffers and the solver's `own` at hand.
-    pub fn op(&self, entry: &str, chunk: usize, threads: u32, constants: &StepConstants, own: &Bindings) -> Op {
+    pub fn op(
+        &self,
+        entry: &str,
+        chunk: usize,
+        threads: u32,
+        constants: &StepConstants,
+        own: &Bindings,
+    ) -> Op {
         // A slot that is being populated may have nothing in front of it, and then reads none of it.
-        let front = if chunk < self.front.chunks.len() { self.front } else { self.back };
-        let (front, back) = (front.bindings(chunk, FRONT), self.back.bindings(chunk, BACK));
-        let bindings: Vec<(&str, &dyn Bind)> =
-            own.iter().chain(&front).chain(&back).chain(self.common).copied().collect();
+        let front = if chunk < self.front.chunks.len() {
+            self.front
+        } else {
+            self.back
+        };
+        let (front, back) = (
+            front.bindings(chunk, FRONT),
+            self.back.bindings(chunk, BACK),
+        );
+        let bindings: Vec<(&str, &dyn Bind)> = own
+            .iter()
+            .chain(&front)
+            .chain(&back)
+            .chain(self.common)
+            .copied()
+            .collect();
         self.kernels[entry].over(threads, constants, &bindings)
     }
 
     /// Runs a kernel over the particles of one chunk, in pieces if `work` a particle makes it long.
-    pub fn each_particle(&mut self, entry: &str, chunk: usize, row: u32, work: f64, bytes: u64, own: &Bindings) {
+    pub fn each_particle(
+        &mut self,
+        entry: &str,
+        chunk: usize,
+        row: u32,
+        work: f64,
+        bytes: u64,
+        own: &Bindings,
+    ) {
         let (base, len) = (self.back.chunks[chunk].base, self.back.chunks[chunk].len());
         let pieces = (f64::from(len) * work / self.piece).ceil().max(1.0) as u32;
         let piece = len.div_ceil(pieces).next_multiple_of(SMALLEST_PIECE);
         for first in (0..len).step_by(piece as usize) {
             let threads = piece.min(len - first);
-            let constants = StepConstants { first, end: first + threads, base, row, ..self.constants };
+            let constants = StepConstants {
+                first,
+                end: first + threads,
+                base,
+                row,
+                ..self.constants
+            };
             let op = self.op(entry, chunk, threads, &constants, own);
             self.ops.push_back((
-                op.moving(bytes * u64::from(threads)).independent(base + first > 0),
+                op.moving(bytes * u64::from(threads))
+                    .independent(base + first > 0),
                 work * f64::from(threads),
             ));
         }
@@ -73,8 +108,9 @@ impl Batch {
     /// Takes ops up to about `most` work, and at least one that has any.
     pub fn slice(&mut self, most: f64) -> (Vec<Op>, f64) {
         let (mut ops, mut work) = (Vec::new(), 0.0);
-        while let Some((op, more)) =
-            self.ops.pop_front_if(|(_, more)| work == 0.0 || *more == 0.0 || work + *more <= most)
+        while let Some((op, more)) = self
+            .ops
+            .pop_front_if(|(_, more)| work == 0.0 || *more == 0.0 || work + *more <= most)
         {
             ops.push(op);
             work += more;
@@ -91,7 +127,10 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(guess_ms_per_work: f64) -> Self {
-        Self { ms_per_work: guess_ms_per_work, awaited: VecDeque::new() }
+        Self {
+            ms_per_work: guess_ms_per_work,
+            awaited: VecDeque::new(),
+        }
     }
 
     pub fn work_in(&self, milliseconds: f64) -> f64 {
@@ -107,8 +146,15 @@ impl Pace {
 
     /// Returns whether the timing is a slice's.
     pub fn learn(&mut self, timing: &Timing) -> bool {
-        let Some(index) = self.awaited.iter().position(|(ticket, _)| *ticket == timing.ticket) else { return false };
-        let measured = timing.duration_ms().max(1e-4) / self.awaited.remove(index).expect("it was just found").1;
+        let Some(index) = self
+            .awaited
+            .iter()
+            .position(|(ticket, _)| *ticket == timing.ticket)
+        else {
+            return false;
+        };
+        let measured = timing.duration_ms().max(1e-4)
+            / self.awaited.remove(index).expect("it was just found").1;
         // The geometric mean mends a guess that is far out within a few slices, and still smooths noise.
         self.ms_per_work = (measured * self.ms_per_work).sqrt();
         true

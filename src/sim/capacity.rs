@@ -24,10 +24,15 @@ pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
 }
 
 pub fn refuse_unless_it_fits(gpu: &Gpu, scene: &Scene) -> Result<()> {
-    let (count, largest) = (scene.count(), largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range));
+    let (count, largest) = (
+        scene.count(),
+        largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range),
+    );
     if count > largest {
         let (device, model) = (&gpu.adapter.name, scene.model());
-        refuse!("{count} particles do not fit on {device}; the largest count for `{model}` is {largest}");
+        refuse!(
+            "{count} particles do not fit on {device}; the largest count for `{model}` is {largest}"
+        );
     }
     Ok(())
 }
@@ -39,8 +44,14 @@ pub fn say_what_fits(gpu: &Gpu, scene: &Scene, error: anyhow::Error) -> anyhow::
     }
     // Frees what the failed attempt had made.
     let _ = gpu.finish();
-    let held: u64 = Purpose::ALL.into_iter().map(|purpose| gpu.memory_used(purpose)).sum();
+    let held: u64 = Purpose::ALL
+        .into_iter()
+        .map(|purpose| gpu.memory_used(purpose))
+        .sum();
     let (count, left) = (scene.count(), gpu.memory_budget().saturating_sub(held));
     let fits = largest_count(scene, left, gpu.adapter.limits.binding_range).min(count / 4 * 3);
-    refusal!("the GPU ran out of memory for {count} particles; a count of {} should fit", fits.max(1))
+    refusal!(
+        "the GPU ran out of memory for {count} particles; a count of {} should fit",
+        fits.max(1)
+    )
 }

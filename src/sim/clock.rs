@@ -17,7 +17,10 @@ impl Cursor {
         let due = (self.owed + 1e-9).floor();
         self.owed -= due;
         let slots = slots.max(1);
-        let (first, count) = (self.next % slots, (due * size).ceil().min(slots.into()) as u32);
+        let (first, count) = (
+            self.next % slots,
+            (due * size).ceil().min(slots.into()) as u32,
+        );
         self.next = ((u64::from(first) + u64::from(count)) % u64::from(slots)) as u32;
         (first, count)
     }
@@ -38,7 +41,12 @@ impl Clock {
     pub fn new(start: f64, dt: f64) -> Self {
         // A clock that starts late has a late step count too, as if it had run until then.
         let step = (start / dt).min(1e15) as u64;
-        Self { step, dt, since: (step, start), ..Default::default() }
+        Self {
+            step,
+            dt,
+            since: (step, start),
+            ..Default::default()
+        }
     }
 
     pub fn time(&self) -> f64 {
@@ -46,7 +54,11 @@ impl Clock {
     }
 
     pub fn is_at_start(&self) -> bool {
-        self.step == self.since.0 && self.emitters.iter().all(|cursor| cursor.next == 0 && cursor.owed == 0.0)
+        self.step == self.since.0
+            && self
+                .emitters
+                .iter()
+                .all(|cursor| cursor.next == 0 && cursor.owed == 0.0)
     }
 
     pub fn is_valid(&self) -> bool {
@@ -108,8 +120,18 @@ mod tests {
     #[test]
     fn a_rate_below_one_a_step_adds_up_and_a_pause_saves_nothing_up() {
         let mut cursor = Cursor::default();
-        assert_eq!((0..10_000).map(|_| cursor.advance(10.0 * 0.001, 1.0, 1000).1).sum::<u32>(), 100);
-        assert_eq!((0..10_000).map(|_| cursor.advance(0.0, 1.0, 1000).1).sum::<u32>(), 0);
+        assert_eq!(
+            (0..10_000)
+                .map(|_| cursor.advance(10.0 * 0.001, 1.0, 1000).1)
+                .sum::<u32>(),
+            100
+        );
+        assert_eq!(
+            (0..10_000)
+                .map(|_| cursor.advance(0.0, 1.0, 1000).1)
+                .sum::<u32>(),
+            0
+        );
         assert_eq!(cursor.advance(100.0 * 0.01, 1.0, 1000), (100, 1));
     }
 }

@@ -18,13 +18,23 @@ pub struct Share {
 }
 
 pub fn deal(scene: &Scene) -> Vec<Share> {
-    let weight = |emitter: &Block| if emitter.muted { 0.0 } else { emitter.number("share") };
+    let weight = |emitter: &Block| {
+        if emitter.muted {
+            0.0
+        } else {
+            emitter.number("share")
+        }
+    };
     let weights: Vec<f64> = scene.list(Section::Emitter).iter().map(weight).collect();
     let mut left = scene.count();
     let share = |index: usize| {
         let rest: f64 = weights[index..].iter().sum();
         // Rounding up gives each of three equal emitters one of three particles.
-        let portion = if rest > 0.0 { (weights[index] / rest * f64::from(WHOLE)).ceil() as u32 } else { 0 };
+        let portion = if rest > 0.0 {
+            (weights[index] / rest * f64::from(WHOLE)).ceil() as u32
+        } else {
+            0
+        };
         let slots = (u64::from(left) * u64::from(portion) / u64::from(WHOLE)) as u32;
         left -= slots;
         Share { portion, slots }
@@ -38,19 +48,39 @@ pub fn particle_masses(scene: &Scene) -> Vec<f32> {
         0.0 => 1.0,
         total => (total / f64::from(share.slots.max(1))) as f32,
     };
-    scene.list(Section::Emitter).iter().zip(deal(scene)).map(mass).collect()
+    scene
+        .list(Section::Emitter)
+        .iter()
+        .zip(deal(scene))
+        .map(mass)
+        .collect()
 }
 
 /// `sources` holds where each emitter's points lie in the buffer of points from files, and how many there are.
-pub fn table(scene: &Scene, origin: DVec3, sources: &[(u32, u32)], time: f64, dt: f64) -> Table<'static> {
+pub fn table(
+    scene: &Scene,
+    origin: DVec3,
+    sources: &[(u32, u32)],
+    time: f64,
+    dt: f64,
+) -> Table<'static> {
     let model = Model::of(scene);
-    let gravity = if model == Model::Nbody { scene[Section::Model].number("g") } else { 1.0 };
+    let gravity = if model == Model::Nbody {
+        scene[Section::Model].number("g")
+    } else {
+        1.0
+    };
     let describe = |(number, ((emitter, share), mass)): (usize, ((&Block, Share), f32))| {
         let emitter = emitter.at(time);
         let size = emitter.vector("size");
-        let (measure, root) =
-            if scene.is_flat() { (size.x * size.z, 1.0 / 2.0) } else { (size.element_product(), 1.0 / 3.0) };
-        let even_spacing = (measure / f64::from(share.slots.max(1))).powf(root).max(1e-9);
+        let (measure, root) = if scene.is_flat() {
+            (size.x * size.z, 1.0 / 2.0)
+        } else {
+            (size.element_product(), 1.0 / 3.0)
+        };
+        let even_spacing = (measure / f64::from(share.slots.max(1)))
+            .powf(root)
+            .max(1e-9);
         let (first_source, source_count) = sources.get(number).copied().unwrap_or_default();
         let mut record = table::record(&emitter, origin);
         record.extend([
@@ -58,16 +88,29 @@ pub fn table(scene: &Scene, origin: DVec3, sources: &[(u32, u32)], time: f64, dt
             ("portion", share.portion.into()),
             ("slots", share.slots.into()),
             ("life_steps", (emitter.number("lifetime") / dt).into()),
-            ("spacing", model.spacing(scene).unwrap_or(even_spacing).into()),
+            (
+                "spacing",
+                model.spacing(scene).unwrap_or(even_spacing).into(),
+            ),
             ("particle_mass", f64::from(mass).into()),
-            ("gravity", (gravity * f64::from(mass) * f64::from(share.slots)).into()),
+            (
+                "gravity",
+                (gravity * f64::from(mass) * f64::from(share.slots)).into(),
+            ),
             ("first_source", first_source.into()),
             ("source_count", source_count.into()),
         ]);
         record
     };
-    let emitters = scene.list(Section::Emitter).iter().zip(deal(scene)).zip(particle_masses(scene));
-    Table { name: "emitter", records: emitters.enumerate().map(describe).collect() }
+    let emitters = scene
+        .list(Section::Emitter)
+        .iter()
+        .zip(deal(scene))
+        .zip(particle_masses(scene));
+    Table {
+        name: "emitter",
+        records: emitters.enumerate().map(describe).collect(),
+    }
 }
 
 /// The slots that each emitter fills in the clock's next step.
@@ -79,7 +122,11 @@ pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'stat
             "rate" => cursor.advance(emitter.number("rate") * dt, 1.0, share.slots),
             "burst" => {
                 let events = f64::from(is_first) + dt / emitter.number("interval");
-                cursor.advance(events, emitter.number("burst") * f64::from(share.slots), share.slots)
+                cursor.advance(
+                    events,
+                    emitter.number("burst") * f64::from(share.slots),
+                    share.slots,
+                )
             }
             _ => (0, 0),
         };
@@ -87,7 +134,13 @@ pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'stat
     };
     Table {
         name: "births",
-        records: scene.list(Section::Emitter).iter().zip(shares).zip(&mut clock.emitters).map(window).collect(),
+        records: scene
+            .list(Section::Emitter)
+            .iter()
+            .zip(shares)
+            .zip(&mut clock.emitters)
+            .map(window)
+            .collect(),
     }
 }
 
@@ -95,9 +148,18 @@ pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'stat
 /// `None` when no particle needs another look.
 pub fn renewed_by(before: &Scene, after: &Scene) -> Option<u32> {
     let (old, new) = (before.list(Section::Emitter), after.list(Section::Emitter));
-    let lasts = |emitter: &Block| emitter.choice("mode") == "steady" && emitter.number("lifetime") == 0.0;
+    let lasts =
+        |emitter: &Block| emitter.choice("mode") == "steady" && emitter.number("lifetime") == 0.0;
     let values = |emitter: &Block| {
-        (emitter.kind, emitter.muted, emitter.entries.iter().map(|entry| entry.value.clone()).collect::<Vec<_>>())
+        (
+            emitter.kind,
+            emitter.muted,
+            emitter
+                .entries
+                .iter()
+                .map(|entry| entry.value.clone())
+                .collect::<Vec<_>>(),
+        )
     };
     let needs_renewal = |(old, new): (&Block, &Block)| {
         let timing_changed = old.muted != new.muted || old.choice("mode") != new.choice("mode");
@@ -119,8 +181,16 @@ mod tests {
     #[test]
     fn slots_follow_the_shares_and_add_up_to_the_count() {
         let text = "particles.count = 1000\n[[emitter]]\nshare = 1\n[[emitter]]\nmuted = true\n[[emitter]]\nshare = 3";
-        let slots = |scene: &Scene| deal(scene).iter().map(|share| share.slots).collect::<Vec<_>>();
+        let slots = |scene: &Scene| {
+            deal(scene)
+                .iter()
+                .map(|share| share.slots)
+                .collect::<Vec<_>>()
+        };
         assert_eq!(slots(&Scene::parse(text, "").unwrap()), [250, 0, 750]);
-        assert_eq!(slots(&Scene::parse("particles.count = 3\nemitter = [{}, {}, {}]", "").unwrap()), [1, 1, 1]);
+        assert_eq!(
+            slots(&Scene::parse("particles.count = 3\nemitter = [{}, {}, {}]", "").unwrap()),
+            [1, 1, 1]
+        );
     }
 }

@@ -38,8 +38,13 @@ impl Simulation {
         if copy || slot.ids.is_some() {
             slot = Slot::default().resized(&self.gpu, slot.count(), slot.storage)?;
             let ops = if slot.ids.take().is_some() {
-                let unsort = Module::new(&self.gpu, 128, "#include sim/unsort")?.kernel("unsort")?;
-                vec![unsort.over(slot.count(), &(), &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat())]
+                let unsort =
+                    Module::new(&self.gpu, 128, "#include sim/unsort")?.kernel("unsort")?;
+                vec![unsort.over(
+                    slot.count(),
+                    &(),
+                    &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat(),
+                )]
             } else {
                 let pairs = front.slot.chunks.iter().zip(&slot.chunks);
                 pairs
@@ -59,7 +64,12 @@ impl Simulation {
             slot,
             written,
             emitter_masses: emitters::particle_masses(&self.scene),
-            emitter_colors: self.scene.list(Section::Emitter).iter().map(crate::table::packed_color).collect(),
+            emitter_colors: self
+                .scene
+                .list(Section::Emitter)
+                .iter()
+                .map(crate::table::packed_color)
+                .collect(),
             origin: self.around.origin,
             imported: self.start.points().cloned(),
             clock: self.clock.clone(),
@@ -88,8 +98,16 @@ impl ParticleSource for Frozen {
 
     fn mass(&self, particle: &Particle) -> f32 {
         match (particle.emitter(), &self.imported) {
-            (None, Some(points)) => points.masses.get(particle.id as usize).copied().unwrap_or(1.0),
-            (emitter, _) => self.emitter_masses.get(emitter.unwrap_or(0)).copied().unwrap_or(1.0),
+            (None, Some(points)) => points
+                .masses
+                .get(particle.id as usize)
+                .copied()
+                .unwrap_or(1.0),
+            (emitter, _) => self
+                .emitter_masses
+                .get(emitter.unwrap_or(0))
+                .copied()
+                .unwrap_or(1.0),
         }
     }
 
@@ -98,23 +116,35 @@ impl ParticleSource for Frozen {
             if self.slot.storage != Storage::Compact {
                 return piece.living().try_for_each(&mut *visit);
             }
-            let (positions, velocities): (Vec<_>, Vec<_>) =
-                piece.positions.iter().map(|word| unpack_compact(*word, &self.emitter_colors).into()).unzip();
-            Piece { positions: &positions, velocities: &velocities, ..piece }.living().try_for_each(&mut *visit)
+            let (positions, velocities): (Vec<_>, Vec<_>) = piece
+                .positions
+                .iter()
+                .map(|word| unpack_compact(*word, &self.emitter_colors).into())
+                .unzip();
+            Piece {
+                positions: &positions,
+                velocities: &velocities,
+                ..piece
+            }
+            .living()
+            .try_for_each(&mut *visit)
         })
     }
 
     fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
         let mut in_flight: VecDeque<(u32, Download<Word>, Download<Word>)> = VecDeque::new();
-        let mut pieces = self
-            .slot
-            .chunks
-            .iter()
-            .flat_map(|chunk| (0..chunk.len() as usize).step_by(PIECE).map(move |start| (chunk, start)));
+        let mut pieces = self.slot.chunks.iter().flat_map(|chunk| {
+            (0..chunk.len() as usize)
+                .step_by(PIECE)
+                .map(move |start| (chunk, start))
+        });
         loop {
             for (chunk, start) in pieces.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
                 let range = start..(start + PIECE).min(chunk.len() as usize);
-                let download = |buffer| self.gpu.download(QueueId::Transfer, buffer, range.clone(), self.written);
+                let download = |buffer| {
+                    self.gpu
+                        .download(QueueId::Transfer, buffer, range.clone(), self.written)
+                };
                 in_flight.push_back((
                     chunk.base + start as u32,
                     download(&chunk.positions)?,
@@ -122,8 +152,14 @@ impl ParticleSource for Frozen {
                 ));
             }
             crate::interrupt::check()?;
-            let Some((first_id, positions, velocities)) = in_flight.pop_front() else { return Ok(()) };
-            visit(Piece { first_id, positions: positions.wait()?, velocities: velocities.wait()? })?;
+            let Some((first_id, positions, velocities)) = in_flight.pop_front() else {
+                return Ok(());
+            };
+            visit(Piece {
+                first_id,
+                positions: positions.wait()?,
+                velocities: velocities.wait()?,
+            })?;
         }
     }
 }

@@ -22,7 +22,13 @@ pub struct Import {
 /// An edit that changes nothing in the result need not start the import again.
 impl PartialEq for Import {
     fn eq(&self, other: &Self) -> bool {
-        let layout = |import: &Self| (import.restarts, Storage::of(&import.scene), needs_homes(&import.scene));
+        let layout = |import: &Self| {
+            (
+                import.restarts,
+                Storage::of(&import.scene),
+                needs_homes(&import.scene),
+            )
+        };
         self.start.is_same(&other.start) && layout(self) == layout(other)
     }
 }
@@ -37,20 +43,33 @@ pub struct Imported {
 impl Import {
     /// Slow, and for any thread.
     pub fn run(&self, gpu: &Arc<Gpu>) -> Result<Imported> {
-        let Self { scene, start, restarts } = self;
+        let Self {
+            scene,
+            start,
+            restarts,
+        } = self;
         let state = start.state().filter(|_| *restarts);
         state.map_or(Ok(()), |_| capacity::refuse_unless_it_fits(gpu, scene))?;
         let upload = || {
             Ok(Imported {
-                slot: state.map(|state| upload_state(gpu, Storage::of(scene), state)).transpose()?,
-                sources: start.points().map(|_| Sources::new(gpu, scene, start, &[])).transpose()?,
+                slot: state
+                    .map(|state| upload_state(gpu, Storage::of(scene), state))
+                    .transpose()?,
+                sources: start
+                    .points()
+                    .map(|_| Sources::new(gpu, scene, start, &[]))
+                    .transpose()?,
             })
         };
         upload().map_err(|error| capacity::say_what_fits(gpu, scene, error))
     }
 }
 
-fn upload_state(gpu: &Arc<Gpu>, storage: Storage, (positions, velocities): (&[Word], &[Word])) -> Result<Slot> {
+fn upload_state(
+    gpu: &Arc<Gpu>,
+    storage: Storage,
+    (positions, velocities): (&[Word], &[Word]),
+) -> Result<Slot> {
     let slot = Slot::default().resized(gpu, positions.len() as u32, storage)?;
     for chunk in &slot.chunks {
         let range = chunk.base as usize..(chunk.base + chunk.len()) as usize;

@@ -103,7 +103,11 @@ impl Simulation {
             sources: Sources::new(gpu, &scene, &Start::Emitters, &[])?,
             scene,
             start: Start::Emitters,
-            around: Surroundings { pointer: interactive.then(Pointer::default), tree_above, ..Default::default() },
+            around: Surroundings {
+                pointer: interactive.then(Pointer::default),
+                tree_above,
+                ..Default::default()
+            },
             code: None,
             solver: Solver::Free,
             slots: Default::default(),
@@ -139,7 +143,10 @@ impl Simulation {
     }
 
     fn submit(&mut self, ops: &[Op]) -> Result<Ticket> {
-        let ticket = self.gpu.submit(self.queue, ops, &self.ring.batch_waits()).context("cannot step the particles")?;
+        let ticket = self
+            .gpu
+            .submit(self.queue, ops, &self.ring.batch_waits())
+            .context("cannot step the particles")?;
         self.ring.batch_submitted(ticket);
         Ok(ticket)
     }
@@ -150,7 +157,10 @@ impl Simulation {
 
     /// The steps, at least one, that one batch can take in so much GPU time.
     pub fn steps_within(&self, milliseconds: f64) -> u32 {
-        let most = self.code.as_ref().map_or(1, |(program, _)| program.most_steps);
+        let most = self
+            .code
+            .as_ref()
+            .map_or(1, |(program, _)| program.most_steps);
         ((self.pace.work_in(milliseconds) / f64::from(self.scene.count())) as u32).clamp(1, most)
     }
 
@@ -159,9 +169,15 @@ impl Simulation {
         let (program, kernels) = self.code.as_ref().expect("a scene comes with its code");
         let mut clock = self.clock.clone();
         let (values, constants) = program.pack(&self.scene, &self.around, &mut clock, steps);
-        let common: &Bindings =
-            &[("values", &self.values), ("sources", &self.sources.points), ("masses", &self.sources.masses)];
-        let (front, back) = (&self.slots[self.ring.front()], &self.slots[self.ring.back()]);
+        let common: &Bindings = &[
+            ("values", &self.values),
+            ("sources", &self.sources.points),
+            ("masses", &self.sources.masses),
+        ];
+        let (front, back) = (
+            &self.slots[self.ring.front()],
+            &self.slots[self.ring.back()],
+        );
         let mut planner = Planner {
             kernels,
             constants,
@@ -173,12 +189,18 @@ impl Simulation {
         };
         planner.light(Op::write("settings", &self.values, &values));
         self.solver.plan(&mut planner, &self.scene, steps, measure);
-        self.pending = Some(Batch { ops: planner.ops, steps, clock });
+        self.pending = Some(Batch {
+            ops: planner.ops,
+            steps,
+            clock,
+        });
     }
 
     /// Submits about `budget_ms` of the planned batch. Returns its steps once all of it is in, when it becomes front.
     pub fn pump(&mut self, budget_ms: f64) -> Result<u32> {
-        let Some(mut batch) = self.pending.take() else { return Ok(0) };
+        let Some(mut batch) = self.pending.take() else {
+            return Ok(0);
+        };
         let (ops, work) = batch.slice(self.pace.work_in(budget_ms));
         let ticket = self.submit(&ops)?;
         self.pace.expect(ticket, work);
@@ -208,7 +230,15 @@ impl Simulation {
     pub fn front(&self) -> Shown {
         let (index, clock) = (self.ring.front(), &self.clock);
         let (slot, written) = (self.slots[index].clone(), self.ring.read_wait(index));
-        Shown { slot, written, step: clock.step, time: clock.time(), dt: clock.dt, generation: self.generation, index }
+        Shown {
+            slot,
+            written,
+            step: clock.step,
+            time: clock.time(),
+            dt: clock.dt,
+            generation: self.generation,
+            index,
+        }
     }
 
     pub fn read_submitted(&mut self, shown: &Shown, ticket: Ticket) {
@@ -217,6 +247,9 @@ impl Simulation {
 
     /// What [`Survey`] weighs particles with: each emitter's mass, and imported particles' own.
     fn weights(&self) -> (Vec<f32>, Option<&Buffer<f32>>) {
-        (emitters::particle_masses(&self.scene), self.around.has_masses.then_some(&self.sources.masses))
+        (
+            emitters::particle_masses(&self.scene),
+            self.around.has_masses.then_some(&self.sources.masses),
+        )
     }
 }

@@ -67,8 +67,17 @@ pub struct Program {
     ticks_at: usize,
 }
 
-fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64, steps: u32) -> Vec<Table<'static>> {
-    let one = |name, record| Table { name, records: vec![record] };
+fn scene_tables(
+    scene: &Scene,
+    around: &Surroundings,
+    time: f64,
+    dt: f64,
+    steps: u32,
+) -> Vec<Table<'static>> {
+    let one = |name, record| Table {
+        name,
+        records: vec![record],
+    };
     let model = Model::of(scene);
     let hand = around.pointer.unwrap_or_default();
     let settings = vec![
@@ -94,7 +103,10 @@ fn scene_tables(scene: &Scene, around: &Surroundings, time: f64, dt: f64, steps:
     let mut tables = vec![
         one("settings", settings),
         one("pointer", pointer),
-        one("bounds", table::record(&scene[Section::Bounds].at(time), around.origin)),
+        one(
+            "bounds",
+            table::record(&scene[Section::Bounds].at(time), around.origin),
+        ),
         emitters::table(scene, around.origin, &around.sources, time, dt),
         table::colliders(scene.active(Section::Collider), around.origin, time, dt),
     ];
@@ -109,18 +121,30 @@ fn tick_tables(
     shares: &[emitters::Share],
     clock: &mut Clock,
 ) -> [Table<'static>; 2] {
-    let sprayed = around.pointer.map_or(0.0, |hand| hand.spray) * f64::from(scene.count()) * clock.dt;
+    let sprayed =
+        around.pointer.map_or(0.0, |hand| hand.spray) * f64::from(scene.count()) * clock.dt;
     let (spray_first, spray_count) = clock.spray.advance(sprayed, 1.0, scene.count());
     let tick = vec![
         // Shaders only subtract steps, so they may wrap.
         ("step", (clock.step as u32).into()),
-        ("time", (clock.time() + 0.5 * clock.dt).rem_euclid(TIME_PERIOD).into()),
+        (
+            "time",
+            (clock.time() + 0.5 * clock.dt)
+                .rem_euclid(TIME_PERIOD)
+                .into(),
+        ),
         ("spray_first", spray_first.into()),
         ("spray_count", spray_count.into()),
     ];
     let births = emitters::births(scene, shares, clock);
     clock.step += 1;
-    [Table { name: "tick", records: vec![tick] }, births]
+    [
+        Table {
+            name: "tick",
+            records: vec![tick],
+        },
+        births,
+    ]
 }
 
 fn switches(scene: &Scene, around: &Surroundings) -> String {
@@ -131,7 +155,9 @@ fn switches(scene: &Scene, around: &Surroundings) -> String {
             .filter_map(|emitter| emitter.entry(name))
             .any(|entry| entry.animation.is_some() || entry.value != 0.0.into())
     };
-    let mask = |blocks: &mut dyn Iterator<Item = &Block>| blocks.fold(0, |mask, block| mask | 1 << block.kind.index);
+    let mask = |blocks: &mut dyn Iterator<Item = &Block>| {
+        blocks.fold(0, |mask, block| mask | 1 << block.kind.index)
+    };
     let numbers = [
         ("BOUNDS", scene[Section::Bounds].kind.index),
         ("EMITTERS", emitters.len() as u32),
@@ -146,24 +172,38 @@ fn switches(scene: &Scene, around: &Surroundings) -> String {
         ("HAS_MASSES", around.has_masses),
         ("MORTAL", may_be_nonzero("lifetime")),
         ("ORBITS", may_be_nonzero("orbit")),
-        ("TIMED_BIRTHS", emitters.iter().any(|emitter| emitter.choice("mode") != "steady")),
+        (
+            "TIMED_BIRTHS",
+            emitters
+                .iter()
+                .any(|emitter| emitter.choice("mode") != "steady"),
+        ),
         ("HOMING", needs_homes(scene)),
     ];
     let numbers = numbers.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let flags = flags.map(|(name, value)| format!("const {name} = {value};\n"));
     numbers.concat()
         + &flags.concat()
-        + &[Section::Bounds, Section::Emitter, Section::Collider].map(table::enumerations).concat()
+        + &[Section::Bounds, Section::Emitter, Section::Collider]
+            .map(table::enumerations)
+            .concat()
 }
 
 pub fn needs_homes(scene: &Scene) -> bool {
-    scene.active(Section::Force).any(|force| force.kind.name == "home")
+    scene
+        .active(Section::Force)
+        .any(|force| force.kind.name == "home")
 }
 
 impl Program {
     pub fn new(scene: &Scene, around: &Surroundings) -> Self {
         let tables = scene_tables(scene, around, 0.0, 1.0, 1);
-        let ticks = tick_tables(scene, around, &emitters::deal(scene), &mut Clock::new(0.0, 1.0));
+        let ticks = tick_tables(
+            scene,
+            around,
+            &emitters::deal(scene),
+            &mut Clock::new(0.0, 1.0),
+        );
         let force_values = forces::Values::at(scene, DVec3::ZERO, 0.0);
         let size = |tables: &[Table]| tables.iter().map(Table::size).sum::<usize>();
         let scene_size = size(&tables) + force_values.spilled.len().div_ceil(4);
@@ -172,10 +212,20 @@ impl Program {
             !matches!(address.section, Section::Camera | Section::Look) && block.is_animated()
         };
         let animated = scene.blocks().any(moves);
-        let most_steps =
-            if animated { VALUE_VECTORS / (scene_size + tick_size) } else { (VALUE_VECTORS - scene_size) / tick_size };
-        assert!(most_steps > 0, "the scene's limits keep one step within the buffer");
-        let (scene_stride, ticks_at) = if animated { (scene_size, scene_size * most_steps) } else { (0, scene_size) };
+        let most_steps = if animated {
+            VALUE_VECTORS / (scene_size + tick_size)
+        } else {
+            (VALUE_VECTORS - scene_size) / tick_size
+        };
+        assert!(
+            most_steps > 0,
+            "the scene's limits keep one step within the buffer"
+        );
+        let (scene_stride, ticks_at) = if animated {
+            (scene_size, scene_size * most_steps)
+        } else {
+            (0, scene_size)
+        };
 
         let mut source = switches(scene, around);
         let mut declare = |tables: &[Table], mut start: usize, stride: usize| {
@@ -185,10 +235,19 @@ impl Program {
             }
             format!("{start}u + row * {stride}u")
         };
-        let (spilled, ticking) = (declare(&tables, 0, scene_stride), declare(&ticks, ticks_at, tick_size));
+        let (spilled, ticking) = (
+            declare(&tables, 0, scene_stride),
+            declare(&ticks, ticks_at, tick_size),
+        );
         source += &forces::splice(scene, &spilled, &ticking);
-        let _ = writeln!(source, "#include sim/step\n#include models/{}", scene.model());
-        let has_users_code = scene.active(Section::Force).any(|force| force.kind.is_custom());
+        let _ = writeln!(
+            source,
+            "#include sim/step\n#include models/{}",
+            scene.model()
+        );
+        let has_users_code = scene
+            .active(Section::Force)
+            .any(|force| force.kind.is_custom());
         let model = Model::of(scene);
         Self {
             model,
@@ -222,10 +281,19 @@ impl Program {
             let time = clock.time() + 0.5 * clock.dt;
             let forces = forces::Values::at(scene, around.origin, time);
             if row == 0 || self.animated {
-                append(&mut words, &scene_tables(scene, around, time, clock.dt, steps), &forces.spilled);
-                bytemuck::cast_slice_mut(&mut constants.forces)[..forces.pushed.len()].copy_from_slice(&forces.pushed);
+                append(
+                    &mut words,
+                    &scene_tables(scene, around, time, clock.dt, steps),
+                    &forces.spilled,
+                );
+                bytemuck::cast_slice_mut(&mut constants.forces)[..forces.pushed.len()]
+                    .copy_from_slice(&forces.pushed);
             }
-            append(&mut ticks, &tick_tables(scene, around, &shares, clock), &forces.ticking);
+            append(
+                &mut ticks,
+                &tick_tables(scene, around, &shares, clock),
+                &forces.ticking,
+            );
         }
         words.resize(4 * self.ticks_at, 0);
         words.extend(ticks);
@@ -235,9 +303,16 @@ impl Program {
     /// Slow: it runs the driver's compiler.
     pub fn compile(&self, gpu: &Arc<Gpu>) -> Result<Kernels> {
         let kernels = wgsl::with_deep_stack(|| {
-            let module = Module::new(gpu, self.model.group(gpu), &self.source)?.guarded(self.has_users_code);
+            let module =
+                Module::new(gpu, self.model.group(gpu), &self.source)?.guarded(self.has_users_code);
             let kernel = |entry: &&'static str| Ok((*entry, module.kernel(entry)?));
-            Ok(Kernels(self.entries.iter().chain(&["populate"]).map(kernel).collect::<Result<_>>()?))
+            Ok(Kernels(
+                self.entries
+                    .iter()
+                    .chain(&["populate"])
+                    .map(kernel)
+                    .collect::<Result<_>>()?,
+            ))
         });
         release_compiler_heap();
         kernels?

@@ -79,10 +79,24 @@ mod tests {
     }
 
     impl Model {
-        fn submit(&mut self, queue: QueueId, waits: &[Ticket], reads: usize, writes: Option<usize>) -> Ticket {
-            let value = self.submits.iter().filter(|earlier| earlier.ticket.queue == queue).count() as u64;
+        fn submit(
+            &mut self,
+            queue: QueueId,
+            waits: &[Ticket],
+            reads: usize,
+            writes: Option<usize>,
+        ) -> Ticket {
+            let value = self
+                .submits
+                .iter()
+                .filter(|earlier| earlier.ticket.queue == queue)
+                .count() as u64;
             let mut after = [0; 3];
-            for wait in waits.iter().chain(&[Ticket { queue, value }]).filter(|wait| wait.value > 0) {
+            for wait in waits
+                .iter()
+                .chain(&[Ticket { queue, value }])
+                .filter(|wait| wait.value > 0)
+            {
                 let waited = self
                     .submits
                     .iter()
@@ -93,17 +107,32 @@ mod tests {
             }
             for earlier in &self.submits {
                 let both_batches = writes.is_some() && earlier.writes.is_some();
-                let conflict = both_batches || earlier.writes == Some(reads) || writes == Some(earlier.reads);
-                self.races += usize::from(conflict && after[earlier.ticket.queue as usize] < earlier.ticket.value);
+                let conflict =
+                    both_batches || earlier.writes == Some(reads) || writes == Some(earlier.reads);
+                self.races += usize::from(
+                    conflict && after[earlier.ticket.queue as usize] < earlier.ticket.value,
+                );
             }
-            let ticket = Ticket { queue, value: value + 1 };
-            self.submits.push(Submit { ticket, after, reads, writes });
+            let ticket = Ticket {
+                queue,
+                value: value + 1,
+            };
+            self.submits.push(Submit {
+                ticket,
+                after,
+                reads,
+                writes,
+            });
             ticket
         }
 
         fn slice(&mut self, queue: QueueId, waits: usize) {
-            let ticket =
-                self.submit(queue, &self.ring.batch_waits()[..waits], self.ring.front(), Some(self.ring.back()));
+            let ticket = self.submit(
+                queue,
+                &self.ring.batch_waits()[..waits],
+                self.ring.front(),
+                Some(self.ring.back()),
+            );
             self.ring.batch_submitted(ticket);
         }
 
@@ -132,7 +161,8 @@ mod tests {
             if reader == 1 {
                 let draw = self.read(QueueId::Graphics, shown);
                 let overlaps = draw.after[QueueId::Compute as usize] < this_step.value;
-                self.needless_waits += usize::from(steps > 0 && queue == QueueId::Compute && !overlaps);
+                self.needless_waits +=
+                    usize::from(steps > 0 && queue == QueueId::Compute && !overlaps);
             } else if reader == 2 {
                 self.read(QueueId::Transfer, self.ring.front());
             }
@@ -148,7 +178,9 @@ mod tests {
                 next.frame(plan, waits);
                 next.explore(frames - 1, waits)
             };
-            (0..24).map(next).fold((0, 0), |sum, found| (sum.0 + found.0, sum.1 + found.1))
+            (0..24)
+                .map(next)
+                .fold((0, 0), |sum, found| (sum.0 + found.0, sum.1 + found.1))
         }
     }
 
@@ -160,6 +192,9 @@ mod tests {
     #[test]
     fn the_model_finds_a_writer_that_skips_a_reader() {
         assert!(Model::default().explore(3, 2).0 > 0, "no wait for the draw");
-        assert!(Model::default().explore(3, 4).0 > 0, "no wait for the export");
+        assert!(
+            Model::default().explore(3, 4).0 > 0,
+            "no wait for the export"
+        );
     }
 }

@@ -31,7 +31,9 @@ pub struct Scan {
 impl Scan {
     pub fn new(gpu: &Arc<Gpu>, capacity: u32) -> Result<Self> {
         let module = Module::new(gpu, GROUP, "#include sim/scan")?;
-        let buffer = |name, len: u32| Buffer::new(gpu, name, Purpose::Solver, len.next_multiple_of(4) as usize);
+        let buffer = |name, len: u32| {
+            Buffer::new(gpu, name, Purpose::Solver, len.next_multiple_of(4) as usize)
+        };
         Ok(Self {
             counts: buffer("counts", capacity)?,
             starts: buffer("starts", capacity)?,
@@ -47,9 +49,22 @@ impl Scan {
     }
 
     fn run(&self, kernel: &Kernel<ScanConstants>, len: u32) -> Op {
-        let constants = ScanConstants { length: len.div_ceil(4), tile: Self::tile(len) / 4 };
-        let bindings: &Bindings = &[("counts", &self.counts), ("tile_sums", &self.tile_sums), ("starts", &self.starts)];
-        kernel.over(len.div_ceil(Self::tile(len)) * kernel.group(), &constants, bindings).named("scan")
+        let constants = ScanConstants {
+            length: len.div_ceil(4),
+            tile: Self::tile(len) / 4,
+        };
+        let bindings: &Bindings = &[
+            ("counts", &self.counts),
+            ("tile_sums", &self.tile_sums),
+            ("starts", &self.starts),
+        ];
+        kernel
+            .over(
+                len.div_ceil(Self::tile(len)) * kernel.group(),
+                &constants,
+                bindings,
+            )
+            .named("scan")
     }
 
     pub fn ops(&self, len: u32) -> [Op; 2] {
@@ -93,14 +108,36 @@ impl Sort {
         let count = self.items.len() as u32;
         let tiles = count.div_ceil(Self::TILE);
         (0..Self::PASSES).flat_map(move |pass| {
-            let (from, to) = if pass % 2 == 0 { (&self.items, &self.spare) } else { (&self.spare, &self.items) };
-            let bindings: &Bindings =
-                &[("unsorted", from), ("sorted", to), ("counts", &self.scan.counts), ("starts", &self.scan.starts)];
+            let (from, to) = if pass % 2 == 0 {
+                (&self.items, &self.spare)
+            } else {
+                (&self.spare, &self.items)
+            };
+            let bindings: &Bindings = &[
+                ("unsorted", from),
+                ("sorted", to),
+                ("counts", &self.scan.counts),
+                ("starts", &self.scan.starts),
+            ];
             let run = |kernel: &Kernel<_>| {
-                kernel.over(tiles * kernel.group(), &SortConstants { count, tiles, shift: 8 * pass }, bindings)
+                kernel.over(
+                    tiles * kernel.group(),
+                    &SortConstants {
+                        count,
+                        tiles,
+                        shift: 8 * pass,
+                    },
+                    bindings,
+                )
             };
             let [reduce, scan] = self.scan.ops(tiles * Self::DIGITS);
-            [run(&self.count_digits), reduce, scan, run(&self.place_digits)].map(|op| op.named("sort"))
+            [
+                run(&self.count_digits),
+                reduce,
+                scan,
+                run(&self.place_digits),
+            ]
+            .map(|op| op.named("sort"))
         })
     }
 }
@@ -118,17 +155,35 @@ mod tests {
         for gpu in testing::both_gpus() {
             let scan = Scan::new(&gpu, 1_200_000).unwrap();
             let lengths = prop_oneof![1..5u32, 1..3000u32, 1_100_000..1_200_000u32];
-            property(12, (lengths, any::<u64>(), 0..300u32), |(len, seed, most)| {
-                let counts: Vec<u32> = testing::numbers(seed)
-                    .take(len as usize)
-                    .map(|bits| (bits % 400).saturating_sub(400 - most))
-                    .collect();
-                let waits = [gpu.upload(&scan.counts, &counts).unwrap()];
-                let done = gpu.submit(QueueId::Compute, &scan.ops(len), &waits).unwrap();
-                let expected = counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
-                assert!(expected.eq(gpu.read(&scan.starts, done).unwrap().into_iter().take(len as usize)));
-                assert!(gpu.read(&scan.counts, done).unwrap()[..len as usize].iter().all(|count| *count == 0));
-            });
+            property(
+                12,
+                (lengths, any::<u64>(), 0..300u32),
+                |(len, seed, most)| {
+                    let counts: Vec<u32> = testing::numbers(seed)
+                        .take(len as usize)
+                        .map(|bits| (bits % 400).saturating_sub(400 - most))
+                        .collect();
+                    let waits = [gpu.upload(&scan.counts, &counts).unwrap()];
+                    let done = gpu
+                        .submit(QueueId::Compute, &scan.ops(len), &waits)
+                        .unwrap();
+                    let expected = counts
+                        .iter()
+                        .scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)));
+                    assert!(
+                        expected.eq(gpu
+                            .read(&scan.starts, done)
+                            .unwrap()
+                            .into_iter()
+                            .take(len as usize))
+                    );
+                    assert!(
+                        gpu.read(&scan.counts, done).unwrap()[..len as usize]
+                            .iter()
+                            .all(|count| *count == 0)
+                    );
+                },
+            );
         }
     }
 
@@ -137,12 +192,18 @@ mod tests {
         let gpu = testing::gpu();
         property(
             10,
-            (prop_oneof![1..4u32, 1..9000u32], any::<u64>(), prop_oneof![Just(0), Just(0x0101), Just(u32::MAX)]),
+            (
+                prop_oneof![1..4u32, 1..9000u32],
+                any::<u64>(),
+                prop_oneof![Just(0), Just(0x0101), Just(u32::MAX)],
+            ),
             |(count, seed, mask)| {
                 let sort = Sort::new(&gpu, count).unwrap();
                 let mut items: Vec<Word> = testing::numbers(seed)
                     .zip(0..count)
-                    .map(|(bits, index)| [bits & mask, bits.rotate_left(7) & mask & 0xffff, index, 0])
+                    .map(|(bits, index)| {
+                        [bits & mask, bits.rotate_left(7) & mask & 0xffff, index, 0]
+                    })
                     .collect();
                 let done = gpu
                     .submit(

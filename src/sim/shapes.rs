@@ -35,14 +35,20 @@ pub struct Loaded {
 impl Shapes {
     pub fn of(scene: &Scene) -> Self {
         let shape = |emitter: &Block| match emitter.kind.name.as_str() {
-            "file" if !emitter.choice("path").is_empty() => {
-                Some(Shape::File { path: scene.resolve(emitter.choice("path")), surface: emitter.flag("surface") })
-            }
+            "file" if !emitter.choice("path").is_empty() => Some(Shape::File {
+                path: scene.resolve(emitter.choice("path")),
+                surface: emitter.flag("surface"),
+            }),
             "text" => Some(Shape::Text(emitter.choice("text").into())),
             _ => None,
         };
         let mut shapes: Vec<_> = scene.list(Section::Emitter).iter().map(shape).collect();
-        shapes.truncate(shapes.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        shapes.truncate(
+            shapes
+                .iter()
+                .rposition(Option::is_some)
+                .map_or(0, |last| last + 1),
+        );
         Self(shapes)
     }
 
@@ -55,23 +61,32 @@ impl Shapes {
                 Some(Shape::File { path, .. }) if path.exists() && !path.is_file() => {
                     refuse!("{} is not a regular file", path.display())
                 }
-                Some(Shape::File { path, surface }) => {
-                    formats::read_points(path, Sampling { count: SAMPLES, surface: *surface })?
-                }
+                Some(Shape::File { path, surface }) => formats::read_points(
+                    path,
+                    Sampling {
+                        count: SAMPLES,
+                        surface: *surface,
+                    },
+                )?,
                 Some(Shape::Text(text)) => picture::text_points(text, SAMPLES),
                 None => Default::default(),
             };
             let (low, high) = points.extent();
             let place = |(position, color): (DVec3, u32)| {
-                let [x, y, z] = ((position - 0.5 * (low + high)) / (high - low).max_element().max(1e-30))
-                    .as_vec3()
-                    .to_array()
-                    .map(f32::to_bits);
+                let [x, y, z] = ((position - 0.5 * (low + high))
+                    / (high - low).max_element().max(1e-30))
+                .as_vec3()
+                .to_array()
+                .map(f32::to_bits);
                 [x, y, z, color | u32::from(points.colored) << 24]
             };
             ranges.push((words.len() as u32, points.positions.len() as u32));
             words.extend(points.colored_positions().map(place));
         }
-        Ok(Loaded { shapes: self.clone(), points: Arc::new(words), ranges })
+        Ok(Loaded {
+            shapes: self.clone(),
+            points: Arc::new(words),
+            ranges,
+        })
     }
 }

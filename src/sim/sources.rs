@@ -44,7 +44,9 @@ impl Start {
         let is_compact = match self {
             Self::Emitters => return true,
             Self::Points(_) => false,
-            Self::Snapshot(snapshot) => Scene::parse(&snapshot.scene, "").is_ok_and(|scene| scene.is_compact()),
+            Self::Snapshot(snapshot) => {
+                Scene::parse(&snapshot.scene, "").is_ok_and(|scene| scene.is_compact())
+            }
         };
         is_compact == (storage == Storage::Compact)
     }
@@ -77,14 +79,30 @@ impl Sources {
     pub fn new(gpu: &Arc<Gpu>, scene: &Scene, start: &Start, shapes: &[Word]) -> Result<Self> {
         let has_homes = needs_homes(scene);
         // Imported particles are never reborn, so they have no use for the emitters' shapes.
-        let homes = start.points().map_or(shapes, |points| if has_homes { &points.positions } else { &[] });
+        let homes = start.points().map_or(
+            shapes,
+            |points| if has_homes { &points.positions } else { &[] },
+        );
         let own_masses = start.points().map_or(&[][..], |points| &points.masses);
-        let points = Buffer::new(gpu, "points from files", Purpose::Optional, homes.len().max(1))?;
+        let points = Buffer::new(
+            gpu,
+            "points from files",
+            Purpose::Optional,
+            homes.len().max(1),
+        )?;
         let masses = Buffer::new(gpu, "masses", Purpose::Optional, own_masses.len().max(1))?;
-        [gpu.upload(&points, homes)?, gpu.upload(&masses, own_masses)?]
-            .into_iter()
-            .try_for_each(|done| gpu.wait(done))?;
-        Ok(Self { points, masses, heaviest: own_masses.iter().copied().fold(0.0, f32::max), has_homes })
+        [
+            gpu.upload(&points, homes)?,
+            gpu.upload(&masses, own_masses)?,
+        ]
+        .into_iter()
+        .try_for_each(|done| gpu.wait(done))?;
+        Ok(Self {
+            points,
+            masses,
+            heaviest: own_masses.iter().copied().fold(0.0, f32::max),
+            has_homes,
+        })
     }
 
     pub fn suits(&self, scene: &Scene) -> bool {

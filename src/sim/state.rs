@@ -41,11 +41,20 @@ impl Storage {
 /// The two plain words for a compact one, without a birth step. `shaders/lib/compact.wgsl` has the layout.
 pub fn unpack_compact([x, y, z, w]: Word, emitter_colors: &[u32]) -> [Word; 2] {
     let unit = f32::from_bits((127 - 29 + (y >> 22 & 31)) << 23);
-    let [px, py, pz] =
-        [x, y, x >> 18 | (y >> 18) << 14].map(|bits| (((bits & 0x3ffff) as f32 - 131_071.0) * unit).to_bits());
-    let [vx, vy, vz] = [z, z >> 16, w].map(|bits| half::f16::from_bits(bits as u16).to_f32().to_bits());
+    let [px, py, pz] = [x, y, x >> 18 | (y >> 18) << 14]
+        .map(|bits| (((bits & 0x3ffff) as f32 - 131_071.0) * unit).to_bits());
+    let [vx, vy, vz] =
+        [z, z >> 16, w].map(|bits| half::f16::from_bits(bits as u16).to_f32().to_bits());
     let emitter = y >> 27 & 15;
-    [[px, py, pz, 0], [vx, vy, vz, y & 1 << 31 | emitter << 24 | emitter_colors.get(emitter as usize).unwrap_or(&0)]]
+    [
+        [px, py, pz, 0],
+        [
+            vx,
+            vy,
+            vz,
+            y & 1 << 31 | emitter << 24 | emitter_colors.get(emitter as usize).unwrap_or(&0),
+        ],
+    ]
 }
 
 #[derive(Clone)]
@@ -74,19 +83,30 @@ impl Slot {
     /// A slot of `count` particles that shares this one's buffers wherever they are the right size.
     pub fn resized(&self, gpu: &Arc<Gpu>, count: u32, storage: Storage) -> Result<Self> {
         let sorted = storage == Storage::WithIds;
-        let most = (gpu.adapter.limits.binding_range / size_of::<Word>() as u64).min(LARGEST_CHUNK) as u32;
+        let most =
+            (gpu.adapter.limits.binding_range / size_of::<Word>() as u64).min(LARGEST_CHUNK) as u32;
         let most = if sorted { count } else { most };
         let chunk = |(index, base): (usize, u32)| {
             let len = most.min(count - base);
-            if let Some(same) =
-                self.chunks.get(index).filter(|old| (self.storage, old.base, old.len()) == (storage, base, len))
+            if let Some(same) = self
+                .chunks
+                .get(index)
+                .filter(|old| (self.storage, old.base, old.len()) == (storage, base, len))
             {
                 return Ok(same.clone());
             }
             let buffer = |name| Buffer::new(gpu, name, Purpose::State, len as usize);
             let positions = buffer("positions")?;
-            let velocities = if storage == Storage::Compact { positions.clone() } else { buffer("velocities")? };
-            Ok(Chunk { base, positions, velocities })
+            let velocities = if storage == Storage::Compact {
+                positions.clone()
+            } else {
+                buffer("velocities")?
+            };
+            Ok(Chunk {
+                base,
+                positions,
+                velocities,
+            })
         };
         let ids = || match self.ids.as_ref().filter(|old| old.len() == count as usize) {
             Some(same) => Ok(same.clone()),
@@ -94,7 +114,11 @@ impl Slot {
         };
         Ok(Self {
             storage,
-            chunks: (0..count).step_by(most as usize).enumerate().map(chunk).collect::<Result<_>>()?,
+            chunks: (0..count)
+                .step_by(most as usize)
+                .enumerate()
+                .map(chunk)
+                .collect::<Result<_>>()?,
             ids: sorted.then(ids).transpose()?,
         })
     }
@@ -104,10 +128,21 @@ impl Slot {
     }
 
     /// A chunk's positions, velocities and ids under the given names. Without ids, a buffer stands in.
-    pub fn bindings<'a>(&'a self, chunk: usize, names: [&'a str; 3]) -> [(&'a str, &'a dyn Bind); 3] {
+    pub fn bindings<'a>(
+        &'a self,
+        chunk: usize,
+        names: [&'a str; 3],
+    ) -> [(&'a str, &'a dyn Bind); 3] {
         let chunk = &self.chunks[chunk];
-        let ids = self.ids.as_ref().map_or(&chunk.positions as &dyn Bind, |ids| ids);
-        [(names[0], &chunk.positions), (names[1], &chunk.velocities), (names[2], ids)]
+        let ids = self
+            .ids
+            .as_ref()
+            .map_or(&chunk.positions as &dyn Bind, |ids| ids);
+        [
+            (names[0], &chunk.positions),
+            (names[1], &chunk.velocities),
+            (names[2], ids),
+        ]
     }
 }
 

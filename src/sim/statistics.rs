@@ -6,7 +6,9 @@ use anyhow::Result;
 use glam::{DVec3, Vec4};
 
 use super::{Shown, Simulation, Storage, state::FRONT};
-use crate::gpu::{Bind, Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, shader_struct};
+use crate::gpu::{
+    Bind, Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, shader_struct,
+};
 
 /// Each leaves one partial sum, which the host adds in f64.
 const MOST_GROUPS: u32 = 512;
@@ -51,7 +53,12 @@ impl Survey {
             gpu: gpu.clone(),
             kernel: Module::new(gpu, 256, "#include sim/survey")?.kernel("statistics")?,
             bins: Buffer::new(gpu, "speed bins", Purpose::Other, BINS)?,
-            sums: Buffer::new(gpu, "partial sums", Purpose::Other, MOST_GROUPS as usize * VECTORS_A_GROUP)?,
+            sums: Buffer::new(
+                gpu,
+                "partial sums",
+                Purpose::Other,
+                MOST_GROUPS as usize * VECTORS_A_GROUP,
+            )?,
             returning: None,
         })
     }
@@ -63,16 +70,26 @@ impl Survey {
         }
         let (masses, own_masses) = simulation.weights();
         let mut constants: SurveyConstants = bytemuck::Zeroable::zeroed();
-        bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()].copy_from_slice(&masses);
-        (constants.has_ids, constants.has_masses) = (shown.slot.ids.is_some().into(), own_masses.is_some().into());
+        bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()]
+            .copy_from_slice(&masses);
+        (constants.has_ids, constants.has_masses) =
+            (shown.slot.ids.is_some().into(), own_masses.is_some().into());
         constants.is_compact = (shown.slot.storage == Storage::Compact).into();
-        let mut ops =
-            vec![Op::fill("statistics", &self.bins, 0), Op::fill("statistics", &self.sums, 0).independent(true)];
+        let mut ops = vec![
+            Op::fill("statistics", &self.bins, 0),
+            Op::fill("statistics", &self.sums, 0).independent(true),
+        ];
         for (index, chunk) in shown.slot.chunks.iter().enumerate() {
             let masses = own_masses.map_or(&chunk.positions as &dyn Bind, |masses| masses);
-            let bindings =
-                [shown.slot.bindings(index, FRONT), [("bins", &self.bins), ("sums", &self.sums), ("masses", masses)]]
-                    .concat();
+            let bindings = [
+                shown.slot.bindings(index, FRONT),
+                [
+                    ("bins", &self.bins),
+                    ("sums", &self.sums),
+                    ("masses", masses),
+                ],
+            ]
+            .concat();
             let constants = SurveyConstants {
                 base: chunk.base,
                 count: chunk.len(),
@@ -81,27 +98,47 @@ impl Survey {
             };
             ops.push(
                 self.kernel
-                    .over(constants.groups * self.kernel.group(), &constants, &bindings)
+                    .over(
+                        constants.groups * self.kernel.group(),
+                        &constants,
+                        &bindings,
+                    )
                     .moving(shown.slot.storage.bytes() * u64::from(chunk.len())),
             );
         }
         let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written])?;
         simulation.read_submitted(shown, ticket);
-        let bins = self.gpu.download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?;
-        let sums = self.gpu.download(QueueId::Graphics, &self.sums, 0..self.sums.len(), ticket)?;
+        let bins = self
+            .gpu
+            .download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?;
+        let sums = self
+            .gpu
+            .download(QueueId::Graphics, &self.sums, 0..self.sums.len(), ticket)?;
         self.returning = Some((shown.time, simulation.start().origin(), bins, sums));
         Ok(())
     }
 
     /// The result, if it has come back or if `wait` is set.
     pub fn take(&mut self, wait: bool) -> Result<Option<Statistics>> {
-        if !wait && !self.returning.as_ref().map_or(Ok(false), |(.., last)| last.is_ready())? {
+        if !wait
+            && !self
+                .returning
+                .as_ref()
+                .map_or(Ok(false), |(.., last)| last.is_ready())?
+        {
             return Ok(None);
         }
-        let Some((time, origin, bins, sums)) = self.returning.take() else { return Ok(None) };
+        let Some((time, origin, bins, sums)) = self.returning.take() else {
+            return Ok(None);
+        };
         let (speeds, sums) = (bins.wait()?.to_vec(), sums.wait()?);
-        let [motion, place, reach] = [0, 1, 2]
-            .map(|at| sums.iter().skip(at).step_by(VECTORS_A_GROUP).map(|sum| sum.as_dvec4()).sum::<glam::DVec4>());
+        let [motion, place, reach] = [0, 1, 2].map(|at| {
+            sums.iter()
+                .skip(at)
+                .step_by(VECTORS_A_GROUP)
+                .map(|sum| sum.as_dvec4())
+                .sum::<glam::DVec4>()
+        });
         let mass = place.w.max(f64::MIN_POSITIVE);
         let centre = place.truncate() / mass;
         Ok(Some(Statistics {

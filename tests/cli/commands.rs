@@ -11,24 +11,52 @@ fn bad_arguments_and_files_are_refused_with_status_2() {
         ("--particles lots", "such as 200000"),
         ("galxy", "did you mean `galaxy`"),
         ("presets nebulla", "did you mean `nebula`"),
-        ("check bad.toml", "bad.toml:2: unknown key `time.dtt`; did you mean `dt`?"),
+        (
+            "check bad.toml",
+            "bad.toml:2: unknown key `time.dtt`; did you mean `dt`?",
+        ),
         ("check missing.toml", "cannot read missing.toml"),
         ("check points.csv", "--from"),
         ("render --frames 0 --out a.png", "--frames"),
         ("render --frames 1 --out a.bmp", ".png, .mp4"),
         ("render --frames 1 --out points.csv/a.png", "cannot write"),
-        ("render bench-free --particles 10 --minimal-device --size 5000x10 --frames 1 --out a.png", "4096"),
+        (
+            "render bench-free --particles 10 --minimal-device --size 5000x10 --frames 1 --out a.png",
+            "4096",
+        ),
         ("simulate --out a.csv", "--steps"),
-        ("simulate --steps 1 --out a.txt", ".csv, .ply, .vtk or .mote"),
+        (
+            "simulate --steps 1 --out a.txt",
+            ".csv, .ply, .vtk or .mote",
+        ),
         ("simulate --steps 2 --every 1 --out a.csv", "%05d"),
-        ("simulate --steps 1 --out a.csv --from points.csv --particles 5", "--from"),
-        ("simulate --steps 1 --out a.csv --device nonesuch", "no device matches"),
-        ("simulate --steps 1 --out a.csv --particles 4000M", "the largest count"),
+        (
+            "simulate --steps 1 --out a.csv --from points.csv --particles 5",
+            "--from",
+        ),
+        (
+            "simulate --steps 1 --out a.csv --device nonesuch",
+            "no device matches",
+        ),
+        (
+            "simulate --steps 1 --out a.csv --particles 4000M",
+            "the largest count",
+        ),
         ("bench --set force.9.strength=1", "numbered from 0"),
         ("bench --sweep queues=async,triple", "async or single"),
     ];
-    cases.into_iter().for_each(|(arguments, message)| sandbox.run(arguments).fails(2, message));
-    assert_eq!(sandbox.list("").iter().filter(|name| *name != "home").count(), 2, "a refusal leaves no file");
+    cases
+        .into_iter()
+        .for_each(|(arguments, message)| sandbox.run(arguments).fails(2, message));
+    assert_eq!(
+        sandbox
+            .list("")
+            .iter()
+            .filter(|name| *name != "home")
+            .count(),
+        2,
+        "a refusal leaves no file"
+    );
 }
 
 #[test]
@@ -37,15 +65,29 @@ fn what_is_missing_gets_a_sentence_and_status_1() {
     let simulate = format!("simulate {SMALL} --steps 1 --out a.csv");
     sandbox.run("").fails(1, "motefield render");
     sandbox
-        .run_with(&simulate, &[("VK_ICD_FILENAMES", "/nowhere"), ("VK_DRIVER_FILES", "/nowhere")])
+        .run_with(
+            &simulate,
+            &[
+                ("VK_ICD_FILENAMES", "/nowhere"),
+                ("VK_DRIVER_FILES", "/nowhere"),
+            ],
+        )
         .fails(1, "mesa-vulkan-drivers");
     sandbox
-        .run_with(&format!("{simulate} --validate"), &[("VK_LAYER_PATH", "/nowhere")])
+        .run_with(
+            &format!("{simulate} --validate"),
+            &[("VK_LAYER_PATH", "/nowhere")],
+        )
         .fails(1, "vulkan-validationlayers");
-    sandbox.run_with("render --frames 1 --out a.mp4", &[("PATH", "/nowhere")]).fails(1, "apt install ffmpeg");
+    sandbox
+        .run_with("render --frames 1 --out a.mp4", &[("PATH", "/nowhere")])
+        .fails(1, "apt install ffmpeg");
     sandbox.write("libvulkan.so.1", "not a library");
     sandbox
-        .run_with("devices", &[("LD_LIBRARY_PATH", sandbox.path("").to_str().unwrap())])
+        .run_with(
+            "devices",
+            &[("LD_LIBRARY_PATH", sandbox.path("").to_str().unwrap())],
+        )
         .fails(1, "the Vulkan loader was not found");
 }
 
@@ -53,7 +95,9 @@ fn what_is_missing_gets_a_sentence_and_status_1() {
 fn a_lost_or_hung_device_ends_with_status_1_and_the_last_pass() {
     let bench = format!("bench {SMALL} --size 32x32 --frames 9");
     for fault in ["device-lost=6", "timeout=6"] {
-        Sandbox::new().run_with(&bench, &[("MOTEFIELD_TRIALS", fault)]).fails(1, "last pass: ");
+        Sandbox::new()
+            .run_with(&bench, &[("MOTEFIELD_TRIALS", fault)])
+            .fails(1, "last pass: ");
     }
 }
 
@@ -61,34 +105,67 @@ fn a_lost_or_hung_device_ends_with_status_1_and_the_last_pass() {
 fn a_printed_preset_checks_and_runs_as_the_preset_does() {
     let sandbox = Sandbox::new();
     let list = sandbox.run("presets").succeeds();
-    assert!(list.starts_with("nebula ") && list.lines().any(|line| line.starts_with("bench-free ")));
+    assert!(
+        list.starts_with("nebula ") && list.lines().any(|line| line.starts_with("bench-free "))
+    );
     sandbox.write("mine.toml", sandbox.run("presets bench-free").succeeds());
-    assert!(sandbox.run("check mine.toml").succeeds().contains("ok: 200000 particles"));
-    sandbox.run("simulate mine.toml --particles 500 --seconds 0.1 --out a.csv").succeeds();
-    sandbox.run(&format!("simulate {SMALL} --steps 6 --out b.csv")).succeeds();
-    assert!(sandbox.read("a.csv") == sandbox.read("b.csv") && sandbox.read("a.csv").lines().count() == 501);
+    assert!(
+        sandbox
+            .run("check mine.toml")
+            .succeeds()
+            .contains("ok: 200000 particles")
+    );
+    sandbox
+        .run("simulate mine.toml --particles 500 --seconds 0.1 --out a.csv")
+        .succeeds();
+    sandbox
+        .run(&format!("simulate {SMALL} --steps 6 --out b.csv"))
+        .succeeds();
+    assert!(
+        sandbox.read("a.csv") == sandbox.read("b.csv")
+            && sandbox.read("a.csv").lines().count() == 501
+    );
 }
 
 #[test]
 fn devices_lists_what_the_flags_then_accept() {
     let sandbox = Sandbox::new();
     let devices = sandbox.run("devices --json").json();
-    let device = devices.as_array().unwrap().iter().find(|device| device["unusable"].is_null()).unwrap();
+    let device = devices
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|device| device["unusable"].is_null())
+        .unwrap();
     assert!(
         device["largest_count"].as_u64().unwrap() > 200_000
             && sandbox.run("devices").succeeds().contains("queue family 0")
     );
     let report = sandbox
-        .run(&format!("bench {SMALL} --device {} --size 16x16 --frames 1 --warmup 0 --json", device["index"]))
+        .run(&format!(
+            "bench {SMALL} --device {} --size 16x16 --frames 1 --warmup 0 --json",
+            device["index"]
+        ))
         .json();
     assert_eq!(report["device"]["name"], device["name"]);
-    assert_eq!(report["queues"], if device["queues"]["compute"] == "none" { "single" } else { "async" });
+    assert_eq!(
+        report["queues"],
+        if device["queues"]["compute"] == "none" {
+            "single"
+        } else {
+            "async"
+        }
+    );
 }
 
 #[test]
 fn a_home_that_cannot_be_written_stops_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("home", "a file where the folder should be");
-    sandbox.run(&format!("render {SMALL} --frames 1 --size 33x17 --out a.png")).succeeds();
+    sandbox
+        .run(&format!(
+            "render {SMALL} --frames 1 --size 33x17 --out a.png"
+        ))
+        .succeeds();
     assert_eq!(sandbox.picture("a.png").dimensions(), (33, 17));
 }

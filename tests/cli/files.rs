@@ -5,9 +5,17 @@ use crate::{Outcome, SMALL, Sandbox, eventually, signal};
 #[test]
 fn points_from_a_file_keep_their_order_coordinates_and_masses() {
     let sandbox = Sandbox::new();
-    sandbox.write("fall.toml", "time.dt = 0.25\nforce = [{ kind = 'gravity', acceleration = [0, -2, 0] }]");
-    sandbox.write("in.csv", "mass,x,y,z,vx\n3,4000000.125,10,0.1,1\n1,4000002,0,0,0\n");
-    sandbox.run("simulate fall.toml --from in.csv --steps 4 --every 2 --out out/%05d.csv --validate").succeeds();
+    sandbox.write(
+        "fall.toml",
+        "time.dt = 0.25\nforce = [{ kind = 'gravity', acceleration = [0, -2, 0] }]",
+    );
+    sandbox.write(
+        "in.csv",
+        "mass,x,y,z,vx\n3,4000000.125,10,0.1,1\n1,4000002,0,0,0\n",
+    );
+    sandbox
+        .run("simulate fall.toml --from in.csv --steps 4 --every 2 --out out/%05d.csv --validate")
+        .succeeds();
     assert_eq!(sandbox.list("out"), ["00000.csv", "00002.csv", "00004.csv"]);
     let expected = "id,x,y,z,vx,vy,vz,mass,red,green,blue\n0,4000001.125,9,0.1,1,-2,0,3,255,200,150\n1,4000002,-1,0,0,-2,0,1,255,200,150\n";
     assert_eq!(sandbox.read("out/00004.csv"), expected);
@@ -17,25 +25,49 @@ fn points_from_a_file_keep_their_order_coordinates_and_masses() {
 fn imported_points_are_framed_and_an_emitter_finds_its_file_beside_its_scene() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("scenes")).unwrap();
-    sandbox.write("scenes/far.xyz", "500000 4000000 90\n500300 4000000 90\n500150 4000100 95\n");
-    sandbox.write("scenes/s.toml", "particles.count = 3\nemitter = [{ kind = 'file', path = 'far.xyz', width = 3 }]");
+    sandbox.write(
+        "scenes/far.xyz",
+        "500000 4000000 90\n500300 4000000 90\n500150 4000100 95\n",
+    );
+    sandbox.write(
+        "scenes/s.toml",
+        "particles.count = 3\nemitter = [{ kind = 'file', path = 'far.xyz', width = 3 }]",
+    );
     sandbox.write("empty.toml", "");
     sandbox
         .run("render empty.toml --from scenes/far.xyz --frames 1 --size 160x90 --set look.bloom=0 --out a.png")
         .succeeds();
-    assert!(sandbox.picture("a.png").pixels().filter(|pixel| pixel[0] > 200).count() >= 3);
-    sandbox.run("simulate scenes/s.toml --steps 0 --out a.csv").succeeds();
-    assert!(sandbox.read("a.csv").contains("\n1,1.5,-0.5,-0.025"), "{}", sandbox.read("a.csv"));
+    assert!(
+        sandbox
+            .picture("a.png")
+            .pixels()
+            .filter(|pixel| pixel[0] > 200)
+            .count()
+            >= 3
+    );
+    sandbox
+        .run("simulate scenes/s.toml --steps 0 --out a.csv")
+        .succeeds();
+    assert!(
+        sandbox.read("a.csv").contains("\n1,1.5,-0.5,-0.025"),
+        "{}",
+        sandbox.read("a.csv")
+    );
 }
 
 #[test]
 fn a_series_ends_in_the_single_picture_which_carries_its_scene() {
     let sandbox = Sandbox::new();
-    let render =
-        format!("render {SMALL} --set look.trail=0.1 --set look.color=speed --frames 5 --size 65x37 --validate");
-    sandbox.run(&format!("{render} --out all/%05d.png")).succeeds();
+    let render = format!(
+        "render {SMALL} --set look.trail=0.1 --set look.color=speed --frames 5 --size 65x37 --validate"
+    );
+    sandbox
+        .run(&format!("{render} --out all/%05d.png"))
+        .succeeds();
     sandbox.run(&format!("{render} --out last.png")).succeeds();
-    sandbox.run("render last.png --frames 5 --size 65x37 --out again.png").succeeds();
+    sandbox
+        .run("render last.png --frames 5 --size 65x37 --out again.png")
+        .succeeds();
     assert_eq!(sandbox.list("all").len(), 5);
     assert!(
         sandbox.picture("all/00004.png") == sandbox.picture("last.png")
@@ -47,29 +79,53 @@ fn a_series_ends_in_the_single_picture_which_carries_its_scene() {
 #[test]
 fn ffprobe_reads_every_frame_of_our_videos() {
     let sandbox = Sandbox::new();
-    for (name, expected) in
-        [("-a;$(b).mp4", "h264,66,38,25/1,7"), ("a.webm", "vp9,66,38,25/1,7"), ("a.gif", "gif,65,37,25/1,7")]
-    {
-        sandbox.run(&format!("render {SMALL} --frames 7 --fps 25 --size 65x37 --out={name}")).succeeds();
+    for (name, expected) in [
+        ("-a;$(b).mp4", "h264,66,38,25/1,7"),
+        ("a.webm", "vp9,66,38,25/1,7"),
+        ("a.gif", "gif,65,37,25/1,7"),
+    ] {
+        sandbox
+            .run(&format!(
+                "render {SMALL} --frames 7 --fps 25 --size 65x37 --out={name}"
+            ))
+            .succeeds();
         let entries = "-v error -count_frames -show_entries stream=codec_name,width,height,r_frame_rate,nb_read_frames -of csv=p=0";
-        let probed = sandbox.tool("ffprobe").args(entries.split(' ')).arg(sandbox.path(name)).output().unwrap();
+        let probed = sandbox
+            .tool("ffprobe")
+            .args(entries.split(' '))
+            .arg(sandbox.path(name))
+            .output()
+            .unwrap();
         assert_eq!(Outcome::from(probed).succeeds().trim(), expected);
     }
 }
 
 #[test]
 fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
-    for (job, name) in [("render --frames 1000000 --size 64x36", "a.mp4"), ("simulate --steps 1000000000", "a.csv")] {
+    for (job, name) in [
+        ("render --frames 1000000 --size 64x36", "a.mp4"),
+        ("simulate --steps 1000000000", "a.csv"),
+    ] {
         let sandbox = Sandbox::new();
         std::fs::create_dir(sandbox.path("out")).unwrap();
         sandbox.write(&format!("out/{name}"), "good");
-        let child = sandbox.command(&format!("{job} {SMALL} --out out/{name}")).stderr(Stdio::piped()).spawn().unwrap();
+        let child = sandbox
+            .command(&format!("{job} {SMALL} --out out/{name}"))
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         eventually("the driver to be loaded", || {
-            std::fs::read_to_string(format!("/proc/{}/maps", child.id())).ok()?.contains("libvulkan").then_some(())
+            std::fs::read_to_string(format!("/proc/{}/maps", child.id()))
+                .ok()?
+                .contains("libvulkan")
+                .then_some(())
         });
         signal(&child, "INT");
         Outcome::from(child.wait_with_output().unwrap()).fails(130, "Ctrl-C");
-        assert_eq!((sandbox.list("out"), sandbox.read(&format!("out/{name}"))), (vec![name.to_owned()], "good".into()));
+        assert_eq!(
+            (sandbox.list("out"), sandbox.read(&format!("out/{name}"))),
+            (vec![name.to_owned()], "good".into())
+        );
     }
 }
 
@@ -78,12 +134,29 @@ fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
 fn files_of_format_1_still_open() {
     let sandbox = Sandbox::new();
     for name in ["scene.toml", "snapshot.mote", "snapshot.csv", "report.json"] {
-        std::fs::copy(format!("{}/tests/fixtures/format-1-{name}", env!("CARGO_MANIFEST_DIR")), sandbox.path(name))
-            .unwrap();
+        std::fs::copy(
+            format!(
+                "{}/tests/fixtures/format-1-{name}",
+                env!("CARGO_MANIFEST_DIR")
+            ),
+            sandbox.path(name),
+        )
+        .unwrap();
     }
-    sandbox.run("simulate scene.toml --steps 3 --out ran.csv").succeeds();
-    sandbox.run("simulate snapshot.mote --steps 0 --out opened.csv").succeeds();
+    sandbox
+        .run("simulate scene.toml --steps 3 --out ran.csv")
+        .succeeds();
+    sandbox
+        .run("simulate snapshot.mote --steps 0 --out opened.csv")
+        .succeeds();
     assert_eq!(sandbox.read("opened.csv"), sandbox.read("snapshot.csv"));
-    assert!(sandbox.run("compare report.json report.json").succeeds().contains("No change"));
-    sandbox.run("simulate snapshot.mote --particles 5 --steps 0 --out a.csv").fails(2, "snapshot");
+    assert!(
+        sandbox
+            .run("compare report.json report.json")
+            .succeeds()
+            .contains("No change")
+    );
+    sandbox
+        .run("simulate snapshot.mote --particles 5 --steps 0 --out a.csv")
+        .fails(2, "snapshot");
 }

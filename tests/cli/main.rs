@@ -21,7 +21,11 @@ struct Outcome {
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -35,7 +39,9 @@ impl Outcome {
     #[track_caller]
     fn fails(self, status: i32, message: &str) {
         assert!(
-            self.status == status && self.stderr.contains(message) && !self.stderr.contains("panicked"),
+            self.status == status
+                && self.stderr.contains(message)
+                && !self.stderr.contains("panicked"),
             "{}: {}",
             self.status,
             self.stderr
@@ -81,8 +87,13 @@ impl Sandbox {
 
     fn tool(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command.env("XDG_DATA_HOME", self.path("home")).env("XDG_CACHE_HOME", self.path("home"));
+        command
+            .current_dir(self.0.path())
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
+        command
+            .env("XDG_DATA_HOME", self.path("home"))
+            .env("XDG_CACHE_HOME", self.path("home"));
         command
     }
 
@@ -97,7 +108,11 @@ impl Sandbox {
     }
 
     fn run_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Outcome {
-        self.command(arguments).envs(variables.iter().copied()).output().unwrap().into()
+        self.command(arguments)
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap()
+            .into()
     }
 }
 
@@ -114,7 +129,13 @@ fn eventually<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
 }
 
 fn signal(process: &std::process::Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", process.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", process.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 const SMALL: &str = "bench-free --particles 500";

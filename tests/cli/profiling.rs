@@ -9,13 +9,28 @@ fn bench(extra: &str) -> String {
 #[test]
 fn a_report_has_its_fields_and_they_agree() {
     let sandbox = Sandbox::new();
-    let report = sandbox.run(&bench("--validate --trace t.json --csv f.csv")).json();
-    assert_eq!([&report["format"], &report["particles"], &report["frames"], &report["steps"]], [1, 500, 20, 20]);
-    let times: Vec<_> =
-        report["frame_times_ms"].as_array().unwrap().iter().map(|time| time.as_f64().unwrap()).collect();
+    let report = sandbox
+        .run(&bench("--validate --trace t.json --csv f.csv"))
+        .json();
+    assert_eq!(
+        [
+            &report["format"],
+            &report["particles"],
+            &report["frames"],
+            &report["steps"]
+        ],
+        [1, 500, 20, 20]
+    );
+    let times: Vec<_> = report["frame_times_ms"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|time| time.as_f64().unwrap())
+        .collect();
     assert!(
         times.len() == 20
-            && (report["fps"].as_f64().unwrap() * times.iter().sum::<f64>() / 20_000.0 - 1.0).abs() < 1e-9
+            && (report["fps"].as_f64().unwrap() * times.iter().sum::<f64>() / 20_000.0 - 1.0).abs()
+                < 1e-9
     );
     for figure in [
         "/frame_ms/mean",
@@ -26,17 +41,38 @@ fn a_report_has_its_fields_and_they_agree() {
         "/step_ms/median",
         "/ms_per_simulated_second",
     ] {
-        assert!(report.pointer(figure).unwrap().as_f64().unwrap() > 0.0, "{figure}");
+        assert!(
+            report.pointer(figure).unwrap().as_f64().unwrap() > 0.0,
+            "{figure}"
+        );
     }
-    let queue_of =
-        |name| report["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == name).unwrap()["queue"].clone();
-    assert_eq!([queue_of("integrate"), queue_of("splat")], ["compute", "graphics"]);
+    let queue_of = |name| {
+        report["passes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|pass| pass["name"] == name)
+            .unwrap()["queue"]
+            .clone()
+    };
+    assert_eq!(
+        [queue_of("integrate"), queue_of("splat")],
+        ["compute", "graphics"]
+    );
 
     assert_eq!(sandbox.read("f.csv").lines().count(), 21);
     let trace: Value = serde_json::from_str(&sandbox.read("t.json")).unwrap();
     let mut ends = [0.0; 4];
-    for slice in trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X") {
-        let (end, start) = (&mut ends[slice["tid"].as_u64().unwrap() as usize], slice["ts"].as_f64().unwrap());
+    for slice in trace["traceEvents"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["ph"] == "X")
+    {
+        let (end, start) = (
+            &mut ends[slice["tid"].as_u64().unwrap() as usize],
+            slice["ts"].as_f64().unwrap(),
+        );
         assert!(start >= *end, "slices of one lane must not overlap");
         *end = start + slice["dur"].as_f64().unwrap();
     }
@@ -46,9 +82,15 @@ fn a_report_has_its_fields_and_they_agree() {
 #[test]
 fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weakest_device() {
     let sandbox = Sandbox::new();
-    let sweep = sandbox.run(&bench("--validate --sweep queues=async,single")).json();
-    let weakest =
-        sandbox.run_with(&bench("--validate --minimal-device"), &[("MOTEFIELD_TRIALS", "timestamp-bits=0")]).json();
+    let sweep = sandbox
+        .run(&bench("--validate --sweep queues=async,single"))
+        .json();
+    let weakest = sandbox
+        .run_with(
+            &bench("--validate --minimal-device"),
+            &[("MOTEFIELD_TRIALS", "timestamp-bits=0")],
+        )
+        .json();
     assert!(
         sweep[1]["queues"] == "single"
             && sweep[0]["state_hash"] == sweep[1]["state_hash"]
@@ -56,36 +98,61 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
     );
     assert!(
         weakest["step_ms"]["median"].is_null()
-            && weakest["verdict"].as_str().unwrap().contains("no timestamps")
+            && weakest["verdict"]
+                .as_str()
+                .unwrap()
+                .contains("no timestamps")
             && weakest["frames"] == 20
     );
     for trial in ["slow-compute=500", "slow-graphics=500"] {
-        let slowed = sandbox.run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", trial)]).json();
+        let slowed = sandbox
+            .run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", trial)])
+            .json();
         assert_eq!(slowed["state_hash"], weakest["state_hash"], "{trial}");
     }
-    assert_ne!(sandbox.run(&bench("--seed 2")).json()["state_hash"], weakest["state_hash"]);
+    assert_ne!(
+        sandbox.run(&bench("--seed 2")).json()["state_hash"],
+        weakest["state_hash"]
+    );
 }
 
 #[test]
 fn compare_finds_a_planted_slowdown_and_no_other() {
     let sandbox = Sandbox::new();
     let report = |name: &str, factor: f64, noise: f64, device: &str| {
-        let times: Vec<_> =
-            (0..600).map(|frame| factor * (10.0 + noise * (f64::from(frame) * 0.037 + factor).sin())).collect();
-        sandbox.write(name, json!({"format": 1, "device": {"name": device}, "frame_times_ms": times}).to_string());
+        let times: Vec<_> = (0..600)
+            .map(|frame| factor * (10.0 + noise * (f64::from(frame) * 0.037 + factor).sin()))
+            .collect();
+        sandbox.write(
+            name,
+            json!({"format": 1, "device": {"name": device}, "frame_times_ms": times}).to_string(),
+        );
     };
     report("a.json", 1.0, 0.2, "one");
     report("slower.json", 1.1, 0.2, "one");
     report("slightly.json", 1.03, 0.2, "other");
     report("noisy.json", 1.1, 9.0, "one");
-    sandbox.run("compare a.json slower.json").fails(1, "slower by +");
-    sandbox.run("compare a.json slightly.json --threshold 1").fails(1, "the devices differ: one against other");
-    for passing in ["a.json a.json", "slower.json a.json", "a.json slightly.json", "a.json noisy.json"] {
+    sandbox
+        .run("compare a.json slower.json")
+        .fails(1, "slower by +");
+    sandbox
+        .run("compare a.json slightly.json --threshold 1")
+        .fails(1, "the devices differ: one against other");
+    for passing in [
+        "a.json a.json",
+        "slower.json a.json",
+        "a.json slightly.json",
+        "a.json noisy.json",
+    ] {
         sandbox.run(&format!("compare {passing}")).succeeds();
     }
-    for damaged in
-        [&sandbox.read("a.json")[..200], "{}", "[]", r#"{"format": 1, "frame_times_ms": [-1]}"#, r#"{"format": 2}"#]
-    {
+    for damaged in [
+        &sandbox.read("a.json")[..200],
+        "{}",
+        "[]",
+        r#"{"format": 1, "frame_times_ms": [-1]}"#,
+        r#"{"format": 2}"#,
+    ] {
         sandbox.write("b.json", damaged);
         sandbox.run("compare a.json b.json").fails(2, "b.json");
     }
@@ -96,17 +163,28 @@ fn tuning_is_kept_changes_no_result_and_survives_damage() {
     let sandbox = Sandbox::new();
     let hash = || sandbox.run(&bench("")).json()["state_hash"].clone();
     let before = hash();
-    assert!(sandbox.run("tune --minimal-device").succeeds().contains("neighbours"));
+    assert!(
+        sandbox
+            .run("tune --minimal-device")
+            .succeeds()
+            .contains("neighbours")
+    );
     let caches = sandbox.list("home/motefield");
     assert!(caches.len() == 2 && hash() == before, "{caches:?}");
-    caches.iter().for_each(|cache| sandbox.write(&format!("home/motefield/{cache}"), "damaged beyond repair"));
+    caches.iter().for_each(|cache| {
+        sandbox.write(&format!("home/motefield/{cache}"), "damaged beyond repair")
+    });
     assert_eq!(hash(), before);
 }
 
 #[test]
 fn limits_are_all_measured() {
-    let limits =
-        Sandbox::new().run_with("bench --limits --json", &[("MOTEFIELD_TRIALS", "memory-budget=400000000")]).json();
+    let limits = Sandbox::new()
+        .run_with(
+            "bench --limits --json",
+            &[("MOTEFIELD_TRIALS", "memory-budget=400000000")],
+        )
+        .json();
     assert_eq!(
         limits
             .as_object()

@@ -55,19 +55,41 @@ struct Window<'a> {
 impl Desktop {
     fn new() -> Self {
         let (sandbox, mut number) = (Sandbox::new(), String::new());
-        let mut server =
-            Process::start(sandbox.tool("Xvfb").args("-displayfd 1 -nolisten tcp -screen 0 1000x800x24".split(' ')));
-        BufReader::new(server.child().stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        let mut server = Process::start(
+            sandbox
+                .tool("Xvfb")
+                .args("-displayfd 1 -nolisten tcp -screen 0 1000x800x24".split(' ')),
+        );
+        BufReader::new(server.child().stdout.as_mut().unwrap())
+            .read_line(&mut number)
+            .unwrap();
         let display = format!(":{}", number.trim());
         let announce = format!("touch '{}'", sandbox.path("managed").display());
-        let manager = Process::start(sandbox.tool("openbox").args(["--startup", &announce]).env("DISPLAY", &display));
-        eventually("the window manager", || sandbox.path("managed").exists().then_some(()));
-        Self { display, _manager: manager, _server: server, sandbox }
+        let manager = Process::start(
+            sandbox
+                .tool("openbox")
+                .args(["--startup", &announce])
+                .env("DISPLAY", &display),
+        );
+        eventually("the window manager", || {
+            sandbox.path("managed").exists().then_some(())
+        });
+        Self {
+            display,
+            _manager: manager,
+            _server: server,
+            sandbox,
+        }
     }
 
     fn xdotool(&self, arguments: &str) -> String {
         Outcome::from(
-            self.sandbox.tool("xdotool").args(arguments.split(' ')).env("DISPLAY", &self.display).output().unwrap(),
+            self.sandbox
+                .tool("xdotool")
+                .args(arguments.split(' '))
+                .env("DISPLAY", &self.display)
+                .output()
+                .unwrap(),
         )
         .stdout
         .trim()
@@ -75,17 +97,29 @@ impl Desktop {
     }
 
     fn start(&self, arguments: &str, trials: &str) -> Process {
-        let variables =
-            [("DISPLAY", self.display.as_str()), ("MOTEFIELD_TRIALS", trials), ("WINIT_X11_SCALE_FACTOR", "1")];
-        Process::start(self.sandbox.command(&format!("--validate {arguments}")).envs(variables))
+        let variables = [
+            ("DISPLAY", self.display.as_str()),
+            ("MOTEFIELD_TRIALS", trials),
+            ("WINIT_X11_SCALE_FACTOR", "1"),
+        ];
+        Process::start(
+            self.sandbox
+                .command(&format!("--validate {arguments}"))
+                .envs(variables),
+        )
     }
 
     fn find_window(&self, process: Process) -> Window<'_> {
         let id = eventually("the window", || {
-            Some(self.xdotool("search --onlyvisible --name .-.Motefield")).filter(|id| !id.is_empty())
+            Some(self.xdotool("search --onlyvisible --name .-.Motefield"))
+                .filter(|id| !id.is_empty())
         });
         self.xdotool(&format!("windowactivate --sync {id}"));
-        Window { desktop: self, id, process }
+        Window {
+            desktop: self,
+            id,
+            process,
+        }
     }
 
     fn open(&self, arguments: &str, trials: &str) -> Window<'_> {
@@ -102,7 +136,10 @@ impl Window<'_> {
         let before = sandbox.list("");
         self.key(key);
         eventually("a saved file", || {
-            sandbox.list("").into_iter().find(|name| name.ends_with(extension) && !before.contains(name))
+            sandbox
+                .list("")
+                .into_iter()
+                .find(|name| name.ends_with(extension) && !before.contains(name))
         })
     }
 
@@ -125,13 +162,23 @@ impl Window<'_> {
     fn act_until_idle(&self, step: &str) {
         self.desktop.xdotool(&step.replace("WINDOW", &self.id));
         let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
-        let ticks = || std::fs::read_to_string(&stat).unwrap().split(' ').skip(13).take(2).collect::<String>();
+        let ticks = || {
+            std::fs::read_to_string(&stat)
+                .unwrap()
+                .split(' ')
+                .skip(13)
+                .take(2)
+                .collect::<String>()
+        };
         let is_idle = |_| {
             let before = ticks();
             std::thread::sleep(std::time::Duration::from_millis(350));
             ticks() == before
         };
-        assert!((0..200).any(is_idle), "the window stays busy after `{step}`");
+        assert!(
+            (0..200).any(is_idle),
+            "the window stays busy after `{step}`"
+        );
     }
 
     /// Drags the first slider of the Play tab to its right end, and on out of the panel.
@@ -146,8 +193,9 @@ impl Window<'_> {
 
     fn wait_for_title(&self, title: &str) {
         eventually(title, || {
-            (self.desktop.xdotool(&format!("getwindowname {}", self.id)) == format!("{title} - Motefield"))
-                .then_some(())
+            (self.desktop.xdotool(&format!("getwindowname {}", self.id))
+                == format!("{title} - Motefield"))
+            .then_some(())
         });
     }
 
@@ -156,8 +204,15 @@ impl Window<'_> {
         let sandbox = &self.desktop.sandbox;
         let _ = std::fs::remove_file(sandbox.path("home/motefield/quick-save.mote"));
         self.key("F5");
-        eventually("the quick save", || sandbox.path("home/motefield/quick-save.mote").exists().then_some(()));
-        sandbox.run("simulate home/motefield/quick-save.mote --steps 0 --out state/now.csv").succeeds();
+        eventually("the quick save", || {
+            sandbox
+                .path("home/motefield/quick-save.mote")
+                .exists()
+                .then_some(())
+        });
+        sandbox
+            .run("simulate home/motefield/quick-save.mote --steps 0 --out state/now.csv")
+            .succeeds();
         sandbox
             .read("state/now.csv")
             .lines()
@@ -177,7 +232,15 @@ impl Window<'_> {
             "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 screen.png",
             self.id, self.desktop.display
         );
-        Outcome::from(self.desktop.sandbox.tool("ffmpeg").args(grab.split(' ')).output().unwrap()).succeeds();
+        Outcome::from(
+            self.desktop
+                .sandbox
+                .tool("ffmpeg")
+                .args(grab.split(' '))
+                .output()
+                .unwrap(),
+        )
+        .succeeds();
         self.desktop.sandbox.picture("screen.png")
     }
 }
@@ -200,13 +263,16 @@ fn a_slider_drag_moves_the_particles_and_edits_are_undone_saved_and_reopened() {
     window.quit().succeeds();
     let saved = desktop.sandbox.read("push.toml");
     assert!(
-        saved.starts_with("# Mine") && saved.contains("push = { value = 8, min = 0, max = 8 } # gently"),
+        saved.starts_with("# Mine")
+            && saved.contains("push = { value = 8, min = 0, max = 8 } # gently"),
         "{saved}"
     );
 
     let window = desktop.open("push.toml --size 560x440", "");
     assert!(window.drift() > 0.0);
-    desktop.sandbox.write("push.toml", PUSH.replace("value = 0", "value = -1e6"));
+    desktop
+        .sandbox
+        .write("push.toml", PUSH.replace("value = 0", "value = -1e6"));
     eventually("the reload", || (window.drift() < 0.0).then_some(()));
     window.quit().succeeds();
 }
@@ -217,9 +283,20 @@ fn unsaved_work_survives_a_crash() {
     desktop.sandbox.write("push.toml", PUSH);
     let mut window = desktop.open("push.toml --size 560x440", "");
     window.drag_first_slider();
-    let unsaved = || desktop.sandbox.list("home/motefield/unsaved").into_iter().filter(|name| name.ends_with(".json"));
+    let unsaved = || {
+        desktop
+            .sandbox
+            .list("home/motefield/unsaved")
+            .into_iter()
+            .filter(|name| name.ends_with(".json"))
+    };
     eventually("the copy", || {
-        unsaved().find(|name| desktop.sandbox.read(&format!("home/motefield/unsaved/{name}")).contains("value = 8"))
+        unsaved().find(|name| {
+            desktop
+                .sandbox
+                .read(&format!("home/motefield/unsaved/{name}"))
+                .contains("value = 8")
+        })
     });
     window.process.child().kill().unwrap();
     window.process.outcome();
@@ -234,10 +311,27 @@ fn unsaved_work_survives_a_crash() {
 #[test]
 fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
     let desktop = Desktop::new();
-    let mut window = desktop.open(&format!("{SMALL} --size 480x360 --present-mode immediate --report report.json"), "");
-    let resizes: Vec<_> =
-        (0..200).map(|step| format!("windowsize WINDOW {} {}", 300 + step * 37 % 300, 1 + step * 53 % 400)).collect();
-    window.act(&[&resizes.join(" "), "windowsize --sync WINDOW 640 480", "key p", "key g", "key g", "key p"]);
+    let mut window = desktop.open(
+        &format!("{SMALL} --size 480x360 --present-mode immediate --report report.json"),
+        "",
+    );
+    let resizes: Vec<_> = (0..200)
+        .map(|step| {
+            format!(
+                "windowsize WINDOW {} {}",
+                300 + step * 37 % 300,
+                1 + step * 53 % 400
+            )
+        })
+        .collect();
+    window.act(&[
+        &resizes.join(" "),
+        "windowsize --sync WINDOW 640 480",
+        "key p",
+        "key g",
+        "key g",
+        "key p",
+    ]);
     window.act_until_idle("windowminimize --sync WINDOW");
     window.act(&["windowactivate --sync WINDOW"]);
     signal(window.process.child(), "STOP");
@@ -245,7 +339,8 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
     signal(window.process.child(), "CONT");
     window.act(&["key r", "key space", "key period"]);
     window.quit().succeeds();
-    let report: serde_json::Value = serde_json::from_str(&desktop.sandbox.read("report.json")).unwrap();
+    let report: serde_json::Value =
+        serde_json::from_str(&desktop.sandbox.read("report.json")).unwrap();
     assert_eq!(report["size"], serde_json::json!([640, 480]));
     assert!(
         report["steps"].as_u64().unwrap() <= 7 * report["frames"].as_u64().unwrap(),
@@ -256,9 +351,11 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
 #[test]
 fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchain() {
     let desktop = Desktop::new();
-    for (trials, background, expected) in
-        [("", "#808080", [128; 3]), ("srgb-swapchain", "#808080", [128; 3]), ("", "#ff0000", [255, 0, 0])]
-    {
+    for (trials, background, expected) in [
+        ("", "#808080", [128; 3]),
+        ("srgb-swapchain", "#808080", [128; 3]),
+        ("", "#ff0000", [255, 0, 0]),
+    ] {
         desktop.sandbox.write(
             "plain.toml",
             format!("particles.count = 1\nlook.background = '{background}'\nemitter.muted = true"),
@@ -266,8 +363,13 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
         let window = desktop.open("plain.toml --size 201x101", trials);
         window.key("h");
         let screenshot = desktop.sandbox.picture(&window.saved_by("F12", ".png"));
-        assert!(screenshot.dimensions() == (201, 101) && screenshot.pixels().all(|pixel| pixel.0 == expected));
-        eventually("the plain window", || (window.pixels_on_screen() == screenshot).then_some(()));
+        assert!(
+            screenshot.dimensions() == (201, 101)
+                && screenshot.pixels().all(|pixel| pixel.0 == expected)
+        );
+        eventually("the plain window", || {
+            (window.pixels_on_screen() == screenshot).then_some(())
+        });
         window.quit().succeeds();
     }
 }
@@ -275,10 +377,21 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
 #[test]
 fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
     let desktop = Desktop::new();
-    let run =
-        |trials| desktop.start(&format!("{SMALL} --size 200x100 --frames 12 --report report.json"), trials).outcome();
+    let run = |trials| {
+        desktop
+            .start(
+                &format!("{SMALL} --size 200x100 --frames 12 --report report.json"),
+                trials,
+            )
+            .outcome()
+    };
     run("surface-lost=3,out-of-date=6,suboptimal=8").succeeds();
-    assert!(desktop.sandbox.read("report.json").contains("\"frames\": 12,"));
+    assert!(
+        desktop
+            .sandbox
+            .read("report.json")
+            .contains("\"frames\": 12,")
+    );
     run("device-lost=12").fails(0, "the device was opened again");
     run("timeout=14").fails(0, "the device was opened again");
     run("device-lost=12,device-lost-again=20").fails(1, "last pass: ");
@@ -289,30 +402,45 @@ fn a_picture_too_large_for_the_memory_is_drawn_smaller() {
     // The largest buffers are the film, at over 8 bytes a pixel, and the picture at 4.
     let desktop = Desktop::new();
     let arguments = format!("{SMALL} --size 960x720 --frames 4");
-    desktop.start(&arguments, "largest-allocation=4500000").outcome().fails(0, "drawn at 50% size");
+    desktop
+        .start(&arguments, "largest-allocation=4500000")
+        .outcome()
+        .fails(0, "drawn at 50% size");
 }
 
 /// `ALLOCATION_STRIDE=1` walks every one.
 #[test]
 fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
-    let (desktop, stride) =
-        (Desktop::new(), std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap()));
+    let (desktop, stride) = (
+        Desktop::new(),
+        std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap()),
+    );
     let statuses = (1..130).step_by(stride).map(|allocation| {
         let trial = format!("{}-memory={allocation}", ["device", "host"][allocation % 2]);
-        let Outcome { status, stderr, .. } =
-            desktop.start(&format!("{SMALL} --size 64x64 --frames 3"), &trial).outcome();
+        let Outcome { status, stderr, .. } = desktop
+            .start(&format!("{SMALL} --size 64x64 --frames 3"), &trial)
+            .outcome();
         let is_clean = !stderr.contains("validation") && !stderr.contains("panicked");
-        assert!(is_clean && (status == 0 || stderr.contains("memory")), "{trial}: {status}, {stderr}");
+        assert!(
+            is_clean && (status == 0 || stderr.contains("memory")),
+            "{trial}: {status}, {stderr}"
+        );
         status
     });
     let statuses: Vec<_> = statuses.collect();
-    assert!(statuses[0] == 1 && statuses.ends_with(&[0, 0]), "{statuses:?}");
+    assert!(
+        statuses[0] == 1 && statuses.ends_with(&[0, 0]),
+        "{statuses:?}"
+    );
 }
 
 #[test]
 fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
     let desktop = Desktop::new();
-    desktop.sandbox.write("red.toml", "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true");
+    desktop.sandbox.write(
+        "red.toml",
+        "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true",
+    );
     let window = desktop.open("red.toml --size 800x600", "");
     window.act_until_idle("key space");
     window.act_until_idle("key shift+F12");
@@ -321,10 +449,15 @@ fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
         window.act_until_idle(&format!("mousemove --window WINDOW {place} click 1"));
     }
     let is_shot = |name: &String| name.starts_with("red-") && name.ends_with(".png");
-    let shot = desktop.sandbox.picture(&eventually("the file", || desktop.sandbox.list("").into_iter().find(is_shot)));
+    let shot = desktop.sandbox.picture(&eventually("the file", || {
+        desktop.sandbox.list("").into_iter().find(is_shot)
+    }));
     // The panel is 364 points wide, at 1.8 pixels a point, and the dialog is gone.
     let is_red = |x| shot.get_pixel(x, 540).0 == [255, 0, 0];
-    assert_eq!((shot.dimensions(), is_red(650), is_red(662), is_red(1900)), ((1920, 1080), false, true, true));
+    assert_eq!(
+        (shot.dimensions(), is_red(650), is_red(662), is_red(1900)),
+        ((1920, 1080), false, true, true)
+    );
     window.quit().succeeds();
 }
 
@@ -332,7 +465,10 @@ fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
 fn a_tour_that_opens_under_a_still_pointer_leads_until_the_pointer_moves() {
     let desktop = Desktop::new();
     std::fs::create_dir(desktop.sandbox.path("tour")).unwrap();
-    desktop.sandbox.write("tour/red.toml", "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true");
+    desktop.sandbox.write(
+        "tour/red.toml",
+        "particles.count = 1\nlook.background = '#ff0000'\nemitter.muted = true",
+    );
     let window = desktop.find_window(desktop.start("tour --tour --fullscreen", ""));
     let where_the_panel_would_be = || window.pixels_on_screen().get_pixel(5, 300).0;
     // Had it yielded, it would show the panel first.
@@ -341,21 +477,37 @@ fn a_tour_that_opens_under_a_still_pointer_leads_until_the_pointer_moves() {
     });
     assert!(first[1] == 0 && first[2] == 0, "{first:?}");
     desktop.xdotool(&["mousemove_relative 3 0 sleep 0.1"; 8].join(" "));
-    eventually("the panel", || (where_the_panel_would_be()[2] > 9).then_some(()));
+    eventually("the panel", || {
+        (where_the_panel_would_be()[2] > 9).then_some(())
+    });
     window.quit().succeeds();
 }
 
 #[test]
 fn it_runs_and_closes_under_wayland() {
     let sandbox = Sandbox::new();
-    let arguments = "--backend=headless-backend.so --use-pixman --socket=test --idle-time=0 --no-config";
-    let _weston =
-        Process::start(sandbox.tool("weston").args(arguments.split(' ')).env("XDG_RUNTIME_DIR", sandbox.path("")));
+    let arguments =
+        "--backend=headless-backend.so --use-pixman --socket=test --idle-time=0 --no-config";
+    let _weston = Process::start(
+        sandbox
+            .tool("weston")
+            .args(arguments.split(' '))
+            .env("XDG_RUNTIME_DIR", sandbox.path("")),
+    );
     eventually("weston", || sandbox.path("test").exists().then_some(()));
-    let mut command = sandbox.command(&format!("{SMALL} --validate --size 321x201 --frames 10 --report report.json"));
-    Process::start(command.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "test"))
-        .outcome()
-        .succeeds();
+    let mut command = sandbox.command(&format!(
+        "{SMALL} --validate --size 321x201 --frames 10 --report report.json"
+    ));
+    Process::start(
+        command
+            .env("XDG_RUNTIME_DIR", sandbox.path(""))
+            .env("WAYLAND_DISPLAY", "test"),
+    )
+    .outcome()
+    .succeeds();
     let report: serde_json::Value = serde_json::from_str(&sandbox.read("report.json")).unwrap();
-    assert_eq!((&report["size"], &report["frames"]), (&serde_json::json!([321, 201]), &10.into()));
+    assert_eq!(
+        (&report["size"], &report["frames"]),
+        (&serde_json::json!([321, 201]), &10.into())
+    );
 }

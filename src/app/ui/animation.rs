@@ -14,7 +14,12 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
             Value::Number(_) => DVec3::splat(0.1 * (high - low)),
             _ => DVec3::X * 0.1 * (high - low),
         };
-        entry.animation = Some(Animation::Oscillator { wave: Wave::Sine, amplitude, period: 4.0, phase: DVec3::ZERO });
+        entry.animation = Some(Animation::Oscillator {
+            wave: Wave::Sine,
+            amplitude,
+            period: 4.0,
+            phase: DVec3::ZERO,
+        });
     }
     if ui.button("Animate with keyframes").clicked() {
         entry.animation = Some(Animation::Keyframes {
@@ -39,10 +44,18 @@ fn like_value(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
 }
 
 pub fn editor(ui: &mut Ui, entry: &mut Entry, time: f64) {
-    let Some(animation) = &mut entry.animation else { return };
+    let Some(animation) = &mut entry.animation else {
+        return;
+    };
     let (param, current) = (&entry.param, entry.value.vector());
-    let seconds = Param { range: [0.0, 20.0], ..Param::plain("", 0.0.into()) };
-    let free = Param { range: param.range, ..Param::plain("", param.default.clone()) };
+    let seconds = Param {
+        range: [0.0, 20.0],
+        ..Param::plain("", 0.0.into())
+    };
+    let free = Param {
+        range: param.range,
+        ..Param::plain("", param.default.clone())
+    };
     let line = |ui: &mut Ui, name, unit: &str, help, add: &mut dyn FnMut(&mut Ui, f32)| {
         ui.horizontal(|ui| {
             widgets::label(ui, name, unit, theme::DIM).on_hover_text(help);
@@ -93,8 +106,14 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry, time: f64) {
 fn keyframes(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, param: &Param, seconds: &Param) {
     let mut removed = None;
     for index in 0..keys.len() {
-        let earliest = index.checked_sub(1).map_or(seconds.limit[0], |before| keys[before].0);
-        let (latest, can_remove) = (keys.get(index + 1).map_or(seconds.limit[1], |after| after.0), keys.len() > 1);
+        let earliest = index
+            .checked_sub(1)
+            .map_or(seconds.limit[0], |before| keys[before].0);
+        let (latest, can_remove) = (
+            keys.get(index + 1)
+                .map_or(seconds.limit[1], |after| after.0),
+            keys.len() > 1,
+        );
         let (at, value) = &mut keys[index];
         ui.horizontal(|ui| {
             widgets::number_field(ui, at, seconds, 52.0).on_hover_text("The key's simulated time");
@@ -111,7 +130,10 @@ fn keyframes(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, param: &Param, seconds: 
                 .clicked()
                 .then_some(index));
         });
-        (*at, *value) = (at.clamp(earliest, latest), param.clamp((*value).into()).vector());
+        (*at, *value) = (
+            at.clamp(earliest, latest),
+            param.clamp((*value).into()).vector(),
+        );
     }
     removed.into_iter().for_each(|index| _ = keys.remove(index));
 }

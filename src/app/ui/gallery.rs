@@ -1,6 +1,9 @@
 //! The presets as a wall of thumbnails, which `scripts/gallery` has the app render.
 
-use egui::{Align2, Color32, ColorImage, Context, FontId, Rect, Sense, Stroke, TextureHandle, Ui, pos2, vec2};
+use egui::{
+    Align2, Color32, ColorImage, Context, FontId, Rect, Sense, Stroke, TextureHandle, Ui, pos2,
+    vec2,
+};
 use include_dir::{Dir, include_dir};
 
 use super::{Workspace, commands, theme};
@@ -22,8 +25,13 @@ pub struct Gallery {
 }
 
 pub fn thumbnail(name: &str) -> Option<ColorImage> {
-    let image = image::load_from_memory(THUMBNAILS.get_file(format!("{name}.jpg"))?.contents()).ok()?.into_rgb8();
-    Some(ColorImage::from_rgb([image.width() as usize, image.height() as usize], &image))
+    let image = image::load_from_memory(THUMBNAILS.get_file(format!("{name}.jpg"))?.contents())
+        .ok()?
+        .into_rgb8();
+    Some(ColorImage::from_rgb(
+        [image.width() as usize, image.height() as usize],
+        &image,
+    ))
 }
 
 pub fn show(context: &Context, workspace: &mut Workspace) {
@@ -31,9 +39,14 @@ pub fn show(context: &Context, workspace: &mut Workspace) {
         return;
     }
     // A few a frame, so that opening the gallery makes no hitch.
-    for name in presets::gallery().into_iter().skip(workspace.gallery.tiles.len()).take(4) {
+    for name in presets::gallery()
+        .into_iter()
+        .skip(workspace.gallery.tiles.len())
+        .take(4)
+    {
         let scene = presets::scene(name).expect("it is a preset");
-        let picture = thumbnail(name).map(|image| context.load_texture(name, image, Default::default()));
+        let picture =
+            thumbnail(name).map(|image| context.load_texture(name, image, Default::default()));
         workspace.gallery.tiles.push(Tile {
             name,
             title: scene.title().into(),
@@ -46,32 +59,55 @@ pub fn show(context: &Context, workspace: &mut Workspace) {
     let columns = (room.x / 165.0).clamp(2.0, 7.0).floor();
     let width = ((room.x + 8.0) / columns - 8.0).min(250.0);
     let mut chosen = None;
-    let modal = egui::Modal::new("gallery".into()).frame(theme::card().inner_margin(16)).show(context, |ui| {
-        ui.heading("Gallery");
-        ui.spacing_mut().item_spacing = vec2(8.0, 8.0);
-        egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, |ui| {
-            for (row, tiles) in workspace.gallery.tiles.chunks(columns as usize).enumerate() {
-                ui.horizontal(|ui| {
-                    for (index, preset) in (row * columns as usize..).zip(tiles) {
-                        chosen = chosen.or(tile(ui, preset, index, width, preset.name == workspace.document.name())
-                            .then_some(preset.name));
+    let modal = egui::Modal::new("gallery".into())
+        .frame(theme::card().inner_margin(16))
+        .show(context, |ui| {
+            ui.heading("Gallery");
+            ui.spacing_mut().item_spacing = vec2(8.0, 8.0);
+            egui::ScrollArea::vertical()
+                .max_height(room.y)
+                .min_scrolled_height(room.y)
+                .show(ui, |ui| {
+                    for (row, tiles) in workspace.gallery.tiles.chunks(columns as usize).enumerate()
+                    {
+                        ui.horizontal(|ui| {
+                            for (index, preset) in (row * columns as usize..).zip(tiles) {
+                                chosen = chosen.or(tile(
+                                    ui,
+                                    preset,
+                                    index,
+                                    width,
+                                    preset.name == workspace.document.name(),
+                                )
+                                .then_some(preset.name));
+                            }
+                        });
                     }
                 });
-            }
         });
-    });
-    chosen.into_iter().for_each(|name| commands::open_preset(workspace, name));
+    chosen
+        .into_iter()
+        .for_each(|name| commands::open_preset(workspace, name));
     workspace.gallery.is_open = chosen.is_none() && !modal.should_close();
 }
 
 fn tile(ui: &mut Ui, tile: &Tile, index: usize, width: f32, is_current: bool) -> bool {
-    let (area, response) = ui.allocate_exact_size(vec2(width, width * 9.0 / 16.0 + 24.0), Sense::click());
+    let (area, response) =
+        ui.allocate_exact_size(vec2(width, width * 9.0 / 16.0 + 24.0), Sense::click());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, &tile.title));
-    let (painter, picture) = (ui.painter(), Rect::from_min_size(area.min, vec2(width, width * 9.0 / 16.0)));
+    let (painter, picture) = (
+        ui.painter(),
+        Rect::from_min_size(area.min, vec2(width, width * 9.0 / 16.0)),
+    );
     painter.rect_filled(area, 6.0, theme::WELL);
     if let Some(texture) = &tile.picture {
         egui::Image::new(texture)
-            .corner_radius(egui::CornerRadius { nw: 6, ne: 6, sw: 0, se: 0 })
+            .corner_radius(egui::CornerRadius {
+                nw: 6,
+                ne: 6,
+                sw: 0,
+                se: 0,
+            })
             .paint_at(ui, picture);
     }
     let baseline = area.bottom() - 12.0;
@@ -95,7 +131,14 @@ fn tile(ui: &mut Ui, tile: &Tile, index: usize, width: f32, is_current: bool) ->
         painter.rect_stroke(
             area,
             6.0,
-            Stroke::new(1.5, if is_current { theme::ACCENT } else { Color32::WHITE }),
+            Stroke::new(
+                1.5,
+                if is_current {
+                    theme::ACCENT
+                } else {
+                    Color32::WHITE
+                },
+            ),
             egui::StrokeKind::Inside,
         );
     }

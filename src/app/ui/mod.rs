@@ -173,14 +173,22 @@ impl Workspace {
     }
 
     pub fn tell(&mut self, text: &str) {
-        self.notice = Some(Notice { text: text.into(), is_error: false, since: None });
+        self.notice = Some(Notice {
+            text: text.into(),
+            is_error: false,
+            since: None,
+        });
     }
 
     /// An error stays until it is dismissed or replaced.
     pub fn complain(&mut self, error: &anyhow::Error) {
         let text = crate::error::describe(error);
         eprintln!("warning: {text}");
-        self.notice = Some(Notice { text, is_error: true, since: None });
+        self.notice = Some(Notice {
+            text,
+            is_error: true,
+            since: None,
+        });
     }
 
     /// Drops what belonged to a device that is gone: its textures, its times and its measurements.
@@ -189,23 +197,41 @@ impl Workspace {
     }
 
     pub fn picked(&mut self, path: Option<PathBuf>) {
-        self.dialog.iter_mut().for_each(|dialog| dialog.picked(path.as_deref()));
+        self.dialog
+            .iter_mut()
+            .for_each(|dialog| dialog.picked(path.as_deref()));
     }
 
     pub fn shows_conservation(&self) -> bool {
-        self.document.scene.model() == "nbody" && !self.hidden && matches!(self.tab, Tab::Play | Tab::World)
+        self.document.scene.model() == "nbody"
+            && !self.hidden
+            && matches!(self.tab, Tab::Play | Tab::World)
     }
 
     /// `follow` is how far the camera has been moved from its target.
     pub fn observe_statistics(&mut self, found: &Statistics, follow: DVec3) {
-        if self.history.statistics.back().is_none_or(|last| last.time != found.time) {
+        if self
+            .history
+            .statistics
+            .back()
+            .is_none_or(|last| last.time != found.time)
+        {
             self.history.add_statistics(found);
         }
         let is_fresh = self.controls.paused || (found.time - self.machine.time).abs() < 0.5;
-        if is_fresh && std::mem::take(&mut self.wants_framing) && found.spread > 0.0 && found.spread.is_finite() {
+        if is_fresh
+            && std::mem::take(&mut self.wants_framing)
+            && found.spread > 0.0
+            && found.spread.is_finite()
+        {
             let mut framed = self.document.scene.clone();
-            frame_camera(&mut framed, found.centre_of_mass - follow, 1.5 * found.spread);
-            self.document.navigate(|camera| *camera = framed[Section::Camera].clone());
+            frame_camera(
+                &mut framed,
+                found.centre_of_mass - follow,
+                1.5 * found.spread,
+            );
+            self.document
+                .navigate(|camera| *camera = framed[Section::Camera].clone());
         }
     }
 }
@@ -213,7 +239,8 @@ impl Workspace {
 pub fn show(root: &mut egui::Ui, workspace: &mut Workspace) {
     let context = root.ctx().clone();
     commands::read_input(&context, workspace);
-    let has_room = root.available_width() >= SMALLEST_WITH_UI.x && root.available_height() >= SMALLEST_WITH_UI.y;
+    let has_room = root.available_width() >= SMALLEST_WITH_UI.x
+        && root.available_height() >= SMALLEST_WITH_UI.y;
     let shows_panels = has_room && !workspace.hidden && workspace.machine.caption.is_none();
     if shows_panels {
         panel::show(root, workspace);

@@ -29,20 +29,28 @@ const TABS: [(Tab, &str); 6] = [
 ];
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
-    egui::Panel::left("panel").exact_size(WIDTH).resizable(false).frame(theme::panel()).show(root, |ui| {
-        header(ui, workspace);
-        egui::Panel::bottom("frame times")
-            .frame(egui::Frame::new().inner_margin(egui::Margin { top: 7, ..Default::default() }))
-            .show(ui, |ui| footer(ui, workspace));
-        egui::ScrollArea::vertical().id_salt(format!("{:?}", workspace.tab)).auto_shrink(false).show(ui, |ui| {
-            match workspace.tab {
-                Tab::Play => play(ui, workspace),
-                Tab::List(section) => blocks::show(ui, workspace, section),
-                Tab::World => world(ui, workspace),
-                Tab::Look => look(ui, workspace),
-            }
+    egui::Panel::left("panel")
+        .exact_size(WIDTH)
+        .resizable(false)
+        .frame(theme::panel())
+        .show(root, |ui| {
+            header(ui, workspace);
+            egui::Panel::bottom("frame times")
+                .frame(egui::Frame::new().inner_margin(egui::Margin {
+                    top: 7,
+                    ..Default::default()
+                }))
+                .show(ui, |ui| footer(ui, workspace));
+            egui::ScrollArea::vertical()
+                .id_salt(format!("{:?}", workspace.tab))
+                .auto_shrink(false)
+                .show(ui, |ui| match workspace.tab {
+                    Tab::Play => play(ui, workspace),
+                    Tab::List(section) => blocks::show(ui, workspace, section),
+                    Tab::World => world(ui, workspace),
+                    Tab::Look => look(ui, workspace),
+                });
         });
-    });
 }
 
 fn header(ui: &mut Ui, workspace: &mut Workspace) {
@@ -52,10 +60,16 @@ fn header(ui: &mut Ui, workspace: &mut Workspace) {
             ui.menu_button("View", |ui| view_menu(ui, workspace));
             ui.menu_button("File", |ui| file_menu(ui, workspace));
             let document = &workspace.document;
-            let title = RichText::new(format!("{}{}", document.title(), if document.is_unsaved() { " •" } else { "" }))
-                .heading()
-                .color(egui::Color32::WHITE);
-            ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(egui::Label::new(title).truncate()));
+            let title = RichText::new(format!(
+                "{}{}",
+                document.title(),
+                if document.is_unsaved() { " •" } else { "" }
+            ))
+            .heading()
+            .color(egui::Color32::WHITE);
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                ui.add(egui::Label::new(title).truncate())
+            });
         });
     });
     ui.horizontal(|ui| {
@@ -63,27 +77,45 @@ fn header(ui: &mut Ui, workspace: &mut Workspace) {
         let icon = |face| Button::new(face).min_size(egui::vec2(30.0, 24.0));
         commands::PAUSE.button(
             ui,
-            icon(if workspace.controls.paused { "▶" } else { "⏸" }).selected(workspace.controls.paused),
+            icon(if workspace.controls.paused {
+                "▶"
+            } else {
+                "⏸"
+            })
+            .selected(workspace.controls.paused),
             workspace,
         );
         commands::STEP.button(ui, icon("⏭"), workspace);
         commands::RESTART.button(ui, icon("⟲"), workspace);
-        commands::RECORD.button(ui, icon("⏺").selected(workspace.machine.recorded_frames.is_some()), workspace);
+        commands::RECORD.button(
+            ui,
+            icon("⏺").selected(workspace.machine.recorded_frames.is_some()),
+            workspace,
+        );
         ui.add_space(4.0);
-        ui.label(RichText::new(format!("{:.2} s", workspace.machine.time)).monospace()).on_hover_text("Simulated time");
+        ui.label(RichText::new(format!("{:.2} s", workspace.machine.time)).monospace())
+            .on_hover_text("Simulated time");
         if workspace.machine.is_slow && !workspace.controls.paused {
             ui.label(theme::small("slow motion"))
                 .on_hover_text("The device cannot take all the steps that real time needs.");
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.add_enabled_ui(workspace.document.can_redo(), |ui| commands::REDO.button(ui, icon("⮫"), workspace));
-            ui.add_enabled_ui(workspace.document.can_undo(), |ui| commands::UNDO.button(ui, icon("⮪"), workspace));
+            ui.add_enabled_ui(workspace.document.can_redo(), |ui| {
+                commands::REDO.button(ui, icon("⮫"), workspace)
+            });
+            ui.add_enabled_ui(workspace.document.can_undo(), |ui| {
+                commands::UNDO.button(ui, icon("⮪"), workspace)
+            });
         });
     });
     ui.add_space(2.0);
     ui.horizontal(|ui| {
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 8.0);
-        TABS.into_iter().for_each(|(tab, name)| drop(ui.selectable_value(&mut workspace.tab, tab, name)));
+        (
+            ui.spacing_mut().item_spacing.x,
+            ui.spacing_mut().button_padding.x,
+        ) = (1.0, 8.0);
+        TABS.into_iter()
+            .for_each(|(tab, name)| drop(ui.selectable_value(&mut workspace.tab, tab, name)));
     });
     ui.separator();
 }
@@ -98,28 +130,41 @@ fn file_menu(ui: &mut Ui, workspace: &mut Workspace) {
                     .on_hover_text(path.display().to_string())
                     .clicked()
                 {
-                    workspace.actions.push(Action::File(Purpose::Open, path.clone()));
+                    workspace
+                        .actions
+                        .push(Action::File(Purpose::Open, path.clone()));
                 }
             }
         })
     });
-    FILE[1..].iter().for_each(|command| command.menu_item(ui, workspace));
+    FILE[1..]
+        .iter()
+        .for_each(|command| command.menu_item(ui, workspace));
 }
 
 fn view_menu(ui: &mut Ui, workspace: &mut Workspace) {
-    VIEW.iter().for_each(|command| command.menu_item(ui, workspace));
+    VIEW.iter()
+        .for_each(|command| command.menu_item(ui, workspace));
     ui.separator();
     ui.checkbox(&mut workspace.settings.handles, "Handles in the viewport");
     ui.menu_button("Fullscreen on", |ui| {
         for (index, name) in workspace.machine.monitors.iter().enumerate() {
-            workspace
-                .actions
-                .extend(ui.button(format!("{index}: {name}")).clicked().then_some(Action::Fullscreen(Some(index))));
+            workspace.actions.extend(
+                ui.button(format!("{index}: {name}"))
+                    .clicked()
+                    .then_some(Action::Fullscreen(Some(index))),
+            );
         }
     });
     ui.menu_button("UI scale", |ui| {
         for scale in [0.75, 1.0, 1.25, 1.5, 2.0] {
-            if ui.radio(ui.ctx().zoom_factor() == scale, format!("{}%", scale * 100.0)).clicked() {
+            if ui
+                .radio(
+                    ui.ctx().zoom_factor() == scale,
+                    format!("{}%", scale * 100.0),
+                )
+                .clicked()
+            {
                 ui.ctx().set_zoom_factor(scale);
             }
         }
@@ -138,12 +183,18 @@ fn view_menu(ui: &mut Ui, workspace: &mut Workspace) {
 /// The count applies when the drag ends, since each new count is an allocation.
 fn count_row(ui: &mut Ui, workspace: &mut Workspace) {
     let (id, scene) = (ui.id().with("count"), &workspace.document.scene);
-    let shown = scene[Section::Particles].entry("count").expect("the table has it");
+    let shown = scene[Section::Particles]
+        .entry("count")
+        .expect("the table has it");
     let mut entry = Entry {
-        value: ui.data(|data| data.get_temp::<f64>(id)).map_or(shown.value.clone(), Into::into),
+        value: ui
+            .data(|data| data.get_temp::<f64>(id))
+            .map_or(shown.value.clone(), Into::into),
         ..shown.clone()
     };
-    ui.add_enabled_ui(!workspace.document.has_loaded_particles(), |ui| widgets::row(ui, &mut entry, 0.0));
+    ui.add_enabled_ui(!workspace.document.has_loaded_particles(), |ui| {
+        widgets::row(ui, &mut entry, 0.0)
+    });
     let count = entry.value.vector().x;
     if count != f64::from(scene.count()) && ui.input(|input| input.pointer.any_down()) {
         ui.data_mut(|data| data.insert_temp(id, count));
@@ -157,9 +208,13 @@ fn count_row(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn named_rows(ui: &mut Ui, workspace: &mut Workspace, section: Section, names: &[&str]) {
     ui.push_id(section, |ui| {
-        widgets::rows(ui, &mut workspace.document.scene[section], workspace.machine.time, false, |entry| {
-            names.contains(&entry.param.name.as_str())
-        })
+        widgets::rows(
+            ui,
+            &mut workspace.document.scene[section],
+            workspace.machine.time,
+            false,
+            |entry| names.contains(&entry.param.name.as_str()),
+        )
     });
 }
 
@@ -173,24 +228,41 @@ fn play(ui: &mut Ui, workspace: &mut Workspace) {
     });
     let scene = &workspace.document.scene;
     let pinned = |entry: &Entry| {
-        entry.featured && entry.param.name != "count" && !["min", "max"].contains(&entry.param.name.as_str())
+        entry.featured
+            && entry.param.name != "count"
+            && !["min", "max"].contains(&entry.param.name.as_str())
     };
     // A scene that pins nothing shows all its forces.
-    let pins_any = scene.blocks().any(|(_, block)| block.entries.iter().any(pinned));
+    let pins_any = scene
+        .blocks()
+        .any(|(_, block)| block.entries.iter().any(pinned));
     let shown: Vec<_> = scene
         .blocks()
-        .filter(
-            |(address, block)| {
-                if pins_any { block.entries.iter().any(pinned) } else { address.section == Section::Force }
-            },
-        )
+        .filter(|(address, block)| {
+            if pins_any {
+                block.entries.iter().any(pinned)
+            } else {
+                address.section == Section::Force
+            }
+        })
         .map(|(address, _)| address)
         .collect();
     for address in shown {
-        let Some(block) = workspace.document.scene.block_mut(address) else { continue };
-        theme::heading(ui, &if block.kind.name.is_empty() { address.section.key().into() } else { block.title() });
+        let Some(block) = workspace.document.scene.block_mut(address) else {
+            continue;
+        };
+        theme::heading(
+            ui,
+            &if block.kind.name.is_empty() {
+                address.section.key().into()
+            } else {
+                block.title()
+            },
+        );
         ui.push_id(address, |ui| {
-            widgets::rows(ui, block, workspace.machine.time, false, |entry| !pins_any || pinned(entry))
+            widgets::rows(ui, block, workspace.machine.time, false, |entry| {
+                !pins_any || pinned(entry)
+            })
         });
     }
     model_extras(ui, workspace);
@@ -198,11 +270,20 @@ fn play(ui: &mut Ui, workspace: &mut Workspace) {
     count_row(ui, workspace);
     named_rows(ui, workspace, Section::Time, &["scale"]);
     theme::heading(ui, "Picture");
-    named_rows(ui, workspace, Section::Look, &["color", "palette", "exposure", "bloom"]);
+    named_rows(
+        ui,
+        workspace,
+        Section::Look,
+        &["color", "palette", "exposure", "bloom"],
+    );
 }
 
 fn model_extras(ui: &mut Ui, workspace: &mut Workspace) {
-    workspace.machine.warning.iter().for_each(|warning| drop(ui.label(RichText::new(warning).color(theme::ERROR))));
+    workspace
+        .machine
+        .warning
+        .iter()
+        .for_each(|warning| drop(ui.label(RichText::new(warning).color(theme::ERROR))));
     match workspace.document.scene.model() {
         "life" => life::editor(ui, &mut workspace.document.scene),
         "nbody" => charts::conservation(ui, &workspace.history.conservation),
@@ -232,7 +313,10 @@ fn world(ui: &mut Ui, workspace: &mut Workspace) {
     count_row(ui, workspace);
     section(ui, workspace, Section::Bounds, "Bounds");
     section(ui, workspace, Section::Time, "Time");
-    ui.label(theme::small(format!("The step in use is {} s.", widgets::format_number(workspace.machine.dt))));
+    ui.label(theme::small(format!(
+        "The step in use is {} s.",
+        widgets::format_number(workspace.machine.dt)
+    )));
     section(ui, workspace, Section::Top, "About");
 }
 
@@ -240,22 +324,38 @@ fn look(ui: &mut Ui, workspace: &mut Workspace) {
     let (scene, time) = (&mut workspace.document.scene, workspace.machine.time);
     // `auto` has every style's rows; show only those of the style that it stands for.
     let style = format!("{:?}", crate::render::Style::of(scene)).to_lowercase();
-    let suits =
-        |entry: &Entry| entry.param.when.iter().all(|(name, values)| name != "style" || values.contains(&style));
+    let suits = |entry: &Entry| {
+        entry
+            .param
+            .when
+            .iter()
+            .all(|(name, values)| name != "style" || values.contains(&style))
+    };
     widgets::rows(ui, &mut scene[Section::Look], time, true, suits);
     theme::heading(ui, "Camera");
-    ui.push_id("camera", |ui| widgets::rows(ui, &mut scene[Section::Camera], time, false, |_| true));
+    ui.push_id("camera", |ui| {
+        widgets::rows(ui, &mut scene[Section::Camera], time, false, |_| true)
+    });
 }
 
 fn footer(ui: &mut Ui, workspace: &mut Workspace) {
     let digest = &workspace.history.digest;
     ui.horizontal(|ui| {
-        ui.label(RichText::new(format!("{:.0} fps", fps(digest.recent_ms))).size(15.0).color(egui::Color32::WHITE));
-        for (name, time, color) in
-            [("compute", digest.busy_ms[1], theme::COMPUTE), ("graphics", digest.busy_ms[2], theme::GRAPHICS)]
-        {
-            ui.label(RichText::new(format!("{name} {time:.2} ms")).small().color(color))
-                .on_hover_text("GPU time a frame");
+        ui.label(
+            RichText::new(format!("{:.0} fps", fps(digest.recent_ms)))
+                .size(15.0)
+                .color(egui::Color32::WHITE),
+        );
+        for (name, time, color) in [
+            ("compute", digest.busy_ms[1], theme::COMPUTE),
+            ("graphics", digest.busy_ms[2], theme::GRAPHICS),
+        ] {
+            ui.label(
+                RichText::new(format!("{name} {time:.2} ms"))
+                    .small()
+                    .color(color),
+            )
+            .on_hover_text("GPU time a frame");
         }
     });
     if charts::frame_graph(ui, &workspace.history, 34.0, None)
@@ -277,10 +377,13 @@ fn footer(ui: &mut Ui, workspace: &mut Workspace) {
         ui.selectable_value(&mut controls.queues, QueueMode::Single, "single")
             .on_hover_text("Step and draw on one queue");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let choice =
-                widgets::choice(ui, 92.0, &mut controls.present_mode, &machine.present_modes, |mode: PresentMode| {
-                    mode.name().into()
-                });
+            let choice = widgets::choice(
+                ui,
+                92.0,
+                &mut controls.present_mode,
+                &machine.present_modes,
+                |mode: PresentMode| mode.name().into(),
+            );
             choice.on_hover_text("fifo waits for the display; mailbox and immediate run freely");
             ui.label(theme::small("Present"));
         });
@@ -302,8 +405,16 @@ fn footer(ui: &mut Ui, workspace: &mut Workspace) {
         )));
     } else if machine.adapter.is_software() {
         ui.horizontal(|ui| {
-            ui.label(RichText::new("This is a software device, so it is slow.").small().color(theme::ACCENT));
-            if ui.small_button("Lighten").on_hover_text("Sets a frame-rate target, which draws less").clicked() {
+            ui.label(
+                RichText::new("This is a software device, so it is slow.")
+                    .small()
+                    .color(theme::ACCENT),
+            );
+            if ui
+                .small_button("Lighten")
+                .on_hover_text("Sets a frame-rate target, which draws less")
+                .clicked()
+            {
                 controls.target_fps = Some(30.0);
             }
         });

@@ -47,13 +47,18 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         .show(root, |ui| {
             toolbar(ui, workspace);
             if ui.available_width() < ROOM_FOR_COLUMNS {
-                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    frames(ui, workspace);
-                    details(ui, workspace);
-                });
+                egui::ScrollArea::vertical()
+                    .auto_shrink(false)
+                    .show(ui, |ui| {
+                        frames(ui, workspace);
+                        details(ui, workspace);
+                    });
                 return;
             }
-            let (height, side) = (ui.available_height(), (0.4 * ui.available_width()).min(460.0));
+            let (height, side) = (
+                ui.available_height(),
+                (0.4 * ui.available_width()).min(460.0),
+            );
             ui.horizontal_top(|ui| {
                 let left = ui.available_width() - side - 14.0;
                 let column = |ui: &mut Ui, width: f32, add: &mut dyn FnMut(&mut Ui)| {
@@ -61,7 +66,10 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
                         egui::vec2(width, height),
                         egui::Layout::top_down(egui::Align::Min),
                         |ui| {
-                            egui::ScrollArea::vertical().id_salt(width == side).auto_shrink(false).show(ui, add);
+                            egui::ScrollArea::vertical()
+                                .id_salt(width == side)
+                                .auto_shrink(false)
+                                .show(ui, add);
                         },
                     );
                 };
@@ -73,11 +81,22 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn toolbar(ui: &mut Ui, workspace: &mut Workspace) {
-    let Workspace { history, profiler, machine, actions, .. } = workspace;
+    let Workspace {
+        history,
+        profiler,
+        machine,
+        actions,
+        ..
+    } = workspace;
     ui.label(
-        RichText::new(history.digest.verdict.map_or("Waiting for frames…", |verdict| verdict.sentence()))
-            .size(15.0)
-            .color(egui::Color32::WHITE),
+        RichText::new(
+            history
+                .digest
+                .verdict
+                .map_or("Waiting for frames…", |verdict| verdict.sentence()),
+        )
+        .size(15.0)
+        .color(egui::Color32::WHITE),
     );
     let mut wants_trace = false;
     ui.horizontal_wrapped(|ui| {
@@ -90,26 +109,39 @@ fn toolbar(ui: &mut Ui, workspace: &mut Workspace) {
             .on_hover_text("Keeps the last second's times, to compare later ones with")
             .clicked()
         {
-            let passes = history.digest.passes.iter().map(|pass| (pass.name, blocks(&pass.times))).collect();
-            profiler.baseline =
-                profiler.baseline.is_none().then(|| Baseline { frame: history.digest.recent_blocks.clone(), passes });
+            let passes = history
+                .digest
+                .passes
+                .iter()
+                .map(|pass| (pass.name, blocks(&pass.times)))
+                .collect();
+            profiler.baseline = profiler.baseline.is_none().then(|| Baseline {
+                frame: history.digest.recent_blocks.clone(),
+                passes,
+            });
         }
-        let can_compare = machine.adapter.queues.compute != SecondQueue::None && machine.experiment_progress.is_none();
+        let can_compare = machine.adapter.queues.compute != SecondQueue::None
+            && machine.experiment_progress.is_none();
         let compare = ui
             .add_enabled(can_compare, Button::new("Async or single?"))
             .on_hover_text("Runs this scene in both queue modes in turn, without vsync");
         actions.extend(
-            compare.on_disabled_hover_text("This needs a second queue.").clicked().then_some(Action::CompareQueues),
+            compare
+                .on_disabled_hover_text("This needs a second queue.")
+                .clicked()
+                .then_some(Action::CompareQueues),
         );
         wants_trace = ui
             .button("Save trace")
             .on_hover_text("The last ten seconds, for Perfetto and for CapFrameX (F10)")
             .clicked();
         match (machine.experiment_progress, &machine.experiment_result) {
-            (Some(progress), _) => drop(ui.add(egui::ProgressBar::new(progress).desired_width(140.0))),
-            (None, Some(result)) => {
-                drop(ui.add(egui::Label::new(RichText::new(result).color(theme::ACCENT)).truncate()))
+            (Some(progress), _) => {
+                drop(ui.add(egui::ProgressBar::new(progress).desired_width(140.0)))
             }
+            (None, Some(result)) => drop(
+                ui.add(egui::Label::new(RichText::new(result).color(theme::ACCENT)).truncate()),
+            ),
             _ => {}
         }
     });
@@ -132,9 +164,17 @@ fn change_label(ui: &mut Ui, before: &[f64], after: &[f64]) {
 fn figures(ui: &mut Ui, digest: &Digest) {
     let summary = &digest.summary;
     let figures = [
-        ("mean ms", summary.mean, "The last ten seconds' total time over their frames."),
+        (
+            "mean ms",
+            summary.mean,
+            "The last ten seconds' total time over their frames.",
+        ),
         ("median ms", summary.median, "Half the frames were faster."),
-        ("p99 ms", summary.p99, "99% of the frames were at least this fast."),
+        (
+            "p99 ms",
+            summary.p99,
+            "99% of the frames were at least this fast.",
+        ),
         (
             "1% low fps",
             summary.low_1_percent_fps,
@@ -145,19 +185,27 @@ fn figures(ui: &mut Ui, digest: &Digest) {
             summary.low_01_percent_fps,
             "The frame rate over the slowest 0.1% of the frames: 1000 over their mean time.",
         ),
-        ("hitches", summary.hitches as f64, "Frames that took more than twice the median."),
+        (
+            "hitches",
+            summary.hitches as f64,
+            "Frames that took more than twice the median.",
+        ),
     ];
     ui.columns(figures.len(), |columns| {
         for (ui, (name, value, help)) in columns.iter_mut().zip(figures) {
             ui.spacing_mut().item_spacing.y = 0.0;
-            ui.label(RichText::new(format_number(value)).size(17.0)).on_hover_text(help);
-            ui.add(egui::Label::new(theme::small(name)).truncate()).on_hover_text(help);
+            ui.label(RichText::new(format_number(value)).size(17.0))
+                .on_hover_text(help);
+            ui.add(egui::Label::new(theme::small(name)).truncate())
+                .on_hover_text(help);
         }
     });
 }
 
 fn frames(ui: &mut Ui, workspace: &mut Workspace) {
-    let Workspace { history, profiler, .. } = workspace;
+    let Workspace {
+        history, profiler, ..
+    } = workspace;
     figures(ui, &history.digest);
     let now = ui.input(|input| input.time);
     let (width, mut clicked) = (ui.available_width(), None);
@@ -167,38 +215,64 @@ fn frames(ui: &mut Ui, workspace: &mut Workspace) {
                 ui,
                 history,
                 64.0,
-                profiler.selected.filter(|_| history.frozen).map(|(number, _)| number),
+                profiler
+                    .selected
+                    .filter(|_| history.frozen)
+                    .map(|(number, _)| number),
             );
-            clicked = hovered
-                .filter(|_| response.on_hover_text("Click a frame to freeze the graph and inspect it").clicked());
+            clicked = hovered.filter(|_| {
+                response
+                    .on_hover_text("Click a frame to freeze the graph and inspect it")
+                    .clicked()
+            });
         });
         let times = &history.digest.times;
-        let (low, high) = (times.iter().copied().reduce(f64::min).unwrap_or(0.0), history.digest.summary.max);
+        let (low, high) = (
+            times.iter().copied().reduce(f64::min).unwrap_or(0.0),
+            history.digest.summary.max,
+        );
         let mut counts = [0; 32];
-        times.iter().for_each(|time| counts[(((time - low) / (high - low) * 32.0) as usize).min(31)] += 1);
+        times
+            .iter()
+            .for_each(|time| counts[(((time - low) / (high - low) * 32.0) as usize).min(31)] += 1);
         charts::histogram(ui, &counts, [low, high], "ms", 64.0, theme::DIM)
             .on_hover_text("How many frames took each time");
     });
     if let Some(index) = clicked {
         (history.frozen, profiler.selected) = (true, Some((history.frames[index].number, now)));
-    } else if profiler.selected.is_none_or(|(_, since)| !history.frozen && now - since > 0.7) {
+    } else if profiler
+        .selected
+        .is_none_or(|(_, since)| !history.frozen && now - since > 0.7)
+    {
         // Not the newest, whose neighbour has not finished; and one that stepped, if there is one near.
         let mut recent = history.frames.iter().rev().skip(1).take(100);
-        profiler.selected =
-            recent.clone().find(|frame| frame.steps > 0).or(recent.next()).map(|frame| (frame.number, now));
+        profiler.selected = recent
+            .clone()
+            .find(|frame| frame.steps > 0)
+            .or(recent.next())
+            .map(|frame| (frame.number, now));
     }
-    if let Some(index) =
-        profiler.selected.and_then(|(number, _)| history.frames.iter().rposition(|frame| frame.number == number))
-    {
-        let around: Vec<&Frame> =
-            history.frames.range(index.saturating_sub(2)..history.frames.len().min(index + 3)).collect();
+    if let Some(index) = profiler.selected.and_then(|(number, _)| {
+        history
+            .frames
+            .iter()
+            .rposition(|frame| frame.number == number)
+    }) {
+        let around: Vec<&Frame> = history
+            .frames
+            .range(index.saturating_sub(2)..history.frames.len().min(index + 3))
+            .collect();
         timeline::show(ui, &history.frames[index], &around);
     }
 }
 
 fn details(ui: &mut Ui, workspace: &mut Workspace) {
     ui.horizontal(|ui| {
-        for (page, name) in [(Page::Passes, "Passes"), (Page::Particles, "Particles"), (Page::Memory, "Memory")] {
+        for (page, name) in [
+            (Page::Passes, "Passes"),
+            (Page::Particles, "Particles"),
+            (Page::Memory, "Memory"),
+        ] {
             ui.selectable_value(&mut workspace.profiler.page, page, name);
         }
     });
@@ -265,29 +339,69 @@ fn passes(ui: &mut Ui, workspace: &Workspace) {
 fn particles(ui: &mut Ui, workspace: &Workspace) {
     let samples = &workspace.history.statistics;
     let Some(last) = samples.back() else { return };
-    ui.label(theme::small(format!("Speeds of the {} living particles, on a logarithmic axis", last.alive)));
+    ui.label(theme::small(format!(
+        "Speeds of the {} living particles, on a logarithmic axis",
+        last.alive
+    )));
     let used = |count: &u32| *count > 0;
     let high = last.speeds.iter().rposition(used).unwrap_or(0) + 1;
-    let low = last.speeds.iter().position(used).unwrap_or(0).max(high.saturating_sub(80));
+    let low = last
+        .speeds
+        .iter()
+        .position(used)
+        .unwrap_or(0)
+        .max(high.saturating_sub(80));
     // The first bar also holds everything slower.
     let mut counts = last.speeds[low..high].to_vec();
     counts[0] += last.speeds[..low].iter().sum::<u32>();
-    charts::histogram(ui, &counts, [low, high].map(Statistics::bin_floor), "m/s", 66.0, theme::GOOD);
+    charts::histogram(
+        ui,
+        &counts,
+        [low, high].map(Statistics::bin_floor),
+        "m/s",
+        66.0,
+        theme::GOOD,
+    );
     type Figure = fn(&Statistics) -> f64;
     let charts: [(&str, &str, Figure, _); 2] = [
-        ("Kinetic energy", "J", |sample| sample.kinetic_energy, theme::COMPUTE),
-        ("Momentum", "kg·m/s", |sample| sample.momentum.length(), theme::GRAPHICS),
+        (
+            "Kinetic energy",
+            "J",
+            |sample| sample.kinetic_energy,
+            theme::COMPUTE,
+        ),
+        (
+            "Momentum",
+            "kg·m/s",
+            |sample| sample.momentum.length(),
+            theme::GRAPHICS,
+        ),
     ];
     for (name, unit, value, color) in charts {
-        let points: Vec<_> = samples.iter().map(|sample| [sample.time, value(sample)]).collect();
-        charts::series(ui, format!("{name} {} {unit}", format_number(value(last))), &points, 66.0, color);
+        let points: Vec<_> = samples
+            .iter()
+            .map(|sample| [sample.time, value(sample)])
+            .collect();
+        charts::series(
+            ui,
+            format!("{name} {} {unit}", format_number(value(last))),
+            &points,
+            66.0,
+            color,
+        );
     }
 }
 
 fn memory(ui: &mut Ui, workspace: &Workspace) {
-    let (machine, mebibytes) = (&workspace.machine, |bytes: u64| bytes as f64 / f64::from(1 << 20));
+    let (machine, mebibytes) = (&workspace.machine, |bytes: u64| {
+        bytes as f64 / f64::from(1 << 20)
+    });
     let total: u64 = machine.memory.iter().map(|(_, bytes)| bytes).sum();
-    let text = format!("{:.0} MiB of a budget of {:.0} MiB", mebibytes(total), mebibytes(machine.memory_budget));
+    let text = format!(
+        "{:.0} MiB of a budget of {:.0} MiB",
+        mebibytes(total),
+        mebibytes(machine.memory_budget)
+    );
     ui.add(
         egui::ProgressBar::new(total as f32 / machine.memory_budget.max(1) as f32)
             .text(text)

@@ -13,8 +13,13 @@ fn window_at(preset: &'static str, scale: f32) -> Window {
     let run = move |ui: &mut egui::Ui, workspace: &mut Option<Workspace>| {
         show(
             ui,
-            workspace
-                .get_or_insert_with(|| Workspace::new(ui.ctx(), Opening::preset(preset).unwrap(), Settings::default())),
+            workspace.get_or_insert_with(|| {
+                Workspace::new(
+                    ui.ctx(),
+                    Opening::preset(preset).unwrap(),
+                    Settings::default(),
+                )
+            }),
         );
     };
     let mut window = Harness::builder()
@@ -57,7 +62,11 @@ fn drag(window: &mut Window, path: &[Pos2]) {
 }
 
 fn slider(window: &Window, label: &str) -> egui::Rect {
-    window.get_all_by_role_and_label(Role::Slider, label).next().unwrap().rect()
+    window
+        .get_all_by_role_and_label(Role::Slider, label)
+        .next()
+        .unwrap()
+        .rect()
 }
 
 fn replace_text(window: &mut Window, text: &str) {
@@ -70,9 +79,23 @@ fn replace_text(window: &mut Window, text: &str) {
 fn a_whole_drag_is_one_undo_even_when_it_leaves_the_panel() {
     let mut window = window("nebula");
     let (before, rail) = (scene(&mut window), slider(&window, "Strength"));
-    drag(&mut window, &[rail.center(), rail.right_center(), pos2(800.0, 400.0), pos2(900.0, 300.0)]);
+    drag(
+        &mut window,
+        &[
+            rail.center(),
+            rail.right_center(),
+            pos2(800.0, 400.0),
+            pos2(900.0, 300.0),
+        ],
+    );
     let after = scene(&mut window);
-    assert_eq!((after[Section::Force].number("strength"), &after[Section::Camera]), (20.0, &before[Section::Camera]));
+    assert_eq!(
+        (
+            after[Section::Force].number("strength"),
+            &after[Section::Camera]
+        ),
+        (20.0, &before[Section::Camera])
+    );
     assert_eq!(workspace(&mut window).pointer.pull, 0.0);
     press(&mut window, Modifiers::COMMAND, Key::Z);
     assert!(scene(&mut window) == before && !workspace(&mut window).document.can_undo());
@@ -85,7 +108,9 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
     let mut window = window("nebula");
     let field = slider(&window, "Strength").right_center() + vec2(30.0, 0.0);
     drag(&mut window, &[field]);
-    [Key::R, Key::Space, Key::H, Key::Num2].into_iter().for_each(|key| press(&mut window, Modifiers::NONE, key));
+    [Key::R, Key::Space, Key::H, Key::Num2]
+        .into_iter()
+        .for_each(|key| press(&mut window, Modifiers::NONE, key));
     replace_text(&mut window, "50");
     press(&mut window, Modifiers::NONE, Key::Enter);
     assert_eq!(scene(&mut window)[Section::Force].number("strength"), 50.0);
@@ -111,24 +136,41 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
 #[test]
 fn forces_are_added_duplicated_renamed_muted_and_removed() {
     let mut window = window("figure-eight");
-    for label in ["Forces", "➕ Add force", "Drag", "Duplicate Drag", "Mute Drag"] {
+    for label in [
+        "Forces",
+        "➕ Add force",
+        "Drag",
+        "Duplicate Drag",
+        "Mute Drag",
+    ] {
         click(&mut window, label);
     }
-    window.get_by_role_and_label(Role::TextInput, "Name").click();
+    window
+        .get_by_role_and_label(Role::TextInput, "Name")
+        .click();
     window.run_steps(2);
     replace_text(&mut window, "Air");
     press(&mut window, Modifiers::NONE, Key::Enter);
     let forces = |window: &mut Window| {
-        scene(window).list(Section::Force).iter().map(|force| (force.title(), force.muted)).collect::<Vec<_>>()
+        scene(window)
+            .list(Section::Force)
+            .iter()
+            .map(|force| (force.title(), force.muted))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(forces(&mut window), [("Drag".into(), true), ("Air".into(), false)]);
+    assert_eq!(
+        forces(&mut window),
+        [("Drag".into(), true), ("Air".into(), false)]
+    );
     click(&mut window, "Remove Drag");
     assert_eq!(forces(&mut window), [("Air".into(), false)]);
 }
 
 fn typing_in_a_custom_force() -> Window {
     let mut window = window("figure-eight");
-    ["Forces", "➕ Add force", "Custom"].into_iter().for_each(|label| click(&mut window, label));
+    ["Forces", "➕ Add force", "Custom"]
+        .into_iter()
+        .for_each(|label| click(&mut window, label));
     window.get_by_role(Role::MultilineTextInput).click();
     window.run_steps(2);
     window
@@ -140,7 +182,10 @@ fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
     replace_text(&mut window, "return -strength * position;");
     replace_text(&mut window, "return -strenth * position;");
     window.get_by_label_contains("line 1, column 9");
-    assert_eq!(scene(&mut window)[Section::Force].code, "return -strength * position;");
+    assert_eq!(
+        scene(&mut window)[Section::Force].code,
+        "return -strength * position;"
+    );
 }
 
 #[test]
@@ -162,19 +207,37 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
         window.drag_at(at);
         window.run_steps(2);
         // The camera as the renderer makes it, in pixels.
-        let (state, size) = (workspace(&mut window), DVec2::new(1280.0, 720.0) * f64::from(scale));
-        let camera =
-            Camera::new(&state.document.scene[Section::Camera], false, 0.0, size * state.zoom, size * state.centre);
+        let (state, size) = (
+            workspace(&mut window),
+            DVec2::new(1280.0, 720.0) * f64::from(scale),
+        );
+        let camera = Camera::new(
+            &state.document.scene[Section::Camera],
+            false,
+            0.0,
+            size * state.zoom,
+            size * state.centre,
+        );
         let on_screen = |point| camera.project(point).unwrap() / f64::from(scale);
-        assert!(state.pointer.pull > 0.0 && on_screen(state.pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
+        assert!(
+            state.pointer.pull > 0.0
+                && on_screen(state.pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3)
+        );
         assert!((camera.depth_of(state.pointer.position) - camera.distance).abs() < 1e-9);
         window.drop_at(at);
 
-        let sphere = |window: &mut Window| on_screen(scene(window).list(Section::Collider)[1].vector("position"));
+        let sphere = |window: &mut Window| {
+            on_screen(scene(window).list(Section::Collider)[1].vector("position"))
+        };
         let from = sphere(&mut window).as_vec2();
-        drag(&mut window, &[0.0, 20.0, 60.0, 100.0].map(|by| pos2(from.x + by, from.y - by)));
+        drag(
+            &mut window,
+            &[0.0, 20.0, 60.0, 100.0].map(|by| pos2(from.x + by, from.y - by)),
+        );
         assert!(
-            sphere(&mut window).as_vec2().abs_diff_eq(from + glam::Vec2::new(100.0, -100.0), 0.5),
+            sphere(&mut window)
+                .as_vec2()
+                .abs_diff_eq(from + glam::Vec2::new(100.0, -100.0), 0.5),
             "{} from {from}",
             sphere(&mut window)
         );
@@ -184,27 +247,43 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
 #[test]
 fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
     let mut window = window("nebula");
-    ["Gallery", "Aurora"].into_iter().for_each(|label| click(&mut window, label));
+    ["Gallery", "Aurora"]
+        .into_iter()
+        .for_each(|label| click(&mut window, label));
     press(&mut window, Modifiers::NONE, Key::ArrowRight);
-    assert_eq!(workspace(&mut window).document.name(), presets::gallery()[2]);
+    assert_eq!(
+        workspace(&mut window).document.name(),
+        presets::gallery()[2]
+    );
     press(&mut window, Modifiers::NONE, Key::Num1);
     let before = scene(&mut window);
     press(&mut window, Modifiers::NONE, Key::S);
     assert!(scene(&mut window) != before);
-    ["seed = 9", "seed = nine"].into_iter().for_each(|text| window.event(Event::Paste(text.into())));
+    ["seed = 9", "seed = nine"]
+        .into_iter()
+        .for_each(|text| window.event(Event::Paste(text.into())));
     window.run_steps(2);
     window.get_by_label_contains("the clipboard:1");
     assert_eq!(scene(&mut window).seed(), 9);
     (0..2).for_each(|_| press(&mut window, Modifiers::COMMAND, Key::Z));
     assert_eq!(scene(&mut window), before);
-    assert!(presets::gallery().into_iter().all(|name| gallery::thumbnail(name).is_some()), "run scripts/gallery");
+    assert!(
+        presets::gallery()
+            .into_iter()
+            .all(|name| gallery::thumbnail(name).is_some()),
+        "run scripts/gallery"
+    );
 }
 
 #[test]
 fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
     let mut window = window("nebula");
     click(&mut window, "Look");
-    assert!(window.query_by_role_and_label(Role::Slider, "Yaw").is_none());
+    assert!(
+        window
+            .query_by_role_and_label(Role::Slider, "Yaw")
+            .is_none()
+    );
     let mut tall = self::window("nebula");
     tall.set_size(vec2(1280.0, 3000.0));
     click(&mut tall, "Look");
@@ -216,7 +295,9 @@ fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
 #[test]
 fn the_life_matrix_is_painted_and_reseeded() {
     let mut window = window("life-cells");
-    let entry = |window: &mut Window| crate::sim::models::life::matrix(&scene(window)[Section::Model])[0][1];
+    let entry = |window: &mut Window| {
+        crate::sim::models::life::matrix(&scene(window)[Section::Model])[0][1]
+    };
     let before = entry(&mut window);
     click(&mut window, "Species 1 to 2");
     assert!((entry(&mut window) - (before + 0.25).min(1.0)).abs() < 1e-9);
@@ -234,7 +315,9 @@ fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
             window.get_by_role_and_label(Role::Button, tab).click();
             window.run_steps(2);
             assert!(
-                window.query_all_by_role(Role::SpinButton).all(|field| field.rect().right() < 360.0),
+                window
+                    .query_all_by_role(Role::SpinButton)
+                    .all(|field| field.rect().right() < 360.0),
                 "{preset}, {tab}"
             );
         }
@@ -247,25 +330,42 @@ fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
 fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
     use Key::*;
     let inputs = std::env::var("MONKEY_INPUTS").map_or(400, |inputs| inputs.parse().unwrap());
-    let keys =
-        [Z, Z, Y, S, P, G, H, O, F, R, Tab, Space, Enter, Escape, Escape, Escape, Delete, ArrowRight, ArrowUp, F1];
-    let texts = ["0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", ""];
+    let keys = [
+        Z, Z, Y, S, P, G, H, O, F, R, Tab, Space, Enter, Escape, Escape, Escape, Delete,
+        ArrowRight, ArrowUp, F1,
+    ];
+    let texts = [
+        "0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", "",
+    ];
     let (mut window, mut numbers) = (window("nebula"), crate::testing::numbers(3));
     let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
     for _ in 0..inputs {
         let reach = [360, 360, 360, 1280][pick(4)];
         let [from, to] = [(); 2].map(|()| pos2(pick(reach) as f32, pick(720) as f32));
         match pick(20) {
-            0 if pick(3) == 0 => drop(window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32))),
+            0 if pick(3) == 0 => {
+                drop(window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32)))
+            }
             0 => drop(window.set_size(vec2(1280.0, 720.0))),
-            1..=4 => press(&mut window, [Modifiers::NONE, Modifiers::COMMAND][pick(2)], keys[pick(keys.len())]),
-            5 if window.ctx.text_edit_focused() => replace_text(&mut window, texts[pick(texts.len())]),
+            1..=4 => press(
+                &mut window,
+                [Modifiers::NONE, Modifiers::COMMAND][pick(2)],
+                keys[pick(keys.len())],
+            ),
+            5 if window.ctx.text_edit_focused() => {
+                replace_text(&mut window, texts[pick(texts.len())])
+            }
             6..=9 => drag(&mut window, &[from, from.lerp(to, 0.5), to]),
             10 => drag(&mut window, &[pos2(from.x, 80.0)]),
             _ => drag(&mut window, &[from]),
         }
         workspace(&mut window).actions.clear();
         let scene = scene(&mut window);
-        assert_eq!(Scene::parse(&scene.to_toml(), "saved").unwrap(), scene, "{}", scene.to_toml());
+        assert_eq!(
+            Scene::parse(&scene.to_toml(), "saved").unwrap(),
+            scene,
+            "{}",
+            scene.to_toml()
+        );
     }
 }

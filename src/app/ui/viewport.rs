@@ -25,7 +25,13 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub const ALL: [Self; 5] = [Self::Orbit, Self::Attract, Self::Repel, Self::Swirl, Self::Spray];
+    pub const ALL: [Self; 5] = [
+        Self::Orbit,
+        Self::Attract,
+        Self::Repel,
+        Self::Swirl,
+        Self::Spray,
+    ];
 
     pub fn key(self) -> Key {
         [Key::Q, Key::A, Key::D, Key::W, Key::E][self as usize]
@@ -43,7 +49,12 @@ pub struct Viewport {
 
 impl Default for Viewport {
     fn default() -> Self {
-        Self { tool: Tool::Attract, radius: 0.13, strength: 1.0, spin: DVec2::ZERO }
+        Self {
+            tool: Tool::Attract,
+            radius: 0.13,
+            strength: 1.0,
+            spin: DVec2::ZERO,
+        }
     }
 }
 
@@ -64,10 +75,16 @@ pub fn wrap_degrees(degrees: f64) -> f64 {
 pub fn show(root: &mut Ui, area: Rect, workspace: &mut Workspace, shows_panels: bool) {
     let window = to_glam(root.ctx().content_rect().max).max(DVec2::ONE);
     // A recording has no panel in it to make room for.
-    let free = if workspace.machine.recorded_frames.is_some() { root.ctx().content_rect() } else { area };
+    let free = if workspace.machine.recorded_frames.is_some() {
+        root.ctx().content_rect()
+    } else {
+        area
+    };
     let uncovered = to_glam(free.size().to_pos2()) / window;
-    (workspace.centre, workspace.zoom) =
-        (to_glam(free.center()) / window, uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0));
+    (workspace.centre, workspace.zoom) = (
+        to_glam(free.center()) / window,
+        uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0),
+    );
     // In egui's points, so that the display's scale plays no part.
     let scene = &workspace.document.scene;
     let mut camera = Camera::new(
@@ -116,7 +133,10 @@ fn navigate(
     let (mut pan, mut turn, mut zoom) = (DVec2::ZERO, DVec2::ZERO, 1.0);
     let drag = to_glam(response.drag_delta().to_pos2());
     if let Some(fingers) = fingers {
-        (pan, turn.x) = (to_glam(fingers.translation_delta.to_pos2()), f64::from(fingers.rotation_delta).to_degrees());
+        (pan, turn.x) = (
+            to_glam(fingers.translation_delta.to_pos2()),
+            f64::from(fingers.rotation_delta).to_degrees(),
+        );
     } else if response.dragged_by(PointerButton::Middle) || (orbits && (shift || flat)) {
         pan = drag;
     } else if orbits {
@@ -138,7 +158,8 @@ fn navigate(
         workspace.document.navigate(|settings| {
             settings.set(
                 "target",
-                settings.vector("target") - camera.axes * pan.extend(0.0) * camera.distance / camera.focal,
+                settings.vector("target")
+                    - camera.axes * pan.extend(0.0) * camera.distance / camera.focal,
             );
             settings.set("yaw", wrap_degrees(settings.number("yaw") + turn.x));
             settings.set("pitch", settings.number("pitch") + turn.y);
@@ -148,12 +169,26 @@ fn navigate(
 }
 
 fn use_tool(ui: &Ui, response: &Response, at: Pos2, camera: &Camera, workspace: &mut Workspace) {
-    let Viewport { tool, radius, strength, .. } = workspace.viewport;
-    let (primary, shift, height) =
-        ui.input(|input| (input.pointer.primary_down(), input.modifiers.shift, input.content_rect().height()));
+    let Viewport {
+        tool,
+        radius,
+        strength,
+        ..
+    } = workspace.viewport;
+    let (primary, shift, height) = ui.input(|input| {
+        (
+            input.pointer.primary_down(),
+            input.modifiers.shift,
+            input.content_rect().height(),
+        )
+    });
     let on_screen = radius * f64::from(height);
     let position = camera.unproject(to_glam(at), camera.distance);
-    let axis = if workspace.document.scene.is_flat() { DVec3::NEG_Y } else { (position - camera.eye()).normalize() };
+    let axis = if workspace.document.scene.is_flat() {
+        DVec3::NEG_Y
+    } else {
+        (position - camera.eye()).normalize()
+    };
     let mut pointer = Pointer {
         position,
         axis,
@@ -174,7 +209,9 @@ fn use_tool(ui: &Ui, response: &Response, at: Pos2, camera: &Camera, workspace: 
         let force = strength * (2.5 * camera.distance + 2.5 * weight);
         let sign = if shift { -1.0 } else { 1.0 };
         match tool {
-            Tool::Attract | Tool::Repel => pointer.pull = force * if tool == Tool::Attract { sign } else { -sign },
+            Tool::Attract | Tool::Repel => {
+                pointer.pull = force * if tool == Tool::Attract { sign } else { -sign }
+            }
             Tool::Swirl => (pointer.swirl, pointer.pull) = (0.6 * force * sign, 0.7 * force),
             _ => pointer.spray = 0.15 * strength,
         }
@@ -185,7 +222,10 @@ fn use_tool(ui: &Ui, response: &Response, at: Pos2, camera: &Camera, workspace: 
         ui.painter().circle_stroke(
             at,
             on_screen as f32,
-            Stroke::new(1.0, Color32::from_white_alpha(if is_active { 120 } else { 36 })),
+            Stroke::new(
+                1.0,
+                Color32::from_white_alpha(if is_active { 120 } else { 36 }),
+            ),
         );
     }
 }

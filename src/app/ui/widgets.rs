@@ -12,14 +12,22 @@ const MENU_WIDTH: f32 = 18.0;
 
 /// Three or four significant digits, and `200k` for a large whole number.
 pub fn format_number(number: f64) -> String {
-    let trim =
-        |text: String| if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text };
+    let trim = |text: String| {
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.').into()
+        } else {
+            text
+        }
+    };
     match number.abs() {
         0.0 => "0".into(),
         size if !(1e-4..1e10).contains(&size) => format!("{number:.1e}"),
         size if size >= 1e6 => trim(format!("{:.2}", number / 1e6)) + "M",
         size if size >= 1e4 && number % 100.0 == 0.0 => trim(format!("{:.1}", number / 1e3)) + "k",
-        size => trim(format!("{number:.*}", (2.0 - size.log10().floor()).clamp(0.0, 5.0) as usize)),
+        size => trim(format!(
+            "{number:.*}",
+            (2.0 - size.log10().floor()).clamp(0.0, 5.0) as usize
+        )),
     }
 }
 
@@ -54,7 +62,13 @@ pub fn number_field(ui: &mut Ui, number: &mut f64, param: &Param, width: f32) ->
 
 pub fn vector_fields(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
     for (axis, component) in ["x", "y", "z"].into_iter().zip(vector.as_mut()) {
-        number_field(ui, component, param, (width - 2.0 * ui.spacing().item_spacing.x) / 3.0).on_hover_text(axis);
+        number_field(
+            ui,
+            component,
+            param,
+            (width - 2.0 * ui.spacing().item_spacing.x) / 3.0,
+        )
+        .on_hover_text(axis);
     }
 }
 
@@ -73,9 +87,16 @@ pub fn choice<T: PartialEq + Copy>(
     name: impl Fn(T) -> String,
 ) -> Response {
     let current = name(*value);
-    let items =
-        |ui: &mut Ui| options.iter().for_each(|option| drop(ui.selectable_value(value, *option, name(*option))));
-    egui::ComboBox::from_id_salt(ui.next_auto_id()).width(width).selected_text(current).show_ui(ui, items).response
+    let items = |ui: &mut Ui| {
+        options
+            .iter()
+            .for_each(|option| drop(ui.selectable_value(value, *option, name(*option))))
+    };
+    egui::ComboBox::from_id_salt(ui.next_auto_id())
+        .width(width)
+        .selected_text(current)
+        .show_ui(ui, items)
+        .response
 }
 
 /// The name in the left column, with its unit.
@@ -83,7 +104,11 @@ pub fn label(ui: &mut Ui, name: &str, unit: &str, color: egui::Color32) -> Respo
     let add = |ui: &mut Ui| {
         ui.set_width(LABEL_WIDTH);
         ui.spacing_mut().item_spacing.x = 4.0;
-        let name = ui.add(egui::Label::new(RichText::new(name).color(color)).truncate().sense(egui::Sense::click()));
+        let name = ui.add(
+            egui::Label::new(RichText::new(name).color(color))
+                .truncate()
+                .sense(egui::Sense::click()),
+        );
         ui.add(egui::Label::new(theme::small(unit)).truncate());
         name
     };
@@ -125,7 +150,11 @@ fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<
         (_, Value::Flag(flag)) => return Some(ui.checkbox(flag, "")),
         (Type::Choice(choices), Value::Text(text)) => {
             let options: Vec<_> = choices.iter().map(String::as_str).collect();
-            let mut chosen = options.iter().copied().find(|option| option == text).unwrap_or(options[0]);
+            let mut chosen = options
+                .iter()
+                .copied()
+                .find(|option| option == text)
+                .unwrap_or(options[0]);
             ui.spacing_mut().button_padding.x = 7.0;
             let response = choice(ui, width, &mut chosen, &options, String::from);
             *text = chosen.into();
@@ -140,8 +169,13 @@ fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<
 /// The text changes when the field is left, so that half a file name is never loaded.
 pub fn text_field(ui: &mut Ui, text: &mut String, width: f32) -> Response {
     let id = ui.next_auto_id().with("draft");
-    let mut draft = ui.data(|data| data.get_temp(id)).unwrap_or_else(|| text.clone());
-    let response = ui.add_sized([width, ui.spacing().interact_size.y], egui::TextEdit::singleline(&mut draft));
+    let mut draft = ui
+        .data(|data| data.get_temp(id))
+        .unwrap_or_else(|| text.clone());
+    let response = ui.add_sized(
+        [width, ui.spacing().interact_size.y],
+        egui::TextEdit::singleline(&mut draft),
+    );
     if response.has_focus() {
         ui.data_mut(|data| data.insert_temp(id, draft));
     } else if let Some(_typed) = ui.data_mut(|data| data.remove_temp::<String>(id))
@@ -163,10 +197,18 @@ fn gradient(ui: &mut Ui, stops: &mut Vec<Vec<f64>>, width: f32) {
         *stop = color.to_array().into();
     }
     ui.spacing_mut().interact_size.x = 19.0;
-    if ui.add_enabled(stops.len() > 2, Button::new("−")).on_hover_text("Remove the last colour").clicked() {
+    if ui
+        .add_enabled(stops.len() > 2, Button::new("−"))
+        .on_hover_text("Remove the last colour")
+        .clicked()
+    {
         stops.pop();
     }
-    if ui.add_enabled(stops.len() < MOST_ROWS, Button::new("+")).on_hover_text("Add a colour").clicked() {
+    if ui
+        .add_enabled(stops.len() < MOST_ROWS, Button::new("+"))
+        .on_hover_text("Add a colour")
+        .clicked()
+    {
         stops.push(vec![1.0; 3]);
     }
 }
@@ -177,8 +219,16 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
     let mut value = entry.value.clone();
     let add = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
-        let name =
-            label(ui, &param.label, &param.unit, if entry.animation.is_some() { theme::ACCENT } else { theme::TEXT });
+        let name = label(
+            ui,
+            &param.label,
+            &param.unit,
+            if entry.animation.is_some() {
+                theme::ACCENT
+            } else {
+                theme::TEXT
+            },
+        );
         let name = name.on_hover_text(format!("{}\n\nDouble-click to reset it.", param.help));
         let width = ui.available_width() - MENU_WIDTH - 4.0;
         let layout = Layout::left_to_right(Align::Center);
@@ -193,7 +243,11 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
             Button::new(RichText::new("…").color(theme::DIM)).frame_when_inactive(false),
         );
         more.widget_info(|| {
-            egui::WidgetInfo::labeled(egui::WidgetType::Button, true, format!("More for {}", param.label))
+            egui::WidgetInfo::labeled(
+                egui::WidgetType::Button,
+                true,
+                format!("More for {}", param.label),
+            )
         });
         let mut reset = name.double_clicked();
         egui::Popup::menu(&more.on_hover_text("Reset, animate or pin")).show(|ui| {
@@ -212,12 +266,20 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
         entry.value = param.clamp(value);
     }
     if entry.animation.is_some() {
-        ui.push_id((&param.name, "animation"), |ui| animation::editor(ui, entry, time));
+        ui.push_id((&param.name, "animation"), |ui| {
+            animation::editor(ui, entry, time)
+        });
     }
 }
 
 /// The rows of a block that have any effect and that `wanted` picks. With `headings`, under their groups'.
-pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, headings: bool, wanted: impl Fn(&Entry) -> bool) {
+pub fn rows(
+    ui: &mut Ui,
+    block: &mut Block,
+    time: f64,
+    headings: bool,
+    wanted: impl Fn(&Entry) -> bool,
+) {
     let mut group = String::new();
     for index in 0..block.entries.len() {
         let entry = &block.entries[index];
@@ -229,7 +291,9 @@ pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, headings: bool, wanted: i
             theme::heading(ui, &group);
         }
         let entry = &mut block.entries[index];
-        unless_scrolled_away(ui, ui.id().with(&entry.param.name), |ui| row(ui, entry, time));
+        unless_scrolled_away(ui, ui.id().with(&entry.param.name), |ui| {
+            row(ui, entry, time)
+        });
     }
 }
 
@@ -237,7 +301,8 @@ pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, headings: bool, wanted: i
 fn unless_scrolled_away(ui: &mut Ui, id: egui::Id, add: impl FnOnce(&mut Ui)) {
     let (id, top, seen) = (id.with("height"), ui.cursor().top(), ui.clip_rect());
     // The keyboard's focus and a drag may both be on a row that is out of view.
-    let is_in_use = ui.memory(|memory| memory.focused().is_some()) || ui.ctx().dragged_id().is_some();
+    let is_in_use =
+        ui.memory(|memory| memory.focused().is_some()) || ui.ctx().dragged_id().is_some();
     match ui.data(|data| data.get_temp::<f32>(id)) {
         Some(height) if !is_in_use && (top > seen.bottom() || top + height < seen.top()) => {
             ui.add_space(height);

@@ -20,11 +20,21 @@ fn survivors_keep_their_state_as_the_count_changes() {
 fn no_force_slider_needs_new_code() {
     let gpu = testing::gpu();
     let mut scene = small("bench-free", 10);
-    *scene.list_mut(Section::Force) = Section::Force.kinds().iter().map(crate::scene::Block::new).collect();
+    *scene.list_mut(Section::Force) = Section::Force
+        .kinds()
+        .iter()
+        .map(crate::scene::Block::new)
+        .collect();
     let engine = start(&gpu, &scene);
     for end in [0, 1] {
-        for entry in scene.list_mut(Section::Force).iter_mut().flat_map(|force| &mut force.entries) {
-            entry.value = entry.value.with_vector(DVec3::splat(entry.param.range[end]));
+        for entry in scene
+            .list_mut(Section::Force)
+            .iter_mut()
+            .flat_map(|force| &mut force.entries)
+        {
+            entry.value = entry
+                .value
+                .with_vector(DVec3::splat(entry.param.range[end]));
         }
         assert!(engine.simulation.needs(&scene, None).is_met());
     }
@@ -55,19 +65,42 @@ fn the_old_scene_runs_while_a_files_particles_are_uploaded() {
     let gpu = testing::gpu();
     let from_file = start_from(&gpu, "", &[body([1.0, 2.0, 3.0], [0.0; 3]); 3]);
     let (scene, points) = (from_file.simulation.scene(), from_file.simulation.start());
-    let mut engine = start(&gpu, &scene.with_settings(&["particles.count=50".into()]).unwrap());
-    assert!(engine.simulation.needs(scene, Some(&Start::Emitters)).is_met(), "only the upload is left to wait for");
+    let mut engine = start(
+        &gpu,
+        &scene.with_settings(&["particles.count=50".into()]).unwrap(),
+    );
+    assert!(
+        engine
+            .simulation
+            .needs(scene, Some(&Start::Emitters))
+            .is_met(),
+        "only the upload is left to wait for"
+    );
     engine.request(scene, Some(points.clone()));
     engine.apply_changes(false).unwrap();
     assert!(engine.is_changing() && engine.after(1).len() == 50);
     engine.apply_changes(true).unwrap();
-    assert!(engine.after(1).iter().map(|body| body.position).eq([DVec3::new(1.0, 2.0, 3.0); 3]));
+    assert!(
+        engine
+            .after(1)
+            .iter()
+            .map(|body| body.position)
+            .eq([DVec3::new(1.0, 2.0, 3.0); 3])
+    );
 
     // Homes are uploaded when a force first asks for them.
     engine.edit(&["force.0.kind=wind", "force.0.velocity=[1, 0, 0]"]);
     assert!(engine.after_seconds(1.0)[0].position.x > 1.1);
-    engine.edit(&["force.0.kind=home", "force.1.kind=drag", "force.1.coefficient=5"]);
-    assert_near(engine.after_seconds(20.0)[0].position, [1.0, 2.0, 3.0], 1e-3);
+    engine.edit(&[
+        "force.0.kind=home",
+        "force.1.kind=drag",
+        "force.1.coefficient=5",
+    ]);
+    assert_near(
+        engine.after_seconds(20.0)[0].position,
+        [1.0, 2.0, 3.0],
+        1e-3,
+    );
 }
 
 #[test]
@@ -78,8 +111,13 @@ fn the_largest_scene_runs() {
         *scene.list_mut(section) = kinds.map(crate::scene::Block::new).collect();
     }
     let gpu = testing::gpu();
-    let bodies =
-        start(&gpu, &scene.with_settings(&["collider.0.animate.position.amplitude=1".into()]).unwrap()).after(5);
+    let bodies = start(
+        &gpu,
+        &scene
+            .with_settings(&["collider.0.animate.position.amplitude=1".into()])
+            .unwrap(),
+    )
+    .after(5);
     assert!(bodies.len() == 64 && bodies.iter().all(|body| body.position.is_finite()));
 }
 
@@ -87,54 +125,104 @@ fn the_largest_scene_runs() {
 fn a_box_that_shrinks_leaves_nobody_outside() {
     let gpu = testing::gpu();
     let mut engine = start(&gpu, &scene("particles.count = 500\nbounds.kind = 'box'"));
-    engine.edit(&["bounds.min=[-0.1, -0.1, -0.1]", "bounds.max=[0.1, 0.1, 0.1]"]);
+    engine.edit(&[
+        "bounds.min=[-0.1, -0.1, -0.1]",
+        "bounds.max=[0.1, 0.1, 0.1]",
+    ]);
     assert!(
         engine
             .after(1)
             .iter()
-            .all(|body| body.position.abs().max_element() <= 0.100_001 && body.velocity == DVec3::ZERO)
+            .all(|body| body.position.abs().max_element() <= 0.100_001
+                && body.velocity == DVec3::ZERO)
     );
 }
 
 #[test]
 fn editing_an_emitter_renews_only_its_own_immortal_particles() {
     let gpu = testing::gpu();
-    let mut engine = start(&gpu, &scene("particles.count = 100\nemitter = [{ speed = 1 }, { kind = 'point' }]"));
+    let mut engine = start(
+        &gpu,
+        &scene("particles.count = 100\nemitter = [{ speed = 1 }, { kind = 'point' }]"),
+    );
     let before = engine.after(5);
     engine.edit(&["emitter.1.position=[7, 0, 0]"]);
-    let (moved, kept): (Vec<_>, Vec<_>) = engine.bodies().into_iter().partition(|body| body.position.x == 7.0);
+    let (moved, kept): (Vec<_>, Vec<_>) = engine
+        .bodies()
+        .into_iter()
+        .partition(|body| body.position.x == 7.0);
     assert!(moved.len() == 50 && kept.iter().all(|body| before.contains(body)));
 }
 
 #[test]
 fn the_pointer_pulls_pushes_swirls_and_sprays_in_every_model() {
     let gpu = testing::gpu();
-    let hand = Pointer { position: DVec3::X * 3.0, axis: DVec3::NEG_Z, radius: 3.0, ..Default::default() };
+    let hand = Pointer {
+        position: DVec3::X * 3.0,
+        axis: DVec3::NEG_Z,
+        radius: 3.0,
+        ..Default::default()
+    };
     for model in Section::Model.kinds() {
         let quiet = match model.name.as_str() {
             "nbody" => ", g = 0",
             "flock" => ", min_speed = 0",
             _ => "",
         };
-        let scene =
-            scene(&format!("particles.count = 20\ntime.dt = 0.001\nmodel = {{ kind = '{}'{quiet} }}", model.name));
-        let mut engine = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Async, true).unwrap();
+        let scene = scene(&format!(
+            "particles.count = 20\ntime.dt = 0.001\nmodel = {{ kind = '{}'{quiet} }}",
+            model.name
+        ));
+        let mut engine =
+            Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Async, true).unwrap();
         let mut run = |pointer| {
             engine.request(&scene, Some(Start::Emitters));
             engine.apply_changes(true).unwrap();
             engine.simulation.set_pointer(pointer);
             engine.after(2)
         };
-        assert!(run(Pointer { pull: 10.0, ..hand }).iter().all(|body| body.velocity.x > 0.0), "{}", model.name);
-        assert!(run(Pointer { pull: -10.0, ..hand }).iter().all(|body| body.velocity.x < 0.0));
-        assert!(run(Pointer { swirl: 10.0, ..hand }).iter().all(|body| body.velocity.y > 0.0));
-        assert_eq!(run(Pointer { spray: 250.0, ..hand }).iter().filter(|body| body.position.x > 2.0).count(), 10);
+        assert!(
+            run(Pointer { pull: 10.0, ..hand })
+                .iter()
+                .all(|body| body.velocity.x > 0.0),
+            "{}",
+            model.name
+        );
+        assert!(
+            run(Pointer {
+                pull: -10.0,
+                ..hand
+            })
+            .iter()
+            .all(|body| body.velocity.x < 0.0)
+        );
+        assert!(
+            run(Pointer {
+                swirl: 10.0,
+                ..hand
+            })
+            .iter()
+            .all(|body| body.velocity.y > 0.0)
+        );
+        assert_eq!(
+            run(Pointer {
+                spray: 250.0,
+                ..hand
+            })
+            .iter()
+            .filter(|body| body.position.x > 2.0)
+            .count(),
+            10
+        );
     }
 }
 
 #[test]
 fn gpu_statistics_equal_the_cpus() {
-    for gpu in [testing::gpu(), testing::gpu_with(true, "binding-range=2097152")] {
+    for gpu in [
+        testing::gpu(),
+        testing::gpu_with(true, "binding-range=2097152"),
+    ] {
         let mut engine = start(
             &gpu,
             &scene(
@@ -147,11 +235,23 @@ fn gpu_statistics_equal_the_cpus() {
         let floors: Vec<_> = (0..256).map(crate::sim::Statistics::bin_floor).collect();
         let mut expected = vec![0; 256];
         bodies.iter().for_each(|body| {
-            expected[floors.partition_point(|floor| *floor <= body.velocity.length()).saturating_sub(1)] += 1
+            expected[floors
+                .partition_point(|floor| *floor <= body.velocity.length())
+                .saturating_sub(1)] += 1
         });
         assert_eq!(found.speeds, expected);
-        let energy: f64 = bodies.iter().map(|body| 0.5 * body.mass * body.velocity.length_squared()).sum();
+        let energy: f64 = bodies
+            .iter()
+            .map(|body| 0.5 * body.mass * body.velocity.length_squared())
+            .sum();
         assert!((found.kinetic_energy / energy - 1.0).abs() < 1e-5);
-        assert_near(found.momentum, bodies.iter().map(|body| body.mass * body.velocity).sum::<DVec3>(), 1e-2);
+        assert_near(
+            found.momentum,
+            bodies
+                .iter()
+                .map(|body| body.mass * body.velocity)
+                .sum::<DVec3>(),
+            1e-2,
+        );
     }
 }

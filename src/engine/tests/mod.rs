@@ -32,7 +32,12 @@ struct Body {
 }
 
 fn body(position: impl Into<DVec3>, velocity: impl Into<DVec3>) -> Body {
-    Body { id: 0, position: position.into(), velocity: velocity.into(), mass: 1.0 }
+    Body {
+        id: 0,
+        position: position.into(),
+        velocity: velocity.into(),
+        mass: 1.0,
+    }
 }
 
 fn scene(text: &str) -> Scene {
@@ -54,23 +59,56 @@ fn start(gpu: &Arc<Gpu>, scene: &Scene) -> Engine {
 /// The bodies go in the way that users' do: through a file.
 fn start_from(gpu: &Arc<Gpu>, text: &str, bodies: &[Body]) -> Engine {
     let mut csv = String::from("x,y,z,vx,vy,vz,mass\n");
-    for Body { position: p, velocity: v, mass, .. } in bodies {
-        writeln!(csv, "{},{},{},{},{},{},{mass}", p.x, p.y, p.z, v.x, v.y, v.z).unwrap();
+    for Body {
+        position: p,
+        velocity: v,
+        mass,
+        ..
+    } in bodies
+    {
+        writeln!(
+            csv,
+            "{},{},{},{},{},{},{mass}",
+            p.x, p.y, p.z, v.x, v.y, v.z
+        )
+        .unwrap();
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, csv).unwrap();
-    let points = formats::read_points(file.path(), Sampling { count: 1, surface: false }).unwrap();
+    let points = formats::read_points(
+        file.path(),
+        Sampling {
+            count: 1,
+            surface: false,
+        },
+    )
+    .unwrap();
     let mut scene = scene(text);
     scene[Section::Particles].set("count", bodies.len() as f64);
-    Engine::new(gpu, &scene, &Start::Points(Arc::new(points)), QueueMode::Async, false).unwrap()
+    Engine::new(
+        gpu,
+        &scene,
+        &Start::Points(Arc::new(points)),
+        QueueMode::Async,
+        false,
+    )
+    .unwrap()
 }
 
 impl Engine {
     fn bodies(&mut self) -> Vec<Body> {
         let (state, mut bodies) = (self.simulation.freeze(false).unwrap(), Vec::new());
         let mut visit = |particle: formats::Particle| {
-            let (position, velocity) = (particle.position.as_dvec3() + state.origin, particle.velocity.as_dvec3());
-            bodies.push(Body { id: particle.id, position, velocity, mass: state.mass(&particle).into() });
+            let (position, velocity) = (
+                particle.position.as_dvec3() + state.origin,
+                particle.velocity.as_dvec3(),
+            );
+            bodies.push(Body {
+                id: particle.id,
+                position,
+                velocity,
+                mass: state.mass(&particle).into(),
+            });
             Ok(())
         };
         state.for_each_alive(&mut visit).unwrap();
@@ -92,7 +130,10 @@ impl Engine {
 
     fn edit(&mut self, settings: &[&str]) {
         let settings: Vec<_> = settings.iter().map(|setting| setting.to_string()).collect();
-        self.request(&self.simulation.scene().with_settings(&settings).unwrap(), None);
+        self.request(
+            &self.simulation.scene().with_settings(&settings).unwrap(),
+            None,
+        );
         self.apply_changes(true).unwrap();
     }
 }
@@ -104,7 +145,11 @@ fn simulate(text: &str, bodies: &[Body], steps: u64) -> Vec<Body> {
 #[track_caller]
 fn assert_near(found: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
     let expected = expected.into();
-    assert!(found.distance(expected) <= tolerance, "{found} is {} from {expected}", found.distance(expected));
+    assert!(
+        found.distance(expected) <= tolerance,
+        "{found} is {} from {expected}",
+        found.distance(expected)
+    );
 }
 
 fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

@@ -18,7 +18,9 @@ fn neighbours_equal_brute_force() {
             // A third lie in one clump, and in open space a third lie far outside the grid's first period.
             let place = |(index, point): (usize, DVec3)| match index % 3 {
                 0 => 0.96 + point / 64.0,
-                1 if bounds == "none" => (point * radius + 40.0 * (index % 4) as f64).as_vec3().as_dvec3(),
+                1 if bounds == "none" => (point * radius + 40.0 * (index % 4) as f64)
+                    .as_vec3()
+                    .as_dvec3(),
                 _ => point,
             };
             let bodies: Vec<_> = testing::points(seed)
@@ -38,7 +40,13 @@ fn neighbours_equal_brute_force() {
             for (index, (own, end)) in bodies.iter().zip(ends).enumerate() {
                 let apart = |other: &Body| {
                     (other.position - own.position)
-                        .map(|gap| if bounds == "wrap" { gap - 2.0 * (gap / 2.0).round() } else { gap })
+                        .map(|gap| {
+                            if bounds == "wrap" {
+                                gap - 2.0 * (gap / 2.0).round()
+                            } else {
+                                gap
+                            }
+                        })
                         .length()
                 };
                 let seen: Vec<_> = bodies
@@ -49,7 +57,11 @@ fn neighbours_equal_brute_force() {
                     .collect();
                 assert_near(
                     end.velocity,
-                    if seen.is_empty() { own.velocity } else { seen.iter().sum::<DVec3>() / seen.len() as f64 },
+                    if seen.is_empty() {
+                        own.velocity
+                    } else {
+                        seen.iter().sum::<DVec3>() / seen.len() as f64
+                    },
                     1e-4,
                 );
             }
@@ -62,24 +74,47 @@ fn neighbours_equal_brute_force() {
 fn contacts_equal_brute_force() {
     let gpu = testing::gpu();
     let worlds = prop::sample::select(vec!["none", "wrap"]);
-    testing::property(8, (worlds, 1..400usize, any::<u64>()), |(bounds, count, seed)| {
-        let bodies: Vec<_> = testing::points(seed).take(count).map(|point| body(point, [0.0; 3])).collect();
-        // Three cells a side in the wrapped box, and two or so in open space, so that some runs pass 32.
-        let (diameter, dt) = (if bounds == "wrap" { 0.6 } else { 1.2 }, 1e-6);
-        let model =
-            format!("model = {{ kind = 'grains', radius = {}, restitution = 1, friction = 0 }}", diameter / 2.0);
-        let ends = start_from(&gpu, &format!("time.dt = {dt}\nbounds.kind = '{bounds}'\n{model}"), &bodies).after(1);
-        for (own, end) in bodies.iter().zip(ends) {
-            let push = |other: &Body| {
-                let mut offset = own.position - other.position;
-                offset -= if bounds == "wrap" { 2.0 * (offset / 2.0).round() } else { DVec3::ZERO };
-                offset.normalize_or_zero() * (diameter - offset.length()).max(0.0)
-            };
-            // The spring with which an undamped contact lasts 12 steps, and the cap on speed.
-            let moved = bodies.iter().map(push).sum::<DVec3>() * (1.0 - (std::f64::consts::PI / 12.0).cos());
-            assert_near(end.velocity * dt, moved.clamp_length_max(0.25 * diameter), 1e-5);
-        }
-    });
+    testing::property(
+        8,
+        (worlds, 1..400usize, any::<u64>()),
+        |(bounds, count, seed)| {
+            let bodies: Vec<_> = testing::points(seed)
+                .take(count)
+                .map(|point| body(point, [0.0; 3]))
+                .collect();
+            // Three cells a side in the wrapped box, and two or so in open space, so that some runs pass 32.
+            let (diameter, dt) = (if bounds == "wrap" { 0.6 } else { 1.2 }, 1e-6);
+            let model = format!(
+                "model = {{ kind = 'grains', radius = {}, restitution = 1, friction = 0 }}",
+                diameter / 2.0
+            );
+            let ends = start_from(
+                &gpu,
+                &format!("time.dt = {dt}\nbounds.kind = '{bounds}'\n{model}"),
+                &bodies,
+            )
+            .after(1);
+            for (own, end) in bodies.iter().zip(ends) {
+                let push = |other: &Body| {
+                    let mut offset = own.position - other.position;
+                    offset -= if bounds == "wrap" {
+                        2.0 * (offset / 2.0).round()
+                    } else {
+                        DVec3::ZERO
+                    };
+                    offset.normalize_or_zero() * (diameter - offset.length()).max(0.0)
+                };
+                // The spring with which an undamped contact lasts 12 steps, and the cap on speed.
+                let moved = bodies.iter().map(push).sum::<DVec3>()
+                    * (1.0 - (std::f64::consts::PI / 12.0).cos());
+                assert_near(
+                    end.velocity * dt,
+                    moved.clamp_length_max(0.25 * diameter),
+                    1e-5,
+                );
+            }
+        },
+    );
 }
 
 #[test]
@@ -87,7 +122,9 @@ fn a_crowd_past_the_cap_weighs_what_it_should() {
     // A watcher sees 3,000 fast birds in one cell and 100 still ones in another.
     let mut bodies = vec![body([0.0; 3], [0.0; 3])];
     bodies.extend(
-        [body([0.04, 0.0, 0.0], [1.0, 0.0, 0.0]); 3000].into_iter().chain([body([-0.04, 0.0, 0.0], [0.0; 3]); 100]),
+        [body([0.04, 0.0, 0.0], [1.0, 0.0, 0.0]); 3000]
+            .into_iter()
+            .chain([body([-0.04, 0.0, 0.0], [0.0; 3]); 100]),
     );
     let found = simulate(AVERAGING, &bodies, 1)[0].velocity.x;
     // Cutting the crowd to the cap of 128 would give 0.56.
@@ -98,9 +135,14 @@ fn a_crowd_past_the_cap_weighs_what_it_should() {
 fn everything_at_one_point_stays_finite_and_repeats() {
     let gpu = testing::gpu();
     for model in ["grains", "liquid", "flock", "life"] {
-        let scene = scene(&format!("particles.count = 5000\nmodel.kind = '{model}'\nemitter = [{{ kind = 'point' }}]"));
+        let scene = scene(&format!(
+            "particles.count = 5000\nmodel.kind = '{model}'\nemitter = [{{ kind = 'point' }}]"
+        ));
         let bodies = start(&gpu, &scene).after(4);
-        assert!(bodies.len() == 5000 && bodies.iter().all(|body| body.position.length() < 1.0), "{model}");
+        assert!(
+            bodies.len() == 5000 && bodies.iter().all(|body| body.position.length() < 1.0),
+            "{model}"
+        );
         assert!(bodies == start(&gpu, &scene).after(4), "{model}");
     }
 }
@@ -112,15 +154,25 @@ fn two_grains_keep_their_momentum_and_bounce_as_told() {
         // Pairs far apart, each meeting at another moment within a step.
         let pair = |index: u32| {
             [
-                body([-0.02 - 1.3e-5 * f64::from(index), 0.0, index.into()], [1.5, 0.0, 0.0]),
+                body(
+                    [-0.02 - 1.3e-5 * f64::from(index), 0.0, index.into()],
+                    [1.5, 0.0, 0.0],
+                ),
                 body([0.02, 0.0, index.into()], [-0.5, 0.0, 0.0]),
             ]
         };
-        let text = format!("time.dt = 1e-4\nmodel = {{ kind = 'grains', restitution = {restitution} }}");
-        for pair in start_from(&gpu, &text, &(0..16).flat_map(pair).collect::<Vec<_>>()).after(300).chunks(2) {
+        let text =
+            format!("time.dt = 1e-4\nmodel = {{ kind = 'grains', restitution = {restitution} }}");
+        for pair in start_from(&gpu, &text, &(0..16).flat_map(pair).collect::<Vec<_>>())
+            .after(300)
+            .chunks(2)
+        {
             assert_near(pair[0].velocity + pair[1].velocity, DVec3::X, 1e-4);
             let found = (pair[1].velocity.x - pair[0].velocity.x) / 2.0;
-            assert!((found - restitution).abs() < 0.02, "{found} against {restitution}");
+            assert!(
+                (found - restitution).abs() < 0.02,
+                "{found} against {restitution}"
+            );
         }
     }
 }
@@ -138,13 +190,18 @@ fn frictionless_grains_settle_to_random_close_packing() {
             .max(DVec3::ZERO)
             .element_product()
     };
-    let packing = bodies.iter().map(weight).sum::<f64>() / 0.08f64.powi(3) * 4.0 / 3.0 * std::f64::consts::PI * 1e-6;
-    let gaps = bodies
-        .iter()
-        .enumerate()
-        .flat_map(|(index, a)| bodies[..index].iter().map(|b| 1.0 - a.position.distance(b.position) / 0.02));
-    let (overlap, speed) =
-        (mean(gaps.filter(|overlap| *overlap > 0.0)), mean(bodies.iter().map(|body| body.velocity.length())));
+    let packing = bodies.iter().map(weight).sum::<f64>() / 0.08f64.powi(3) * 4.0 / 3.0
+        * std::f64::consts::PI
+        * 1e-6;
+    let gaps = bodies.iter().enumerate().flat_map(|(index, a)| {
+        bodies[..index]
+            .iter()
+            .map(|b| 1.0 - a.position.distance(b.position) / 0.02)
+    });
+    let (overlap, speed) = (
+        mean(gaps.filter(|overlap| *overlap > 0.0)),
+        mean(bodies.iter().map(|body| body.velocity.length())),
+    );
     println!("packing {packing:.3}, overlap {overlap:.4}, speed {speed:.4}");
     assert!((0.60..0.68).contains(&packing) && overlap < 0.05 && speed < 0.01);
 }
@@ -157,7 +214,10 @@ fn grains_with_friction_stand_in_a_heap_and_rest() {
     let gpu = testing::gpu();
     let mut engine = start(&gpu, &scene(text));
     let height = |bodies: Vec<Body>| mean(bodies.iter().map(|body| body.position.y));
-    let (settled, later) = (height(engine.after_seconds(3.0)), height(engine.after_seconds(1.0)));
+    let (settled, later) = (
+        height(engine.after_seconds(3.0)),
+        height(engine.after_seconds(1.0)),
+    );
     println!("mean height {settled:.5}, then {later:.5}");
     assert!(later > 0.025 && settled - later < 0.01 * settled);
 }
@@ -195,7 +255,12 @@ fn a_dam_breaks_as_measured_at_any_scale() {
         let mut engine = start(&gpu, &scene(&text));
         for (time, measured) in DAM_BREAK {
             engine.advance_to(time / (2.0 * 9.81 / a).sqrt()).unwrap();
-            let front = engine.bodies().iter().map(|body| body.position.x + 0.5 * spacing).fold(0.0, f64::max) / a;
+            let front = engine
+                .bodies()
+                .iter()
+                .map(|body| body.position.x + 0.5 * spacing)
+                .fold(0.0, f64::max)
+                / a;
             println!("a = {a}, T = {time}: {front:.2} against {measured}");
             assert!((front / measured - 1.0).abs() < 0.15);
         }
@@ -212,7 +277,10 @@ fn a_pool_settles_flat_keeps_its_volume_and_leaves_the_walls_dry() {
     // 3,000 particles of (0.02 m)³ on a floor of 0.12 m² stand 0.2 m deep.
     let (depth, highest) = (
         2.0 * mean(bodies.iter().map(|body| body.position.y)),
-        bodies.iter().map(|body| body.position.y).fold(0.0, f64::max),
+        bodies
+            .iter()
+            .map(|body| body.position.y)
+            .fold(0.0, f64::max),
     );
     println!("depth {depth:.4}, highest {highest:.4}");
     assert!((depth / 0.2 - 1.0).abs() < 0.02 && highest < 0.215);
@@ -227,9 +295,17 @@ fn tension_rounds_a_cube_and_viscosity_stills_a_shear() {
         );
         start(&gpu, &scene(&text)).after(500)
     };
-    let reach = |bodies: Vec<Body>| bodies.iter().map(|body| body.position.length()).fold(0.0, f64::max);
+    let reach = |bodies: Vec<Body>| {
+        bodies
+            .iter()
+            .map(|body| body.position.length())
+            .fold(0.0, f64::max)
+    };
     // The cube's corners start 0.121 out, and a ball of its volume has a radius of 0.099.
-    let rounded = reach(drop("tension = 0.002, viscosity = 0.001", "{ kind = 'block', size = [0.16, 0.16, 0.16] }"));
+    let rounded = reach(drop(
+        "tension = 0.002, viscosity = 0.001",
+        "{ kind = 'block', size = [0.16, 0.16, 0.16] }",
+    ));
     assert!(rounded < 0.102, "{rounded}");
     let slabs = "{ kind = 'block', size = [0.16, 0.08, 0.16], position = [0, 0.04, 0], spin = 0.1 }, { kind = 'block', size = [0.16, 0.08, 0.16], position = [0, -0.04, 0], spin = -0.1 }";
     let speed = |model| mean(drop(model, slabs).iter().map(|body| body.velocity.length()));
@@ -241,9 +317,18 @@ fn a_flock_aligns() {
     let text = "particles.count = 800\nbounds.kind = 'wrap'\nmodel = { kind = 'flock', radius = 0.4 }\nemitter = [{ kind = 'box', size = [2, 2, 2], speed = 0.4, spread = 180 }]";
     let gpu = testing::gpu();
     let mut engine = start(&gpu, &scene(text));
-    let alignment =
-        |bodies: Vec<Body>| bodies.iter().map(|body| body.velocity.normalize()).sum::<DVec3>().length() / 800.0;
-    let (first, last) = (alignment(engine.bodies()), alignment(engine.after_seconds(15.0)));
+    let alignment = |bodies: Vec<Body>| {
+        bodies
+            .iter()
+            .map(|body| body.velocity.normalize())
+            .sum::<DVec3>()
+            .length()
+            / 800.0
+    };
+    let (first, last) = (
+        alignment(engine.bodies()),
+        alignment(engine.after_seconds(15.0)),
+    );
     println!("alignment {first:.3}, then {last:.3}");
     assert!(first < 0.1 && last > 0.8);
 }
@@ -252,8 +337,14 @@ fn a_flock_aligns() {
 fn one_species_chases_another_that_flees() {
     // Ids 0 and 1 are of species 0 and 1 among five. They stand at the distance of the strongest pull.
     let rows = "[[0, 1, 1, 1, 1], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0], [-0.5, 0, 0, 0, 0]]";
-    let text = format!("time.dt = 1e-4\nmodel = {{ kind = 'life', species = 5, radius = 1, matrix = {rows} }}");
-    let ends = simulate(&text, &[body([0.0; 3], [0.0; 3]), body([0.65, 0.0, 0.0], [0.0; 3])], 1);
+    let text = format!(
+        "time.dt = 1e-4\nmodel = {{ kind = 'life', species = 5, radius = 1, matrix = {rows} }}"
+    );
+    let ends = simulate(
+        &text,
+        &[body([0.0; 3], [0.0; 3]), body([0.65, 0.0, 0.0], [0.0; 3])],
+        1,
+    );
     assert_near(ends[0].velocity, DVec3::X * 1e-3, 1e-7);
     assert_near(ends[1].velocity, DVec3::X * 0.5e-3, 1e-7);
 }

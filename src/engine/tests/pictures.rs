@@ -15,7 +15,13 @@ impl Engine {
     fn picture(&mut self, size: UVec2) -> Vec<[u8; 4]> {
         self.show_newest();
         self.draw(Framing::new(size)).unwrap();
-        self.download_picture().unwrap().wait().unwrap().iter().map(|pixel| pixel.to_le_bytes()).collect()
+        self.download_picture()
+            .unwrap()
+            .wait()
+            .unwrap()
+            .iter()
+            .map(|pixel| pixel.to_le_bytes())
+            .collect()
     }
 
     /// Runs frames as `render` does, and draws the last.
@@ -30,12 +36,25 @@ impl Engine {
     /// The linear light before the bloom, and the bloom's halo.
     fn light(&mut self, size: UVec2) -> [Vec<Vec4>; 2] {
         self.picture(size);
-        let kernel = Module::new(&self.gpu, 64, READ_LIGHT).unwrap().kernel("read_light").unwrap();
+        let kernel = Module::new(&self.gpu, 64, READ_LIGHT)
+            .unwrap()
+            .kernel("read_light")
+            .unwrap();
         self.renderer.post.light().map(|image| {
-            let light =
-                Buffer::new(&self.gpu, "light", Purpose::Other, image.size().element_product() as usize).unwrap();
+            let light = Buffer::new(
+                &self.gpu,
+                "light",
+                Purpose::Other,
+                image.size().element_product() as usize,
+            )
+            .unwrap();
             let op = kernel.over_pixels(image.size(), &(), &[("image", image), ("light", &light)]);
-            self.gpu.read(&light, self.gpu.submit(QueueId::Graphics, &[op], &[]).unwrap()).unwrap()
+            self.gpu
+                .read(
+                    &light,
+                    self.gpu.submit(QueueId::Graphics, &[op], &[]).unwrap(),
+                )
+                .unwrap()
         })
     }
 }
@@ -54,7 +73,10 @@ fn expected_energy() -> f64 {
 #[test]
 fn the_light_is_the_same_at_any_count_size_and_look() {
     let gpu = testing::gpu();
-    let mut engine = start(&gpu, &scene(&format!("particles.count = 100\n{WHITE_DISC}")));
+    let mut engine = start(
+        &gpu,
+        &scene(&format!("particles.count = 100\n{WHITE_DISC}")),
+    );
     let cases = [
         (100, 1, "size=0"),
         (5000, 4, "size=0"),
@@ -81,31 +103,55 @@ fn the_light_is_the_same_at_any_count_size_and_look() {
 #[test]
 fn a_crowded_pixel_never_wraps_and_both_films_agree() {
     let text = "particles.count = 300000\nemitter = [{ kind = 'point', color = '#ffffff' }]";
-    let [wide, narrow] = testing::both_gpus().map(|gpu| start(&gpu, &scene(text)).light(SIZE)[0].clone());
-    assert!(wide == narrow && wide.iter().all(|pixel| pixel.x == pixel.y && pixel.y == pixel.z));
+    let [wide, narrow] =
+        testing::both_gpus().map(|gpu| start(&gpu, &scene(text)).light(SIZE)[0].clone());
+    assert!(
+        wide == narrow
+            && wide
+                .iter()
+                .all(|pixel| pixel.x == pixel.y && pixel.y == pixel.z)
+    );
     assert!((mean_red(&wide) / expected_energy() - 1.0).abs() < 0.02);
 }
 
 #[test]
 fn a_slow_particle_glides_between_pixels_and_between_steps() {
     let gpu = testing::gpu();
-    let mut engine = start_from(&gpu, "time.dt = 1\ncamera.pitch = 0", &[body([0.0; 3], [0.05, 0.0, 0.0])]);
+    let mut engine = start_from(
+        &gpu,
+        "time.dt = 1\ncamera.pitch = 0",
+        &[body([0.0; 3], [0.05, 0.0, 0.0])],
+    );
     for frame in 1..=12 {
         engine.advance_to(f64::from(frame) / 8.0).unwrap();
         let [light, _] = engine.light(SIZE);
-        let centre =
-            mean(light.iter().zip(0..).map(|(pixel, index)| f64::from(pixel.x) * (f64::from(index % SIZE.x) + 0.5)))
-                / mean_red(&light);
+        let centre = mean(
+            light
+                .iter()
+                .zip(0..)
+                .map(|(pixel, index)| f64::from(pixel.x) * (f64::from(index % SIZE.x) + 0.5)),
+        ) / mean_red(&light);
         let expected = 80.0 + 0.05 * f64::from(frame) / 8.0 * 45.0 / 20f64.to_radians().tan() / 4.0;
-        assert!((centre - expected).abs() < 0.01, "{centre} against {expected}");
+        assert!(
+            (centre - expected).abs() < 0.01,
+            "{centre} against {expected}"
+        );
     }
 }
 
 #[test]
 fn two_pictures_while_paused_are_identical() {
     let gpu = testing::gpu();
-    let settings = ["look.trail=0.5", "look.color=speed", "look.auto_exposure=true"].map(String::from);
-    let mut engine = start(&gpu, &small("nebula", 1000).with_settings(&settings).unwrap());
+    let settings = [
+        "look.trail=0.5",
+        "look.color=speed",
+        "look.auto_exposure=true",
+    ]
+    .map(String::from);
+    let mut engine = start(
+        &gpu,
+        &small("nebula", 1000).with_settings(&settings).unwrap(),
+    );
     let first = engine.picture_after(10);
     engine.advance_live(0.0).unwrap();
     assert!(first == engine.picture(SIZE));
@@ -120,25 +166,39 @@ fn trails_follow_the_world_not_the_screen_and_leave_nothing_behind() {
     assert!(still.picture_after(15) != moving.picture_after(15));
     moving.edit(&["camera.yaw=0"]);
     assert!(still.picture(SIZE) == moving.picture(SIZE));
-    assert!(still.picture_after(30).iter().all(|pixel| *pixel == [128, 128, 128, 255]));
+    assert!(
+        still
+            .picture_after(30)
+            .iter()
+            .all(|pixel| *pixel == [128, 128, 128, 255])
+    );
 }
 
 #[test]
 fn a_collider_hides_what_is_behind_it() {
     let gpu = testing::gpu();
     let picture = |z: f64| {
-        start_from(&gpu, "camera.pitch = 0\ncollider = [{ kind = 'sphere' }]", &[body([0.0, 0.0, z], [0.0; 3])])
-            .picture(SIZE)
+        start_from(
+            &gpu,
+            "camera.pitch = 0\ncollider = [{ kind = 'sphere' }]",
+            &[body([0.0, 0.0, z], [0.0; 3])],
+        )
+        .picture(SIZE)
     };
     assert!(picture(-1.0) == picture(9.0) && picture(1.0) != picture(9.0));
 }
 
 /// The shares of the pixels that differ from the corner's, and that are all but white.
 fn coverage(picture: &[[u8; 4]]) -> (f64, f64) {
-    let differs = |pixel: &[u8; 4]| (0..3).any(|channel| pixel[channel].abs_diff(picture[0][channel]) > 24);
+    let differs =
+        |pixel: &[u8; 4]| (0..3).any(|channel| pixel[channel].abs_diff(picture[0][channel]) > 24);
     (
         mean(picture.iter().map(|pixel| differs(pixel).into())),
-        mean(picture.iter().map(|pixel| pixel.iter().all(|channel| *channel > 240).into())),
+        mean(
+            picture
+                .iter()
+                .map(|pixel| pixel.iter().all(|channel| *channel > 240).into()),
+        ),
     )
 }
 
@@ -146,9 +206,14 @@ fn coverage(picture: &[[u8; 4]]) -> (f64, f64) {
 fn the_camera_inside_the_cloud_at_the_largest_size_is_no_white_out() {
     let gpu = testing::gpu();
     for style in ["glow", "spheres"] {
-        let text = format!("particles.count = 5000\ncamera.distance = 0.2\nlook = {{ size = 0.2, style = '{style}' }}");
+        let text = format!(
+            "particles.count = 5000\ncamera.distance = 0.2\nlook = {{ size = 0.2, style = '{style}' }}"
+        );
         let picture = start(&gpu, &scene(&text)).picture(SIZE);
-        assert!(coverage(&picture).1 < 0.01 && mean(picture.iter().map(|pixel| pixel[0].into())) > 30.0, "{style}");
+        assert!(
+            coverage(&picture).1 < 0.01 && mean(picture.iter().map(|pixel| pixel[0].into())) > 30.0,
+            "{style}"
+        );
     }
 }
 
@@ -156,10 +221,15 @@ fn the_camera_inside_the_cloud_at_the_largest_size_is_no_white_out() {
 fn automatic_exposure_finds_the_same_picture_in_any_light() {
     let gpu = testing::gpu();
     let brightness = |scale: f64| {
-        let text = format!("particles.count = 50000\n{WHITE_DISC}\nlook.auto_exposure = true\nlook.scale = {scale}");
+        let text = format!(
+            "particles.count = 50000\n{WHITE_DISC}\nlook.auto_exposure = true\nlook.scale = {scale}"
+        );
         f64::from(start(&gpu, &scene(&text)).picture(SIZE)[45 * 160 + 80][0])
     };
-    assert!((brightness(0.1) - brightness(10.0)).abs() < 10.0 && (120.0..220.0).contains(&brightness(1.0)));
+    assert!(
+        (brightness(0.1) - brightness(10.0)).abs() < 10.0
+            && (120.0..220.0).contains(&brightness(1.0))
+    );
 }
 
 #[test]
@@ -167,9 +237,17 @@ fn every_preset_draws_a_picture_that_is_neither_empty_nor_washed_out() {
     let gpu = testing::gpu();
     for name in presets::names() {
         let mut scene = small(name, 1000);
-        scene[Section::Time].set("warmup", presets::scene(name).unwrap()[Section::Time].number("warmup").min(1.5));
+        scene[Section::Time].set(
+            "warmup",
+            presets::scene(name).unwrap()[Section::Time]
+                .number("warmup")
+                .min(1.5),
+        );
         let (covered, white) = coverage(&start(&gpu, &scene).picture_after(6));
-        assert!(covered > 0.02 && white < 0.05, "{name} covers {covered}, and {white} is white");
+        assert!(
+            covered > 0.02 && white < 0.05,
+            "{name} covers {covered}, and {white} is white"
+        );
     }
 }
 
@@ -180,8 +258,14 @@ fn each_look_matches_its_picture_on_any_device() {
         ("points", ""),
         ("soft", "size = 0.04, growth = 3, color = 'age'"),
         ("streaks", "streak = 0.3, color = 'direction'"),
-        ("trails", "trail = 0.6, color = 'species', palette = 'turbo'"),
-        ("defocus", "aperture = 3, focus = 0.8, color = 'density', palette = 'gradient'"),
+        (
+            "trails",
+            "trail = 0.6, color = 'species', palette = 'turbo'",
+        ),
+        (
+            "defocus",
+            "aperture = 3, focus = 0.8, color = 'density', palette = 'gradient'",
+        ),
         ("spheres", "style = 'spheres', size = 0.08, color = 'speed'"),
         ("darts", "style = 'darts', size = 0.16"),
         ("liquid", "style = 'liquid', size = 0.2"),
@@ -191,14 +275,22 @@ fn each_look_matches_its_picture_on_any_device() {
                  emitter = [{ radius = 0.6, position = [-0.6, 0, 0], spin = 1.5, lifetime = 3, color = '#50a0ff' }]";
     for gpu in testing::both_gpus() {
         for (name, look) in looks {
-            let picture = start(&gpu, &scene(&format!("{stage}\nlook = {{ {look} }}"))).picture_after(15);
-            let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/looks/{name}.png"));
+            let picture =
+                start(&gpu, &scene(&format!("{stage}\nlook = {{ {look} }}"))).picture_after(15);
+            let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join(format!("tests/looks/{name}.png"));
             if testing::is_updating() {
-                formats::picture::write_png(&path, SIZE, false, bytemuck::cast_slice(&picture), "").unwrap();
+                formats::picture::write_png(&path, SIZE, false, bytemuck::cast_slice(&picture), "")
+                    .unwrap();
             }
             let expected = image::open(&path).unwrap().into_rgba8();
-            let error =
-                mean(picture.as_flattened().iter().zip(expected.iter()).map(|(a, b)| f64::from(a.abs_diff(*b))));
+            let error = mean(
+                picture
+                    .as_flattened()
+                    .iter()
+                    .zip(expected.iter())
+                    .map(|(a, b)| f64::from(a.abs_diff(*b))),
+            );
             assert!(error < 0.5, "{name} differs by {error} codes on average");
         }
     }

@@ -18,13 +18,17 @@ const PRESETS: [(&str, &str); 9] = [
 ];
 
 fn scenes() -> impl Iterator<Item = Scene> {
-    PRESETS.into_iter().map(|(name, setting)| small(name, 700).with_settings(&[setting.into()]).unwrap())
+    PRESETS
+        .into_iter()
+        .map(|(name, setting)| small(name, 700).with_settings(&[setting.into()]).unwrap())
 }
 
 #[test]
 fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
     let [full, minimal] = testing::both_gpus();
-    ["integrate", "neighbours"].into_iter().for_each(|kernel| minimal.tuning.set(kernel, 64));
+    ["integrate", "neighbours"]
+        .into_iter()
+        .for_each(|kernel| minimal.tuning.set(kernel, 64));
     for scene in scenes() {
         let mut whole = start(&full, &scene);
         whole.advance_steps(24).unwrap();
@@ -45,15 +49,34 @@ fn a_snapshot_carries_on_bit_for_bit() {
     let (gpu, folder) = (testing::gpu(), tempfile::tempdir().unwrap());
     let imported: Vec<_> = testing::points(4)
         .zip(1..200)
-        .map(|(place, mass)| Body { mass: mass.into(), ..body(place + 4e6, DVec3::ZERO) })
+        .map(|(place, mass)| Body {
+            mass: mass.into(),
+            ..body(place + 4e6, DVec3::ZERO)
+        })
         .collect();
-    let from_file = start_from(&gpu, "model.kind = 'nbody'\nforce = [{ kind = 'home' }]", &imported);
+    let from_file = start_from(
+        &gpu,
+        "model.kind = 'nbody'\nforce = [{ kind = 'home' }]",
+        &imported,
+    );
     for mut engine in scenes().map(|scene| start(&gpu, &scene)).chain([from_file]) {
         let path = folder.path().join("state.mote");
         engine.advance_steps(100).unwrap();
-        save_state(&path, &engine.simulation.scene().clone(), &engine.simulation.freeze(true).unwrap()).unwrap();
+        save_state(
+            &path,
+            &engine.simulation.scene().clone(),
+            &engine.simulation.freeze(true).unwrap(),
+        )
+        .unwrap();
         let opening = Opening::file(&path).unwrap();
-        let mut resumed = Engine::new(&gpu, &opening.scene, &opening.start, QueueMode::Async, false).unwrap();
+        let mut resumed = Engine::new(
+            &gpu,
+            &opening.scene,
+            &opening.start,
+            QueueMode::Async,
+            false,
+        )
+        .unwrap();
         assert_eq!(
             (engine.after(100), engine.hash()),
             (resumed.after(100), resumed.hash()),
@@ -67,12 +90,24 @@ fn a_snapshot_carries_on_bit_for_bit() {
 fn the_frame_rate_does_not_change_the_state_but_the_seed_does() {
     let gpu = testing::gpu();
     let run = |fps: u32, seed: &str| {
-        let mut engine = start(&gpu, &small("fountain", 200).with_settings(&[seed.into()]).unwrap());
-        (1..=5 * fps).for_each(|frame| engine.advance_to(f64::from(frame) / f64::from(fps)).unwrap());
+        let mut engine = start(
+            &gpu,
+            &small("fountain", 200)
+                .with_settings(&[seed.into()])
+                .unwrap(),
+        );
+        (1..=5 * fps).for_each(|frame| {
+            engine
+                .advance_to(f64::from(frame) / f64::from(fps))
+                .unwrap()
+        });
         engine.hash()
     };
     let at_60 = run(60, "seed=1");
-    assert_eq!([run(30, "seed=1"), run(240, "seed=1")], [at_60.clone(), at_60.clone()]);
+    assert_eq!(
+        [run(30, "seed=1"), run(240, "seed=1")],
+        [at_60.clone(), at_60.clone()]
+    );
     assert_ne!(run(60, "seed=2"), at_60);
 }
 
@@ -80,16 +115,35 @@ fn the_frame_rate_does_not_change_the_state_but_the_seed_does() {
 fn compact_state_takes_half_the_memory_and_stays_near_the_plain_one() {
     let run = |compact: &str| {
         let gpu = testing::gpu();
-        let mut engine = start(&gpu, &small("bench-free", 4096).with_settings(&[compact.into()]).unwrap());
-        ([0, 60, 540].map(|steps| engine.after(steps)), gpu.memory_used(crate::gpu::Purpose::State))
+        let mut engine = start(
+            &gpu,
+            &small("bench-free", 4096)
+                .with_settings(&[compact.into()])
+                .unwrap(),
+        );
+        (
+            [0, 60, 540].map(|steps| engine.after(steps)),
+            gpu.memory_used(crate::gpu::Purpose::State),
+        )
     };
-    let ((plain, plain_bytes), (compact, compact_bytes)) =
-        (run("particles.compact=false"), run("particles.compact=true"));
+    let ((plain, plain_bytes), (compact, compact_bytes)) = (
+        run("particles.compact=false"),
+        run("particles.compact=true"),
+    );
     assert_eq!((plain_bytes, compact_bytes), (64 * 4096, 32 * 4096));
     for ((plain, compact), most) in plain.iter().zip(&compact).zip([1e-5, 3e-3, 0.1]) {
-        let error = mean(plain.iter().zip(compact).map(|(a, b)| a.position.distance(b.position)));
-        let energy = |bodies: &[Body]| mean(bodies.iter().map(|body| body.velocity.length_squared()));
-        println!("mean error {error:.1e} m, kinetic energy off by {:.1e}", energy(compact) / energy(plain) - 1.0);
+        let error = mean(
+            plain
+                .iter()
+                .zip(compact)
+                .map(|(a, b)| a.position.distance(b.position)),
+        );
+        let energy =
+            |bodies: &[Body]| mean(bodies.iter().map(|body| body.velocity.length_squared()));
+        println!(
+            "mean error {error:.1e} m, kinetic energy off by {:.1e}",
+            energy(compact) / energy(plain) - 1.0
+        );
         assert!(error < most && (energy(compact) / energy(plain) - 1.0).abs() < 2e-3);
     }
 }
@@ -103,7 +157,9 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         ("bench-nbody", "model.method=tree"),
         ("bench-nbody", "model.method=direct"),
     ] {
-        let scene = small(preset, 9000).with_settings(&[setting.into()]).unwrap();
+        let scene = small(preset, 9000)
+            .with_settings(&[setting.into()])
+            .unwrap();
         let (mut whole, mut sliced) = (start(&gpu, &scene), start(&gpu, &scene));
         let (first, mut slices) = (sliced.hash(), 1);
         sliced.simulation.begin(1, 1e-9, false);
@@ -112,7 +168,10 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
             slices += 1;
         }
         whole.advance_steps(1).unwrap();
-        assert!(slices >= 3 && sliced.hash() == whole.hash(), "{preset} in {slices} slices");
+        assert!(
+            slices >= 3 && sliced.hash() == whole.hash(),
+            "{preset} in {slices} slices"
+        );
 
         // A restart drops a step half way, which must leave nothing behind in the solver.
         sliced.simulation.begin(1, 1e-9, false);

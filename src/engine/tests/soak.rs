@@ -24,7 +24,12 @@ fn home() -> Scene {
 impl Monkey {
     fn new(gpu: &Arc<Gpu>) -> Self {
         let engine = Engine::new(gpu, &home(), &Start::Emitters, QueueMode::Async, true).unwrap();
-        Self { engine, numbers: Box::new(testing::numbers(9)), undos: Vec::new(), size: UVec2::splat(32) }
+        Self {
+            engine,
+            numbers: Box::new(testing::numbers(9)),
+            undos: Vec::new(),
+            size: UVec2::splat(32),
+        }
     }
 
     fn pick(&mut self, count: usize) -> usize {
@@ -42,10 +47,14 @@ impl Monkey {
 
     /// Throws a control to one of its ends, or to somewhere between.
     fn move_a_control(&mut self, scene: &mut Scene) {
-        let editable =
-            scene.blocks().filter(|(at, block)| !block.entries.is_empty() && at.section != Section::Particles);
+        let editable = scene
+            .blocks()
+            .filter(|(at, block)| !block.entries.is_empty() && at.section != Section::Particles);
         let addresses: Vec<_> = editable.map(|(address, _)| address).collect();
-        let entries = &mut scene.block_mut(addresses[self.pick(addresses.len())]).unwrap().entries;
+        let entries = &mut scene
+            .block_mut(addresses[self.pick(addresses.len())])
+            .unwrap()
+            .entries;
         let index = self.pick(entries.len());
         let Entry { param, value, .. } = &mut entries[index];
         let along = [0.0, 1.0, self.pick(1000) as f64 / 1000.0][self.pick(3)];
@@ -65,9 +74,9 @@ impl Monkey {
         match self.pick(3) {
             0 if blocks.len() > *section.count().start() => drop(blocks.remove(index)),
             1 if !blocks.is_empty() => blocks[index].muted ^= true,
-            _ if blocks.len() < *section.count().end() => {
-                blocks.push(Block::new(&section.kinds()[self.pick(section.kinds().len())]))
-            }
+            _ if blocks.len() < *section.count().end() => blocks.push(Block::new(
+                &section.kinds()[self.pick(section.kinds().len())],
+            )),
             _ => {}
         }
     }
@@ -80,7 +89,10 @@ impl Monkey {
             match self.pick(30) {
                 0 => {
                     let names = presets::gallery();
-                    (scene, restart) = (small(names[self.pick(names.len())], 300), Some(Start::Emitters));
+                    (scene, restart) = (
+                        small(names[self.pick(names.len())], 300),
+                        Some(Start::Emitters),
+                    );
                 }
                 1 | 2 => self.size = UVec2::new(1 + self.pick(70) as u32, 1 + self.pick(70) as u32),
                 3 | 4 => {
@@ -101,7 +113,11 @@ impl Monkey {
             }
             self.frame(self.size);
             let is_finite = |body: &Body| body.position.is_finite() && body.velocity.is_finite();
-            assert!(self.engine.bodies().iter().all(is_finite), "{}", scene.to_toml());
+            assert!(
+                self.engine.bodies().iter().all(is_finite),
+                "{}",
+                scene.to_toml()
+            );
         }
     }
 
@@ -112,7 +128,10 @@ impl Monkey {
         self.engine.flush().unwrap();
         self.engine.log.finished.clear();
         self.undos.clear();
-        Purpose::ALL.into_iter().map(|purpose| self.engine.gpu.memory_used(purpose)).sum()
+        Purpose::ALL
+            .into_iter()
+            .map(|purpose| self.engine.gpu.memory_used(purpose))
+            .sum()
     }
 }
 
@@ -136,7 +155,12 @@ fn own_heap_bytes() -> usize {
 
 fn resident() -> String {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or("unknown").trim().into()
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap_or("unknown")
+        .trim()
+        .into()
 }
 
 #[test]
@@ -148,11 +172,17 @@ fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
         let after_one = |_| {
             monkey.play(1000);
             let (device, host) = (monkey.settle(), own_heap_bytes());
-            println!("{device} bytes on the GPU, {host} on our heap; the whole process has {}", resident());
+            println!(
+                "{device} bytes on the GPU, {host} on our heap; the whole process has {}",
+                resident()
+            );
             (device, host)
         };
         (0..thousands).map(after_one).collect::<Vec<_>>()[thousands - 1]
     };
     let (warm, end) = (after_thousands(2), after_thousands(10));
-    assert!(end.0 == warm.0 && end.1 <= warm.1 + warm.1 / 20, "{end:?} against {warm:?}");
+    assert!(
+        end.0 == warm.0 && end.1 <= warm.1 + warm.1 / 20,
+        "{end:?} against {warm:?}"
+    );
 }

@@ -35,23 +35,45 @@ impl Cells {
     pub fn new(scene: &Scene) -> Self {
         let reach = Model::of(scene).reach(scene);
         let wraps = scene[Section::Bounds].kind.name == "wrap";
-        let (corner, extent) =
-            scene.bounds().map_or((DVec3::ZERO, DVec3::splat(1e6 * reach)), |(min, max)| (min, max - min));
+        let (corner, extent) = scene
+            .bounds()
+            .map_or((DVec3::ZERO, DVec3::splat(1e6 * reach)), |(min, max)| {
+                (min, max - min)
+            });
         // A margin of one cell keeps a box's particles off the seam, where the search is longer.
-        let mut wanted = if wraps { (extent / reach).floor() } else { (extent / reach).ceil() + 2.0 }
-            .clamp(DVec3::ONE, DVec3::splat(1e6));
+        let mut wanted = if wraps {
+            (extent / reach).floor()
+        } else {
+            (extent / reach).ceil() + 2.0
+        }
+        .clamp(DVec3::ONE, DVec3::splat(1e6));
         if scene.is_flat() {
             wanted.y = 1.0;
         }
         let most = f64::from(most_cells(scene.count()));
         while wanted.element_product() > most {
-            let (longest, shrink) =
-                (wanted.max_position(), if wanted.element_product() > 8.0 * most { 0.5 } else { 0.9 });
+            let (longest, shrink) = (
+                wanted.max_position(),
+                if wanted.element_product() > 8.0 * most {
+                    0.5
+                } else {
+                    0.9
+                },
+            );
             wanted[longest] = (shrink * wanted[longest]).floor();
         }
         let size = wanted.map(|cells| if cells < 3.0 { 1.0 } else { cells });
-        let (corner, cell) = if wraps { (corner, extent / size) } else { (corner - reach, DVec3::splat(reach)) };
-        Self { size: size.as_uvec3(), corner, cell, reach }
+        let (corner, cell) = if wraps {
+            (corner, extent / size)
+        } else {
+            (corner - reach, DVec3::splat(reach))
+        };
+        Self {
+            size: size.as_uvec3(),
+            corner,
+            cell,
+            reach,
+        }
     }
 
     pub fn table(&self, origin: DVec3) -> Table<'static> {
@@ -67,7 +89,10 @@ impl Cells {
             ("height", self.size.y.into()),
             ("depth", self.size.z.into()),
         ];
-        Table { name: "grid", records: vec![record] }
+        Table {
+            name: "grid",
+            records: vec![record],
+        }
     }
 }
 
@@ -97,7 +122,12 @@ impl Grid {
             near_positions: Buffer::new(gpu, "near positions", Purpose::Solver, count + PADDING)?,
             near_velocities: Buffer::new(gpu, "near velocities", Purpose::Solver, count)?,
             carried: Buffer::new(gpu, "carried", Purpose::Solver, count)?,
-            attractions: Buffer::new(gpu, "attractions", Purpose::Solver, life::MOST_SPECIES.pow(2))?,
+            attractions: Buffer::new(
+                gpu,
+                "attractions",
+                Purpose::Solver,
+                life::MOST_SPECIES.pow(2),
+            )?,
             is_clear: false,
         })
     }
@@ -125,9 +155,13 @@ impl Grid {
         if model == Model::Life {
             let mut padded = [[0.0; life::MOST_SPECIES]; life::MOST_SPECIES];
             for (row, entries) in padded.iter_mut().zip(life::matrix(&scene[Section::Model])) {
-                row.iter_mut().zip(entries).for_each(|(padded, entry)| *padded = entry as f32);
+                row.iter_mut()
+                    .zip(entries)
+                    .for_each(|(padded, entry)| *padded = entry as f32);
             }
-            planner.light(Op::write("settings", &self.attractions, padded.as_flattened()).independent(true));
+            planner.light(
+                Op::write("settings", &self.attractions, padded.as_flattened()).independent(true),
+            );
         }
         let cells = Cells::new(scene).size.element_product();
         let solving = if model == Model::Liquid { 0.5 } else { 1.0 };

@@ -65,7 +65,8 @@ impl Model {
     }
 
     pub(super) fn group(self, gpu: &Gpu) -> u32 {
-        self.tuned_as().map_or(nbody::GROUP, |name| gpu.tuning.group(name))
+        self.tuned_as()
+            .map_or(nbody::GROUP, |name| gpu.tuning.group(name))
     }
 
     pub(super) fn entries(self, scene: &Scene, around: &Surroundings) -> &'static [&'static str] {
@@ -90,7 +91,11 @@ impl Model {
     /// How much more room a lattice takes than the same particles settled, at one density as the model sums it.
     /// A liquid scales its sums by this, so that a pool has its true volume, and a block's layers start this far apart.
     pub(super) fn looseness(self, scene: &Scene) -> f64 {
-        if self == Self::Liquid && !scene.is_flat() { 1.024 } else { 1.0 }
+        if self == Self::Liquid && !scene.is_flat() {
+            1.024
+        } else {
+            1.0
+        }
     }
 
     /// How near a particle's centre may come to a wall. The models' own wall forces act well before that.
@@ -109,9 +114,19 @@ impl Model {
         }
     }
 
-    pub(super) fn tables(self, scene: &Scene, around: &Surroundings, time: f64) -> Vec<Table<'static>> {
-        let mut tables =
-            vec![Table { name: "model", records: vec![table::record(&scene[Section::Model].at(time), around.origin)] }];
+    pub(super) fn tables(
+        self,
+        scene: &Scene,
+        around: &Surroundings,
+        time: f64,
+    ) -> Vec<Table<'static>> {
+        let mut tables = vec![Table {
+            name: "model",
+            records: vec![table::record(
+                &scene[Section::Model].at(time),
+                around.origin,
+            )],
+        }];
         match self {
             Self::Free => {}
             Self::Nbody => tables.extend(nbody::tables(scene, around, time)),
@@ -147,18 +162,30 @@ impl Model {
 
 /// What a pile or a pool must bear: gravity, its own depth, and the speed of the fastest arrival.
 fn load(scene: &Scene, spacing: f64) -> (f64, f64, f64) {
-    let gravities = scene.active(Section::Force).filter(|force| force.kind.name == "gravity");
+    let gravities = scene
+        .active(Section::Force)
+        .filter(|force| force.kind.name == "gravity");
     let strongest = |entry: &crate::scene::Entry| match &entry.animation {
-        Some(Animation::Oscillator { amplitude, .. }) => entry.value.vector().length() + amplitude.length(),
-        Some(Animation::Keyframes { keys, .. }) => keys.iter().map(|(_, value)| value.length()).fold(0.0, f64::max),
+        Some(Animation::Oscillator { amplitude, .. }) => {
+            entry.value.vector().length() + amplitude.length()
+        }
+        Some(Animation::Keyframes { keys, .. }) => keys
+            .iter()
+            .map(|(_, value)| value.length())
+            .fold(0.0, f64::max),
         None => entry.value.vector().length(),
     };
-    let gravity: f64 = gravities.filter_map(|force| force.entry("acceleration")).map(strongest).sum();
+    let gravity: f64 = gravities
+        .filter_map(|force| force.entry("acceleration"))
+        .map(strongest)
+        .sum();
     let gravity = if gravity > 0.0 { gravity } else { 9.81 };
 
     let volume = f64::from(scene.count()) * spacing.powi(3);
     let room = scene.bounds().map(|(min, max)| max - min);
-    let pooled = room.map_or(volume.cbrt(), |room| (volume / (room.x * room.z)).min(room.max_element()));
+    let pooled = room.map_or(volume.cbrt(), |room| {
+        (volume / (room.x * room.z)).min(room.max_element())
+    });
     let emitters = scene.active(Section::Emitter);
     let stacked = emitters
         .clone()
@@ -172,7 +199,13 @@ fn load(scene: &Scene, spacing: f64) -> (f64, f64, f64) {
         let launch = emitter.number("speed").abs() + emitter.vector("velocity").length();
         (launch * launch + 2.0 * gravity * (emitter.vector("position").y - floor).max(0.0)).sqrt()
     };
-    (gravity, depth, emitters.map(arrival).fold((gravity * depth).sqrt(), f64::max))
+    (
+        gravity,
+        depth,
+        emitters
+            .map(arrival)
+            .fold((gravity * depth).sqrt(), f64::max),
+    )
 }
 
 /// A model's scratch buffers, and the passes of its step.
@@ -229,7 +262,12 @@ impl Solver {
     }
 
     /// Called once a batch's last slice is in. Returns a measurement that has come back meanwhile.
-    pub fn batch_submitted(&mut self, gpu: &Arc<Gpu>, ticket: Ticket, time: f64) -> Result<Option<Conservation>> {
+    pub fn batch_submitted(
+        &mut self,
+        gpu: &Arc<Gpu>,
+        ticket: Ticket,
+        time: f64,
+    ) -> Result<Option<Conservation>> {
         match self {
             Self::Free => {}
             Self::Grid(grid) => grid.is_clear = true,

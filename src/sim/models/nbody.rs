@@ -59,19 +59,32 @@ pub fn entries(scene: &Scene, around: &Surroundings) -> &'static [&'static str] 
             "walk_with_potential",
         ]
     } else {
-        &["begin", "finish", "tally", "direct", "direct_with_potential"]
+        &[
+            "begin",
+            "finish",
+            "tally",
+            "direct",
+            "direct_with_potential",
+        ]
     }
 }
 
 /// A fiftieth of the shortest time in which an emitter's bodies would fall together.
 pub fn stable_dt(scene: &Scene) -> f64 {
-    let emitters = scene.list(Section::Emitter).iter().zip(emitters::deal(scene)).zip(emitters::particle_masses(scene));
+    let emitters = scene
+        .list(Section::Emitter)
+        .iter()
+        .zip(emitters::deal(scene))
+        .zip(emitters::particle_masses(scene));
     let fall_time = |((emitter, share), mass): ((&crate::scene::Block, emitters::Share), f32)| {
         (emitter.number("radius").powi(3)
             / (scene[Section::Model].number("g") * f64::from(mass) * f64::from(share.slots)))
         .sqrt()
     };
-    0.02 * emitters.map(fall_time).filter(|time| *time > 0.0).fold(f64::INFINITY, f64::min)
+    0.02 * emitters
+        .map(fall_time)
+        .filter(|time| *time > 0.0)
+        .fold(f64::INFINITY, f64::min)
 }
 
 pub fn warning(scene: &Scene, software: bool) -> Option<String> {
@@ -103,21 +116,38 @@ fn span(count: u32) -> u32 {
 
 pub fn tables(scene: &Scene, around: &Surroundings, time: f64) -> [Table<'static>; 2] {
     let model = scene[Section::Model].at(time);
-    let heaviest = emitters::particle_masses(scene).into_iter().chain([around.heaviest]).fold(1.0, f32::max);
+    let heaviest = emitters::particle_masses(scene)
+        .into_iter()
+        .chain([around.heaviest])
+        .fold(1.0, f32::max);
     // The least softening at which mass over distance cubed stays finite, for a node of all the bodies.
-    let floor = (model.number("g") * f64::from(heaviest) * f64::from(scene.count()) / 1e37).powf(2.0 / 3.0).max(1e-24);
+    let floor = (model.number("g") * f64::from(heaviest) * f64::from(scene.count()) / 1e37)
+        .powf(2.0 / 3.0)
+        .max(1e-24);
     let mut levels = levels(scene.count());
     let pairs = vec![
-        ("softening2", model.number("softening").powi(2).max(floor).into()),
-        ("parts", if uses_tree(scene, around) { 1 } else { PARTS }.into()),
+        (
+            "softening2",
+            model.number("softening").powi(2).max(floor).into(),
+        ),
+        (
+            "parts",
+            if uses_tree(scene, around) { 1 } else { PARTS }.into(),
+        ),
         ("span", span(scene.count()).into()),
         ("levels", (levels.len() as u32).into()),
     ];
     levels.resize(MOST_LEVELS, (0, 0));
     let level = |(start, count): (u32, u32)| vec![("start", start.into()), ("count", count.into())];
     [
-        Table { name: "pairs", records: vec![pairs] },
-        Table { name: "tree_level", records: levels.into_iter().map(level).collect() },
+        Table {
+            name: "pairs",
+            records: vec![pairs],
+        },
+        Table {
+            name: "tree_level",
+            records: levels.into_iter().map(level).collect(),
+        },
     ]
 }
 
@@ -162,12 +192,19 @@ pub struct Nbody {
 impl Nbody {
     pub fn new(gpu: &Arc<Gpu>, scene: &Scene, around: &Surroundings) -> Result<Self> {
         let count = scene.count();
-        let tree = uses_tree(scene, around).then(|| Tree::new(gpu, count)).transpose()?;
+        let tree = uses_tree(scene, around)
+            .then(|| Tree::new(gpu, count))
+            .transpose()?;
         let parts = if tree.is_some() { 1 } else { PARTS as usize };
         Ok(Self {
             bodies: Buffer::new(gpu, "bodies", Purpose::Solver, count as usize)?,
             fields: Buffer::new(gpu, "fields", Purpose::Solver, parts * count as usize)?,
-            findings: Buffer::new(gpu, "findings", Purpose::Solver, (2 * TALLIES + AUDITED_BODIES) as usize)?,
+            findings: Buffer::new(
+                gpu,
+                "findings",
+                Purpose::Solver,
+                (2 * TALLIES + AUDITED_BODIES) as usize,
+            )?,
             tree,
             measuring: Measuring::Idle,
         })
@@ -178,15 +215,26 @@ impl Nbody {
     }
 
     pub fn guess_ms(&self, count: u32) -> f64 {
-        if self.tree.is_some() { 1e-4 } else { 1e-8 * f64::from(count) }
+        if self.tree.is_some() {
+            1e-4
+        } else {
+            1e-8 * f64::from(count)
+        }
     }
 
     pub fn plan(&mut self, planner: &mut Planner, steps: u32, measure: bool) {
         if !matches!(self.measuring, Measuring::Returning(..)) {
-            self.measuring = if measure { Measuring::Planned } else { Measuring::Idle };
+            self.measuring = if measure {
+                Measuring::Planned
+            } else {
+                Measuring::Idle
+            };
         }
-        let mut buffers: Vec<(&str, &dyn Bind)> =
-            vec![("bodies", &self.bodies), ("fields", &self.fields), ("findings", &self.findings)];
+        let mut buffers: Vec<(&str, &dyn Bind)> = vec![
+            ("bodies", &self.bodies),
+            ("fields", &self.fields),
+            ("findings", &self.findings),
+        ];
         if let Some(tree) = &self.tree {
             buffers.extend::<[(&str, &dyn Bind); 6]>([
                 ("frame", &tree.frame),
@@ -200,28 +248,56 @@ impl Nbody {
         let count = self.bodies.len() as u32;
         for row in 0..steps {
             let measured = row + 1 == steps && matches!(self.measuring, Measuring::Planned);
-            let constants = StepConstants { row, ..planner.constants };
+            let constants = StepConstants {
+                row,
+                ..planner.constants
+            };
             planner.each_particle("begin", 0, row, 0.0, 80, &buffers);
             if let Some(tree) = &self.tree {
                 planner.light(planner.op("find_frame", 0, GROUP, &constants, &buffers));
                 planner.each_particle("make_keys", 0, row, 0.0, 32, &buffers);
                 tree.sort.ops().for_each(|op| planner.light(op));
-                planner.light(planner.op("order_bodies", 0, tree.ordered.len() as u32, &constants, &buffers));
+                planner.light(planner.op(
+                    "order_bodies",
+                    0,
+                    tree.ordered.len() as u32,
+                    &constants,
+                    &buffers,
+                ));
                 for ((_, nodes), base) in levels(count).into_iter().zip(0..) {
                     let end = nodes.next_multiple_of(FAN);
                     planner.light(planner.op(
                         "build_level",
                         0,
                         end,
-                        &StepConstants { base, end, ..constants },
+                        &StepConstants {
+                            base,
+                            end,
+                            ..constants
+                        },
                         &buffers,
                     ));
                 }
-                planner.each_particle(if measured { "walk_with_potential" } else { "walk" }, 0, row, 1.0, 0, &buffers);
+                planner.each_particle(
+                    if measured {
+                        "walk_with_potential"
+                    } else {
+                        "walk"
+                    },
+                    0,
+                    row,
+                    1.0,
+                    0,
+                    &buffers,
+                );
             } else {
                 plan_direct(
                     planner,
-                    if measured { "direct_with_potential" } else { "direct" },
+                    if measured {
+                        "direct_with_potential"
+                    } else {
+                        "direct"
+                    },
                     count,
                     constants,
                     &buffers,
@@ -230,14 +306,25 @@ impl Nbody {
             if measured {
                 planner.light(planner.op("tally", 0, TALLIES * GROUP, &constants, &buffers));
                 if self.tree.is_some() {
-                    planner.light(planner.op("audit", 0, AUDITED_BODIES * GROUP, &constants, &buffers));
+                    planner.light(planner.op(
+                        "audit",
+                        0,
+                        AUDITED_BODIES * GROUP,
+                        &constants,
+                        &buffers,
+                    ));
                 }
             }
             planner.each_particle("finish", 0, row, 0.0, 80, &buffers);
         }
     }
 
-    pub fn batch_submitted(&mut self, gpu: &Arc<Gpu>, ticket: Ticket, time: f64) -> Result<Option<Conservation>> {
+    pub fn batch_submitted(
+        &mut self,
+        gpu: &Arc<Gpu>,
+        ticket: Ticket,
+        time: f64,
+    ) -> Result<Option<Conservation>> {
         match &self.measuring {
             Measuring::Planned => {
                 self.measuring = Measuring::Returning(
@@ -248,14 +335,25 @@ impl Nbody {
             Measuring::Returning(time, download) if download.is_ready()? => {
                 let (tallies, errors) = download.wait()?.split_at(2 * TALLIES as usize);
                 let sum = |offset| {
-                    tallies.iter().skip(offset).step_by(2).map(|tally| tally.truncate().as_dvec3()).sum::<DVec3>()
+                    tallies
+                        .iter()
+                        .skip(offset)
+                        .step_by(2)
+                        .map(|tally| tally.truncate().as_dvec3())
+                        .sum::<DVec3>()
                 };
                 let mut errors: Vec<f64> = errors.iter().map(|error| error.x.into()).collect();
                 errors.sort_by(f64::total_cmp);
-                let force_error =
-                    self.tree.is_some().then(|| [errors[errors.len() / 2], errors[errors.len() * 99 / 100]]);
-                let found =
-                    Conservation { time: *time, energy: sum(0).element_sum(), angular_momentum: sum(1), force_error };
+                let force_error = self
+                    .tree
+                    .is_some()
+                    .then(|| [errors[errors.len() / 2], errors[errors.len() * 99 / 100]]);
+                let found = Conservation {
+                    time: *time,
+                    energy: sum(0).element_sum(),
+                    angular_momentum: sum(1),
+                    force_error,
+                };
                 self.measuring = Measuring::Idle;
                 return Ok(Some(found));
             }
@@ -279,9 +377,22 @@ fn plan_direct(
     for base in 0..rounds {
         for first in (0..jobs).step_by(piece as usize) {
             let end = jobs.min(first + piece);
-            let op =
-                planner.op(entry, 0, (end - first) * GROUP, &StepConstants { first, end, base, ..constants }, buffers);
-            planner.ops.push_back((op.independent(first > 0), work_a_job * f64::from(end - first)));
+            let op = planner.op(
+                entry,
+                0,
+                (end - first) * GROUP,
+                &StepConstants {
+                    first,
+                    end,
+                    base,
+                    ..constants
+                },
+                buffers,
+            );
+            planner.ops.push_back((
+                op.independent(first > 0),
+                work_a_job * f64::from(end - first),
+            ));
         }
     }
 }
