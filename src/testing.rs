@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::gpu::{self, Gpu, Options, Trials};
+use crate::gpu::{self, FaultInjection, Gpu, Options};
 
 /// A device under validation. The test that holds it fails if the layer has said anything.
 pub struct Validated(pub Arc<Gpu>);
@@ -26,12 +26,12 @@ impl Drop for Validated {
     }
 }
 
-pub fn gpu_with(minimal: bool, trials: &str) -> Validated {
+pub fn gpu_with(minimal: bool, faults: &str) -> Validated {
     let options = Options {
         device: None,
         validate: true,
         minimal,
-        trials: Arc::new(Trials::parse(trials).unwrap()),
+        faults: Arc::new(FaultInjection::parse(faults).unwrap()),
     };
     Validated(Gpu::headless(&options).expect(
         "the tests need a Vulkan driver and the validation layer; scripts/test installs them",

@@ -9,7 +9,7 @@ use glam::UVec2;
 use crate::engine::{Engine, Opening, QueueMode};
 use crate::error::refuse;
 use crate::formats::{self, Sampling};
-use crate::gpu::{self, Gpu, Trials};
+use crate::gpu::{self, FaultInjection, Gpu};
 use crate::scene::{Section, parse_count};
 use crate::sim::{Start, models};
 
@@ -33,7 +33,7 @@ impl DeviceArgs {
             device: self.device.clone(),
             validate: self.validate,
             minimal: self.minimal_device,
-            trials: Arc::new(Trials::from_environment()?),
+            faults: Arc::new(FaultInjection::from_environment()?),
         })
     }
 

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use ash::{ext, khr, vk};
 use serde::Serialize;
 
+use super::fault_injection::{FaultInjection, Override};
 use super::instance::{INSTALL_A_DRIVER, Instance, has_extension};
-use super::trials::Trials;
 use crate::error::refuse;
 
 /// In order of preference.
@@ -318,13 +318,18 @@ impl Adapter {
         };
     }
 
-    pub(super) fn apply(&mut self, trials: &Trials) {
-        let lower = |limit: u64, name| trials.value(name).map_or(limit, |value| value.min(limit));
+    pub(super) fn apply_overrides(&mut self, faults: &FaultInjection) {
+        const MIN_BINDING_RANGE: u64 = 4096;
         let limits = &mut self.limits;
-        limits.binding_range = lower(limits.binding_range, "binding-range").max(4096);
-        limits.groups_per_axis =
-            lower(limits.groups_per_axis.into(), "groups-per-axis").max(1) as u32;
-        limits.timestamp_bits = lower(limits.timestamp_bits.into(), "timestamp-bits") as u32;
+        if let Some(range) = faults.value(Override::BindingRange) {
+            limits.binding_range = range.clamp(MIN_BINDING_RANGE, limits.binding_range);
+        }
+        if let Some(groups) = faults.value(Override::GroupsPerAxis) {
+            limits.groups_per_axis = groups.clamp(1, limits.groups_per_axis.into()) as u32;
+        }
+        if let Some(bits) = faults.value(Override::TimestampBits) {
+            limits.timestamp_bits = bits.min(limits.timestamp_bits.into()) as u32;
+        }
     }
 
     /// The device that `wanted` names by index or by part of its name, or else the best usable one.

@@ -72,7 +72,7 @@ impl PipelineCache {
             .read()
             .filter(|data| data.len() < LARGEST_CACHE)
             .unwrap_or_default();
-        gpu.trials.allocation()?;
+        gpu.faults.check_allocation()?;
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
         let raw = unsafe {
             gpu.device.create_pipeline_cache(

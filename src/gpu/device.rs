@@ -10,12 +10,12 @@ use ash::{ext, khr, vk};
 
 use super::adapter::{Adapter, SecondQueue};
 use super::cache::{PipelineCache, Tuning};
+use super::fault_injection::FaultInjection;
 use super::instance::Instance;
 use super::memory::Memory;
 use super::queue::{Queue, QueueId, Ticket};
 use super::timestamps::Timeline;
 use super::transfer::{self, Staging};
-use super::trials::Trials;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -24,7 +24,7 @@ pub struct Options {
     pub validate: bool,
     /// Treat the device as the weakest that the app supports.
     pub minimal: bool,
-    pub trials: Arc<Trials>,
+    pub faults: Arc<FaultInjection>,
 }
 
 /// Destroys the device after the fields of [`Gpu`] that need it, and before the instance.
@@ -55,7 +55,7 @@ pub struct Gpu {
     pub tuning: Tuning,
     /// How long the driver took to load and to make the instance and the device.
     pub opened_in: Duration,
-    pub(super) trials: Arc<Trials>,
+    pub(super) faults: Arc<FaultInjection>,
     /// Indexed by [`QueueId`]; `None` where the device has no such queue.
     pub(super) queues: [Option<Mutex<Queue>>; 3],
     pub(super) timeline: Mutex<Timeline>,
@@ -87,13 +87,13 @@ impl Gpu {
         if options.minimal {
             adapter.make_minimal();
         }
-        adapter.apply(&options.trials);
-        let device = create_device(&instance, &adapter, presents, &options.trials)
+        adapter.apply_overrides(&options.faults);
+        let device = create_device(&instance, &adapter, presents, &options.faults)
             .with_context(|| format!("cannot open {}", adapter.name))?;
         let mut gpu = Self {
             opened_in: instance.began.elapsed(),
             tuning: Tuning::load(&adapter),
-            trials: options.trials.clone(),
+            faults: options.faults.clone(),
             queues: [None, None, None],
             timeline: Mutex::new(Timeline::new(&instance, &device, &adapter.limits)),
             staging: Mutex::default(),
@@ -206,7 +206,7 @@ fn create_device(
     instance: &Instance,
     adapter: &Adapter,
     presents: bool,
-    trials: &Trials,
+    faults: &FaultInjection,
 ) -> Result<Device> {
     let plan = adapter.queues;
     let queues: Vec<_> = (plan.families().into_iter())
@@ -254,7 +254,7 @@ fn create_device(
         .enabled_features(&features)
         .push_next(&mut v12)
         .push_next(&mut v13);
-    trials.allocation()?;
+    faults.check_allocation()?;
     // SAFETY: `Adapter` found every queue, extension and feature that `info` asks for.
     Ok(Device(unsafe {
         instance.raw.create_device(adapter.handle, &info, None)
@@ -268,7 +268,7 @@ fn create_sampler(gpu: &Gpu) -> Result<vk::Sampler> {
         .min_filter(vk::Filter::LINEAR)
         .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
         .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
-    gpu.trials.allocation()?;
+    gpu.faults.check_allocation()?;
     // SAFETY: `info` uses no optional feature.
     Ok(unsafe { gpu.device.create_sampler(&info, None) }?)
 }

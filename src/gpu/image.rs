@@ -122,7 +122,7 @@ pub(super) unsafe fn create_view(
         .image(image)
         .view_type(vk::ImageViewType::TYPE_2D)
         .format(format);
-    gpu.trials.allocation()?;
+    gpu.faults.check_allocation()?;
     // SAFETY: the caller's promise.
     Ok(unsafe {
         gpu.device

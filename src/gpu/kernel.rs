@@ -159,7 +159,7 @@ impl Pipeline {
             constant_bytes <= limits.push_constants,
             "its push constants are too large"
         );
-        gpu.trials.allocation()?;
+        gpu.faults.check_allocation()?;
 
         let compute = vk::ShaderStageFlags::COMPUTE;
         let slots: Vec<_> = (0..)

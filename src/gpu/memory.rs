@@ -12,6 +12,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::adapter::{Adapter, main_heap};
 use super::device::Gpu;
+use super::fault_injection::Override;
 use super::instance::Instance;
 
 /// The account that an allocation is charged to.
@@ -87,10 +88,10 @@ impl Gpu {
         linear: bool,
     ) -> Result<Block> {
         let allocate = || {
-            self.trials.allocation()?;
+            self.faults.check_allocation()?;
             if self
-                .trials
-                .value("largest-allocation")
+                .faults
+                .value(Override::LargestAllocation)
                 .is_some_and(|largest| requirements.size > largest)
             {
                 return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
@@ -139,8 +140,8 @@ impl Gpu {
 
     /// How many bytes of device memory this process may hold in all.
     pub fn memory_budget(&self) -> u64 {
-        self.trials
-            .value("memory-budget")
+        self.faults
+            .value(Override::MemoryBudget)
             .unwrap_or_else(|| self.adapter.memory_budget(&self.instance))
     }
 }

@@ -8,6 +8,7 @@ mod adapter;
 mod buffer;
 mod cache;
 mod device;
+mod fault_injection;
 mod image;
 mod instance;
 mod kernel;
@@ -20,12 +21,12 @@ mod shader;
 mod swapchain;
 mod timestamps;
 mod transfer;
-mod trials;
 
 pub use adapter::{Adapter, SecondQueue};
 pub use buffer::Buffer;
 pub use cache::Tuning;
 pub use device::{Gpu, Options};
+pub use fault_injection::FaultInjection;
 pub use image::Image;
 pub use instance::{Instance, validation_messages};
 pub(crate) use kernel::shader_struct;
@@ -37,7 +38,6 @@ pub use queue::{QueueId, Ticket};
 pub use swapchain::{PresentMode, Swapchain};
 pub use timestamps::{PassTime, Timing};
 pub use transfer::Download;
-pub use trials::Trials;
 
 use ash::vk;
 

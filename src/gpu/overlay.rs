@@ -68,7 +68,7 @@ impl Overlay {
             ),
             ..Default::default()
         };
-        gpu.trials.allocation()?;
+        gpu.faults.check_allocation()?;
         let renderer = Renderer::with_gpu_allocator(
             gpu.memory.allocator.clone(),
             gpu.device.0.clone(),
@@ -201,7 +201,7 @@ impl Overlay {
             image_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
         }];
         let layouts = [self.set_layout];
-        self.gpu.trials.allocation()?;
+        self.gpu.faults.check_allocation()?;
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
             let pool = device.create_descriptor_pool(

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use ash::vk;
 
 use super::device::Gpu;
+use super::fault_injection::{Fault, Override};
 use super::op::Op;
 use super::recorder::{Pass, QUERIES, Recorder};
 
@@ -73,8 +74,8 @@ impl Queue {
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-        gpu.trials
-            .allocation()
+        gpu.faults
+            .check_allocation()
             .context("cannot create a queue's timeline")?;
         // SAFETY: the device was made with this queue and with timeline semaphores.
         let (raw, timeline) = unsafe {
@@ -148,7 +149,7 @@ impl Queue {
         // SAFETY: the family is this queue's, and a half-made slot has not been used.
         unsafe {
             let mut create = || {
-                gpu.trials.allocation()?;
+                gpu.faults.check_allocation()?;
                 let info = vk::CommandPoolCreateInfo::default()
                     .flags(vk::CommandPoolCreateFlags::TRANSIENT);
                 slot.pool = gpu
@@ -253,7 +254,7 @@ impl Gpu {
         // The opening barrier orders a submit after its own queue's work, so only other queues need a semaphore.
         let others = QueueId::ALL
             .into_iter()
-            .filter(|other| *other != id && self.trials.value("no-waits").is_none());
+            .filter(|other| *other != id && !self.faults.is_set(Override::NoWaits));
         let waited_for: Vec<Ticket> = others
             .filter_map(|other| {
                 waits
@@ -292,7 +293,9 @@ impl Gpu {
             self.device.begin_command_buffer(slot.commands, &once)?;
             let mut recorder =
                 Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
-            (0..self.trials.delay_of(id)).for_each(|_| recorder.full_barrier());
+            for _ in 0..self.injected_barriers(id) {
+                recorder.full_barrier();
+            }
             record(&mut recorder)?;
             let recorded = recorder.finish();
             self.device.end_command_buffer(slot.commands)?;
@@ -300,8 +303,8 @@ impl Gpu {
             let info = vk::SubmitInfo2::default()
                 .wait_semaphore_infos(&waits)
                 .command_buffer_infos(&commands);
-            let lose = |trial| self.trials.strike(trial, vk::Result::ERROR_DEVICE_LOST);
-            (lose("device-lost").and(lose("device-lost-again")))
+            self.faults
+                .check_submit()
                 .and_then(|()| {
                     self.device.queue_submit2(
                         queue.raw,
@@ -326,6 +329,16 @@ impl Gpu {
         Ok(Ticket { queue: id, value })
     }
 
+    /// The needless barriers with which fault injection slows each of a queue's submits.
+    fn injected_barriers(&self, id: QueueId) -> u64 {
+        let count = match id {
+            QueueId::Graphics => self.faults.value(Override::SlowGraphics),
+            QueueId::Compute => self.faults.value(Override::SlowCompute),
+            QueueId::Transfer => None,
+        };
+        count.unwrap_or(0)
+    }
+
     pub fn is_done(&self, ticket: Ticket) -> Result<bool> {
         let mut queue = self.queue(ticket.queue);
         if queue.finished < ticket.value {
@@ -337,9 +350,7 @@ impl Gpu {
     /// Blocks until the submit is done. Fails if its queue stops making progress.
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
         let blame = || self.queue(ticket.queue).blame();
-        self.trials
-            .strike("timeout", vk::Result::TIMEOUT)
-            .with_context(blame)?;
+        self.faults.check(Fault::Timeout).with_context(blame)?;
         while !self.is_done(ticket)? {
             let queue = self.queue(ticket.queue);
             // One submit at a time, each with its own patience. Another thread may have seen the last one finish.

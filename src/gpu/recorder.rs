@@ -6,6 +6,7 @@ use ash::vk;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
 use super::device::Gpu;
+use super::fault_injection::Override;
 use super::image::WHOLE_IMAGE;
 use super::kernel::Pipeline;
 use super::op::{Action, Handle, Op, Resource};
@@ -187,7 +188,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn ops(&mut self, ops: &[Op]) {
-        let barriers = self.gpu.trials.value("no-barriers").is_none();
+        let barriers = !self.gpu.faults.is_set(Override::NoBarriers);
         // The stages of the ops since the last barrier.
         let mut unfenced = Stage::NONE;
         // A barrier names only the stages that still come, since one between kernels alone is cheaper.

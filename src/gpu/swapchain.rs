@@ -12,6 +12,7 @@ use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use super::adapter::Adapter;
 use super::buffer::Buffer;
 use super::device::{Gpu, Options};
+use super::fault_injection::{Fault, Override};
 use super::image::create_view;
 use super::instance::Instance;
 use super::overlay::{Overlay, OverlayFrame, Target};
@@ -183,7 +184,7 @@ impl Swapchain {
                     .get_physical_device_surface_present_modes(physical, this.surface)?,
             )
         };
-        this.format = choose_format(&formats, this.gpu.trials.value("srgb-swapchain").is_some())
+        this.format = choose_format(&formats, this.gpu.faults.is_set(Override::SrgbSwapchain))
             .context("the display offers no 8-bit colour format; set it to 24-bit colour")?;
         this.modes = PresentMode::ALL
             .into_iter()
@@ -197,7 +198,7 @@ impl Swapchain {
     }
 
     fn create_semaphore(&self) -> Result<vk::Semaphore> {
-        self.gpu.trials.allocation()?;
+        self.gpu.faults.check_allocation()?;
         // SAFETY: a plain binary semaphore.
         Ok(unsafe { self.gpu.device.create_semaphore(&Default::default(), None) }?)
     }
@@ -241,12 +242,8 @@ impl Swapchain {
         }
         let (semaphore, last_wait) = self.acquires[0];
         self.gpu.wait(last_wait)?;
-        self.gpu
-            .trials
-            .strike("surface-lost", vk::Result::ERROR_SURFACE_LOST_KHR)?;
-        self.gpu
-            .trials
-            .strike("out-of-date", vk::Result::ERROR_OUT_OF_DATE_KHR)?;
+        self.gpu.faults.check(Fault::SurfaceLost)?;
+        self.gpu.faults.check(Fault::OutOfDate)?;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
         match unsafe {
             self.swapchains.acquire_next_image(
@@ -323,7 +320,7 @@ impl Swapchain {
             .present_mode(mode.raw())
             .clipped(true)
             .old_swapchain(self.raw);
-        self.gpu.trials.allocation()?;
+        self.gpu.faults.check_allocation()?;
         // SAFETY: every value in `info` is one that the surface offers.
         let made = unsafe { self.swapchains.create_swapchain(&info, None) };
         // The old one is retired even when that failed.
@@ -388,11 +385,7 @@ impl Swapchain {
             self.swapchains
                 .queue_present(self.gpu.queue(QueueId::Graphics).raw, &info)
         };
-        let planted = self
-            .gpu
-            .trials
-            .strike("suboptimal", vk::Result::SUBOPTIMAL_KHR)
-            .is_err();
+        let planted = self.gpu.faults.check(Fault::Suboptimal).is_err();
         if self.recover(suboptimal.map_err(Into::into))? == Some(true) || planted {
             self.made_for = None;
         }

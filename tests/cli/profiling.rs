@@ -104,11 +104,11 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
                 .contains("no timestamps")
             && weakest["frames"] == 20
     );
-    for trial in ["slow-compute=500", "slow-graphics=500"] {
+    for fault in ["slow-compute=500", "slow-graphics=500"] {
         let slowed = sandbox
-            .run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", trial)])
+            .run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", fault)])
             .json();
-        assert_eq!(slowed["state_hash"], weakest["state_hash"], "{trial}");
+        assert_eq!(slowed["state_hash"], weakest["state_hash"], "{fault}");
     }
     assert_ne!(
         sandbox.run(&bench("--seed 2")).json()["state_hash"],

@@ -96,10 +96,10 @@ impl Desktop {
         .into()
     }
 
-    fn start(&self, arguments: &str, trials: &str) -> Process {
+    fn start(&self, arguments: &str, faults: &str) -> Process {
         let variables = [
             ("DISPLAY", self.display.as_str()),
-            ("MOTEFIELD_TRIALS", trials),
+            ("MOTEFIELD_TRIALS", faults),
             ("WINIT_X11_SCALE_FACTOR", "1"),
         ];
         Process::start(
@@ -122,8 +122,8 @@ impl Desktop {
         }
     }
 
-    fn open(&self, arguments: &str, trials: &str) -> Window<'_> {
-        let window = self.find_window(self.start(arguments, trials));
+    fn open(&self, arguments: &str, faults: &str) -> Window<'_> {
+        let window = self.find_window(self.start(arguments, faults));
         window.settle();
         window
     }
@@ -351,7 +351,7 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
 #[test]
 fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchain() {
     let desktop = Desktop::new();
-    for (trials, background, expected) in [
+    for (faults, background, expected) in [
         ("", "#808080", [128; 3]),
         ("srgb-swapchain", "#808080", [128; 3]),
         ("", "#ff0000", [255, 0, 0]),
@@ -360,7 +360,7 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
             "plain.toml",
             format!("particles.count = 1\nlook.background = '{background}'\nemitter.muted = true"),
         );
-        let window = desktop.open("plain.toml --size 201x101", trials);
+        let window = desktop.open("plain.toml --size 201x101", faults);
         window.key("h");
         let screenshot = desktop.sandbox.picture(&window.saved_by("F12", ".png"));
         assert!(
@@ -377,11 +377,11 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
 #[test]
 fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
     let desktop = Desktop::new();
-    let run = |trials| {
+    let run = |faults| {
         desktop
             .start(
                 &format!("{SMALL} --size 200x100 --frames 12 --report report.json"),
-                trials,
+                faults,
             )
             .outcome()
     };
@@ -416,14 +416,14 @@ fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
         std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap()),
     );
     let statuses = (1..130).step_by(stride).map(|allocation| {
-        let trial = format!("{}-memory={allocation}", ["device", "host"][allocation % 2]);
+        let fault = format!("{}-memory={allocation}", ["device", "host"][allocation % 2]);
         let Outcome { status, stderr, .. } = desktop
-            .start(&format!("{SMALL} --size 64x64 --frames 3"), &trial)
+            .start(&format!("{SMALL} --size 64x64 --frames 3"), &fault)
             .outcome();
         let is_clean = !stderr.contains("validation") && !stderr.contains("panicked");
         assert!(
             is_clean && (status == 0 || stderr.contains("memory")),
-            "{trial}: {status}, {stderr}"
+            "{fault}: {status}, {stderr}"
         );
         status
     });

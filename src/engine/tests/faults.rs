@@ -2,7 +2,7 @@ use glam::UVec2;
 
 use super::*;
 use crate::error::Refusal;
-use crate::gpu::{Options, Trials, is_out_of_memory};
+use crate::gpu::{FaultInjection, Options, is_out_of_memory};
 use crate::render::Framing;
 
 #[test]
@@ -47,8 +47,8 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
     );
     let framing = Framing::new(UVec2::splat(8));
     for allocation in 1.. {
-        let trials = Arc::new(
-            Trials::parse(&format!(
+        let faults = Arc::new(
+            FaultInjection::parse(&format!(
                 "{}-memory={allocation}",
                 ["device", "host"][allocation % 2]
             ))
@@ -56,7 +56,7 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
         );
         let started = Gpu::headless(&Options {
             validate: true,
-            trials,
+            faults,
             ..Default::default()
         })
         .and_then(|gpu| Engine::new(&gpu, &first, &Start::Emitters, QueueMode::Async, false));
