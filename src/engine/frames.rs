@@ -204,10 +204,10 @@ impl FrameLog {
             } else {
                 Activity::Drawing
             };
-            let (queue, value) = (timing.ticket.queue as usize, timing.ticket.value);
+            let (queue, value) = (timing.ticket.queue() as usize, timing.ticket.value());
             let holds = |open: &&mut Open| {
-                value > open.after[queue].value
-                    && open.until.is_none_or(|until| value <= until[queue].value)
+                value > open.after[queue].value()
+                    && open.until.is_none_or(|until| value <= until[queue].value())
             };
             self.ends
                 .push_back((timing.ticket, timing.passes[timing.passes.len() - 1].end));
@@ -246,7 +246,7 @@ impl FrameLog {
         let on = |queue| {
             timings
                 .iter()
-                .filter(move |(timing, _)| timing.ticket.queue == queue)
+                .filter(move |(timing, _)| timing.ticket.queue() == queue)
         };
         let submitted = frame
             .spans
@@ -263,11 +263,8 @@ impl FrameLog {
             let offset = self.offset.unwrap_or(frame.start - first);
             for (timing, activity) in on(queue) {
                 // The queue was free, and had this work, but the other queue had not signalled yet.
-                let free = end_of(Ticket {
-                    value: timing.ticket.value - 1,
-                    queue,
-                })
-                .map_or(submitted, |end| submitted.max(end + offset));
+                let free = end_of(timing.ticket.previous())
+                    .map_or(submitted, |end| submitted.max(end + offset));
                 let signalled = timing
                     .waited_for
                     .iter()

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ash::vk;
 
 use super::device::Gpu;
@@ -27,11 +28,54 @@ impl QueueId {
     pub const ALL: [Self; 3] = [Self::Graphics, Self::Compute, Self::Transfer];
 }
 
-/// Names one submit. The default ticket is done from the start.
+/// Tells a timeline semaphore from every other in the process, those of earlier devices included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct TimelineId(u64);
+
+impl TimelineId {
+    /// Never the default, which names no timeline.
+    fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Names one submit. Only a queue makes one, and only its own [`Gpu`] accepts it.
+/// The default ticket is done from the start, on any `Gpu`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ticket {
-    pub queue: QueueId,
-    pub value: u64,
+    queue: QueueId,
+    timeline: TimelineId,
+    value: u64,
+}
+
+impl Ticket {
+    pub fn queue(self) -> QueueId {
+        self.queue
+    }
+
+    /// The submit's number on its queue, counted from 1. 0 names no submit, and is always done.
+    pub fn value(self) -> u64 {
+        self.value
+    }
+
+    /// The submit before this one on the same queue.
+    pub fn previous(self) -> Self {
+        Self {
+            value: self.value.saturating_sub(1),
+            ..self
+        }
+    }
+
+    /// For a model of queues with no device behind it. No `Gpu` accepts it.
+    #[cfg(test)]
+    pub fn for_test(queue: QueueId, value: u64) -> Self {
+        Self {
+            queue,
+            timeline: TimelineId::default(),
+            value,
+        }
+    }
 }
 
 /// A command buffer with its timestamps, reused once its submit is done.
@@ -55,6 +99,7 @@ pub(super) struct Queue {
     id: QueueId,
     family: u32,
     timeline: vk::Semaphore,
+    timeline_id: TimelineId,
     submitted: u64,
     /// The timeline's value when last seen.
     finished: u64,
@@ -90,11 +135,36 @@ impl Queue {
             id,
             family,
             timeline,
+            timeline_id: TimelineId::unique(),
             submitted: 0,
             finished: 0,
             in_flight: VecDeque::new(),
             idle: Vec::new(),
         })
+    }
+
+    fn ticket(&self, value: u64) -> Ticket {
+        Ticket {
+            queue: self.id,
+            timeline: self.timeline_id,
+            value,
+        }
+    }
+
+    /// Refuses a ticket whose signal is not submitted to this queue, since a wait for it might never end.
+    fn check(&self, ticket: Ticket) -> Result<()> {
+        if ticket.value == 0 {
+            return Ok(());
+        }
+        ensure!(
+            ticket.timeline == self.timeline_id,
+            "a ticket belongs to another device"
+        );
+        ensure!(
+            ticket.value <= self.submitted,
+            "a ticket names work that was never submitted"
+        );
+        Ok(())
     }
 
     /// Reads the timeline, and takes the timestamps and command buffers of finished submits.
@@ -119,10 +189,7 @@ impl Queue {
                         vk::QueryResultFlags::TYPE_64,
                     )
                 }?;
-                let ticket = Ticket {
-                    queue: self.id,
-                    value: done.value,
-                };
+                let ticket = self.ticket(done.value);
                 gpu.timeline
                     .lock()
                     .unwrap()
@@ -221,10 +288,7 @@ impl Gpu {
     /// The ticket of the last submit to a queue.
     pub fn latest(&self, id: QueueId) -> Ticket {
         let queue = self.queue(id);
-        Ticket {
-            queue: queue.id,
-            value: queue.submitted,
-        }
+        queue.ticket(queue.submitted)
     }
 
     /// Runs `ops` after the submits that `waits` name, and after all earlier work on the same queue.
@@ -244,6 +308,9 @@ impl Gpu {
         most_passes: usize,
         record: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<Ticket> {
+        for wait in waits {
+            self.queue(wait.queue).check(*wait)?;
+        }
         let id = self.queue_for(id);
         let signal = |semaphore, value| {
             vk::SemaphoreSubmitInfo::default()
@@ -284,7 +351,7 @@ impl Gpu {
         let mut signals = vec![signal(queue.timeline, value)];
         signals.extend(presenting.map(|presenting| signal(presenting.drawn, 0)));
         // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user. Every wait
-        // names a ticket that was handed out, so its signal is already submitted.
+        // was checked above, so its signal is already submitted.
         let (passes, last_pass) = unsafe {
             self.device
                 .reset_command_pool(slot.pool, vk::CommandPoolResetFlags::empty())?;
@@ -326,7 +393,7 @@ impl Gpu {
             last_pass,
             waited_for,
         });
-        Ok(Ticket { queue: id, value })
+        Ok(queue.ticket(value))
     }
 
     /// The needless barriers with which fault injection slows each of a queue's submits.
@@ -341,6 +408,7 @@ impl Gpu {
 
     pub fn is_done(&self, ticket: Ticket) -> Result<bool> {
         let mut queue = self.queue(ticket.queue);
+        queue.check(ticket)?;
         if queue.finished < ticket.value {
             queue.poll(self)?;
         }
@@ -367,5 +435,71 @@ impl Gpu {
             .with_context(blame)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    /// Every call that takes the ticket must fail at once, and leave the queues working.
+    fn assert_refused(gpu: &Gpu, ticket: Ticket, reason: &str) {
+        let mut errors = vec![
+            gpu.is_done(ticket).unwrap_err(),
+            gpu.wait(ticket).unwrap_err(),
+        ];
+        for queue in QueueId::ALL {
+            let before = gpu.latest(queue);
+            errors.push(gpu.submit(queue, &[], &[ticket]).unwrap_err());
+            assert_eq!(gpu.latest(queue), before, "nothing was submitted");
+            let next = gpu.submit(queue, &[], &[before]).unwrap();
+            gpu.wait(next).unwrap();
+        }
+        for error in errors {
+            assert!(error.to_string().contains(reason), "{error:#}");
+        }
+    }
+
+    #[test]
+    fn a_ticket_of_another_device_is_refused() {
+        let gpu = testing::gpu();
+        let other = testing::gpu();
+        for queue in QueueId::ALL {
+            // Both have a submit of this number, so the value alone cannot tell them apart.
+            gpu.submit(queue, &[], &[]).unwrap();
+            let foreign = other.submit(queue, &[], &[]).unwrap();
+            assert_refused(&gpu, foreign, "another device");
+        }
+    }
+
+    #[test]
+    fn a_ticket_past_the_last_submit_is_refused() {
+        let gpu = testing::gpu();
+        for queue in QueueId::ALL {
+            let latest = gpu.submit(queue, &[], &[]).unwrap();
+            let future = Ticket {
+                value: latest.value + 100,
+                ..latest
+            };
+            assert_refused(&gpu, future, "never submitted");
+        }
+    }
+
+    #[test]
+    fn the_default_ticket_and_the_one_before_the_first_are_done() {
+        let gpu = testing::gpu();
+        let first = gpu
+            .submit(QueueId::Compute, &[], &[Ticket::default()])
+            .unwrap();
+        let second = gpu.submit(QueueId::Compute, &[], &[]).unwrap();
+        assert_eq!(second.previous(), first);
+        for ticket in [
+            Ticket::default(),
+            first.previous(),
+            first.previous().previous(),
+        ] {
+            assert!(gpu.is_done(ticket).unwrap());
+        }
     }
 }

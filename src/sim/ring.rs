@@ -51,7 +51,7 @@ impl Ring {
     }
 
     pub fn read_submitted(&mut self, slot: usize, ticket: Ticket) {
-        self.marks[slot].read[ticket.queue as usize] = ticket;
+        self.marks[slot].read[ticket.queue() as usize] = ticket;
     }
 }
 
@@ -89,13 +89,13 @@ mod tests {
             let value = self
                 .submits
                 .iter()
-                .filter(|earlier| earlier.ticket.queue == queue)
+                .filter(|earlier| earlier.ticket.queue() == queue)
                 .count() as u64;
             let mut after = [0; 3];
             for wait in waits
                 .iter()
-                .chain(&[Ticket { queue, value }])
-                .filter(|wait| wait.value > 0)
+                .chain(&[Ticket::for_test(queue, value)])
+                .filter(|wait| wait.value() > 0)
             {
                 let waited = self
                     .submits
@@ -103,20 +103,17 @@ mod tests {
                     .find(|earlier| earlier.ticket == *wait)
                     .expect("a wait names a submitted value");
                 after = std::array::from_fn(|index| after[index].max(waited.after[index]));
-                after[wait.queue as usize] = after[wait.queue as usize].max(wait.value);
+                after[wait.queue() as usize] = after[wait.queue() as usize].max(wait.value());
             }
             for earlier in &self.submits {
                 let both_batches = writes.is_some() && earlier.writes.is_some();
                 let conflict =
                     both_batches || earlier.writes == Some(reads) || writes == Some(earlier.reads);
                 self.races += usize::from(
-                    conflict && after[earlier.ticket.queue as usize] < earlier.ticket.value,
+                    conflict && after[earlier.ticket.queue() as usize] < earlier.ticket.value(),
                 );
             }
-            let ticket = Ticket {
-                queue,
-                value: value + 1,
-            };
+            let ticket = Ticket::for_test(queue, value + 1);
             self.submits.push(Submit {
                 ticket,
                 after,
@@ -160,7 +157,7 @@ mod tests {
             }
             if reader == 1 {
                 let draw = self.read(QueueId::Graphics, shown);
-                let overlaps = draw.after[QueueId::Compute as usize] < this_step.value;
+                let overlaps = draw.after[QueueId::Compute as usize] < this_step.value();
                 self.needless_waits +=
                     usize::from(steps > 0 && queue == QueueId::Compute && !overlaps);
             } else if reader == 2 {

@@ -329,7 +329,12 @@ impl Nbody {
             Measuring::Planned => {
                 self.measuring = Measuring::Returning(
                     time,
-                    gpu.download(ticket.queue, &self.findings, 0..self.findings.len(), ticket)?,
+                    gpu.download(
+                        ticket.queue(),
+                        &self.findings,
+                        0..self.findings.len(),
+                        ticket,
+                    )?,
                 )
             }
             Measuring::Returning(time, download) if download.is_ready()? => {
