@@ -222,6 +222,7 @@ impl Adapter {
             instance.get_physical_device_properties2(self.handle, &mut properties);
             instance.get_physical_device_features2(self.handle, &mut features);
         }
+        let robust_buffer_access = features.features.robust_buffer_access == vk::TRUE;
         let int64 = features.features.shader_int64 == vk::TRUE;
         self.driver = format!(
             "{} {}",
@@ -272,6 +273,7 @@ impl Adapter {
             .subgroup_supported_operations
             .contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
         let requirements = [
+            (robust_buffer_access, "robust buffer access"),
             (has12.timeline_semaphore == vk::TRUE, "timeline semaphores"),
             (has13.synchronization2 == vk::TRUE, "synchronization2"),
             (has13.dynamic_rendering == vk::TRUE, "dynamic rendering"),

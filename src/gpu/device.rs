@@ -240,7 +240,10 @@ fn create_device(
         .map(|(name, _)| name.as_ptr())
         .collect();
     let wide = adapter.limits.atomics_64;
-    let features = vk::PhysicalDeviceFeatures::default().shader_int64(wide);
+    let features = vk::PhysicalDeviceFeatures::default()
+        // Kernels do not check their buffer indices. This keeps a stray access within the buffer that it names.
+        .robust_buffer_access(true)
+        .shader_int64(wide);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .timeline_semaphore(true)
         .shader_buffer_int64_atomics(wide);
