@@ -10,6 +10,10 @@ use super::fault_injection::{FaultInjection, Override};
 use super::instance::{INSTALL_A_DRIVER, Instance, has_extension};
 use crate::error::refuse;
 
+const MIN_STORAGE_BUFFERS: u32 = 16;
+/// A number below this names a device by index, even if there are fewer devices.
+const ALWAYS_AN_INDEX: usize = 16;
+
 /// In order of preference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +51,19 @@ pub struct Family {
     pub compute: bool,
     pub transfer: bool,
     pub timestamp_bits: u32,
+}
+
+impl Family {
+    fn new(properties: &vk::QueueFamilyProperties) -> Self {
+        let flags = properties.queue_flags;
+        Self {
+            queues: properties.queue_count,
+            graphics: flags.contains(vk::QueueFlags::GRAPHICS),
+            compute: flags.contains(vk::QueueFlags::COMPUTE),
+            transfer: flags.contains(vk::QueueFlags::TRANSFER),
+            timestamp_bits: properties.timestamp_valid_bits,
+        }
+    }
 }
 
 /// Where the compute queue comes from, best first.
@@ -96,15 +113,14 @@ impl QueuePlan {
 
     /// Every family in use, once. Buffers are shared among all of them.
     pub(super) fn families(&self) -> Vec<u32> {
-        let compute = if let SecondQueue::ComputeFamily(family) = self.compute {
-            Some(family)
-        } else {
-            None
-        };
-        [Some(self.graphics), compute, self.transfer]
-            .into_iter()
-            .flatten()
-            .collect()
+        let mut families = vec![self.graphics];
+        if let SecondQueue::ComputeFamily(family) = self.compute {
+            families.push(family);
+        }
+        if let Some(family) = self.transfer {
+            families.push(family);
+        }
+        families
     }
 }
 
@@ -146,17 +162,17 @@ impl Adapter {
 
     fn inspect(instance: &ash::Instance, index: usize, handle: vk::PhysicalDevice) -> Result<Self> {
         // SAFETY: `handle` came from this instance.
-        let (properties, families, memory, extensions) = unsafe {
-            (
-                instance.get_physical_device_properties(handle),
-                instance.get_physical_device_queue_family_properties(handle),
-                instance.get_physical_device_memory_properties(handle),
-                instance
-                    .enumerate_device_extension_properties(handle)
-                    .context("cannot list a device's extensions")?,
-            )
-        };
+        let properties = unsafe { instance.get_physical_device_properties(handle) };
+        // SAFETY: `handle` came from this instance.
+        let families = unsafe { instance.get_physical_device_queue_family_properties(handle) };
+        // SAFETY: `handle` came from this instance.
+        let memory = unsafe { instance.get_physical_device_memory_properties(handle) };
+        // SAFETY: `handle` came from this instance.
+        let extensions = unsafe { instance.enumerate_device_extension_properties(handle) }
+            .context("cannot list a device's extensions")?;
         let version = properties.api_version;
+        let major = vk::api_version_major(version);
+        let minor = vk::api_version_minor(version);
         let mut adapter = Self {
             index,
             name: text(properties.device_name_as_c_str().ok()),
@@ -167,35 +183,20 @@ impl Adapter {
                 vk::PhysicalDeviceType::CPU => DeviceKind::Software,
                 _ => DeviceKind::Other,
             },
-            vulkan: format!(
-                "{}.{}",
-                vk::api_version_major(version),
-                vk::api_version_minor(version)
-            ),
+            vulkan: format!("{major}.{minor}"),
             memory_bytes: memory.memory_heaps[main_heap(&memory)].size,
-            families: (families.iter())
-                .map(|family| Family {
-                    queues: family.queue_count,
-                    graphics: family.queue_flags.contains(vk::QueueFlags::GRAPHICS),
-                    compute: family.queue_flags.contains(vk::QueueFlags::COMPUTE),
-                    transfer: family.queue_flags.contains(vk::QueueFlags::TRANSFER),
-                    timestamp_bits: family.timestamp_valid_bits,
-                })
-                .collect(),
+            families: families.iter().map(Family::new).collect(),
             handle,
             extensions,
             ..Default::default()
         };
-        adapter.unusable = if version < vk::API_VERSION_1_3 {
-            Some(format!(
-                "it has Vulkan {}, and 1.3 is needed; update its driver",
-                adapter.vulkan
-            ))
-        } else {
-            adapter
-                .read_capabilities(instance, &properties)
-                .map(|missing| format!("it lacks {missing}"))
-        };
+        if version < vk::API_VERSION_1_3 {
+            let reason =
+                format!("it has Vulkan {major}.{minor}, and 1.3 is needed; update its driver");
+            adapter.unusable = Some(reason);
+        } else if let Some(missing) = adapter.read_capabilities(instance, &properties) {
+            adapter.unusable = Some(format!("it lacks {missing}"));
+        }
         Ok(adapter)
     }
 
@@ -205,18 +206,18 @@ impl Adapter {
         instance: &ash::Instance,
         core: &vk::PhysicalDeviceProperties,
     ) -> Option<&'static str> {
-        let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
-        let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
-        let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
+        let mut properties11 = vk::PhysicalDeviceVulkan11Properties::default();
+        let mut properties12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut properties13 = vk::PhysicalDeviceVulkan13Properties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default()
-            .push_next(&mut v11)
-            .push_next(&mut v12)
-            .push_next(&mut v13);
-        let mut has12 = vk::PhysicalDeviceVulkan12Features::default();
-        let mut has13 = vk::PhysicalDeviceVulkan13Features::default();
+            .push_next(&mut properties11)
+            .push_next(&mut properties12)
+            .push_next(&mut properties13);
+        let mut features12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut features13 = vk::PhysicalDeviceVulkan13Features::default();
         let mut features = vk::PhysicalDeviceFeatures2::default()
-            .push_next(&mut has12)
-            .push_next(&mut has13);
+            .push_next(&mut features12)
+            .push_next(&mut features13);
         // SAFETY: the device has Vulkan 1.3, so it knows every chained structure.
         unsafe {
             instance.get_physical_device_properties2(self.handle, &mut properties);
@@ -224,11 +225,9 @@ impl Adapter {
         }
         let robust_buffer_access = features.features.robust_buffer_access == vk::TRUE;
         let int64 = features.features.shader_int64 == vk::TRUE;
-        self.driver = format!(
-            "{} {}",
-            text(v12.driver_name_as_c_str().ok()),
-            text(v12.driver_info_as_c_str().ok())
-        );
+        let driver_name = text(properties12.driver_name_as_c_str().ok());
+        let driver_info = text(properties12.driver_info_as_c_str().ok());
+        self.driver = format!("{driver_name} {driver_info}");
         let identity = [
             self.name.as_bytes(),
             self.driver.as_bytes(),
@@ -241,59 +240,58 @@ impl Adapter {
             return Some("a queue for both graphics and compute");
         };
         self.queues = queues;
-        let timed = queues
+        let timestamp_bits = queues
             .families()
             .into_iter()
-            .filter(|family| Some(*family) != queues.transfer);
+            .filter(|family| Some(*family) != queues.transfer)
+            .map(|family| self.families[family as usize].timestamp_bits)
+            .min()
+            .unwrap_or(0);
         let limits = &core.limits;
+        let [groups_x, groups_y, _] = limits.max_compute_work_group_count;
+        let [threads_x, ..] = limits.max_compute_work_group_size;
         self.limits = Limits {
             binding_range: u64::from(limits.max_storage_buffer_range)
-                .min(v11.max_memory_allocation_size)
-                .min(v13.max_buffer_size),
-            group_threads: limits
-                .max_compute_work_group_invocations
-                .min(limits.max_compute_work_group_size[0]),
-            groups_per_axis: limits.max_compute_work_group_count[0]
-                .min(limits.max_compute_work_group_count[1]),
+                .min(properties11.max_memory_allocation_size)
+                .min(properties13.max_buffer_size),
+            group_threads: limits.max_compute_work_group_invocations.min(threads_x),
+            groups_per_axis: groups_x.min(groups_y),
             shared_memory: limits.max_compute_shared_memory_size,
             storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
             push_constants: limits.max_push_constants_size,
             image_size: limits.max_image_dimension2_d,
-            subgroup_size: v11.subgroup_size,
-            atomics_64: int64 && has12.shader_buffer_int64_atomics == vk::TRUE,
+            subgroup_size: properties11.subgroup_size,
+            atomics_64: int64 && features12.shader_buffer_int64_atomics == vk::TRUE,
             calibrated_timestamps: self.has(ext::calibrated_timestamps::NAME),
-            timestamp_bits: timed
-                .map(|family| self.families[family as usize].timestamp_bits)
-                .min()
-                .unwrap_or(0),
+            timestamp_bits,
             timestamp_period_ns: limits.timestamp_period,
         };
         use vk::SubgroupFeatureFlags as Subgroup;
-        let subgroups = v11
+        let subgroups = properties11
             .subgroup_supported_operations
             .contains(Subgroup::BASIC | Subgroup::VOTE | Subgroup::ARITHMETIC);
-        let requirements = [
-            (robust_buffer_access, "robust buffer access"),
-            (has12.timeline_semaphore == vk::TRUE, "timeline semaphores"),
-            (has13.synchronization2 == vk::TRUE, "synchronization2"),
-            (has13.dynamic_rendering == vk::TRUE, "dynamic rendering"),
-            (
-                self.has(khr::push_descriptor::NAME),
-                "VK_KHR_push_descriptor",
-            ),
-            (
-                subgroups && has13.compute_full_subgroups == vk::TRUE,
-                "full subgroups with vote and arithmetic",
-            ),
-            (
-                self.limits.storage_buffers >= MIN_STORAGE_BUFFERS,
-                "16 storage buffers a shader",
-            ),
-        ];
-        requirements
-            .into_iter()
-            .find(|(met, _)| !met)
-            .map(|(_, name)| name)
+        if !robust_buffer_access {
+            return Some("robust buffer access");
+        }
+        if features12.timeline_semaphore != vk::TRUE {
+            return Some("timeline semaphores");
+        }
+        if features13.synchronization2 != vk::TRUE {
+            return Some("synchronization2");
+        }
+        if features13.dynamic_rendering != vk::TRUE {
+            return Some("dynamic rendering");
+        }
+        if !self.has(khr::push_descriptor::NAME) {
+            return Some("VK_KHR_push_descriptor");
+        }
+        if !subgroups || features13.compute_full_subgroups != vk::TRUE {
+            return Some("full subgroups with vote and arithmetic");
+        }
+        if self.limits.storage_buffers < MIN_STORAGE_BUFFERS {
+            return Some("16 storage buffers a shader");
+        }
+        None
     }
 
     pub(super) fn has(&self, extension: &CStr) -> bool {
@@ -339,7 +337,7 @@ impl Adapter {
         let named = |adapter: &&Self| match wanted {
             None => true,
             Some(wanted) => match wanted.parse::<usize>() {
-                Ok(index) if index < adapters.len() || index < 16 => adapter.index == index,
+                Ok(index) if index < adapters.len().max(ALWAYS_AN_INDEX) => adapter.index == index,
                 // A larger number is part of a name, such as 4090.
                 _ => adapter.name.to_lowercase().contains(&wanted.to_lowercase()),
             },
@@ -372,8 +370,6 @@ impl Adapter {
     }
 }
 
-const MIN_STORAGE_BUFFERS: u32 = 16;
-
 fn text(string: Option<&CStr>) -> String {
     string.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -381,14 +377,11 @@ fn text(string: Option<&CStr>) -> String {
 /// The largest device-local heap.
 pub(super) fn main_heap(memory: &vk::PhysicalDeviceMemoryProperties) -> usize {
     let heaps = memory.memory_heaps_as_slice().iter().enumerate();
-    heaps
-        .max_by_key(|(_, heap)| {
-            (
-                heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL),
-                heap.size,
-            )
-        })
-        .map_or(0, |(index, _)| index)
+    let largest = heaps.max_by_key(|(_, heap)| {
+        let device_local = heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL);
+        (device_local, heap.size)
+    });
+    largest.map_or(0, |(index, _)| index)
 }
 
 #[cfg(test)]
@@ -420,12 +413,8 @@ mod tests {
         ] {
             assert_eq!(Adapter::choose(adapters(), wanted).unwrap().index, index);
         }
-        assert!(
-            Adapter::choose(adapters(), Some("9"))
-                .unwrap_err()
-                .to_string()
-                .contains("1 (Iris)")
-        );
+        let error = Adapter::choose(adapters(), Some("9")).unwrap_err();
+        assert!(error.to_string().contains("1 (Iris)"));
     }
 
     #[test]
@@ -433,12 +422,8 @@ mod tests {
         let mut adapters = adapters();
         adapters[2].unusable = Some("it lacks dynamic rendering".into());
         assert_eq!(Adapter::choose(adapters.clone(), None).unwrap().index, 1);
-        assert!(
-            Adapter::choose(adapters, Some("2"))
-                .unwrap_err()
-                .to_string()
-                .contains("dynamic rendering")
-        );
+        let error = Adapter::choose(adapters, Some("2")).unwrap_err();
+        assert!(error.to_string().contains("dynamic rendering"));
     }
 
     #[test]
@@ -456,10 +441,8 @@ mod tests {
             family(2, false, false),
             family(8, false, true),
         ]);
-        assert_eq!(
-            (full.compute, full.families()),
-            (SecondQueue::ComputeFamily(2), vec![0, 2, 1])
-        );
+        assert_eq!(full.compute, SecondQueue::ComputeFamily(2));
+        assert_eq!(full.families(), [0, 2, 1]);
         assert_eq!(
             plan(&[family(2, true, true)]).compute,
             SecondQueue::GraphicsFamily

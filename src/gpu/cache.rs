@@ -14,9 +14,9 @@ use super::device::Gpu;
 use crate::files;
 
 /// A pipeline cache that outgrows this, as edited scenes add to it, starts again.
-const LARGEST_CACHE: usize = 32 << 20;
-/// Enough for every preset. The cache lives in host memory, which a long spell of editing would fill with one-offs.
-const CACHED_IN_ONE_RUN: u32 = 160;
+const MAX_CACHE_BYTES: usize = 32 << 20;
+/// In one run; enough for every preset. The cache lives in host memory, which a long spell of editing would fill with one-offs.
+const MAX_CACHED_PIPELINES: u32 = 160;
 
 /// A cache file opens with a checksum of its contents, the device, the driver and our version,
 /// so a stale or damaged one never reaches the driver.
@@ -38,8 +38,10 @@ impl CacheFile {
     fn read(&self) -> Option<Vec<u8>> {
         let bytes = std::fs::read(self.path.as_ref()?).ok()?;
         let (checksum, contents) = bytes.split_first_chunk()?;
-        (u64::from_le_bytes(*checksum) == xxh3_64_with_seed(contents, self.seed))
-            .then(|| contents.to_vec())
+        if u64::from_le_bytes(*checksum) != xxh3_64_with_seed(contents, self.seed) {
+            return None;
+        }
+        Some(contents.to_vec())
     }
 
     fn write(&self, contents: &[u8]) -> Result<PathBuf> {
@@ -47,14 +49,8 @@ impl CacheFile {
             .path
             .clone()
             .context("there is no home folder to keep a cache in")?;
-        files::write_whole(
-            &path,
-            &[
-                &xxh3_64_with_seed(contents, self.seed).to_le_bytes(),
-                contents,
-            ]
-            .concat(),
-        )?;
+        let checksum = xxh3_64_with_seed(contents, self.seed).to_le_bytes();
+        files::write_whole(&path, &[&checksum, contents].concat())?;
         Ok(path)
     }
 }
@@ -70,16 +66,12 @@ impl PipelineCache {
     pub fn load(gpu: &Gpu) -> Result<Self> {
         let data = CacheFile::new(&gpu.adapter, "pipelines")
             .read()
-            .filter(|data| data.len() < LARGEST_CACHE)
+            .filter(|data| data.len() < MAX_CACHE_BYTES)
             .unwrap_or_default();
         gpu.faults.check_allocation()?;
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(&data);
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
-        let raw = unsafe {
-            gpu.device.create_pipeline_cache(
-                &vk::PipelineCacheCreateInfo::default().initial_data(&data),
-                None,
-            )
-        }?;
+        let raw = unsafe { gpu.device.create_pipeline_cache(&info, None) }?;
         Ok(Self {
             raw,
             loaded_bytes: data.len(),
@@ -89,7 +81,7 @@ impl PipelineCache {
 
     /// The cache to build one more pipeline with, which may be none.
     pub fn for_one_more(&self) -> vk::PipelineCache {
-        if self.uses.fetch_add(1, Ordering::Relaxed) < CACHED_IN_ONE_RUN {
+        if self.uses.fetch_add(1, Ordering::Relaxed) < MAX_CACHED_PIPELINES {
             self.raw
         } else {
             vk::PipelineCache::null()
@@ -103,7 +95,9 @@ impl PipelineCache {
         }
         // SAFETY: the cache is alive.
         let data = unsafe { gpu.device.get_pipeline_cache_data(self.raw) };
-        if let Some(data) = data.ok().filter(|data| data.len() != self.loaded_bytes) {
+        if let Ok(data) = data
+            && data.len() != self.loaded_bytes
+        {
             let _ = CacheFile::new(&gpu.adapter, "pipelines").write(&data);
         }
     }
@@ -117,7 +111,7 @@ pub struct Tuning {
 
 impl Tuning {
     pub const CANDIDATES: [u32; 5] = [64, 128, 256, 512, 1024];
-    const UNTUNED: u32 = 128;
+    const DEFAULT_GROUP_SIZE: u32 = 128;
 
     pub(super) fn load(adapter: &Adapter) -> Self {
         let file = CacheFile::new(adapter, "tuning");
@@ -132,12 +126,11 @@ impl Tuning {
     }
 
     pub fn group(&self, kernel: &str) -> u32 {
-        self.groups
-            .lock()
-            .unwrap()
+        let groups = self.groups.lock().unwrap();
+        groups
             .get(kernel)
             .copied()
-            .unwrap_or(Self::UNTUNED)
+            .unwrap_or(Self::DEFAULT_GROUP_SIZE)
     }
 
     /// Holds for kernels that are built from now on.
@@ -146,8 +139,8 @@ impl Tuning {
     }
 
     pub fn save(&self) -> Result<PathBuf> {
-        self.file
-            .write(&serde_json::to_vec(&*self.groups.lock().unwrap())?)
+        let groups = self.groups.lock().unwrap();
+        self.file.write(&serde_json::to_vec(&*groups)?)
     }
 }
 

@@ -91,7 +91,7 @@ impl Gpu {
         let device = create_device(&instance, &adapter, presents, &options.faults)
             .with_context(|| format!("cannot open {}", adapter.name))?;
         let mut gpu = Self {
-            opened_in: instance.began.elapsed(),
+            opened_in: instance.started_at.elapsed(),
             tuning: Tuning::load(&adapter),
             faults: options.faults.clone(),
             queues: [None, None, None],
@@ -111,29 +111,31 @@ impl Gpu {
         };
         // From here on `drop` cleans up after a failure.
         let plan = gpu.adapter.queues;
-        let compute = match plan.compute {
-            SecondQueue::ComputeFamily(family) => Some((family, 0)),
-            SecondQueue::GraphicsFamily => Some((plan.graphics, 1)),
-            SecondQueue::None => None,
-        };
-        let places = [
-            Some((plan.graphics, 0)),
-            compute,
-            plan.transfer.map(|family| (family, 0)),
-        ];
-        for (id, place) in QueueId::ALL.into_iter().zip(places) {
-            if let Some((family, index)) = place {
-                gpu.queues[id as usize] = Some(Mutex::new(Queue::new(&gpu, id, family, index)?));
-            }
+        gpu.add_queue(QueueId::Graphics, plan.graphics, 0)?;
+        match plan.compute {
+            SecondQueue::ComputeFamily(family) => gpu.add_queue(QueueId::Compute, family, 0)?,
+            SecondQueue::GraphicsFamily => gpu.add_queue(QueueId::Compute, plan.graphics, 1)?,
+            SecondQueue::None => {}
+        }
+        if let Some(family) = plan.transfer {
+            gpu.add_queue(QueueId::Transfer, family, 0)?;
         }
         gpu.sampler = create_sampler(&gpu)?;
         gpu.pipeline_cache = PipelineCache::load(&gpu)?;
         Ok(Arc::new(gpu))
     }
 
+    fn add_queue(&mut self, id: QueueId, family: u32, index: u32) -> Result<()> {
+        let queue = Queue::new(self, id, family, index)?;
+        self.queues[id as usize] = Some(Mutex::new(queue));
+        Ok(())
+    }
+
     /// Names an object for RenderDoc, Nsight and validation messages.
     pub(super) fn name(&self, handle: impl vk::Handle, name: &str) {
-        if let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) {
+        if let Some(debug_utils) = &self.debug_utils
+            && let Ok(name) = CString::new(name)
+        {
             let info = vk::DebugUtilsObjectNameInfoEXT::default()
                 .object_handle(handle)
                 .object_name(&name);
@@ -153,7 +155,7 @@ impl Gpu {
 
     /// Destroys the retired objects that no queue uses any more. Never waits.
     pub fn collect_garbage(&self) -> Result<()> {
-        self.retire_staging(transfer::KEPT_FOR);
+        self.retire_staging(transfer::STAGING_LIFETIME);
         loop {
             let mut retired = self.retired.lock().unwrap();
             let Some(oldest) = retired.front() else {
@@ -173,9 +175,9 @@ impl Gpu {
     /// Waits for all submitted work, and frees all that is unused. Not for use in a steady frame.
     pub fn finish(&self) -> Result<()> {
         self.retire_staging(Duration::ZERO);
-        QueueId::ALL
-            .into_iter()
-            .try_for_each(|queue| self.wait(self.latest(queue)))?;
+        for queue in QueueId::ALL {
+            self.wait(self.latest(queue))?;
+        }
         self.collect_garbage()
     }
 }
@@ -191,10 +193,9 @@ impl Drop for Gpu {
         // SAFETY: the device is idle, and every resource is gone, since each owns an `Arc<Gpu>`.
         unsafe {
             self.staging.lock().unwrap().destroy(self);
-            self.queues
-                .iter()
-                .flatten()
-                .for_each(|queue| queue.lock().unwrap().destroy(&self.device));
+            for queue in self.queues.iter().flatten() {
+                queue.lock().unwrap().destroy(&self.device);
+            }
             self.device
                 .destroy_pipeline_cache(self.pipeline_cache.raw, None);
             self.device.destroy_sampler(self.sampler, None);
@@ -209,44 +210,35 @@ fn create_device(
     faults: &FaultInjection,
 ) -> Result<Device> {
     let plan = adapter.queues;
-    let queues: Vec<_> = (plan.families().into_iter())
-        .map(|family| {
-            let two = family == plan.graphics && plan.compute == SecondQueue::GraphicsFamily;
-            let priorities: &[f32] = if two { &[1.0, 1.0] } else { &[1.0] };
-            vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(family)
-                .queue_priorities(priorities)
-        })
-        .collect();
-    let extensions = [
-        (khr::push_descriptor::NAME, true),
-        (khr::swapchain::NAME, presents),
-        (
-            ext::calibrated_timestamps::NAME,
-            adapter.limits.calibrated_timestamps,
-        ),
-        (
-            ext::memory_budget::NAME,
-            adapter.has(ext::memory_budget::NAME),
-        ),
-        (
-            khr::portability_subset::NAME,
-            adapter.has(khr::portability_subset::NAME),
-        ),
-    ];
-    let extensions: Vec<_> = extensions
-        .iter()
-        .filter(|(_, wanted)| *wanted)
-        .map(|(name, _)| name.as_ptr())
-        .collect();
-    let wide = adapter.limits.atomics_64;
+    let mut queues = Vec::new();
+    for family in plan.families() {
+        let two = family == plan.graphics && plan.compute == SecondQueue::GraphicsFamily;
+        let priorities: &[f32] = if two { &[1.0, 1.0] } else { &[1.0] };
+        let info = vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(family)
+            .queue_priorities(priorities);
+        queues.push(info);
+    }
+    let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
+    if presents {
+        extensions.push(khr::swapchain::NAME.as_ptr());
+    }
+    if adapter.limits.calibrated_timestamps {
+        extensions.push(ext::calibrated_timestamps::NAME.as_ptr());
+    }
+    for optional in [ext::memory_budget::NAME, khr::portability_subset::NAME] {
+        if adapter.has(optional) {
+            extensions.push(optional.as_ptr());
+        }
+    }
+    let atomics_64 = adapter.limits.atomics_64;
     let features = vk::PhysicalDeviceFeatures::default()
         // Kernels do not check their buffer indices. This keeps a stray access within the buffer that it names.
         .robust_buffer_access(true)
-        .shader_int64(wide);
+        .shader_int64(atomics_64);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .timeline_semaphore(true)
-        .shader_buffer_int64_atomics(wide);
+        .shader_buffer_int64_atomics(atomics_64);
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default()
         .synchronization2(true)
         .dynamic_rendering(true)
@@ -259,9 +251,8 @@ fn create_device(
         .push_next(&mut v13);
     faults.check_allocation()?;
     // SAFETY: `Adapter` found every queue, extension and feature that `info` asks for.
-    Ok(Device(unsafe {
-        instance.raw.create_device(adapter.handle, &info, None)
-    }?))
+    let device = unsafe { instance.raw.create_device(adapter.handle, &info, None) }?;
+    Ok(Device(device))
 }
 
 /// The one sampler: bilinear, clamped to the edge.

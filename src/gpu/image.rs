@@ -88,18 +88,12 @@ impl Image {
         // SAFETY: `raw` is new and unbound, and the allocation meets its requirements.
         unsafe {
             let requirements = gpu.device.get_image_memory_requirements(raw);
-            let block = image.block.insert(gpu.allocate(
-                name,
-                Purpose::Images,
-                requirements,
-                MemoryLocation::GpuOnly,
-                false,
-            )?);
-            gpu.device.bind_image_memory(
-                raw,
-                block.allocation.memory(),
-                block.allocation.offset(),
-            )?;
+            let location = MemoryLocation::GpuOnly;
+            let linear = false;
+            let block = gpu.allocate(name, Purpose::Images, requirements, location, linear)?;
+            let allocation = &image.block.insert(block).allocation;
+            gpu.device
+                .bind_image_memory(raw, allocation.memory(), allocation.offset())?;
             image.view = create_view(gpu, raw, format)?;
         }
         gpu.name(raw, name);
@@ -121,23 +115,20 @@ pub(super) unsafe fn create_view(
     let info = vk::ImageViewCreateInfo::default()
         .image(image)
         .view_type(vk::ImageViewType::TYPE_2D)
-        .format(format);
+        .format(format)
+        .subresource_range(WHOLE_IMAGE);
     gpu.faults.check_allocation()?;
     // SAFETY: the caller's promise.
-    Ok(unsafe {
-        gpu.device
-            .create_image_view(&info.subresource_range(WHOLE_IMAGE), None)
-    }?)
+    Ok(unsafe { gpu.device.create_image_view(&info, None) }?)
 }
 
 /// A copy between tightly packed rows in a buffer and a rectangle of an image.
 pub(super) fn copy_region(corner: UVec2, size: UVec2) -> vk::BufferImageCopy {
+    let layers = vk::ImageSubresourceLayers::default()
+        .aspect_mask(vk::ImageAspectFlags::COLOR)
+        .layer_count(1);
     vk::BufferImageCopy::default()
-        .image_subresource(
-            vk::ImageSubresourceLayers::default()
-                .aspect_mask(vk::ImageAspectFlags::COLOR)
-                .layer_count(1),
-        )
+        .image_subresource(layers)
         .image_offset(vk::Offset3D {
             x: corner.x as i32,
             y: corner.y as i32,
@@ -152,14 +143,18 @@ pub(super) fn copy_region(corner: UVec2, size: UVec2) -> vk::BufferImageCopy {
 
 impl Drop for OwnedImage {
     fn drop(&mut self) {
-        let (raw, view, block) = (self.raw, self.view, self.block.take());
+        let raw = self.raw;
+        let view = self.view;
+        let block = self.block.take();
         self.gpu.retire(move |gpu| {
             // SAFETY: `retire` waits for all work that could use the image.
             unsafe {
                 gpu.device.destroy_image_view(view, None);
                 gpu.device.destroy_image(raw, None);
             }
-            block.into_iter().for_each(|block| gpu.free(block));
+            if let Some(block) = block {
+                gpu.free(block);
+            }
         });
     }
 }

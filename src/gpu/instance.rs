@@ -24,7 +24,7 @@ pub struct Instance {
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
     /// From before the loader was opened.
-    pub(super) began: Instant,
+    pub(super) started_at: Instant,
     messenger: vk::DebugUtilsMessengerEXT,
     pub(super) entry: ash::Entry,
 }
@@ -32,7 +32,7 @@ pub struct Instance {
 impl Instance {
     /// With a `display`, the instance can make surfaces on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Self> {
-        let began = Instant::now();
+        let started_at = Instant::now();
         // SAFETY: the loader's initialisers have no preconditions, and `entry` outlives the instance.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|_| anyhow!("the Vulkan loader was not found; {INSTALL_A_DRIVER}"))?;
@@ -40,7 +40,9 @@ impl Instance {
         let mut enabled: Vec<*const c_char> = Vec::new();
         let mut enable = |offered: &[vk::ExtensionProperties], name: &'static CStr| {
             let found = has_extension(offered, name);
-            enabled.extend(found.then_some(name.as_ptr()));
+            if found {
+                enabled.push(name.as_ptr());
+            }
             found
         };
         let has_debug_utils = enable(&offered, ext::debug_utils::NAME);
@@ -56,7 +58,8 @@ impl Instance {
             .application_info(&application)
             .flags(flags);
         let layers = [VALIDATION_LAYER.as_ptr()];
-        let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(switch_on);
+        let settings =
+            [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(enabled_setting);
         let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&[
             vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION,
@@ -78,31 +81,31 @@ impl Instance {
             }
         }
         if let Some(display) = display {
-            enabled.extend(
-                ash_window::enumerate_required_extensions(display)
-                    .context("unsupported window system")?,
-            );
+            let required = ash_window::enumerate_required_extensions(display)
+                .context("unsupported window system")?;
+            enabled.extend(required);
         }
 
+        let info = info.enabled_extension_names(&enabled);
         // SAFETY: everything that `info` points to lives until the call returns.
-        let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&enabled), None) }
-            .map_err(|error| {
+        let created = unsafe { entry.create_instance(&info, None) };
+        let raw = created.map_err(|error| {
             anyhow!("no usable Vulkan driver was found ({error:?}); {INSTALL_A_DRIVER}")
         })?;
         let mut instance = Self {
             raw,
             has_debug_utils,
-            began,
+            started_at,
             messenger: Default::default(),
             entry,
         };
         if validate {
-            instance.listen()?;
+            instance.create_messenger()?;
         }
         Ok(instance)
     }
 
-    fn listen(&mut self) -> Result<()> {
+    fn create_messenger(&mut self) -> Result<()> {
         use vk::{
             DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type,
         };
@@ -137,16 +140,17 @@ impl Drop for Instance {
     }
 }
 
-fn switch_on(setting: &'static CStr) -> vk::LayerSettingEXT<'static> {
+fn enabled_setting(setting: &'static CStr) -> vk::LayerSettingEXT<'static> {
     static TRUE: vk::Bool32 = vk::TRUE;
-    vk::LayerSettingEXT {
+    let setting_info = vk::LayerSettingEXT {
         value_count: 1,
         p_values: (&raw const TRUE).cast(),
         ..Default::default()
-    }
-    .layer_name(VALIDATION_LAYER)
-    .setting_name(setting)
-    .ty(vk::LayerSettingTypeEXT::BOOL32)
+    };
+    setting_info
+        .layer_name(VALIDATION_LAYER)
+        .setting_name(setting)
+        .ty(vk::LayerSettingTypeEXT::BOOL32)
 }
 
 fn extensions(entry: &ash::Entry, layer: Option<&CStr>) -> Result<Vec<vk::ExtensionProperties>> {
@@ -167,13 +171,12 @@ unsafe extern "system" fn print_message(
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     _user: *mut c_void,
 ) -> vk::Bool32 {
-    // SAFETY: the layer passes valid callback data, whose strings end in NUL.
-    let (id, message) = unsafe {
-        (
-            (*data).message_id_name_as_c_str(),
-            (*data).message_as_c_str(),
-        )
-    };
+    // SAFETY: the layer passes valid callback data.
+    let data = unsafe { &*data };
+    // SAFETY: the layer's strings end in NUL.
+    let id = unsafe { data.message_id_name_as_c_str() };
+    // SAFETY: the layer's strings end in NUL.
+    let message = unsafe { data.message_as_c_str() };
     // A loader older than the layer draws this by probing for functions that it does not know. It is not about our calls.
     if id == Some(c"WARNING-vkGetDeviceProcAddr-device") {
         return vk::FALSE;

@@ -15,6 +15,11 @@ use super::device::Gpu;
 use super::fault_injection::Override;
 use super::instance::Instance;
 
+/// The blocks that the allocator divides up. Anything larger gets memory of its own, which goes back to the
+/// driver when freed.
+const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
+const HOST_BLOCK_BYTES: u64 = 4 << 20;
+
 /// The account that an allocation is charged to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -37,14 +42,14 @@ impl Purpose {
     ];
 
     pub fn name(self) -> &'static str {
-        [
-            "state",
-            "solver",
-            "optional data",
-            "images",
-            "staging",
-            "other",
-        ][self as usize]
+        match self {
+            Self::State => "state",
+            Self::Solver => "solver",
+            Self::Optional => "optional data",
+            Self::Images => "images",
+            Self::Staging => "staging",
+            Self::Other => "other",
+        }
     }
 }
 
@@ -68,8 +73,7 @@ impl Memory {
             physical_device: adapter.handle,
             debug_settings: Default::default(),
             buffer_device_address: false,
-            // Anything larger gets memory of its own, which goes back to the driver when freed.
-            allocation_sizes: AllocationSizes::new(32 << 20, 4 << 20),
+            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
         })?;
         Ok(Self {
             allocator: Arc::new(Mutex::new(allocator)),
@@ -87,34 +91,15 @@ impl Gpu {
         location: MemoryLocation,
         linear: bool,
     ) -> Result<Block> {
-        let allocate = || {
-            self.faults.check_allocation()?;
-            if self
-                .faults
-                .value(Override::LargestAllocation)
-                .is_some_and(|largest| requirements.size > largest)
-            {
-                return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
-            }
-            let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-            let request = AllocationCreateDesc {
-                name,
-                requirements,
-                location,
-                linear,
-                allocation_scheme,
-            };
-            self.memory
-                .allocator
-                .lock()
-                .unwrap()
-                .allocate(&request)
-                .map_err(|error| match error {
-                    AllocationError::OutOfMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(),
-                    other => anyhow::Error::new(other),
-                })
+        let request = AllocationCreateDesc {
+            name,
+            requirements,
+            location,
+            linear,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
         };
-        let allocation = allocate()
+        let allocation = self
+            .call_allocator(&request)
             .with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
         self.memory.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
         Ok(Block {
@@ -123,13 +108,27 @@ impl Gpu {
         })
     }
 
+    /// Running out is reported as Vulkan's own error, which `is_out_of_memory` knows.
+    fn call_allocator(&self, request: &AllocationCreateDesc) -> Result<Allocation> {
+        self.faults.check_allocation()?;
+        if let Some(largest) = self.faults.value(Override::LargestAllocation)
+            && request.requirements.size > largest
+        {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
+        }
+        let mut allocator = self.memory.allocator.lock().unwrap();
+        match allocator.allocate(request) {
+            Ok(allocation) => Ok(allocation),
+            Err(AllocationError::OutOfMemory) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
+            Err(other) => Err(other.into()),
+        }
+    }
+
     pub(super) fn free(&self, block: Block) {
-        self.memory.used[block.purpose as usize]
-            .fetch_sub(block.allocation.size(), Ordering::Relaxed);
-        self.memory
-            .allocator
-            .lock()
-            .unwrap()
+        let used = &self.memory.used[block.purpose as usize];
+        used.fetch_sub(block.allocation.size(), Ordering::Relaxed);
+        let mut allocator = self.memory.allocator.lock().unwrap();
+        allocator
             .free(block.allocation)
             .expect("the block came from this allocator");
     }

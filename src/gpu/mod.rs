@@ -48,13 +48,11 @@ fn caused_by(error: &anyhow::Error, results: &[vk::Result]) -> bool {
 }
 
 pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
-    caused_by(
-        error,
-        &[
-            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-        ],
-    )
+    let results = [
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+    ];
+    caused_by(error, &results)
 }
 
 /// Whether the device is gone or has stopped answering, so that only a new one can carry on.

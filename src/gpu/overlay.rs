@@ -1,7 +1,7 @@
 //! egui over the picture.
 //!
 //! egui-ash-renderer draws the meshes, but its own texture uploads idle the queue, and every new glyph
-//! is an upload. So the textures are ours, updated in queue order, and lent to it as user textures.
+//! is an upload. So the textures are ours, updated in queue order, and registered with it as user textures.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,10 +18,13 @@ use vk::ImageLayout as Layout;
 use super::buffer::Buffer;
 use super::device::Gpu;
 use super::image::{Image, copy_region};
-use super::queue::{QueueId, Ticket};
+use super::queue::QueueId;
 use super::recorder::Recorder;
 use super::swapchain::{PRESENTS_IN_FLIGHT, Swapchain};
 use super::transfer::Download;
+
+/// The passes that [`Overlay::compose`] records.
+pub(super) const COMPOSE_PASSES: usize = 2;
 
 /// egui's meshes for one frame.
 pub struct OverlayFrame {
@@ -39,7 +42,8 @@ struct Texture {
     image: Image,
     /// Holds the texture's one descriptor set.
     pool: vk::DescriptorPool,
-    lent_as: TextureId,
+    /// Its id as one of the renderer's user textures.
+    renderer_id: TextureId,
 }
 
 pub struct Overlay {
@@ -53,7 +57,8 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new(swapchain: &Swapchain) -> Result<Self> {
-        let (gpu, format) = (swapchain.gpu().clone(), swapchain.format());
+        let gpu = swapchain.gpu().clone();
+        let format = swapchain.format();
         let mode = DynamicRendering {
             color_attachment_format: format,
             depth_attachment_format: None,
@@ -97,16 +102,22 @@ impl Overlay {
         let mut primitives = context.tessellate(shapes, pixels_per_point);
         let freed = std::mem::take(&mut changes.free);
         for (id, deltas) in std::mem::take(&mut changes.set) {
-            deltas.iter().try_for_each(|delta| self.update(id, delta))?;
+            for delta in deltas.iter() {
+                self.update(id, delta)?;
+            }
         }
-        freed.into_iter().for_each(|id| self.free(id));
-        primitives.retain_mut(|clipped| match &mut clipped.primitive {
-            Primitive::Mesh(mesh) => self
-                .textures
-                .get(&mesh.texture_id)
-                .map(|texture| mesh.texture_id = texture.lent_as)
-                .is_some(),
-            Primitive::Callback(_) => false,
+        for id in freed {
+            self.free(id);
+        }
+        primitives.retain_mut(|clipped| {
+            let Primitive::Mesh(mesh) = &mut clipped.primitive else {
+                return false;
+            };
+            let Some(texture) = self.textures.get(&mesh.texture_id) else {
+                return false;
+            };
+            mesh.texture_id = texture.renderer_id;
+            true
         });
         Ok(OverlayFrame {
             primitives,
@@ -116,10 +127,9 @@ impl Overlay {
 
     /// For a context that has been drawn by another overlay, since egui sends each texture only once.
     pub fn restore_font(&mut self, context: &egui::Context) -> Result<()> {
-        self.update(
-            TextureId::default(),
-            &ImageDelta::full(context.fonts(|fonts| fonts.image()), Default::default()),
-        )
+        let atlas = context.fonts(|fonts| fonts.image());
+        let delta = ImageDelta::full(atlas, Default::default());
+        self.update(TextureId::default(), &delta)
     }
 
     fn update(&mut self, id: TextureId, delta: &ImageDelta) -> Result<()> {
@@ -130,67 +140,63 @@ impl Overlay {
             let texture = self.create_texture(size)?;
             self.textures.insert(id, texture);
         }
-        let Some(Texture {
-            image: Image(image),
-            ..
-        }) = self.textures.get(&id)
-        else {
+        let Some(texture) = self.textures.get(&id) else {
             return Ok(());
         };
-        let region = copy_region(
-            delta.pos.unwrap_or_default().map(|at| at as u32).into(),
-            size,
-        );
-        let staging = self.gpu.stage(
-            &pixels
-                .pixels
-                .iter()
-                .flat_map(|pixel| pixel.to_array())
-                .collect::<Vec<_>>(),
-        )?;
-        let copied = self
-            .gpu
-            .submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
-                recorder.pass("ui textures", 0, |recorder| {
-                    let before = if image.is_first_use() {
-                        Layout::UNDEFINED
-                    } else {
-                        Layout::SHADER_READ_ONLY_OPTIMAL
-                    };
-                    recorder.transition(image.raw, before, Layout::TRANSFER_DST_OPTIMAL);
-                    // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
-                    unsafe {
-                        self.gpu.device.cmd_copy_buffer_to_image(
-                            recorder.commands,
-                            staging.raw,
-                            image.raw,
-                            Layout::TRANSFER_DST_OPTIMAL,
-                            &[region],
-                        )
-                    };
-                    recorder.transition(
-                        image.raw,
-                        Layout::TRANSFER_DST_OPTIMAL,
-                        Layout::SHADER_READ_ONLY_OPTIMAL,
-                    );
-                });
-                Ok(())
-            });
-        self.gpu
-            .return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
-        copied.map(drop)
+        let corner = delta.pos.unwrap_or_default().map(|at| at as u32);
+        let region = copy_region(corner.into(), size);
+        let bytes: Vec<u8> = pixels
+            .pixels
+            .iter()
+            .flat_map(|pixel| pixel.to_array())
+            .collect();
+        self.upload(&texture.image, region, &bytes)
+    }
+
+    fn upload(
+        &self,
+        Image(image): &Image,
+        region: vk::BufferImageCopy,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let gpu = &self.gpu;
+        let staging = gpu.stage(bytes)?;
+        let copy = |recorder: &Recorder| {
+            let before = if image.is_first_use() {
+                Layout::UNDEFINED
+            } else {
+                Layout::SHADER_READ_ONLY_OPTIMAL
+            };
+            let during = Layout::TRANSFER_DST_OPTIMAL;
+            recorder.transition(image.raw, before, during);
+            // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
+            unsafe {
+                gpu.device.cmd_copy_buffer_to_image(
+                    recorder.commands,
+                    staging.raw,
+                    image.raw,
+                    during,
+                    &[region],
+                )
+            };
+            recorder.transition(image.raw, during, Layout::SHADER_READ_ONLY_OPTIMAL);
+        };
+        let copied = gpu.submit_with(QueueId::Graphics, &[], None, 1, |recorder| {
+            recorder.pass("ui textures", 0, copy);
+            Ok(())
+        });
+        let last_use = copied.as_ref().copied().unwrap_or_default();
+        gpu.return_staging(staging, last_use);
+        copied?;
+        Ok(())
     }
 
     fn create_texture(&mut self, size: UVec2) -> Result<Texture> {
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        let image = Image::new(
-            &self.gpu,
-            "ui texture",
-            size,
-            vk::Format::R8G8B8A8_SRGB,
-            usage,
-        )?;
-        let (device, ty) = (&self.gpu.device, vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
+        let format = vk::Format::R8G8B8A8_SRGB;
+        let image = Image::new(&self.gpu, "ui texture", size, format, usage)?;
+        let device = &self.gpu.device;
+        let ty = vk::DescriptorType::COMBINED_IMAGE_SAMPLER;
         let sizes = [vk::DescriptorPoolSize {
             ty,
             descriptor_count: 1,
@@ -204,36 +210,35 @@ impl Overlay {
         self.gpu.faults.check_allocation()?;
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
-            let pool = device.create_descriptor_pool(
-                &vk::DescriptorPoolCreateInfo::default()
-                    .max_sets(1)
-                    .pool_sizes(&sizes),
-                None,
-            )?;
+            let info = vk::DescriptorPoolCreateInfo::default()
+                .max_sets(1)
+                .pool_sizes(&sizes);
+            let pool = device.create_descriptor_pool(&info, None)?;
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(pool)
                 .set_layouts(&layouts);
             let set = device
                 .allocate_descriptor_sets(&info)
                 .inspect_err(|_| device.destroy_descriptor_pool(pool, None))?[0];
-            device.update_descriptor_sets(
-                &[vk::WriteDescriptorSet::default()
-                    .dst_set(set)
-                    .descriptor_type(ty)
-                    .image_info(&images)],
-                &[],
-            );
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .descriptor_type(ty)
+                .image_info(&images);
+            device.update_descriptor_sets(&[write], &[]);
             Ok(Texture {
                 image,
                 pool,
-                lent_as: self.renderer.add_user_texture(set),
+                renderer_id: self.renderer.add_user_texture(set),
             })
         }
     }
 
     fn free(&mut self, id: TextureId) {
-        if let Some(Texture { pool, lent_as, .. }) = self.textures.remove(&id) {
-            self.renderer.remove_user_texture(lent_as);
+        if let Some(Texture {
+            pool, renderer_id, ..
+        }) = self.textures.remove(&id)
+        {
+            self.renderer.remove_user_texture(renderer_id);
             // SAFETY: `retire` waits for all work that could use the pool's set.
             self.gpu
                 .retire(move |gpu| unsafe { gpu.device.destroy_descriptor_pool(pool, None) });
@@ -249,8 +254,11 @@ impl Overlay {
         frame: &OverlayFrame,
     ) -> Result<()> {
         assert_eq!(picture.len(), target.size.element_product() as usize);
-        let (device, commands) = (&self.gpu.device, recorder.commands);
-        recorder.pass("copy to window", 8 * picture.len() as u64, |recorder| {
+        let device = &self.gpu.device;
+        let commands = recorder.commands;
+        // Each pixel is read and written.
+        let bytes_moved = (2 * size_of::<u32>() * picture.len()) as u64;
+        recorder.pass("copy to window", bytes_moved, |recorder| {
             recorder.transition(
                 target.image,
                 Layout::UNDEFINED,
@@ -312,27 +320,18 @@ impl Overlay {
     ) -> Result<Download<u32>> {
         use vk::ImageUsageFlags as Usage;
         let gpu = self.gpu.clone();
-        let Image(image) = Image::new(
-            &gpu,
-            "capture",
-            size,
-            self.format,
-            Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC,
-        )?;
+        let usage = Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC;
+        let Image(image) = Image::new(&gpu, "capture", size, self.format, usage)?;
         let pixels = Buffer::new(&gpu, "capture", super::Purpose::Images, picture.len())?;
         // This draw is outside the swapchain's count of the renderer's mesh buffers, so it runs alone.
         gpu.wait(gpu.latest(QueueId::Graphics))?;
-        let ticket = gpu.submit_with(QueueId::Graphics, &[], None, 2, |recorder| {
-            self.compose(
-                recorder,
-                picture,
-                &Target {
-                    image: image.raw,
-                    view: image.view,
-                    size,
-                },
-                frame,
-            )?;
+        let target = Target {
+            image: image.raw,
+            view: image.view,
+            size,
+        };
+        let ticket = gpu.submit_with(QueueId::Graphics, &[], None, COMPOSE_PASSES, |recorder| {
+            self.compose(recorder, picture, &target, frame)?;
             recorder.transition(
                 image.raw,
                 Layout::COLOR_ATTACHMENT_OPTIMAL,
@@ -360,12 +359,10 @@ impl Drop for Overlay {
     fn drop(&mut self) {
         // The renderer destroys its objects at once. A lost device counts as idle.
         let _ = self.gpu.finish();
-        self.textures
-            .keys()
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| self.free(id));
+        let ids: Vec<TextureId> = self.textures.keys().copied().collect();
+        for id in ids {
+            self.free(id);
+        }
         let set_layout = self.set_layout;
         // SAFETY: retired after the pools whose sets have this layout.
         self.gpu.retire(move |gpu| unsafe {

@@ -14,7 +14,7 @@ use super::op::Op;
 use super::recorder::{Pass, QUERIES, Recorder};
 
 /// Long work is cut into short submits, so a queue that finishes none in this time has hung.
-const PATIENCE: Duration = Duration::from_secs(60);
+const HANG_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum QueueId {
@@ -80,14 +80,14 @@ impl Ticket {
 
 /// A command buffer with its timestamps, reused once its submit is done.
 #[derive(Default)]
-struct Slot {
+struct CommandSlot {
     pool: vk::CommandPool,
     commands: vk::CommandBuffer,
     queries: Option<vk::QueryPool>,
 }
 
 struct Submitted {
-    slot: Slot,
+    slot: CommandSlot,
     value: u64,
     passes: Vec<Pass>,
     last_pass: &'static str,
@@ -104,12 +104,12 @@ pub(super) struct Queue {
     /// The timeline's value when last seen.
     finished: u64,
     in_flight: VecDeque<Submitted>,
-    idle: Vec<Slot>,
+    idle: Vec<CommandSlot>,
 }
 
 /// The binary semaphores around a submit that draws to a swapchain image.
 #[derive(Clone, Copy)]
-pub(super) struct Presenting {
+pub(super) struct PresentSemaphores {
     pub acquired: vk::Semaphore,
     pub drawn: vk::Semaphore,
 }
@@ -122,13 +122,10 @@ impl Queue {
         gpu.faults
             .check_allocation()
             .context("cannot create a queue's timeline")?;
-        // SAFETY: the device was made with this queue and with timeline semaphores.
-        let (raw, timeline) = unsafe {
-            (
-                gpu.device.get_device_queue(family, index),
-                gpu.device.create_semaphore(&info, None)?,
-            )
-        };
+        // SAFETY: the device was made with this queue.
+        let raw = unsafe { gpu.device.get_device_queue(family, index) };
+        // SAFETY: the device was made with timeline semaphores.
+        let timeline = unsafe { gpu.device.create_semaphore(&info, None) }?;
         gpu.name(timeline, &format!("{id:?} timeline"));
         Ok(Self {
             raw,
@@ -171,14 +168,16 @@ impl Queue {
     fn poll(&mut self, gpu: &Gpu) -> Result<()> {
         // SAFETY: the semaphore lives as long as the queue.
         self.finished = unsafe { gpu.device.get_semaphore_counter_value(self.timeline) }
-            .with_context(|| self.blame())?;
+            .with_context(|| self.describe_stop())?;
         while let Some(done) = self
             .in_flight
             .pop_front_if(|oldest| oldest.value <= self.finished)
         {
             let queries = done.slot.queries;
             self.idle.push(done.slot);
-            if let Some(queries) = queries.filter(|_| !done.passes.is_empty()) {
+            if let Some(queries) = queries
+                && !done.passes.is_empty()
+            {
                 let mut ticks = vec![0u64; done.passes.len() + 1];
                 // SAFETY: the submit wrote these queries and is done, so this does not wait.
                 unsafe {
@@ -199,44 +198,22 @@ impl Queue {
         Ok(())
     }
 
-    fn blame(&self) -> String {
-        let pass = self
-            .in_flight
-            .front()
-            .map_or("none", |oldest| oldest.last_pass);
-        format!(
-            "the GPU's {} queue stopped (last pass: {pass})",
-            format!("{:?}", self.id).to_lowercase()
-        )
+    fn describe_stop(&self) -> String {
+        let name = format!("{:?}", self.id).to_lowercase();
+        let pass = match self.in_flight.front() {
+            Some(oldest) => oldest.last_pass,
+            None => "none",
+        };
+        format!("the GPU's {name} queue stopped (last pass: {pass})")
     }
 
-    fn create_slot(&self, gpu: &Gpu) -> Result<Slot> {
-        let mut slot = Slot::default();
+    fn create_slot(&self, gpu: &Gpu) -> Result<CommandSlot> {
+        let mut slot = CommandSlot::default();
         let timed = self.id != QueueId::Transfer && gpu.adapter.limits.timestamp_bits > 0;
-        // SAFETY: the family is this queue's, and a half-made slot has not been used.
-        unsafe {
-            let mut create = || {
-                gpu.faults.check_allocation()?;
-                let info = vk::CommandPoolCreateInfo::default()
-                    .flags(vk::CommandPoolCreateFlags::TRANSIENT);
-                slot.pool = gpu
-                    .device
-                    .create_command_pool(&info.queue_family_index(self.family), None)?;
-                let info = vk::CommandBufferAllocateInfo::default()
-                    .command_pool(slot.pool)
-                    .command_buffer_count(1);
-                slot.commands = gpu.device.allocate_command_buffers(&info)?[0];
-                let info = vk::QueryPoolCreateInfo::default()
-                    .query_type(vk::QueryType::TIMESTAMP)
-                    .query_count(QUERIES);
-                slot.queries = timed
-                    .then(|| gpu.device.create_query_pool(&info, None))
-                    .transpose()?;
-                Ok::<_, vk::Result>(())
-            };
-            create()
-                .inspect_err(|_| slot.destroy(&gpu.device))
-                .context("cannot create a command buffer")?;
+        if let Err(error) = slot.create_objects(gpu, self.family, timed) {
+            // SAFETY: a half-made slot has not been used.
+            unsafe { slot.destroy(&gpu.device) };
+            return Err(error).context("cannot create a command buffer");
         }
         Ok(slot)
     }
@@ -246,16 +223,41 @@ impl Queue {
     pub unsafe fn destroy(&mut self, device: &ash::Device) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.idle
-                .iter()
-                .chain(self.in_flight.iter().map(|submitted| &submitted.slot))
-                .for_each(|slot| slot.destroy(device));
+            for slot in &self.idle {
+                slot.destroy(device);
+            }
+            for submitted in &self.in_flight {
+                submitted.slot.destroy(device);
+            }
             device.destroy_semaphore(self.timeline, None);
         }
     }
 }
 
-impl Slot {
+impl CommandSlot {
+    /// After a failure the slot holds what was made so far.
+    fn create_objects(&mut self, gpu: &Gpu, family: u32, timed: bool) -> Result<(), vk::Result> {
+        gpu.faults.check_allocation()?;
+        let info = vk::CommandPoolCreateInfo::default()
+            .flags(vk::CommandPoolCreateFlags::TRANSIENT)
+            .queue_family_index(family);
+        // SAFETY: the family is that of one of the device's queues.
+        self.pool = unsafe { gpu.device.create_command_pool(&info, None) }?;
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(self.pool)
+            .command_buffer_count(1);
+        // SAFETY: the pool was just made, and no other thread has it.
+        self.commands = unsafe { gpu.device.allocate_command_buffers(&info) }?[0];
+        if timed {
+            let info = vk::QueryPoolCreateInfo::default()
+                .query_type(vk::QueryType::TIMESTAMP)
+                .query_count(QUERIES);
+            // SAFETY: timestamp queries need no feature.
+            self.queries = Some(unsafe { gpu.device.create_query_pool(&info, None) }?);
+        }
+        Ok(())
+    }
+
     /// # Safety
     /// The slot must not be in flight.
     unsafe fn destroy(&self, device: &ash::Device) {
@@ -265,6 +267,14 @@ impl Slot {
             device.destroy_query_pool(self.queries.unwrap_or_default(), None);
         }
     }
+}
+
+/// A wait or a signal at all stages. A binary semaphore ignores `value`.
+fn semaphore_info(semaphore: vk::Semaphore, value: u64) -> vk::SemaphoreSubmitInfo<'static> {
+    vk::SemaphoreSubmitInfo::default()
+        .semaphore(semaphore)
+        .value(value)
+        .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
 }
 
 impl Gpu {
@@ -299,43 +309,45 @@ impl Gpu {
         })
     }
 
+    /// The latest of `waits` on each queue but `id`. The opening barrier orders a submit after its own
+    /// queue's work, so only other queues need a semaphore.
+    fn cross_queue_waits(&self, id: QueueId, waits: &[Ticket]) -> Vec<Ticket> {
+        let mut latest = Vec::new();
+        if self.faults.is_set(Override::NoWaits) {
+            return latest;
+        }
+        for other in QueueId::ALL {
+            let on_other = waits
+                .iter()
+                .filter(|wait| wait.queue == other && wait.value > 0);
+            if other != id
+                && let Some(wait) = on_other.max_by_key(|wait| wait.value)
+            {
+                latest.push(*wait);
+            }
+        }
+        latest
+    }
+
     /// `record` must not drop resources: that would take this queue's lock again.
     pub(super) fn submit_with(
         &self,
         id: QueueId,
         waits: &[Ticket],
-        presenting: Option<Presenting>,
-        most_passes: usize,
+        presenting: Option<PresentSemaphores>,
+        max_passes: usize,
         record: impl FnOnce(&mut Recorder) -> Result<()>,
     ) -> Result<Ticket> {
         for wait in waits {
             self.queue(wait.queue).check(*wait)?;
         }
         let id = self.queue_for(id);
-        let signal = |semaphore, value| {
-            vk::SemaphoreSubmitInfo::default()
-                .semaphore(semaphore)
-                .value(value)
-                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
-        };
-        // The opening barrier orders a submit after its own queue's work, so only other queues need a semaphore.
-        let others = QueueId::ALL
-            .into_iter()
-            .filter(|other| *other != id && !self.faults.is_set(Override::NoWaits));
-        let waited_for: Vec<Ticket> = others
-            .filter_map(|other| {
-                waits
-                    .iter()
-                    .filter(|wait| wait.queue == other && wait.value > 0)
-                    .max_by_key(|wait| wait.value)
-            })
-            .copied()
-            .collect();
-        let mut waits: Vec<_> = waited_for
-            .iter()
-            .map(|wait| signal(self.queue(wait.queue).timeline, wait.value))
-            .collect();
-        waits.extend(presenting.map(|presenting| signal(presenting.acquired, 0)));
+        let waited_for = self.cross_queue_waits(id, waits);
+        let mut wait_infos = Vec::new();
+        for wait in &waited_for {
+            let timeline = self.queue(wait.queue).timeline;
+            wait_infos.push(semaphore_info(timeline, wait.value));
+        }
         let detailed = self.timeline.lock().unwrap().detailed;
 
         let mut queue = self.queue(id);
@@ -348,8 +360,11 @@ impl Gpu {
         }
         let slot = queue.idle.last().expect("one was just made sure of");
         let value = queue.submitted + 1;
-        let mut signals = vec![signal(queue.timeline, value)];
-        signals.extend(presenting.map(|presenting| signal(presenting.drawn, 0)));
+        let mut signal_infos = vec![semaphore_info(queue.timeline, value)];
+        if let Some(presenting) = presenting {
+            wait_infos.push(semaphore_info(presenting.acquired, 0));
+            signal_infos.push(semaphore_info(presenting.drawn, 0));
+        }
         // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user. Every wait
         // was checked above, so its signal is already submitted.
         let (passes, last_pass) = unsafe {
@@ -359,30 +374,24 @@ impl Gpu {
                 .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
             self.device.begin_command_buffer(slot.commands, &once)?;
             let mut recorder =
-                Recorder::new(self, slot.commands, slot.queries, detailed, most_passes);
+                Recorder::new(self, slot.commands, slot.queries, detailed, max_passes);
             for _ in 0..self.injected_barriers(id) {
                 recorder.full_barrier();
             }
             record(&mut recorder)?;
-            let recorded = recorder.finish();
+            let (passes, last_pass) = recorder.finish();
             self.device.end_command_buffer(slot.commands)?;
             let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(slot.commands)];
             let info = vk::SubmitInfo2::default()
-                .wait_semaphore_infos(&waits)
-                .command_buffer_infos(&commands);
-            self.faults
-                .check_submit()
-                .and_then(|()| {
-                    self.device.queue_submit2(
-                        queue.raw,
-                        &[info.signal_semaphore_infos(&signals)],
-                        vk::Fence::null(),
-                    )
-                })
-                .with_context(|| {
-                    format!("the GPU took no more work (last pass: {})", recorded.1)
-                })?;
-            recorded
+                .wait_semaphore_infos(&wait_infos)
+                .command_buffer_infos(&commands)
+                .signal_semaphore_infos(&signal_infos);
+            let context = || format!("the GPU took no more work (last pass: {last_pass})");
+            self.faults.check_submit().with_context(context)?;
+            self.device
+                .queue_submit2(queue.raw, &[info], vk::Fence::null())
+                .with_context(context)?;
+            (passes, last_pass)
         };
         let slot = queue.idle.pop().expect("it was just used");
         queue.submitted = value;
@@ -417,22 +426,20 @@ impl Gpu {
 
     /// Blocks until the submit is done. Fails if its queue stops making progress.
     pub fn wait(&self, ticket: Ticket) -> Result<()> {
-        let blame = || self.queue(ticket.queue).blame();
-        self.faults.check(Fault::Timeout).with_context(blame)?;
+        let context = || self.queue(ticket.queue).describe_stop();
+        self.faults.check(Fault::Timeout).with_context(context)?;
         while !self.is_done(ticket)? {
             let queue = self.queue(ticket.queue);
-            // One submit at a time, each with its own patience. Another thread may have seen the last one finish.
-            let (timeline, next) = ([queue.timeline], [ticket.value.min(queue.finished + 1)]);
+            // One submit at a time, each with its own timeout. Another thread may have seen the last one finish.
+            let timeline = [queue.timeline];
+            let next = [ticket.value.min(queue.finished + 1)];
             drop(queue);
             let info = vk::SemaphoreWaitInfo::default()
                 .semaphores(&timeline)
                 .values(&next);
+            let timeout = HANG_TIMEOUT.as_nanos() as u64;
             // SAFETY: the semaphore lives as long as `self`.
-            unsafe {
-                self.device
-                    .wait_semaphores(&info, PATIENCE.as_nanos() as u64)
-            }
-            .with_context(blame)?;
+            unsafe { self.device.wait_semaphores(&info, timeout) }.with_context(context)?;
         }
         Ok(())
     }

@@ -15,11 +15,14 @@ use super::device::{Gpu, Options};
 use super::fault_injection::{Fault, Override};
 use super::image::create_view;
 use super::instance::Instance;
-use super::overlay::{Overlay, OverlayFrame, Target};
-use super::queue::{Presenting, QueueId, Ticket};
+use super::overlay::{COMPOSE_PASSES, Overlay, OverlayFrame, Target};
+use super::queue::{PresentSemaphores, QueueId, Ticket};
+use super::recorder::Recorder;
 
 /// Presents that may be under way at once.
 pub(super) const PRESENTS_IN_FLIGHT: usize = 3;
+/// Triple buffering, where the surface allows it.
+const WANTED_IMAGES: u32 = 3;
 /// A compositor may hold every image of a hidden window for ever.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_millis(100);
 
@@ -38,15 +41,19 @@ impl PresentMode {
     pub const ALL: [Self; 3] = [Self::Fifo, Self::Mailbox, Self::Immediate];
 
     pub fn name(self) -> &'static str {
-        ["fifo", "mailbox", "immediate"][self as usize]
+        match self {
+            Self::Fifo => "fifo",
+            Self::Mailbox => "mailbox",
+            Self::Immediate => "immediate",
+        }
     }
 
     fn raw(self) -> vk::PresentModeKHR {
-        [
-            vk::PresentModeKHR::FIFO,
-            vk::PresentModeKHR::MAILBOX,
-            vk::PresentModeKHR::IMMEDIATE,
-        ][self as usize]
+        match self {
+            Self::Fifo => vk::PresentModeKHR::FIFO,
+            Self::Mailbox => vk::PresentModeKHR::MAILBOX,
+            Self::Immediate => vk::PresentModeKHR::IMMEDIATE,
+        }
     }
 }
 
@@ -59,6 +66,14 @@ struct SwapImage {
     /// Signalled by the submit that draws the image, and waited for by its present. Nothing tells when
     /// a present has finished waiting except getting the same image again, so each image has its own.
     drawn: vk::Semaphore,
+}
+
+/// Signalled by acquire, and waited for by the submit that draws the image. Once that submit is done
+/// the wait is over and the semaphore is free.
+#[derive(Clone, Copy)]
+struct AcquireSemaphore {
+    raw: vk::Semaphore,
+    last_wait: Ticket,
 }
 
 /// An image to draw to. It must be presented.
@@ -79,16 +94,13 @@ pub struct Swapchain {
     size: UVec2,
     /// The window size and mode that the swapchain was made for; `None` when it must be made again.
     made_for: Option<(UVec2, PresentMode)>,
-    /// Signalled by acquire, and waited for by the submit whose ticket stands beside it. Once that
-    /// submit is done the wait is over and the semaphore is free. Oldest first.
-    acquires: VecDeque<(vk::Semaphore, Ticket)>,
+    /// Oldest first.
+    acquires: VecDeque<AcquireSemaphore>,
 }
 
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
-    let (display, window) = (
-        window.display_handle()?.as_raw(),
-        window.window_handle()?.as_raw(),
-    );
+    let display = window.display_handle()?.as_raw();
+    let window = window.window_handle()?.as_raw();
     // SAFETY: the instance has this display's extensions, and `Swapchain` keeps the window alive.
     unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, window, None) }
         .context("cannot draw to the window")
@@ -100,17 +112,17 @@ fn choose_format(
     offered: &[vk::SurfaceFormatKHR],
     prefer_srgb: bool,
 ) -> Option<vk::SurfaceFormatKHR> {
-    use vk::Format as F;
-    let mut wanted = [
-        F::B8G8R8A8_UNORM,
-        F::R8G8B8A8_UNORM,
-        F::B8G8R8A8_SRGB,
-        F::R8G8B8A8_SRGB,
-    ];
-    wanted.rotate_left(if prefer_srgb { 2 } else { 0 });
+    let unorm = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM];
+    let srgb = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
+    let wanted = if prefer_srgb {
+        [srgb, unorm]
+    } else {
+        [unorm, srgb]
+    };
     let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
     wanted
         .into_iter()
+        .flatten()
         .map(|format| vk::SurfaceFormatKHR {
             format,
             color_space,
@@ -129,37 +141,55 @@ fn choose_size(capabilities: &vk::SurfaceCapabilitiesKHR, window: UVec2) -> UVec
     }
 }
 
+fn choose_image_count(capabilities: &vk::SurfaceCapabilitiesKHR) -> u32 {
+    let wanted = capabilities.min_image_count.max(WANTED_IMAGES);
+    match capabilities.max_image_count {
+        // No limit.
+        0 => wanted,
+        max => wanted.min(max),
+    }
+}
+
+/// The lowest bit that is offered, which is `OPAQUE` if that is.
+fn choose_composite_alpha(capabilities: &vk::SurfaceCapabilitiesKHR) -> vk::CompositeAlphaFlagsKHR {
+    let offered = capabilities.supported_composite_alpha.as_raw();
+    vk::CompositeAlphaFlagsKHR::from_raw(1 << offered.trailing_zeros())
+}
+
+/// Like [`Adapter::choose`], among the devices that can present to the window.
+fn choose_adapter(
+    instance: &Instance,
+    window: &dyn Window,
+    wanted: Option<&str>,
+) -> Result<Adapter> {
+    let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
+    let mut adapters = Adapter::list(instance)?;
+    let probe = create_surface(instance, window)?;
+    for adapter in &mut adapters {
+        if adapter.unusable.is_some() {
+            continue;
+        }
+        let family = adapter.queues.graphics;
+        // SAFETY: the surface and the device come from one instance.
+        let presents =
+            unsafe { surfaces.get_physical_device_surface_support(adapter.handle, family, probe) };
+        if presents != Ok(true) || !adapter.has(khr::swapchain::NAME) {
+            adapter.unusable = Some("it cannot present to this display".into());
+        }
+    }
+    // SAFETY: no swapchain was made on it.
+    unsafe { surfaces.destroy_surface(probe, None) };
+    Adapter::choose(adapters, wanted)
+}
+
 impl Swapchain {
     /// Opens the best device that can show this window.
     pub fn new(window: Arc<dyn Window>, options: &Options) -> Result<Self> {
         let instance = Instance::new(options.validate, Some(window.display_handle()?.as_raw()))?;
         let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
-        let mut adapters = Adapter::list(&instance)?;
-        let probe = create_surface(&instance, &*window)?;
-        for adapter in adapters
-            .iter_mut()
-            .filter(|adapter| adapter.unusable.is_none())
-        {
-            // SAFETY: the surface and the device come from one instance.
-            let presents = unsafe {
-                surfaces.get_physical_device_surface_support(
-                    adapter.handle,
-                    adapter.queues.graphics,
-                    probe,
-                )
-            };
-            if presents != Ok(true) || !adapter.has(khr::swapchain::NAME) {
-                adapter.unusable = Some("it cannot present to this display".into());
-            }
-        }
-        // SAFETY: no swapchain was made on it.
-        unsafe { surfaces.destroy_surface(probe, None) };
-        let gpu = Gpu::new(
-            instance,
-            Adapter::choose(adapters, options.device.as_deref())?,
-            options,
-            true,
-        )?;
+        let adapter = choose_adapter(&instance, &*window, options.device.as_deref())?;
+        let presents = true;
+        let gpu = Gpu::new(instance, adapter, options, presents)?;
         let mut this = Self {
             swapchains: khr::swapchain::Device::new(&gpu.instance.raw, &gpu.device),
             surface: create_surface(&gpu.instance, &*window)?,
@@ -175,24 +205,26 @@ impl Swapchain {
             acquires: VecDeque::new(),
         };
         let physical = this.gpu.adapter.handle;
+        let surfaces = &this.surfaces;
         // SAFETY: the device supports the surface.
-        let (formats, modes) = unsafe {
-            (
-                this.surfaces
-                    .get_physical_device_surface_formats(physical, this.surface)?,
-                this.surfaces
-                    .get_physical_device_surface_present_modes(physical, this.surface)?,
-            )
-        };
-        this.format = choose_format(&formats, this.gpu.faults.is_set(Override::SrgbSwapchain))
+        let formats =
+            unsafe { surfaces.get_physical_device_surface_formats(physical, this.surface) }?;
+        // SAFETY: the device supports the surface.
+        let modes =
+            unsafe { surfaces.get_physical_device_surface_present_modes(physical, this.surface) }?;
+        let prefer_srgb = this.gpu.faults.is_set(Override::SrgbSwapchain);
+        this.format = choose_format(&formats, prefer_srgb)
             .context("the display offers no 8-bit colour format; set it to 24-bit colour")?;
         this.modes = PresentMode::ALL
             .into_iter()
             .filter(|mode| modes.contains(&mode.raw()))
             .collect();
         for _ in 0..PRESENTS_IN_FLIGHT {
-            this.acquires
-                .push_back((this.create_semaphore()?, Ticket::default()));
+            let raw = this.create_semaphore()?;
+            this.acquires.push_back(AcquireSemaphore {
+                raw,
+                last_wait: Ticket::default(),
+            });
         }
         Ok(this)
     }
@@ -240,22 +272,21 @@ impl Swapchain {
         if self.made_for != Some((window_size, mode)) {
             return Ok(None);
         }
-        let (semaphore, last_wait) = self.acquires[0];
-        self.gpu.wait(last_wait)?;
+        let semaphore = self.acquires[0];
+        self.gpu.wait(semaphore.last_wait)?;
         self.gpu.faults.check(Fault::SurfaceLost)?;
         self.gpu.faults.check(Fault::OutOfDate)?;
+        let timeout = ACQUIRE_TIMEOUT.as_nanos() as u64;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
-        match unsafe {
-            self.swapchains.acquire_next_image(
-                self.raw,
-                ACQUIRE_TIMEOUT.as_nanos() as u64,
-                semaphore,
-                vk::Fence::null(),
-            )
-        } {
+        let acquired = unsafe {
+            self.swapchains
+                .acquire_next_image(self.raw, timeout, semaphore.raw, vk::Fence::null())
+        };
+        match acquired {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
             // A suboptimal image is still an image: its present reports the same, and that recreates.
-            result => Ok(Some(Acquired { index: result?.0 })),
+            Ok((index, _suboptimal)) => Ok(Some(Acquired { index })),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -293,20 +324,9 @@ impl Swapchain {
             capabilities.supported_usage_flags.contains(usage),
             "the driver cannot copy to the window"
         );
-        let most = if capabilities.max_image_count == 0 {
-            u32::MAX
-        } else {
-            capabilities.max_image_count
-        };
-        // The lowest bit is `OPAQUE`, wherever that is offered.
-        let alpha = 1
-            << capabilities
-                .supported_composite_alpha
-                .as_raw()
-                .trailing_zeros();
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(self.surface)
-            .min_image_count(capabilities.min_image_count.max(3).min(most))
+            .min_image_count(choose_image_count(&capabilities))
             .image_format(self.format.format)
             .image_color_space(self.format.color_space)
             .image_extent(vk::Extent2D {
@@ -316,7 +336,7 @@ impl Swapchain {
             .image_array_layers(1)
             .image_usage(usage)
             .pre_transform(capabilities.current_transform)
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alpha))
+            .composite_alpha(choose_composite_alpha(&capabilities))
             .present_mode(mode.raw())
             .clipped(true)
             .old_swapchain(self.raw);
@@ -338,7 +358,8 @@ impl Swapchain {
             // SAFETY: a swapchain's images have memory and its format.
             image.view = unsafe { create_view(&self.gpu, raw, self.format.format) }?;
         }
-        (self.size, self.made_for) = (size, Some((window_size, mode)));
+        self.size = size;
+        self.made_for = Some((window_size, mode));
         Ok(())
     }
 
@@ -351,81 +372,80 @@ impl Swapchain {
         frame: &OverlayFrame,
     ) -> Result<()> {
         let SwapImage { raw, view, drawn } = self.images[image.index as usize];
-        let (acquired, _) = self.acquires[0];
+        let acquired = self.acquires[0].raw;
         let target = Target {
             image: raw,
             view,
             size: self.size,
         };
-        let ticket = self.gpu.submit_with(
-            QueueId::Graphics,
-            &[],
-            Some(Presenting { acquired, drawn }),
-            2,
-            |recorder| {
-                overlay.compose(recorder, picture, &target, frame)?;
-                recorder.transition(
-                    raw,
-                    vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
-                    vk::ImageLayout::PRESENT_SRC_KHR,
-                );
-                Ok(())
-            },
-        )?;
-        self.acquires[0].1 = ticket;
+        let semaphores = Some(PresentSemaphores { acquired, drawn });
+        let record = |recorder: &mut Recorder| {
+            overlay.compose(recorder, picture, &target, frame)?;
+            recorder.transition(
+                raw,
+                vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+                vk::ImageLayout::PRESENT_SRC_KHR,
+            );
+            Ok(())
+        };
+        let ticket =
+            self.gpu
+                .submit_with(QueueId::Graphics, &[], semaphores, COMPOSE_PASSES, record)?;
+        self.acquires[0].last_wait = ticket;
         self.acquires.rotate_left(1);
 
-        let (waits, swapchains, indices) = ([drawn], [self.raw], [image.index]);
+        let waits = [drawn];
+        let swapchains = [self.raw];
+        let indices = [image.index];
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&waits)
             .swapchains(&swapchains)
             .image_indices(&indices);
+        let queue = self.gpu.queue(QueueId::Graphics);
         // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
-        let suboptimal = unsafe {
-            self.swapchains
-                .queue_present(self.gpu.queue(QueueId::Graphics).raw, &info)
-        };
-        let planted = self.gpu.faults.check(Fault::Suboptimal).is_err();
-        if self.recover(suboptimal.map_err(Into::into))? == Some(true) || planted {
+        let presented = unsafe { self.swapchains.queue_present(queue.raw, &info) };
+        drop(queue);
+        let injected = self.gpu.faults.check(Fault::Suboptimal).is_err();
+        let suboptimal = self.recover(presented.map_err(Into::into))? == Some(true);
+        if suboptimal || injected {
             self.made_for = None;
         }
         Ok(())
     }
 
     fn destroy_swapchain(&mut self) {
-        // SAFETY: presents signal nothing, so only an idle queue shows that they are done with these objects.
-        // A lost device counts as idle.
+        let device = &self.gpu.device;
+        // Presents signal nothing, so only an idle queue shows that they are done with these objects.
+        let queue = self.gpu.queue(QueueId::Graphics);
+        // SAFETY: the queue is locked. A lost device counts as idle.
+        let _ = unsafe { device.queue_wait_idle(queue.raw) };
+        drop(queue);
+        let swapchain = std::mem::take(&mut self.raw);
+        // SAFETY: the queue that used them has gone idle.
         unsafe {
-            let _ = self
-                .gpu
-                .device
-                .queue_wait_idle(self.gpu.queue(QueueId::Graphics).raw);
             for image in self.images.drain(..) {
-                self.gpu.device.destroy_image_view(image.view, None);
-                self.gpu.device.destroy_semaphore(image.drawn, None);
+                device.destroy_image_view(image.view, None);
+                device.destroy_semaphore(image.drawn, None);
             }
-            self.swapchains
-                .destroy_swapchain(std::mem::take(&mut self.raw), None);
+            self.swapchains.destroy_swapchain(swapchain, None);
         }
     }
 
     fn destroy_surface(&mut self) {
         self.destroy_swapchain();
+        let surface = std::mem::take(&mut self.surface);
         // SAFETY: its swapchain is gone.
-        unsafe {
-            self.surfaces
-                .destroy_surface(std::mem::take(&mut self.surface), None)
-        };
+        unsafe { self.surfaces.destroy_surface(surface, None) };
     }
 }
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
         self.destroy_surface();
-        // SAFETY: the queue that waited for them is idle.
-        self.acquires.iter().for_each(|(semaphore, _)| unsafe {
-            self.gpu.device.destroy_semaphore(*semaphore, None)
-        });
+        for semaphore in &self.acquires {
+            // SAFETY: the queue that waited for it is idle.
+            unsafe { self.gpu.device.destroy_semaphore(semaphore.raw, None) };
+        }
     }
 }
 

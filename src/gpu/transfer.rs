@@ -16,37 +16,50 @@ use super::device::Gpu;
 use super::memory::Purpose;
 use super::queue::{QueueId, Ticket};
 
-/// Large uploads go in pieces of this size, so that host memory does not grow with them.
-const PIECE_BYTES: usize = 8 << 20;
-const PIECES_IN_FLIGHT: usize = 3;
-const KEPT_BUFFERS: usize = 8;
-/// One 8K screenshot takes 130 MB, which should not stay taken.
-pub(super) const KEPT_FOR: Duration = Duration::from_secs(2);
+/// Large uploads go in chunks of this size, so that host memory does not grow with them.
+const CHUNK_BYTES: usize = 8 << 20;
+const CHUNKS_IN_FLIGHT: usize = 3;
+const MAX_POOLED_BUFFERS: usize = 8;
+/// Sizes are rounded up to this, so that near ones share a buffer.
+const STAGING_GRANULARITY: u64 = 4096;
+/// How long an unused buffer stays in the pool. One 8K screenshot takes 130 MB, which should not stay taken.
+pub(super) const STAGING_LIFETIME: Duration = Duration::from_secs(2);
 
-/// Host-visible buffers that nobody holds, oldest first, each with the last submit that used it and when it came back.
+struct PooledBuffer {
+    buffer: RawBuffer,
+    last_use: Ticket,
+    returned_at: Instant,
+}
+
+/// Host-visible buffers that nobody holds.
 #[derive(Default)]
-pub(super) struct Staging(VecDeque<(RawBuffer, Ticket, Instant)>);
+pub(super) struct Staging {
+    /// Oldest first.
+    pool: VecDeque<PooledBuffer>,
+}
 
 impl Staging {
     /// # Safety
     /// The device must be idle.
     pub unsafe fn destroy(&mut self, gpu: &Gpu) {
-        // SAFETY: the caller's promise.
-        self.0
-            .drain(..)
-            .for_each(|(buffer, ..)| unsafe { buffer.destroy(gpu) });
+        for pooled in self.pool.drain(..) {
+            // SAFETY: the caller's promise.
+            unsafe { pooled.buffer.destroy(gpu) };
+        }
     }
 }
 
 impl Gpu {
     /// A host-visible buffer of at least `bytes` that no queue is using.
     fn borrow_staging(&self, bytes: usize) -> Result<RawBuffer> {
-        let bytes = (bytes as u64).next_multiple_of(4096);
+        let bytes = (bytes as u64).next_multiple_of(STAGING_GRANULARITY);
         let mut staging = self.staging.lock().unwrap();
-        for index in 0..staging.0.len() {
-            let (buffer, last_use, _) = &staging.0[index];
-            if (bytes..=2 * bytes).contains(&buffer.bytes) && self.is_done(*last_use)? {
-                return Ok(staging.0.remove(index).expect("the index is in range").0);
+        for index in 0..staging.pool.len() {
+            let pooled = &staging.pool[index];
+            let fits = (bytes..=2 * bytes).contains(&pooled.buffer.bytes);
+            if fits && self.is_done(pooled.last_use)? {
+                let pooled = staging.pool.remove(index).expect("the index is in range");
+                return Ok(pooled.buffer);
             }
         }
         // Cached host memory serves both directions well, and leaves the small device-local window alone.
@@ -61,36 +74,31 @@ impl Gpu {
 
     pub(super) fn return_staging(&self, buffer: RawBuffer, last_use: Ticket) {
         let mut staging = self.staging.lock().unwrap();
-        staging.0.push_back((buffer, last_use, Instant::now()));
-        if staging.0.len() > KEPT_BUFFERS {
-            staging
-                .0
-                .pop_front()
-                .expect("it is not empty")
-                .0
-                .retire(self);
+        staging.pool.push_back(PooledBuffer {
+            buffer,
+            last_use,
+            returned_at: Instant::now(),
+        });
+        if staging.pool.len() > MAX_POOLED_BUFFERS {
+            let oldest = staging.pool.pop_front().expect("it is not empty");
+            oldest.buffer.retire(self);
         }
     }
 
     pub(super) fn retire_staging(&self, unused_for: Duration) {
         let mut staging = self.staging.lock().unwrap();
-        while let Some((buffer, ..)) = staging
-            .0
-            .pop_front_if(|(.., since)| since.elapsed() >= unused_for)
-        {
-            buffer.retire(self);
+        let is_stale = |pooled: &mut PooledBuffer| pooled.returned_at.elapsed() >= unused_for;
+        while let Some(pooled) = staging.pool.pop_front_if(is_stale) {
+            pooled.buffer.retire(self);
         }
     }
 
     /// A staging buffer that starts with `bytes`. Hand it to `return_staging` after use.
     pub(super) fn stage(&self, bytes: &[u8]) -> Result<RawBuffer> {
         let mut staging = self.borrow_staging(bytes.len())?;
-        staging
-            .block
-            .allocation
-            .mapped_slice_mut()
-            .expect("staging is mapped")[..bytes.len()]
-            .copy_from_slice(bytes);
+        let allocation = &mut staging.block.allocation;
+        let mapped = allocation.mapped_slice_mut().expect("staging is mapped");
+        mapped[..bytes.len()].copy_from_slice(bytes);
         Ok(staging)
     }
 
@@ -102,10 +110,8 @@ impl Gpu {
         region: vk::BufferCopy,
         waits: &[Ticket],
     ) -> Result<Ticket> {
-        assert!(
-            region.src_offset + region.size <= from.bytes
-                && region.dst_offset + region.size <= to.bytes
-        );
+        assert!(region.src_offset + region.size <= from.bytes);
+        assert!(region.dst_offset + region.size <= to.bytes);
         self.submit_with(queue, waits, None, 1, |recorder| {
             recorder.pass("transfer", region.size, |recorder| {
                 // SAFETY: the region lies within both buffers, which outlive the submit call.
@@ -121,18 +127,17 @@ impl Gpu {
 
     /// Writes `data` to the start of a buffer that no queue is using. Readers wait for the ticket.
     pub fn upload<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<Ticket> {
-        let mut tickets = vec![Ticket::default(); PIECES_IN_FLIGHT];
-        for (index, piece) in bytemuck::cast_slice::<T, u8>(data)
-            .chunks(PIECE_BYTES)
-            .enumerate()
-        {
+        let mut tickets = vec![Ticket::default(); CHUNKS_IN_FLIGHT];
+        let bytes: &[u8] = bytemuck::cast_slice(data);
+        for (index, chunk) in bytes.chunks(CHUNK_BYTES).enumerate() {
             self.wait(tickets[index])?;
-            let staging = self.stage(piece)?;
+            let staging = self.stage(chunk)?;
             let region = vk::BufferCopy::default()
-                .dst_offset((index * PIECE_BYTES) as u64)
-                .size(piece.len() as u64);
+                .dst_offset((index * CHUNK_BYTES) as u64)
+                .size(chunk.len() as u64);
             let copied = self.copy(QueueId::Transfer, &staging, &buffer.owned, region, &[]);
-            self.return_staging(staging, *copied.as_ref().unwrap_or(&Ticket::default()));
+            let last_use = copied.as_ref().copied().unwrap_or_default();
+            self.return_staging(staging, last_use);
             tickets.push(copied?);
         }
         Ok(tickets[tickets.len() - 1])
@@ -165,10 +170,8 @@ impl Gpu {
 
     #[cfg(test)]
     pub fn read<T: Pod>(self: &Arc<Self>, buffer: &Buffer<T>, written: Ticket) -> Result<Vec<T>> {
-        Ok(self
-            .download(QueueId::Transfer, buffer, 0..buffer.len(), written)?
-            .wait()?
-            .to_vec())
+        let download = self.download(QueueId::Transfer, buffer, 0..buffer.len(), written)?;
+        Ok(download.wait()?.to_vec())
     }
 }
 
@@ -196,20 +199,15 @@ impl<T: Pod> Download<T> {
 
     pub fn wait(&self) -> Result<&[T]> {
         self.gpu.wait(self.ticket)?;
-        Ok(bytemuck::cast_slice(
-            &self
-                .staging()
-                .block
-                .allocation
-                .mapped_slice()
-                .expect("staging is mapped")[..self.bytes],
-        ))
+        let allocation = &self.staging().block.allocation;
+        let mapped = allocation.mapped_slice().expect("staging is mapped");
+        Ok(bytemuck::cast_slice(&mapped[..self.bytes]))
     }
 }
 
 impl<T> Drop for Download<T> {
     fn drop(&mut self) {
-        self.gpu
-            .return_staging(self.staging.take().expect("dropped once"), self.ticket);
+        let staging = self.staging.take().expect("dropped once");
+        self.gpu.return_staging(staging, self.ticket);
     }
 }
