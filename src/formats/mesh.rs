@@ -9,62 +9,71 @@ use super::scalar::Numbers;
 use super::text::quote;
 use super::{Input, Points, Problem};
 
-/// Cuts a convex polygon into a fan.
+/// The step of a low-discrepancy sequence in one dimension.
+const INVERSE_GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+
+/// Triangulates a convex polygon as a fan.
 pub(super) fn add_polygon(triangles: &mut Vec<[i64; 3]>, corners: &[i64]) {
-    triangles.extend(
-        corners
-            .windows(2)
-            .skip(1)
-            .map(|edge| [corners[0], edge[0], edge[1]]),
-    );
+    for edge in corners.windows(2).skip(1) {
+        triangles.push([corners[0], edge[0], edge[1]]);
+    }
+}
+
+/// A position, and then a colour if there are three more numbers.
+fn add_obj_vertex(vertices: &mut Builder, words: &[String]) -> Result<(), Problem> {
+    const PROBLEM: &str = "a vertex needs three finite numbers";
+    let mut numbers = Vec::new();
+    for word in words {
+        match word.parse::<f64>() {
+            Ok(number) if (number as f32).is_finite() => numbers.push(number),
+            _ => return Err(PROBLEM.into()),
+        }
+    }
+    let Some((position, rest)) = numbers.split_first_chunk() else {
+        return Err(PROBLEM.into());
+    };
+    vertices.push_position(DVec3::from_array(*position));
+    if let Some(color) = rest.first_chunk() {
+        vertices.set_color(vertices.len() - 1, DVec3::from_array(*color).as_vec3());
+    }
+    Ok(())
+}
+
+/// The vertex that a face's corner names. OBJ counts from 1, or back from the last of the `known` vertices.
+fn obj_vertex_index(corner: &str, known: i64) -> Result<i64, Problem> {
+    let index = corner.split('/').next().unwrap_or_default();
+    match index.parse::<i64>() {
+        Ok(index) if (1..=known).contains(&index) => Ok(index - 1),
+        Ok(index) if (-known..0).contains(&index) => Ok(known + index),
+        _ => Err(format!(
+            "the corner {} names none of the {known} vertices above",
+            quote(corner)
+        )),
+    }
 }
 
 pub(super) fn read_obj(input: Input<impl BufRead>, count: u32) -> Result<Points, Problem> {
     let mut file = Numbers::new(input);
-    let (mut vertices, mut triangles) = (Builder::default(), Vec::new());
+    let mut vertices = Builder::default();
+    let mut triangles = Vec::new();
     while let Some(words) = file.words()? {
-        let rest = words
-            .iter()
-            .skip(1)
-            .take_while(|word| !word.starts_with('#'));
-        match words.first().map(String::as_str) {
-            Some("v") => {
-                let number = |word: &String| {
-                    word.parse::<f64>()
-                        .ok()
-                        .filter(|number| (*number as f32).is_finite())
-                };
-                let numbers = rest
-                    .map(number)
-                    .collect::<Option<Vec<_>>>()
-                    .filter(|numbers| numbers.len() >= 3);
-                let numbers =
-                    numbers.ok_or_else(|| file.here("a vertex needs three finite numbers"))?;
-                vertices.push_position(DVec3::from_slice(&numbers));
-                if numbers.len() >= 6 {
-                    vertices.set_color(
-                        vertices.len() - 1,
-                        DVec3::from_slice(&numbers[3..]).as_vec3(),
-                    );
-                }
+        let Some((keyword, rest)) = words.split_first() else {
+            continue;
+        };
+        let comment = rest.iter().position(|word| word.starts_with('#'));
+        let arguments = &rest[..comment.unwrap_or(rest.len())];
+        match keyword.as_str() {
+            "v" => {
+                add_obj_vertex(&mut vertices, arguments).map_err(|problem| file.here(problem))?
             }
-            Some("f") => {
+            "f" => {
                 let known = vertices.len() as i64;
-                // Counted from 1, or back from the last vertex.
-                let corner = |word: &String| match word
-                    .split('/')
-                    .next()
-                    .and_then(|index| index.parse::<i64>().ok())
-                {
-                    Some(index) if index != 0 && (-known..=known).contains(&index) => {
-                        Ok(if index > 0 { index - 1 } else { known + index })
-                    }
-                    _ => Err(file.here(format!(
-                        "the corner {} names none of the {known} vertices above",
-                        quote(word)
-                    ))),
-                };
-                let corners = rest.map(corner).collect::<Result<Vec<_>, _>>()?;
+                let mut corners = Vec::new();
+                for word in arguments {
+                    let index =
+                        obj_vertex_index(word, known).map_err(|problem| file.here(problem))?;
+                    corners.push(index);
+                }
                 if corners.len() < 3 {
                     return Err(file.here("a face needs three corners; the file may be cut off"));
                 }
@@ -87,12 +96,12 @@ pub(super) fn sample(
     count: u32,
 ) -> Result<Points, Problem> {
     let known = vertices.len() as i64;
-    if let Some(wrong) = triangles
-        .as_flattened()
-        .iter()
-        .find(|corner| !(0..known).contains(corner))
-    {
-        return Err(format!("a face uses vertex {wrong}, and there are {known}"));
+    for corner in triangles.as_flattened() {
+        if !(0..known).contains(corner) {
+            return Err(format!(
+                "a face uses vertex {corner}, and there are {known}"
+            ));
+        }
     }
     let corners = |triangle: &[i64; 3]| triangle.map(|corner| vertices.position(corner as usize));
     let area = |triangle: &[i64; 3]| {
@@ -110,27 +119,18 @@ pub(super) fn sample(
         let share = area(triangle) / total * f64::from(count);
         while points.len() < count as usize && (points.len() as f64 + 0.5) < before + share {
             let number = points.len() as f64 + 0.5;
-            let (depth, across) = (
-                ((number - before) / share).sqrt(),
-                (number * 0.618_033_988_749_895).fract(),
-            );
-            let weights = [1.0 - depth, depth * (1.0 - across), depth * across];
-            points.push_position(
-                corners(triangle)
-                    .iter()
-                    .zip(weights)
-                    .map(|(corner, weight)| *corner * weight)
-                    .sum(),
-            );
+            let depth = ((number - before) / share).sqrt();
+            let across = (number * INVERSE_GOLDEN_RATIO).fract();
+            // Barycentric coordinates.
+            let u = 1.0 - depth;
+            let v = depth * (1.0 - across);
+            let w = depth * across;
+            let [a, b, c] = corners(triangle);
+            points.push_position([a * u, b * v, c * w].into_iter().sum());
             if vertices.colored {
-                points.set_color(
-                    points.len() - 1,
-                    triangle
-                        .iter()
-                        .zip(weights)
-                        .map(|(corner, weight)| vertices.color(*corner as usize) * weight as f32)
-                        .sum(),
-                );
+                let [a, b, c] = triangle.map(|corner| vertices.color(corner as usize));
+                let color = a * u as f32 + b * v as f32 + c * w as f32;
+                points.set_color(points.len() - 1, color);
             }
         }
         before += share;

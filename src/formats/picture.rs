@@ -13,6 +13,13 @@ use super::{Input, Points, Problem};
 use crate::files::Draft;
 
 const SCENE_KEY: &str = "Motefield scene";
+/// A pixel with at least this alpha gets points.
+const OPAQUE_ALPHA: u8 = 128;
+/// A pixel with every channel below this counts as black.
+const DARK_LEVEL: u8 = 48;
+/// The steps of the R2 low-discrepancy sequence.
+const R2_X: f64 = 0.754_877_666;
+const R2_Y: f64 = 0.569_840_291;
 
 /// Writes pixels with the scene that they show.
 pub fn write_png(
@@ -45,32 +52,27 @@ pub fn write_png(
 
 /// The scene that one of our PNGs carries.
 pub fn read_scene(path: &Path) -> Option<String> {
-    let reader = png::Decoder::new(Input::open(path).ok()?.reader)
-        .read_info()
-        .ok()?;
-    reader
-        .info()
-        .utf8_text
-        .iter()
-        .find(|chunk| chunk.keyword == SCENE_KEY && !chunk.compressed)?
-        .get_text()
-        .ok()
+    let file = Input::open(path).ok()?.reader;
+    let reader = png::Decoder::new(file).read_info().ok()?;
+    let mut chunks = reader.info().utf8_text.iter();
+    let chunk = chunks.find(|chunk| chunk.keyword == SCENE_KEY && !chunk.compressed)?;
+    chunk.get_text().ok()
+}
+
+fn decode(file: impl BufRead + Seek) -> image::ImageResult<RgbaImage> {
+    let mut decoder = image::ImageReader::new(file)
+        .with_guessed_format()?
+        .into_decoder()?;
+    image::Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut image = image::DynamicImage::from_decoder(decoder)?;
+    image.apply_orientation(orientation);
+    Ok(image.into_rgba8())
 }
 
 pub(super) fn read_points(file: impl BufRead + Seek, count: u32) -> Result<Points, Problem> {
-    let decode = || {
-        let mut decoder = image::ImageReader::new(file)
-            .with_guessed_format()?
-            .into_decoder()?;
-        image::Limits::default().reserve(decoder.total_bytes())?;
-        let orientation = decoder.orientation()?;
-        let mut image = image::DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation);
-        Ok(image.into_rgba8())
-    };
-    decode()
-        .map(|image| scatter(&image, count))
-        .map_err(|error: image::ImageError| format!("the picture cannot be read: {error}"))
+    let image = decode(file).map_err(|error| format!("the picture cannot be read: {error}"))?;
+    Ok(scatter(&image, count))
 }
 
 /// Spreads `count` points evenly over the opaque pixels, upright in the x-y plane with the longer side 2 long.
@@ -78,43 +80,36 @@ fn scatter(image: &RgbaImage, count: u32) -> Points {
     let opaque = || {
         image
             .enumerate_pixels()
-            .filter(|(.., pixel)| pixel[3] >= 128)
+            .filter(|(.., pixel)| pixel[3] >= OPAQUE_ALPHA)
     };
-    let each = f64::from(count) / opaque().count() as f64;
-    let (size, mut points) = (
-        DVec3::new(image.width().into(), image.height().into(), 0.0),
-        Builder::default(),
-    );
+    let per_pixel = f64::from(count) / opaque().count() as f64;
+    let size = DVec3::new(image.width().into(), image.height().into(), 0.0);
+    let mut points = Builder::default();
     // Black emits no light, so a logo that is all black becomes white.
-    let all_dark = opaque().all(|(.., pixel)| pixel.0[..3].iter().all(|channel| *channel < 48));
+    let all_dark =
+        opaque().all(|(.., pixel)| pixel.0[..3].iter().all(|channel| *channel < DARK_LEVEL));
     points.colors_are_bytes = true;
     for (index, (x, y, pixel)) in opaque().enumerate() {
         // With fewer points than pixels, a fixed stride would make stripes.
-        let dither = if each < 1.0 {
-            (f64::from(x) * 0.754_877_666 + f64::from(y) * 0.569_840_291).fract()
+        let dither = if per_pixel < 1.0 {
+            (f64::from(x) * R2_X + f64::from(y) * R2_Y).fract()
         } else {
-            (index as f64 * each).fract()
+            (index as f64 * per_pixel).fract()
         };
-        for _ in 0..((each + dither + 1e-9) as u32).min(count - points.len() as u32) {
+        let wanted = (per_pixel + dither + 1e-9) as u32;
+        let remaining = count - points.len() as u32;
+        let corner = DVec3::new(x.into(), y.into(), 0.0);
+        let color = if all_dark {
+            Vec3::splat(255.0)
+        } else {
+            Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())
+        };
+        for _ in 0..wanted.min(remaining) {
             let number = points.len() as f64;
-            let within = DVec3::new(
-                (number * 0.754_877_666).fract(),
-                (number * 0.569_840_291).fract(),
-                0.0,
-            );
-            points.push_position(
-                (DVec3::new(x.into(), y.into(), 0.0) + within - 0.5 * size)
-                    * DVec3::new(2.0, -2.0, 0.0)
-                    / size.max_element(),
-            );
-            points.set_color(
-                points.len() - 1,
-                if all_dark {
-                    Vec3::splat(255.0)
-                } else {
-                    Vec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into())
-                },
-            );
+            let within = DVec3::new((number * R2_X).fract(), (number * R2_Y).fract(), 0.0);
+            let from_center = corner + within - 0.5 * size;
+            points.push_position(from_center * DVec3::new(2.0, -2.0, 0.0) / size.max_element());
+            points.set_color(points.len() - 1, color);
         }
     }
     points.finish()
@@ -123,39 +118,52 @@ fn scatter(image: &RgbaImage, count: u32) -> Points {
 /// A line of text as uncoloured points.
 pub fn text_points(text: &str, count: u32) -> Points {
     const HEIGHT: f32 = 200.0;
+    const MAX_LETTERS: usize = 200;
     /// The font is light; thickening each stroke by this many pixels makes it read as a cloud.
     const BOLD: u32 = 9;
     let font = FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT)
         .expect("the embedded font is valid");
     let font = font.as_scaled(HEIGHT);
-    let (mut pen, mut previous, mut outlines) = (0.0, None, Vec::new());
-    for letter in text.chars().filter(|letter| !letter.is_control()).take(200) {
+    let mut pen = 0.0;
+    let mut previous = None;
+    let mut outlines = Vec::new();
+    let letters = text.chars().filter(|letter| !letter.is_control());
+    for letter in letters.take(MAX_LETTERS) {
         let id = font.glyph_id(letter);
-        pen += previous
-            .replace(id)
-            .map_or(0.0, |previous| font.kern(previous, id));
-        outlines
-            .extend(font.outline_glyph(id.with_scale_and_position(HEIGHT, (pen, font.ascent()))));
+        if let Some(previous) = previous {
+            pen += font.kern(previous, id);
+        }
+        previous = Some(id);
+        let glyph = id.with_scale_and_position(HEIGHT, (pen, font.ascent()));
+        if let Some(outline) = font.outline_glyph(glyph) {
+            outlines.push(outline);
+        }
         pen += font.h_advance(id) + 0.6 * BOLD as f32;
     }
     let mut image = RgbaImage::new(pen as u32 + 2 * BOLD, HEIGHT as u32 + BOLD);
     for outline in outlines {
         let corner = outline.px_bounds().min;
         outline.draw(|x, y, coverage| {
-            for spot in (0..BOLD * BOLD).filter(|_| coverage > 0.5) {
-                let at = (
-                    corner.x.max(0.0) as u32 + x + spot % BOLD,
-                    corner.y.max(0.0) as u32 + y + spot / BOLD,
-                );
-                image
-                    .get_pixel_mut_checked(at.0, at.1)
-                    .into_iter()
-                    .for_each(|pixel| pixel.0 = [255; 4]);
+            if coverage > 0.5 {
+                let left = corner.x.max(0.0) as u32 + x;
+                let top = corner.y.max(0.0) as u32 + y;
+                fill_square(&mut image, left, top, BOLD);
             }
         });
     }
     Points {
         colored: false,
         ..scatter(&image, count)
+    }
+}
+
+/// Paints the part of the square that lies within the image white.
+fn fill_square(image: &mut RgbaImage, left: u32, top: u32, side: u32) {
+    for y in top..top + side {
+        for x in left..left + side {
+            if let Some(pixel) = image.get_pixel_mut_checked(x, y) {
+                pixel.0 = [255; 4];
+            }
+        }
     }
 }

@@ -20,56 +20,68 @@ struct Element {
     properties: Vec<Property>,
 }
 
+#[derive(Default)]
+struct Header {
+    encoding: Option<Encoding>,
+    elements: Vec<Element>,
+}
+
+impl Header {
+    fn add_line(&mut self, words: &[&str]) -> Result<(), Problem> {
+        match *words {
+            [] | ["comment" | "obj_info" | "end_header", ..] => {}
+            ["format", "ascii", ..] => self.encoding = Some(Encoding::Text),
+            ["format", "binary_little_endian", ..] => self.encoding = Some(Encoding::LittleEndian),
+            ["format", "binary_big_endian", ..] => self.encoding = Some(Encoding::BigEndian),
+            ["property", "list", length, ty, name] => self.add_property(name, ty, Some(length))?,
+            ["property", ty, name] => self.add_property(name, ty, None)?,
+            ["element", name, number] => self.elements.push(Element {
+                name: name.to_lowercase(),
+                count: count(number)?,
+                properties: Vec::new(),
+            }),
+            _ => {
+                let line = quote(&words.join(" "));
+                return Err(format!("{line} is not a PLY header line"));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_property(&mut self, name: &str, ty: &str, length: Option<&str>) -> Result<(), Problem> {
+        let property = Property {
+            name: name.into(),
+            ty: Scalar::named(ty)?,
+            length: length.map(Scalar::named).transpose()?,
+        };
+        let Some(element) = self.elements.last_mut() else {
+            return Err("a property stands before any element".into());
+        };
+        element.properties.push(property);
+        Ok(())
+    }
+}
+
 fn read_header(file: &mut Numbers<impl BufRead>) -> Result<Vec<Element>, Problem> {
-    if !file
-        .words()?
-        .is_some_and(|words| words.len() == 1 && words[0].eq_ignore_ascii_case("ply"))
-    {
+    let first = file.words()?.unwrap_or_default();
+    if first.len() != 1 || !first[0].eq_ignore_ascii_case("ply") {
         return Err("line 1: a PLY file starts with `ply`".into());
     }
-    let (mut elements, mut encoding) = (Vec::<Element>::new(), None);
+    let mut header = Header::default();
     loop {
-        let words = file
-            .words()?
-            .ok_or_else(|| file.here("the file is cut off before `end_header`"))?;
-        let mut declare = |words: &[&str]| {
-            let mut add = |name: &str, ty, length: Option<&str>| {
-                let property = Property {
-                    name: name.into(),
-                    ty: Scalar::named(ty)?,
-                    length: length.map(Scalar::named).transpose()?,
-                };
-                elements
-                    .last_mut()
-                    .map(|element| element.properties.push(property))
-                    .ok_or_else(|| "a property stands before any element".to_owned())
-            };
-            match *words {
-                [] | ["comment" | "obj_info" | "end_header", ..] => {}
-                ["format", "ascii", ..] => encoding = Some(Encoding::Text),
-                ["format", "binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
-                ["format", "binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
-                ["property", "list", length, ty, name] => add(name, ty, Some(length))?,
-                ["property", ty, name] => add(name, ty, None)?,
-                ["element", name, number] => elements.push(Element {
-                    name: name.to_lowercase(),
-                    count: count(number)?,
-                    properties: Vec::new(),
-                }),
-                _ => {
-                    return Err(format!(
-                        "{} is not a PLY header line",
-                        quote(&words.join(" "))
-                    ));
-                }
-            }
-            Ok(())
+        let Some(words) = file.words()? else {
+            return Err(file.here("the file is cut off before `end_header`"));
         };
-        declare(&words.iter().map(String::as_str).collect::<Vec<_>>())
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        header
+            .add_line(&words)
             .map_err(|problem| file.here(problem))?;
-        if words.first().is_some_and(|word| word == "end_header") {
-            file.encoding = encoding.ok_or_else(|| file.here("the header has no `format`"))?;
-            return Ok(elements);
+        if words.first() == Some(&"end_header") {
+            let Some(encoding) = header.encoding else {
+                return Err(file.here("the header has no `format`"));
+            };
+            file.encoding = encoding;
+            return Ok(header.elements);
         }
     }
 }
@@ -81,7 +93,10 @@ fn read_item(
     mut take: impl FnMut(usize, f64),
 ) -> Result<(), Problem> {
     for (index, property) in element.properties.iter().enumerate() {
-        let length = property.length.map_or(Ok(1.0), |ty| file.next(ty))?;
+        let length = match property.length {
+            Some(ty) => file.next(ty)?,
+            None => 1.0,
+        };
         if length < 0.0 || length.fract() != 0.0 {
             return Err(file.here(format!("a list cannot have {length} entries")));
         }
@@ -90,6 +105,13 @@ fn read_item(
         }
     }
     file.end_line()
+}
+
+/// A property that is wanted from each binary record.
+struct Field {
+    offset: usize,
+    ty: Scalar,
+    role: usize,
 }
 
 fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<Builder, Problem> {
@@ -102,17 +124,16 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
         .iter()
         .any(|property| role(property) == Some(Role(Role::COLOR)) && property.ty == Scalar::U8);
     let mut row = PLAIN_ROW;
-    if file.encoding == Encoding::Text
-        || element
-            .properties
-            .iter()
-            .any(|property| property.length.is_some())
-    {
+    let has_lists = element
+        .properties
+        .iter()
+        .any(|property| property.length.is_some());
+    if file.encoding == Encoding::Text || has_lists {
         for _ in 0..element.count {
             read_item(file, element, |index, value| {
-                roles[index]
-                    .into_iter()
-                    .for_each(|Role(role)| row[role] = value)
+                if let Some(Role(role)) = roles[index] {
+                    row[role] = value;
+                }
             })?;
             builder.push(&row).map_err(|problem| file.here(problem))?;
         }
@@ -120,17 +141,23 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
     }
     // Records of one size are read whole, which is several times as fast.
     let mut size = 0;
-    let mut wanted = Vec::new();
+    let mut fields = Vec::new();
     for (property, role) in element.properties.iter().zip(roles) {
-        wanted.extend(role.map(|Role(role)| (size, property.ty, role)));
+        if let Some(Role(role)) = role {
+            fields.push(Field {
+                offset: size,
+                ty: property.ty,
+                role,
+            });
+        }
         size += property.ty.size();
     }
     let mut record = vec![0; size];
     for _ in 0..element.count {
         file.input.read_bytes(&mut record)?;
-        wanted.iter().for_each(|(offset, ty, role)| {
-            row[*role] = ty.decode(&record[*offset..], file.encoding)
-        });
+        for field in &fields {
+            row[field.role] = field.ty.decode(&record[field.offset..], file.encoding);
+        }
         builder.push(&row).map_err(|problem| file.here(problem))?;
     }
     Ok(builder)
@@ -138,21 +165,18 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
 
 pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Points, Problem> {
     let mut file = Numbers::new(input);
-    let (mut vertices, mut triangles, mut corners) = (Builder::default(), Vec::new(), Vec::new());
-    for element in read_header(&mut file)?
-        .iter()
-        .filter(|element| element.count > 0)
-    {
+    let mut vertices = Builder::default();
+    let mut triangles = Vec::new();
+    let mut corners = Vec::new();
+    let elements = read_header(&mut file)?;
+    for element in elements.iter().filter(|element| element.count > 0) {
         let least = element
             .properties
             .iter()
             .map(|property| file.least_bytes(property.length.unwrap_or(property.ty)))
             .sum();
-        file.input.check_claim(
-            element.count,
-            least,
-            &format!("of {}", quote(&element.name)),
-        )?;
+        let what = format!("of {}", quote(&element.name));
+        file.input.check_claim(element.count, least, &what)?;
         if element.name == "vertex" {
             vertices = read_vertices(&mut file, element)?;
             continue;
@@ -164,7 +188,9 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
         for _ in 0..element.count {
             corners.clear();
             read_item(&mut file, element, |index, value| {
-                corners.extend((Some(index) == corner_list).then_some(value as i64))
+                if Some(index) == corner_list {
+                    corners.push(value as i64);
+                }
             })?;
             mesh::add_polygon(&mut triangles, &corners);
         }
@@ -173,9 +199,8 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
     while file.encoding == Encoding::Text
         && let Some(words) = file.words()?
     {
-        if words
-            .first()
-            .is_some_and(|word| word.parse::<f64>().is_ok())
+        if let Some(word) = words.first()
+            && word.parse::<f64>().is_ok()
         {
             return Err(file.here("there are more rows than the header declares"));
         }

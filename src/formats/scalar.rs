@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use super::text::quote;
+use super::text::{BYTE_ORDER_MARK, quote};
 use super::{Input, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,12 @@ impl Scalar {
     }
 
     pub fn size(self) -> usize {
-        [1, 1, 2, 2, 4, 4, 8, 8, 4, 8][self as usize]
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
     }
 
     #[inline]
@@ -46,11 +51,11 @@ impl Scalar {
         macro_rules! decode {
             ($ty:ty) => {{
                 let bytes = *bytes.first_chunk().expect("the caller read enough");
-                (if encoding == Encoding::BigEndian {
-                    <$ty>::from_be_bytes(bytes)
+                if encoding == Encoding::BigEndian {
+                    <$ty>::from_be_bytes(bytes) as f64
                 } else {
-                    <$ty>::from_le_bytes(bytes)
-                }) as f64
+                    <$ty>::from_le_bytes(bytes) as f64
+                }
             }};
         }
         match self {
@@ -98,13 +103,12 @@ impl<R: BufRead> Numbers<R> {
         self.end_line()?;
         let more = self.input.read_line(&mut self.line)?;
         self.used = self.line.len();
-        Ok(more.then(|| {
-            String::from_utf8_lossy(&self.line)
-                .trim_start_matches('\u{feff}')
-                .split_whitespace()
-                .map(String::from)
-                .collect()
-        }))
+        if !more {
+            return Ok(None);
+        }
+        let line = String::from_utf8_lossy(&self.line);
+        let words = line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace();
+        Ok(Some(words.map(String::from).collect()))
     }
 
     pub fn end_line(&self) -> Result<(), Problem> {
@@ -127,6 +131,7 @@ impl<R: BufRead> Numbers<R> {
     /// The fewest bytes that one value can take.
     pub fn least_bytes(&self, ty: Scalar) -> u64 {
         if self.encoding == Encoding::Text {
+            // A digit and a space.
             2
         } else {
             ty.size() as u64

@@ -4,11 +4,17 @@ use std::borrow::Cow;
 use std::io::BufRead;
 
 use super::points::{Builder, PLAIN_ROW, Role};
-use super::text::{self, quote};
+use super::text::{self, BYTE_ORDER_MARK, quote};
 use super::{Input, Points, Problem};
 
 /// In order of trust. The last stands for any run of white space.
 const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
+/// What DOS programs leave at the end of a file.
+const END_OF_FILE_MARK: char = '\u{1a}';
+const MAX_TITLE_LINES: usize = 200;
+const X: Option<Role> = Some(Role(0));
+const Y: Option<Role> = Some(Role(1));
+const Z: Option<Role> = Some(Role(2));
 
 /// Splits a line, and takes the quotes and spaces off its fields.
 fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
@@ -39,36 +45,52 @@ fn comment(line: &str) -> Option<&str> {
     let text = ["#", "//", "%"]
         .iter()
         .find_map(|mark| line.strip_prefix(mark))?;
-    // A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment.
-    let is_row = |separator: &char| {
-        let mut fields = split(text, *separator);
-        let is_error = |cell: &str| {
-            cell.starts_with("N/A")
-                || cell.starts_with('#')
-                || cell.ends_with(['!', '?'])
-                || cell == "NV"
-        };
-        fields
-            .next()
-            .is_some_and(|cell| is_error(cell) && !cell.contains(' '))
-            && fields.filter(|field| number(field).is_some()).count() >= 2
+    if SEPARATORS
+        .iter()
+        .any(|separator| is_row_with_error(text, *separator))
+    {
+        return None;
+    }
+    Some(text)
+}
+
+/// A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment. `text` follows the `#`.
+fn is_row_with_error(text: &str, separator: char) -> bool {
+    let mut fields = split(text, separator);
+    let Some(cell) = fields.next() else {
+        return false;
     };
-    (!SEPARATORS.iter().any(is_row)).then_some(text)
+    let is_error = cell.starts_with("N/A")
+        || cell.starts_with('#')
+        || cell.ends_with(['!', '?'])
+        || cell == "NV";
+    is_error && !cell.contains(' ') && fields.filter(|field| is_number(field)).count() >= 2
 }
 
 fn is_blank(line: &str) -> bool {
     line.chars().all(|letter| {
-        letter.is_whitespace() || SEPARATORS.contains(&letter) || matches!(letter, '"' | '\u{1a}')
+        letter.is_whitespace()
+            || SEPARATORS.contains(&letter)
+            || matches!(letter, '"' | END_OF_FILE_MARK)
     })
 }
 
-/// A number, and the decimal mark that it showed.
-fn number(field: &str) -> Option<(f64, Option<char>)> {
-    if let Ok(number) = field.parse() {
-        return Some((
-            number,
-            field.bytes().any(|byte| byte == b'.').then_some('.'),
-        ));
+struct Number {
+    value: f64,
+    decimal_mark: Option<char>,
+}
+
+fn is_number(field: &str) -> bool {
+    parse_number(field).is_some()
+}
+
+fn parse_number(field: &str) -> Option<Number> {
+    if let Ok(value) = field.parse() {
+        let has_point = field.bytes().any(|byte| byte == b'.');
+        return Some(Number {
+            value,
+            decimal_mark: has_point.then_some('.'),
+        });
     }
     // A spreadsheet's minus, and Fortran's exponent.
     let field = field.replace('−', "-").replace(['d', 'D'], "e");
@@ -83,20 +105,27 @@ fn number(field: &str) -> Option<(f64, Option<char>)> {
     let mut groups = whole.split(|letter| {
         matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark
     });
-    let first = groups.next()?.to_owned();
-    let whole = groups.try_fold(first, |digits, group| {
-        (group.len() == 3).then(|| digits + group)
-    })?;
-    Some((
-        if mark.is_some() {
-            format!("{whole}.{fraction}")
-        } else {
-            whole
+    let mut digits = groups.next()?.to_owned();
+    for group in groups {
+        if group.len() != 3 {
+            return None;
         }
-        .parse()
-        .ok()?,
-        mark,
-    ))
+        digits += group;
+    }
+    if mark.is_some() {
+        digits.push('.');
+        digits += fraction;
+    }
+    Some(Number {
+        value: digits.parse().ok()?,
+        decimal_mark: mark,
+    })
+}
+
+/// Whether the last comma in a number could not be a thousands mark.
+fn is_surely_decimal_comma(field: &str) -> bool {
+    let decimals = field.rsplit(',').next().unwrap_or_default();
+    field.contains('.') || field.trim_start_matches('-').starts_with('0') || decimals.len() != 3
 }
 
 struct Layout {
@@ -107,41 +136,60 @@ struct Layout {
 
 impl Layout {
     fn from_header(line: &str) -> Option<Self> {
-        SEPARATORS.into_iter().find_map(|separator| {
+        for separator in SEPARATORS {
             // Split at spaces, a unit in brackets would pass for a column.
             let names = split(line, separator)
                 .filter(|name| separator != ' ' || !name.starts_with(['(', '[']));
             let roles: Vec<_> = names.map(Role::named).collect();
-            (roles.contains(&Some(Role(0))) && roles.contains(&Some(Role(1)))).then_some(Self {
-                separator,
-                roles,
-                has_header: true,
-            })
-        })
+            if roles.contains(&X) && roles.contains(&Y) {
+                return Some(Self {
+                    separator,
+                    roles,
+                    has_header: true,
+                });
+            }
+        }
+        None
     }
 
     fn from_numbers(line: &str) -> Option<Self> {
-        SEPARATORS.into_iter().find_map(|separator| {
+        for separator in SEPARATORS {
             let fields: Vec<_> = split(line.trim_end_matches(separator), separator).collect();
-            let roles = (0..fields.len())
-                .map(|index| (index < 3).then_some(Role(index)))
-                .collect();
-            (fields.len() >= 3 && fields.iter().all(|field| number(field).is_some())).then_some(
-                Self {
+            if fields.len() >= 3 && fields.iter().all(|field| is_number(field)) {
+                let mut roles = vec![X, Y, Z];
+                roles.resize(fields.len(), None);
+                return Some(Self {
                     separator,
                     roles,
                     has_header: false,
-                },
-            )
-        })
+                });
+            }
+        }
+        None
     }
+
+    /// Under a header, a row may end after the last column that is used.
+    fn required_columns(&self) -> usize {
+        if !self.has_header {
+            return self.roles.len();
+        }
+        let last_used = self.roles.iter().rposition(Option::is_some);
+        last_used.map_or(0, |last| last + 1)
+    }
+}
+
+/// A piece of the file, kept for a message.
+struct Excerpt {
+    text: String,
+    line: u64,
 }
 
 struct Table {
     layout: Layout,
     builder: Builder,
-    /// The first number that showed each decimal mark, point and comma, with its line.
-    marks: [Option<(String, u64)>; 2],
+    /// The first number that showed each decimal mark.
+    first_point: Option<Excerpt>,
+    first_comma: Option<Excerpt>,
     /// Whether some decimal comma could not have been a thousands mark.
     sure_of_commas: bool,
 }
@@ -151,13 +199,15 @@ impl Table {
         Ok(Self {
             builder: Builder::for_roles(&layout.roles, 0)?,
             layout,
-            marks: [None, None],
+            first_point: None,
+            first_comma: None,
             sure_of_commas: false,
         })
     }
 
     fn row(&mut self, line: &str, line_number: u64) -> Result<(), Problem> {
-        let (mut row, mut fields) = (PLAIN_ROW, 0);
+        let mut row = PLAIN_ROW;
+        let mut fields = 0;
         for (index, field) in split(line, self.layout.separator).enumerate() {
             fields = index + 1;
             let role = match self.layout.roles.get(index) {
@@ -176,36 +226,30 @@ impl Table {
                 _ => continue,
             };
             let name = Role::NAMES[role];
-            let Some((value, mark)) = number(field) else {
+            let Some(number) = parse_number(field) else {
                 return Err(if field.is_empty() {
                     format!("`{name}` is empty")
                 } else {
                     format!("`{name}` is {}, which is not a number", quote(field))
                 });
             };
-            row[role] = value;
-            if let Some(mark) = mark {
-                self.marks[usize::from(mark == ',')]
-                    .get_or_insert_with(|| (field.into(), line_number));
-                self.sure_of_commas |= mark == ','
-                    && (field.contains('.')
-                        || field.trim_start_matches('-').starts_with('0')
-                        || field
-                            .rsplit(',')
-                            .next()
-                            .is_some_and(|decimals| decimals.len() != 3));
+            row[role] = number.value;
+            let excerpt = || Excerpt {
+                text: field.into(),
+                line: line_number,
+            };
+            match number.decimal_mark {
+                Some(',') => {
+                    self.first_comma.get_or_insert_with(excerpt);
+                    self.sure_of_commas |= is_surely_decimal_comma(field);
+                }
+                Some(_) => {
+                    self.first_point.get_or_insert_with(excerpt);
+                }
+                None => {}
             }
         }
-        let needed = if self.layout.has_header {
-            self.layout
-                .roles
-                .iter()
-                .rposition(Option::is_some)
-                .map_or(0, |last| last + 1)
-        } else {
-            self.layout.roles.len()
-        };
-        if fields < needed {
+        if fields < self.layout.required_columns() {
             return Err(format!(
                 "it has {fields} of the {} columns; the file may be cut off",
                 self.layout.roles.len()
@@ -214,40 +258,53 @@ impl Table {
         self.builder.push(&row)
     }
 
+    fn check_decimal_marks(&self) -> Result<(), Problem> {
+        let Some(comma) = &self.first_comma else {
+            return Ok(());
+        };
+        if let Some(point) = &self.first_point {
+            return Err(format!(
+                "line {} has {} and line {} has {}, so the decimal mark is unclear; \
+                 save it without thousands marks",
+                point.line,
+                quote(&point.text),
+                comma.line,
+                quote(&comma.text)
+            ));
+        }
+        if !self.sure_of_commas && self.layout.separator != ';' {
+            return Err(format!(
+                "line {}: the comma in {} may mark decimals or thousands; use a decimal point",
+                comma.line,
+                quote(&comma.text)
+            ));
+        }
+        Ok(())
+    }
+
+    fn first_column_counts_rows(&self) -> bool {
+        let count = self.builder.len();
+        let x = |index| self.builder.position(index).x;
+        count > 1
+            && [0.0, 1.0].contains(&x(0))
+            && (1..count).all(|index| x(index) == x(index - 1) + 1.0)
+    }
+
     fn finish(self) -> Result<Points, Problem> {
-        match &self.marks {
-            [Some((point, at)), Some((comma, other))] => {
-                return Err(format!(
-                    "line {at} has {} and line {other} has {}, so the decimal mark is unclear; save it without thousands marks",
-                    quote(point),
-                    quote(comma)
-                ));
-            }
-            [None, Some((comma, at))] if !self.sure_of_commas && self.layout.separator != ';' => {
-                return Err(format!(
-                    "line {at}: the comma in {} may mark decimals or thousands; use a decimal point",
-                    quote(comma)
-                ));
-            }
-            _ => {}
+        self.check_decimal_marks()?;
+        let has_extra_columns = !self.layout.has_header && self.layout.roles.len() > 3;
+        if has_extra_columns && self.first_column_counts_rows() {
+            return Err("there is no header, and the first column counts the rows, so it may be an id or x; \
+                 add a header such as `id,x,y,z`".into());
         }
-        let extra = !self.layout.has_header && self.layout.roles.len() > 3;
-        let (count, first_column) = (self.builder.len(), |index| self.builder.position(index).x);
-        if extra
-            && count > 1
-            && [0.0, 1.0].contains(&first_column(0))
-            && (1..count).all(|index| first_column(index) == first_column(index - 1) + 1.0)
-        {
-            return Err("there is no header, and the first column counts the rows, so it may be an id or x; add a header such as `id,x,y,z`".into());
-        }
-        let note = match () {
-            _ if extra => Some(
+        let note = if has_extra_columns {
+            Some(
                 "it has no header, so the first three columns are x, y and z and the rest are ignored",
-            ),
-            _ if !self.layout.roles.contains(&Some(Role(2))) => {
-                Some("it has no `z` column, so z is 0")
-            }
-            _ => None,
+            )
+        } else if !self.layout.roles.contains(&Z) {
+            Some("it has no `z` column, so z is 0")
+        } else {
+            None
         };
         Ok(Points {
             note: note.map(String::from),
@@ -261,19 +318,18 @@ fn check_title(line: &str, layout: &Layout) -> Result<(), Problem> {
     let fields: Vec<_> = split(line, layout.separator)
         .filter(|field| !field.is_empty())
         .collect();
-    let numbers = fields
-        .iter()
-        .filter(|field| number(field).is_some())
-        .count();
+    let numbers = fields.iter().filter(|field| is_number(field)).count();
     if numbers >= 2 && 2 * numbers >= fields.len() {
         return Err(format!(
             "{} looks like a row, but does not fit the rows below it",
             quote(line)
         ));
-    } else if !layout.has_header
-        && fields.len() == layout.roles.len()
-        && (layout.separator != ' ' || fields.iter().all(|field| field.len() <= 4))
-    {
+    }
+    // Between spaces, only short words pass for the names of columns.
+    const MAX_NAME_BYTES: usize = 4;
+    let could_be_names =
+        layout.separator != ' ' || fields.iter().all(|field| field.len() <= MAX_NAME_BYTES);
+    if !layout.has_header && fields.len() == layout.roles.len() && could_be_names {
         return Err(format!(
             "the header {} names no x and y; name the columns x, y, z, and if need be vx, vy, vz and mass",
             quote(line)
@@ -295,76 +351,103 @@ pub(super) fn read(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
     read_lines(Input::new(text.as_bytes(), text.len() as u64))
 }
 
+struct Header {
+    layout: Layout,
+    commented: bool,
+    line: u64,
+}
+
+/// What stands above the first row.
+#[derive(Default)]
+struct Preamble {
+    /// The last header so far. A later one wins, since a title may speak of x and y too.
+    header: Option<Header>,
+    titles: Vec<Excerpt>,
+}
+
+impl Preamble {
+    /// Takes the next line. If that is the first row, returns the empty table that it belongs in.
+    fn add_line(&mut self, text: &str, line: u64) -> Result<Option<Table>, Problem> {
+        let comment = comment(text);
+        let commented = comment.is_some();
+        if let Some(layout) = Layout::from_header(comment.unwrap_or(text)) {
+            if !commented || self.header.as_ref().is_none_or(|header| header.commented) {
+                self.header = Some(Header {
+                    layout,
+                    commented,
+                    line,
+                });
+            }
+            return Ok(None);
+        }
+        if commented {
+            return Ok(None);
+        }
+        let (layout, layout_line) = match (self.header.take(), Layout::from_numbers(text)) {
+            (Some(header), None) => (header.layout, header.line),
+            (Some(header), Some(_)) if !header.commented => (header.layout, header.line),
+            // A commented header counts only if it fits the rows.
+            (Some(mut header), Some(rows)) if header.layout.roles.len() == rows.roles.len() => {
+                header.layout.separator = rows.separator;
+                (header.layout, header.line)
+            }
+            (_, Some(rows)) => (rows, line),
+            (None, None) => {
+                self.titles.push(Excerpt {
+                    text: text.into(),
+                    line,
+                });
+                return Ok(None);
+            }
+        };
+        for title in &self.titles {
+            check_title(&title.text, &layout)
+                .map_err(|problem| format!("line {}: {problem}", title.line))?;
+        }
+        let table =
+            Table::new(layout).map_err(|problem| format!("line {layout_line}: {problem}"))?;
+        Ok(Some(table))
+    }
+}
+
 fn read_lines(mut input: Input<impl BufRead>) -> Result<Points, Problem> {
-    const MOST_TITLE_LINES: usize = 200;
-    let (mut bytes, mut titles) = (Vec::new(), Vec::new());
-    // The last header so far. A later one wins, since a title may speak of x and y too.
-    let mut header: Option<(Layout, bool, u64)> = None;
-    let mut table: Option<Table> = None;
-    while input.read_line(&mut bytes)? {
-        let line = std::str::from_utf8(&bytes)
-            .map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
+    let mut bytes = Vec::new();
+    let mut preamble = Preamble::default();
+    let mut table = None;
+    while preamble.titles.len() <= MAX_TITLE_LINES && input.read_line(&mut bytes)? {
+        let line = match std::str::from_utf8(&bytes) {
+            Ok(line) => Cow::Borrowed(line),
+            Err(_) => String::from_utf8_lossy(&bytes),
+        };
         let line = line
-            .trim_start_matches('\u{feff}')
+            .trim_start_matches(BYTE_ORDER_MARK)
             .trim_end_matches(['\r', '\n']);
         if is_blank(line) {
             continue;
         }
         if table.is_none() {
-            if let Some(layout) = Layout::from_header(comment(line).unwrap_or(line)) {
-                if comment(line).is_none()
-                    || header.as_ref().is_none_or(|(_, commented, _)| *commented)
-                {
-                    header = Some((layout, comment(line).is_some(), input.line));
-                }
-                continue;
-            }
-            let numbers = Layout::from_numbers(line);
-            let (layout, at) = match (header.take(), numbers) {
-                (kept, _) if comment(line).is_some() => {
-                    header = kept;
-                    continue;
-                }
-                // A commented header counts only if it fits the rows.
-                (Some((layout, true, at)), Some(rows))
-                    if layout.roles.len() == rows.roles.len() =>
-                {
-                    (
-                        Layout {
-                            separator: rows.separator,
-                            ..layout
-                        },
-                        at,
-                    )
-                }
-                (Some((layout, commented, at)), rows) if !commented || rows.is_none() => {
-                    (layout, at)
-                }
-                (_, Some(rows)) => (rows, input.line),
-                _ if titles.len() < MOST_TITLE_LINES => {
-                    titles.push((line.to_owned(), input.line));
-                    continue;
-                }
-                _ => break,
-            };
-            for (title, at) in &titles {
-                check_title(title, &layout).map_err(|problem| format!("line {at}: {problem}"))?;
-            }
-            table = Some(Table::new(layout).map_err(|problem| format!("line {at}: {problem}"))?);
+            table = preamble.add_line(line, input.line)?;
         }
-        let table = table.as_mut().expect("it was just made");
-        if comment(line).is_none() {
+        if let Some(table) = &mut table
+            && comment(line).is_none()
+        {
             table
                 .row(line, input.line)
                 .map_err(|problem| input.at_line(problem))?;
         }
     }
-    match (table, titles.first()) {
-        (Some(table), _) => table.finish(),
-        (None, Some((line, at))) if header.is_none() => Err(format!(
-            "line {at}: {} is neither a header with x and y nor a row of three numbers; points come as CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG",
-            quote(line)
-        )),
-        _ => Ok(Points::default()),
+    if let Some(table) = table {
+        return table.finish();
     }
+    if preamble.header.is_none()
+        && let Some(title) = preamble.titles.first()
+    {
+        return Err(format!(
+            "line {}: {} is neither a header with x and y nor a row of three numbers; \
+             points come as CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG",
+            title.line,
+            quote(&title.text)
+        ));
+    }
+    Ok(Points::default())
 }

@@ -42,35 +42,34 @@ pub struct Video {
 
 impl Video {
     pub fn start(path: &Path, size: UVec2, fps: f64, blue_first: bool) -> Result<Self> {
-        let (draft, log) = (Draft::new(path)?, tempfile::tempfile()?);
+        let draft = Draft::new(path)?;
+        let log = tempfile::tempfile()?;
         let mut output = std::ffi::OsString::from("file:");
         output.push(draft.path());
+        let pixel_format = if blue_first { "bgr0" } else { "rgb0" };
+        let encoding = encoding(path).context("not a video's name")?;
         let mut command = Command::new("ffmpeg");
         command
-            .args([
-                "-v",
-                "error",
-                "-y",
-                "-f",
-                "rawvideo",
-                "-pixel_format",
-                if blue_first { "bgr0" } else { "rgb0" },
-            ])
-            .args([
-                "-video_size",
-                &format!("{}x{}", size.x, size.y),
-                "-framerate",
-                &fps.to_string(),
-                "-i",
-                "pipe:0",
-            ])
-            .args(encoding(path).context("not a video's name")?.split(' '))
-            .arg(output);
+            .args(["-v", "error", "-y"])
+            .args(["-f", "rawvideo"])
+            .args(["-pixel_format", pixel_format])
+            .args(["-video_size", &format!("{}x{}", size.x, size.y)])
+            .args(["-framerate", &fps.to_string()])
+            .args(["-i", "pipe:0"])
+            .args(encoding.split(' '))
+            .arg(output)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(log.try_clone()?);
         // Ctrl-C is ours to handle: ffmpeg stops when its input ends.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let ffmpeg = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone()?).spawn().map_err(|error| {
-            anyhow!("video needs ffmpeg, which did not start ({}); install it (on Debian or Ubuntu: `sudo apt install ffmpeg`), or write PNGs to dir/%05d.png", error.kind())
+        let ffmpeg = command.spawn().map_err(|error| {
+            anyhow!(
+                "video needs ffmpeg, which did not start ({}); install it (on Debian or Ubuntu: \
+                 `sudo apt install ffmpeg`), or write PNGs to dir/%05d.png",
+                error.kind()
+            )
         })?;
         Ok(Self {
             ffmpeg,
@@ -80,12 +79,8 @@ impl Video {
     }
 
     pub fn write(&mut self, pixels: &[u32]) -> Result<()> {
-        let written = self
-            .ffmpeg
-            .stdin
-            .as_mut()
-            .expect("it is piped")
-            .write_all(bytemuck::cast_slice(pixels));
+        let input = self.ffmpeg.stdin.as_mut().expect("it is piped");
+        let written = input.write_all(bytemuck::cast_slice(pixels));
         written.map_err(|_| self.failure())
     }
 
@@ -99,17 +94,18 @@ impl Video {
 
     fn failure(&mut self) -> anyhow::Error {
         let mut log = String::new();
-        let _ = self
-            .ffmpeg
-            .wait()
-            .and_then(|_| self.log.rewind())
-            .and_then(|()| self.log.read_to_string(&mut log));
+        // The failure is reported even if its log cannot be read.
+        if self.ffmpeg.wait().is_ok() && self.log.rewind().is_ok() {
+            let _ = self.log.read_to_string(&mut log);
+        }
         anyhow!("ffmpeg failed: {}", log.trim())
     }
 }
 
 impl Drop for Video {
     fn drop(&mut self) {
-        let _ = self.ffmpeg.kill().and_then(|()| self.ffmpeg.wait());
+        if self.ffmpeg.kill().is_ok() {
+            let _ = self.ffmpeg.wait();
+        }
     }
 }

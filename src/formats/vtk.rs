@@ -9,13 +9,26 @@ use super::scalar::{Encoding, Numbers, Scalar, count};
 use super::text::quote;
 use super::{Input, Points, Problem};
 
+const POINT_DATASETS: [&str; 3] = ["polydata", "unstructured_grid", "structured_grid"];
+const CELL_SECTIONS: [&str; 5] = ["vertices", "lines", "polygons", "triangle_strips", "cells"];
+/// The role of x, which y and z follow.
+const POSITION: usize = 0;
+
+/// Since version 5, cells are two named arrays.
+#[derive(Clone, Copy)]
+struct CellLengths {
+    offsets: u64,
+    connectivity: u64,
+}
+
 struct Reader<R> {
     file: Numbers<R>,
     points: Builder,
-    /// The tuples in each attribute from here on, and whether they belong to the points.
-    attributes: (u64, bool),
-    /// Since version 5, cells are two named arrays, whose lengths are these.
-    cells: Option<[u64; 2]>,
+    /// The tuples in each attribute from here on.
+    attribute_tuples: u64,
+    /// Whether those attributes belong to the points, and not to the cells.
+    in_point_data: bool,
+    cells: Option<CellLengths>,
     has_named_cells: bool,
 }
 
@@ -34,12 +47,14 @@ pub(super) fn read(input: Input<impl BufRead>) -> Result<Points, Problem> {
     let mut reader = Reader {
         file,
         points: Builder::default(),
-        attributes: (0, false),
+        attribute_tuples: 0,
+        in_point_data: false,
         cells: None,
         has_named_cells,
     };
     while let Some(words) = reader.next_words()? {
-        reader.section(&words.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        reader.section(&words)?;
     }
     Ok(reader.points.finish())
 }
@@ -69,19 +84,15 @@ impl<R: BufRead> Reader<R> {
         let count = |word: &str| count(word).map_err(|problem| format!("{place}{problem}"));
         let scalar =
             |word: &str| Scalar::named(word).map_err(|problem| format!("{place}{problem}"));
-        let (tuples, _) = self.attributes;
+        let tuples = self.attribute_tuples;
         let color_type = if self.file.encoding == Encoding::Text {
             Scalar::F32
         } else {
             Scalar::U8
         };
         match *words {
-            ["ascii"]
-            | [
-                "dataset",
-                "polydata" | "unstructured_grid" | "structured_grid",
-            ]
-            | ["dimensions", ..] => {}
+            ["ascii"] | ["dimensions", ..] => {}
+            ["dataset", kind] if POINT_DATASETS.contains(&kind) => {}
             ["binary"] => self.file.encoding = Encoding::BigEndian,
             ["dataset", other] => {
                 return Err(format!(
@@ -90,57 +101,56 @@ impl<R: BufRead> Reader<R> {
                 ));
             }
             ["points", number, ty] if self.points.len() == 0 => {
-                self.array(Some(0), count(number)?, 3, scalar(ty)?)?
+                self.array(Some(POSITION), count(number)?, 3, scalar(ty)?)?
             }
-            [
-                "vertices" | "lines" | "polygons" | "triangle_strips" | "cells",
-                cells,
-                size,
-            ] => match self.has_named_cells {
-                true => self.cells = Some([count(cells)?, count(size)?]),
-                false => self.array(None, count(size)?, 1, Scalar::I32)?,
-            },
-            [name @ ("offsets" | "connectivity"), ty] if let Some(lengths) = self.cells => self
-                .array(
-                    None,
-                    lengths[usize::from(name != "offsets")],
-                    1,
-                    scalar(ty)?,
-                )?,
-            ["cell_types", number] => self.array(None, count(number)?, 1, Scalar::I32)?,
+            [section, cells, size] if CELL_SECTIONS.contains(&section) => {
+                if self.has_named_cells {
+                    self.cells = Some(CellLengths {
+                        offsets: count(cells)?,
+                        connectivity: count(size)?,
+                    });
+                } else {
+                    self.skip_array(count(size)?, 1, Scalar::I32)?;
+                }
+            }
+            ["offsets", ty] if let Some(lengths) = self.cells => {
+                self.skip_array(lengths.offsets, 1, scalar(ty)?)?;
+            }
+            ["connectivity", ty] if let Some(lengths) = self.cells => {
+                self.skip_array(lengths.connectivity, 1, scalar(ty)?)?;
+            }
+            ["cell_types", number] => self.skip_array(count(number)?, 1, Scalar::I32)?,
             [kind @ ("point_data" | "cell_data"), number] => {
-                self.attributes = (count(number)?, kind == "point_data")
+                self.attribute_tuples = count(number)?;
+                self.in_point_data = kind == "point_data";
             }
             ["scalars", name, ty, ref width @ ..] => {
                 if self.expect_words()?[0] != "lookup_table" {
-                    return Err(self
-                        .file
-                        .here("`SCALARS` must be followed by `LOOKUP_TABLE`"));
+                    let problem = "`SCALARS` must be followed by `LOOKUP_TABLE`";
+                    return Err(self.file.here(problem));
                 }
-                self.attribute(
-                    name,
-                    tuples,
-                    width.first().map_or(Ok(1), |width| count(width))?,
-                    scalar(ty)?,
-                )?;
+                let width = match width.first() {
+                    Some(width) => count(width)?,
+                    None => 1,
+                };
+                self.attribute(name, tuples, width, scalar(ty)?)?;
             }
             ["color_scalars", _, width] => {
                 self.attribute("color", tuples, count(width)?, color_type)?
             }
-            ["lookup_table", _, size] => self.array(None, count(size)?, 4, color_type)?,
+            ["lookup_table", _, size] => self.skip_array(count(size)?, 4, color_type)?,
             ["vectors", name, ty] => self.attribute(name, tuples, 3, scalar(ty)?)?,
-            ["normals", _, ty] => self.array(None, tuples, 3, scalar(ty)?)?,
-            ["tensors", _, ty] => self.array(None, tuples, 9, scalar(ty)?)?,
+            ["normals", _, ty] => self.skip_array(tuples, 3, scalar(ty)?)?,
+            ["tensors", _, ty] => self.skip_array(tuples, 9, scalar(ty)?)?,
             ["texture_coordinates", _, width, ty] => {
-                self.array(None, tuples, count(width)?, scalar(ty)?)?
+                self.skip_array(tuples, count(width)?, scalar(ty)?)?
             }
-            ["global_ids" | "pedigree_ids", _, ty] => self.array(None, tuples, 1, scalar(ty)?)?,
+            ["global_ids" | "pedigree_ids", _, ty] => self.skip_array(tuples, 1, scalar(ty)?)?,
             ["field", _, arrays] => {
                 for _ in 0..count(arrays)? {
                     let [name, width, tuples, ty] = &self.expect_words()?[..] else {
-                        return Err(self
-                            .file
-                            .here("a field's array needs a name, two counts and a type"));
+                        let problem = "a field's array needs a name, two counts and a type";
+                        return Err(self.file.here(problem));
                     };
                     self.attribute(name, count(tuples)?, count(width)?, scalar(ty)?)?;
                 }
@@ -170,7 +180,7 @@ impl<R: BufRead> Reader<R> {
             }
             _ => None,
         };
-        let role = role.filter(|_| self.attributes.1);
+        let role = role.filter(|_| self.in_point_data);
         if role.is_some() && tuples != self.points.len() as u64 {
             return Err(self.file.here(format!(
                 "{} has {tuples} values for {} points",
@@ -184,6 +194,10 @@ impl<R: BufRead> Reader<R> {
         self.array(role, tuples, width, ty)
     }
 
+    fn skip_array(&mut self, tuples: u64, width: u64, ty: Scalar) -> Result<(), Problem> {
+        self.array(None, tuples, width, ty)
+    }
+
     /// Reads an array into the points under a role, or past it.
     fn array(
         &mut self,
@@ -192,23 +206,22 @@ impl<R: BufRead> Reader<R> {
         width: u64,
         ty: Scalar,
     ) -> Result<(), Problem> {
-        self.file.input.check_claim(
-            tuples,
-            width.saturating_mul(self.file.least_bytes(ty)),
-            "tuples",
-        )?;
+        let tuple_bytes = width.saturating_mul(self.file.least_bytes(ty));
+        self.file.input.check_claim(tuples, tuple_bytes, "tuples")?;
         for index in 0..tuples as usize {
             let mut tuple = DVec3::ZERO;
             for component in 0..width as usize {
                 let value = self.file.next(ty)?;
-                if let (Some(role), 0..3) = (role, component) {
+                if let Some(role) = role
+                    && component < 3
+                {
                     Builder::check(value, role + component)
                         .map_err(|problem| self.file.here(problem))?;
                     tuple[component] = value;
                 }
             }
             match role {
-                Some(0) => self.points.push_position(tuple),
+                Some(POSITION) => self.points.push_position(tuple),
                 Some(Role::VELOCITY) => self.points.set_velocity(index, tuple.as_vec3()),
                 Some(Role::MASS) => self.points.masses.push(tuple.x as f32),
                 Some(_) => self.points.set_color(index, tuple.as_vec3()),
