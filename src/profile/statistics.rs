@@ -6,13 +6,11 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |sum, value| sum + value) / values.len().max(1) as f64
 }
 
+/// The sample variance.
 fn variance(values: &[f64]) -> f64 {
     let mean = mean(values);
-    values
-        .iter()
-        .map(|value| (value - mean).powi(2))
-        .sum::<f64>()
-        / (values.len().max(2) - 1) as f64
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    squares / (values.len().max(2) - 1) as f64
 }
 
 fn sorted(values: &[f64]) -> Vec<f64> {
@@ -23,7 +21,13 @@ fn sorted(values: &[f64]) -> Vec<f64> {
 
 pub fn median(values: &[f64]) -> f64 {
     let sorted = sorted(values);
-    mean(&sorted[sorted.len().saturating_sub(1) / 2..(sorted.len() / 2 + 1).min(sorted.len())])
+    if sorted.is_empty() {
+        return 0.0;
+    }
+    // One value for an odd count, and two for an even one.
+    let lower = (sorted.len() - 1) / 2;
+    let upper = sorted.len() / 2;
+    mean(&sorted[lower..=upper])
 }
 
 /// Milliseconds a frame, and what follows from them.
@@ -52,7 +56,9 @@ pub fn fps(milliseconds: f64) -> f64 {
 
 impl Summary {
     pub fn of(times: &[f64]) -> Self {
-        let (sorted, count, median) = (sorted(times), times.len(), median(times));
+        let sorted = sorted(times);
+        let count = times.len();
+        let median = median(times);
         let Some(&max) = sorted.last() else {
             return Self::default();
         };
@@ -70,12 +76,14 @@ impl Summary {
     }
 }
 
-/// The means of ten runs of consecutive frames. One frame resembles the next, so frames are not
+/// Batch means: those of ten runs of consecutive frames. One frame resembles the next, so frames are not
 /// independent samples; long runs of them nearly are.
 pub fn blocks(times: &[f64]) -> Vec<f64> {
-    let count = times.len().min(10);
+    const BLOCKS: usize = 10;
+    let count = times.len().min(BLOCKS);
+    let start = |block: usize| block * times.len() / count;
     (0..count)
-        .map(|block| mean(&times[block * times.len() / count..(block + 1) * times.len() / count]))
+        .map(|block| mean(&times[start(block)..start(block + 1)]))
         .collect()
 }
 
@@ -91,17 +99,10 @@ pub struct Change {
 impl Change {
     /// Welch's interval, for independent samples such as [`blocks`].
     pub fn between(before: &[f64], after: &[f64]) -> Self {
-        let [a, b] = [before, after].map(|samples| {
-            (
-                variance(samples) / samples.len() as f64,
-                samples.len() as f64 - 1.0,
-            )
-        });
-        let freedom = ((a.0 + b.0).powi(2) / (a.0.powi(2) / a.1 + b.0.powi(2) / b.1)).max(1.0);
-        let noise = if a.1.min(b.1) < 1.0 {
+        let noise = if before.len() < 2 || after.len() < 2 {
             f64::INFINITY
         } else {
-            student_95(freedom) * (a.0 + b.0).sqrt() / mean(before)
+            welch_half_width(before, after) / mean(before)
         };
         Self {
             before: mean(before),
@@ -121,16 +122,25 @@ impl Change {
 
 impl std::fmt::Display for Change {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (self.part().is_finite(), self.noise.is_finite()) {
-            (false, _) => f.pad("new"),
-            (true, false) => f.pad(&format!("{:+.1}% ± ?", 100.0 * self.part())),
-            (true, true) => f.pad(&format!(
-                "{:+.1}% ± {:.1}%",
-                100.0 * self.part(),
-                100.0 * self.noise
-            )),
+        let percent = 100.0 * self.part();
+        if !self.part().is_finite() {
+            f.pad("new")
+        } else if !self.noise.is_finite() {
+            f.pad(&format!("{percent:+.1}% ± ?"))
+        } else {
+            f.pad(&format!("{percent:+.1}% ± {:.1}%", 100.0 * self.noise))
         }
     }
+}
+
+/// Half the width of the 95% interval for the difference of two means. Each side needs two samples.
+fn welch_half_width(a: &[f64], b: &[f64]) -> f64 {
+    let variance_of_mean = |samples: &[f64]| variance(samples) / samples.len() as f64;
+    let term = |samples: &[f64]| variance_of_mean(samples).powi(2) / (samples.len() - 1) as f64;
+    let total = variance_of_mean(a) + variance_of_mean(b);
+    // The Welch–Satterthwaite equation.
+    let freedom = (total.powi(2) / (term(a) + term(b))).max(1.0);
+    student_95(freedom) * total.sqrt()
 }
 
 /// Student's t for a two-sided 95% interval: exact for few degrees of freedom, and a series above that.
@@ -170,11 +180,9 @@ mod tests {
 
     #[test]
     fn the_interval_matches_students_table() {
-        assert!(
-            [(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)]
-                .iter()
-                .all(|(freedom, t)| (student_95(*freedom) - t).abs() < 0.01)
-        );
+        for (freedom, t) in [(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)] {
+            assert!((student_95(freedom) - t).abs() < 0.01);
+        }
         // Equal variances of 2.5 in samples of five: eight degrees of freedom, and a standard error of 1.
         let change = Change::between(
             &[8.0, 9.0, 10.0, 11.0, 12.0],
