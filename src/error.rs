@@ -15,11 +15,10 @@ impl std::error::Error for Refusal {}
 /// The error with its causes. ash ends some of its messages in a link to the specification, which is left out.
 pub fn describe(error: &anyhow::Error) -> String {
     let message = format!("{error:#}");
-    message
-        .split(". See <https://registry.khronos.org")
-        .next()
-        .unwrap_or_default()
-        .into()
+    match message.split_once(". See <https://registry.khronos.org") {
+        Some((before_link, _)) => before_link.into(),
+        None => message,
+    }
 }
 
 pub fn cannot_read(path: &std::path::Path, error: &std::io::Error) -> anyhow::Error {

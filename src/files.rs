@@ -1,4 +1,4 @@
-//! Whole-or-nothing file writes, and the folders that hold settings and caches.
+//! Atomic file writes, and the folders that hold settings and caches.
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use crate::error::{refusal, refuse};
+
+const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
 /// A file that takes its name only once it is complete. Dropped early, it leaves nothing behind.
 pub struct Draft {
@@ -33,15 +35,15 @@ impl Draft {
         builder.prefix(".motefield-").suffix(".part");
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let file = std::fs::create_dir_all(folder)
-            .and_then(|()| builder.tempfile_in(folder))
-            .map_err(|error| {
-                refusal!(
-                    "cannot write {} ({}); choose a folder that you can write to",
-                    path.display(),
-                    error.kind()
-                )
-            })?;
+        let cannot_write = |error: std::io::Error| {
+            refusal!(
+                "cannot write {} ({}); choose a folder that you can write to",
+                path.display(),
+                error.kind()
+            )
+        };
+        std::fs::create_dir_all(folder).map_err(cannot_write)?;
+        let file = builder.tempfile_in(folder).map_err(cannot_write)?;
         if let Some(meta) = existing {
             file.as_file().set_permissions(meta.permissions())?;
         }
@@ -54,7 +56,7 @@ impl Draft {
     }
 
     pub fn write(self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 20, self.file.as_file());
+        let mut out = BufWriter::with_capacity(WRITE_BUFFER_BYTES, self.file.as_file());
         let filled = fill(&mut out).and_then(|()| Ok(out.flush()?));
         drop(out);
         filled.with_context(|| format!("cannot write {}", self.target.display()))?;

@@ -20,22 +20,25 @@ mod wgsl;
 
 use std::process::ExitCode;
 
+const REFUSED_STATUS: u8 = 2;
+
+fn run() -> anyhow::Result<()> {
+    cli::run()?;
+    // Counted after the run, so that what is leaked at the end counts too.
+    let count = gpu::validation_messages();
+    anyhow::ensure!(count == 0, "the validation layer printed {count} messages");
+    Ok(())
+}
+
 fn main() -> ExitCode {
     std::sync::LazyLock::force(&profile::LAUNCHED);
     interrupt::listen();
-    // Counted after the run, so that what is leaked at the end counts too.
-    let result = cli::run().and_then(|()| match gpu::validation_messages() {
-        0 => Ok(()),
-        count => Err(anyhow::anyhow!(
-            "the validation layer printed {count} messages"
-        )),
-    });
-    let Err(error) = result else {
+    let Err(error) = run() else {
         return ExitCode::SUCCESS;
     };
     if let Some(error::Refusal(reason)) = error.downcast_ref() {
         eprintln!("error: {reason}");
-        return ExitCode::from(2);
+        return ExitCode::from(REFUSED_STATUS);
     }
     eprintln!("error: {}", error::describe(&error));
     if error.is::<interrupt::Interrupted>() {

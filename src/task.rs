@@ -21,17 +21,15 @@ impl<T: Send + 'static> Task<T> {
     }
 
     pub fn join(mut self) -> T {
-        or_resume_panic(
-            self.0
-                .take()
-                .expect("only `join` and `drop` take it")
-                .join(),
-        )
+        let thread = self.0.take().expect("only `join` and `drop` take it");
+        or_resume_panic(thread.join())
     }
 }
 
 impl<T> Drop for Task<T> {
     fn drop(&mut self) {
-        let _ = self.0.take().map(JoinHandle::join);
+        if let Some(thread) = self.0.take() {
+            let _ = thread.join();
+        }
     }
 }

@@ -23,20 +23,23 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let comparison = Comparison::new(&Report::load(&args.a)?, &Report::load(&args.b)?);
-    comparison
-        .warnings
-        .iter()
-        .for_each(|warning| eprintln!("warning: {warning}"));
+    for warning in &comparison.warnings {
+        eprintln!("warning: {warning}");
+    }
     super::print(&comparison.table())?;
-    let (frame, threshold) = (comparison.frame, args.threshold);
+    let frame = comparison.frame;
+    let threshold = args.threshold;
     if comparison.is_slowdown(threshold / 100.0) {
         bail!(
             "B's frames are slower by {frame}, which is beyond the noise and the threshold of {threshold}%"
         );
     }
-    super::print(&match frame.is_beyond_noise() {
-        false => "\nNo change beyond the noise.\n".into(),
-        true if frame.part() < 0.0 => "\nB is faster.\n".into(),
-        true => format!("\nB is slower, but within the threshold of {threshold}%.\n"),
-    })
+    let verdict = if !frame.is_beyond_noise() {
+        "No change beyond the noise.".into()
+    } else if frame.part() < 0.0 {
+        "B is faster.".into()
+    } else {
+        format!("B is slower, but within the threshold of {threshold}%.")
+    };
+    super::print(&format!("\n{verdict}\n"))
 }

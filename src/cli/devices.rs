@@ -25,26 +25,20 @@ pub fn run(args: Args) -> Result<()> {
         ),
     };
     if !args.json {
-        return super::print(
-            &adapters
-                .iter()
-                .map(|adapter| describe(adapter, largest(adapter)))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        );
+        let describe = |adapter| describe(adapter, largest(adapter));
+        let descriptions: Vec<_> = adapters.iter().map(describe).collect();
+        return super::print(&descriptions.join("\n"));
     }
     let mut json = serde_json::to_value(&adapters)?;
-    adapters
-        .iter()
-        .for_each(|adapter| json[adapter.index]["largest_count"] = largest(adapter).into());
+    for adapter in &adapters {
+        json[adapter.index]["largest_count"] = largest(adapter).into();
+    }
     super::print(&format!("{json:#}\n"))
 }
 
 fn describe(adapter: &Adapter, largest: u32) -> String {
-    let (limits, kind) = (
-        &adapter.limits,
-        format!("{:?}", adapter.kind).to_lowercase(),
-    );
+    let limits = &adapter.limits;
+    let kind = format!("{:?}", adapter.kind).to_lowercase();
     let mut text = format!(
         "{}: {} ({kind}, Vulkan {})\n",
         adapter.index, adapter.name, adapter.vulkan
@@ -58,43 +52,34 @@ fn describe(adapter: &Adapter, largest: u32) -> String {
     row("memory", format!("{} MiB", adapter.memory_bytes >> 20));
     row("largest count", format!("{largest} free particles"));
     for (index, family) in adapter.families.iter().enumerate() {
-        let uses = [
-            (family.graphics, "graphics"),
-            (family.compute, "compute"),
-            (family.transfer, "transfer"),
-        ];
-        let uses: Vec<_> = uses
-            .iter()
-            .filter(|(has, _)| *has)
-            .map(|(_, name)| *name)
-            .collect();
-        row(
-            &format!("queue family {index}"),
-            format!(
-                "{} × {}",
-                family.queues,
-                if uses.is_empty() {
-                    "other".into()
-                } else {
-                    uses.join(", ")
-                }
-            ),
-        );
+        let mut uses = Vec::new();
+        if family.graphics {
+            uses.push("graphics");
+        }
+        if family.compute {
+            uses.push("compute");
+        }
+        if family.transfer {
+            uses.push("transfer");
+        }
+        if uses.is_empty() {
+            uses.push("other");
+        }
+        let queues = format!("{} × {}", family.queues, uses.join(", "));
+        row(&format!("queue family {index}"), queues);
     }
     row("async compute", adapter.queues.compute.describe().into());
     row(
         "binding range",
         format!("{} MiB", limits.binding_range >> 20),
     );
-    row(
-        "workgroup",
-        format!(
-            "{} threads, {} KiB shared, subgroups of {}",
-            limits.group_threads,
-            limits.shared_memory >> 10,
-            limits.subgroup_size
-        ),
+    let workgroup = format!(
+        "{} threads, {} KiB shared, subgroups of {}",
+        limits.group_threads,
+        limits.shared_memory >> 10,
+        limits.subgroup_size
     );
+    row("workgroup", workgroup);
     row("workgroups an axis", limits.groups_per_axis.to_string());
     row("push constants", format!("{} bytes", limits.push_constants));
     row(
@@ -102,14 +87,12 @@ fn describe(adapter: &Adapter, largest: u32) -> String {
         format!("{} pixels a side", limits.image_size),
     );
     row("64-bit atomics", yes(limits.atomics_64).into());
-    row(
-        "timestamps",
-        format!(
-            "{} bits of {} ns; calibrated: {}",
-            limits.timestamp_bits,
-            limits.timestamp_period_ns,
-            yes(limits.calibrated_timestamps)
-        ),
+    let timestamps = format!(
+        "{} bits of {} ns; calibrated: {}",
+        limits.timestamp_bits,
+        limits.timestamp_period_ns,
+        yes(limits.calibrated_timestamps)
     );
+    row("timestamps", timestamps);
     text
 }

@@ -91,10 +91,8 @@ fn print(text: &str) -> Result<()> {
 
 /// A progress bar on stderr, drawn only on a terminal.
 fn progress(total: u64, unit: &str) -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template(&format!(
-        "{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left"
-    ))
-    .expect("the template is valid");
+    let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left");
+    let style = indicatif::ProgressStyle::with_template(&template).expect("the template is valid");
     indicatif::ProgressBar::new(total)
         .with_style(style)
         .with_finish(indicatif::ProgressFinish::AndClear)

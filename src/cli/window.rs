@@ -43,15 +43,19 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut scene = args.run.scene;
     let folder = scene.scene.take_if(|path| args.tour && path.is_dir());
-    let tour = args
-        .tour
-        .then(|| Tour::new(folder.as_deref(), scene.particles))
-        .transpose()?;
+    let tour = if args.tour {
+        Some(Tour::new(folder.as_deref(), scene.particles)?)
+    } else {
+        None
+    };
     let opening = match &tour {
         Some(tour) if scene.scene.is_none() => tour.opening()?,
         _ => scene.open()?,
     };
-    args.report.as_deref().map(Draft::new).transpose()?;
+    if let Some(path) = &args.report {
+        // Refuses a path that cannot be written now, and not when the window closes.
+        Draft::new(path)?;
+    }
     app::run(Launch {
         opening,
         gpu: args.run.device.options()?,
