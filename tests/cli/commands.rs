@@ -45,16 +45,14 @@ fn bad_arguments_and_files_are_refused_with_status_2() {
         ("bench --set force.9.strength=1", "numbered from 0"),
         ("bench --sweep queues=async,triple", "async or single"),
     ];
-    cases
-        .into_iter()
-        .for_each(|(arguments, message)| sandbox.run(arguments).fails(2, message));
+    for (arguments, message) in cases {
+        sandbox.run(arguments).fails(2, message);
+    }
+    let mut files = sandbox.list("");
+    files.retain(|name| name != "home");
     assert_eq!(
-        sandbox
-            .list("")
-            .iter()
-            .filter(|name| *name != "home")
-            .count(),
-        2,
+        files,
+        ["bad.toml", "points.csv"],
         "a refusal leaves no file"
     );
 }
@@ -64,14 +62,12 @@ fn what_is_missing_gets_a_sentence_and_status_1() {
     let sandbox = Sandbox::new();
     let simulate = format!("simulate {SMALL} --steps 1 --out a.csv");
     sandbox.run("").fails(1, "motefield render");
+    let no_driver = [
+        ("VK_ICD_FILENAMES", "/nowhere"),
+        ("VK_DRIVER_FILES", "/nowhere"),
+    ];
     sandbox
-        .run_with(
-            &simulate,
-            &[
-                ("VK_ICD_FILENAMES", "/nowhere"),
-                ("VK_DRIVER_FILES", "/nowhere"),
-            ],
-        )
+        .run_with(&simulate, &no_driver)
         .fails(1, "mesa-vulkan-drivers");
     sandbox
         .run_with(
@@ -105,26 +101,19 @@ fn a_lost_or_hung_device_ends_with_status_1_and_the_last_pass() {
 fn a_printed_preset_checks_and_runs_as_the_preset_does() {
     let sandbox = Sandbox::new();
     let list = sandbox.run("presets").succeeds();
-    assert!(
-        list.starts_with("nebula ") && list.lines().any(|line| line.starts_with("bench-free "))
-    );
+    assert!(list.starts_with("nebula "));
+    assert!(list.lines().any(|line| line.starts_with("bench-free ")));
     sandbox.write("mine.toml", sandbox.run("presets bench-free").succeeds());
-    assert!(
-        sandbox
-            .run("check mine.toml")
-            .succeeds()
-            .contains("ok: 200000 particles")
-    );
+    let checked = sandbox.run("check mine.toml").succeeds();
+    assert!(checked.contains("ok: 200000 particles"));
     sandbox
         .run("simulate mine.toml --particles 500 --seconds 0.1 --out a.csv")
         .succeeds();
     sandbox
         .run(&format!("simulate {SMALL} --steps 6 --out b.csv"))
         .succeeds();
-    assert!(
-        sandbox.read("a.csv") == sandbox.read("b.csv")
-            && sandbox.read("a.csv").lines().count() == 501
-    );
+    assert!(sandbox.read("a.csv") == sandbox.read("b.csv"));
+    assert_eq!(sandbox.read("a.csv").lines().count(), 501);
 }
 
 #[test]
@@ -137,10 +126,8 @@ fn devices_lists_what_the_flags_then_accept() {
         .iter()
         .find(|device| device["unusable"].is_null())
         .unwrap();
-    assert!(
-        device["largest_count"].as_u64().unwrap() > 200_000
-            && sandbox.run("devices").succeeds().contains("queue family 0")
-    );
+    assert!(device["largest_count"].as_u64().unwrap() > 200_000);
+    assert!(sandbox.run("devices").succeeds().contains("queue family 0"));
     let report = sandbox
         .run(&format!(
             "bench {SMALL} --device {} --size 16x16 --frames 1 --warmup 0 --json",
@@ -148,14 +135,9 @@ fn devices_lists_what_the_flags_then_accept() {
         ))
         .json();
     assert_eq!(report["device"]["name"], device["name"]);
-    assert_eq!(
-        report["queues"],
-        if device["queues"]["compute"] == "none" {
-            "single"
-        } else {
-            "async"
-        }
-    );
+    let has_one_queue = device["queues"]["compute"] == "none";
+    let mode = if has_one_queue { "single" } else { "async" };
+    assert_eq!(report["queues"], mode);
 }
 
 #[test]

@@ -37,22 +37,14 @@ fn imported_points_are_framed_and_an_emitter_finds_its_file_beside_its_scene() {
     sandbox
         .run("render empty.toml --from scenes/far.xyz --frames 1 --size 160x90 --set look.bloom=0 --out a.png")
         .succeeds();
-    assert!(
-        sandbox
-            .picture("a.png")
-            .pixels()
-            .filter(|pixel| pixel[0] > 200)
-            .count()
-            >= 3
-    );
+    let picture = sandbox.picture("a.png");
+    let bright = picture.pixels().filter(|pixel| pixel[0] > 200).count();
+    assert!(bright >= 3);
     sandbox
         .run("simulate scenes/s.toml --steps 0 --out a.csv")
         .succeeds();
-    assert!(
-        sandbox.read("a.csv").contains("\n1,1.5,-0.5,-0.025"),
-        "{}",
-        sandbox.read("a.csv")
-    );
+    let points = sandbox.read("a.csv");
+    assert!(points.contains("\n1,1.5,-0.5,-0.025"), "{points}");
 }
 
 #[test]
@@ -69,11 +61,10 @@ fn a_series_ends_in_the_single_picture_which_carries_its_scene() {
         .run("render last.png --frames 5 --size 65x37 --out again.png")
         .succeeds();
     assert_eq!(sandbox.list("all").len(), 5);
-    assert!(
-        sandbox.picture("all/00004.png") == sandbox.picture("last.png")
-            && sandbox.picture("again.png") == sandbox.picture("last.png")
-    );
-    assert!(sandbox.picture("all/00003.png") != sandbox.picture("last.png"));
+    let last = sandbox.picture("last.png");
+    assert!(sandbox.picture("all/00004.png") == last);
+    assert!(sandbox.picture("again.png") == last);
+    assert!(sandbox.picture("all/00003.png") != last);
 }
 
 #[test]
@@ -115,17 +106,13 @@ fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
             .spawn()
             .unwrap();
         eventually("the driver to be loaded", || {
-            std::fs::read_to_string(format!("/proc/{}/maps", child.id()))
-                .ok()?
-                .contains("libvulkan")
-                .then_some(())
+            let maps = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).ok()?;
+            maps.contains("libvulkan").then_some(())
         });
         signal(&child, "INT");
         Outcome::from(child.wait_with_output().unwrap()).fails(130, "Ctrl-C");
-        assert_eq!(
-            (sandbox.list("out"), sandbox.read(&format!("out/{name}"))),
-            (vec![name.to_owned()], "good".into())
-        );
+        assert_eq!(sandbox.list("out"), [name]);
+        assert_eq!(sandbox.read(&format!("out/{name}")), "good");
     }
 }
 
@@ -134,14 +121,8 @@ fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
 fn files_of_format_1_still_open() {
     let sandbox = Sandbox::new();
     for name in ["scene.toml", "snapshot.mote", "snapshot.csv", "report.json"] {
-        std::fs::copy(
-            format!(
-                "{}/tests/fixtures/format-1-{name}",
-                env!("CARGO_MANIFEST_DIR")
-            ),
-            sandbox.path(name),
-        )
-        .unwrap();
+        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+        std::fs::copy(format!("{fixtures}/format-1-{name}"), sandbox.path(name)).unwrap();
     }
     sandbox
         .run("simulate scene.toml --steps 3 --out ran.csv")
@@ -150,12 +131,8 @@ fn files_of_format_1_still_open() {
         .run("simulate snapshot.mote --steps 0 --out opened.csv")
         .succeeds();
     assert_eq!(sandbox.read("opened.csv"), sandbox.read("snapshot.csv"));
-    assert!(
-        sandbox
-            .run("compare report.json report.json")
-            .succeeds()
-            .contains("No change")
-    );
+    let comparison = sandbox.run("compare report.json report.json").succeeds();
+    assert!(comparison.contains("No change"));
     sandbox
         .run("simulate snapshot.mote --particles 5 --steps 0 --out a.csv")
         .fails(2, "snapshot");

@@ -1,6 +1,7 @@
 //! The program as users and their scripts meet it.
 
 mod commands;
+mod desktop;
 mod files;
 mod profiling;
 mod validation;
@@ -76,9 +77,10 @@ impl Sandbox {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let mut names: Vec<_> = std::fs::read_dir(self.path(folder))
-            .into_iter()
-            .flatten()
+        let Ok(entries) = std::fs::read_dir(self.path(folder)) else {
+            return Vec::new();
+        };
+        let mut names: Vec<_> = entries
             .map(|entry| entry.unwrap().file_name().into_string().unwrap())
             .collect();
         names.sort();
@@ -129,13 +131,9 @@ fn eventually<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
 }
 
 fn signal(process: &std::process::Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", process.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let kill = format!("kill -{name} {}", process.id());
+    let status = Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert!(status.success());
 }
 
 const SMALL: &str = "bench-free --particles 500";

@@ -12,26 +12,20 @@ fn a_report_has_its_fields_and_they_agree() {
     let report = sandbox
         .run(&bench("--validate --trace t.json --csv f.csv"))
         .json();
-    assert_eq!(
-        [
-            &report["format"],
-            &report["particles"],
-            &report["frames"],
-            &report["steps"]
-        ],
-        [1, 500, 20, 20]
-    );
+    assert_eq!(report["format"], 1);
+    assert_eq!(report["particles"], 500);
+    assert_eq!(report["frames"], 20);
+    assert_eq!(report["steps"], 20);
     let times: Vec<_> = report["frame_times_ms"]
         .as_array()
         .unwrap()
         .iter()
         .map(|time| time.as_f64().unwrap())
         .collect();
-    assert!(
-        times.len() == 20
-            && (report["fps"].as_f64().unwrap() * times.iter().sum::<f64>() / 20_000.0 - 1.0).abs()
-                < 1e-9
-    );
+    assert_eq!(times.len(), 20);
+    let seconds = times.iter().sum::<f64>() / 1000.0;
+    let fps = report["fps"].as_f64().unwrap();
+    assert!((fps * seconds / 20.0 - 1.0).abs() < 1e-9);
     for figure in [
         "/frame_ms/mean",
         "/frame_ms/median",
@@ -41,38 +35,21 @@ fn a_report_has_its_fields_and_they_agree() {
         "/step_ms/median",
         "/ms_per_simulated_second",
     ] {
-        assert!(
-            report.pointer(figure).unwrap().as_f64().unwrap() > 0.0,
-            "{figure}"
-        );
+        let value = report.pointer(figure).unwrap().as_f64().unwrap();
+        assert!(value > 0.0, "{figure}");
     }
-    let queue_of = |name| {
-        report["passes"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|pass| pass["name"] == name)
-            .unwrap()["queue"]
-            .clone()
-    };
-    assert_eq!(
-        [queue_of("integrate"), queue_of("splat")],
-        ["compute", "graphics"]
-    );
+    let passes = report["passes"].as_array().unwrap();
+    let pass = |name| passes.iter().find(|pass| pass["name"] == name).unwrap();
+    assert_eq!(pass("integrate")["queue"], "compute");
+    assert_eq!(pass("splat")["queue"], "graphics");
 
     assert_eq!(sandbox.read("f.csv").lines().count(), 21);
     let trace: Value = serde_json::from_str(&sandbox.read("t.json")).unwrap();
     let mut ends = [0.0; 4];
-    for slice in trace["traceEvents"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|event| event["ph"] == "X")
-    {
-        let (end, start) = (
-            &mut ends[slice["tid"].as_u64().unwrap() as usize],
-            slice["ts"].as_f64().unwrap(),
-        );
+    let events = trace["traceEvents"].as_array().unwrap();
+    for slice in events.iter().filter(|event| event["ph"] == "X") {
+        let end = &mut ends[slice["tid"].as_u64().unwrap() as usize];
+        let start = slice["ts"].as_f64().unwrap();
         assert!(start >= *end, "slices of one lane must not overlap");
         *end = start + slice["dur"].as_f64().unwrap();
     }
@@ -91,19 +68,13 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
             &[("MOTEFIELD_TRIALS", "timestamp-bits=0")],
         )
         .json();
-    assert!(
-        sweep[1]["queues"] == "single"
-            && sweep[0]["state_hash"] == sweep[1]["state_hash"]
-            && sweep[0]["state_hash"] == weakest["state_hash"]
-    );
-    assert!(
-        weakest["step_ms"]["median"].is_null()
-            && weakest["verdict"]
-                .as_str()
-                .unwrap()
-                .contains("no timestamps")
-            && weakest["frames"] == 20
-    );
+    assert_eq!(sweep[1]["queues"], "single");
+    assert_eq!(sweep[0]["state_hash"], sweep[1]["state_hash"]);
+    assert_eq!(sweep[0]["state_hash"], weakest["state_hash"]);
+    assert!(weakest["step_ms"]["median"].is_null());
+    let verdict = weakest["verdict"].as_str().unwrap();
+    assert!(verdict.contains("no timestamps"));
+    assert_eq!(weakest["frames"], 20);
     for fault in ["slow-compute=500", "slow-graphics=500"] {
         let slowed = sandbox
             .run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", fault)])
@@ -163,17 +134,14 @@ fn tuning_is_kept_changes_no_result_and_survives_damage() {
     let sandbox = Sandbox::new();
     let hash = || sandbox.run(&bench("")).json()["state_hash"].clone();
     let before = hash();
-    assert!(
-        sandbox
-            .run("tune --minimal-device")
-            .succeeds()
-            .contains("neighbours")
-    );
+    let tuned = sandbox.run("tune --minimal-device").succeeds();
+    assert!(tuned.contains("neighbours"));
     let caches = sandbox.list("home/motefield");
-    assert!(caches.len() == 2 && hash() == before, "{caches:?}");
-    caches.iter().for_each(|cache| {
-        sandbox.write(&format!("home/motefield/{cache}"), "damaged beyond repair")
-    });
+    assert_eq!(caches.len(), 2, "{caches:?}");
+    assert_eq!(hash(), before);
+    for cache in &caches {
+        sandbox.write(&format!("home/motefield/{cache}"), "damaged beyond repair");
+    }
     assert_eq!(hash(), before);
 }
 
@@ -185,13 +153,9 @@ fn limits_are_all_measured() {
             &[("MOTEFIELD_TRIALS", "memory-budget=400000000")],
         )
         .json();
-    assert_eq!(
-        limits
-            .as_object()
-            .unwrap()
-            .values()
-            .filter(|figure| figure.as_f64().is_some_and(|figure| figure > 0.0))
-            .count(),
-        10
-    );
+    let figures = limits.as_object().unwrap().values();
+    let measured = figures
+        .filter_map(Value::as_f64)
+        .filter(|figure| *figure > 0.0);
+    assert_eq!(measured.count(), 10);
 }

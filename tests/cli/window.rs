@@ -1,249 +1,7 @@
 //! Real windows, under Xvfb and weston, always with validation.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-
+use crate::desktop::{Desktop, Process};
 use crate::{Outcome, SMALL, Sandbox, eventually, signal};
-
-/// A process that ends with its test.
-struct Process(Option<Child>);
-
-impl Process {
-    fn start(command: &mut Command) -> Self {
-        Self(Some(
-            command
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped())
-                .spawn()
-                .expect("scripts/test installs the programs that window tests need"),
-        ))
-    }
-
-    fn child(&mut self) -> &mut Child {
-        self.0.as_mut().unwrap()
-    }
-
-    fn outcome(mut self) -> Outcome {
-        eventually("the program to end", || self.child().try_wait().unwrap());
-        self.0.take().unwrap().wait_with_output().unwrap().into()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Servers clean up after a TERM, and not after a KILL.
-        if let Some(mut child) = self.0.take() {
-            signal(&child, "TERM");
-            let _ = child.wait();
-        }
-    }
-}
-
-struct Desktop {
-    display: String,
-    _manager: Process,
-    _server: Process,
-    sandbox: Sandbox,
-}
-
-struct Window<'a> {
-    desktop: &'a Desktop,
-    id: String,
-    process: Process,
-}
-
-impl Desktop {
-    fn new() -> Self {
-        let (sandbox, mut number) = (Sandbox::new(), String::new());
-        let mut server = Process::start(
-            sandbox
-                .tool("Xvfb")
-                .args("-displayfd 1 -nolisten tcp -screen 0 1000x800x24".split(' ')),
-        );
-        BufReader::new(server.child().stdout.as_mut().unwrap())
-            .read_line(&mut number)
-            .unwrap();
-        let display = format!(":{}", number.trim());
-        let announce = format!("touch '{}'", sandbox.path("managed").display());
-        let manager = Process::start(
-            sandbox
-                .tool("openbox")
-                .args(["--startup", &announce])
-                .env("DISPLAY", &display),
-        );
-        eventually("the window manager", || {
-            sandbox.path("managed").exists().then_some(())
-        });
-        Self {
-            display,
-            _manager: manager,
-            _server: server,
-            sandbox,
-        }
-    }
-
-    fn xdotool(&self, arguments: &str) -> String {
-        Outcome::from(
-            self.sandbox
-                .tool("xdotool")
-                .args(arguments.split(' '))
-                .env("DISPLAY", &self.display)
-                .output()
-                .unwrap(),
-        )
-        .stdout
-        .trim()
-        .into()
-    }
-
-    fn start(&self, arguments: &str, faults: &str) -> Process {
-        let variables = [
-            ("DISPLAY", self.display.as_str()),
-            ("MOTEFIELD_TRIALS", faults),
-            ("WINIT_X11_SCALE_FACTOR", "1"),
-        ];
-        Process::start(
-            self.sandbox
-                .command(&format!("--validate {arguments}"))
-                .envs(variables),
-        )
-    }
-
-    fn find_window(&self, process: Process) -> Window<'_> {
-        let id = eventually("the window", || {
-            Some(self.xdotool("search --onlyvisible --name .-.Motefield"))
-                .filter(|id| !id.is_empty())
-        });
-        self.xdotool(&format!("windowactivate --sync {id}"));
-        Window {
-            desktop: self,
-            id,
-            process,
-        }
-    }
-
-    fn open(&self, arguments: &str, faults: &str) -> Window<'_> {
-        let window = self.find_window(self.start(arguments, faults));
-        window.settle();
-        window
-    }
-}
-
-impl Window<'_> {
-    /// Presses a key that saves a file, and returns the file's name. So all earlier input has been handled.
-    fn saved_by(&self, key: &str, extension: &str) -> String {
-        let sandbox = &self.desktop.sandbox;
-        let before = sandbox.list("");
-        self.key(key);
-        eventually("a saved file", || {
-            sandbox
-                .list("")
-                .into_iter()
-                .find(|name| name.ends_with(extension) && !before.contains(name))
-        })
-    }
-
-    fn settle(&self) {
-        self.saved_by("F10", ".csv");
-    }
-
-    fn key(&self, key: &str) {
-        self.desktop.xdotool(&format!("key {key}"));
-    }
-
-    fn act(&self, steps: &[&str]) {
-        for step in steps {
-            self.desktop.xdotool(&step.replace("WINDOW", &self.id));
-            self.settle();
-        }
-    }
-
-    /// Waits until the window uses no more CPU, as a paused or hidden one must. Then it has dealt with the input.
-    fn act_until_idle(&self, step: &str) {
-        self.desktop.xdotool(&step.replace("WINDOW", &self.id));
-        let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
-        let ticks = || {
-            std::fs::read_to_string(&stat)
-                .unwrap()
-                .split(' ')
-                .skip(13)
-                .take(2)
-                .collect::<String>()
-        };
-        let is_idle = |_| {
-            let before = ticks();
-            std::thread::sleep(std::time::Duration::from_millis(350));
-            ticks() == before
-        };
-        assert!(
-            (0..200).any(is_idle),
-            "the window stays busy after `{step}`"
-        );
-    }
-
-    /// Drags the first slider of the Play tab to its right end, and on out of the panel.
-    fn drag_first_slider(&self) {
-        self.act(&[
-            "mousemove --window WINDOW 200 171",
-            "mousedown 1",
-            "mousemove --window WINDOW 500 171",
-            "mouseup 1",
-        ]);
-    }
-
-    fn wait_for_title(&self, title: &str) {
-        eventually(title, || {
-            (self.desktop.xdotool(&format!("getwindowname {}", self.id))
-                == format!("{title} - Motefield"))
-            .then_some(())
-        });
-    }
-
-    /// The mean x velocity of the particles now.
-    fn drift(&self) -> f64 {
-        let sandbox = &self.desktop.sandbox;
-        let _ = std::fs::remove_file(sandbox.path("home/motefield/quick-save.mote"));
-        self.key("F5");
-        eventually("the quick save", || {
-            sandbox
-                .path("home/motefield/quick-save.mote")
-                .exists()
-                .then_some(())
-        });
-        sandbox
-            .run("simulate home/motefield/quick-save.mote --steps 0 --out state/now.csv")
-            .succeeds();
-        sandbox
-            .read("state/now.csv")
-            .lines()
-            .skip(1)
-            .map(|row| row.split(',').nth(4).unwrap().parse::<f64>().unwrap())
-            .sum::<f64>()
-            / 50.0
-    }
-
-    fn quit(self) -> Outcome {
-        self.key("ctrl+q");
-        self.process.outcome()
-    }
-
-    fn pixels_on_screen(&self) -> image::RgbImage {
-        let grab = format!(
-            "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 screen.png",
-            self.id, self.desktop.display
-        );
-        Outcome::from(
-            self.desktop
-                .sandbox
-                .tool("ffmpeg")
-                .args(grab.split(' '))
-                .output()
-                .unwrap(),
-        )
-        .succeeds();
-        self.desktop.sandbox.picture("screen.png")
-    }
-}
 
 const PUSH: &str = "# Mine\nparticles.count = 50\nlook.bloom = 0\n\n[[force]]\nkind = 'custom'\ncode = 'return vec3f(push, 0.0, 0.0);'\n\n\
                     [force.params]\npush = { value = 0, min = 0, max = 8 } # gently\n";
@@ -253,9 +11,9 @@ fn a_slider_drag_moves_the_particles_and_edits_are_undone_saved_and_reopened() {
     let desktop = Desktop::new();
     desktop.sandbox.write("push.toml", PUSH);
     let window = desktop.open("push.toml --size 560x440", "");
-    assert_eq!(window.drift(), 0.0);
+    assert_eq!(window.mean_vx(), 0.0);
     window.drag_first_slider();
-    assert!(window.drift() > 0.0);
+    assert!(window.mean_vx() > 0.0);
     window.wait_for_title("push (unsaved)");
     window.key("ctrl+z");
     window.wait_for_title("push");
@@ -269,11 +27,11 @@ fn a_slider_drag_moves_the_particles_and_edits_are_undone_saved_and_reopened() {
     );
 
     let window = desktop.open("push.toml --size 560x440", "");
-    assert!(window.drift() > 0.0);
+    assert!(window.mean_vx() > 0.0);
     desktop
         .sandbox
         .write("push.toml", PUSH.replace("value = 0", "value = -1e6"));
-    eventually("the reload", || (window.drift() < 0.0).then_some(()));
+    eventually("the reload", || (window.mean_vx() < 0.0).then_some(()));
     window.quit().succeeds();
 }
 
@@ -283,20 +41,16 @@ fn unsaved_work_survives_a_crash() {
     desktop.sandbox.write("push.toml", PUSH);
     let mut window = desktop.open("push.toml --size 560x440", "");
     window.drag_first_slider();
-    let unsaved = || {
-        desktop
-            .sandbox
-            .list("home/motefield/unsaved")
-            .into_iter()
-            .filter(|name| name.ends_with(".json"))
-    };
     eventually("the copy", || {
-        unsaved().find(|name| {
+        let names = desktop.sandbox.list("home/motefield/unsaved");
+        let read = |name: &str| {
             desktop
                 .sandbox
                 .read(&format!("home/motefield/unsaved/{name}"))
-                .contains("value = 8")
-        })
+        };
+        names
+            .into_iter()
+            .find(|name| name.ends_with(".json") && read(name).contains("value = 8"))
     });
     window.process.child().kill().unwrap();
     window.process.outcome();
@@ -317,11 +71,9 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
     );
     let resizes: Vec<_> = (0..200)
         .map(|step| {
-            format!(
-                "windowsize WINDOW {} {}",
-                300 + step * 37 % 300,
-                1 + step * 53 % 400
-            )
+            let width = 300 + step * 37 % 300;
+            let height = 1 + step * 53 % 400;
+            format!("windowsize WINDOW {width} {height}")
         })
         .collect();
     window.act(&[
@@ -363,10 +115,8 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
         let window = desktop.open("plain.toml --size 201x101", faults);
         window.key("h");
         let screenshot = desktop.sandbox.picture(&window.saved_by("F12", ".png"));
-        assert!(
-            screenshot.dimensions() == (201, 101)
-                && screenshot.pixels().all(|pixel| pixel.0 == expected)
-        );
+        assert_eq!(screenshot.dimensions(), (201, 101));
+        assert!(screenshot.pixels().all(|pixel| pixel.0 == expected));
         eventually("the plain window", || {
             (window.pixels_on_screen() == screenshot).then_some(())
         });
@@ -377,21 +127,11 @@ fn colours_reach_the_screen_and_screenshots_unchanged_on_either_kind_of_swapchai
 #[test]
 fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
     let desktop = Desktop::new();
-    let run = |faults| {
-        desktop
-            .start(
-                &format!("{SMALL} --size 200x100 --frames 12 --report report.json"),
-                faults,
-            )
-            .outcome()
-    };
+    let arguments = format!("{SMALL} --size 200x100 --frames 12 --report report.json");
+    let run = |faults| desktop.start(&arguments, faults).outcome();
     run("surface-lost=3,out-of-date=6,suboptimal=8").succeeds();
-    assert!(
-        desktop
-            .sandbox
-            .read("report.json")
-            .contains("\"frames\": 12,")
-    );
+    let report = desktop.sandbox.read("report.json");
+    assert!(report.contains("\"frames\": 12,"));
     run("device-lost=12").fails(0, "the device was opened again");
     run("timeout=14").fails(0, "the device was opened again");
     run("device-lost=12,device-lost-again=20").fails(1, "last pass: ");
@@ -411,11 +151,10 @@ fn a_picture_too_large_for_the_memory_is_drawn_smaller() {
 /// `ALLOCATION_STRIDE=1` walks every one.
 #[test]
 fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
-    let (desktop, stride) = (
-        Desktop::new(),
-        std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap()),
-    );
-    let statuses = (1..130).step_by(stride).map(|allocation| {
+    let desktop = Desktop::new();
+    let stride = std::env::var("ALLOCATION_STRIDE").map_or(17, |text| text.parse().unwrap());
+    let mut statuses = Vec::new();
+    for allocation in (1..130).step_by(stride) {
         let fault = format!("{}-memory={allocation}", ["device", "host"][allocation % 2]);
         let Outcome { status, stderr, .. } = desktop
             .start(&format!("{SMALL} --size 64x64 --frames 3"), &fault)
@@ -425,9 +164,8 @@ fn a_window_that_runs_out_of_memory_as_it_starts_says_so_or_carries_on() {
             is_clean && (status == 0 || stderr.contains("memory")),
             "{fault}: {status}, {stderr}"
         );
-        status
-    });
-    let statuses: Vec<_> = statuses.collect();
+        statuses.push(status);
+    }
     assert!(
         statuses[0] == 1 && statuses.ends_with(&[0, 0]),
         "{statuses:?}"
@@ -454,10 +192,10 @@ fn a_screenshot_with_the_panel_comes_at_the_size_asked_for() {
     }));
     // The panel is 364 points wide, at 1.8 pixels a point, and the dialog is gone.
     let is_red = |x| shot.get_pixel(x, 540).0 == [255, 0, 0];
-    assert_eq!(
-        (shot.dimensions(), is_red(650), is_red(662), is_red(1900)),
-        ((1920, 1080), false, true, true)
-    );
+    assert_eq!(shot.dimensions(), (1920, 1080));
+    assert!(!is_red(650));
+    assert!(is_red(662));
+    assert!(is_red(1900));
     window.quit().succeeds();
 }
 
@@ -498,16 +236,11 @@ fn it_runs_and_closes_under_wayland() {
     let mut command = sandbox.command(&format!(
         "{SMALL} --validate --size 321x201 --frames 10 --report report.json"
     ));
-    Process::start(
-        command
-            .env("XDG_RUNTIME_DIR", sandbox.path(""))
-            .env("WAYLAND_DISPLAY", "test"),
-    )
-    .outcome()
-    .succeeds();
+    command
+        .env("XDG_RUNTIME_DIR", sandbox.path(""))
+        .env("WAYLAND_DISPLAY", "test");
+    Process::start(&mut command).outcome().succeeds();
     let report: serde_json::Value = serde_json::from_str(&sandbox.read("report.json")).unwrap();
-    assert_eq!(
-        (&report["size"], &report["frames"]),
-        (&serde_json::json!([321, 201]), &10.into())
-    );
+    assert_eq!(report["size"], serde_json::json!([321, 201]));
+    assert_eq!(report["frames"], 10);
 }

@@ -1,0 +1,222 @@
+//! An X server with a window manager, and the means to drive a window on it.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crate::{Outcome, Sandbox, eventually, signal};
+
+/// A process that ends with its test.
+pub struct Process(Option<Child>);
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .expect("scripts/test installs the programs that window tests need");
+        Self(Some(child))
+    }
+
+    pub fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    pub fn outcome(mut self) -> Outcome {
+        eventually("the program to end", || self.child().try_wait().unwrap());
+        self.0.take().unwrap().wait_with_output().unwrap().into()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Servers clean up after a TERM, and not after a KILL.
+        if let Some(mut child) = self.0.take() {
+            signal(&child, "TERM");
+            let _ = child.wait();
+        }
+    }
+}
+
+pub struct Desktop {
+    display: String,
+    _manager: Process,
+    _server: Process,
+    pub sandbox: Sandbox,
+}
+
+pub struct Window<'a> {
+    desktop: &'a Desktop,
+    id: String,
+    pub process: Process,
+}
+
+impl Desktop {
+    pub fn new() -> Self {
+        let sandbox = Sandbox::new();
+        let arguments = "-displayfd 1 -nolisten tcp -screen 0 1000x800x24";
+        let mut server = Process::start(sandbox.tool("Xvfb").args(arguments.split(' ')));
+        let mut number = String::new();
+        BufReader::new(server.child().stdout.as_mut().unwrap())
+            .read_line(&mut number)
+            .unwrap();
+        let display = format!(":{}", number.trim());
+        let announce = format!("touch '{}'", sandbox.path("managed").display());
+        let mut openbox = sandbox.tool("openbox");
+        openbox
+            .args(["--startup", &announce])
+            .env("DISPLAY", &display);
+        let manager = Process::start(&mut openbox);
+        eventually("the window manager", || {
+            sandbox.path("managed").exists().then_some(())
+        });
+        Self {
+            display,
+            _manager: manager,
+            _server: server,
+            sandbox,
+        }
+    }
+
+    pub fn xdotool(&self, arguments: &str) -> String {
+        let mut xdotool = self.sandbox.tool("xdotool");
+        xdotool
+            .args(arguments.split(' '))
+            .env("DISPLAY", &self.display);
+        let outcome = Outcome::from(xdotool.output().unwrap());
+        outcome.stdout.trim().into()
+    }
+
+    pub fn start(&self, arguments: &str, faults: &str) -> Process {
+        let variables = [
+            ("DISPLAY", self.display.as_str()),
+            ("MOTEFIELD_TRIALS", faults),
+            ("WINIT_X11_SCALE_FACTOR", "1"),
+        ];
+        let mut command = self.sandbox.command(&format!("--validate {arguments}"));
+        Process::start(command.envs(variables))
+    }
+
+    pub fn find_window(&self, process: Process) -> Window<'_> {
+        let id = eventually("the window", || {
+            Some(self.xdotool("search --onlyvisible --name .-.Motefield"))
+                .filter(|id| !id.is_empty())
+        });
+        self.xdotool(&format!("windowactivate --sync {id}"));
+        Window {
+            desktop: self,
+            id,
+            process,
+        }
+    }
+
+    pub fn open(&self, arguments: &str, faults: &str) -> Window<'_> {
+        let window = self.find_window(self.start(arguments, faults));
+        window.settle();
+        window
+    }
+}
+
+impl Window<'_> {
+    /// Presses a key that saves a file, and returns the file's name. So all earlier input has been handled.
+    pub fn saved_by(&self, key: &str, extension: &str) -> String {
+        let sandbox = &self.desktop.sandbox;
+        let before = sandbox.list("");
+        self.key(key);
+        eventually("a saved file", || {
+            sandbox
+                .list("")
+                .into_iter()
+                .find(|name| name.ends_with(extension) && !before.contains(name))
+        })
+    }
+
+    fn settle(&self) {
+        self.saved_by("F10", ".csv");
+    }
+
+    pub fn key(&self, key: &str) {
+        self.desktop.xdotool(&format!("key {key}"));
+    }
+
+    pub fn act(&self, steps: &[&str]) {
+        for step in steps {
+            self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+            self.settle();
+        }
+    }
+
+    /// Waits until the window uses no more CPU, as a paused or hidden one must. Then it has dealt with the input.
+    pub fn act_until_idle(&self, step: &str) {
+        self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+        let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
+        let ticks = || {
+            // The fields `utime` and `stime`.
+            let fields = std::fs::read_to_string(&stat).unwrap();
+            fields.split(' ').skip(13).take(2).collect::<String>()
+        };
+        let is_idle = |_| {
+            let before = ticks();
+            std::thread::sleep(std::time::Duration::from_millis(350));
+            ticks() == before
+        };
+        assert!(
+            (0..200).any(is_idle),
+            "the window stays busy after `{step}`"
+        );
+    }
+
+    /// Drags the first slider of the Play tab to its right end, and on out of the panel.
+    pub fn drag_first_slider(&self) {
+        self.act(&[
+            "mousemove --window WINDOW 200 171",
+            "mousedown 1",
+            "mousemove --window WINDOW 500 171",
+            "mouseup 1",
+        ]);
+    }
+
+    pub fn wait_for_title(&self, title: &str) {
+        let expected = format!("{title} - Motefield");
+        eventually(title, || {
+            let shown = self.desktop.xdotool(&format!("getwindowname {}", self.id));
+            (shown == expected).then_some(())
+        });
+    }
+
+    /// The mean x velocity of the particles now.
+    pub fn mean_vx(&self) -> f64 {
+        let sandbox = &self.desktop.sandbox;
+        let quick_save = sandbox.path("home/motefield/quick-save.mote");
+        let _ = std::fs::remove_file(&quick_save);
+        self.key("F5");
+        eventually("the quick save", || quick_save.exists().then_some(()));
+        sandbox
+            .run("simulate home/motefield/quick-save.mote --steps 0 --out state/now.csv")
+            .succeeds();
+        const VX_COLUMN: usize = 4;
+        const PARTICLES: f64 = 50.0;
+        let mut sum = 0.0;
+        for row in sandbox.read("state/now.csv").lines().skip(1) {
+            let vx = row.split(',').nth(VX_COLUMN).unwrap();
+            sum += vx.parse::<f64>().unwrap();
+        }
+        sum / PARTICLES
+    }
+
+    pub fn quit(self) -> Outcome {
+        self.key("ctrl+q");
+        self.process.outcome()
+    }
+
+    pub fn pixels_on_screen(&self) -> image::RgbImage {
+        let grab = format!(
+            "-v error -y -f x11grab -draw_mouse 0 -window_id {} -i {} -frames:v 1 screen.png",
+            self.id, self.desktop.display
+        );
+        let mut ffmpeg = self.desktop.sandbox.tool("ffmpeg");
+        let output = ffmpeg.args(grab.split(' ')).output().unwrap();
+        Outcome::from(output).succeeds();
+        self.desktop.sandbox.picture("screen.png")
+    }
+}
