@@ -266,3 +266,43 @@ fn create_sampler(gpu: &Gpu) -> Result<vk::Sampler> {
     // SAFETY: `info` uses no optional feature.
     Ok(unsafe { gpu.device.create_sampler(&info, None) }?)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::gpu::{Buffer, Module, Op, Purpose, QueueId};
+    use crate::testing;
+
+    /// lavapipe 22 checks bounds unasked. On lavapipe 26, which `.ci/run` sets up, this fails without
+    /// `robustBufferAccess`.
+    #[test]
+    fn a_write_far_past_a_buffers_end_leaves_its_neighbour_alone() {
+        const LEN: usize = 1024;
+        const THREADS: u32 = 64 * LEN as u32;
+        const SOURCE: &str = "
+            var<storage, read_write> data: array<u32>;
+
+            @compute @workgroup_size(GROUP)
+            fn overrun(thread: Thread) {
+                data[thread_index(thread)] = 7u;
+            }";
+        let gpu = testing::gpu();
+        let written = Buffer::<u32>::new(&gpu, "written", Purpose::Other, LEN).unwrap();
+        let neighbour = Buffer::<u32>::new(&gpu, "neighbour", Purpose::Other, LEN).unwrap();
+        let start = written.owned.block.allocation.offset();
+        let reach = start..start + u64::from(THREADS) * size_of::<u32>() as u64;
+        assert!(
+            reach.contains(&neighbour.owned.block.allocation.offset()),
+            "the neighbour must lie in the way"
+        );
+
+        let module = Module::new(&gpu, 64, SOURCE).unwrap();
+        let kernel = module.kernel::<()>("overrun").unwrap();
+        let ops = [
+            Op::fill("fill", &neighbour, 1),
+            kernel.over(THREADS, &(), &[("data", &written)]),
+        ];
+        let ticket = gpu.submit(QueueId::Compute, &ops, &[]).unwrap();
+        assert!(gpu.read(&written, ticket).unwrap() == [7; LEN]);
+        assert!(gpu.read(&neighbour, ticket).unwrap() == [1; LEN]);
+    }
+}
