@@ -2,9 +2,9 @@
 
 use egui::{Align2, Color32, FontId, Mesh, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
 
+use super::history::History;
 use super::theme;
 use super::widgets::format_number;
-use crate::app::history::History;
 use crate::sim::models::Conservation;
 
 const GRAPH_FRAMES: usize = 160;

@@ -5,7 +5,7 @@ use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, Response, Ui};
 use super::dialogs::{self, PathDialog};
 use super::viewport::Tool;
 use super::{Action, Purpose, Workspace, blocks};
-use crate::app::surprise;
+use crate::app::document::surprise;
 use crate::engine::Opening;
 use crate::scene::{Scene, Section, presets};
 use crate::sim::Start;

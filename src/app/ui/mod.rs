@@ -8,6 +8,7 @@ mod custom;
 mod dialogs;
 mod gallery;
 mod handles;
+mod history;
 mod life;
 mod overlays;
 mod panel;
@@ -26,12 +27,12 @@ use glam::{DVec2, DVec3, UVec2};
 use panel::Tab;
 
 use super::document::Document;
-use super::history::History;
 use super::settings::{Leftover, Settings};
 use crate::engine::{Opening, QueueMode, frame_camera};
 use crate::gpu::{Adapter, PresentMode};
 use crate::scene::{Address, Scene, Section};
 use crate::sim::{Pointer, Statistics};
+use history::History;
 
 /// A smaller window shows the picture alone.
 const SMALLEST_WITH_UI: egui::Vec2 = egui::vec2(380.0, 200.0);

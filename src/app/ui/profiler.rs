@@ -2,9 +2,9 @@
 
 use egui::{Button, Grid, RichText, Ui};
 
+use super::history::Digest;
 use super::widgets::format_number;
 use super::{Action, Workspace, charts, commands, theme, timeline};
-use crate::app::history::Digest;
 use crate::gpu::SecondQueue;
 use crate::profile::statistics::{Change, blocks, mean};
 use crate::profile::{Activity, Frame, Pass};

@@ -9,7 +9,7 @@ use winit::window::Fullscreen;
 use super::Tour;
 use super::experiment::Experiment;
 use super::running::Running;
-use super::ui::{Action, Purpose};
+use crate::app::ui::{Action, Purpose};
 use crate::engine::{FrameWriter, Opening, limits, save_state};
 use crate::files::{self, Draft};
 use crate::formats::{self, Sampling};

@@ -8,7 +8,7 @@ use glam::UVec2;
 
 use super::actions::Recording;
 use super::running::Running;
-use super::ui;
+use crate::app::ui;
 use crate::engine::FrameWriter;
 use crate::gpu::OverlayFrame;
 use crate::render::Framing;

@@ -1,6 +1,6 @@
 //! Holds a frame rate by thinning free particles and by rendering smaller. The document never sees it.
 
-use super::document::Document;
+use crate::app::document::Document;
 use crate::profile::{Activity, Frame};
 use crate::sim::models::Model;
 

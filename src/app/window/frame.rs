@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::Tour;
 use super::actions::Recording;
 use super::experiment::{self, Experiment};
 use super::governor::{self, Governor};
 use super::running::Running;
-use super::{Tour, ui};
+use crate::app::ui;
 use crate::gpu::{self, OverlayFrame, PresentMode};
 use crate::render::Framing;
 use crate::scene::Section;

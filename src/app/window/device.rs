@@ -55,7 +55,7 @@ impl Running {
             }
         };
         let (engine, mut overlay, swapchain) = opened
-            .inspect_err(|_| super::settings::mention_kept(kept))
+            .inspect_err(|_| crate::app::settings::mention_kept(kept))
             .with_context(|| {
                 format!(
                     "{}; then the device could not be opened again",
