@@ -1,7 +1,7 @@
 //! The window, and everything that only a person at it needs. Imports point one way: `window → ui → document`.
 
 mod document;
-mod settings;
+mod json_file;
 mod ui;
 mod window;
 

@@ -1,6 +1,12 @@
-//! What the user wrote. Only the user changes it.
+//! What the user wrote: the scene, its undo history, and a copy that survives a crash. Only the user changes it.
 
+mod recovery;
 mod state;
-pub mod surprise;
+mod surprise;
+#[cfg(test)]
+mod tests;
+mod undo;
 
+pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;
+pub use surprise::Surprises;

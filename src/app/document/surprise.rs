@@ -1,68 +1,123 @@
 //! "Surprise me": a variation of a scene that stays near what its author made look good.
 
+use std::f64::consts::PI;
+
 use glam::{DQuat, DVec3};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::scene::{Scene, Section, Type, Value};
+use crate::scene::{Entry, Scene, Section, Type, Value};
 
-/// Always vary the scene as it was opened: variations of variations would wander off.
-pub fn vary(original: &Scene, seed: u64) -> Scene {
-    let mut draws = 0u64;
-    // From -1 to 1.
-    let mut random = || {
-        draws += 1;
-        xxhash_rust::xxh3::xxh3_64_with_seed(&draws.to_le_bytes(), seed) as i64 as f64
-            / i64::MAX as f64
-    };
-    let turn = DQuat::from_axis_angle(DVec3::ONE.normalize(), std::f64::consts::PI * random());
-    let recolor =
-        |color: DVec3| ((turn * color).clamp(DVec3::ZERO, DVec3::ONE) * 255.0).round() / 255.0;
+const VARIED_SECTIONS: [Section; 4] = [
+    Section::Model,
+    Section::Look,
+    Section::Emitter,
+    Section::Force,
+];
+/// A number is multiplied or divided by at most this.
+const MAX_FACTOR: f64 = 1.6;
+
+/// Remembers the scene that surprises vary: variations of variations would wander off.
+#[derive(Default)]
+pub struct Surprises {
+    last: Option<Variation>,
+}
+
+struct Variation {
+    original: Scene,
+    varied: Scene,
+}
+
+impl Surprises {
+    /// Varies all of the scene but its camera.
+    pub fn apply(&mut self, scene: &mut Scene, seed: u64) {
+        let original = match self.last.take() {
+            Some(last) if equal_but_for_camera(&last.varied, scene) => last.original,
+            _ => scene.clone(),
+        };
+        let mut varied = vary(&original, seed);
+        varied[Section::Camera] = scene[Section::Camera].clone();
+        *scene = varied.clone();
+        self.last = Some(Variation { original, varied });
+    }
+}
+
+fn equal_but_for_camera(first: &Scene, second: &Scene) -> bool {
+    let mut pairs = first.blocks().zip(second.blocks());
+    pairs.all(|((address, a), (_, b))| a == b || address.section == Section::Camera)
+}
+
+struct Random {
+    seed: u64,
+    draws: u64,
+}
+
+impl Random {
+    /// From -1 to 1.
+    fn signed(&mut self) -> f64 {
+        self.draws += 1;
+        let bits = xxh3_64_with_seed(&self.draws.to_le_bytes(), self.seed);
+        bits as i64 as f64 / i64::MAX as f64
+    }
+
+    /// From 0 to 1.
+    fn unsigned(&mut self) -> f64 {
+        self.signed().abs()
+    }
+}
+
+fn vary(original: &Scene, seed: u64) -> Scene {
+    let mut random = Random { seed, draws: 0 };
+    // Turning a colour about the grey axis shifts its hue.
+    let hue_shift = DQuat::from_axis_angle(DVec3::ONE.normalize(), PI * random.signed());
     let mut scene = original.clone();
-    for section in [
-        Section::Model,
-        Section::Look,
-        Section::Emitter,
-        Section::Force,
-    ] {
-        for entry in scene
-            .list_mut(section)
-            .iter_mut()
-            .flat_map(|block| &mut block.entries)
-        {
-            let [low, high] = entry.param.range;
-            entry.value = match (&entry.param.ty, &entry.value) {
-                (Type::Color, Value::Vector(color)) if section == Section::Emitter => {
-                    recolor(*color).into()
+    for section in VARIED_SECTIONS {
+        for block in scene.list_mut(section) {
+            for entry in &mut block.entries {
+                if let Some(value) = varied_value(entry, section, hue_shift, &mut random) {
+                    entry.value = value;
                 }
-                (Type::Gradient, Value::Rows(stops)) => Value::Rows(
-                    stops
-                        .iter()
-                        .map(|stop| recolor(DVec3::from_slice(stop)).to_array().into())
-                        .collect(),
-                ),
-                (Type::Choice(choices), Value::Text(now))
-                    if entry.param.name == "palette" && now != "gradient" =>
-                {
-                    choices[(random().abs() * choices.len() as f64) as usize % choices.len()]
-                        .as_str()
-                        .into()
-                }
-                (Type::Integer, _) if entry.param.name == "matrix_seed" => {
-                    (random().abs() * high).round().into()
-                }
-                // The author pinned these as the sliders most worth moving.
-                (Type::Number, Value::Number(value))
-                    if entry.featured && (low..=high).contains(value) =>
-                {
-                    let varied: f64 = format!("{:.2e}", value * 1.6f64.powf(random()))
-                        .parse()
-                        .expect("it is a number");
-                    varied.clamp(low, high).into()
-                }
-                _ => continue,
-            };
+            }
         }
     }
     scene
+}
+
+fn varied_value(
+    entry: &Entry,
+    section: Section,
+    hue_shift: DQuat,
+    random: &mut Random,
+) -> Option<Value> {
+    let recolor = |color: DVec3| {
+        let shifted = (hue_shift * color).clamp(DVec3::ZERO, DVec3::ONE);
+        (shifted * 255.0).round() / 255.0
+    };
+    let name = &entry.param.name;
+    let [low, high] = entry.param.range;
+    match (&entry.param.ty, &entry.value) {
+        (Type::Color, Value::Vector(color)) if section == Section::Emitter => {
+            Some(recolor(*color).into())
+        }
+        (Type::Gradient, Value::Rows(stops)) => {
+            let colors = stops.iter().map(|stop| recolor(DVec3::from_slice(stop)));
+            let rows = colors.map(|color| color.to_array().into()).collect();
+            Some(Value::Rows(rows))
+        }
+        (Type::Choice(choices), Value::Text(now)) if name == "palette" && now != "gradient" => {
+            let index = (random.unsigned() * choices.len() as f64) as usize % choices.len();
+            Some(choices[index].as_str().into())
+        }
+        (Type::Integer, _) if name == "matrix_seed" => {
+            Some((random.unsigned() * high).round().into())
+        }
+        // The author pinned these as the sliders most worth moving.
+        (Type::Number, Value::Number(value)) if entry.featured && (low..=high).contains(value) => {
+            let varied = value * MAX_FACTOR.powf(random.signed());
+            let three_digits: f64 = format!("{varied:.2e}").parse().expect("it is a number");
+            Some(three_digits.clamp(low, high).into())
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -5,9 +5,8 @@ use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, Response, Ui};
 use super::dialogs::{self, PathDialog};
 use super::viewport::Tool;
 use super::{Action, Purpose, Workspace, blocks};
-use crate::app::document::surprise;
 use crate::engine::Opening;
-use crate::scene::{Scene, Section, presets};
+use crate::scene::{Scene, presets};
 use crate::sim::Start;
 
 pub struct Command {
@@ -229,15 +228,12 @@ fn copy(context: &Context, workspace: &mut Workspace) {
 fn paste(workspace: &mut Workspace, text: &str) {
     match Scene::parse(text, "the clipboard") {
         Ok(scene) => {
-            workspace.document.open(
-                Opening {
-                    name: "pasted".into(),
-                    scene,
-                    start: Start::Emitters,
-                    path: None,
-                },
-                false,
-            );
+            workspace.document.open_unsaved(Opening {
+                name: "pasted".into(),
+                scene,
+                start: Start::Emitters,
+                path: None,
+            });
             workspace.tell("Pasted a scene");
         }
         Err(error) => workspace.complain(&error),
@@ -245,27 +241,15 @@ fn paste(workspace: &mut Workspace, text: &str) {
 }
 
 fn surprise(context: &Context, workspace: &mut Workspace) {
-    let scene = &mut workspace.document.scene;
-    let unchanged = |(_, last): &(Scene, Scene)| {
-        last.blocks()
-            .zip(scene.blocks())
-            .all(|((address, a), (_, b))| a == b || address.section == Section::Camera)
-    };
-    let original = workspace
-        .surprise
-        .take()
-        .filter(unchanged)
-        .map_or(scene.clone(), |(original, _)| original);
-    let mut varied = surprise::vary(&original, context.time().to_bits());
-    varied[Section::Camera] = scene[Section::Camera].clone();
-    *scene = varied.clone();
-    workspace.surprise = Some((original, varied));
+    workspace
+        .surprises
+        .apply(&mut workspace.document.scene, context.time().to_bits());
 }
 
 pub fn open_preset(workspace: &mut Workspace, name: &str) {
     workspace
         .document
-        .open(Opening::preset(name).expect("it is a preset"), true);
+        .open(Opening::preset(name).expect("it is a preset"));
     (workspace.selected, workspace.controls.paused) = (None, false);
 }
 

@@ -13,6 +13,7 @@ mod life;
 mod overlays;
 mod panel;
 mod profiler;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -26,13 +27,13 @@ use dialogs::PathDialog;
 use glam::{DVec2, DVec3, UVec2};
 use panel::Tab;
 
-use super::document::Document;
-use super::settings::{Leftover, Settings};
+use super::document::{Document, RecoveredScene, Surprises};
 use crate::engine::{Opening, QueueMode, frame_camera};
 use crate::gpu::{Adapter, PresentMode};
-use crate::scene::{Address, Scene, Section};
+use crate::scene::{Address, Section};
 use crate::sim::{Pointer, Statistics};
 use history::History;
+pub use settings::Settings;
 
 /// A smaller window shows the picture alone.
 const SMALLEST_WITH_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
@@ -120,7 +121,7 @@ pub struct Workspace {
     pub controls: Controls,
     pub machine: Machine,
     pub history: History,
-    pub leftover: Option<Leftover>,
+    pub leftover: Option<RecoveredScene>,
     pub actions: Vec<Action>,
     pub pointer: Pointer,
     /// Where the camera's target falls in the window: the middle of what the panels leave.
@@ -135,8 +136,7 @@ pub struct Workspace {
     notice: Option<Notice>,
     dialog: Option<PathDialog>,
     wants_framing: bool,
-    /// The scene that surprises vary, and the last surprise made from it.
-    surprise: Option<(Scene, Scene)>,
+    surprises: Surprises,
     gallery: gallery::Gallery,
     profiler: profiler::Profiler,
     viewport: viewport::Viewport,
@@ -166,7 +166,7 @@ impl Workspace {
             notice: None,
             dialog: None,
             wants_framing: false,
-            surprise: None,
+            surprises: Surprises::default(),
             gallery: Default::default(),
             profiler: Default::default(),
             viewport: Default::default(),

@@ -214,13 +214,17 @@ fn notices(context: &Context, area: Rect, workspace: &mut Workspace) {
                     ui.button("Restore").clicked(),
                     ui.button("Discard").clicked(),
                 );
-                if let Some(opening) = workspace
-                    .leftover
-                    .take_if(|_| restore || discard)
-                    .map(|leftover| leftover.discard())
+                if let Some(opening) =
+                    workspace
+                        .leftover
+                        .take_if(|_| restore || discard)
+                        .map(|leftover| {
+                            leftover.remove_file();
+                            leftover.opening
+                        })
                     && restore
                 {
-                    workspace.document.open(opening, false);
+                    workspace.document.open_unsaved(opening);
                 }
             });
         }

@@ -5,7 +5,7 @@ use egui_kittest::kittest::Queryable;
 
 use super::*;
 use crate::render::Camera;
-use crate::scene::presets;
+use crate::scene::{Scene, presets};
 
 type Window = Harness<'static, Option<Workspace>>;
 
@@ -344,7 +344,7 @@ fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
         let [from, to] = [(); 2].map(|()| pos2(pick(reach) as f32, pick(720) as f32));
         match pick(20) {
             0 if pick(3) == 0 => {
-                drop(window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32)))
+                window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32));
             }
             0 => drop(window.set_size(vec2(1280.0, 720.0))),
             1..=4 => press(

@@ -95,7 +95,7 @@ impl Running {
                         note.map_or(String::new(), |note| format!(": {note}"))
                     ));
                     workspace.settings.note_recent(&path);
-                    workspace.document.open(*opening, true);
+                    workspace.document.open(*opening);
                 }
                 Err(error) => workspace.complain(&error),
             }
@@ -141,7 +141,7 @@ impl Running {
                     .then(|| Tour::new(None, None))
                     .transpose()?;
                 if let Some(tour) = &self.tour {
-                    self.workspace.document.open(tour.opening()?, true);
+                    self.workspace.document.open(tour.opening()?);
                     self.workspace.controls.paused = false;
                 }
             }

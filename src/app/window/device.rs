@@ -55,7 +55,11 @@ impl Running {
             }
         };
         let (engine, mut overlay, swapchain) = opened
-            .inspect_err(|_| crate::app::settings::mention_kept(kept))
+            .inspect_err(|_| {
+                if kept {
+                    crate::app::document::print_recovery_hint();
+                }
+            })
             .with_context(|| {
                 format!(
                     "{}; then the device could not be opened again",

@@ -28,7 +28,7 @@ impl Running {
             .and_then(|tour| tour.advance(elapsed.min(1.0), ready))
         {
             Some(Ok(opening)) => {
-                self.workspace.document.open(opening, true);
+                self.workspace.document.open(opening);
                 self.workspace.controls.paused = false;
             }
             Some(Err(error)) => self.workspace.complain(&error),

@@ -14,8 +14,8 @@ use super::awake::Awake;
 use super::experiment::Experiment;
 use super::governor::Governor;
 use super::{Launch, Tour, device};
-use crate::app::settings::{self, Leftover, Recovery, Settings};
-use crate::app::ui::Workspace;
+use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
+use crate::app::ui::{Settings, Workspace};
 use crate::engine::Engine;
 use crate::files;
 use crate::gpu::{self, Download, Overlay, Purpose, Swapchain};
@@ -42,7 +42,7 @@ pub struct Running {
     pub(super) rebuilt: Option<Instant>,
     pub(super) governor: Governor,
     pub(super) awake: Option<Awake>,
-    pub(super) recovery: Recovery,
+    pub(super) recovery: Autosave,
     /// The scene that the engine was last asked for, and the part of its count that it was to run.
     pub(super) requested: (Scene, f64),
     pub(super) color_range: Option<Download<glam::Vec4>>,
@@ -82,7 +82,7 @@ impl Running {
             workspace.controls.present_mode,
             workspace.controls.target_fps,
         ) = (launch.present_mode, launch.target_fps);
-        workspace.leftover = Leftover::find().filter(|_| launch.frames.is_none());
+        workspace.leftover = RecoveredScene::find().filter(|_| launch.frames.is_none());
         workspace
             .document
             .path()
@@ -100,7 +100,7 @@ impl Running {
             framing: Framing::new(UVec2::ONE),
             governor: Governor::default(),
             awake: None,
-            recovery: Recovery::default(),
+            recovery: Autosave::default(),
             requested,
             color_range: None,
             frames_left: launch.frames,
@@ -275,7 +275,9 @@ impl Running {
     pub fn close(mut self, outcome: Result<()>) -> Result<()> {
         let kept = self.recovery.flush(&self.workspace.document);
         self.workspace.settings.save();
-        settings::mention_kept(kept && outcome.is_err());
+        if kept && outcome.is_err() {
+            print_recovery_hint();
+        }
         outcome?;
         self.stop_recording();
         self.jobs.finish()?;
