@@ -46,7 +46,7 @@ pub struct Desktop {
 }
 
 pub struct Window<'a> {
-    desktop: &'a Desktop,
+    pub desktop: &'a Desktop,
     id: String,
     pub process: Process,
 }

@@ -1,5 +1,7 @@
 //! Real windows, under Xvfb and weston, always with validation.
 
+mod governor;
+
 use crate::desktop::{Desktop, Process};
 use crate::{Outcome, SMALL, Sandbox, eventually, signal};
 

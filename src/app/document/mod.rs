@@ -10,3 +10,4 @@ mod undo;
 pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;
 pub use surprise::Surprises;
+pub use undo::Version;

@@ -34,6 +34,7 @@ pub struct Document {
     committed: Version,
     history: UndoHistory,
     last_generation: u64,
+    last_revision: u64,
     restart: bool,
     seen_on_disk: Option<FileStamp>,
     /// The file as it was when it last failed to load.
@@ -48,12 +49,14 @@ impl Document {
             saved: scene.clone(),
             opening,
             generation: 0,
+            revision: 0,
         };
         Self {
             scene,
             committed,
             history: UndoHistory::default(),
             last_generation: 0,
+            last_revision: 0,
             restart: false,
             seen_on_disk,
             broken_on_disk: None,
@@ -114,12 +117,18 @@ impl Document {
         self.restart = true;
     }
 
+    pub fn wants_restart(&self) -> bool {
+        self.restart
+    }
+
     /// The start to run from, once after each restart.
     pub fn take_restart(&mut self) -> Option<Start> {
         std::mem::take(&mut self.restart).then(|| self.start().clone())
     }
 
-    fn push(&mut self, next: Version) {
+    fn push(&mut self, mut next: Version) {
+        self.last_revision += 1;
+        next.revision = self.last_revision;
         let camera = &self.committed.opening.scene[Section::Camera];
         let moves_camera = next.opening.scene[Section::Camera] != *camera;
         let version = self.switch_to(next);
@@ -156,7 +165,13 @@ impl Document {
             opening: self.opening(),
             saved: self.committed.saved.clone(),
             generation: self.committed.generation,
+            revision: self.committed.revision,
         }
+    }
+
+    /// Whether nothing has been edited, committed or undone since `version` was taken.
+    pub fn is_at(&self, version: &Version) -> bool {
+        self.committed.revision == version.revision && self.scene == version.opening.scene
     }
 
     /// Replaces the scene and restarts it, as one undo step.
@@ -177,6 +192,7 @@ impl Document {
             opening,
             saved,
             generation: self.last_generation,
+            revision: self.committed.revision,
         });
     }
 
@@ -226,15 +242,30 @@ impl Document {
         }
     }
 
-    /// Takes back the last change, which the engine refused. `running` is the scene that it kept.
-    pub fn reject(&mut self, running: &Scene) {
-        self.undo();
-        self.history.redos.clear();
+    /// Takes back whatever was done since `version`, which is still running, so that nothing restarts.
+    /// The camera stays where the user has moved it.
+    pub fn revert_to(&mut self, version: &Version) {
+        self.commit();
+        while self.history.can_undo_to(version.revision) {
+            self.undo();
+            self.history.redos.clear();
+        }
+        // What is taken back may itself be an undo.
+        while self.history.can_redo_to(version.revision) {
+            self.redo();
+        }
+        // An edit after an undo has dropped the version from the history.
+        if self.committed.generation != version.generation {
+            self.push(version.clone());
+        }
         self.restart = false;
-        let camera = self.scene[Section::Camera].clone();
-        self.scene = running.clone();
-        self.scene[Section::Camera] = camera;
-        self.committed.opening.scene = self.scene.clone();
+
+        // The version may hold edits that were not committed, as in the middle of a drag.
+        let mut scene = version.opening.scene.clone();
+        scene[Section::Camera] = self.scene[Section::Camera].clone();
+        if scene != self.scene {
+            self.scene = scene;
+        }
     }
 
     pub fn save(&mut self, path: &Path) -> Result<()> {

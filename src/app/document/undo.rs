@@ -12,6 +12,8 @@ pub struct Version {
     pub saved: Scene,
     /// Differs between two versions when going from one to the other restarts the particles.
     pub generation: u64,
+    /// Names it in the undo history.
+    pub revision: u64,
 }
 
 /// What undo or redo goes back to.
@@ -28,6 +30,18 @@ pub struct UndoHistory {
 }
 
 impl UndoHistory {
+    pub fn can_undo_to(&self, revision: u64) -> bool {
+        self.undos
+            .iter()
+            .any(|step| step.version.revision == revision)
+    }
+
+    pub fn can_redo_to(&self, revision: u64) -> bool {
+        self.redos
+            .iter()
+            .any(|step| step.version.revision == revision)
+    }
+
     /// Records the step that takes back a new edit.
     pub fn record(&mut self, step: UndoStep) {
         let excess = self.undos.len().saturating_sub(MAX_UNDOS);

@@ -43,7 +43,7 @@ impl Running {
     /// Makes the device again. The particles went with the old one, so the scene restarts.
     pub fn rebuild(mut self, cause: anyhow::Error) -> Result<Self> {
         let kept = self.recovery.flush(&self.workspace.document);
-        let opening = self.workspace.document.opening();
+        let opening = self.requests.reset_for_new_engine();
         self.stop_recording();
         // A window takes one swapchain at a time, and the new device may need the old one's memory.
         drop((self.color_range, self.engine, self.overlay, self.swapchain));
@@ -77,7 +77,6 @@ impl Running {
             swapchain,
             color_range: None,
             experiment: None,
-            requested: (opening.scene, 1.0),
             rebuilt: Some(Instant::now()),
             ..self
         };

@@ -130,25 +130,16 @@ impl Running {
 
     fn apply_edits(&mut self) -> Result<()> {
         let (document, engine) = (&mut self.workspace.document, &mut self.engine);
-        let restart = document.take_restart();
-        if restart.is_some() {
+        if document.wants_restart() {
             self.memory_scale = 1.0;
         }
-        if restart.is_some()
-            || self.requested.1 != self.governor.particles
-            || self.requested.0 != document.scene
+        let wait = self.recording.is_some();
+        match self
+            .requests
+            .update(document, engine, self.governor.particles, wait)
         {
-            self.requested = (document.scene.clone(), self.governor.particles);
-            let mut scene = document.scene.clone();
-            if self.governor.particles < 1.0 && governor::may_thin(document) {
-                scene.rescale(governor::thinned(scene.count(), self.governor.particles));
-            }
-            engine.request(&scene, restart);
-        }
-        match engine.apply_changes(self.recording.is_some()) {
             Err(error) if gpu::is_device_lost(&error) => return Err(error),
             Err(error) => {
-                document.reject(engine.simulation.scene());
                 self.workspace.complain(&error);
                 self.next_repaint = Some(Instant::now());
             }

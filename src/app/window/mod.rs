@@ -7,6 +7,7 @@ mod event_loop;
 mod experiment;
 mod frame;
 mod governor;
+mod requests;
 mod running;
 mod screenshot;
 mod tour;

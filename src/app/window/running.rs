@@ -13,6 +13,7 @@ use super::actions::{Jobs, Recording};
 use super::awake::Awake;
 use super::experiment::Experiment;
 use super::governor::Governor;
+use super::requests::SceneRequests;
 use super::{Launch, Tour, device};
 use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
 use crate::app::ui::{Settings, Workspace};
@@ -22,7 +23,7 @@ use crate::gpu::{self, Download, Overlay, Purpose, Swapchain};
 use crate::profile::Frame;
 use crate::profile::report::{Report, Setup};
 use crate::render::Framing;
-use crate::scene::{Scene, Section};
+use crate::scene::Section;
 use crate::sim::models;
 
 /// How often the scene's file, unsaved work and slow figures are looked at.
@@ -43,8 +44,7 @@ pub struct Running {
     pub(super) governor: Governor,
     pub(super) awake: Option<Awake>,
     pub(super) recovery: Autosave,
-    /// The scene that the engine was last asked for, and the part of its count that it was to run.
-    pub(super) requested: (Scene, f64),
+    pub(super) requests: SceneRequests,
     pub(super) color_range: Option<Download<glam::Vec4>>,
     pub(super) frames_left: Option<u64>,
     pub(super) report: Option<(PathBuf, Vec<Frame>)>,
@@ -76,7 +76,6 @@ impl Running {
             largest_texture,
         );
 
-        let requested = (opening.scene.clone(), 1.0);
         let mut workspace = Workspace::new(&context, opening, Settings::load());
         (
             workspace.controls.present_mode,
@@ -89,6 +88,7 @@ impl Running {
             .into_iter()
             .for_each(|path| workspace.settings.note_recent(path));
         let mut running = Self {
+            requests: SceneRequests::new(&workspace.document),
             workspace,
             jobs: Jobs::default(),
             recording: None,
@@ -101,7 +101,6 @@ impl Running {
             governor: Governor::default(),
             awake: None,
             recovery: Autosave::default(),
-            requested,
             color_range: None,
             frames_left: launch.frames,
             report: launch.report.map(|path| (path, Vec::new())),

@@ -1,0 +1,154 @@
+use super::SceneRequests;
+use crate::app::document::Document;
+use crate::engine::{Engine, Opening, QueueMode};
+use crate::scene::{Scene, Section};
+use crate::sim::Start;
+use crate::testing::{self, Validated};
+
+/// Room for about two million free particles.
+const MEMORY_BUDGET: &str = "memory-budget=200000000";
+const TOO_MANY: u32 = 3_000_000;
+const THIN: f64 = 0.02;
+
+struct Fixture {
+    document: Document,
+    requests: SceneRequests,
+    engine: Engine,
+    gpu: Validated,
+}
+
+fn opening(name: &str, text: &str) -> Opening {
+    Opening {
+        name: name.into(),
+        scene: Scene::parse(text, name).unwrap(),
+        start: Start::Emitters,
+        path: None,
+    }
+}
+
+fn file_emitter(path: &str) -> String {
+    format!("particles.count = 100000\nemitter = [{{ kind = 'file', path = '{path}' }}]")
+}
+
+fn start_engine(gpu: &Validated, opening: &Opening) -> Engine {
+    Engine::new(
+        gpu,
+        &opening.scene,
+        &opening.start,
+        QueueMode::Single,
+        false,
+    )
+    .unwrap()
+}
+
+impl Fixture {
+    fn new() -> Self {
+        let gpu = testing::gpu_with(false, MEMORY_BUDGET);
+        let opening = opening("first", "particles.count = 100000");
+        let engine = start_engine(&gpu, &opening);
+        let document = Document::new(opening);
+        Self {
+            requests: SceneRequests::new(&document),
+            document,
+            engine,
+            gpu,
+        }
+    }
+
+    /// The user has asked for more particles than fit, and the governor runs a part of them.
+    fn too_many_but_thinned() -> Self {
+        let mut fixture = Self::new();
+        fixture.document.scene.rescale(TOO_MANY);
+        assert_eq!(fixture.refusals(THIN), 0);
+        fixture
+    }
+
+    /// Runs a few frames, and counts their errors.
+    fn refusals(&mut self, fraction: f64) -> usize {
+        let mut errors = 0;
+        for _ in 0..4 {
+            self.document.commit();
+            let result = self
+                .requests
+                .update(&mut self.document, &mut self.engine, fraction, true);
+            errors += usize::from(result.is_err());
+        }
+        errors
+    }
+
+    fn running_count(&self) -> u32 {
+        self.engine.simulation.scene().count()
+    }
+}
+
+#[test]
+fn a_refused_edit_goes_back_to_what_the_user_wrote() {
+    let mut fixture = Fixture::new();
+    fixture.document.scene[Section::Look].set("exposure", 2.0);
+    let written = fixture.document.scene.clone();
+    assert_eq!(fixture.refusals(THIN), 0);
+
+    fixture.document.scene = opening("", &file_emitter("missing.xyz")).scene;
+    assert_eq!(fixture.refusals(THIN), 1);
+    assert_eq!(fixture.document.scene, written);
+    assert_eq!(fixture.running_count(), 2000);
+    assert!(!fixture.document.can_redo());
+
+    // So it does when the governor changes its mind in the same frame.
+    fixture.document.scene = opening("", &file_emitter("missing.xyz")).scene;
+    assert_eq!(fixture.refusals(0.5), 2);
+    assert_eq!(fixture.document.scene, written);
+    assert_eq!(fixture.running_count(), 50_000);
+
+    fixture.document.undo();
+    assert!(!fixture.document.is_unsaved());
+}
+
+#[test]
+fn a_refusal_of_the_governor_leaves_the_edits_alone_and_is_not_repeated() {
+    let mut fixture = Fixture::too_many_but_thinned();
+    fixture.document.scene[Section::Look].set("exposure", 2.0);
+    let written = fixture.document.scene.clone();
+    assert_eq!(fixture.refusals(0.9), 1);
+    assert_eq!(fixture.refusals(1.0), 0);
+    assert_eq!(fixture.document.scene, written);
+    assert_eq!(fixture.running_count(), 60_000);
+    let running = fixture.engine.simulation.scene();
+    assert_eq!(running[Section::Look].number("exposure"), 2.0);
+
+    fixture.document.undo();
+    assert_eq!(fixture.document.scene.count(), TOO_MANY);
+    fixture.document.undo();
+    assert_eq!(fixture.refusals(1.0), 0);
+    assert_eq!(fixture.running_count(), 100_000);
+}
+
+#[test]
+fn a_refused_undo_stays_with_the_scene_that_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let points = folder.path().join("points.xyz");
+    std::fs::write(&points, "0 0 0\n1 1 1\n").unwrap();
+    let mut fixture = Fixture::new();
+    let second = opening("second", &file_emitter(points.to_str().unwrap()));
+    let third = opening("third", "particles.count = 5000");
+    for opening in [second, third] {
+        fixture.document.open(opening);
+        assert_eq!(fixture.refusals(1.0), 0);
+    }
+
+    std::fs::remove_file(points).unwrap();
+    fixture.document.undo();
+    assert_eq!(fixture.refusals(1.0), 1);
+    assert_eq!(fixture.document.name(), "third");
+    assert!(!fixture.document.is_unsaved());
+}
+
+#[test]
+fn a_new_engine_starts_as_thin_as_the_old_one_and_the_document_keeps_its_count() {
+    let mut fixture = Fixture::too_many_but_thinned();
+    let opening = fixture.requests.reset_for_new_engine();
+    fixture.engine = start_engine(&fixture.gpu, &opening);
+    assert_eq!(fixture.refusals(THIN), 0);
+    assert_eq!(fixture.running_count(), 60_000);
+    assert_eq!(fixture.document.scene.count(), TOO_MANY);
+}
