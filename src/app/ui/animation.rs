@@ -6,8 +6,12 @@ use glam::DVec3;
 use super::{theme, widgets};
 use crate::scene::{Animation, Entry, Param, Type, Value, Wave};
 
+/// The period of a new oscillator, and the time between the first two keys.
+const DEFAULT_SECONDS: f64 = 4.0;
+
 pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
-    let ([low, high], value) = (entry.param.range, entry.value.vector());
+    let [low, high] = entry.param.range;
+    let value = entry.value.vector();
     if ui.button("Animate with an oscillator").clicked() {
         let amplitude = match entry.value {
             Value::Number(number) if number != 0.0 => DVec3::splat(0.5 * number.abs()),
@@ -17,13 +21,14 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
         entry.animation = Some(Animation::Oscillator {
             wave: Wave::Sine,
             amplitude,
-            period: 4.0,
+            period: DEFAULT_SECONDS,
             phase: DVec3::ZERO,
         });
     }
     if ui.button("Animate with keyframes").clicked() {
+        let start = time.floor();
         entry.animation = Some(Animation::Keyframes {
-            keys: vec![(time.floor(), value), (time.floor() + 4.0, value)],
+            keys: vec![(start, value), (start + DEFAULT_SECONDS, value)],
             repeat: true,
             smooth: true,
         });
@@ -34,7 +39,7 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
 }
 
 /// One field for a number's animation, and three for a vector's.
-fn like_value(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
+fn value_fields(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
     if let Value::Vector(_) = param.default {
         widgets::vector_fields(ui, vector, param, width);
     } else {
@@ -47,93 +52,127 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry, time: f64) {
     let Some(animation) = &mut entry.animation else {
         return;
     };
-    let (param, current) = (&entry.param, entry.value.vector());
-    let seconds = Param {
-        range: [0.0, 20.0],
-        ..Param::plain("", 0.0.into())
-    };
-    let free = Param {
-        range: param.range,
-        ..Param::plain("", param.default.clone())
-    };
-    let line = |ui: &mut Ui, name, unit: &str, help, add: &mut dyn FnMut(&mut Ui, f32)| {
-        ui.horizontal(|ui| {
-            widgets::label(ui, name, unit, theme::DIM).on_hover_text(help);
-            add(ui, ui.available_width());
-        });
-    };
-    theme::card().fill(theme::WELL).inner_margin(5).show(ui, |ui| {
+    let param = &entry.param;
+    let value = entry.value.vector();
+    let card = theme::card().fill(theme::WELL).inner_margin(5);
+    card.show(ui, |ui| {
         ui.spacing_mut().button_padding.x = 2.0;
         match animation {
-            Animation::Oscillator { wave, amplitude, period, phase } => {
-                line(ui, "Wave", "", "The shape of the swing.", &mut |ui, width| {
-                    drop(widgets::choice(ui, width, wave, &Wave::ALL, |wave| wave.name().into()))
-                });
-                line(ui, "Amplitude", &param.unit, "How far it swings each way.", &mut |ui, width| {
-                    like_value(ui, amplitude, &free, width)
-                });
-                line(ui, "Period", "s", "The time of one whole swing.", &mut |ui, width| {
-                    drop(widgets::number_field(ui, period, &seconds, width))
-                });
-                let cycles = Param::plain("", param.default.clone());
-                line(ui, "Phase", "cycles", "A quarter between two axes makes a circle.", &mut |ui, width| {
-                    like_value(ui, phase, &cycles, width)
-                });
-                *period = seconds.clamp((*period).into()).vector().x.max(Animation::SHORTEST_PERIOD);
-                [amplitude, phase].into_iter().for_each(|vector| *vector = free.clamp((*vector).into()).vector());
-            }
-            Animation::Keyframes { keys, repeat, smooth } => {
-                keyframes(ui, keys, param, &seconds);
+            Animation::Oscillator {
+                wave,
+                amplitude,
+                period,
+                phase,
+            } => oscillator(ui, param, wave, amplitude, period, phase),
+            Animation::Keyframes {
+                keys,
+                repeat,
+                smooth,
+            } => {
+                key_rows(ui, keys, param);
                 ui.horizontal(|ui| {
-                    if ui
-                        .button(" + Key ")
-                        .on_hover_text("Adds the value above as a key, at the present time or after the last")
-                        .clicked()
-                    {
-                        keys.push((
-                            (keys[keys.len() - 1].0 + 1.0).max(if *repeat { 0.0 } else { time.round() }),
-                            current,
-                        ));
-                    }
-                    ui.checkbox(repeat, "Repeat").on_hover_text("Starts again from the first key after the last");
-                    ui.checkbox(smooth, "Smooth").on_hover_text("Eases in and out of each key");
+                    let earliest = if *repeat { 0.0 } else { time.round() };
+                    add_key_button(ui, keys, earliest, value);
+                    ui.checkbox(repeat, "Repeat")
+                        .on_hover_text("Starts again from the first key after the last");
+                    ui.checkbox(smooth, "Smooth")
+                        .on_hover_text("Eases in and out of each key");
                 });
             }
         }
     });
 }
 
-fn keyframes(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, param: &Param, seconds: &Param) {
+/// The declaration of a field that holds a time.
+fn seconds_param() -> Param {
+    Param {
+        range: [0.0, 20.0],
+        ..Param::plain("", 0.0.into())
+    }
+}
+
+/// `add` is given the width that the label leaves.
+fn labelled_row(ui: &mut Ui, name: &str, unit: &str, help: &str, add: impl FnOnce(&mut Ui, f32)) {
+    ui.horizontal(|ui| {
+        widgets::label(ui, name, unit, theme::DIM).on_hover_text(help);
+        add(ui, ui.available_width());
+    });
+}
+
+fn oscillator(
+    ui: &mut Ui,
+    param: &Param,
+    wave: &mut Wave,
+    amplitude: &mut DVec3,
+    period: &mut f64,
+    phase: &mut DVec3,
+) {
+    let seconds = seconds_param();
+    let cycles = Param::plain("", param.default.clone());
+    // The parameter's range, without its limits.
+    let offset = Param {
+        range: param.range,
+        ..Param::plain("", param.default.clone())
+    };
+
+    labelled_row(ui, "Wave", "", "The shape of the swing.", |ui, width| {
+        widgets::choice(ui, width, wave, &Wave::ALL, |wave| wave.name().into());
+    });
+    let help = "How far it swings each way.";
+    labelled_row(ui, "Amplitude", &param.unit, help, |ui, width| {
+        value_fields(ui, amplitude, &offset, width);
+    });
+    let help = "The time of one whole swing.";
+    labelled_row(ui, "Period", "s", help, |ui, width| {
+        widgets::number_field(ui, period, &seconds, width);
+    });
+    let help = "A quarter between two axes makes a circle.";
+    labelled_row(ui, "Phase", "cycles", help, |ui, width| {
+        value_fields(ui, phase, &cycles, width);
+    });
+
+    let clamped_period = seconds.clamp((*period).into()).vector().x;
+    *period = clamped_period.max(Animation::SHORTEST_PERIOD);
+    *amplitude = offset.clamp((*amplitude).into()).vector();
+    *phase = offset.clamp((*phase).into()).vector();
+}
+
+fn add_key_button(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, earliest: f64, value: DVec3) {
+    let help = "Adds the value above as a key, at the present time or after the last";
+    if ui.button(" + Key ").on_hover_text(help).clicked() {
+        let (last_time, _) = keys[keys.len() - 1];
+        keys.push(((last_time + 1.0).max(earliest), value));
+    }
+}
+
+fn key_rows(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, param: &Param) {
+    let seconds = seconds_param();
+    let [mut earliest, last_possible] = seconds.limit;
+    let can_remove = keys.len() > 1;
     let mut removed = None;
     for index in 0..keys.len() {
-        let earliest = index
-            .checked_sub(1)
-            .map_or(seconds.limit[0], |before| keys[before].0);
-        let (latest, can_remove) = (
-            keys.get(index + 1)
-                .map_or(seconds.limit[1], |after| after.0),
-            keys.len() > 1,
-        );
-        let (at, value) = &mut keys[index];
+        // A key stays between its neighbours.
+        let latest = keys.get(index + 1).map_or(last_possible, |(time, _)| *time);
+        let (time, value) = &mut keys[index];
         ui.horizontal(|ui| {
-            widgets::number_field(ui, at, seconds, 52.0).on_hover_text("The key's simulated time");
+            widgets::number_field(ui, time, &seconds, 52.0)
+                .on_hover_text("The key's simulated time");
             ui.label(theme::small("s"));
-            let width = ui.available_width() - 36.0;
             if param.ty == Type::Color {
-                widgets::color_button(ui, value)
+                widgets::color_button(ui, value);
             } else {
-                like_value(ui, value, param, width)
+                value_fields(ui, value, param, ui.available_width() - 36.0);
             }
-            removed = removed.or(ui
-                .add_enabled(can_remove, Button::new("🗙").frame_when_inactive(false))
-                .on_hover_text("Remove the key")
-                .clicked()
-                .then_some(index));
+            let remove = ui.add_enabled(can_remove, Button::new("🗙").frame_when_inactive(false));
+            if remove.on_hover_text("Remove the key").clicked() {
+                removed = Some(index);
+            }
         });
-        (*at, *value) = (
-            at.clamp(earliest, latest),
-            param.clamp((*value).into()).vector(),
-        );
+        *time = time.clamp(earliest, latest);
+        *value = param.clamp((*value).into()).vector();
+        earliest = *time;
     }
-    removed.into_iter().for_each(|index| _ = keys.remove(index));
+    if let Some(index) = removed {
+        keys.remove(index);
+    }
 }

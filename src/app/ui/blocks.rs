@@ -187,7 +187,7 @@ fn body(ui: &mut Ui, block: &mut Block, time: f64, is_selected: bool) {
     if block.kind.section != Section::Force {
         kind_row(ui, block, "Shape");
     }
-    widgets::rows(ui, block, time, true, |_| true);
+    super::rows::grouped_rows(ui, block, time, |_| true);
     if block.kind.is_custom() {
         custom::editor(ui, block);
     }

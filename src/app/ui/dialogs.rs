@@ -173,7 +173,7 @@ fn screenshot_options(ui: &mut Ui, size: &mut Option<UVec2>, with_panel: &mut bo
 }
 
 pub fn show(context: &Context, workspace: &mut Workspace) {
-    let frame = theme::card().inner_margin(18);
+    let frame = theme::dialog();
     if let Some(dialog) = &mut workspace.dialog {
         let modal = Modal::new("path".into()).frame(frame).show(context, |ui| {
             dialog.show(

@@ -1,71 +1,46 @@
 //! Particle life's attraction matrix, as a grid to paint.
 
-use egui::{Color32, Rect, Sense, Ui, vec2};
+use egui::{Color32, Rect, Response, Sense, Ui, Vec2, vec2};
 
-use super::{overlays, theme};
+use super::{theme, widgets};
 use crate::render::palette;
-use crate::scene::{Scene, Section, Value};
+use crate::scene::{Block, Scene, Section, Value};
 use crate::sim::models::life;
+
+const MAX_CELL_SIZE: f32 = 30.0;
+const CHANGE_PER_POINT: f64 = 0.01;
+const CHANGE_PER_CLICK: f64 = 0.25;
+const ATTRACTION_COLOR: Color32 = Color32::from_rgb(60, 210, 130);
+const REPULSION_COLOR: Color32 = Color32::from_rgb(240, 80, 90);
+/// A large prime, which scatters the time of a click over the seeds.
+const SEEDS_PER_SECOND: f64 = 7_919_003.0;
+const SEED_COUNT: f64 = 1e6;
 
 pub fn editor(ui: &mut Ui, scene: &mut Scene) {
     let mut matrix = life::matrix(&scene[Section::Model]);
     let species = matrix.len();
     theme::heading(ui, "Attraction of each row to each column");
-    let cell = (ui.available_width() / (species + 1) as f32)
-        .min(30.0)
-        .floor();
-    let (area, _) = ui.allocate_exact_size(vec2(cell, cell) * (species + 1) as f32, Sense::hover());
-    let square = |row: usize, column: usize| {
-        Rect::from_min_size(
-            area.min + vec2(column as f32, row as f32) * cell,
-            vec2(cell, cell),
-        )
-        .shrink(1.0)
+    // The first row and column hold the species' colours.
+    let side = (species + 1) as f32;
+    let cell_size = (ui.available_width() / side).min(MAX_CELL_SIZE).floor();
+    let (area, _) = ui.allocate_exact_size(Vec2::splat(cell_size * side), Sense::hover());
+    let cell = |row: usize, column: usize| {
+        let corner = area.min + vec2(column as f32, row as f32) * cell_size;
+        Rect::from_min_size(corner, Vec2::splat(cell_size)).shrink(1.0)
     };
     let mut edited = false;
-    for (row, entries) in matrix.iter_mut().enumerate() {
-        let color = overlays::color32(palette::species_color(&scene[Section::Look], row, species));
-        [square(row + 1, 0), square(0, row + 1)]
-            .into_iter()
-            .for_each(|place| {
-                _ = ui
-                    .painter()
-                    .circle_filled(place.center(), 0.28 * cell, color)
-            });
-        for (column, entry) in entries.iter_mut().enumerate() {
-            let response = ui.interact(
-                square(row + 1, column + 1),
-                ui.id().with((row, column)),
-                Sense::click_and_drag(),
-            );
-            let change = f64::from(response.drag_delta().x - response.drag_delta().y) * 0.01
-                + 0.25 * (f64::from(response.clicked()) - f64::from(response.secondary_clicked()));
-            if change != 0.0 {
-                (*entry, edited) = (
-                    (((*entry + change) * 100.0).round() / 100.0).clamp(-1.0, 1.0),
-                    true,
-                );
-            }
-            let full = if *entry > 0.0 {
-                Color32::from_rgb(60, 210, 130)
-            } else {
-                Color32::from_rgb(240, 80, 90)
-            };
-            ui.painter().rect_filled(
-                response.rect,
-                3.0,
-                theme::WELL.lerp_to_gamma(full, entry.abs() as f32),
-            );
-            response.widget_info(|| {
-                egui::WidgetInfo::labeled(
-                    egui::WidgetType::Button,
-                    true,
-                    format!("Species {} to {}", row + 1, column + 1),
-                )
-            });
-            response.on_hover_text(format!(
-                "{entry:+.2}\nClick to attract more, right-click to repel more, or drag."
-            ));
+    for (row, attractions) in matrix.iter_mut().enumerate() {
+        let color = theme::color32(palette::species_color(&scene[Section::Look], row, species));
+        for header in [cell(row + 1, 0), cell(0, row + 1)] {
+            let radius = 0.28 * cell_size;
+            ui.painter().circle_filled(header.center(), radius, color);
+        }
+        for (column, attraction) in attractions.iter_mut().enumerate() {
+            let id = ui.id().with((row, column));
+            let response = ui.interact(cell(row + 1, column + 1), id, Sense::click_and_drag());
+            let name = format_args!("Species {} to {}", row + 1, column + 1);
+            widgets::name_button(&response, true, name);
+            edited |= attraction_cell(ui, response, attraction);
         }
     }
     let model = &mut scene[Section::Model];
@@ -73,25 +48,46 @@ pub fn editor(ui: &mut Ui, scene: &mut Scene) {
         model.set("matrix", Value::Rows(matrix));
     }
     ui.horizontal(|ui| {
-        for (face, pattern) in [
-            ("Randomise", "random"),
-            ("Symmetric", "symmetric"),
-            ("Chain", "chain"),
-        ] {
-            if ui
-                .button(face)
-                .on_hover_text("Fills the matrix from a new seed")
-                .clicked()
-            {
-                model.set("pattern", pattern);
-                model.set(
-                    "matrix_seed",
-                    (ui.input(|input| input.time) * 7_919_003.0 + model.number("matrix_seed"))
-                        .floor()
-                        % 1e6,
-                );
-                model.set("matrix", Value::Rows(Vec::new()));
-            }
-        }
+        pattern_button(ui, model, "Randomise", "random");
+        pattern_button(ui, model, "Symmetric", "symmetric");
+        pattern_button(ui, model, "Chain", "chain");
     });
+}
+
+/// Returns whether it was edited.
+fn attraction_cell(ui: &Ui, response: Response, attraction: &mut f64) -> bool {
+    let drag = response.drag_delta();
+    let mut change = f64::from(drag.x - drag.y) * CHANGE_PER_POINT;
+    if response.clicked() {
+        change += CHANGE_PER_CLICK;
+    }
+    if response.secondary_clicked() {
+        change -= CHANGE_PER_CLICK;
+    }
+    if change != 0.0 {
+        let rounded = ((*attraction + change) * 100.0).round() / 100.0;
+        *attraction = rounded.clamp(-1.0, 1.0);
+    }
+    let full = if *attraction > 0.0 {
+        ATTRACTION_COLOR
+    } else {
+        REPULSION_COLOR
+    };
+    let color = theme::WELL.lerp_to_gamma(full, attraction.abs() as f32);
+    ui.painter().rect_filled(response.rect, 3.0, color);
+    response.on_hover_text(format!(
+        "{attraction:+.2}\nClick to attract more, right-click to repel more, or drag."
+    ));
+    change != 0.0
+}
+
+fn pattern_button(ui: &mut Ui, model: &mut Block, face: &str, pattern: &str) {
+    let help = "Fills the matrix from a new seed";
+    if ui.button(face).on_hover_text(help).clicked() {
+        let now = ui.input(|input| input.time);
+        let seed = (now * SEEDS_PER_SECOND + model.number("matrix_seed")).floor() % SEED_COUNT;
+        model.set("pattern", pattern);
+        model.set("matrix_seed", seed);
+        model.set("matrix", Value::Rows(Vec::new()));
+    }
 }

@@ -13,6 +13,7 @@ mod life;
 mod overlays;
 mod panel;
 mod profiler;
+mod rows;
 mod settings;
 #[cfg(test)]
 mod tests;

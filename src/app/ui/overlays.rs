@@ -1,7 +1,6 @@
 //! What floats over the picture: the tools, notices, the legend and the tour's caption.
 
 use egui::{Align2, Area, Color32, Context, Rect, RichText, Sense, Slider, Ui, vec2};
-use glam::DVec3;
 
 use super::viewport::{TOOL_RADII, Tool};
 use super::widgets::format_number;
@@ -13,11 +12,6 @@ const NOTICE_SECONDS: f64 = 4.0;
 /// In a narrower picture the tool bar would cover the panel. The keys still work.
 const ROOM_FOR_TOOLS: f32 = 310.0;
 const ROOM_FOR_SLIDERS: f32 = 520.0;
-
-pub fn color32(srgb: DVec3) -> Color32 {
-    let [red, green, blue] = (srgb * 255.0).round().to_array().map(|byte| byte as u8);
-    Color32::from_rgb(red, green, blue)
-}
 
 fn float(context: &Context, name: &str, area: Rect, corner: Align2, add: impl FnOnce(&mut Ui)) {
     Area::new(egui::Id::new(name))
@@ -144,7 +138,7 @@ fn legend(ui: &mut Ui, workspace: &Workspace) {
         ui.painter().rect_filled(
             slice,
             0.0,
-            color32(palette::sample(look, f64::from(step) / 59.0)),
+            theme::color32(palette::sample(look, f64::from(step) / 59.0)),
         );
     }
     let [low, high] = ends;

@@ -193,7 +193,7 @@ fn count_row(ui: &mut Ui, workspace: &mut Workspace) {
         ..shown.clone()
     };
     ui.add_enabled_ui(!workspace.document.has_loaded_particles(), |ui| {
-        widgets::row(ui, &mut entry, 0.0)
+        super::rows::row(ui, &mut entry, 0.0)
     });
     let count = entry.value.vector().x;
     if count != f64::from(scene.count()) && ui.input(|input| input.pointer.any_down()) {
@@ -208,11 +208,10 @@ fn count_row(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn named_rows(ui: &mut Ui, workspace: &mut Workspace, section: Section, names: &[&str]) {
     ui.push_id(section, |ui| {
-        widgets::rows(
+        super::rows::rows(
             ui,
             &mut workspace.document.scene[section],
             workspace.machine.time,
-            false,
             |entry| names.contains(&entry.param.name.as_str()),
         )
     });
@@ -260,7 +259,7 @@ fn play(ui: &mut Ui, workspace: &mut Workspace) {
             },
         );
         ui.push_id(address, |ui| {
-            widgets::rows(ui, block, workspace.machine.time, false, |entry| {
+            super::rows::rows(ui, block, workspace.machine.time, |entry| {
                 !pins_any || pinned(entry)
             })
         });
@@ -301,7 +300,7 @@ fn world(ui: &mut Ui, workspace: &mut Workspace) {
             if section.has_kinds() {
                 blocks::kind_row(ui, block, "Kind");
             }
-            widgets::rows(ui, block, time, false, |entry| entry.param.name != "count");
+            super::rows::rows(ui, block, time, |entry| entry.param.name != "count");
         });
         if section == Section::Bounds && block.vector("min").cmpge(block.vector("max")).any() {
             *block = before;
@@ -331,10 +330,10 @@ fn look(ui: &mut Ui, workspace: &mut Workspace) {
             .iter()
             .all(|(name, values)| name != "style" || values.contains(&style))
     };
-    widgets::rows(ui, &mut scene[Section::Look], time, true, suits);
+    super::rows::grouped_rows(ui, &mut scene[Section::Look], time, suits);
     theme::heading(ui, "Camera");
     ui.push_id("camera", |ui| {
-        widgets::rows(ui, &mut scene[Section::Camera], time, false, |_| true)
+        super::rows::rows(ui, &mut scene[Section::Camera], time, |_| true)
     });
 }
 

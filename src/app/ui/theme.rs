@@ -1,6 +1,10 @@
 //! Colours, type and spacing.
 
-use egui::{Color32, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, vec2};
+use egui::style::{HandleShape, ScrollStyle, Spacing, WidgetVisuals};
+use egui::{
+    Color32, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Visuals, vec2,
+};
+use glam::DVec3;
 
 use crate::scene::Section;
 
@@ -26,82 +30,69 @@ pub fn section_color(section: Section) -> Color32 {
     }
 }
 
+pub fn color32(srgb: DVec3) -> Color32 {
+    let [red, green, blue] = (srgb * 255.0).round().to_array().map(|byte| byte as u8);
+    Color32::from_rgb(red, green, blue)
+}
+
 pub fn apply(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
-        let sizes = [
-            (TextStyle::Heading, 20.0),
-            (TextStyle::Body, 13.5),
-            (TextStyle::Button, 13.5),
-            (TextStyle::Small, 11.5),
-        ];
-        style
-            .text_styles
-            .extend(sizes.map(|(text, size)| (text, FontId::proportional(size))));
-        style
-            .text_styles
-            .insert(TextStyle::Monospace, FontId::monospace(11.5));
+        let fonts = &mut style.text_styles;
+        fonts.insert(TextStyle::Heading, FontId::proportional(20.0));
+        fonts.insert(TextStyle::Body, FontId::proportional(13.5));
+        fonts.insert(TextStyle::Button, FontId::proportional(13.5));
+        fonts.insert(TextStyle::Small, FontId::proportional(11.5));
+        fonts.insert(TextStyle::Monospace, FontId::monospace(11.5));
         style.interaction.selectable_labels = false;
         style.interaction.tooltip_delay = 0.35;
-        let spacing = &mut style.spacing;
-        (
-            spacing.item_spacing,
-            spacing.button_padding,
-            spacing.interact_size,
-        ) = (vec2(6.0, 5.0), vec2(7.0, 3.0), vec2(28.0, 21.0));
-        (
-            spacing.slider_rail_height,
-            spacing.tooltip_width,
-            spacing.combo_height,
-        ) = (4.0, 300.0, 420.0);
-
-        // A floating bar would cover each row's menu.
-        spacing.scroll = egui::style::ScrollStyle {
-            bar_width: 6.0,
-            bar_inner_margin: 3.0,
-            ..egui::style::ScrollStyle::solid()
-        };
-
-        let visuals = &mut style.visuals;
-        (
-            visuals.window_fill,
-            visuals.window_stroke,
-            visuals.window_corner_radius,
-        ) = (CARD, Stroke::new(1.0, LINE), CornerRadius::same(10));
-        (
-            visuals.extreme_bg_color,
-            visuals.faint_bg_color,
-            visuals.weak_text_color,
-        ) = (WELL, CARD, Some(DIM));
-        (visuals.slider_trailing_fill, visuals.handle_shape) =
-            (true, egui::style::HandleShape::Rect { aspect_ratio: 0.55 });
-        (visuals.selection.bg_fill, visuals.selection.stroke) = (
-            Color32::from_rgb(150, 92, 40),
-            Stroke::new(1.0, Color32::WHITE),
-        );
-        // Each blink would wake a paused window for a whole frame.
-        visuals.text_cursor.blink = false;
-        let widgets = &mut visuals.widgets;
-        (
-            widgets.noninteractive.fg_stroke.color,
-            widgets.noninteractive.bg_stroke.color,
-        ) = (TEXT, LINE);
-        for (look, fill) in [
-            (&mut widgets.inactive, 44),
-            (&mut widgets.hovered, 60),
-            (&mut widgets.active, 74),
-            (&mut widgets.open, 60),
-        ] {
-            let fill = Color32::from_rgb(fill - 4, fill, fill + 14);
-            (
-                look.bg_fill,
-                look.weak_bg_fill,
-                look.corner_radius,
-                look.expansion,
-            ) = (fill, fill, CornerRadius::same(5), 0.0);
-            look.fg_stroke.color = TEXT;
-        }
+        set_spacing(&mut style.spacing);
+        set_visuals(&mut style.visuals);
     });
+}
+
+fn set_spacing(spacing: &mut Spacing) {
+    spacing.item_spacing = vec2(6.0, 5.0);
+    spacing.button_padding = vec2(7.0, 3.0);
+    spacing.interact_size = vec2(28.0, 21.0);
+    spacing.slider_rail_height = 4.0;
+    spacing.tooltip_width = 300.0;
+    spacing.combo_height = 420.0;
+    // A floating bar would cover each row's menu.
+    spacing.scroll = ScrollStyle::solid();
+    spacing.scroll.bar_width = 6.0;
+    spacing.scroll.bar_inner_margin = 3.0;
+}
+
+fn set_visuals(visuals: &mut Visuals) {
+    visuals.window_fill = CARD;
+    visuals.window_stroke = Stroke::new(1.0, LINE);
+    visuals.window_corner_radius = CornerRadius::same(10);
+    visuals.extreme_bg_color = WELL;
+    visuals.faint_bg_color = CARD;
+    visuals.weak_text_color = Some(DIM);
+    visuals.slider_trailing_fill = true;
+    visuals.handle_shape = HandleShape::Rect { aspect_ratio: 0.55 };
+    visuals.selection.bg_fill = Color32::from_rgb(150, 92, 40);
+    visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);
+    // Each blink would wake a paused window for a whole frame.
+    visuals.text_cursor.blink = false;
+
+    let widgets = &mut visuals.widgets;
+    widgets.noninteractive.fg_stroke.color = TEXT;
+    widgets.noninteractive.bg_stroke.color = LINE;
+    set_widget_visuals(&mut widgets.inactive, Color32::from_rgb(40, 44, 58));
+    set_widget_visuals(&mut widgets.hovered, Color32::from_rgb(56, 60, 74));
+    set_widget_visuals(&mut widgets.active, Color32::from_rgb(70, 74, 88));
+    set_widget_visuals(&mut widgets.open, Color32::from_rgb(56, 60, 74));
+}
+
+fn set_widget_visuals(visuals: &mut WidgetVisuals, fill: Color32) {
+    visuals.bg_fill = fill;
+    visuals.weak_bg_fill = fill;
+    visuals.corner_radius = CornerRadius::same(5);
+    visuals.expansion = 0.0;
+    visuals.fg_stroke.color = TEXT;
 }
 
 pub fn panel() -> Frame {
@@ -112,6 +103,10 @@ pub fn panel() -> Frame {
 
 pub fn card() -> Frame {
     Frame::new().fill(CARD).corner_radius(8).inner_margin(8)
+}
+
+pub fn dialog() -> Frame {
+    card().inner_margin(18)
 }
 
 /// For things that float over the picture.

@@ -1,0 +1,207 @@
+//! One row for each parameter, made from its declaration.
+
+use egui::{Align, Button, Id, Layout, Popup, Response, RichText, Slider, Ui, vec2};
+use glam::DVec3;
+
+use super::widgets::{
+    choice, color_button, has_no_slider, label, name_button, number_field, text_field,
+    vector_fields,
+};
+use super::{animation, theme};
+use crate::scene::{Block, Entry, MOST_ROWS, Param, Type, Value};
+
+const NUMBER_WIDTH: f32 = 58.0;
+const MENU_WIDTH: f32 = 18.0;
+const GAP: f32 = 4.0;
+
+/// The rows of a block that have any effect and that `wanted` picks.
+pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, wanted: impl Fn(&Entry) -> bool) {
+    for index in 0..block.entries.len() {
+        if has_row(block, index) && wanted(&block.entries[index]) {
+            culled_row(ui, &mut block.entries[index], time);
+        }
+    }
+}
+
+/// As [`rows`], under the headings of their groups.
+pub fn grouped_rows(ui: &mut Ui, block: &mut Block, time: f64, wanted: impl Fn(&Entry) -> bool) {
+    let mut group = String::new();
+    for index in 0..block.entries.len() {
+        if !has_row(block, index) || !wanted(&block.entries[index]) {
+            continue;
+        }
+        let entry = &mut block.entries[index];
+        if entry.param.group != group {
+            group = entry.param.group.clone();
+            theme::heading(ui, &group);
+        }
+        culled_row(ui, entry, time);
+    }
+}
+
+fn has_row(block: &Block, index: usize) -> bool {
+    let param = &block.entries[index].param;
+    block.uses(param) && param.ty != Type::Matrix
+}
+
+/// Rows are most of what the panel costs, so one that is out of view only takes up its last height.
+fn culled_row(ui: &mut Ui, entry: &mut Entry, time: f64) {
+    let height_id = ui.id().with(&entry.param.name).with("height");
+    let top = ui.cursor().top();
+    let view = ui.clip_rect();
+    // The keyboard's focus and a drag may both be on a row that is out of view.
+    let is_in_use =
+        ui.memory(|memory| memory.focused().is_some()) || ui.ctx().dragged_id().is_some();
+    if !is_in_use
+        && let Some(height) = ui.data(|data| data.get_temp::<f32>(height_id))
+        && (top > view.bottom() || top + height < view.top())
+    {
+        ui.add_space(height);
+        ui.skip_ahead_auto_ids(1);
+        return;
+    }
+    row(ui, entry, time);
+    let height = ui.cursor().top() - top;
+    ui.data_mut(|data| data.insert_temp(height_id, height));
+}
+
+/// A parameter's label, control and menu, with its animation below if it has one.
+pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
+    let param = entry.param.clone();
+    let mut value = entry.value.clone();
+    let contents = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = GAP;
+        let color = match entry.animation {
+            Some(_) => theme::ACCENT,
+            None => theme::TEXT,
+        };
+        let help = format!("{}\n\nDouble-click to reset it.", param.help);
+        let name = label(ui, &param.label, &param.unit, color).on_hover_text(help);
+        control_cell(ui, &mut value, &param, name.id);
+        let reset_in_menu = menu(ui, entry, time);
+        if reset_in_menu || name.double_clicked() {
+            value = param.default.clone();
+            entry.animation = None;
+        }
+    };
+    ui.push_id(&param.name, |ui| ui.horizontal(contents));
+    if value != entry.value {
+        entry.value = param.clamp(value);
+    }
+    if entry.animation.is_some() {
+        ui.push_id((&param.name, "animation"), |ui| {
+            animation::editor(ui, entry, time);
+        });
+    }
+}
+
+/// Returns whether the user asked for a reset.
+fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) -> bool {
+    ui.spacing_mut().button_padding.x = 0.0;
+    let button = Button::new(RichText::new("…").color(theme::DIM)).frame_when_inactive(false);
+    let response = ui.add_sized([MENU_WIDTH, 18.0], button);
+    name_button(
+        &response,
+        true,
+        format_args!("More for {}", entry.param.label),
+    );
+    let mut reset = false;
+    Popup::menu(&response.on_hover_text("Reset, animate or pin")).show(|ui| {
+        reset = ui.button("Reset to default").clicked();
+        ui.checkbox(&mut entry.featured, "Pin to the Play tab");
+        if entry.param.can_animate() {
+            animation::menu(ui, entry, time);
+        }
+    });
+    reset
+}
+
+/// Fills the room between the label and the menu.
+fn control_cell(ui: &mut Ui, value: &mut Value, param: &Param, label: Id) {
+    let width = ui.available_width() - MENU_WIDTH - GAP;
+    let size = vec2(width, ui.spacing().interact_size.y);
+    ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+        ui.set_width(width);
+        ui.spacing_mut().button_padding.x = 2.0;
+        if let Some(response) = control(ui, value, param, width) {
+            response.labelled_by(label);
+        }
+    });
+}
+
+/// Returns the widget that the row's label names, if there is just one.
+fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<Response> {
+    match value {
+        Value::Number(number) if has_no_slider(param) => {
+            Some(number_field(ui, number, param, width))
+        }
+        Value::Number(number) => Some(slider(ui, number, param, width)),
+        Value::Flag(flag) => Some(ui.checkbox(flag, "")),
+        Value::Text(text) => match &param.ty {
+            Type::Choice(choices) => Some(text_choice(ui, text, choices, width)),
+            _ => Some(text_field(ui, text, width)),
+        },
+        Value::Vector(color) if param.ty == Type::Color => {
+            ui.spacing_mut().interact_size.x = width;
+            color_button(ui, color);
+            None
+        }
+        Value::Vector(vector) => {
+            vector_fields(ui, vector, param, width);
+            None
+        }
+        Value::Rows(stops) => {
+            gradient(ui, stops, width);
+            None
+        }
+    }
+}
+
+/// With a number field beside it.
+fn slider(ui: &mut Ui, number: &mut f64, param: &Param, width: f32) -> Response {
+    ui.spacing_mut().slider_width = width - NUMBER_WIDTH - ui.spacing().item_spacing.x;
+    let [low, high] = param.range;
+    // A typed value may lie past the slider's ends, and must survive being shown.
+    let mut clamped = number.clamp(low, high);
+    let slider = Slider::new(&mut clamped, low..=high)
+        .show_value(false)
+        .logarithmic(param.logarithmic)
+        .smallest_positive(high * 2e-3);
+    let response = ui.add(slider).on_hover_text(&param.help);
+    if response.changed() {
+        *number = clamped;
+    }
+    number_field(ui, number, param, NUMBER_WIDTH);
+    response
+}
+
+fn text_choice(ui: &mut Ui, text: &mut String, choices: &[String], width: f32) -> Response {
+    let options: Vec<_> = choices.iter().map(String::as_str).collect();
+    let current = choices.iter().position(|choice| choice == text);
+    let mut chosen = options[current.unwrap_or(0)];
+    ui.spacing_mut().button_padding.x = 7.0;
+    let response = choice(ui, width, &mut chosen, &options, String::from);
+    *text = chosen.into();
+    response
+}
+
+fn gradient(ui: &mut Ui, stops: &mut Vec<Vec<f64>>, width: f32) {
+    const BUTTONS_WIDTH: f32 = 40.0;
+    ui.spacing_mut().item_spacing.x = 1.0;
+    ui.spacing_mut().button_padding.x = 4.0;
+    ui.spacing_mut().interact_size.x = (width - BUTTONS_WIDTH) / stops.len() as f32 - 1.0;
+    for stop in stops.iter_mut() {
+        let mut color = DVec3::from_slice(stop);
+        color_button(ui, &mut color);
+        *stop = color.to_array().into();
+    }
+    ui.spacing_mut().interact_size.x = 19.0;
+    let remove = ui.add_enabled(stops.len() > 2, Button::new("−"));
+    if remove.on_hover_text("Remove the last colour").clicked() {
+        stops.pop();
+    }
+    let add = ui.add_enabled(stops.len() < MOST_ROWS, Button::new("+"));
+    if add.on_hover_text("Add a colour").clicked() {
+        stops.push(vec![1.0; 3]);
+    }
+}
