@@ -1,179 +1,192 @@
 //! The lists of forces, emitters and colliders, as cards.
 
-use egui::collapsing_header::CollapsingState;
-use egui::{Align, Button, Layout, RichText, Ui};
+use egui::collapsing_header::{CollapsingState, paint_default_icon};
+use egui::{Align, Button, Label, Layout, RichText, Sense, Stroke, Ui};
 
-use super::{Workspace, custom, theme, widgets};
-use crate::scene::{Address, Block, Kind, Origin, Section};
+use super::rows::grouped_rows;
+use super::view_state::Selection;
+use super::{custom, theme, widgets};
+use crate::scene::{Address, Block, Kind, Origin, Scene, Section};
 
-pub fn remove(workspace: &mut Workspace, Address { section, index }: Address) {
-    let blocks = workspace.document.scene.list_mut(section);
-    if blocks.len() > *section.count().start() && index < blocks.len() {
-        blocks.remove(index);
-        workspace.selected = None;
+/// Emitters that lay out a shape, and do not spray.
+const SHAPE_EMITTERS: [&str; 5] = ["plummer", "galaxy", "text", "file", "block"];
+
+/// What a click on a card's header asks for.
+enum CardAction {
+    Remove,
+    Duplicate,
+    ToggleSelection,
+}
+
+pub fn remove(scene: &mut Scene, selection: &mut Selection, address: Address) {
+    let blocks = scene.list_mut(address.section);
+    let fewest = *address.section.count().start();
+    if blocks.len() > fewest && address.index < blocks.len() {
+        blocks.remove(address.index);
+        selection.block = None;
     }
 }
 
-fn add(workspace: &mut Workspace, section: Section, index: usize, block: Block) {
-    workspace.document.scene.list_mut(section).insert(
-        index,
-        Block {
-            origin: Origin(None),
-            ..block
-        },
-    );
-    workspace.selected = Some(Address { section, index });
+fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut block: Block) {
+    block.origin = Origin(None);
+    scene.list_mut(address.section).insert(address.index, block);
+    selection.block = Some(address);
 }
 
 /// A new block that shows what it does at once: at the camera's target, and with a life to be seen in.
-fn starter(kind: &'static Kind, workspace: &Workspace) -> Block {
+fn new_block(kind: &'static Kind, scene: &Scene) -> Block {
     let mut block = if kind.is_custom() {
         custom::starter(kind)
     } else {
         Block::new(kind)
     };
     if block.entry("position").is_some() && kind.name != "plane" {
-        block.set(
-            "position",
-            (workspace.document.scene[Section::Camera].vector("target") * 100.0).round() / 100.0,
-        );
+        let target = scene[Section::Camera].vector("target");
+        block.set("position", (target * 100.0).round() / 100.0);
     }
-    if kind.section == Section::Emitter
-        && workspace.document.scene.model() == "free"
-        && !["plummer", "galaxy", "text", "file", "block"].contains(&kind.name.as_str())
-    {
+    let sprays = kind.section == Section::Emitter && !SHAPE_EMITTERS.contains(&kind.name.as_str());
+    if sprays && scene.model() == "free" {
         block.set("lifetime", 4.0);
         block.set("speed", 0.6);
         block.set("spread", 25.0);
-        block
-            .entry_mut("radius")
-            .into_iter()
-            .for_each(|radius| radius.value = 0.3.into());
+        if let Some(radius) = block.entry_mut("radius") {
+            radius.value = 0.3.into();
+        }
     }
     block
 }
 
-pub fn show(ui: &mut Ui, workspace: &mut Workspace, section: Section) {
-    let (count, most) = (
-        workspace.document.scene.list(section).len(),
-        *section.count().end(),
-    );
+pub fn show(
+    ui: &mut Ui,
+    scene: &mut Scene,
+    selection: &mut Selection,
+    section: Section,
+    time: f64,
+) {
+    let count = scene.list(section).len();
+    let most = *section.count().end();
     ui.horizontal(|ui| {
         ui.add_enabled_ui(count < most, |ui| {
-            ui.menu_button(format!("➕ Add {}", section.key()), |ui| {
-                for kind in section.kinds() {
-                    if ui.button(kind.label()).on_hover_text(&kind.about).clicked() {
-                        add(workspace, section, count, starter(kind, workspace));
-                    }
-                }
-            })
+            let title = format!("➕ Add {}", section.key());
+            ui.menu_button(title, |ui| add_menu(ui, scene, selection, section));
         });
         ui.label(theme::small(format!("{count} of at most {most}")));
     });
     if count == 0 {
-        ui.label(
-            RichText::new(format!("This scene has no {}s yet.", section.key())).color(theme::DIM),
-        );
+        let text = format!("This scene has no {}s yet.", section.key());
+        ui.label(RichText::new(text).color(theme::DIM));
     }
+    // A card may add or remove a block, so the length is read each time.
     let mut index = 0;
-    while index < workspace.document.scene.list(section).len() {
+    while index < scene.list(section).len() {
+        let address = Address { section, index };
         ui.push_id((section, index), |ui| {
-            card(ui, workspace, Address { section, index })
+            card(ui, scene, selection, address, time);
         });
         index += 1;
     }
 }
 
-fn card(ui: &mut Ui, workspace: &mut Workspace, address: Address) {
-    let (section, time, is_selected) = (
-        address.section,
-        workspace.machine.time,
-        workspace.selected == Some(address),
-    );
-    let count = workspace.document.scene.list(section).len();
-    let mut state = CollapsingState::load_with_default_open(
-        ui.ctx(),
-        ui.id().with("card"),
-        section == Section::Force || count == 1,
-    );
-    // Selecting a block elsewhere opens its card and brings it into view, once.
-    let newly_selected = ui.data_mut(|data| {
-        std::mem::replace(data.get_temp_mut_or_default::<bool>(ui.id()), is_selected)
-    }) != is_selected
-        && is_selected;
-    if newly_selected {
-        state.set_open(true);
+fn add_menu(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, section: Section) {
+    for kind in section.kinds() {
+        if ui.button(kind.label()).on_hover_text(&kind.about).clicked() {
+            let block = new_block(kind, scene);
+            let index = scene.list(section).len();
+            insert(scene, selection, Address { section, index }, block);
+        }
     }
-    let color = theme::section_color(section);
-    let Some(block) = workspace.document.scene.block_mut(address) else {
+}
+
+fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Address, time: f64) {
+    let section = address.section;
+    let count = scene.list(section).len();
+    let Some(block) = scene.block_mut(address) else {
         return;
     };
-    let (mut duplicate, mut removed, mut select) = (false, false, false);
-    let frame = theme::card().stroke(egui::Stroke::new(
-        1.0,
-        if is_selected { color } else { theme::CARD },
-    ));
+    let starts_open = section == Section::Force || count == 1;
+    let id = ui.id().with("card");
+    let mut state = CollapsingState::load_with_default_open(ui.ctx(), id, starts_open);
+
+    // Selecting a block elsewhere opens its card and brings it into view, once.
+    let is_selected = selection.block == Some(address);
+    let was_selected = ui.data(|data| data.get_temp(ui.id())).unwrap_or(false);
+    ui.data_mut(|data| data.insert_temp(ui.id(), is_selected));
+    let is_newly_selected = is_selected && !was_selected;
+    if is_newly_selected {
+        state.set_open(true);
+    }
+
+    let outline = if is_selected {
+        theme::section_color(section)
+    } else {
+        theme::CARD
+    };
+    let mut action = None;
+    let frame = theme::card().stroke(Stroke::new(1.0, outline));
     let card = frame.show(ui, |ui| {
         ui.horizontal(|ui| {
-            state.show_toggle_button(ui, egui::collapsing_header::paint_default_icon);
+            state.show_toggle_button(ui, paint_default_icon);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                ui.spacing_mut().item_spacing.x = 2.0;
-                let mut icon = |enabled, face: &str, help: String| {
-                    let response = ui
-                        .add_enabled(enabled, Button::new(face).frame_when_inactive(false))
-                        .on_hover_text(&help);
-                    response.widget_info(|| {
-                        egui::WidgetInfo::labeled(egui::WidgetType::Button, enabled, &help)
-                    });
-                    response.clicked()
-                };
-                removed = icon(
-                    count > *section.count().start(),
-                    "🗑",
-                    format!("Remove {}", block.title()),
-                );
-                duplicate = icon(
-                    count < *section.count().end(),
-                    "🗐",
-                    format!("Duplicate {}", block.title()),
-                );
-                block.muted ^= icon(
-                    true,
-                    if block.muted { "🔇" } else { "🔊" },
-                    format!(
-                        "{} {}",
-                        if block.muted { "Unmute" } else { "Mute" },
-                        block.title()
-                    ),
-                );
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    let title = RichText::new(block.title())
-                        .size(15.0)
-                        .color(if block.muted { theme::DIM } else { color });
-                    select = ui
-                        .add(
-                            egui::Label::new(title)
-                                .truncate()
-                                .sense(egui::Sense::click()),
-                        )
-                        .on_hover_text(&block.kind.about)
-                        .clicked();
-                });
+                action = header(ui, block, section, count);
             });
         });
         state.show_body_unindented(ui, |ui| body(ui, block, time, is_selected));
     });
-    if newly_selected {
+    if is_newly_selected {
         card.response.scroll_to_me(None);
     }
-    if duplicate {
-        let copy = block.clone();
-        add(workspace, section, address.index + 1, copy);
-    } else if removed {
-        remove(workspace, address);
-    } else if select {
-        workspace.selected = (!is_selected).then_some(address);
+    match action {
+        Some(CardAction::Duplicate) => {
+            let copy = block.clone();
+            let index = address.index + 1;
+            insert(scene, selection, Address { section, index }, copy);
+        }
+        Some(CardAction::Remove) => remove(scene, selection, address),
+        Some(CardAction::ToggleSelection) if is_selected => selection.block = None,
+        Some(CardAction::ToggleSelection) => selection.block = Some(address),
+        None => {}
     }
+}
+
+/// From right to left. `count` is the number of blocks in the section.
+fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Option<CardAction> {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let title = block.title();
+    let mut action = None;
+    let can_remove = count > *section.count().start();
+    if icon_button(ui, can_remove, "🗑", &format!("Remove {title}")) {
+        action = Some(CardAction::Remove);
+    }
+    let can_add = count < *section.count().end();
+    if icon_button(ui, can_add, "🗐", &format!("Duplicate {title}")) {
+        action = Some(CardAction::Duplicate);
+    }
+    let face = if block.muted { "🔇" } else { "🔊" };
+    let verb = if block.muted { "Unmute" } else { "Mute" };
+    if icon_button(ui, true, face, &format!("{verb} {title}")) {
+        block.muted = !block.muted;
+    }
+    let color = if block.muted {
+        theme::DIM
+    } else {
+        theme::section_color(section)
+    };
+    let text = RichText::new(title).size(15.0).color(color);
+    let label = Label::new(text).truncate().sense(Sense::click());
+    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+        if ui.add(label).on_hover_text(&block.kind.about).clicked() {
+            action = Some(CardAction::ToggleSelection);
+        }
+    });
+    action
+}
+
+/// Returns whether it was clicked.
+fn icon_button(ui: &mut Ui, enabled: bool, face: &str, help: &str) -> bool {
+    let button = Button::new(face).frame_when_inactive(false);
+    let response = ui.add_enabled(enabled, button).on_hover_text(help);
+    widgets::name_button(&response, enabled, help);
+    response.clicked()
 }
 
 fn body(ui: &mut Ui, block: &mut Block, time: f64, is_selected: bool) {
@@ -187,7 +200,7 @@ fn body(ui: &mut Ui, block: &mut Block, time: f64, is_selected: bool) {
     if block.kind.section != Section::Force {
         kind_row(ui, block, "Shape");
     }
-    super::rows::grouped_rows(ui, block, time, |_| true);
+    grouped_rows(ui, block, time, |_| true);
     if block.kind.is_custom() {
         custom::editor(ui, block);
     }

@@ -1,130 +1,128 @@
 //! Everything that has a key or a menu item, declared once for the keyboard, the menus and the help.
 
-use egui::{Context, Event, Key, KeyboardShortcut, Modifiers, Response, Ui};
+use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 
-use super::dialogs::{self, PathDialog};
-use super::viewport::Tool;
-use super::{Action, Purpose, Workspace, blocks};
-use crate::engine::Opening;
-use crate::scene::{Scene, presets};
-use crate::sim::Start;
-
-pub struct Command {
-    pub label: &'static str,
-    shortcut: KeyboardShortcut,
-    run: fn(&Context, &mut Workspace),
-}
-
-const fn key(label: &'static str, key: Key, run: fn(&Context, &mut Workspace)) -> Command {
-    chord(label, Modifiers::NONE, key, run)
-}
-
-const fn chord(
-    label: &'static str,
-    modifiers: Modifiers,
-    key: Key,
-    run: fn(&Context, &mut Workspace),
-) -> Command {
-    Command {
-        label,
-        shortcut: KeyboardShortcut::new(modifiers, key),
-        run,
-    }
-}
+use super::action::{Action, FileOperation, ScreenshotOptions};
+use super::file_dialog::{self, FileDialog};
+use super::viewport::wrap_degrees;
+use super::workspace::Workspace;
+use super::{blocks, widgets};
+use crate::scene::presets;
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
-const WINDOW_SHOT: Purpose = Purpose::Screenshot {
+const AUTO_ORBIT_DEGREES_PER_SECOND: f64 = 6.0;
+const TOOL_SIZE_STEP: f64 = 1.2;
+const PLAIN_SCREENSHOT: FileOperation = FileOperation::Screenshot(ScreenshotOptions {
     size: None,
     with_panel: false,
-};
-
-pub const PAUSE: Command = key("Pause or play", Key::Space, |_, w| {
-    w.controls.paused ^= true
-});
-pub const STEP: Command = key("Take one step", Key::Period, |_, w| {
-    w.controls.paused = true;
-    w.actions.push(Action::Step);
-});
-pub const RESTART: Command = key("Restart", Key::R, |_, w| w.document.restart());
-pub const UNDO: Command = chord("Undo", CTRL, Key::Z, |_, w| w.document.undo());
-pub const REDO: Command = chord("Redo", CTRL_SHIFT, Key::Z, |_, w| w.document.redo());
-pub const SURPRISE: Command = key("Surprise me", Key::S, surprise);
-pub const GALLERY: Command = key("Gallery", Key::G, |_, w| w.gallery.is_open ^= true);
-pub const PROFILER: Command = key("Profiler", Key::P, |_, w| w.shows_profiler ^= true);
-pub const HELP: Command = key("Help", Key::F1, |_, w| w.shows_help ^= true);
-pub const TRACE: Command = key("Save the last 10 s as a trace", Key::F10, |_, w| {
-    at_once(w, Purpose::Trace)
-});
-pub const RECORD: Command = key("Record or stop", Key::F9, |_, w| {
-    match w.machine.recorded_frames {
-        Some(_) => w.actions.push(Action::StopRecording),
-        None => ask(w, Purpose::Record),
-    }
 });
 
-const SAVE: Command = chord("Save", CTRL, Key::S, |_, w| {
-    match w.document.path_to_overwrite() {
-        Some(path) => w.actions.push(Action::File(Purpose::Save, path.into())),
-        None => ask(w, Purpose::Save),
+type Handler = fn(&Context, &mut Workspace);
+
+pub struct Command {
+    pub label: &'static str,
+    pub shortcut: KeyboardShortcut,
+    handler: Handler,
+}
+
+const fn key(label: &'static str, key: Key, handler: Handler) -> Command {
+    chord(label, Modifiers::NONE, key, handler)
+}
+
+const fn chord(label: &'static str, modifiers: Modifiers, key: Key, handler: Handler) -> Command {
+    Command {
+        label,
+        shortcut: KeyboardShortcut::new(modifiers, key),
+        handler,
+    }
+}
+
+pub const PAUSE: Command = key("Pause or play", Key::Space, |_, workspace| {
+    workspace.controls.paused = !workspace.controls.paused;
+});
+pub const STEP: Command = key("Take one step", Key::Period, |_, workspace| {
+    workspace.controls.paused = true;
+    workspace.actions.push(Action::Step);
+});
+pub const RESTART: Command = key("Restart", Key::R, |_, workspace| {
+    workspace.document.restart();
+});
+pub const UNDO: Command = chord("Undo", CTRL, Key::Z, |_, workspace| {
+    workspace.document.undo();
+});
+pub const REDO: Command = chord("Redo", CTRL_SHIFT, Key::Z, |_, workspace| {
+    workspace.document.redo();
+});
+pub const SURPRISE: Command = key("Surprise me", Key::S, |context, workspace| {
+    let seed = context.time().to_bits();
+    let scene = &mut workspace.document.scene;
+    workspace.surprises.apply(scene, seed);
+});
+pub const GALLERY: Command = key("Gallery", Key::G, |_, workspace| {
+    workspace.gallery.is_open = !workspace.gallery.is_open;
+});
+pub const PROFILER: Command = key("Profiler", Key::P, |_, workspace| {
+    workspace.visibility.profiler = !workspace.visibility.profiler;
+});
+pub const HELP: Command = key("Help", Key::F1, |_, workspace| {
+    workspace.visibility.help = !workspace.visibility.help;
+});
+pub const TRACE: Command = key("Save the last 10 s as a trace", Key::F10, |_, workspace| {
+    use_suggested_path(workspace, FileOperation::Trace);
+});
+pub const RECORD: Command = key("Record or stop", Key::F9, |_, workspace| {
+    if workspace.playback.is_recording() {
+        workspace.actions.push(Action::StopRecording);
+    } else {
+        ask_for_path(workspace, FileOperation::Record);
     }
 });
+pub const OPEN: Command = chord("Open…", CTRL, Key::O, |_, workspace| {
+    ask_for_path(workspace, FileOperation::Open);
+});
+pub const SAVE: Command = chord("Save", CTRL, Key::S, save);
 
 pub const FILE: &[Command] = &[
-    chord("Open…", CTRL, Key::O, |_, w| ask(w, Purpose::Open)),
+    OPEN,
     SAVE,
-    chord("Save as…", CTRL_SHIFT, Key::S, |_, w| {
-        ask(w, Purpose::Save)
+    chord("Save as…", CTRL_SHIFT, Key::S, |_, workspace| {
+        ask_for_path(workspace, FileOperation::Save);
     }),
-    chord("Copy scene as text", CTRL, Key::C, copy),
-    key("Quick save", Key::F5, |_, w| {
-        w.actions.push(Action::QuickSave)
+    chord("Copy scene as text", CTRL, Key::C, copy_scene),
+    key("Quick save", Key::F5, |_, workspace| {
+        workspace.actions.push(Action::QuickSave);
     }),
-    key("Quick load", Key::F8, |_, w| {
-        w.actions.push(Action::QuickLoad)
+    key("Quick load", Key::F8, |_, workspace| {
+        workspace.actions.push(Action::QuickLoad);
     }),
-    chord("Export particles…", CTRL, Key::E, |_, w| {
-        ask(w, Purpose::Export)
+    chord("Export particles…", CTRL, Key::E, |_, workspace| {
+        ask_for_path(workspace, FileOperation::Export);
     }),
-    key("Screenshot", Key::F12, |_, w| at_once(w, WINDOW_SHOT)),
-    chord("Screenshot as…", Modifiers::SHIFT, Key::F12, |_, w| {
-        ask(w, WINDOW_SHOT)
+    key("Screenshot", Key::F12, |_, workspace| {
+        use_suggested_path(workspace, PLAIN_SCREENSHOT);
     }),
+    chord("Screenshot as…", Modifiers::SHIFT, Key::F12, screenshot_as),
     RECORD,
-    chord("Quit", CTRL, Key::Q, |_, w| w.quit = true),
+    chord("Quit", CTRL, Key::Q, |_, workspace| workspace.quit = true),
 ];
 
 pub const VIEW: &[Command] = &[
     GALLERY,
     PROFILER,
-    key("Start or end the tour", Key::T, |_, w| {
-        w.actions.push(Action::Tour)
+    key("Start or end the tour", Key::T, |_, workspace| {
+        workspace.actions.push(Action::ToggleTour);
     }),
-    key("Frame all particles", Key::F, |_, w| {
-        w.wants_framing = true;
-        w.actions.push(Action::Survey);
+    key("Frame all particles", Key::F, |_, workspace| {
+        workspace.wants_framing = true;
+        workspace.actions.push(Action::RequestStatistics);
     }),
-    key("Auto-orbit", Key::O, |_, w| {
-        let time = w.machine.time;
-        w.document.navigate(|camera| {
-            let (before, after) = (
-                camera.number("orbit"),
-                if camera.number("orbit") == 0.0 {
-                    6.0
-                } else {
-                    0.0
-                },
-            );
-            camera.set("orbit", after);
-            camera.set(
-                "yaw",
-                super::viewport::wrap_degrees(camera.number("yaw") + (before - after) * time),
-            );
-        });
+    key("Auto-orbit", Key::O, toggle_auto_orbit),
+    key("Hide or show all UI", Key::H, |_, workspace| {
+        workspace.visibility.all_hidden = !workspace.visibility.all_hidden;
     }),
-    key("Hide or show all UI", Key::H, |_, w| w.hidden ^= true),
-    key("Fullscreen", Key::F11, |_, w| {
-        w.actions.push(Action::Fullscreen(None))
+    key("Fullscreen", Key::F11, |_, workspace| {
+        workspace.actions.push(Action::ToggleFullscreen);
     }),
     HELP,
 ];
@@ -134,211 +132,132 @@ pub const SCENE: &[Command] = &[
     STEP,
     RESTART,
     SURPRISE,
-    key("Next preset", Key::ArrowRight, |_, w| turn_page(w, 1)),
-    key("Previous preset", Key::ArrowLeft, |_, w| turn_page(w, -1)),
+    key("Next preset", Key::ArrowRight, |_, workspace| {
+        open_adjacent_preset(workspace, 1);
+    }),
+    key("Previous preset", Key::ArrowLeft, |_, workspace| {
+        open_adjacent_preset(workspace, -1);
+    }),
     UNDO,
     REDO,
-    key("Remove the selected item", Key::Delete, |_, w| {
-        w.selected
-            .into_iter()
-            .for_each(|address| blocks::remove(w, address))
-    }),
+    key("Remove the selected item", Key::Delete, remove_selected),
     TRACE,
 ];
 
 /// Other keys for the same things, and keys that explain themselves.
-const UNLISTED: &[Command] = &[
-    chord("", CTRL, Key::Y, REDO.run),
-    key("", Key::Questionmark, HELP.run),
-    key("", Key::OpenBracket, |_, w| {
-        w.viewport.resize_tool(1.0 / 1.2)
+pub const UNLISTED: &[Command] = &[
+    chord("", CTRL, Key::Y, REDO.handler),
+    key("", Key::Questionmark, HELP.handler),
+    key("", Key::OpenBracket, |_, workspace| {
+        workspace.viewport.resize_tool(1.0 / TOOL_SIZE_STEP);
     }),
-    key("", Key::CloseBracket, |_, w| w.viewport.resize_tool(1.2)),
-    key("", Key::Escape, |_, w| {
-        if !(w.shows_help
-            || w.gallery.is_open
-            || w.hidden
-            || w.selected.is_some()
-            || w.notice.is_some())
-        {
-            w.actions.push(Action::LeaveFullscreen);
-        }
-        (
-            w.shows_help,
-            w.gallery.is_open,
-            w.hidden,
-            w.selected,
-            w.notice,
-        ) = (false, false, false, None, None);
+    key("", Key::CloseBracket, |_, workspace| {
+        workspace.viewport.resize_tool(TOOL_SIZE_STEP);
     }),
+    key("", Key::Escape, escape),
 ];
 
 impl Command {
-    pub fn keys(&self, context: &Context) -> String {
-        match context.format_shortcut(&self.shortcut) {
-            name if name == "Period" => ".".into(),
-            name => name,
-        }
+    pub fn shortcut_text(&self, context: &Context) -> String {
+        let text = context.format_shortcut(&self.shortcut);
+        if text == "Period" { ".".into() } else { text }
     }
 
     pub fn run(&self, context: &Context, workspace: &mut Workspace) {
-        (self.run)(context, workspace);
+        (self.handler)(context, workspace);
     }
 
     pub fn menu_item(&self, ui: &mut Ui, workspace: &mut Workspace) {
-        if ui
-            .add(egui::Button::new(self.label).shortcut_text(self.keys(ui.ctx())))
-            .clicked()
-        {
-            (self.run)(ui.ctx(), workspace);
+        let item = Button::new(self.label).shortcut_text(self.shortcut_text(ui.ctx()));
+        if ui.add(item).clicked() {
+            self.run(ui.ctx(), workspace);
         }
     }
 
     /// A button with a face of its own, such as an icon.
-    pub fn button(&self, ui: &mut Ui, face: egui::Button, workspace: &mut Workspace) -> Response {
-        let response =
-            ui.add(face)
-                .on_hover_text(format!("{} ({})", self.label, self.keys(ui.ctx())));
-        response.widget_info(|| {
-            egui::WidgetInfo::labeled(egui::WidgetType::Button, ui.is_enabled(), self.label)
-        });
+    pub fn button(&self, ui: &mut Ui, face: Button, workspace: &mut Workspace) {
+        let tooltip = format!("{} ({})", self.label, self.shortcut_text(ui.ctx()));
+        let response = ui.add(face).on_hover_text(tooltip);
+        widgets::name_button(&response, ui.is_enabled(), self.label);
         if response.clicked() {
-            (self.run)(ui.ctx(), workspace);
+            self.run(ui.ctx(), workspace);
         }
-        response
     }
 }
 
-fn ask(workspace: &mut Workspace, purpose: Purpose) {
-    workspace.dialog = Some(PathDialog::new(purpose, &workspace.document));
+fn ask_for_path(workspace: &mut Workspace, operation: FileOperation) {
+    workspace.file_dialog = Some(FileDialog::new(operation, &workspace.document));
 }
 
-fn at_once(workspace: &mut Workspace, purpose: Purpose) {
-    workspace.actions.push(Action::File(
-        purpose,
-        dialogs::suggested_path(purpose, &workspace.document),
-    ));
+fn use_suggested_path(workspace: &mut Workspace, operation: FileOperation) {
+    let path = file_dialog::suggested_path(operation, &workspace.document);
+    workspace.actions.push(Action::File(operation, path));
 }
 
-fn copy(context: &Context, workspace: &mut Workspace) {
+fn save(_: &Context, workspace: &mut Workspace) {
+    if let Some(path) = workspace.document.path_to_overwrite() {
+        let action = Action::File(FileOperation::Save, path.into());
+        workspace.actions.push(action);
+    } else {
+        ask_for_path(workspace, FileOperation::Save);
+    }
+}
+
+fn screenshot_as(_: &Context, workspace: &mut Workspace) {
+    ask_for_path(workspace, PLAIN_SCREENSHOT);
+}
+
+fn copy_scene(context: &Context, workspace: &mut Workspace) {
     context.copy_text(workspace.document.scene.to_portable_toml());
-    workspace.tell("Copied the scene as text");
+    workspace.notices.info("Copied the scene as text");
 }
 
-fn paste(workspace: &mut Workspace, text: &str) {
-    match Scene::parse(text, "the clipboard") {
-        Ok(scene) => {
-            workspace.document.open_unsaved(Opening {
-                name: "pasted".into(),
-                scene,
-                start: Start::Emitters,
-                path: None,
-            });
-            workspace.tell("Pasted a scene");
-        }
-        Err(error) => workspace.complain(&error),
-    }
-}
-
-fn surprise(context: &Context, workspace: &mut Workspace) {
-    workspace
-        .surprises
-        .apply(&mut workspace.document.scene, context.time().to_bits());
-}
-
-pub fn open_preset(workspace: &mut Workspace, name: &str) {
-    workspace
-        .document
-        .open(Opening::preset(name).expect("it is a preset"));
-    (workspace.selected, workspace.controls.paused) = (None, false);
-}
-
-fn turn_page(workspace: &mut Workspace, pages: isize) {
-    let names = presets::gallery();
-    let here = names
-        .iter()
-        .position(|name| *name == workspace.document.name());
-    open_preset(
-        workspace,
-        names[here.map_or(0, |here| {
-            (here as isize + pages).rem_euclid(names.len() as isize) as usize
-        })],
-    );
-}
-
-pub fn read_input(context: &Context, workspace: &mut Workspace) {
-    let (events, dropped) = context.input(|input| {
-        (
-            input.events.clone(),
-            input
-                .raw
-                .dropped_files
-                .first()
-                .map(|file| file.path().to_owned()),
-        )
+fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {
+    let time = workspace.playback.time;
+    workspace.document.navigate(|camera| {
+        let before = camera.number("orbit");
+        let after = if before == 0.0 {
+            AUTO_ORBIT_DEGREES_PER_SECOND
+        } else {
+            0.0
+        };
+        // The yaw takes up the change, so that the view does not jump.
+        let yaw = camera.number("yaw") + (before - after) * time;
+        camera.set("orbit", after);
+        camera.set("yaw", wrap_degrees(yaw));
     });
-    workspace
-        .actions
-        .extend(dropped.map(|path| Action::File(Purpose::Open, path)));
-    if workspace.dialog.is_some() {
-        return;
+}
+
+fn open_adjacent_preset(workspace: &mut Workspace, offset: isize) {
+    let names = presets::gallery();
+    let current = workspace.document.name();
+    let index = match names.iter().position(|name| *name == current) {
+        Some(index) => (index as isize + offset).rem_euclid(names.len() as isize) as usize,
+        None => 0,
+    };
+    workspace.open_preset(names[index]);
+}
+
+fn remove_selected(_: &Context, workspace: &mut Workspace) {
+    let selection = &mut workspace.selection;
+    if let Some(address) = selection.block {
+        blocks::remove(&mut workspace.document.scene, selection, address);
     }
-    if context.text_edit_focused() {
-        // Leaving the field hands its text to the scene, before the action is carried out.
-        if context.input_mut(|input| input.consume_shortcut(&SAVE.shortcut)) {
-            context.memory_mut(|memory| memory.stop_text_input());
-            SAVE.run(context, workspace);
-        }
-        return;
+}
+
+/// Closes whatever is open. When nothing is, it leaves fullscreen.
+fn escape(_: &Context, workspace: &mut Workspace) {
+    let has_something_to_close = workspace.visibility.help
+        || workspace.visibility.all_hidden
+        || workspace.gallery.is_open
+        || workspace.selection.block.is_some()
+        || !workspace.notices.is_empty();
+    if !has_something_to_close {
+        workspace.actions.push(Action::LeaveFullscreen);
     }
-    // A control with the keyboard's focus keeps the keys that work it.
-    let has_focus = context.memory(|memory| memory.focused().is_some());
-    for event in events {
-        let (key, modifiers, repeat) = match event {
-            Event::Key {
-                key,
-                modifiers,
-                repeat,
-                pressed: true,
-                ..
-            } => (key, modifiers, repeat),
-            Event::Copy => (Key::C, CTRL, false),
-            Event::Paste(text) => {
-                paste(workspace, &text);
-                continue;
-            }
-            _ => continue,
-        };
-        if (has_focus && matches!(key, Key::Space | Key::ArrowLeft | Key::ArrowRight))
-            || (repeat
-                && !matches!(
-                    key,
-                    Key::Period | Key::Z | Key::OpenBracket | Key::CloseBracket
-                ))
-        {
-            continue;
-        }
-        let pressed = |command: &&Command| {
-            command.shortcut.logical_key == key
-                && modifiers.matches_logically(command.shortcut.modifiers)
-        };
-        // Shift picks the longer chord where there is one, and is otherwise just how a keyboard types the key.
-        let command = [FILE, VIEW, SCENE, UNLISTED]
-            .into_iter()
-            .flatten()
-            .filter(pressed)
-            .max_by_key(|command| command.shortcut.modifiers.shift);
-        if let Some(command) = command {
-            (command.run)(context, workspace);
-        } else if let Some(tool) = Tool::ALL
-            .into_iter()
-            .find(|tool| tool.key() == key && modifiers.is_none())
-        {
-            workspace.viewport.tool = tool;
-        } else if let (Ok(digit), false) =
-            (key.symbol_or_name().parse::<usize>(), modifiers.command)
-        {
-            open_preset(workspace, presets::gallery()[(digit + 9) % 10]);
-        }
-    }
+    workspace.visibility.help = false;
+    workspace.visibility.all_hidden = false;
+    workspace.gallery.is_open = false;
+    workspace.selection.block = None;
+    workspace.notices.dismiss();
 }

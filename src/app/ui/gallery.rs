@@ -1,17 +1,28 @@
 //! The presets as a wall of thumbnails, which `scripts/gallery` has the app render.
 
 use egui::{
-    Align2, Color32, ColorImage, Context, FontId, Rect, Sense, Stroke, TextureHandle, Ui, pos2,
-    vec2,
+    Align2, Color32, ColorImage, Context, CornerRadius, FontId, Image, Modal, Rect, Response,
+    ScrollArea, Sense, Stroke, StrokeKind, TextureHandle, Ui, pos2, vec2,
 };
 use include_dir::{Dir, include_dir};
 
-use super::{Workspace, commands, theme};
+use super::{theme, widgets};
 use crate::scene::presets;
 
 static THUMBNAILS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/thumbnails");
 
+/// Few, so that opening the gallery makes no hitch.
+const TILES_LOADED_PER_FRAME: usize = 4;
+const MIN_TILE_WIDTH: f32 = 165.0;
+const MAX_TILE_WIDTH: f32 = 250.0;
+const GAP: f32 = 8.0;
+const TITLE_HEIGHT: f32 = 24.0;
+const CORNER_RADIUS: u8 = 6;
+/// The first presets open with the keys 1 to 0.
+const PRESETS_WITH_KEYS: usize = 10;
+
 struct Tile {
+    index: usize,
     name: &'static str,
     title: String,
     description: String,
@@ -25,122 +36,105 @@ pub struct Gallery {
 }
 
 pub fn thumbnail(name: &str) -> Option<ColorImage> {
-    let image = image::load_from_memory(THUMBNAILS.get_file(format!("{name}.jpg"))?.contents())
-        .ok()?
-        .into_rgb8();
-    Some(ColorImage::from_rgb(
-        [image.width() as usize, image.height() as usize],
-        &image,
-    ))
+    let file = THUMBNAILS.get_file(format!("{name}.jpg"))?;
+    let image = image::load_from_memory(file.contents()).ok()?.into_rgb8();
+    let size = [image.width() as usize, image.height() as usize];
+    Some(ColorImage::from_rgb(size, &image))
 }
 
-pub fn show(context: &Context, workspace: &mut Workspace) {
-    if !workspace.gallery.is_open {
-        return;
-    }
-    // A few a frame, so that opening the gallery makes no hitch.
-    for name in presets::gallery()
-        .into_iter()
-        .skip(workspace.gallery.tiles.len())
-        .take(4)
-    {
-        let scene = presets::scene(name).expect("it is a preset");
-        let picture =
-            thumbnail(name).map(|image| context.load_texture(name, image, Default::default()));
-        workspace.gallery.tiles.push(Tile {
-            name,
-            title: scene.title().into(),
-            description: scene.description().into(),
-            picture,
-        });
-        context.request_repaint();
-    }
-    let room = context.content_rect().size() - vec2(80.0, 110.0);
-    let columns = (room.x / 165.0).clamp(2.0, 7.0).floor();
-    let width = ((room.x + 8.0) / columns - 8.0).min(250.0);
-    let mut chosen = None;
-    let modal = egui::Modal::new("gallery".into())
-        .frame(theme::card().inner_margin(16))
-        .show(context, |ui| {
+impl Gallery {
+    /// Returns the preset that was chosen. `current` is the name of the open scene.
+    pub fn show(&mut self, context: &Context, current: &str) -> Option<&'static str> {
+        if !self.is_open {
+            return None;
+        }
+        self.load_more_tiles(context);
+        let room = context.content_rect().size() - vec2(80.0, 110.0);
+        let mut chosen = None;
+        let modal = Modal::new("gallery".into()).frame(theme::card().inner_margin(16));
+        let response = modal.show(context, |ui| {
             ui.heading("Gallery");
-            ui.spacing_mut().item_spacing = vec2(8.0, 8.0);
-            egui::ScrollArea::vertical()
+            ui.spacing_mut().item_spacing = vec2(GAP, GAP);
+            ScrollArea::vertical()
                 .max_height(room.y)
                 .min_scrolled_height(room.y)
-                .show(ui, |ui| {
-                    for (row, tiles) in workspace.gallery.tiles.chunks(columns as usize).enumerate()
-                    {
-                        ui.horizontal(|ui| {
-                            for (index, preset) in (row * columns as usize..).zip(tiles) {
-                                chosen = chosen.or(tile(
-                                    ui,
-                                    preset,
-                                    index,
-                                    width,
-                                    preset.name == workspace.document.name(),
-                                )
-                                .then_some(preset.name));
-                            }
-                        });
-                    }
-                });
+                .show(ui, |ui| chosen = self.grid(ui, room.x, current));
         });
-    chosen
-        .into_iter()
-        .for_each(|name| commands::open_preset(workspace, name));
-    workspace.gallery.is_open = chosen.is_none() && !modal.should_close();
+        self.is_open = chosen.is_none() && !response.should_close();
+        chosen
+    }
+
+    fn load_more_tiles(&mut self, context: &Context) {
+        let missing = presets::gallery().into_iter().skip(self.tiles.len());
+        for name in missing.take(TILES_LOADED_PER_FRAME) {
+            let scene = presets::scene(name).expect("it is a preset");
+            let upload = |image| context.load_texture(name, image, Default::default());
+            self.tiles.push(Tile {
+                index: self.tiles.len(),
+                name,
+                title: scene.title().into(),
+                description: scene.description().into(),
+                picture: thumbnail(name).map(upload),
+            });
+            context.request_repaint();
+        }
+    }
+
+    fn grid(&self, ui: &mut Ui, width: f32, current: &str) -> Option<&'static str> {
+        let columns = (width / MIN_TILE_WIDTH).clamp(2.0, 7.0).floor();
+        let tile_width = ((width + GAP) / columns - GAP).min(MAX_TILE_WIDTH);
+        let mut chosen = None;
+        for row in self.tiles.chunks(columns as usize) {
+            ui.horizontal(|ui| {
+                for tile in row {
+                    if tile.show(ui, tile_width, tile.name == current).clicked() {
+                        chosen = Some(tile.name);
+                    }
+                }
+            });
+        }
+        chosen
+    }
 }
 
-fn tile(ui: &mut Ui, tile: &Tile, index: usize, width: f32, is_current: bool) -> bool {
-    let (area, response) =
-        ui.allocate_exact_size(vec2(width, width * 9.0 / 16.0 + 24.0), Sense::click());
-    response.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Button, true, &tile.title));
-    let (painter, picture) = (
-        ui.painter(),
-        Rect::from_min_size(area.min, vec2(width, width * 9.0 / 16.0)),
-    );
-    painter.rect_filled(area, 6.0, theme::WELL);
-    if let Some(texture) = &tile.picture {
-        egui::Image::new(texture)
-            .corner_radius(egui::CornerRadius {
-                nw: 6,
-                ne: 6,
+impl Tile {
+    fn show(&self, ui: &mut Ui, width: f32, is_current: bool) -> Response {
+        let picture_size = vec2(width, width * 9.0 / 16.0);
+        let size = picture_size + vec2(0.0, TITLE_HEIGHT);
+        let (area, response) = ui.allocate_exact_size(size, Sense::click());
+        widgets::name_button(&response, true, &self.title);
+        let painter = ui.painter();
+        painter.rect_filled(area, CORNER_RADIUS, theme::WELL);
+        if let Some(texture) = &self.picture {
+            let top_corners = CornerRadius {
+                nw: CORNER_RADIUS,
+                ne: CORNER_RADIUS,
                 sw: 0,
                 se: 0,
-            })
-            .paint_at(ui, picture);
+            };
+            let image = Image::new(texture).corner_radius(top_corners);
+            image.paint_at(ui, Rect::from_min_size(area.min, picture_size));
+        }
+
+        let text_y = area.bottom() - 0.5 * TITLE_HEIGHT;
+        let left = pos2(area.left() + 8.0, text_y);
+        let font = FontId::proportional(13.5);
+        painter.text(left, Align2::LEFT_CENTER, &self.title, font, theme::TEXT);
+        if self.index < PRESETS_WITH_KEYS {
+            let right = pos2(area.right() - 8.0, text_y);
+            let digit = (self.index + 1) % 10;
+            let font = FontId::monospace(11.0);
+            painter.text(right, Align2::RIGHT_CENTER, digit, font, theme::DIM);
+        }
+        if is_current || response.hovered() {
+            let color = if is_current {
+                theme::ACCENT
+            } else {
+                Color32::WHITE
+            };
+            let stroke = Stroke::new(1.5, color);
+            painter.rect_stroke(area, CORNER_RADIUS, stroke, StrokeKind::Inside);
+        }
+        response.on_hover_text(&self.description)
     }
-    let baseline = area.bottom() - 12.0;
-    painter.text(
-        pos2(area.left() + 8.0, baseline),
-        Align2::LEFT_CENTER,
-        &tile.title,
-        FontId::proportional(13.5),
-        theme::TEXT,
-    );
-    if index < 10 {
-        painter.text(
-            pos2(area.right() - 8.0, baseline),
-            Align2::RIGHT_CENTER,
-            (index + 1) % 10,
-            FontId::monospace(11.0),
-            theme::DIM,
-        );
-    }
-    if is_current || response.hovered() {
-        painter.rect_stroke(
-            area,
-            6.0,
-            Stroke::new(
-                1.5,
-                if is_current {
-                    theme::ACCENT
-                } else {
-                    Color32::WHITE
-                },
-            ),
-            egui::StrokeKind::Inside,
-        );
-    }
-    response.on_hover_text(&tile.description).clicked()
 }

@@ -2,133 +2,153 @@
 
 use std::f64::consts::TAU;
 
-use egui::{Align2, Color32, CursorIcon, FontId, Painter, Pos2, Rect, Sense, Stroke, Ui, vec2};
-use glam::{DVec2, DVec3};
+use egui::{
+    Align2, Color32, CursorIcon, FontId, Id, Painter, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2,
+};
+use glam::{DQuat, DVec2, DVec3};
 
-use super::panel::Tab;
+use super::theme;
+use super::view_state::{Selection, Tab};
 use super::viewport::to_glam;
-use super::{Workspace, theme};
 use crate::render::Camera;
-use crate::scene::{Address, Animation, Block, Section};
+use crate::scene::{Address, Animation, Block, Scene, Section};
 use crate::table::quaternion;
 
+/// How near, in points, the pointer must be to grab a handle.
 const REACH: f32 = 11.0;
+const CIRCLE_SEGMENTS: u32 = 64;
+const SPHERICAL_KINDS: [&str; 4] = ["ball", "shell", "sphere", "plummer"];
+/// As parts of the camera's distance.
+const MIN_SIZE: f64 = 0.002;
+const AXIS_LENGTH: f64 = 0.12;
+
+#[derive(Clone, Copy)]
+struct Handle {
+    address: Address,
+    in_world: DVec3,
+    on_screen: Pos2,
+}
 
 fn to_egui(point: DVec2) -> Pos2 {
     Pos2::new(point.x as f32, point.y as f32)
 }
 
 /// Keeps saved numbers short: about a ten-thousandth of the view.
-fn tidy(value: f64, camera: &Camera) -> f64 {
+fn round_for_view(value: f64, camera: &Camera) -> f64 {
     let steps = 10f64.powi(3 - camera.distance.log10().floor() as i32);
     (value * steps).round() / steps
 }
 
-pub fn show(ui: &Ui, area: Rect, camera: &Camera, workspace: &mut Workspace) {
-    let (time, painter) = (workspace.machine.time, ui.painter().with_clip_rect(area));
-    let place = |(address, block): (Address, &Block)| {
-        let position = block.at(time).entry("position")?.value.vector();
-        Some((address, position, to_egui(camera.project(position)?)))
-            .filter(|(.., at)| area.contains(*at))
+/// In the scene's order.
+fn visible_handles(scene: &Scene, time: f64, camera: &Camera, area: Rect) -> Vec<Handle> {
+    let locate = |(address, block): (Address, &Block)| {
+        let in_world = block.at(time).entry("position")?.value.vector();
+        let on_screen = to_egui(camera.project(in_world)?);
+        let handle = Handle {
+            address,
+            in_world,
+            on_screen,
+        };
+        area.contains(on_screen).then_some(handle)
     };
-    let mut handles: Vec<_> = workspace
-        .document
-        .scene
-        .blocks()
-        .filter_map(place)
-        .collect();
-    let in_scene_order = handles.clone();
+    scene.blocks().filter_map(locate).collect()
+}
+
+/// The next block whose handle is at the same spot, or else the handle's own.
+fn next_at_same_spot(handles: &[Handle], current: Handle) -> Address {
+    let mut stack = handles.to_vec();
+    stack.retain(|other| other.on_screen.distance(current.on_screen) < REACH);
+    let index = stack
+        .iter()
+        .position(|other| other.address == current.address);
+    index.map_or(current.address, |index| {
+        stack[(index + 1) % stack.len()].address
+    })
+}
+
+pub fn show(
+    ui: &Ui,
+    area: Rect,
+    camera: &Camera,
+    time: f64,
+    scene: &mut Scene,
+    selection: &mut Selection,
+) {
+    let painter = ui.painter().with_clip_rect(area);
+    let handles = visible_handles(scene, time, camera, area);
     // The last is on top: the selected one, or else one of the open tab's.
-    handles.sort_by_key(|(address, ..)| {
-        (
-            workspace.selected == Some(*address),
-            workspace.tab == Tab::List(address.section),
-        )
+    let mut bottom_to_top = handles.clone();
+    bottom_to_top.sort_by_key(|handle| {
+        let is_selected = selection.block == Some(handle.address);
+        let is_in_tab = selection.tab == Tab::List(handle.address.section);
+        (is_selected, is_in_tab)
     });
-    for (address, position, at) in handles {
-        let response = ui
-            .interact(
-                Rect::from_center_size(at, vec2(REACH, REACH) * 2.0),
-                egui::Id::new(address),
-                Sense::CLICK | Sense::DRAG,
-            )
-            .on_hover_cursor(CursorIcon::Grab);
-        let is_selected = workspace.selected == Some(address);
+    for handle in bottom_to_top {
+        let address = handle.address;
+        let target = Rect::from_center_size(handle.on_screen, Vec2::splat(2.0 * REACH));
+        let response = ui.interact(target, Id::new(address), Sense::CLICK | Sense::DRAG);
+        let response = response.on_hover_cursor(CursorIcon::Grab);
+        let is_selected = selection.block == Some(address);
         if response.clicked() || response.drag_started() {
             // Another click on the same spot picks the next handle under it.
-            let here: Vec<_> = in_scene_order
-                .iter()
-                .filter(|(.., other)| other.distance(at) < REACH)
-                .map(|(address, ..)| *address)
-                .collect();
-            let next = here
-                .iter()
-                .cycle()
-                .skip_while(|other| **other != address)
-                .nth(usize::from(is_selected && response.clicked()));
-            workspace.selected = next.copied();
-            workspace.tab = next.map_or(workspace.tab, |address| Tab::List(address.section));
-        }
-        let is_lit = is_selected || response.hovered();
-        let color = theme::section_color(address.section).gamma_multiply(
-            if is_lit || workspace.tab == Tab::List(address.section) {
-                1.0
+            let picked = if is_selected && response.clicked() {
+                next_at_same_spot(&handles, handle)
             } else {
-                0.45
-            },
-        );
-        let Some(block) = workspace.document.scene.block_mut(address) else {
+                address
+            };
+            selection.block = Some(picked);
+            selection.tab = Tab::List(picked.section);
+        }
+        let Some(block) = scene.block_mut(address) else {
             continue;
         };
         if response.dragged() {
-            let moved = camera.axes
-                * to_glam(response.drag_delta().to_pos2()).extend(0.0)
-                * camera.depth_of(position)
-                / camera.focal;
-            let entry = block.entry_mut("position").expect("it has a handle");
-            let shift = |point: DVec3| {
-                entry
-                    .param
-                    .clamp((point + moved).map(|value| tidy(value, camera)).into())
-            };
-            entry.value = shift(entry.value.vector());
-            if let Some(Animation::Keyframes { keys, .. }) = &mut entry.animation {
-                keys.iter_mut()
-                    .for_each(|(_, key)| *key = shift(*key).vector());
-            }
+            let drag = to_glam(response.drag_delta().to_pos2()).extend(0.0);
+            let offset = camera.axes * drag * camera.depth_of(handle.in_world) / camera.focal;
+            translate(block, offset, camera);
         }
+
+        let is_lit = is_selected || response.hovered();
+        let is_in_tab = selection.tab == Tab::List(address.section);
+        let brightness = if is_lit || is_in_tab { 1.0 } else { 0.45 };
+        let color = theme::section_color(address.section).gamma_multiply(brightness);
         if is_lit {
-            outline(
-                &painter,
-                camera,
-                &block.at(time),
-                Stroke::new(1.0, color.gamma_multiply(0.7)),
-            );
-            painter.text(
-                at + vec2(10.0, -8.0),
-                Align2::LEFT_BOTTOM,
-                block.title(),
-                FontId::proportional(13.0),
-                color,
-            );
+            let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
+            outline(&painter, camera, &block.at(time), stroke);
+            let corner = handle.on_screen + vec2(10.0, -8.0);
+            let font = FontId::proportional(13.0);
+            painter.text(corner, Align2::LEFT_BOTTOM, block.title(), font, color);
         }
-        painter.circle(
-            at,
-            if is_lit { 6.0 } else { 4.0 },
-            if block.muted { theme::WELL } else { color },
-            Stroke::new(1.5, Color32::from_black_alpha(170)),
-        );
+        let radius = if is_lit { 6.0 } else { 4.0 };
+        let fill = if block.muted { theme::WELL } else { color };
+        let rim = Stroke::new(1.5, Color32::from_black_alpha(170));
+        painter.circle(handle.on_screen, radius, fill, rim);
         if is_selected {
-            size_handle(ui, &painter, camera, block, position, color);
+            size_handle(ui, &painter, camera, block, handle.in_world, color);
         }
     }
 }
 
+/// Moves the block's position, and with it any keyframes of it.
+fn translate(block: &mut Block, offset: DVec3, camera: &Camera) {
+    let entry = block.entry_mut("position").expect("it has a handle");
+    let moved = |point: DVec3| {
+        let rounded = (point + offset).map(|value| round_for_view(value, camera));
+        entry.param.clamp(rounded.into())
+    };
+    entry.value = moved(entry.value.vector());
+    if let Some(Animation::Keyframes { keys, .. }) = &mut entry.animation {
+        for (_, position) in keys {
+            *position = moved(*position).vector();
+        }
+    }
+}
+
+/// The parameter that gives the block's extent, if it has one.
 fn size_name(block: &Block) -> Option<&'static str> {
     ["range", "radius"].into_iter().find(|name| {
-        block
-            .entry(name)
-            .is_some_and(|entry| entry.value.vector().x > 0.0)
+        let entry = block.entry(name);
+        entry.is_some_and(|entry| entry.value.vector().x > 0.0)
     })
 }
 
@@ -141,79 +161,102 @@ fn size_handle(
     color: Color32,
 ) {
     let Some(name) = size_name(block) else { return };
-    let Some(at) = camera
-        .project(centre + camera.axes.x_axis * block.number(name))
-        .map(to_egui)
-    else {
+    let size = block.number(name);
+    let edge = centre + camera.axes.x_axis * size;
+    let Some(at) = camera.project(edge).map(to_egui) else {
         return;
     };
-    let response = ui
-        .interact(
-            Rect::from_center_size(at, vec2(REACH, REACH)),
-            egui::Id::new("size handle"),
-            Sense::DRAG,
-        )
-        .on_hover_cursor(CursorIcon::ResizeHorizontal);
+    let target = Rect::from_center_size(at, Vec2::splat(REACH));
+    let response = ui.interact(target, Id::new("size handle"), Sense::DRAG);
+    let response = response.on_hover_cursor(CursorIcon::ResizeHorizontal);
     painter.rect_filled(Rect::from_center_size(at, vec2(7.0, 7.0)), 1.0, color);
     if response.dragged() {
-        let size = block.number(name)
-            + f64::from(response.drag_delta().x) * camera.depth_of(centre) / camera.focal;
-        block.set(name, tidy(size.max(0.002 * camera.distance), camera));
+        let growth = f64::from(response.drag_delta().x) * camera.depth_of(centre) / camera.focal;
+        let size = (size + growth).max(MIN_SIZE * camera.distance);
+        block.set(name, round_for_view(size, camera));
     }
 }
 
-/// A wire sketch of the block's extent.
+fn orientation(block: &Block) -> Option<DQuat> {
+    if let Some(rotation) = block.entry("rotation") {
+        return Some(quaternion(rotation.value.vector()));
+    }
+    let axis = block.entry("axis")?.value.vector().normalize_or(DVec3::Y);
+    Some(DQuat::from_rotation_arc(DVec3::Y, axis))
+}
+
+/// A wireframe of the block's extent.
 fn outline(painter: &Painter, camera: &Camera, block: &Block, stroke: Stroke) {
-    let centre = block.vector("position");
-    let turn = match (block.entry("rotation"), block.entry("axis")) {
-        (Some(rotation), _) => quaternion(rotation.value.vector()),
-        (_, Some(axis)) => {
-            glam::DQuat::from_rotation_arc(DVec3::Y, axis.value.vector().normalize_or(DVec3::Y))
-        }
-        _ => Default::default(),
+    let orientation = orientation(block);
+    let wireframe = Wireframe {
+        painter,
+        camera,
+        stroke,
+        centre: block.vector("position"),
+        rotation: orientation.unwrap_or_default(),
     };
-    let line = |from: DVec3, to: DVec3| {
-        if let (Some(from), Some(to)) = (
-            camera.project(centre + turn * from),
-            camera.project(centre + turn * to),
-        ) {
-            painter.line_segment([to_egui(from), to_egui(to)], stroke);
-        }
-    };
-    if let Some(radius) = size_name(block).map(|name| block.number(name)) {
-        let is_round = size_name(block) == Some("range")
-            || ["ball", "shell", "sphere", "plummer"].contains(&block.kind.name.as_str());
-        for (first, second) in [
-            (DVec3::X, DVec3::Z),
-            (DVec3::X, DVec3::Y),
-            (DVec3::Z, DVec3::Y),
-        ]
-        .into_iter()
-        .take(if is_round { 3 } else { 1 })
-        {
-            let point = |step: u32| {
-                radius
-                    * (first * (f64::from(step) * TAU / 64.0).cos()
-                        + second * (f64::from(step) * TAU / 64.0).sin())
-            };
-            (0..64).for_each(|step| line(point(step), point(step + 1)));
+    if let Some(name) = size_name(block) {
+        let radius = block.number(name);
+        wireframe.circle(radius, DVec3::X, DVec3::Z);
+        if name == "range" || SPHERICAL_KINDS.contains(&block.kind.name.as_str()) {
+            wireframe.circle(radius, DVec3::X, DVec3::Y);
+            wireframe.circle(radius, DVec3::Z, DVec3::Y);
         }
     }
     if block.kind.section != Section::Force
         && let Some(size) = block.entry("size")
     {
-        let corner = |bits: u32| {
-            size.value.vector()
-                * (DVec3::from([1, 2, 4].map(|bit| f64::from(bits & bit != 0))) - 0.5)
-        };
-        (0..8).for_each(|bits| {
-            [1, 2, 4]
-                .into_iter()
-                .filter(|bit| bits & bit == 0)
-                .for_each(|bit| line(corner(bits), corner(bits | bit)))
-        });
+        wireframe.cuboid(size.value.vector());
     }
-    if block.entry("rotation").or(block.entry("axis")).is_some() {
-        line(DVec3::ZERO, DVec3::Y * 0.12 * camera.distance);
+    if orientation.is_some() {
+        wireframe.line(DVec3::ZERO, DVec3::Y * AXIS_LENGTH * camera.distance);
+    }
+}
+
+/// Draws lines that are given in a block's own space.
+struct Wireframe<'a> {
+    painter: &'a Painter,
+    camera: &'a Camera,
+    stroke: Stroke,
+    centre: DVec3,
+    rotation: DQuat,
+}
+
+impl Wireframe<'_> {
+    fn line(&self, from: DVec3, to: DVec3) {
+        let project = |point: DVec3| self.camera.project(self.centre + self.rotation * point);
+        if let Some(from) = project(from)
+            && let Some(to) = project(to)
+        {
+            let ends = [to_egui(from), to_egui(to)];
+            self.painter.line_segment(ends, self.stroke);
+        }
+    }
+
+    /// In the plane of the axes `u` and `v`.
+    fn circle(&self, radius: f64, u: DVec3, v: DVec3) {
+        let point = |segment: u32| {
+            let angle = f64::from(segment) * TAU / f64::from(CIRCLE_SEGMENTS);
+            radius * (u * angle.cos() + v * angle.sin())
+        };
+        for segment in 0..CIRCLE_SEGMENTS {
+            self.line(point(segment), point(segment + 1));
+        }
+    }
+
+    fn cuboid(&self, size: DVec3) {
+        // A corner's number has a bit for each axis, which is set on the positive side.
+        const AXIS_BITS: [u32; 3] = [1, 2, 4];
+        let position = |corner: u32| {
+            let unit = DVec3::from(AXIS_BITS.map(|bit| f64::from(corner & bit != 0)));
+            size * (unit - 0.5)
+        };
+        for corner in 0..8 {
+            for bit in AXIS_BITS {
+                if corner & bit == 0 {
+                    self.line(position(corner), position(corner | bit));
+                }
+            }
+        }
     }
 }

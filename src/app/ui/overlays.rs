@@ -1,80 +1,61 @@
-//! What floats over the picture: the tools, notices, the legend and the tour's caption.
+//! What floats over the picture: the tools, messages, the legend and the tour's caption.
 
-use egui::{Align2, Area, Color32, Context, Rect, RichText, Sense, Slider, Ui, vec2};
+use std::ops::RangeInclusive;
 
-use super::viewport::{TOOL_RADII, Tool};
+use egui::{Align2, Area, Color32, Context, Id, Rect, RichText, Sense, Sides, Slider, Ui, vec2};
+
+use super::notices::Notices;
+use super::status::Playback;
+use super::theme;
+use super::viewport::{TOOL_RADII, TOOL_STRENGTHS, Tool, Viewport};
 use super::widgets::format_number;
-use super::{Workspace, theme};
+use crate::app::document::{Document, RecoveredScene};
 use crate::render::palette;
-use crate::scene::Section;
+use crate::scene::{Block, Scene, Section};
 
-const NOTICE_SECONDS: f64 = 4.0;
 /// In a narrower picture the tool bar would cover the panel. The keys still work.
 const ROOM_FOR_TOOLS: f32 = 310.0;
 const ROOM_FOR_SLIDERS: f32 = 520.0;
+const LEGEND_WIDTH: f32 = 180.0;
+const LEGEND_BAR_HEIGHT: f32 = 10.0;
+const LEGEND_SLICES: u8 = 60;
 
 fn float(context: &Context, name: &str, area: Rect, corner: Align2, add: impl FnOnce(&mut Ui)) {
-    Area::new(egui::Id::new(name))
+    Area::new(Id::new(name))
         .pivot(corner)
         .fixed_pos(corner.pos_in_rect(&area.shrink(12.0)))
         .show(context, add);
 }
 
-pub fn show(context: &Context, area: Rect, workspace: &mut Workspace) {
-    if let Some(opacity) = workspace.machine.caption {
-        let document = &workspace.document;
-        float(
-            context,
-            "caption",
-            area.shrink(28.0),
-            Align2::LEFT_BOTTOM,
-            |ui| {
-                ui.set_opacity(opacity);
-                ui.set_max_width(area.width() - 100.0);
-                theme::card()
-                    .fill(Color32::from_black_alpha(110))
-                    .inner_margin(14)
-                    .show(ui, |ui| {
-                        ui.label(
-                            RichText::new(document.title())
-                                .size(34.0)
-                                .color(Color32::WHITE),
-                        );
-                        ui.label(RichText::new(document.scene.description()).size(17.0));
-                    });
-            },
-        );
-        return;
-    }
-    if workspace.hidden {
-        return;
-    }
-    if area.width() > ROOM_FOR_TOOLS {
-        float(context, "tools", area, Align2::CENTER_TOP, |ui| {
-            drop(theme::pill().show(ui, |ui| {
-                ui.horizontal(|ui| tools(ui, workspace, area.width() > ROOM_FOR_SLIDERS))
-            }))
+pub fn caption(context: &Context, area: Rect, document: &Document, opacity: f32) {
+    let inner = area.shrink(28.0);
+    float(context, "caption", inner, Align2::LEFT_BOTTOM, |ui| {
+        ui.set_opacity(opacity);
+        ui.set_max_width(area.width() - 100.0);
+        let card = theme::card().fill(Color32::from_black_alpha(110));
+        card.inner_margin(14).show(ui, |ui| {
+            let title = RichText::new(document.title());
+            ui.label(title.size(34.0).color(Color32::WHITE));
+            ui.label(RichText::new(document.scene.description()).size(17.0));
         });
-    }
-    let look = &workspace.document.scene[Section::Look];
-    if look.flag("legend")
-        && look
-            .entry("legend")
-            .is_some_and(|entry| look.uses(&entry.param))
-    {
-        float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
-            drop(theme::pill().show(ui, |ui| legend(ui, workspace)))
-        });
-    }
-    notices(context, area, workspace);
+    });
 }
 
-fn tools(ui: &mut Ui, workspace: &mut Workspace, with_sliders: bool) {
-    let viewport = &mut workspace.viewport;
-    (
-        ui.spacing_mut().item_spacing.x,
-        ui.spacing_mut().slider_width,
-    ) = (3.0, 56.0);
+pub fn toolbar(context: &Context, area: Rect, viewport: &mut Viewport) {
+    if area.width() <= ROOM_FOR_TOOLS {
+        return;
+    }
+    let with_sliders = area.width() > ROOM_FOR_SLIDERS;
+    float(context, "tools", area, Align2::CENTER_TOP, |ui| {
+        theme::pill().show(ui, |ui| {
+            ui.horizontal(|ui| tools(ui, viewport, with_sliders));
+        });
+    });
+}
+
+fn tools(ui: &mut Ui, viewport: &mut Viewport, with_sliders: bool) {
+    ui.spacing_mut().item_spacing.x = 3.0;
+    ui.spacing_mut().slider_width = 56.0;
     for tool in Tool::ALL {
         let help = if tool == Tool::Orbit {
             "Drag to turn the camera. The right button always does."
@@ -84,143 +65,110 @@ fn tools(ui: &mut Ui, workspace: &mut Workspace, with_sliders: bool) {
         ui.selectable_value(&mut viewport.tool, tool, format!("{tool:?}"))
             .on_hover_text(format!("{help} ({})", tool.key().name()));
     }
-    if !with_sliders {
-        return;
-    }
-    ui.separator();
-    for (name, value, range, help) in [
-        (
-            "Size",
-            &mut viewport.radius,
-            TOOL_RADII,
-            "The tool's radius ([ and ])",
-        ),
-        (
-            "Force",
-            &mut viewport.strength,
-            0.1..=10.0,
-            "The tool's strength",
-        ),
-    ] {
-        ui.label(theme::small(name));
-        ui.add(
-            Slider::new(value, range)
-                .logarithmic(true)
-                .show_value(false),
-        )
-        .on_hover_text(help);
+    if with_sliders {
+        ui.separator();
+        let help = "The tool's radius ([ and ])";
+        tool_slider(ui, "Size", &mut viewport.radius, TOOL_RADII, help);
+        let help = "The tool's strength";
+        tool_slider(ui, "Force", &mut viewport.strength, TOOL_STRENGTHS, help);
     }
 }
 
-fn legend(ui: &mut Ui, workspace: &Workspace) {
-    const WIDTH: f32 = 180.0;
-    let (look, [low, high]) = (
-        &workspace.document.scene[Section::Look],
-        workspace.machine.color_range.map(f64::from),
-    );
-    let (title, ends) = match look.choice("color") {
-        "speed" => ("Speed, m/s", [low, high].map(format_number)),
-        "density" => (
-            "Relative density",
-            [low.exp2(), high.exp2()].map(format_number),
-        ),
+fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>, help: &str) {
+    ui.label(theme::small(name));
+    let slider = Slider::new(value, range).logarithmic(true);
+    ui.add(slider.show_value(false)).on_hover_text(help);
+}
+
+pub fn legend(context: &Context, area: Rect, scene: &Scene, color_range: [f32; 2]) {
+    let look = &scene[Section::Look];
+    let applies = look
+        .entry("legend")
+        .is_some_and(|entry| look.uses(&entry.param));
+    if applies && look.flag("legend") {
+        float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
+            theme::pill().show(ui, |ui| legend_contents(ui, look, color_range));
+        });
+    }
+}
+
+fn legend_contents(ui: &mut Ui, look: &Block, color_range: [f32; 2]) {
+    let range = color_range.map(f64::from);
+    let (title, [low, high]) = match look.choice("color") {
+        "speed" => ("Speed, m/s", range.map(format_number)),
+        "density" => ("Relative density", range.map(f64::exp2).map(format_number)),
         "age" => ("Age", ["old".into(), "new".into()]),
         _ => ("Species", ["first".into(), "last".into()]),
     };
-    ui.set_width(WIDTH);
+    ui.set_width(LEGEND_WIDTH);
     ui.label(title);
-    let (bar, _) = ui.allocate_exact_size(vec2(WIDTH, 10.0), Sense::hover());
-    for step in 0..60u8 {
-        let slice = Rect::from_min_size(
-            bar.min + vec2(f32::from(step) * WIDTH / 60.0, 0.0),
-            vec2(WIDTH / 60.0, 10.0),
-        );
-        ui.painter().rect_filled(
-            slice,
-            0.0,
-            theme::color32(palette::sample(look, f64::from(step) / 59.0)),
-        );
+    let (bar, _) = ui.allocate_exact_size(vec2(LEGEND_WIDTH, LEGEND_BAR_HEIGHT), Sense::hover());
+    let slice_size = vec2(LEGEND_WIDTH / f32::from(LEGEND_SLICES), LEGEND_BAR_HEIGHT);
+    for index in 0..LEGEND_SLICES {
+        let corner = bar.min + vec2(f32::from(index) * slice_size.x, 0.0);
+        let along = f64::from(index) / f64::from(LEGEND_SLICES - 1);
+        let color = theme::color32(palette::sample(look, along));
+        let slice = Rect::from_min_size(corner, slice_size);
+        ui.painter().rect_filled(slice, 0.0, color);
     }
-    let [low, high] = ends;
-    egui::Sides::new().show(
-        ui,
-        |ui| ui.label(theme::small(low)),
-        |ui| ui.label(theme::small(high)),
-    );
+    let left = |ui: &mut Ui| ui.label(theme::small(low));
+    let right = |ui: &mut Ui| ui.label(theme::small(high));
+    Sides::new().show(ui, left, right);
 }
 
-fn notices(context: &Context, area: Rect, workspace: &mut Workspace) {
-    let now = context.time();
-    workspace.notice.take_if(|notice| {
-        now - *notice.since.get_or_insert(now) > NOTICE_SECONDS && !notice.is_error
-    });
-    let line = |ui: &mut Ui, add: &mut dyn FnMut(&mut Ui)| {
-        drop(theme::pill().show(ui, |ui| ui.horizontal_wrapped(add)))
-    };
+/// The place at the bottom of the picture for the messages below.
+pub fn message_stack(context: &Context, area: Rect, add: impl FnOnce(&mut Ui)) {
     float(context, "notices", area, Align2::CENTER_BOTTOM, |ui| {
         ui.set_max_width((area.width() - 60.0).clamp(100.0, 620.0));
-        if let Some((text, is_error)) = workspace
-            .notice
-            .as_ref()
-            .map(|notice| (notice.text.clone(), notice.is_error))
-        {
-            context.request_repaint_after_secs(if is_error { 3600.0 } else { 1.0 });
-            line(ui, &mut |ui| {
-                ui.label(RichText::new(&text).color(if is_error {
-                    theme::ERROR
-                } else {
-                    theme::TEXT
-                }));
-                workspace
-                    .notice
-                    .take_if(|_| is_error && ui.button("Dismiss").clicked());
-            });
-        }
-        if let Some(frames) = workspace.machine.recorded_frames {
-            line(ui, &mut |ui| {
-                drop(
-                    ui.label(
-                        RichText::new(format!("⏺ Recording: {frames} frames. F9 stops."))
-                            .color(theme::ERROR),
-                    ),
-                )
-            });
-        } else if workspace.machine.is_preparing && !workspace.controls.paused {
-            line(ui, &mut |ui| {
-                drop((ui.spinner(), ui.label(theme::small("Preparing…"))))
-            });
-        } else if workspace.machine.is_touring {
-            line(ui, &mut |ui| {
-                drop(ui.label(theme::small("The tour resumes when left alone. T ends it.")))
-            });
-        }
-        // Lowest, so that no passing notice moves its buttons.
-        if let Some(name) = workspace
-            .leftover
-            .as_ref()
-            .map(|leftover| leftover.opening.name.clone())
-        {
-            line(ui, &mut |ui| {
-                ui.label(format!(
-                    "There are unsaved changes to “{name}” from last time."
-                ));
-                let (restore, discard) = (
-                    ui.button("Restore").clicked(),
-                    ui.button("Discard").clicked(),
-                );
-                if let Some(opening) =
-                    workspace
-                        .leftover
-                        .take_if(|_| restore || discard)
-                        .map(|leftover| {
-                            leftover.remove_file();
-                            leftover.opening
-                        })
-                    && restore
-                {
-                    workspace.document.open_unsaved(opening);
-                }
-            });
-        }
+        add(ui);
     });
+}
+
+fn message(ui: &mut Ui, add: impl FnOnce(&mut Ui)) {
+    theme::pill().show(ui, |ui| ui.horizontal_wrapped(add));
+}
+
+pub fn notice(ui: &mut Ui, notices: &mut Notices) {
+    notices.expire(ui.ctx().time());
+    if !notices.is_empty() {
+        message(ui, |ui| notices.show(ui));
+    }
+}
+
+pub fn playback_status(ui: &mut Ui, playback: &Playback, paused: bool) {
+    if let Some(frames) = playback.recorded_frames {
+        message(ui, |ui| {
+            let text = format!("⏺ Recording: {frames} frames. F9 stops.");
+            ui.label(RichText::new(text).color(theme::ERROR));
+        });
+    } else if playback.is_preparing && !paused {
+        message(ui, |ui| {
+            ui.spinner();
+            ui.label(theme::small("Preparing…"));
+        });
+    } else if playback.is_touring {
+        message(ui, |ui| {
+            ui.label(theme::small("The tour resumes when left alone. T ends it."));
+        });
+    }
+}
+
+pub fn recovery_offer(ui: &mut Ui, offer: &mut Option<RecoveredScene>, document: &mut Document) {
+    let Some(recovered) = offer else { return };
+    let name = &recovered.opening.name;
+    let text = format!("There are unsaved changes to “{name}” from last time.");
+    let mut restore = false;
+    let mut discard = false;
+    message(ui, |ui| {
+        ui.label(text);
+        restore = ui.button("Restore").clicked();
+        discard = ui.button("Discard").clicked();
+    });
+    if restore {
+        document.open_unsaved(recovered.opening.clone());
+    }
+    if restore || discard {
+        recovered.remove_file();
+        *offer = None;
+    }
 }

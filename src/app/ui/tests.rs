@@ -2,25 +2,26 @@ use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use glam::DVec2;
 
-use super::*;
+use super::root::show;
+use super::settings::Settings;
+use super::workspace::Workspace;
+use super::{gallery, viewport};
+use crate::engine::Opening;
 use crate::render::Camera;
-use crate::scene::{Scene, presets};
+use crate::scene::{Scene, Section, presets};
+use crate::sim::models::life;
 
 type Window = Harness<'static, Option<Workspace>>;
 
 fn window_at(preset: &'static str, scale: f32) -> Window {
     let run = move |ui: &mut egui::Ui, workspace: &mut Option<Workspace>| {
-        show(
-            ui,
-            workspace.get_or_insert_with(|| {
-                Workspace::new(
-                    ui.ctx(),
-                    Opening::preset(preset).unwrap(),
-                    Settings::default(),
-                )
-            }),
-        );
+        let workspace = workspace.get_or_insert_with(|| {
+            let opening = Opening::preset(preset).unwrap();
+            Workspace::new(ui.ctx(), opening, Settings::default())
+        });
+        show(ui, workspace);
     };
     let mut window = Harness::builder()
         .with_size([1280.0, 720.0])
@@ -56,7 +57,9 @@ fn press(window: &mut Window, modifiers: Modifiers, key: Key) {
 fn drag(window: &mut Window, path: &[Pos2]) {
     window.hover_at(path[0]);
     window.drag_at(path[0]);
-    path.iter().for_each(|point| window.hover_at(*point));
+    for point in path {
+        window.hover_at(*point);
+    }
     window.drop_at(path[path.len() - 1]);
     window.run_steps(2);
 }
@@ -78,25 +81,19 @@ fn replace_text(window: &mut Window, text: &str) {
 #[test]
 fn a_whole_drag_is_one_undo_even_when_it_leaves_the_panel() {
     let mut window = window("nebula");
-    let (before, rail) = (scene(&mut window), slider(&window, "Strength"));
-    drag(
-        &mut window,
-        &[
-            rail.center(),
-            rail.right_center(),
-            pos2(800.0, 400.0),
-            pos2(900.0, 300.0),
-        ],
-    );
+    let before = scene(&mut window);
+    let rail = slider(&window, "Strength");
+    let path = [
+        rail.center(),
+        rail.right_center(),
+        pos2(800.0, 400.0),
+        pos2(900.0, 300.0),
+    ];
+    drag(&mut window, &path);
     let after = scene(&mut window);
-    assert_eq!(
-        (
-            after[Section::Force].number("strength"),
-            &after[Section::Camera]
-        ),
-        (20.0, &before[Section::Camera])
-    );
-    assert_eq!(workspace(&mut window).pointer.pull, 0.0);
+    assert_eq!(after[Section::Force].number("strength"), 20.0);
+    assert_eq!(&after[Section::Camera], &before[Section::Camera]);
+    assert_eq!(workspace(&mut window).viewport.pointer.pull, 0.0);
     press(&mut window, Modifiers::COMMAND, Key::Z);
     assert!(scene(&mut window) == before && !workspace(&mut window).document.can_undo());
     click(&mut window, "Redo");
@@ -108,19 +105,17 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
     let mut window = window("nebula");
     let field = slider(&window, "Strength").right_center() + vec2(30.0, 0.0);
     drag(&mut window, &[field]);
-    [Key::R, Key::Space, Key::H, Key::Num2]
-        .into_iter()
-        .for_each(|key| press(&mut window, Modifiers::NONE, key));
+    for key in [Key::R, Key::Space, Key::H, Key::Num2] {
+        press(&mut window, Modifiers::NONE, key);
+    }
     replace_text(&mut window, "50");
     press(&mut window, Modifiers::NONE, Key::Enter);
     assert_eq!(scene(&mut window)[Section::Force].number("strength"), 50.0);
     let state = workspace(&mut window);
-    assert!(
-        !state.controls.paused
-            && !state.hidden
-            && state.document.name() == "nebula"
-            && state.document.take_restart().is_none()
-    );
+    assert!(!state.controls.paused);
+    assert!(!state.visibility.all_hidden);
+    assert_eq!(state.document.name(), "nebula");
+    assert!(state.document.take_restart().is_none());
 
     click(&mut window, "More for Strength");
     click(&mut window, "Animate with an oscillator");
@@ -168,9 +163,9 @@ fn forces_are_added_duplicated_renamed_muted_and_removed() {
 
 fn typing_in_a_custom_force() -> Window {
     let mut window = window("figure-eight");
-    ["Forces", "➕ Add force", "Custom"]
-        .into_iter()
-        .for_each(|label| click(&mut window, label));
+    for label in ["Forces", "➕ Add force", "Custom"] {
+        click(&mut window, label);
+    }
     window.get_by_role(Role::MultilineTextInput).click();
     window.run_steps(2);
     window
@@ -195,35 +190,33 @@ fn saving_works_while_typing_and_takes_in_what_was_typed() {
     window.event(Event::Text("return velocity;".into()));
     window.key_press_modifiers(Modifiers::COMMAND, Key::S);
     window.step();
-    assert!(workspace(&mut window).dialog.is_some());
+    assert!(workspace(&mut window).file_dialog.is_some());
     assert_eq!(scene(&mut window)[Section::Force].code, "return velocity;");
 }
 
 #[test]
 fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
     for scale in [1.0, 1.5, 2.0] {
-        let (mut window, at) = (window_at("fountain", scale), pos2(1000.0, 200.0));
+        let mut window = window_at("fountain", scale);
+        let at = pos2(1000.0, 200.0);
         window.hover_at(at);
         window.drag_at(at);
         window.run_steps(2);
         // The camera as the renderer makes it, in pixels.
-        let (state, size) = (
-            workspace(&mut window),
-            DVec2::new(1280.0, 720.0) * f64::from(scale),
-        );
+        let state = workspace(&mut window);
+        let size = DVec2::new(1280.0, 720.0) * f64::from(scale);
         let camera = Camera::new(
             &state.document.scene[Section::Camera],
             false,
             0.0,
-            size * state.zoom,
-            size * state.centre,
+            size * state.viewport.zoom,
+            size * state.viewport.centre,
         );
         let on_screen = |point| camera.project(point).unwrap() / f64::from(scale);
-        assert!(
-            state.pointer.pull > 0.0
-                && on_screen(state.pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3)
-        );
-        assert!((camera.depth_of(state.pointer.position) - camera.distance).abs() < 1e-9);
+        let pointer = state.viewport.pointer;
+        assert!(pointer.pull > 0.0);
+        assert!(on_screen(pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
+        assert!((camera.depth_of(pointer.position) - camera.distance).abs() < 1e-9);
         window.drop_at(at);
 
         let sphere = |window: &mut Window| {
@@ -247,9 +240,8 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
 #[test]
 fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
     let mut window = window("nebula");
-    ["Gallery", "Aurora"]
-        .into_iter()
-        .for_each(|label| click(&mut window, label));
+    click(&mut window, "Gallery");
+    click(&mut window, "Aurora");
     press(&mut window, Modifiers::NONE, Key::ArrowRight);
     assert_eq!(
         workspace(&mut window).document.name(),
@@ -259,13 +251,13 @@ fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
     let before = scene(&mut window);
     press(&mut window, Modifiers::NONE, Key::S);
     assert!(scene(&mut window) != before);
-    ["seed = 9", "seed = nine"]
-        .into_iter()
-        .for_each(|text| window.event(Event::Paste(text.into())));
+    window.event(Event::Paste("seed = 9".into()));
+    window.event(Event::Paste("seed = nine".into()));
     window.run_steps(2);
     window.get_by_label_contains("the clipboard:1");
     assert_eq!(scene(&mut window).seed(), 9);
-    (0..2).for_each(|_| press(&mut window, Modifiers::COMMAND, Key::Z));
+    press(&mut window, Modifiers::COMMAND, Key::Z);
+    press(&mut window, Modifiers::COMMAND, Key::Z);
     assert_eq!(scene(&mut window), before);
     assert!(
         presets::gallery()
@@ -295,14 +287,12 @@ fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
 #[test]
 fn the_life_matrix_is_painted_and_reseeded() {
     let mut window = window("life-cells");
-    let entry = |window: &mut Window| {
-        crate::sim::models::life::matrix(&scene(window)[Section::Model])[0][1]
-    };
+    let entry = |window: &mut Window| life::matrix(&scene(window)[Section::Model])[0][1];
     let before = entry(&mut window);
     click(&mut window, "Species 1 to 2");
     assert!((entry(&mut window) - (before + 0.25).min(1.0)).abs() < 1e-9);
     click(&mut window, "Symmetric");
-    let matrix = crate::sim::models::life::matrix(&scene(&mut window)[Section::Model]);
+    let matrix = life::matrix(&scene(&mut window)[Section::Model]);
     assert!((0..6).all(|row| (0..6).all(|column| matrix[row][column] == matrix[column][row])));
 }
 
@@ -337,16 +327,20 @@ fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
     let texts = [
         "0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", "",
     ];
-    let (mut window, mut numbers) = (window("nebula"), crate::testing::numbers(3));
+    let mut window = window("nebula");
+    let mut numbers = crate::testing::numbers(3);
     let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
     for _ in 0..inputs {
         let reach = [360, 360, 360, 1280][pick(4)];
-        let [from, to] = [(); 2].map(|()| pos2(pick(reach) as f32, pick(720) as f32));
+        let from = pos2(pick(reach) as f32, pick(720) as f32);
+        let to = pos2(pick(reach) as f32, pick(720) as f32);
         match pick(20) {
             0 if pick(3) == 0 => {
                 window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32));
             }
-            0 => drop(window.set_size(vec2(1280.0, 720.0))),
+            0 => {
+                window.set_size(vec2(1280.0, 720.0));
+            }
             1..=4 => press(
                 &mut window,
                 [Modifiers::NONE, Modifiers::COMMAND][pick(2)],

@@ -2,18 +2,35 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Color32, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui};
+use egui::{Color32, Id, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui};
 use glam::{DVec2, DVec3};
 
-use super::{Workspace, handles};
+use super::status::Playback;
+use crate::app::document::Document;
 use crate::render::Camera;
-use crate::scene::Section;
+use crate::scene::{Scene, Section};
 use crate::sim::Pointer;
 
 pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
-const DEGREES_A_POINT: f64 = 0.3;
+pub const TOOL_STRENGTHS: RangeInclusive<f64> = 0.1..=10.0;
+
+const DEGREES_PER_POINT: f64 = 0.3;
+/// The logarithm of the distance changes by this for each point scrolled.
+const ZOOM_PER_POINT: f64 = 0.002;
 /// The seconds in which a thrown camera loses most of its speed.
-const COASTING: f64 = 0.35;
+const COASTING_SECONDS: f64 = 0.35;
+/// A throw's speed is that of the drag's last moments, averaged over about this long.
+const SPIN_SMOOTHING_SECONDS: f64 = 0.04;
+/// In degrees a second.
+const MIN_SPIN: f64 = 0.5;
+
+/// A tool's acceleration, for each metre to the camera and each m/s² of gravity.
+const TOOL_GAIN: f64 = 2.5;
+/// The parts of that acceleration with which the swirl turns and pulls.
+const SWIRL_TURN: f64 = 0.6;
+const SWIRL_PULL: f64 = 0.7;
+const SPRAY_RATE: f64 = 0.15;
+const PULL_DAMPING: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
@@ -34,15 +51,31 @@ impl Tool {
     ];
 
     pub fn key(self) -> Key {
-        [Key::Q, Key::A, Key::D, Key::W, Key::E][self as usize]
+        match self {
+            Self::Orbit => Key::Q,
+            Self::Attract => Key::A,
+            Self::Repel => Key::D,
+            Self::Swirl => Key::W,
+            Self::Spray => Key::E,
+        }
+    }
+
+    pub fn for_key(key: Key) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.key() == key)
     }
 }
 
 pub struct Viewport {
     pub tool: Tool,
-    /// As a part of the window's height.
+    /// The tool's, as a part of the window's height.
     pub radius: f64,
     pub strength: f64,
+    /// What the tool does to the particles in this frame.
+    pub pointer: Pointer,
+    /// Where the camera's target falls in the window: the middle of what the panels leave.
+    pub centre: DVec2,
+    /// How much the picture shrinks to fit what the panels leave.
+    pub zoom: f64,
     /// Degrees a second of yaw and pitch, after a throw.
     spin: DVec2,
 }
@@ -53,14 +86,11 @@ impl Default for Viewport {
             tool: Tool::Attract,
             radius: 0.13,
             strength: 1.0,
+            pointer: Pointer::default(),
+            centre: DVec2::splat(0.5),
+            zoom: 1.0,
             spin: DVec2::ZERO,
         }
-    }
-}
-
-impl Viewport {
-    pub fn resize_tool(&mut self, factor: f64) {
-        self.radius = (self.radius * factor).clamp(*TOOL_RADII.start(), *TOOL_RADII.end());
     }
 }
 
@@ -72,160 +102,186 @@ pub fn wrap_degrees(degrees: f64) -> f64 {
     (degrees + 180.0).rem_euclid(360.0) - 180.0
 }
 
-pub fn show(root: &mut Ui, area: Rect, workspace: &mut Workspace, shows_panels: bool) {
-    let window = to_glam(root.ctx().content_rect().max).max(DVec2::ONE);
-    // A recording has no panel in it to make room for.
-    let free = if workspace.machine.recorded_frames.is_some() {
-        root.ctx().content_rect()
-    } else {
-        area
-    };
-    let uncovered = to_glam(free.size().to_pos2()) / window;
-    (workspace.centre, workspace.zoom) = (
-        to_glam(free.center()) / window,
-        uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0),
-    );
-    // In egui's points, so that the display's scale plays no part.
-    let scene = &workspace.document.scene;
-    let mut camera = Camera::new(
-        &scene[Section::Camera],
-        scene.is_flat(),
-        workspace.machine.time,
-        window * workspace.zoom,
-        workspace.centre * window,
-    );
-    camera.target += workspace.machine.follow;
-
-    let response = root.interact(area, egui::Id::new("viewport"), Sense::CLICK | Sense::DRAG);
-    let fingers = root.ctx().multi_touch();
-    navigate(root, &response, fingers, &camera, workspace);
-    workspace.pointer = Pointer::default();
-    if let Some(at) = response
-        .interact_pointer_pos()
-        .or(response.hover_pos())
-        .filter(|_| fingers.is_none() && workspace.machine.caption.is_none())
-    {
-        use_tool(root, &response, at, &camera, workspace);
-    }
-    if shows_panels && workspace.settings.handles {
-        handles::show(root, area, &camera, workspace);
-    }
+/// One frame's movement of the camera.
+#[derive(PartialEq)]
+struct CameraMove {
+    /// In points.
+    pan: DVec2,
+    /// Yaw and pitch, in degrees.
+    turn: DVec2,
+    distance_factor: f64,
 }
 
-fn navigate(
-    ui: &Ui,
-    response: &Response,
-    fingers: Option<egui::MultiTouchInfo>,
-    camera: &Camera,
-    workspace: &mut Workspace,
-) {
-    let (dt, shift, scroll, pinch) = ui.input(|input| {
-        (
-            f64::from(input.stable_dt).clamp(1e-4, 0.25),
-            input.modifiers.shift,
-            input.smooth_scroll_delta(),
-            input.zoom_delta(),
-        )
-    });
-    let (viewport, flat) = (&mut workspace.viewport, workspace.document.scene.is_flat());
-    let orbits = response.dragged_by(PointerButton::Secondary)
-        || (response.dragged_by(PointerButton::Primary) && viewport.tool == Tool::Orbit);
-    let (mut pan, mut turn, mut zoom) = (DVec2::ZERO, DVec2::ZERO, 1.0);
-    let drag = to_glam(response.drag_delta().to_pos2());
-    if let Some(fingers) = fingers {
-        (pan, turn.x) = (
-            to_glam(fingers.translation_delta.to_pos2()),
-            f64::from(fingers.rotation_delta).to_degrees(),
-        );
-    } else if response.dragged_by(PointerButton::Middle) || (orbits && (shift || flat)) {
-        pan = drag;
-    } else if orbits {
-        turn = drag * DVec2::new(-DEGREES_A_POINT, DEGREES_A_POINT);
-        viewport.spin = viewport.spin.lerp(turn / dt, 1.0 - (-dt / 0.04).exp());
-    } else if viewport.spin.length() > 0.5 && !response.is_pointer_button_down_on() {
-        viewport.spin *= (-dt / COASTING).exp();
-        turn = viewport.spin * dt;
-        ui.ctx().request_repaint();
-    } else {
-        viewport.spin = DVec2::ZERO;
-    }
-    if response.contains_pointer() || fingers.is_some() {
-        zoom = (f64::from(-scroll.y) * 0.002).exp() / f64::from(pinch);
-        // A trackpad's sideways swipe.
-        turn.x -= f64::from(scroll.x) * if flat { 0.0 } else { DEGREES_A_POINT };
-    }
-    if (pan, turn, zoom) != (DVec2::ZERO, DVec2::ZERO, 1.0) {
-        workspace.document.navigate(|settings| {
-            settings.set(
-                "target",
-                settings.vector("target")
-                    - camera.axes * pan.extend(0.0) * camera.distance / camera.focal,
-            );
-            settings.set("yaw", wrap_degrees(settings.number("yaw") + turn.x));
-            settings.set("pitch", settings.number("pitch") + turn.y);
-            settings.set("distance", settings.number("distance") * zoom);
+impl CameraMove {
+    const NONE: Self = Self {
+        pan: DVec2::ZERO,
+        turn: DVec2::ZERO,
+        distance_factor: 1.0,
+    };
+
+    fn apply(&self, document: &mut Document, camera: &Camera) {
+        let shift = camera.axes * self.pan.extend(0.0) * camera.distance / camera.focal;
+        document.navigate(|block| {
+            block.set("target", block.vector("target") - shift);
+            block.set("yaw", wrap_degrees(block.number("yaw") + self.turn.x));
+            block.set("pitch", block.number("pitch") + self.turn.y);
+            block.set("distance", block.number("distance") * self.distance_factor);
         });
     }
 }
 
-fn use_tool(ui: &Ui, response: &Response, at: Pos2, camera: &Camera, workspace: &mut Workspace) {
-    let Viewport {
-        tool,
-        radius,
-        strength,
-        ..
-    } = workspace.viewport;
-    let (primary, shift, height) = ui.input(|input| {
-        (
-            input.pointer.primary_down(),
-            input.modifiers.shift,
-            input.content_rect().height(),
-        )
-    });
-    let on_screen = radius * f64::from(height);
-    let position = camera.unproject(to_glam(at), camera.distance);
-    let axis = if workspace.document.scene.is_flat() {
-        DVec3::NEG_Y
-    } else {
-        (position - camera.eye()).normalize()
-    };
-    let mut pointer = Pointer {
-        position,
-        axis,
-        radius: on_screen * camera.distance / camera.focal,
-        hovers: true,
-        ..Default::default()
-    };
-    let is_active = primary && response.is_pointer_button_down_on() && tool != Tool::Orbit;
-    if is_active {
-        // In proportion to the view, so that it feels the same in any scene, and enough to lift what has weight.
-        let weight: f64 = workspace
-            .document
-            .scene
-            .active(Section::Force)
-            .filter(|force| force.kind.name == "gravity")
-            .map(|force| force.vector("acceleration").length())
-            .sum();
-        let force = strength * (2.5 * camera.distance + 2.5 * weight);
-        let sign = if shift { -1.0 } else { 1.0 };
-        match tool {
-            Tool::Attract | Tool::Repel => {
-                pointer.pull = force * if tool == Tool::Attract { sign } else { -sign }
-            }
-            Tool::Swirl => (pointer.swirl, pointer.pull) = (0.6 * force * sign, 0.7 * force),
-            _ => pointer.spray = 0.15 * strength,
-        }
-        (pointer.hovers, pointer.damping) = (false, if pointer.pull > 0.0 { 3.0 } else { 0.0 });
+impl Viewport {
+    pub fn resize_tool(&mut self, factor: f64) {
+        self.radius = (self.radius * factor).clamp(*TOOL_RADII.start(), *TOOL_RADII.end());
     }
-    workspace.pointer = pointer;
-    if tool != Tool::Orbit && (is_active || !(workspace.hidden || response.dragged())) {
-        ui.painter().circle_stroke(
-            at,
-            on_screen as f32,
-            Stroke::new(
-                1.0,
-                Color32::from_white_alpha(if is_active { 120 } else { 36 }),
-            ),
+
+    /// Returns the camera, in egui's points, so that the display's scale plays no part.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        area: Rect,
+        document: &mut Document,
+        playback: &Playback,
+        is_ui_hidden: bool,
+    ) -> Camera {
+        let camera = self.fit_camera(ui, area, &document.scene, playback);
+        let response = ui.interact(area, Id::new("viewport"), Sense::CLICK | Sense::DRAG);
+        let movement = self.read_camera_move(ui, &response, document.scene.is_flat());
+        if movement != CameraMove::NONE {
+            movement.apply(document, &camera);
+        }
+
+        self.pointer = Pointer::default();
+        let can_use_tool = ui.ctx().multi_touch().is_none() && !playback.is_tour_leading();
+        let position = response.interact_pointer_pos().or(response.hover_pos());
+        if can_use_tool && let Some(at) = position {
+            self.use_tool(ui, &response, at, &camera, &document.scene, is_ui_hidden);
+        }
+        camera
+    }
+
+    fn fit_camera(&mut self, ui: &Ui, area: Rect, scene: &Scene, playback: &Playback) -> Camera {
+        let whole = ui.ctx().content_rect();
+        let window = to_glam(whole.max).max(DVec2::ONE);
+        // A recording has no panel in it to make room for.
+        let free = if playback.is_recording() { whole } else { area };
+        let uncovered = to_glam(free.size().to_pos2()) / window;
+        self.centre = to_glam(free.center()) / window;
+        self.zoom = uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0);
+        let mut camera = Camera::new(
+            &scene[Section::Camera],
+            scene.is_flat(),
+            playback.time,
+            window * self.zoom,
+            self.centre * window,
         );
+        camera.target += playback.follow;
+        camera
+    }
+
+    fn read_camera_move(&mut self, ui: &Ui, response: &Response, is_flat: bool) -> CameraMove {
+        let dt = f64::from(ui.input(|input| input.stable_dt)).clamp(1e-4, 0.25);
+        let shift = ui.input(|input| input.modifiers.shift);
+        let touch = ui.ctx().multi_touch();
+        let drag = to_glam(response.drag_delta().to_pos2());
+        let orbits = response.dragged_by(PointerButton::Secondary)
+            || (response.dragged_by(PointerButton::Primary) && self.tool == Tool::Orbit);
+
+        let mut movement = CameraMove::NONE;
+        if let Some(touch) = touch {
+            movement.pan = to_glam(touch.translation_delta.to_pos2());
+            movement.turn.x = f64::from(touch.rotation_delta).to_degrees();
+        } else if response.dragged_by(PointerButton::Middle) || (orbits && (shift || is_flat)) {
+            movement.pan = drag;
+        } else if orbits {
+            movement.turn = drag * DVec2::new(-DEGREES_PER_POINT, DEGREES_PER_POINT);
+            let blend = 1.0 - (-dt / SPIN_SMOOTHING_SECONDS).exp();
+            self.spin = self.spin.lerp(movement.turn / dt, blend);
+        } else if self.spin.length() > MIN_SPIN && !response.is_pointer_button_down_on() {
+            self.spin *= (-dt / COASTING_SECONDS).exp();
+            movement.turn = self.spin * dt;
+            ui.ctx().request_repaint();
+        } else {
+            self.spin = DVec2::ZERO;
+        }
+
+        if response.contains_pointer() || touch.is_some() {
+            let scroll = to_glam(ui.input(|input| input.smooth_scroll_delta()).to_pos2());
+            let pinch = f64::from(ui.input(|input| input.zoom_delta()));
+            movement.distance_factor = (-scroll.y * ZOOM_PER_POINT).exp() / pinch;
+            // A trackpad's sideways swipe.
+            if !is_flat {
+                movement.turn.x -= scroll.x * DEGREES_PER_POINT;
+            }
+        }
+        movement
+    }
+
+    fn use_tool(
+        &mut self,
+        ui: &Ui,
+        response: &Response,
+        at: Pos2,
+        camera: &Camera,
+        scene: &Scene,
+        is_ui_hidden: bool,
+    ) {
+        let window_height = ui.input(|input| input.content_rect().height());
+        let radius_in_points = self.radius * f64::from(window_height);
+        let position = camera.unproject(to_glam(at), camera.distance);
+        let axis = if scene.is_flat() {
+            DVec3::NEG_Y
+        } else {
+            (position - camera.eye()).normalize()
+        };
+        self.pointer = Pointer {
+            position,
+            axis,
+            radius: radius_in_points * camera.distance / camera.focal,
+            hovers: true,
+            ..Default::default()
+        };
+        if self.tool == Tool::Orbit {
+            return;
+        }
+        let is_pressed =
+            ui.input(|input| input.pointer.primary_down()) && response.is_pointer_button_down_on();
+        if is_pressed {
+            let is_reversed = ui.input(|input| input.modifiers.shift);
+            self.push_particles(camera, scene, is_reversed);
+        }
+        if is_pressed || !(is_ui_hidden || response.dragged()) {
+            let alpha = if is_pressed { 120 } else { 36 };
+            let stroke = Stroke::new(1.0, Color32::from_white_alpha(alpha));
+            ui.painter()
+                .circle_stroke(at, radius_in_points as f32, stroke);
+        }
+    }
+
+    fn push_particles(&mut self, camera: &Camera, scene: &Scene, is_reversed: bool) {
+        let mut gravity = 0.0;
+        for force in scene.active(Section::Force) {
+            if force.kind.name == "gravity" {
+                gravity += force.vector("acceleration").length();
+            }
+        }
+        // In proportion to the view, so that it feels the same in any scene, and enough to lift what has weight.
+        let acceleration = self.strength * TOOL_GAIN * (camera.distance + gravity);
+        let sign = if is_reversed { -1.0 } else { 1.0 };
+        let pointer = &mut self.pointer;
+        match self.tool {
+            Tool::Orbit => {}
+            Tool::Attract => pointer.pull = sign * acceleration,
+            Tool::Repel => pointer.pull = -sign * acceleration,
+            Tool::Swirl => {
+                pointer.swirl = SWIRL_TURN * sign * acceleration;
+                pointer.pull = SWIRL_PULL * acceleration;
+            }
+            Tool::Spray => pointer.spray = SPRAY_RATE * self.strength,
+        }
+        pointer.hovers = false;
+        if pointer.pull > 0.0 {
+            pointer.damping = PULL_DAMPING;
+        }
     }
 }

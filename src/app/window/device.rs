@@ -1,127 +1,168 @@
-//! The window's device: opening it, and carrying on after it is lost or runs out of memory.
+//! Everything that lives and dies with the Vulkan device: the engine, egui's overlay and the swapchain.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
+use glam::{UVec2, Vec4};
 use winit::window::Window;
 
-use super::running::Running;
+use crate::app::ui::{MemoryUsage, Notices};
 use crate::engine::{Engine, Opening, QueueMode};
-use crate::error::describe;
-use crate::gpu::{self, Buffer, Overlay, Swapchain};
+use crate::gpu::{self, Buffer, Download, Overlay, Swapchain};
+use crate::render::Framing;
 
 /// A device that fails again this soon is failing because of the scene, and another rebuild would not help.
-const PROBATION: Duration = Duration::from_secs(30);
+const MIN_TIME_BETWEEN_REBUILDS: Duration = Duration::from_secs(30);
 /// A driver that is resetting its GPU offers no device for a moment.
-const RESET_TAKES: Duration = Duration::from_secs(3);
-const SMALLEST_MEMORY_SCALE: f32 = 0.125;
+const RESET_TIMEOUT: Duration = Duration::from_secs(3);
+const RETRY_INTERVAL: Duration = Duration::from_millis(500);
+const MIN_MEMORY_SCALE: f32 = 0.125;
 
-pub fn open(
-    window: &Arc<Window>,
-    options: &gpu::Options,
-    opening: &Opening,
-    queues: QueueMode,
-) -> Result<(Engine, Overlay, Swapchain)> {
-    let swapchain = Swapchain::new(window.clone(), options)?;
-    let engine = Engine::new(
-        swapchain.gpu(),
-        &opening.scene,
-        &opening.start,
-        queues,
-        true,
-    )?;
-    Ok((engine, Overlay::new(&swapchain)?, swapchain))
+pub struct Device {
+    /// That of the last frame drawn.
+    pub framing: Framing,
+    /// The largest render scale that the GPU's memory allows, for this window size and scene.
+    memory_scale: f32,
+    options: gpu::Options,
+    rebuilt_at: Option<Instant>,
+    color_range: Option<Download<Vec4>>,
+    pub engine: Engine,
+    pub overlay: Overlay,
+    pub swapchain: Swapchain,
 }
 
-impl Running {
-    pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {
-        (gpu::is_device_lost(error) || gpu::is_out_of_memory(error))
-            && self.rebuilt.is_none_or(|at| at.elapsed() > PROBATION)
-    }
-
-    /// Makes the device again. The particles went with the old one, so the scene restarts.
-    pub fn rebuild(mut self, cause: anyhow::Error) -> Result<Self> {
-        let kept = self.recovery.flush(&self.workspace.document);
-        let opening = self.requests.reset_for_new_engine();
-        self.stop_recording();
-        // A window takes one swapchain at a time, and the new device may need the old one's memory.
-        drop((self.color_range, self.engine, self.overlay, self.swapchain));
-        let (began, queues) = (Instant::now(), self.workspace.controls.queues);
-        let opened = loop {
-            match open(&self.window, &self.gpu_options, &opening, queues) {
-                Err(_) if began.elapsed() < RESET_TAKES => std::thread::sleep(RESET_TAKES / 6),
-                opened => break opened,
-            }
-        };
-        let (engine, mut overlay, swapchain) = opened
-            .inspect_err(|_| {
-                if kept {
-                    crate::app::document::print_recovery_hint();
-                }
-            })
-            .with_context(|| {
-                format!(
-                    "{}; then the device could not be opened again",
-                    describe(&cause)
-                )
-            })?;
-        overlay.restore_font(self.input.egui_ctx())?;
-        self.workspace.forget_device();
-        eprintln!("warning: {}; the device was opened again", describe(&cause));
-        self.workspace
-            .tell("The GPU failed and was opened again, so the scene has restarted.");
-        let mut running = Self {
+impl Device {
+    pub fn open(
+        window: &Arc<Window>,
+        options: &gpu::Options,
+        opening: &Opening,
+        queues: QueueMode,
+    ) -> Result<Self> {
+        let swapchain = Swapchain::new(window.clone(), options)?;
+        let engine = Engine::new(
+            swapchain.gpu(),
+            &opening.scene,
+            &opening.start,
+            queues,
+            true,
+        )?;
+        let overlay = Overlay::new(&swapchain)?;
+        Ok(Self {
+            framing: Framing::new(UVec2::ONE),
+            memory_scale: 1.0,
+            options: options.clone(),
+            rebuilt_at: None,
+            color_range: None,
             engine,
             overlay,
             swapchain,
-            color_range: None,
-            experiment: None,
-            rebuilt: Some(Instant::now()),
-            ..self
+        })
+    }
+
+    pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {
+        let is_device_fault = gpu::is_device_lost(error) || gpu::is_out_of_memory(error);
+        let is_recent = |time: Instant| time.elapsed() <= MIN_TIME_BETWEEN_REBUILDS;
+        is_device_fault && !self.rebuilt_at.is_some_and(is_recent)
+    }
+
+    pub fn was_rebuilt(&self) -> bool {
+        self.rebuilt_at.is_some()
+    }
+
+    /// Makes the device again. The particles went with the old one, so the scene restarts.
+    pub fn rebuild(
+        self,
+        window: &Arc<Window>,
+        opening: &Opening,
+        queues: QueueMode,
+    ) -> Result<Self> {
+        let options = self.options.clone();
+        let framing = self.framing;
+        let memory_scale = self.memory_scale;
+        // A window takes one swapchain at a time, and the new device may need the old one's memory.
+        drop(self);
+        let began = Instant::now();
+        let mut device = loop {
+            match Self::open(window, &options, opening, queues) {
+                Ok(device) => break device,
+                Err(error) if began.elapsed() >= RESET_TIMEOUT => return Err(error),
+                Err(_) => std::thread::sleep(RETRY_INTERVAL),
+            }
         };
-        running.describe_device();
-        Ok(running)
+        device.framing = framing;
+        device.memory_scale = memory_scale;
+        device.rebuilt_at = Some(Instant::now());
+        Ok(device)
     }
 
-    pub(super) fn describe_device(&mut self) {
-        let (machine, controls) = (&mut self.workspace.machine, &mut self.workspace.controls);
-        (machine.adapter, machine.present_modes) = (
-            self.engine.gpu.adapter.clone(),
-            self.swapchain.modes().into(),
-        );
-        controls.queues = self.engine.queues();
-        if !machine.present_modes.contains(&controls.present_mode) {
-            let wanted = std::mem::take(&mut controls.present_mode);
-            eprintln!(
-                "warning: this display has no {} present mode, so it is fifo",
-                wanted.name()
-            );
-        }
+    /// Whether the engine has work that takes more frames, even when paused.
+    pub fn is_busy(&self) -> bool {
+        self.is_preparing() || self.engine.simulation.is_busy() || self.engine.wants_statistics
     }
 
-    /// Draws at [`Self::framing`], and renders smaller for as long as memory runs out.
-    pub(super) fn draw_within_memory(&mut self) -> Result<Buffer<u32>> {
-        let mut failures = 0;
+    /// Whether a scene is still being built or warmed up.
+    pub fn is_preparing(&self) -> bool {
+        self.engine.is_changing() || self.engine.is_warming_up()
+    }
+
+    /// Tries the full resolution again, as when the window's size or the scene has changed.
+    pub fn reset_memory_scale(&mut self) {
+        self.memory_scale = 1.0;
+    }
+
+    /// Draws the scene, at a lower render scale for as long as memory runs out.
+    pub fn draw(&mut self, framing: Framing, notices: &mut Notices) -> Result<Buffer<u32>> {
+        self.framing = framing;
+        let mut has_failed = false;
         loop {
-            self.framing.render_scale = self.framing.render_scale.min(self.memory_scale);
-            match self.engine.draw(self.framing) {
-                Err(error)
-                    if gpu::is_out_of_memory(&error)
-                        && self.memory_scale > SMALLEST_MEMORY_SCALE => {}
-                drawn => return drawn,
+            self.framing.render_scale = framing.render_scale.min(self.memory_scale);
+            let error = match self.engine.draw(self.framing) {
+                Ok(picture) => return Ok(picture),
+                Err(error) => error,
+            };
+            if !gpu::is_out_of_memory(&error) || self.memory_scale <= MIN_MEMORY_SCALE {
+                return Err(error);
             }
             // What the last size held is free once the GPU is idle, which may be enough.
             self.engine.flush()?;
-            failures += 1;
-            if failures > 1 {
+            if has_failed {
                 self.memory_scale *= 0.5;
                 let percent = 100.0 * self.memory_scale;
-                self.workspace.complain(&anyhow!(
+                notices.error(&anyhow!(
                     "the GPU has too little memory for this picture, so it is drawn at {percent}% size; \
                      a smaller window or fewer particles would make room"
                 ));
             }
+            has_failed = true;
         }
+    }
+
+    pub fn memory_usage(&self) -> MemoryUsage {
+        let gpu = &self.engine.gpu;
+        let used = gpu::Purpose::ALL.map(|purpose| (purpose.name(), gpu.memory_used(purpose)));
+        MemoryUsage {
+            bytes_by_purpose: used.into(),
+            budget: gpu.memory_budget(),
+        }
+    }
+
+    /// Starts to read back the ends of the palette, unless a read-back is under way or nothing is drawn yet.
+    pub fn request_color_range(&mut self) -> Result<()> {
+        if self.color_range.is_none() && self.engine.log.next_number() > 0 {
+            self.color_range = Some(self.engine.download_color_range()?);
+        }
+        Ok(())
+    }
+
+    /// The low and the high end of the palette, once their read-back has arrived.
+    pub fn take_color_range(&mut self) -> Result<Option<[f32; 2]>> {
+        // Waiting for one that has failed gives its error.
+        let is_over = |download: &mut Download<Vec4>| download.is_ready().unwrap_or(true);
+        let Some(download) = self.color_range.take_if(is_over) else {
+            return Ok(None);
+        };
+        let range = download.wait()?[0];
+        Ok(Some([range.x, range.y]))
     }
 }

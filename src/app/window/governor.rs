@@ -1,13 +1,28 @@
 //! Holds a frame rate by thinning free particles and by rendering smaller. The document never sees it.
 
+use std::ops::Range;
+
 use crate::app::document::Document;
 use crate::profile::{Activity, Frame};
 use crate::sim::models::Model;
 
-const FEWEST_PARTICLES: f64 = 0.02;
-const SMALLEST_SCALE: f64 = 0.4;
+const MIN_PARTICLE_FRACTION: f64 = 0.02;
+const MIN_RENDER_SCALE: f64 = 0.4;
+const MIN_THINNED_COUNT: u32 = 1000;
+/// The first frames after a change were made before it.
+const SETTLING_FRAMES: u32 = 3;
+const DECISION_INTERVAL_MS: f64 = 500.0;
+/// The part of a frame that the GPU's work should fill.
+const TARGET_LOAD: f64 = 0.8;
+/// Headroom in this range changes nothing, which keeps the governor from hunting.
+const DEAD_BAND: Range<f64> = 0.85..1.3;
+/// The limits on one decision's change of cost.
+const MIN_FACTOR: f64 = 0.4;
+const MAX_FACTOR: f64 = 1.3;
+/// A cost below this part of the other is not worth cutting.
+const MIN_COST_RATIO: f64 = 0.3;
 /// Passes whose cost follows the picture's size. The others follow the count.
-const PER_PIXEL: [&str; 8] = [
+const PER_PIXEL_PASSES: [&str; 8] = [
     "stage",
     "rasterise",
     "shade",
@@ -18,9 +33,9 @@ const PER_PIXEL: [&str; 8] = [
     "tone map",
 ];
 
-/// The count to run, for a part of the scene's.
-pub fn thinned(count: u32, part: f64) -> u32 {
-    ((f64::from(count) * part) as u32).max(count.min(1000))
+/// The count to run, for a fraction of the scene's.
+pub fn thinned(count: u32, fraction: f64) -> u32 {
+    ((f64::from(count) * fraction) as u32).max(count.min(MIN_THINNED_COUNT))
 }
 
 /// Only free particles from emitters can change in number while they run.
@@ -28,24 +43,29 @@ pub fn may_thin(document: &Document) -> bool {
     Model::of(&document.scene) == Model::Free && !document.has_loaded_particles()
 }
 
-pub struct Governor {
-    /// Parts of the scene's count, and of the window's size.
-    pub particles: f64,
-    pub render_scale: f64,
-    /// GPU time since the last decision: by the particle and by the pixel.
-    costs: [f64; 2],
+/// Totals since the last decision.
+#[derive(Default)]
+struct Totals {
     frames: u32,
     wall_ms: f64,
+    per_particle_ms: f64,
+    per_pixel_ms: f64,
+}
+
+pub struct Governor {
+    /// The part of the scene's count to run.
+    pub particle_fraction: f64,
+    /// The part of the window's size to render at.
+    pub render_scale: f64,
+    totals: Totals,
 }
 
 impl Default for Governor {
     fn default() -> Self {
         Self {
-            particles: 1.0,
+            particle_fraction: 1.0,
             render_scale: 1.0,
-            costs: [0.0; 2],
-            frames: 0,
-            wall_ms: 0.0,
+            totals: Totals::default(),
         }
     }
 }
@@ -53,42 +73,48 @@ impl Default for Governor {
 impl Governor {
     /// GPU time, and not frame time, shows the headroom under vsync too.
     pub fn observe(&mut self, frame: &Frame, fps: f64, may_thin: bool) {
-        self.frames += 1;
-        // The first frames after a change were made before it.
-        if self.frames <= 3 {
+        let totals = &mut self.totals;
+        totals.frames += 1;
+        if totals.frames <= SETTLING_FRAMES {
             return;
         }
-        for span in frame
-            .spans
-            .iter()
-            .filter(|span| span.is_pass() && (may_thin || span.activity == Activity::Drawing))
-        {
-            self.costs[usize::from(PER_PIXEL.contains(&span.name))] += span.duration();
-        }
-        self.wall_ms += frame.frame_ms;
-        if self.wall_ms < 500.0 {
-            return;
-        }
-        let [by_particle, by_pixel] = self.costs.map(|cost| cost / f64::from(self.frames - 3));
-        let room = 0.8 * 1000.0 / fps / (by_particle + by_pixel);
-        // The dead band keeps it from hunting.
-        if !(0.85..1.3).contains(&room) {
-            let factor = room.clamp(0.4, 1.3);
-            let thins = may_thin && (factor > 1.0 || by_particle > 0.3 * by_pixel);
-            self.particles = if thins {
-                (self.particles * factor).clamp(FEWEST_PARTICLES, 1.0)
+        for span in &frame.spans {
+            let can_be_cut = may_thin || span.activity == Activity::Drawing;
+            if !span.is_pass() || !can_be_cut {
+                continue;
+            }
+            if PER_PIXEL_PASSES.contains(&span.name) {
+                totals.per_pixel_ms += span.duration();
             } else {
-                self.particles
-            };
-            if factor > 1.0 || by_pixel > 0.3 * by_particle {
-                self.render_scale = (self.render_scale * factor.sqrt()).clamp(SMALLEST_SCALE, 1.0);
+                totals.per_particle_ms += span.duration();
             }
         }
-        *self = Self {
-            particles: self.particles,
-            render_scale: self.render_scale,
-            ..Self::default()
-        };
+        totals.wall_ms += frame.frame_ms;
+        if totals.wall_ms >= DECISION_INTERVAL_MS {
+            self.adjust(fps, may_thin);
+            self.totals = Totals::default();
+        }
+    }
+
+    fn adjust(&mut self, fps: f64, may_thin: bool) {
+        let frames = f64::from(self.totals.frames - SETTLING_FRAMES);
+        let per_particle_ms = self.totals.per_particle_ms / frames;
+        let per_pixel_ms = self.totals.per_pixel_ms / frames;
+        let budget_ms = TARGET_LOAD * 1000.0 / fps;
+        let headroom = budget_ms / (per_particle_ms + per_pixel_ms);
+        if DEAD_BAND.contains(&headroom) {
+            return;
+        }
+        let factor = headroom.clamp(MIN_FACTOR, MAX_FACTOR);
+        let is_raising = factor > 1.0;
+        if may_thin && (is_raising || per_particle_ms > MIN_COST_RATIO * per_pixel_ms) {
+            let fraction = self.particle_fraction * factor;
+            self.particle_fraction = fraction.clamp(MIN_PARTICLE_FRACTION, 1.0);
+        }
+        if is_raising || per_pixel_ms > MIN_COST_RATIO * per_particle_ms {
+            let scale = self.render_scale * factor.sqrt();
+            self.render_scale = scale.clamp(MIN_RENDER_SCALE, 1.0);
+        }
     }
 }
 
@@ -109,7 +135,7 @@ mod tests {
                 bytes: 0,
             };
             let spans = vec![
-                span("splat", step_ms * governor.particles),
+                span("splat", step_ms * governor.particle_fraction),
                 span("bloom", bloom_ms * governor.render_scale.powi(2)),
             ];
             Frame {
@@ -118,7 +144,9 @@ mod tests {
                 ..Default::default()
             }
         };
-        (0..5000).for_each(|_| governor.observe(&frame(governor), 60.0, true));
+        for _ in 0..5000 {
+            governor.observe(&frame(governor), 60.0, true);
+        }
         frame(governor).frame_ms
     }
 
@@ -127,6 +155,9 @@ mod tests {
         let mut governor = Governor::default();
         assert!((10.0..16.7).contains(&settle(&mut governor, 200.0, 20.0)));
         settle(&mut governor, 4.0, 2.0);
-        assert_eq!((governor.particles, governor.render_scale), (1.0, 1.0));
+        assert_eq!(
+            (governor.particle_fraction, governor.render_scale),
+            (1.0, 1.0)
+        );
     }
 }

@@ -1,16 +1,23 @@
-//! The event loop and the frame.
+//! The event loop and the frame. Start at `main_window.rs`, which owns the other parts and runs them in order.
 
 mod actions;
-mod awake;
 mod device;
 mod event_loop;
-mod experiment;
-mod frame;
 mod governor;
+mod gui;
+mod idle_inhibitor;
+mod jobs;
+mod launch;
+mod main_window;
+mod pacing;
+mod queue_comparison;
+mod recorder;
+mod report;
 mod requests;
-mod running;
 mod screenshot;
 mod tour;
+mod tour_player;
 
-pub use event_loop::{Launch, run};
+pub use event_loop::run;
+pub use launch::Launch;
 pub use tour::Tour;

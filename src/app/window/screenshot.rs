@@ -1,76 +1,41 @@
 //! Screenshots of the window, at its own size or any other.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
-use egui::{Event, Pos2, RawInput, Rect, ViewportId};
-use glam::UVec2;
 
-use super::actions::Recording;
-use super::running::Running;
-use crate::app::ui;
+use super::device::Device;
+use super::gui::Gui;
+use super::recorder::RECORDING_FPS;
+use crate::app::ui::{ScreenshotOptions, Workspace};
 use crate::engine::FrameWriter;
-use crate::gpu::OverlayFrame;
 use crate::render::Framing;
 
-impl Running {
-    /// Comes before a frame's panel, whose glyphs a panel at another scale could move.
-    pub(super) fn take_screenshot(
-        &mut self,
-        path: PathBuf,
-        size: Option<UVec2>,
-        with_panel: bool,
-    ) -> Result<()> {
-        let mut framing = Framing::new(size.unwrap_or(self.framing.size));
-        let panel = with_panel
-            .then(|| self.lay_out_panel(framing.size))
-            .transpose()?;
-        if with_panel {
-            (framing.centre, framing.zoom) = (self.workspace.centre, self.workspace.zoom);
-            framing.blue_first = self.swapchain.is_bgra();
-        }
-        let mut writer = FrameWriter::new(
-            &path,
-            framing,
-            Recording::FPS,
-            &self.workspace.document.scene,
-        )?;
-        self.engine.show_newest();
-        let picture = self.engine.draw(framing)?;
-        writer.write(match &panel {
-            Some(panel) => self.overlay.capture(&picture, framing.size, panel)?,
-            None => self.engine.download_picture()?,
-        })?;
-        self.jobs.write(path, |_| writer.finish());
-        Ok(())
+/// Draws the picture, and returns the writer that is saving it.
+///
+/// Comes before a frame's panel, whose glyphs a panel at another scale could move.
+pub fn take(
+    path: &Path,
+    options: ScreenshotOptions,
+    device: &mut Device,
+    gui: &Gui,
+    workspace: &mut Workspace,
+) -> Result<FrameWriter> {
+    let mut framing = Framing::new(options.size.unwrap_or(device.framing.size));
+    let mut panel = None;
+    if options.with_panel {
+        panel = Some(gui.run_at_size(framing.size, workspace, device)?);
+        framing.centre = workspace.viewport.centre;
+        framing.zoom = workspace.viewport.zoom;
+        framing.blue_first = device.swapchain.is_bgra();
     }
-
-    /// The panel as it would be in this window, were it scaled up to `size`.
-    fn lay_out_panel(&mut self, size: UVec2) -> Result<OverlayFrame> {
-        let (context, size) = (
-            self.input.egui_ctx().clone(),
-            egui::vec2(size.x as f32, size.y as f32),
-        );
-        let pixels_per_point = (size / context.content_rect().size())
-            .min_elem()
-            .clamp(0.25, 16.0);
-        let mut input = RawInput {
-            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, size / pixels_per_point)),
-            time: Some(context.time()),
-            events: vec![Event::PointerGone],
-            ..Default::default()
-        };
-        input
-            .viewports
-            .entry(ViewportId::ROOT)
-            .or_default()
-            .native_pixels_per_point = Some(pixels_per_point / context.zoom_factor());
-        let mut run = || {
-            let output = context.run_ui(input.clone(), |root| ui::show(root, &mut self.workspace));
-            self.overlay.prepare(&context, output)
-        };
-        // What floats is placed by its size in the pass before.
-        run()?;
-        run()
-    }
+    let mut writer = FrameWriter::new(path, framing, RECORDING_FPS, &workspace.document.scene)?;
+    device.engine.show_newest();
+    let picture = device.engine.draw(framing)?;
+    let pixels = match &panel {
+        Some(panel) => device.overlay.capture(&picture, framing.size, panel)?,
+        None => device.engine.download_picture()?,
+    };
+    writer.write(pixels)?;
+    Ok(writer)
 }

@@ -12,8 +12,10 @@ use crate::scene::{Section, presets};
 const SHOW_SECONDS: f64 = 16.0;
 const FADE_SECONDS: f64 = 1.0;
 /// The longest that the screen stays black for a scene to get ready.
-const PATIENCE_SECONDS: f64 = 2.0;
+const MAX_LOADING_SECONDS: f64 = 2.0;
 const RESUME_AFTER_SECONDS: f64 = 20.0;
+/// For a scene whose camera would otherwise stand still.
+const ORBIT_DEGREES_PER_SECOND: f64 = 1.5;
 
 enum Phase {
     Loading,
@@ -31,26 +33,28 @@ pub struct Tour {
     seconds: f64,
 }
 
+fn scenes_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).map_err(|error| cannot_read(folder, &error))?;
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| files::extension(path) == "toml");
+    paths.sort();
+    if paths.is_empty() {
+        refuse!("{} holds no .toml scenes", folder.display());
+    }
+    // A broken scene is better found now than in front of an audience.
+    for path in &paths {
+        Opening::file(path)?;
+    }
+    Ok(paths)
+}
+
 impl Tour {
     /// Through a folder's scenes in name order, or else the presets.
     pub fn new(folder: Option<&Path>, particles: Option<u32>) -> Result<Self> {
-        let mut stops: Vec<PathBuf> = presets::gallery().into_iter().map(Into::into).collect();
-        if let Some(folder) = folder {
-            let entries = std::fs::read_dir(folder).map_err(|error| cannot_read(folder, &error))?;
-            stops = entries
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| files::extension(path) == "toml")
-                .collect();
-            stops.sort();
-            if stops.is_empty() {
-                refuse!("{} holds no .toml scenes", folder.display());
-            }
-            // A broken scene is better found now than in front of an audience.
-            stops
-                .iter()
-                .try_for_each(|stop| Opening::file(stop).map(drop))?;
-        }
+        let stops = match folder {
+            Some(folder) => scenes_in(folder)?,
+            None => presets::gallery().into_iter().map(Into::into).collect(),
+        };
         Ok(Self {
             stops,
             index: 0,
@@ -62,12 +66,12 @@ impl Tour {
 
     pub fn opening(&self) -> Result<Opening> {
         let mut opening = Opening::named(Some(&self.stops[self.index]))?;
-        self.particles
-            .into_iter()
-            .for_each(|count| opening.scene.rescale(count));
+        if let Some(count) = self.particles {
+            opening.scene.rescale(count);
+        }
         let camera = &opening.scene[Section::Camera];
         if camera.number("orbit") == 0.0 && !camera.is_animated() && !opening.scene.is_flat() {
-            opening.scene[Section::Camera].set("orbit", 1.5);
+            opening.scene[Section::Camera].set("orbit", ORBIT_DEGREES_PER_SECOND);
         }
         Ok(opening)
     }
@@ -77,22 +81,29 @@ impl Tour {
     }
 
     pub fn yield_to_user(&mut self) {
-        (self.phase, self.seconds) = (Phase::Yielded, 0.0);
+        self.enter(Phase::Yielded);
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        self.phase = phase;
+        self.seconds = 0.0;
     }
 
     /// Returns the next scene when it is time for it. `ready` says that the last one is running.
     pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<Opening>> {
         self.seconds += elapsed;
         match self.phase {
-            Phase::Loading if ready || self.seconds > PATIENCE_SECONDS => {
-                (self.phase, self.seconds) = (Phase::Showing, 0.0)
+            Phase::Loading if ready || self.seconds > MAX_LOADING_SECONDS => {
+                self.enter(Phase::Showing);
             }
             Phase::Yielded if self.seconds > RESUME_AFTER_SECONDS => {
-                (self.phase, self.seconds) = (Phase::Showing, SHOW_SECONDS - FADE_SECONDS)
+                // Straight to the fade-out.
+                self.phase = Phase::Showing;
+                self.seconds = SHOW_SECONDS - FADE_SECONDS;
             }
             Phase::Showing if self.seconds > SHOW_SECONDS => {
-                (self.phase, self.seconds, self.index) =
-                    (Phase::Loading, 0.0, (self.index + 1) % self.stops.len());
+                self.enter(Phase::Loading);
+                self.index = (self.index + 1) % self.stops.len();
                 return Some(self.opening());
             }
             _ => {}
@@ -104,8 +115,10 @@ impl Tour {
     pub fn brightness(&self) -> f32 {
         match self.phase {
             Phase::Loading => 0.0,
-            Phase::Showing => (self.seconds.min(SHOW_SECONDS - self.seconds) / FADE_SECONDS)
-                .clamp(0.0, 1.0) as f32,
+            Phase::Showing => {
+                let to_nearest_end = self.seconds.min(SHOW_SECONDS - self.seconds);
+                (to_nearest_end / FADE_SECONDS).clamp(0.0, 1.0) as f32
+            }
             Phase::Yielded => 1.0,
         }
     }
@@ -124,15 +137,10 @@ mod tests {
                 .unwrap()
         };
         let (seconds, next) = seconds_to_next(&mut tour);
-        assert_eq!(
-            (
-                seconds,
-                next.name.as_str(),
-                next.scene.count(),
-                tour.brightness()
-            ),
-            (16, presets::gallery()[1], 1000, 0.0)
-        );
+        assert_eq!(seconds, 16);
+        assert_eq!(next.name, presets::gallery()[1]);
+        assert_eq!(next.scene.count(), 1000);
+        assert_eq!(tour.brightness(), 0.0);
         tour.yield_to_user();
         assert_eq!((tour.is_leading(), tour.brightness()), (false, 1.0));
         assert_eq!(seconds_to_next(&mut tour).0, 21);

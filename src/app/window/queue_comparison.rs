@@ -6,17 +6,23 @@ use crate::profile::statistics::{Change, mean};
 
 const ROUNDS: u64 = 20;
 /// Frames after a switch that still feel the other mode.
-const SETTLING: u64 = 4;
+const SETTLING_FRAMES: u64 = 4;
+/// A round measures about this long, within the limits on its frames.
+const ROUND_MS: f64 = 150.0;
+const MIN_ROUND_FRAMES: f64 = 3.0;
+const MAX_ROUND_FRAMES: f64 = 40.0;
 
-pub struct Experiment {
+pub struct QueueComparison {
     first_frame: u64,
     round_length: u64,
+    /// The frame times of each round.
     times: Vec<Vec<f64>>,
 }
 
-impl Experiment {
+impl QueueComparison {
     pub fn new(first_frame: u64, frame_ms: f64) -> Self {
-        let round_length = SETTLING + (150.0 / frame_ms.max(0.01)).clamp(3.0, 40.0) as u64;
+        let measured = (ROUND_MS / frame_ms.max(0.01)).clamp(MIN_ROUND_FRAMES, MAX_ROUND_FRAMES);
+        let round_length = SETTLING_FRAMES + measured as u64;
         Self {
             first_frame,
             round_length,
@@ -45,20 +51,24 @@ impl Experiment {
     pub fn observe(&mut self, frame: &Frame) -> Option<Change> {
         let since = frame.number.checked_sub(self.first_frame)?;
         if let Some(round) = self.times.get_mut((since / self.round_length) as usize) {
-            round.extend((since % self.round_length >= SETTLING).then_some(frame.frame_ms));
+            if since % self.round_length >= SETTLING_FRAMES {
+                round.push(frame.frame_ms);
+            }
             return None;
         }
-        let means = |mode| {
-            (0..)
-                .zip(&self.times)
-                .filter(|(round, times)| Self::mode_of(*round) == mode && !times.is_empty())
-                .map(|(_, times)| mean(times))
-                .collect::<Vec<_>>()
-        };
-        Some(Change::between(
-            &means(QueueMode::Single),
-            &means(QueueMode::Async),
-        ))
+        let single = self.round_means(QueueMode::Single);
+        let asynchronous = self.round_means(QueueMode::Async);
+        Some(Change::between(&single, &asynchronous))
+    }
+
+    fn round_means(&self, mode: QueueMode) -> Vec<f64> {
+        let mut means = Vec::new();
+        for (round, times) in self.times.iter().enumerate() {
+            if Self::mode_of(round as u64) == mode && !times.is_empty() {
+                means.push(mean(times));
+            }
+        }
+        means
     }
 }
 
@@ -67,10 +77,12 @@ pub fn verdict(change: &Change) -> String {
         "{:.3} ms single, {:.3} ms async ({change})",
         change.before, change.after
     );
-    match change.is_beyond_noise() {
-        true if change.part() < 0.0 => format!("Async gains: {figures}"),
-        true => format!("Async loses: {figures}"),
-        false => format!("No gain beyond the noise: {figures}"),
+    if !change.is_beyond_noise() {
+        format!("No gain beyond the noise: {figures}")
+    } else if change.part() < 0.0 {
+        format!("Async gains: {figures}")
+    } else {
+        format!("Async loses: {figures}")
     }
 }
 
@@ -79,16 +91,16 @@ mod tests {
     use super::*;
 
     fn run(async_factor: f64) -> Change {
-        let mut experiment = Experiment::new(100, 10.0);
+        let mut comparison = QueueComparison::new(100, 10.0);
         let frame = |number: u64| {
             // The scene gets steadily heavier, and frames jitter.
             let base = 10.0 + number as f64 * 1e-3 + (number * 7919 % 13) as f64 * 0.02;
-            let factor = if experiment.mode_for(number) == QueueMode::Async {
+            let factor = if comparison.mode_for(number) == QueueMode::Async {
                 async_factor
             } else {
                 1.0
             };
-            experiment.observe(&Frame {
+            comparison.observe(&Frame {
                 number,
                 frame_ms: base * factor,
                 ..Default::default()

@@ -1,0 +1,218 @@
+//! The dialog that asks for a file. A desktop without a file portal has no system dialog, so the path can
+//! always be typed.
+
+use std::path::{Path, PathBuf};
+
+use egui::text::CCursorRange;
+use egui::{Context, DragValue, Id, Key, Modal, RichText, TextEdit, Ui};
+use glam::UVec2;
+
+use super::action::{Action, FileOperation, ScreenshotOptions};
+use super::{theme, widgets};
+use crate::app::document::Document;
+use crate::files;
+
+const MAX_WIDTH: f32 = 560.0;
+const MAX_SCREENSHOT_SIDE: u32 = 8192;
+const SCREENSHOT_SIZES: [Option<UVec2>; 4] = [
+    None,
+    Some(UVec2::new(1920, 1080)),
+    Some(UVec2::new(3840, 2160)),
+    Some(UVec2::new(7680, 4320)),
+];
+
+struct Description {
+    title: &'static str,
+    default_extension: &'static str,
+    hint: &'static str,
+}
+
+fn describe(operation: FileOperation) -> Description {
+    match operation {
+        FileOperation::Open => Description {
+            title: "Open",
+            default_extension: "",
+            hint: "A scene, a snapshot, a screenshot of ours, or points: CSV, PLY, VTK, OBJ or a picture.",
+        },
+        FileOperation::Save => Description {
+            title: "Save",
+            default_extension: "toml",
+            hint: "A .toml is the scene as a small text file. A .mote also holds the particles.",
+        },
+        FileOperation::Export => Description {
+            title: "Export",
+            default_extension: "ply",
+            hint: "Particles as .csv, .ply or .vtk, or the whole state as a .mote snapshot.",
+        },
+        FileOperation::Screenshot(_) => Description {
+            title: "Screenshot",
+            default_extension: "png",
+            hint: "The PNG carries its scene: drop it on the window to get the scene back.",
+        },
+        FileOperation::Record => Description {
+            title: "Record",
+            default_extension: "mp4",
+            hint: "A .mp4, .webm or .gif, or pictures such as frames/%05d.png, at 60 frames a second.",
+        },
+        FileOperation::Trace => Description {
+            title: "Trace",
+            default_extension: "json",
+            hint: "",
+        },
+    }
+}
+
+fn folder_of(document: &Document) -> Option<PathBuf> {
+    let path = std::path::absolute(document.path()?).ok()?;
+    Some(path.parent()?.to_owned())
+}
+
+/// Beside the scene's file, or else in the current folder.
+pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf {
+    let name = document.name();
+    let extension = describe(operation).default_extension;
+    let file_name = match operation {
+        FileOperation::Open => String::new(),
+        FileOperation::Save => match document.path().and_then(Path::file_name) {
+            Some(own) => own.to_string_lossy().into(),
+            None if document.has_loaded_particles() => format!("{name}.mote"),
+            None => format!("{name}.toml"),
+        },
+        _ => format!("{name}-{}.{extension}", files::timestamp()),
+    };
+    let folder = folder_of(document).or(std::env::current_dir().ok());
+    folder.unwrap_or_default().join(file_name)
+}
+
+pub struct FileDialog {
+    operation: FileOperation,
+    path: String,
+    wants_focus: bool,
+    /// Whether the system's dialog has come back with no file.
+    picked_nothing: bool,
+}
+
+impl FileDialog {
+    pub fn new(operation: FileOperation, document: &Document) -> Self {
+        Self {
+            operation,
+            path: suggested_path(operation, document).display().to_string(),
+            wants_focus: true,
+            picked_nothing: false,
+        }
+    }
+
+    pub fn set_picked(&mut self, path: Option<&Path>) {
+        self.picked_nothing = path.is_none();
+        if let Some(path) = path {
+            self.path = path.display().to_string();
+        }
+    }
+
+    fn chosen_path(&self) -> PathBuf {
+        let typed = self.path.trim().trim_matches('"');
+        let mut path = PathBuf::from(typed);
+        if let Some(rest) = typed.strip_prefix("~/")
+            && let Some(home) = std::env::home_dir()
+        {
+            path = home.join(rest);
+        }
+        if path.extension().is_none() {
+            path.set_extension(describe(self.operation).default_extension);
+        }
+        path
+    }
+
+    /// Returns whether it stays open. Replacing `own_file` needs no warning.
+    pub fn show(
+        &mut self,
+        context: &Context,
+        own_file: Option<&Path>,
+        actions: &mut Vec<Action>,
+    ) -> bool {
+        let modal = Modal::new("path".into()).frame(theme::dialog());
+        let response = modal.show(context, |ui| self.contents(ui, own_file, actions));
+        let is_finished = response.inner;
+        !is_finished && !response.should_close()
+    }
+
+    /// Returns whether the dialog was accepted or cancelled.
+    fn contents(
+        &mut self,
+        ui: &mut Ui,
+        own_file: Option<&Path>,
+        actions: &mut Vec<Action>,
+    ) -> bool {
+        let Description { title, hint, .. } = describe(self.operation);
+        ui.set_width(MAX_WIDTH.min(ui.ctx().content_rect().width() - 60.0));
+        ui.heading(title);
+        let label = ui.label(theme::small(hint));
+        let mut accepted = false;
+        ui.horizontal(|ui| {
+            accepted = self.path_field(ui, label.id);
+            if ui.button("Browse…").clicked() {
+                actions.push(Action::Browse(self.operation));
+            }
+        });
+        // A missing dialog answers just as a cancelled one does.
+        if self.picked_nothing && cfg!(target_os = "linux") {
+            ui.label(theme::small(
+                "If no dialog opened, type the path: Browse needs xdg-desktop-portal or zenity.",
+            ));
+        }
+        if let FileOperation::Screenshot(options) = &mut self.operation {
+            ui.horizontal(|ui| screenshot_options(ui, options));
+        }
+
+        let path = self.chosen_path();
+        let writes = self.operation != FileOperation::Open;
+        let replaces = writes && path.is_file() && Some(path.as_path()) != own_file;
+        if replaces {
+            ui.label(RichText::new("That file exists, and will be replaced.").color(theme::ACCENT));
+        }
+        let accept_label = if replaces { "Replace" } else { title };
+        let mut cancelled = false;
+        ui.horizontal(|ui| {
+            accepted |= ui.button(accept_label).clicked();
+            cancelled = ui.button("Cancel").clicked();
+        });
+        if accepted {
+            actions.push(Action::File(self.operation, path));
+        }
+        accepted || cancelled
+    }
+
+    /// Returns whether Enter was pressed in it.
+    fn path_field(&mut self, ui: &mut Ui, label: Id) -> bool {
+        let width = ui.available_width() - 90.0;
+        let mut field = TextEdit::singleline(&mut self.path)
+            .desired_width(width)
+            .show(ui);
+        let entered =
+            field.response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+        if self.wants_focus {
+            self.wants_focus = false;
+            field.response.request_focus();
+            let end = CCursorRange::one(field.galley.end());
+            field.state.cursor.set_char_range(Some(end));
+            field.state.store(ui.ctx(), field.response.id);
+        }
+        field.response.response.labelled_by(label);
+        entered
+    }
+}
+
+fn screenshot_options(ui: &mut Ui, options: &mut ScreenshotOptions) {
+    ui.checkbox(&mut options.with_panel, "With the panel");
+    let name = |size: Option<UVec2>| match size {
+        Some(size) => format!("{} × {}", size.x, size.y),
+        None => "Window's size".into(),
+    };
+    widgets::choice(ui, 130.0, &mut options.size, &SCREENSHOT_SIZES, name);
+    if let Some(size) = &mut options.size {
+        for side in size.as_mut() {
+            let field = DragValue::new(side).range(1..=MAX_SCREENSHOT_SIDE);
+            ui.add(field.suffix(" px"));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The foot of the side panel: frame times, and how the device is used.
+
+use egui::{Align, Color32, Label, Layout, Response, RichText, Ui};
+
+use super::history::History;
+use super::status::{DeviceInfo, DisplayInfo, Playback};
+use super::view_state::Controls;
+use super::{charts, theme, widgets};
+use crate::engine::QueueMode;
+use crate::gpu::PresentMode;
+use crate::profile::statistics::fps;
+
+const GRAPH_HEIGHT: f32 = 34.0;
+/// The target that the "Lighten" button sets.
+const LIGHTENED_FPS: f64 = 30.0;
+
+/// Returns the graph's response.
+pub fn frame_times(ui: &mut Ui, history: &History) -> Response {
+    let stats = &history.frame_stats;
+    ui.horizontal(|ui| {
+        let rate = RichText::new(format!("{:.0} fps", fps(stats.recent_ms)));
+        ui.label(rate.size(15.0).color(Color32::WHITE));
+        queue_time(ui, "compute", stats.compute_ms, theme::COMPUTE);
+        queue_time(ui, "graphics", stats.graphics_ms, theme::GRAPHICS);
+    });
+    let graph = charts::frame_graph(ui, history, GRAPH_HEIGHT, None);
+    graph
+        .response
+        .on_hover_text("Frame times. Click for the profiler (P).")
+}
+
+fn queue_time(ui: &mut Ui, name: &str, ms: f64, color: Color32) {
+    let text = RichText::new(format!("{name} {ms:.2} ms"));
+    ui.label(text.small().color(color))
+        .on_hover_text("GPU time a frame");
+}
+
+pub fn device(ui: &mut Ui, controls: &mut Controls, device: &DeviceInfo, display: &DisplayInfo) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.label(theme::small("Queues"));
+        ui.add_enabled_ui(device.has_second_queue(), |ui| {
+            ui.selectable_value(&mut controls.queues, QueueMode::Async, "async")
+                .on_hover_text("Step on a second queue while the first draws");
+        });
+        ui.selectable_value(&mut controls.queues, QueueMode::Single, "single")
+            .on_hover_text("Step and draw on one queue");
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let mode = &mut controls.present_mode;
+            let name = |mode: PresentMode| mode.name().into();
+            widgets::choice(ui, 92.0, mode, &display.present_modes, name)
+                .on_hover_text("fifo waits for the display; mailbox and immediate run freely");
+            ui.label(theme::small("Present"));
+        });
+    });
+    let short_name = device.adapter.name.split(" (").next().unwrap_or_default();
+    let queues = device.adapter.queues.compute.describe();
+    ui.add(Label::new(theme::small(format!("{short_name}: {queues}"))).truncate());
+}
+
+pub fn frame_rate_target(
+    ui: &mut Ui,
+    controls: &mut Controls,
+    device: &DeviceInfo,
+    playback: &Playback,
+) {
+    if let Some(fps) = controls.target_fps {
+        let count = widgets::format_number(playback.particle_count.into());
+        let percent = 100.0 * playback.render_scale;
+        let text = format!("For {fps} fps: {count} particles, at {percent:.0}% resolution");
+        ui.label(theme::small(text));
+    } else if device.adapter.is_software() {
+        ui.horizontal(|ui| {
+            let text = RichText::new("This is a software device, so it is slow.");
+            ui.label(text.small().color(theme::ACCENT));
+            let help = "Sets a frame-rate target, which draws less";
+            if ui.small_button("Lighten").on_hover_text(help).clicked() {
+                controls.target_fps = Some(LIGHTENED_FPS);
+            }
+        });
+    }
+}

@@ -1,0 +1,99 @@
+//! One pass of the whole UI: keys, panels, the viewport, and what floats over them.
+
+use egui::{Context, Rect, Ui};
+
+use super::workspace::Workspace;
+use super::{commands, handles, help, keyboard, overlays, panel, profiler};
+
+/// A smaller window shows the picture alone.
+const MIN_SIZE_FOR_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
+
+pub fn show(root: &mut Ui, workspace: &mut Workspace) {
+    let context = root.ctx().clone();
+    keyboard::read_input(&context, workspace);
+    let has_room =
+        root.available_width() >= MIN_SIZE_FOR_UI.x && root.available_height() >= MIN_SIZE_FOR_UI.y;
+    let is_hidden = workspace.visibility.all_hidden || workspace.playback.is_tour_leading();
+    let shows_panels = has_room && !is_hidden;
+    if shows_panels {
+        panel::show(root, workspace);
+        if workspace.visibility.profiler && root.available_width() > profiler::MIN_WIDTH {
+            show_profiler(root, workspace);
+        }
+    }
+    let area = root.available_rect_before_wrap();
+    show_viewport(root, area, workspace, shows_panels);
+    if has_room {
+        show_overlays(&context, area, workspace);
+        show_modals(&context, workspace);
+    }
+
+    workspace.settings.ui_scale = context.zoom_factor();
+    // A whole drag, or a whole typed value, is one undo step.
+    if !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
+        workspace.document.commit();
+    }
+}
+
+fn show_profiler(root: &mut Ui, workspace: &mut Workspace) {
+    let measurements = &mut workspace.measurements;
+    let profiler = &mut workspace.profiler;
+    let wants_trace = profiler.show(
+        root,
+        measurements,
+        &workspace.device,
+        &mut workspace.actions,
+    );
+    if wants_trace {
+        commands::TRACE.run(root.ctx(), workspace);
+    }
+}
+
+fn show_viewport(root: &Ui, area: Rect, workspace: &mut Workspace, shows_panels: bool) {
+    let document = &mut workspace.document;
+    let playback = &workspace.playback;
+    let is_hidden = workspace.visibility.all_hidden;
+    let camera = workspace
+        .viewport
+        .show(root, area, document, playback, is_hidden);
+    if shows_panels && workspace.settings.handles {
+        let scene = &mut document.scene;
+        let selection = &mut workspace.selection;
+        handles::show(root, area, &camera, playback.time, scene, selection);
+    }
+}
+
+fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
+    if let Some(opacity) = workspace.playback.caption_opacity {
+        overlays::caption(context, area, &workspace.document, opacity);
+        return;
+    }
+    if workspace.visibility.all_hidden {
+        return;
+    }
+    overlays::toolbar(context, area, &mut workspace.viewport);
+    let color_range = workspace.measurements.color_range;
+    overlays::legend(context, area, &workspace.document.scene, color_range);
+    overlays::message_stack(context, area, |ui| {
+        overlays::notice(ui, &mut workspace.notices);
+        overlays::playback_status(ui, &workspace.playback, workspace.controls.paused);
+        // Lowest, so that no passing notice moves its buttons.
+        overlays::recovery_offer(ui, &mut workspace.recovered, &mut workspace.document);
+    });
+}
+
+fn show_modals(context: &Context, workspace: &mut Workspace) {
+    if let Some(preset) = workspace.gallery.show(context, workspace.document.name()) {
+        workspace.open_preset(preset);
+    }
+    if let Some(dialog) = &mut workspace.file_dialog {
+        let own_file = workspace.document.path_to_overwrite();
+        let stays_open = dialog.show(context, own_file, &mut workspace.actions);
+        if !stays_open {
+            workspace.file_dialog = None;
+        }
+    }
+    if workspace.visibility.help {
+        workspace.visibility.help = help::show(context);
+    }
+}

@@ -1,0 +1,74 @@
+//! What the window tells the panel. It comes up from the engine, and is never written into the document.
+
+use glam::DVec3;
+
+use super::history::History;
+use crate::gpu::{Adapter, PresentMode, SecondQueue};
+
+#[derive(Default)]
+pub struct DeviceInfo {
+    pub adapter: Adapter,
+    /// What is wrong with running the scene's model on this device.
+    pub model_warning: Option<String>,
+}
+
+impl DeviceInfo {
+    pub fn has_second_queue(&self) -> bool {
+        self.adapter.queues.compute != SecondQueue::None
+    }
+}
+
+#[derive(Default)]
+pub struct DisplayInfo {
+    pub present_modes: Vec<PresentMode>,
+    pub monitors: Vec<String>,
+}
+
+/// The state of the run, as of this frame.
+#[derive(Default)]
+pub struct Playback {
+    pub time: f64,
+    pub dt: f64,
+    /// How far the camera has been moved from its target, to follow the particles.
+    pub follow: DVec3,
+    pub is_slow: bool,
+    pub is_preparing: bool,
+    pub is_touring: bool,
+    /// Only while the tour leads.
+    pub caption_opacity: Option<f32>,
+    /// Only while recording.
+    pub recorded_frames: Option<u64>,
+    /// The count that runs, which a frame-rate target may hold below the scene's.
+    pub particle_count: u32,
+    /// The part of the resolution that the frame-rate target allows.
+    pub render_scale: f64,
+}
+
+impl Playback {
+    pub fn is_recording(&self) -> bool {
+        self.recorded_frames.is_some()
+    }
+
+    pub fn is_tour_leading(&self) -> bool {
+        self.caption_opacity.is_some()
+    }
+}
+
+#[derive(Default)]
+pub struct Measurements {
+    pub history: History,
+    pub memory: MemoryUsage,
+    /// In GB/s.
+    pub copy_rate: Option<f64>,
+    /// The values at the low and the high end of the palette.
+    pub color_range: [f32; 2],
+    /// Only while the queue modes are being compared.
+    pub comparison_progress: Option<f32>,
+    pub comparison_result: Option<String>,
+}
+
+#[derive(Default)]
+pub struct MemoryUsage {
+    pub bytes_by_purpose: Vec<(&'static str, u64)>,
+    pub budget: u64,
+}

@@ -1,0 +1,131 @@
+//! All the state that the panels share with the window.
+
+use std::path::PathBuf;
+
+use glam::DVec3;
+
+use super::action::Action;
+use super::file_dialog::FileDialog;
+use super::gallery::Gallery;
+use super::history::History;
+use super::notices::Notices;
+use super::profiler::Profiler;
+use super::settings::Settings;
+use super::status::{DeviceInfo, DisplayInfo, Measurements, Playback};
+use super::theme;
+use super::view_state::{Controls, Selection, Tab, Visibility};
+use super::viewport::Viewport;
+use crate::app::document::{Document, RecoveredScene, Surprises};
+use crate::engine::{Opening, frame_camera};
+use crate::scene::Section;
+use crate::sim::Statistics;
+
+/// Statistics further than this from the picture, in simulated seconds, are too old to frame it by.
+const FRESH_SECONDS: f64 = 0.5;
+/// The radius that is framed, in spreads of the particles.
+const FRAMED_SPREADS: f64 = 1.5;
+
+pub struct Workspace {
+    // What the user changes, and the window reads.
+    pub document: Document,
+    pub settings: Settings,
+    pub controls: Controls,
+    pub visibility: Visibility,
+    pub viewport: Viewport,
+    pub actions: Vec<Action>,
+    pub quit: bool,
+
+    // What the window writes, and the panels show.
+    pub device: DeviceInfo,
+    pub display: DisplayInfo,
+    pub playback: Playback,
+    pub measurements: Measurements,
+    pub notices: Notices,
+    pub recovered: Option<RecoveredScene>,
+
+    // The panels' own.
+    pub(super) selection: Selection,
+    pub(super) file_dialog: Option<FileDialog>,
+    pub(super) gallery: Gallery,
+    pub(super) profiler: Profiler,
+    pub(super) surprises: Surprises,
+    /// Whether to frame all the particles when their statistics arrive.
+    pub(super) wants_framing: bool,
+}
+
+impl Workspace {
+    pub fn new(context: &egui::Context, opening: Opening, settings: Settings) -> Self {
+        theme::apply(context);
+        context.set_zoom_factor(settings.ui_scale);
+        Self {
+            document: Document::new(opening),
+            settings,
+            controls: Controls::default(),
+            visibility: Visibility::default(),
+            viewport: Viewport::default(),
+            actions: Vec::new(),
+            quit: false,
+            device: DeviceInfo::default(),
+            display: DisplayInfo::default(),
+            playback: Playback::default(),
+            measurements: Measurements::default(),
+            notices: Notices::default(),
+            recovered: None,
+            selection: Selection::default(),
+            file_dialog: None,
+            gallery: Gallery::default(),
+            profiler: Profiler::default(),
+            surprises: Surprises::default(),
+            wants_framing: false,
+        }
+    }
+
+    pub fn open_and_play(&mut self, opening: Opening) {
+        self.document.open(opening);
+        self.controls.paused = false;
+    }
+
+    pub(super) fn open_preset(&mut self, name: &str) {
+        self.open_and_play(Opening::preset(name).expect("it is a preset"));
+        self.selection.block = None;
+    }
+
+    /// Drops what belonged to a device that is gone: its textures, its times and its measurements.
+    pub fn forget_device(&mut self) {
+        self.gallery = Gallery::default();
+        self.profiler = Profiler::default();
+        self.measurements.history = History::default();
+    }
+
+    /// Takes the answer of the system's file dialog.
+    pub fn file_dialog_closed(&mut self, path: Option<PathBuf>) {
+        if let Some(dialog) = &mut self.file_dialog {
+            dialog.set_picked(path.as_deref());
+        }
+    }
+
+    pub fn shows_conservation(&self) -> bool {
+        self.document.scene.model() == "nbody"
+            && !self.visibility.all_hidden
+            && matches!(self.selection.tab, Tab::Play | Tab::World)
+    }
+
+    /// `follow` is how far the camera has been moved from its target.
+    pub fn observe_statistics(&mut self, statistics: &Statistics, follow: DVec3) {
+        self.measurements.history.add_statistics(statistics);
+        let age = (statistics.time - self.playback.time).abs();
+        if self.wants_framing && (self.controls.paused || age < FRESH_SECONDS) {
+            self.wants_framing = false;
+            self.frame_particles(statistics.centre_of_mass - follow, statistics.spread);
+        }
+    }
+
+    fn frame_particles(&mut self, centre: DVec3, spread: f64) {
+        if spread > 0.0 && spread.is_finite() {
+            let mut framed = self.document.scene.clone();
+            frame_camera(&mut framed, centre, FRAMED_SPREADS * spread);
+            let framed = framed[Section::Camera].clone();
+            self.document.navigate(|camera| *camera = framed);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Runs egui: window events go in, and the panel's triangles come out.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use egui::{Event, Pos2, RawInput, Rect, ViewportId};
+use glam::UVec2;
+use winit::event::WindowEvent;
+use winit::window::Window;
+
+use super::device::Device;
+use crate::app::ui::{self, Workspace};
+use crate::gpu::OverlayFrame;
+
+const MIN_PIXELS_PER_POINT: f32 = 0.25;
+const MAX_PIXELS_PER_POINT: f32 = 16.0;
+
+pub struct GuiFrame {
+    pub overlay: OverlayFrame,
+    /// Until egui wants another frame. `Duration::MAX` means never.
+    pub repaint_delay: Duration,
+}
+
+pub struct Gui {
+    input: egui_winit::State,
+}
+
+impl Gui {
+    pub fn new(window: &Window, device: &Device) -> Self {
+        let max_texture_side = device.engine.gpu.adapter.limits.image_size as usize;
+        let input = egui_winit::State::new(
+            egui::Context::default(),
+            ViewportId::ROOT,
+            window,
+            Some(window.scale_factor() as f32),
+            None,
+            Some(max_texture_side),
+        );
+        Self { input }
+    }
+
+    pub fn context(&self) -> &egui::Context {
+        self.input.egui_ctx()
+    }
+
+    /// Returns whether the event calls for a new frame.
+    pub fn handle_event(&mut self, window: &Window, event: &WindowEvent) -> bool {
+        self.input.on_window_event(window, event).repaint
+    }
+
+    /// Runs the panel on the input since the last frame.
+    pub fn run(
+        &mut self,
+        window: &Window,
+        workspace: &mut Workspace,
+        device: &mut Device,
+    ) -> Result<GuiFrame> {
+        let input = self.input.take_egui_input(window);
+        device.engine.log.mark("input");
+        let mut output = self
+            .context()
+            .run_ui(input, |root| ui::show(root, workspace));
+        let platform_output = std::mem::take(&mut output.platform_output);
+        self.input.handle_platform_output(window, platform_output);
+        let viewport = output.viewport_output.get(&ViewportId::ROOT);
+        let repaint_delay = viewport.map_or(Duration::MAX, |viewport| viewport.repaint_delay);
+        let overlay = device.overlay.prepare(self.context(), output)?;
+        device.engine.log.mark("ui");
+        Ok(GuiFrame {
+            overlay,
+            repaint_delay,
+        })
+    }
+
+    /// The panel as it would be in this window, were it scaled up to `size`.
+    pub fn run_at_size(
+        &self,
+        size: UVec2,
+        workspace: &mut Workspace,
+        device: &mut Device,
+    ) -> Result<OverlayFrame> {
+        let context = self.context();
+        let size = egui::vec2(size.x as f32, size.y as f32);
+        let scale = (size / context.content_rect().size()).min_elem();
+        let pixels_per_point = scale.clamp(MIN_PIXELS_PER_POINT, MAX_PIXELS_PER_POINT);
+        let mut input = RawInput {
+            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, size / pixels_per_point)),
+            time: Some(context.time()),
+            events: vec![Event::PointerGone],
+            ..Default::default()
+        };
+        let viewport = input.viewports.entry(ViewportId::ROOT).or_default();
+        viewport.native_pixels_per_point = Some(pixels_per_point / context.zoom_factor());
+        let mut run_pass = || {
+            let output = context.run_ui(input.clone(), |root| ui::show(root, workspace));
+            device.overlay.prepare(context, output)
+        };
+        // What floats is placed by its size in the pass before.
+        run_pass()?;
+        run_pass()
+    }
+}

@@ -1,0 +1,97 @@
+//! Background jobs: whatever reads or writes much runs on another thread.
+
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+
+use anyhow::Result;
+
+use crate::app::ui::{FileOperation, Workspace};
+use crate::engine::Opening;
+use crate::task::{Task, or_resume_panic};
+
+pub enum JobOutput {
+    Message(String),
+    Opened {
+        opening: Box<Opening>,
+        path: PathBuf,
+    },
+}
+
+#[derive(Default)]
+pub struct Jobs {
+    /// Those that must end before the app does.
+    tasks: Vec<Task<Result<JobOutput>>>,
+    /// The system's file dialog, which may stay open for ever.
+    file_dialog: Option<JoinHandle<Option<PathBuf>>>,
+}
+
+impl Jobs {
+    pub fn spawn(&mut self, work: impl FnOnce() -> Result<JobOutput> + Send + 'static) {
+        self.tasks.push(Task::spawn(work));
+    }
+
+    /// A job that writes a file, and says so when it has.
+    pub fn spawn_write(
+        &mut self,
+        path: PathBuf,
+        write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
+    ) {
+        self.spawn(move || {
+            write(&path)?;
+            Ok(JobOutput::Message(format!("Saved {}", path.display())))
+        });
+    }
+
+    /// Does nothing while one is open.
+    pub fn open_file_dialog(&mut self, operation: FileOperation) {
+        if self.file_dialog.is_some() {
+            return;
+        }
+        self.file_dialog = Some(std::thread::spawn(move || match operation {
+            FileOperation::Open => rfd::FileDialog::new().pick_file(),
+            _ => rfd::FileDialog::new().save_file(),
+        }));
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.tasks.is_empty()
+    }
+
+    pub fn any_finished(&self) -> bool {
+        let dialog = self.file_dialog.as_ref();
+        self.tasks.iter().any(Task::is_finished) || dialog.is_some_and(JoinHandle::is_finished)
+    }
+
+    /// Hands the results of finished jobs to the workspace.
+    pub fn deliver_finished(&mut self, workspace: &mut Workspace) {
+        if let Some(dialog) = self.file_dialog.take_if(|dialog| dialog.is_finished()) {
+            workspace.file_dialog_closed(or_resume_panic(dialog.join()));
+        }
+        for task in self.tasks.extract_if(.., |task| task.is_finished()) {
+            match task.join() {
+                Ok(JobOutput::Message(message)) => workspace.notices.info(&message),
+                Ok(JobOutput::Opened { opening, path }) => open(workspace, *opening, &path),
+                Err(error) => workspace.notices.error(&error),
+            }
+        }
+    }
+
+    pub fn wait_for_all(&mut self) -> Result<()> {
+        for task in self.tasks.drain(..) {
+            task.join()?;
+        }
+        Ok(())
+    }
+}
+
+fn open(workspace: &mut Workspace, opening: Opening, path: &Path) {
+    let mut message = format!("Opened {}", path.display());
+    if let Some(points) = opening.start.points()
+        && let Some(note) = &points.note
+    {
+        message += &format!(": {note}");
+    }
+    workspace.notices.info(&message);
+    workspace.settings.note_recent(path);
+    workspace.document.open(opening);
+}

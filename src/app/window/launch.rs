@@ -1,0 +1,70 @@
+//! What the command line asks of the window, and the system window that follows from it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use glam::UVec2;
+use winit::dpi::{LogicalSize, PhysicalSize, Size};
+use winit::event_loop::ActiveEventLoop;
+use winit::monitor::MonitorHandle;
+use winit::window::{Fullscreen, Icon, Window};
+
+use super::tour::Tour;
+use crate::engine::{Opening, QueueMode};
+use crate::error::refusal;
+use crate::gpu::{self, PresentMode};
+
+const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 720);
+
+pub struct Launch {
+    pub opening: Opening,
+    pub gpu: gpu::Options,
+    pub queues: QueueMode,
+    pub size: Option<UVec2>,
+    pub fullscreen: bool,
+    pub monitor: Option<usize>,
+    pub present_mode: PresentMode,
+    pub frames: Option<u64>,
+    pub report: Option<PathBuf>,
+    pub tour: Option<Tour>,
+    pub target_fps: Option<f64>,
+}
+
+pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Window>> {
+    let size: Size = match launch.size {
+        Some(size) => PhysicalSize::new(size.x, size.y).into(),
+        None => DEFAULT_SIZE.into(),
+    };
+    let monitor = match launch.monitor {
+        Some(index) => Some(find_monitor(event_loop, index)?),
+        None => None,
+    };
+    let attributes = Window::default_attributes()
+        .with_title("Motefield")
+        .with_window_icon(icon())
+        .with_inner_size(size)
+        .with_fullscreen(launch.fullscreen.then_some(Fullscreen::Borderless(monitor)));
+    // The name that ties the window to its desktop entry, on both X11 and Wayland.
+    #[cfg(target_os = "linux")]
+    let attributes = {
+        use winit::platform::wayland::WindowAttributesExtWayland;
+        attributes.with_name("motefield", "motefield")
+    };
+    let window = event_loop.create_window(attributes);
+    Ok(Arc::new(window.context("cannot open a window")?))
+}
+
+fn find_monitor(event_loop: &ActiveEventLoop, index: usize) -> Result<MonitorHandle> {
+    let last = event_loop.available_monitors().count().saturating_sub(1);
+    let monitor = event_loop.available_monitors().nth(index);
+    monitor.ok_or_else(|| {
+        refusal!("there is no monitor {index}; they are counted from 0, and the last is {last}")
+    })
+}
+
+fn icon() -> Option<Icon> {
+    let png = include_bytes!("../../../assets/icon.png");
+    let image = image::load_from_memory(png).ok()?.into_rgba8();
+    Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
+}

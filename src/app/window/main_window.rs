@@ -1,0 +1,458 @@
+//! The open window. It owns the parts, and runs them in order: [`MainWindow::frame`] is one frame.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use glam::UVec2;
+use winit::event::WindowEvent;
+use winit::window::Window;
+
+use super::actions::ActionHandler;
+use super::device::Device;
+use super::governor::{self, Governor};
+use super::gui::Gui;
+use super::jobs::Jobs;
+use super::launch::Launch;
+use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
+use super::queue_comparison::{self, QueueComparison};
+use super::recorder::{RECORDING_FPS, Recorder};
+use super::report::ReportWriter;
+use super::requests::SceneRequests;
+use super::tour_player::TourPlayer;
+use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
+use crate::app::ui::{Playback, Settings, Workspace};
+use crate::error::describe;
+use crate::gpu::{self, OverlayFrame, PresentMode};
+use crate::profile::Frame;
+use crate::render::Framing;
+use crate::scene::Section;
+use crate::sim::models;
+
+/// Until the next try, when the swapchain had no image to give.
+const ACQUIRE_RETRY_DELAY: Duration = Duration::from_millis(10);
+
+/// Fields drop in this order: whatever uses the device, then the device, then the window that it presents to.
+pub struct MainWindow {
+    workspace: Workspace,
+    jobs: Jobs,
+    recorder: Recorder,
+    tour: TourPlayer,
+    autosave: Autosave,
+    governor: Governor,
+    requests: SceneRequests,
+    queue_comparison: Option<QueueComparison>,
+    report: Option<ReportWriter>,
+    pacing: Pacing,
+    title: String,
+    device: Device,
+    gui: Gui,
+    window: Arc<Window>,
+}
+
+impl MainWindow {
+    pub fn new(window: Arc<Window>, launch: Launch) -> Result<Self> {
+        let device = Device::open(&window, &launch.gpu, &launch.opening, launch.queues)?;
+        let gui = Gui::new(&window, &device);
+        let mut workspace = Workspace::new(gui.context(), launch.opening, Settings::load());
+        workspace.controls.present_mode = launch.present_mode;
+        workspace.controls.target_fps = launch.target_fps;
+        if launch.frames.is_none() {
+            workspace.recovered = RecoveredScene::find();
+        }
+        if let Some(path) = workspace.document.path() {
+            workspace.settings.note_recent(path);
+        }
+        let mut main_window = Self {
+            requests: SceneRequests::new(&workspace.document),
+            workspace,
+            jobs: Jobs::default(),
+            recorder: Recorder::default(),
+            tour: TourPlayer::new(launch.tour),
+            autosave: Autosave::default(),
+            governor: Governor::default(),
+            queue_comparison: None,
+            report: launch.report.map(ReportWriter::new),
+            pacing: Pacing::new(launch.frames),
+            title: String::new(),
+            device,
+            gui,
+            window,
+        };
+        main_window.publish_device_info();
+        main_window.poll()?;
+        Ok(main_window)
+    }
+
+    pub fn frame(&mut self) -> Result<()> {
+        let elapsed = self.pacing.begin_frame();
+        self.device.engine.begin_frame()?;
+        self.collect_measurements();
+        self.publish_playback();
+        self.advance_tour(elapsed);
+        self.jobs.deliver_finished(&mut self.workspace);
+        self.perform_actions()?;
+
+        let panel = self
+            .gui
+            .run(&self.window, &mut self.workspace, &mut self.device)?;
+        self.pacing.repaint_after(panel.repaint_delay);
+
+        self.apply_edits()?;
+        self.step_simulation(elapsed)?;
+        self.draw_and_present(&panel.overlay)?;
+        self.device.engine.end_frame();
+        Ok(())
+    }
+
+    /// Hands the frames that have finished to everything that follows them.
+    fn collect_measurements(&mut self) {
+        let frames = std::mem::take(&mut self.device.engine.log.finished);
+        self.update_governor(&frames);
+        let workspace = &mut self.workspace;
+        if let Some(comparison) = &mut self.queue_comparison
+            && let Some(change) = frames.iter().find_map(|frame| comparison.observe(frame))
+        {
+            self.queue_comparison = None;
+            workspace.measurements.comparison_result = Some(queue_comparison::verdict(&change));
+        }
+        let comparison = self.queue_comparison.as_ref();
+        workspace.measurements.comparison_progress = comparison.map(QueueComparison::progress);
+        if let Some(report) = &mut self.report {
+            report.add_frames(&frames);
+        }
+
+        let engine = &mut self.device.engine;
+        let history = &mut workspace.measurements.history;
+        history.add_frames(frames, workspace.controls.present_mode == PresentMode::Fifo);
+        for sample in engine.simulation.conservation.drain(..) {
+            history.add_conservation(sample);
+        }
+        if let Some(statistics) = &engine.statistics {
+            workspace.observe_statistics(statistics, engine.follow);
+        }
+    }
+
+    fn update_governor(&mut self, frames: &[Frame]) {
+        let needs_full_detail = self.recorder.is_recording()
+            || self.report.is_some()
+            || self.queue_comparison.is_some();
+        let may_thin = governor::may_thin(&self.workspace.document);
+        if let Some(fps) = self.workspace.controls.target_fps
+            && !needs_full_detail
+        {
+            if !self.device.engine.is_warming_up() {
+                for frame in frames {
+                    self.governor.observe(frame, fps, may_thin);
+                }
+            }
+        } else {
+            self.governor = Governor::default();
+        }
+        if !may_thin {
+            self.governor.particle_fraction = 1.0;
+        }
+    }
+
+    fn publish_playback(&mut self) {
+        let engine = &self.device.engine;
+        self.workspace.playback = Playback {
+            time: engine.time(),
+            dt: engine.simulation.clock().dt,
+            follow: engine.follow,
+            is_slow: engine.is_slow,
+            is_preparing: self.device.is_preparing() || self.jobs.is_busy(),
+            is_touring: self.tour.is_playing(),
+            caption_opacity: self.tour.brightness(),
+            recorded_frames: self.recorder.frames(),
+            particle_count: engine.simulation.scene().count(),
+            render_scale: self.governor.render_scale,
+        };
+    }
+
+    fn advance_tour(&mut self, elapsed: f64) {
+        let ready = !self.device.is_preparing();
+        match self.tour.advance(elapsed, ready) {
+            Some(Ok(opening)) => self.workspace.open_and_play(opening),
+            Some(Err(error)) => self.workspace.notices.error(&error),
+            None => {}
+        }
+    }
+
+    fn perform_actions(&mut self) -> Result<()> {
+        let mut handler = ActionHandler {
+            workspace: &mut self.workspace,
+            device: &mut self.device,
+            jobs: &mut self.jobs,
+            recorder: &mut self.recorder,
+            tour: &mut self.tour,
+            queue_comparison: &mut self.queue_comparison,
+            gui: &self.gui,
+            window: &self.window,
+        };
+        handler.perform_all()?;
+        self.device.engine.log.mark("actions");
+        Ok(())
+    }
+
+    /// Sends the document and the controls down to the engine.
+    fn apply_edits(&mut self) -> Result<()> {
+        let document = &mut self.workspace.document;
+        if document.wants_restart() {
+            self.device.reset_memory_scale();
+        }
+        let engine = &mut self.device.engine;
+        let fraction = self.governor.particle_fraction;
+        let wait = self.recorder.is_recording();
+        if let Err(error) = self.requests.update(document, engine, fraction, wait) {
+            if gpu::is_device_lost(&error) {
+                return Err(error);
+            }
+            self.workspace.notices.error(&error);
+            self.pacing.repaint_now();
+        }
+        let queues = match &self.queue_comparison {
+            Some(comparison) => comparison.mode_for(engine.log.next_number() - 1),
+            None => self.workspace.controls.queues,
+        };
+        engine.set_queues(queues);
+        engine
+            .simulation
+            .set_pointer(self.workspace.viewport.pointer);
+        engine.log.mark("apply edits");
+        Ok(())
+    }
+
+    fn step_simulation(&mut self, elapsed: f64) -> Result<()> {
+        let engine = &mut self.device.engine;
+        let paused = self.workspace.controls.paused;
+        let speed = if paused { 0.0 } else { 1.0 };
+        // Recording and measuring need the same simulated time in every frame, however long it takes.
+        if self.recorder.is_recording() || self.queue_comparison.is_some() {
+            let time_scale = self.workspace.document.scene[Section::Time].number("scale");
+            engine.advance_by(speed * time_scale / RECORDING_FPS)
+        } else {
+            engine.advance_live(speed * elapsed)
+        }
+    }
+
+    fn present_mode(&self) -> PresentMode {
+        // Under vsync both queue modes would take the same time.
+        if self.queue_comparison.is_some()
+            && let Some(fastest) = self.device.swapchain.modes().last()
+        {
+            return *fastest;
+        }
+        self.workspace.controls.present_mode
+    }
+
+    fn draw_and_present(&mut self, overlay: &OverlayFrame) -> Result<()> {
+        let window_size = self.size();
+        let present_mode = self.present_mode();
+        let device = &mut self.device;
+        let acquired = device.swapchain.acquire(window_size, present_mode)?;
+        device.engine.log.mark_wait("wait for an image");
+        let Some(image) = acquired else {
+            device.engine.log.mark_unseen();
+            self.pacing.repaint_after(ACQUIRE_RETRY_DELAY);
+            return Ok(());
+        };
+        if device.swapchain.size() != device.framing.size {
+            self.recorder.stop(&mut self.jobs);
+            device.reset_memory_scale();
+        }
+
+        let workspace = &mut self.workspace;
+        let brightness = workspace.playback.caption_opacity.unwrap_or(1.0);
+        let framing = Framing {
+            size: device.swapchain.size(),
+            centre: workspace.viewport.centre,
+            zoom: workspace.viewport.zoom,
+            render_scale: self.governor.render_scale as f32,
+            fade: brightness * brightness,
+            blue_first: device.swapchain.is_bgra(),
+        };
+        let picture = device.draw(framing, &mut workspace.notices)?;
+        if !workspace.controls.paused
+            && let Err(error) = self.recorder.capture(&mut device.engine)
+        {
+            workspace.notices.error(&error);
+        }
+
+        self.window.pre_present_notify();
+        device
+            .swapchain
+            .present(image, &picture, &mut device.overlay, overlay)?;
+        device.engine.log.mark_wait("present");
+        self.pacing.frame_presented();
+        Ok(())
+    }
+
+    fn size(&self) -> UVec2 {
+        let size = self.window.inner_size();
+        UVec2::new(size.width, size.height)
+    }
+
+    pub fn handle_event(&mut self, event: &WindowEvent) {
+        self.tour.handle_event(event);
+        if let WindowEvent::Occluded(is_occluded) = event {
+            self.pacing.is_occluded = *is_occluded;
+        }
+        if self.gui.handle_event(&self.window, event) {
+            self.pacing.repaint_now();
+        }
+    }
+
+    /// Asks for a frame if one is due. Returns how long the event loop may sleep.
+    pub fn idle(&mut self) -> Duration {
+        if self.pacing.is_poll_due()
+            && let Err(error) = self.poll()
+        {
+            self.workspace.notices.error(&error);
+        }
+        let has_pixels = self.size().min_element() > 0;
+        match self.pacing.next_frame(has_pixels, self.is_animating()) {
+            NextFrame::Now => {
+                self.window.request_redraw();
+                POLL_INTERVAL
+            }
+            NextFrame::NotBefore(sleep) => {
+                self.device.engine.log.rest();
+                sleep
+            }
+        }
+    }
+
+    fn is_animating(&self) -> bool {
+        !self.workspace.controls.paused
+            || !self.workspace.actions.is_empty()
+            || self.device.is_busy()
+            || self.tour.is_playing()
+            || self.queue_comparison.is_some()
+    }
+
+    /// What is looked at a few times a second, whether or not frames are drawn.
+    fn poll(&mut self) -> Result<()> {
+        self.pacing.begin_poll();
+        let reloaded = self.workspace.document.reload_if_changed();
+        if reloaded.is_some() || self.jobs.any_finished() {
+            self.pacing.repaint_now();
+        }
+        match reloaded {
+            Some(Ok(())) => self.workspace.notices.info("Reloaded from disk"),
+            Some(Err(error)) => self.workspace.notices.error(&error),
+            None => {}
+        }
+        self.autosave.update(&self.workspace.document);
+        self.tour.update_idle_inhibitor();
+        self.poll_window();
+        self.poll_device()
+    }
+
+    fn poll_window(&mut self) {
+        let document = &self.workspace.document;
+        let mark = if document.is_unsaved() {
+            " (unsaved)"
+        } else {
+            ""
+        };
+        let title = format!("{}{mark} - Motefield", document.name());
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+        self.pacing.is_minimised = self.window.is_minimized() == Some(true);
+        let names = &mut self.workspace.display.monitors;
+        if names.is_empty() {
+            for monitor in self.window.available_monitors() {
+                names.push(monitor.name().unwrap_or_default());
+            }
+        }
+    }
+
+    fn poll_device(&mut self) -> Result<()> {
+        let workspace = &mut self.workspace;
+        let scene = &workspace.document.scene;
+        let is_software = workspace.device.adapter.is_software();
+        workspace.device.model_warning = models::warning(scene, is_software);
+        if workspace.visibility.profiler {
+            workspace.measurements.memory = self.device.memory_usage();
+        }
+        let shows_statistics = workspace.visibility.profiler || workspace.shows_conservation();
+        if shows_statistics && !workspace.controls.paused {
+            self.device.engine.wants_statistics = true;
+        }
+        if let Some(range) = self.device.take_color_range()? {
+            workspace.measurements.color_range = range;
+        }
+        if scene[Section::Look].flag("legend") {
+            self.device.request_color_range()?;
+        }
+        Ok(())
+    }
+
+    fn publish_device_info(&mut self) {
+        let workspace = &mut self.workspace;
+        let present_modes = self.device.swapchain.modes();
+        workspace.device.adapter = self.device.engine.gpu.adapter.clone();
+        workspace.display.present_modes = present_modes.into();
+        workspace.controls.queues = self.device.engine.queues();
+        if !present_modes.contains(&workspace.controls.present_mode) {
+            let wanted = workspace.controls.present_mode.name();
+            eprintln!("warning: this display has no {wanted} present mode, so it is fifo");
+            workspace.controls.present_mode = PresentMode::Fifo;
+        }
+    }
+
+    pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {
+        self.device.can_rebuild_after(error)
+    }
+
+    /// Carries on with a new device. The document and its undo history stay.
+    pub fn rebuild_device(mut self, cause: &anyhow::Error) -> Result<Self> {
+        let cause = describe(cause);
+        let is_autosaved = self.autosave.flush(&self.workspace.document);
+        self.recorder.stop(&mut self.jobs);
+        self.queue_comparison = None;
+
+        let opening = self.requests.reset_for_new_engine();
+        let queues = self.workspace.controls.queues;
+        let rebuilt = self.device.rebuild(&self.window, &opening, queues);
+        if rebuilt.is_err() && is_autosaved {
+            print_recovery_hint();
+        }
+        self.device = rebuilt
+            .with_context(|| format!("{cause}; then the device could not be opened again"))?;
+        self.device.overlay.restore_font(self.gui.context())?;
+
+        self.workspace.forget_device();
+        eprintln!("warning: {cause}; the device was opened again");
+        let notice = "The GPU failed and was opened again, so the scene has restarted.";
+        self.workspace.notices.info(notice);
+        self.publish_device_info();
+        Ok(self)
+    }
+
+    pub fn is_done(&self) -> bool {
+        let has_quit = self.workspace.quit && self.workspace.actions.is_empty();
+        has_quit || self.pacing.reached_frame_limit()
+    }
+
+    /// Keeps unsaved work whatever the outcome, and writes the report after a clean run.
+    pub fn close(mut self, outcome: Result<()>) -> Result<()> {
+        let is_autosaved = self.autosave.flush(&self.workspace.document);
+        self.workspace.settings.save();
+        if outcome.is_err() && is_autosaved {
+            print_recovery_hint();
+        }
+        outcome?;
+        self.recorder.stop(&mut self.jobs);
+        self.jobs.wait_for_all()?;
+        if let Some(report) = self.report.take() {
+            let scene_name = self.workspace.document.name();
+            let present_mode = self.workspace.controls.present_mode;
+            report.write(&mut self.device, scene_name, present_mode)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Records the window's picture as a video or as numbered pictures.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::jobs::Jobs;
+use crate::engine::{Engine, FrameWriter};
+use crate::render::Framing;
+use crate::scene::Scene;
+
+pub const RECORDING_FPS: f64 = 60.0;
+
+struct Recording {
+    writer: FrameWriter,
+    path: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    recording: Option<Recording>,
+}
+
+impl Recorder {
+    pub fn start(&mut self, path: PathBuf, framing: Framing, scene: &Scene) -> Result<()> {
+        ensure!(
+            FrameWriter::takes_every_frame(&path),
+            "record to a .mp4, .webm or .gif, or to numbered pictures such as frames/%05d.png"
+        );
+        let writer = FrameWriter::new(&path, framing, RECORDING_FPS, scene)?;
+        self.recording = Some(Recording { writer, path });
+        Ok(())
+    }
+
+    /// The file is finished in the background.
+    pub fn stop(&mut self, jobs: &mut Jobs) {
+        if let Some(Recording { writer, path }) = self.recording.take() {
+            jobs.spawn_write(path, |_| writer.finish());
+        }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    pub fn frames(&self) -> Option<u64> {
+        Some(self.recording.as_ref()?.writer.frames())
+    }
+
+    /// Adds the picture that was drawn last, if it is recording. An error ends the recording.
+    pub fn capture(&mut self, engine: &mut Engine) -> Result<()> {
+        let Some(recording) = &mut self.recording else {
+            return Ok(());
+        };
+        let picture = engine.download_picture();
+        let result = picture.and_then(|picture| recording.writer.write(picture));
+        if result.is_err() {
+            self.recording = None;
+        }
+        engine.log.mark("record video");
+        result
+    }
+}
