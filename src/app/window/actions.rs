@@ -155,8 +155,17 @@ impl ActionHandler<'_> {
         let engine = &mut self.device.engine;
         let state = engine.simulation.freeze(true)?;
         let scene = engine.simulation.scene().clone();
-        self.jobs
-            .spawn_write(path, move |path| save_state(path, &scene, &state));
+        let mut message = format!("Saved {}", path.display());
+        let running = scene.count();
+        let written = self.workspace.document.scene.count();
+        if running < written {
+            message +=
+                &format!(" with only the {running} particles that were running, of {written}");
+        }
+        self.jobs.spawn(move || {
+            save_state(&path, &scene, &state)?;
+            Ok(JobOutput::Message(message))
+        });
         Ok(())
     }
 
