@@ -8,11 +8,13 @@ mod files;
 mod formats;
 mod gpu;
 mod interrupt;
+mod particle;
 mod profile;
 mod render;
 mod scene;
+mod shader_params;
 mod sim;
-mod table;
+
 mod task;
 #[cfg(test)]
 mod testing;

@@ -84,3 +84,18 @@ pub fn points(seed: u64) -> impl Iterator<Item = glam::DVec3> {
 pub fn is_updating() -> bool {
     std::env::var_os("UPDATE_EXPECTED").is_some()
 }
+
+/// Checks a generated file of the project's, or rewrites it under `UPDATE_EXPECTED`.
+#[track_caller]
+pub fn assert_file_holds(path: &str, expected: &str) {
+    let whole_path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if is_updating() {
+        std::fs::write(whole_path, expected).unwrap();
+    } else {
+        let is_current = std::fs::read_to_string(whole_path).is_ok_and(|text| text == expected);
+        assert!(
+            is_current,
+            "{path} is out of date; run this test with UPDATE_EXPECTED=1"
+        );
+    }
+}

@@ -5,12 +5,17 @@ use include_dir::{Dir, include_dir};
 use crate::task::or_resume_panic;
 
 static SHADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+/// The build script's own `lib/params`. The one in `shaders/` is a copy for readers.
+const PARAMS: &str = include_str!(concat!(env!("OUT_DIR"), "/params.wgsl"));
 
 /// The file `shaders/<name>.wgsl`.
 pub fn file(name: &str) -> &'static str {
+    if name == "lib/params" {
+        return PARAMS;
+    }
     let file = SHADERS.get_file(format!("{name}.wgsl"));
-    file.and_then(|file| file.contents_utf8())
-        .unwrap_or_else(|| panic!("shaders/{name}.wgsl is not embedded"))
+    let text = file.and_then(|file| file.contents_utf8());
+    text.unwrap_or_else(|| panic!("shaders/{name}.wgsl is not embedded"))
 }
 
 /// The names and texts of the files in one folder, in name order.
@@ -18,38 +23,65 @@ pub fn folder(name: &str) -> Vec<(&'static str, &'static str)> {
     let folder = SHADERS
         .get_dir(name)
         .unwrap_or_else(|| panic!("shaders/{name} is not embedded"));
-    let mut files: Vec<_> = folder
-        .files()
-        .filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
-        .collect();
+    let named = |file: &'static include_dir::File| {
+        Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))
+    };
+    let mut files: Vec<_> = folder.files().filter_map(named).collect();
     files.sort();
     files
 }
 
+/// A file with other values for some of its `const NAME = VALUE;` lines.
+pub fn with_constants(name: &str, constants: &[(&str, String)]) -> String {
+    let mut text = file(name).to_owned();
+    for (constant, value) in constants {
+        let declaration = format!("\nconst {constant} = ");
+        let Some(start) = text.find(&declaration).map(|at| at + declaration.len()) else {
+            panic!("shaders/{name}.wgsl declares no {constant}");
+        };
+        let length = text[start..].find(';').expect("a declaration ends in `;`");
+        text.replace_range(start..start + length, value);
+    }
+    text
+}
+
 /// Replaces each `#include name` line with that file, once.
 pub fn expand(source: &str) -> String {
-    fn append<'a>(source: &'a str, seen: &mut Vec<&'a str>, out: &mut String) {
+    expand_replacing(source, &[])
+}
+
+/// The same, with other text in place of some files.
+pub fn expand_replacing<'a>(source: &'a str, replaced: &[(&str, &'a str)]) -> String {
+    fn append<'a>(
+        source: &'a str,
+        replaced: &[(&str, &'a str)],
+        seen: &mut Vec<&'a str>,
+        out: &mut String,
+    ) {
         for line in source.lines() {
             match line.strip_prefix("#include ") {
                 Some(name) if seen.contains(&name) => {}
                 Some(name) => {
                     seen.push(name);
-                    append(file(name), seen, out);
+                    let replacement = replaced.iter().find(|(other, _)| *other == name);
+                    let text = replacement.map_or_else(|| file(name), |(_, text)| text);
+                    append(text, replaced, seen, out);
                 }
                 None => out.extend([line, "\n"]),
             }
         }
     }
     let mut out = String::new();
-    append(source, &mut Vec::new(), &mut out);
+    append(source, replaced, &mut Vec::new(), &mut out);
     out
 }
 
 /// Runs `work` on a stack that naga's recursion over the longest allowed snippet cannot overflow.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
+    const STACK_BYTES: usize = 256 << 20;
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
-            .stack_size(256 << 20)
+            .stack_size(STACK_BYTES)
             .spawn_scoped(scope, work)?;
         Ok(or_resume_panic(thread.join()))
     })

@@ -1,4 +1,4 @@
-// A free particle in one 16-byte word. `sim::state::unpack_compact` reads the same bits.
+// A free particle in one 16-byte word. `particle::unpack_compact` reads the same bits.
 //
 //   x  position.x (18 bits)   the low 14 bits of position.z
 //   y  position.y (18 bits)   the rest of position.z (4), their shared exponent (5), the emitter (4), dead (1)

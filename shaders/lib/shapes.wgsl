@@ -1,5 +1,7 @@
-// Colliders as signed distances, for both the simulation and the picture. Needs the `Collider` table.
+// Colliders as signed distances, for both the simulation and the picture. 
+// The module that includes it defines COLLIDER_KINDS, a bit for each kind that it needs.
 #include lib/math
+#include lib/params
 
 struct Surface {
     // Points into free space.
@@ -66,7 +68,7 @@ fn shape_surface(shape: Collider, world: vec3f) -> Surface {
 
 fn collider_surface(shape: Collider, world: vec3f) -> Surface {
     let found = shape_surface(shape, world);
-    let side = select(1.0, -1.0, shape.mode == COLLIDER_CONTAINER);
+    let side = select(1.0, -1.0, shape.mode == COLLIDER_MODE_CONTAINER);
     return Surface(side * found.normal, side * found.distance);
 }
 

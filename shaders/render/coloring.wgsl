@@ -2,19 +2,37 @@
 #include render/appearance
 #include lib/workgroup
 
-var<storage, read_write> crowding_counts: array<atomic<u32>>;
+struct DensityConstants {
+    // The chunk's length, and the id of its first slot.
+    count: u32,
+    first_id: u32,
+    // Particles with higher ids are not counted.
+    sample_count: u32,
+}
+
+struct FitConstants {
+    count: u32,
+    // The part of the way to the sample's ends to move in this frame.
+    adaptation: f32,
+}
+
+var<immediate> density_constants: DensityConstants;
+var<immediate> fit_constants: FitConstants;
+var<storage, read_write> density_counts: array<atomic<u32>>;
 
 @compute @workgroup_size(GROUP)
-fn count_crowding(thread: Thread) {
+fn count_density(thread: Thread) {
+    let constants = density_constants;
     let slot = thread_index(thread);
-    if slot < constants.count && id_of(slot) < constants.second && is_alive(load(slot)) {
-        atomicAdd(&crowding_counts[crowding_index(vec3i(floor(load(slot).position / view.density_cell)))], 1u);
+    if slot < constants.count && id_of(slot, constants.first_id) < constants.sample_count && is_alive(load(slot)) {
+        atomicAdd(&density_counts[density_index(vec3i(floor(load(slot).position / look.density_cell)))], 1u);
     }
 }
 
-// Moves the palette's ends the part `amount` of the way to those that suit a sample.
+// Moves the palette's ends towards those that suit a sample.
 @compute @workgroup_size(GROUP)
 fn fit_color_range(thread: Thread, lane: Lane) {
+    let constants = fit_constants;
     var moments = vec4f(0.0);
     for (var sample = thread.local; sample < 2048u; sample += GROUP) {
         let particle = load(hash(sample) % constants.count);
@@ -24,13 +42,13 @@ fn fit_color_range(thread: Thread, lane: Lane) {
         }
     }
     moments = group_sum(moments, lane);
-    if thread.local == 0u && (moments.x > 0.0 || constants.amount == 1.0) {
+    if thread.local == 0u && (moments.x > 0.0 || constants.adaptation == 1.0) {
         let mean = moments.y / max(moments.x, 1.0);
         let deviation = sqrt(max(moments.z / max(moments.x, 1.0) - mean * mean, 1e-4 * mean * mean));
         var ends = vec4f(mean - 2.0 * deviation, mean + 2.2 * deviation, 0.0, 0.0);
-        ends.x = select(ends.x, max(ends.x, 0.0), view.color_by == BY_SPEED);
-        if constants.amount < 1.0 {
-            ends = mix(color_range[0], ends, constants.amount);
+        ends.x = select(ends.x, max(ends.x, 0.0), look.color_by == LOOK_COLOR_SPEED);
+        if constants.adaptation < 1.0 {
+            ends = mix(color_range[0], ends, constants.adaptation);
         }
         color_range[0] = ends;
     }

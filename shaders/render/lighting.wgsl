@@ -10,17 +10,17 @@ var<storage, read_write> shadow_map: array<u32>;
 
 // A texel, and a height that is positive wherever the map reaches.
 fn to_light(world: vec3f) -> vec3f {
-    let offset = (world - view.stage.xyz) / view.stage.w;
+    let offset = (world - view.shadow_centre) / view.shadow_radius;
     return vec3f(f32(SHADOW_SIZE) * (0.5 + 0.5 * vec2f(dot(offset, LIGHT_RIGHT), dot(offset, LIGHT_UP))), dot(offset, LIGHT) + 4.0);
 }
 
-// The share of the key light that reaches a point.
-fn sunlight(world: vec3f, pixel: vec2i) -> f32 {
+// The share of the key light that reaches a point, by percentage-closer filtering.
+fn shadow_factor(world: vec3f, pixel: vec2i) -> f32 {
     if view.shadow == 0.0 {
         return 1.0;
     }
     let at = to_light(world);
-    let bias = 2.5 * view.radius / view.stage.w + 8.0 / f32(SHADOW_SIZE);
+    let bias = 2.5 * view.caster_radius / view.shadow_radius + 8.0 / f32(SHADOW_SIZE);
     let turn = TAU * fract(dot(vec2f(pixel), vec2f(0.7548777, 0.5698403)));
     var shaded = 0.0;
     for (var tap = 0.5; tap < 12.0; tap += 1.0) {
@@ -48,7 +48,7 @@ fn highlight(normal: vec3f, to_eye: vec3f, sharpness: f32) -> f32 {
 // `sun` and `open` are the shares of the key light and of the sky that reach the surface.
 fn lit(color: vec3f, normal: vec3f, to_eye: vec3f, sun: f32, open: f32) -> vec3f {
     let key = vec3f(1.75, 1.6, 1.4) * sun * saturate(dot(normal, LIGHT));
-    return view.lighting * (color * (key + sky(normal) * open) + key * 0.2 * highlight(normal, to_eye, 40.0));
+    return color * (key + sky(normal) * open) + key * 0.2 * highlight(normal, to_eye, 40.0);
 }
 
 fn eye_position() -> vec3f {

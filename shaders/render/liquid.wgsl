@@ -1,15 +1,17 @@
-// A liquid's surface: the spheres' depths, smoothed without crossing edges, then refracted and lit.
+// Screen-space fluid rendering: the spheres' depths go through a bilateral filter, which does not
+// cross edges, and the surface is then refracted and lit.
 #include render/lighting
+#include render/look
 
-struct SmoothConstants {
+struct FilterConstants {
     // One pixel along the pass's direction.
     stride: vec2i,
 }
 
-var<immediate> constants: SmoothConstants;
-var<storage> rough: array<f32>;
-var<storage, read_write> smoothed: array<f32>;
-// The stage's.
+var<immediate> constants: FilterConstants;
+var<storage> liquid_depths: array<f32>;
+var<storage, read_write> filtered_depths: array<f32>;
+// Of the nearest opaque surface.
 var<storage> depths: array<f32>;
 var behind: texture_2d<f32>;
 // The liquid's optical depth along each ray, at half size.
@@ -20,34 +22,34 @@ var shaded: texture_storage_2d<rgba16float, write>;
 const TAPS = 9;
 
 @compute @workgroup_size(16, 8)
-fn smooth_surface(thread: Thread) {
+fn bilateral_filter(thread: Thread) {
     let pixel = vec2i(thread.global.xy);
     if any(thread.global.xy >= view.size) {
         return;
     }
     let index = pixel_index(pixel);
-    let depth = rough[index];
+    let depth = liquid_depths[index];
     var sums = vec2f(depth, 1.0);
     if depth < depths[index] {
-        let spacing = clamp(3.0 * view.radius * view.focal / depth, 1.0, 60.0) / f32(TAPS);
+        let spacing = clamp(3.0 * look.radius * view.focal / depth, 1.0, 60.0) / f32(TAPS);
         for (var tap = 1; tap <= TAPS; tap++) {
             let offset = constants.stride * i32(round(spacing * f32(tap)));
             let sides = vec2u(pixel_index(pixel + offset), pixel_index(pixel - offset));
-            let pair = vec2f(rough[sides.x], rough[sides.y]);
+            let pair = vec2f(liquid_depths[sides.x], liquid_depths[sides.y]);
             // Taps count in pairs, so that a slope is not bent where one side ends.
             if all(pair < vec2f(depths[sides.x], depths[sides.y])) {
-                let gaps = (pair - depth) / view.radius;
+                let gaps = (pair - depth) / look.radius;
                 let bend = gaps.x + gaps.y;
                 let weight = exp(-2.0 * f32(tap * tap) / f32(TAPS * TAPS) - 0.06 * bend * bend - 0.002 * dot(gaps, gaps));
                 sums += weight * vec2f(pair.x + pair.y, 2.0);
             }
         }
     }
-    smoothed[index] = sums.x / sums.y;
+    filtered_depths[index] = sums.x / sums.y;
 }
 
 fn surface_at(pixel: vec2i) -> vec3f {
-    return from_pixel(vec2f(pixel) + 0.5, min(rough[pixel_index(pixel)], 1e15));
+    return from_pixel(vec2f(pixel) + 0.5, min(liquid_depths[pixel_index(pixel)], 1e15));
 }
 
 // The difference to whichever neighbour is on the same sheet.
@@ -64,7 +66,7 @@ fn shade_liquid(thread: Thread) {
         return;
     }
     var color = textureLoad(behind, pixel, 0);
-    if rough[pixel_index(pixel)] < depths[pixel_index(pixel)] {
+    if liquid_depths[pixel_index(pixel)] < depths[pixel_index(pixel)] {
         let at = surface_at(pixel);
         let facing = unit_or_zero(cross(tangent(pixel, vec2i(0, 1), at), tangent(pixel, vec2i(1, 0), at)) - vec3f(0.0, 0.0, 1e-6));
         let world = (view.world_from_view * vec4f(at, 1.0)).xyz;
@@ -77,12 +79,12 @@ fn shade_liquid(thread: Thread) {
         // Light that the liquid scatters back has the liquid's own colour, and thin spray is white.
         let tint = exp(-3.2 * optical / largest(optical));
         let spray = exp(-5.0 * largest(optical));
-        let sun = sunlight(world + normal * view.radius, pixel);
+        let sun = shadow_factor(world + normal * look.radius, pixel);
         let body = mix(tint * (0.10 + 0.42 * exp(-0.35 * largest(optical))), vec3f(0.62, 0.74, 0.82), spray);
         let scattered = body * (0.55 + 0.75 * sun * saturate(0.2 + dot(normal, LIGHT)));
         let mirrored = 2.2 * sky(reflect(-to_eye, normal));
         let glint = sun * (5.0 * highlight(normal, to_eye, 400.0) + 0.18 * highlight(normal, to_eye, 30.0));
-        color = vec4f(mix(1.5 * through + view.lighting * scattered, view.lighting * mirrored, min(fresnel(normal, to_eye), 0.6)) + view.lighting * glint, 1.0);
+        color = vec4f(mix(1.5 * through + look.exposure_gain * scattered, look.exposure_gain * mirrored, min(fresnel(normal, to_eye), 0.6)) + look.exposure_gain * glint, 1.0);
     }
     textureStore(shaded, pixel, color);
 }

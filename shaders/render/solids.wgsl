@@ -3,30 +3,47 @@
 #include render/appearance
 #include render/lighting
 
+struct ShadowConstants {
+    // The chunk's length, and the id of its first slot.
+    count: u32,
+    first_id: u32,
+}
+
+struct RasterConstants {
+    count: u32,
+    first_id: u32,
+    // Two to this power of threads share each particle's columns of pixels.
+    lane_bits: u32,
+    // In pixels.
+    max_radius: f32,
+    is_dart: u32,
+    // 0 in the depth pass. Both passes are one kernel, so that they find the very same depths.
+    writes_surfaces: u32,
+}
+
+var<immediate> shadow_constants: ShadowConstants;
+var<immediate> raster_constants: RasterConstants;
 // Depths, as bits, which order as the numbers do.
 var<storage, read_write> nearest: array<atomic<u32>>;
+// A colour and a normal, which is never 0, where a particle of the system is the nearest surface.
 var<storage, read_write> surfaces: array<atomic<u32>>;
 var<storage, read_write> shadow_heights: array<atomic<u32>>;
-// The same buffers, once they are complete.
+// The first two, once they are complete.
 var<storage> solid_depths: array<f32>;
 var<storage> solid_surfaces: array<u32>;
-var<storage> depths: array<f32>;
-var behind: texture_2d<f32>;
 var shaded: texture_storage_2d<rgba16float, write>;
-
-// Bits of `constants.first`.
-const LEAVE_SURFACES = 1u;
-const DARTS = 2u;
 
 @compute @workgroup_size(GROUP)
 fn cast_shadows(thread: Thread) {
+    let constants = shadow_constants;
     let slot = thread_index(thread);
     if slot >= constants.count || !is_alive(load(slot)) {
         return;
     }
     let particle = load(slot);
     let at = to_light(particle.position + view.lead * particle.velocity);
-    let reach = clamp(0.5 * f32(SHADOW_SIZE) * view.radius / view.stage.w, 0.6, 10.0);
+    let radius = radius_of(particle, age_of(particle, id_of(slot, constants.first_id)));
+    let reach = clamp(0.5 * f32(SHADOW_SIZE) * radius / view.shadow_radius, 0.6, 10.0);
     let low = vec2i(clamp(at.xy - reach, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
     let high = vec2i(clamp(at.xy + reach + 1.0, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
     let height = bitcast<u32>(max(at.z, 0.0));
@@ -40,23 +57,23 @@ fn cast_shadows(thread: Thread) {
     }
 }
 
-// `1 << second` threads share each particle's columns. `amount` is the largest radius in pixels.
 @compute @workgroup_size(GROUP)
 fn rasterise(thread: Thread) {
-    let slot = thread_index(thread) >> constants.second;
-    let lanes = 1 << constants.second;
+    let constants = raster_constants;
+    let slot = thread_index(thread) >> constants.lane_bits;
+    let lanes = 1 << constants.lane_bits;
     if slot >= constants.count || !is_alive(load(slot)) {
         return;
     }
     let particle = load(slot);
-    let seen = appearance(particle, id_of(slot));
+    let seen = appearance(particle, id_of(slot, constants.first_id));
     let at = to_view(seen.position);
     if at.z < near_plane() + 2.0 * seen.radius {
         return;
     }
     let centre = to_pixel(at);
-    let radius = clamp(seen.radius * view.focal / at.z, 0.71, constants.amount);
-    let is_dart = (constants.first & DARTS) != 0u;
+    let radius = clamp(seen.radius * view.focal / at.z, 0.71, constants.max_radius);
+    let is_dart = constants.is_dart != 0u;
     let heading = (view.view_from_world * vec4f(unit_or_zero(particle.velocity), 0.0)).xy;
     let forward = select(vec2f(1.0, 0.0), normalize(heading), length(heading) > 1e-4);
     // A dart that flies towards the camera looks shorter.
@@ -77,7 +94,9 @@ fn rasterise(thread: Thread) {
             let pixel = u32(y) * view.size.x + u32(x);
             let depth = bitcast<u32>(at.z - seen.radius * sqrt(max(1.0 - dot(slope, slope), 0.0)));
             if !covered {
-            } else if (constants.first & LEAVE_SURFACES) == 0u {
+                continue;
+            }
+            if constants.writes_surfaces == 0u {
                 atomicMin(&nearest[pixel], depth);
             } else if atomicLoad(&nearest[pixel]) == depth {
                 let normal = vec2u(slope * 63.0 + 64.0);
@@ -87,9 +106,9 @@ fn rasterise(thread: Thread) {
     }
 }
 
-// The share of the sky that a point sees, from the depths around it.
-fn openness(pixel: vec2i, at: vec3f, normal: vec3f) -> f32 {
-    let reach = 5.0 * view.radius;
+// Screen-space ambient occlusion: the share of the sky that a point sees, from the depths around it.
+fn ambient_occlusion(pixel: vec2i, at: vec3f, normal: vec3f) -> f32 {
+    let reach = 5.0 * look.radius;
     let spread = clamp(reach * view.focal / at.z, 2.0, 80.0);
     let turn = TAU * fract(dot(vec2f(pixel), vec2f(0.5698403, 0.7548777)));
     var hidden = 0.0;
@@ -99,7 +118,7 @@ fn openness(pixel: vec2i, at: vec3f, normal: vec3f) -> f32 {
         let offset = from_pixel(vec2f(other) + 0.5, min(solid_depths[pixel_index(other)], 2.0 * at.z)) - at;
         hidden += saturate(dot(unit_or_zero(offset), normal) - 0.1) * saturate(2.0 - length(offset) / reach);
     }
-    return saturate(1.0 - view.occlusion * 2.2 * hidden / 12.0);
+    return saturate(1.0 - look.occlusion * 2.2 * hidden / 12.0);
 }
 
 @compute @workgroup_size(16, 8)
@@ -109,17 +128,18 @@ fn shade(thread: Thread) {
         return;
     }
     let index = pixel_index(pixel);
-    var color = textureLoad(behind, pixel, 0);
-    if solid_depths[index] < depths[index] {
-        let packed = vec4u(solid_surfaces[index]);
-        let root = vec3f((packed.xyz >> vec3u(0u, 6u, 12u)) & vec3u(63u)) / 63.0;
-        let slope = (vec2f((packed.xy >> vec2u(18u, 25u)) & vec2u(127u)) - 63.5) / 63.0;
-        let facing = normalize(vec3f(slope, -sqrt(max(1.0 - dot(slope, slope), 0.01))));
-        let at = from_pixel(vec2f(pixel) + 0.5, solid_depths[index]);
-        let world = (view.world_from_view * vec4f(at, 1.0)).xyz;
-        let normal = (view.world_from_view * vec4f(facing, 0.0)).xyz;
-        let open = openness(pixel, at, facing);
-        color = vec4f(lit(root * root, normal, normalize(eye_position() - world), sunlight(world, pixel) * mix(open, 1.0, 0.4), open), 1.0);
+    if solid_surfaces[index] == 0u {
+        return;
     }
-    textureStore(shaded, pixel, color);
+    let packed = vec4u(solid_surfaces[index]);
+    let root = vec3f((packed.xyz >> vec3u(0u, 6u, 12u)) & vec3u(63u)) / 63.0;
+    let slope = (vec2f((packed.xy >> vec2u(18u, 25u)) & vec2u(127u)) - 63.5) / 63.0;
+    let facing = normalize(vec3f(slope, -sqrt(max(1.0 - dot(slope, slope), 0.01))));
+    let at = from_pixel(vec2f(pixel) + 0.5, solid_depths[index]);
+    let world = (view.world_from_view * vec4f(at, 1.0)).xyz;
+    let normal = (view.world_from_view * vec4f(facing, 0.0)).xyz;
+    let open = ambient_occlusion(pixel, at, facing);
+    let sun = shadow_factor(world, pixel) * mix(open, 1.0, 0.4);
+    let color = lit(root * root, normal, normalize(eye_position() - world), sun, open);
+    textureStore(shaded, pixel, vec4f(look.exposure_gain * color, 1.0));
 }

@@ -1,38 +1,46 @@
-// Straight motion among the colliders and within the bounds.
+// Straight motion among the colliders and within the bounds, with continuous collision detection.
 #include lib/particle
 #include lib/shapes
+#include sim/tables
+#include sim/events
 
+// A part of a motion that lies past its end.
 const MISS = 2.0;
+const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
 
-// Bounces a velocity that points into a surface. Friction is Coulomb's: it takes at most its share of the impulse.
+// Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
+// at most `friction` times the normal one.
 fn bounce(velocity: vec3f, normal: vec3f, restitution: f32, friction: f32) -> vec3f {
     let closing = max(-dot(velocity, normal), 0.0);
     let impulse = (1.0 + restitution) * closing;
     let sliding = velocity + closing * normal;
-    return velocity + impulse * normal - sliding * min(friction * impulse / max(length(sliding), TINY), 1.0);
+    let stopped = min(friction * impulse / max(length(sliding), TINY), 1.0);
+    return velocity + impulse * normal - sliding * stopped;
 }
 
-fn wall_velocity(shape: Collider, point: vec3f) -> vec3f {
-    return shape.velocity + cross(shape.spin, point - shape.position);
+fn surface_velocity(shape: Collider, point: vec3f) -> vec3f {
+    return shape.velocity + cross(shape.angular_velocity, point - shape.position);
 }
 
-// The part of `motion` after which a point meets a collider, or MISS. It never steps across the solid.
-fn sweep(shape: Collider, start: vec3f, motion: vec3f, margin: f32) -> f32 {
+// The time of impact, as the part of `motion` after which a point meets a collider, or MISS.
+// Conservative advancement: it never steps across the solid.
+fn time_of_impact(shape: Collider, start: vec3f, motion: vec3f, margin: f32) -> f32 {
     let span = length(motion);
-    let touch = 1e-4 * span + 1e-6 * largest(abs(start));
-    let is_hollow = shape.mode == COLLIDER_CONTAINER || !is_convex(shape);
-    let stride = select(0.25 * shape.thickness, 0.02 * min(shape.radius, least(shape.size)), is_convex(shape));
+    let tolerance = 1e-4 * span + 1e-6 * largest(abs(start));
+    let is_hollow = shape.mode == COLLIDER_MODE_CONTAINER || !is_convex(shape);
+    let convex_stride = 0.02 * min(shape.radius, least(shape.size));
+    let min_stride = select(0.25 * shape.thickness, convex_stride, is_convex(shape));
     var part = 0.0;
-    for (var round = 0; round < 32; round++) {
+    for (var iteration = 0; iteration < 32; iteration++) {
         let surface = collider_surface(shape, start + part * motion);
         let gap = surface.distance - margin;
         let closing = -dot(surface.normal, motion);
-        if closing > 1e-3 * span && gap <= touch {
+        if closing > 1e-3 * span && gap <= tolerance {
             return part;
         }
         // Distance to a convex solid is convex along a line, so Newton's method cannot overshoot.
         let newton = select(MISS, gap / closing, closing > 1e-3 * span);
-        part += select(newton, max(gap, stride) / max(span, TINY), is_hollow);
+        part += select(newton, max(gap, min_stride) / max(span, TINY), is_hollow);
         if part > 1.0 {
             return MISS;
         }
@@ -40,82 +48,118 @@ fn sweep(shape: Collider, start: vec3f, motion: vec3f, margin: f32) -> f32 {
     return part;
 }
 
-fn meet(particle: ptr<function, Particle>, shape: Collider, normal: vec3f) {
-    let wall = wall_velocity(shape, (*particle).position);
-    (*particle).velocity = wall + bounce((*particle).velocity - wall, normal, shape.restitution, shape.friction);
-    if shape.mode == COLLIDER_SINK {
-        (*particle).tag |= DEAD;
-    }
+// A solver with soft walls records its own collisions, before particles come this close.
+fn has_hard_walls() -> bool {
+    return params.contact_distance == 0.0;
 }
 
-fn move_among_colliders(particle: ptr<function, Particle>, duration: f32, row: u32) {
-    let margin = settings(row, 0u).margin;
-    let start = (*particle).position;
+fn resolve_collision(
+    particle: ptr<function, Particle>,
+    id: u32,
+    shape: Collider,
+    normal: vec3f,
+    row: u32,
+) {
+    let wall = surface_velocity(shape, (*particle).position);
+    let relative = (*particle).velocity - wall;
+    let is_sink = shape.mode == COLLIDER_MODE_SINK;
+    if RECORDS_COLLISIONS && (has_hard_walls() || is_sink) {
+        record_collision(*particle, id, normal, -dot(relative, normal), row);
+    }
+    if is_sink {
+        record_death(*particle, id, row);
+        (*particle).tag |= DEAD;
+    }
+    (*particle).velocity = wall + bounce(relative, normal, shape.restitution, shape.friction);
+}
+
+// Time that is left after the last bounce is lost, which is slow but never passes through.
+fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, row: u32) {
+    let margin = params.wall_margin;
     var left = duration;
-    // Time that is left after the last bounce is lost, which is slow but never passes through.
     for (var bounces = 0; bounces < 3 && left > 0.0; bounces++) {
         var earliest = 1.0;
-        var met = COLLIDERS;
+        var hit = COLLIDERS;
         for (var index = 0u; index < COLLIDERS; index++) {
-            let shape = collider(row, index);
-            let motion = left * ((*particle).velocity - wall_velocity(shape, (*particle).position));
-            let part = sweep(shape, (*particle).position, motion, margin);
-            if part < earliest {
+            let shape = collider_at(row, index);
+            let wall = surface_velocity(shape, (*particle).position);
+            let motion = left * ((*particle).velocity - wall);
+            let part = time_of_impact(shape, (*particle).position, motion, margin);
+            if part < earliest && is_collider_active(row, index) {
                 earliest = part;
-                met = index;
+                hit = index;
             }
         }
         (*particle).position += (earliest * left) * (*particle).velocity;
         left *= 1.0 - earliest;
-        if met < COLLIDERS {
-            let shape = collider(row, met);
+        if hit < COLLIDERS {
+            let shape = collider_at(row, hit);
             let surface = collider_surface(shape, (*particle).position);
-            // A sweep that ran out of rounds stops short of the surface.
-            if surface.distance - margin <= 1e-2 * duration * length((*particle).velocity) + 2e-6 * largest(abs((*particle).position)) {
-                meet(particle, shape, surface.normal);
+            // A sweep that ran out of iterations stops short of the surface.
+            let tolerance = 1e-2 * duration * length((*particle).velocity)
+                + 2e-6 * largest(abs((*particle).position));
+            if surface.distance - margin <= tolerance {
+                resolve_collision(particle, id, shape, surface.normal, row);
             }
         }
     }
-    // A collider may have moved onto the particle, or a sweep's last stride may have entered it.
+}
+
+// A collider may have moved onto the particle, or a sweep's last stride may have entered it.
+fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, row: u32) {
+    let margin = params.wall_margin;
     for (var index = 0u; index < COLLIDERS; index++) {
-        let shape = collider(row, index);
+        let shape = collider_at(row, index);
         let surface = collider_surface(shape, (*particle).position);
-        if surface.distance < margin {
+        if surface.distance < margin && is_collider_active(row, index) {
             (*particle).position += (margin - surface.distance) * surface.normal;
-            meet(particle, shape, surface.normal);
-            // In a sharp corner, leaving one side enters the other. Then the particle stays where it was.
+            resolve_collision(particle, id, shape, surface.normal, row);
+            // In a sharp corner, leaving one side enters the other. Then the particle goes back.
             let depth = margin - collider_surface(shape, (*particle).position).distance;
-            if depth > 0.05 * (margin - surface.distance) + 1e-6 * largest(abs(start)) && depth > margin - collider_surface(shape, start).distance {
+            let tolerance = 0.05 * (margin - surface.distance) + 1e-6 * largest(abs(start));
+            if depth > tolerance && depth > margin - collider_surface(shape, start).distance {
                 (*particle).position = start;
             }
         }
     }
 }
 
-fn wrap_into_bounds(position: vec3f, row: u32) -> vec3f {
-    let walls = bounds(row, 0u);
-    let size = walls.max - walls.min;
-    return clamp(position - size * floor((position - walls.min) / size), walls.min, walls.max);
+fn wrap_into_bounds(position: vec3f) -> vec3f {
+    let size = params.bounds_max - params.bounds_min;
+    let wrapped = position - size * floor((position - params.bounds_min) / size);
+    return clamp(wrapped, params.bounds_min, params.bounds_max);
 }
 
-// The corners of the box that particles' centres keep to.
-fn inner_box(row: u32) -> array<vec3f, 2> {
-    let walls = bounds(row, 0u);
-    let margin = min(vec3f(settings(row, 0u).margin), 0.49 * (walls.max - walls.min));
-    return array(walls.min + margin, walls.max - margin);
+struct Box {
+    low: vec3f,
+    high: vec3f,
 }
 
-fn bounce_in_box(particle: ptr<function, Particle>, row: u32) {
-    let walls = bounds(row, 0u);
-    let corners = inner_box(row);
-    let inside = clamp((*particle).position, corners[0], corners[1]);
+// The box that particles' centres keep to.
+fn inner_box() -> Box {
+    let margin = min(vec3f(params.wall_margin), 0.49 * (params.bounds_max - params.bounds_min));
+    return Box(params.bounds_min + margin, params.bounds_max - margin);
+}
+
+fn bounce_in_box(particle: ptr<function, Particle>, id: u32, row: u32) {
+    let room = inner_box();
+    let inside = clamp((*particle).position, room.low, room.high);
     let back = (inside - (*particle).position) * FREE_AXES;
     if any(back != vec3f(0.0)) {
-        (*particle).position = clamp(inside + walls.restitution * back, corners[0], corners[1]);
         let normals = sign(back);
-        var velocity = bounce((*particle).velocity, vec3f(normals.x, 0.0, 0.0), walls.restitution, walls.friction);
-        velocity = bounce(velocity, vec3f(0.0, normals.y, 0.0), walls.restitution, walls.friction);
-        (*particle).velocity = bounce(velocity, vec3f(0.0, 0.0, normals.z), walls.restitution, walls.friction);
+        if RECORDS_COLLISIONS && has_hard_walls() {
+            var at_wall = *particle;
+            at_wall.position = inside;
+            let normal = normalize(normals);
+            record_collision(at_wall, id, normal, -dot(at_wall.velocity, normal), row);
+        }
+        let restitution = params.steps[row].wall_restitution;
+        let friction = params.steps[row].wall_friction;
+        (*particle).position = clamp(inside + restitution * back, room.low, room.high);
+        var velocity = (*particle).velocity;
+        velocity = bounce(velocity, vec3f(normals.x, 0.0, 0.0), restitution, friction);
+        velocity = bounce(velocity, vec3f(0.0, normals.y, 0.0), restitution, friction);
+        (*particle).velocity = bounce(velocity, vec3f(0.0, 0.0, normals.z), restitution, friction);
     }
 }
 
@@ -126,29 +170,34 @@ fn flatten(particle: ptr<function, Particle>) {
     }
 }
 
-fn drift(particle: ptr<function, Particle>, duration: f32, row: u32) {
+// Moves a particle along its velocity for `duration` seconds.
+fn drift(particle: ptr<function, Particle>, id: u32, duration: f32, row: u32) {
     if COLLIDERS > 0u {
-        move_among_colliders(particle, duration, row);
+        let start = (*particle).position;
+        sweep_colliders(particle, id, duration, row);
+        depenetrate(particle, id, start, row);
     } else {
         (*particle).position += duration * (*particle).velocity;
     }
     if BOUNDS == BOUNDS_BOX {
-        bounce_in_box(particle, row);
+        bounce_in_box(particle, id, row);
     } else if BOUNDS == BOUNDS_WRAP {
-        (*particle).position = wrap_into_bounds((*particle).position, row);
+        (*particle).position = wrap_into_bounds((*particle).position);
     }
     flatten(particle);
 }
 
-// Mirrors a newborn into the bounds, which keeps the parts of an emitter that lie outside from piling up on a wall.
-fn fold_into_bounds(position: vec3f, row: u32) -> vec3f {
+// Mirrors a newborn into the bounds, so that the part of an emitter that lies outside them does not
+// pile up on a wall.
+fn fold_into_bounds(position: vec3f) -> vec3f {
     if BOUNDS == BOUNDS_WRAP {
-        return wrap_into_bounds(position, row);
+        return wrap_into_bounds(position);
     } else if BOUNDS == BOUNDS_BOX {
-        let corners = inner_box(row);
-        let size = corners[1] - corners[0];
-        let folded = corners[1] - size * abs(2.0 * fract(0.5 * (position - corners[0]) / size) - 1.0);
-        return select(clamp(folded, corners[0], corners[1]), position, position == clamp(position, corners[0], corners[1]));
+        let room = inner_box();
+        let size = room.high - room.low;
+        let folded = room.high - size * abs(2.0 * fract(0.5 * (position - room.low) / size) - 1.0);
+        let is_inside = position == clamp(position, room.low, room.high);
+        return select(clamp(folded, room.low, room.high), position, is_inside);
     }
     return position;
 }

@@ -1,6 +1,21 @@
-// What a force sees, and helpers for writing one. The force files follow, then the generated
-// `acceleration(at, row)`, which sums accelerations, and `steer(at, dt, row)`, which chains velocity maps.
+// What a force sees, and helpers for writing one. `sim/force_stack.wgsl` calls a system's forces.
 #include lib/noise
+#include sim/tables
+#include sim/force_stack
+
+// The 28 force values that follow a kernel's own push constants, which cannot hold an array.
+struct PushedForces {
+    v0: vec4u,
+    v1: vec4u,
+    v2: vec4u,
+    v3: vec4u,
+    v4: vec4u,
+    v5: vec4u,
+    v6: vec4u,
+}
+
+// A kernel that evaluates forces first copies them here from its push constants.
+var<private> pushed_forces: PushedForces;
 
 struct Probe {
     position: vec3f,
@@ -12,7 +27,7 @@ struct Probe {
 }
 
 // 1 well inside a local force's range, and 0 outside it.
-fn reach(offset: vec3f, range: f32, falloff: f32) -> f32 {
+fn range_weight(offset: vec3f, range: f32, falloff: f32) -> f32 {
     if range <= 0.0 {
         return 1.0;
     }
@@ -37,13 +52,14 @@ fn out_of_flow(flow: vec3f, scale: f32) -> vec3f {
 }
 
 fn pointer_acceleration(at: Probe) -> vec3f {
-    let hand = pointer(0u, 0u);
-    if !INTERACTIVE || (hand.pull == 0.0 && hand.swirl == 0.0) {
+    let pointer = params.pointer;
+    if !INTERACTIVE || (pointer.pull == 0.0 && pointer.swirl == 0.0) {
         return vec3f(0.0);
     }
-    let towards = (hand.position - at.position) / hand.radius;
+    let towards = (pointer.position - at.position) / pointer.radius;
     // Strong within the radius, with a tail that still gathers from the rest of the view.
     let near = 1.0 / (1.0 + dot(towards, towards) * dot(towards, towards));
     let inward = towards * inverseSqrt(dot(towards, towards) + 0.02);
-    return near * (hand.pull * inward + hand.swirl * cross(inward, hand.axis) - hand.damping * near * at.velocity);
+    let push = pointer.pull * inward + pointer.swirl * cross(inward, pointer.axis);
+    return near * (push - pointer.damping * near * at.velocity);
 }

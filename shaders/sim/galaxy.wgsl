@@ -1,5 +1,6 @@
-// Stellar systems in equilibrium under their own gravity. `Emitter.gravity` is G times the total mass.
+// Stellar systems in equilibrium under their own gravity. 
 #include lib/random
+#include lib/params
 
 struct Body {
     position: vec3f,
@@ -23,7 +24,7 @@ fn plummer_body(source: Emitter, random: ptr<function, Random>) -> Body {
             break;
         }
     }
-    let escape = sqrt(2.0 * source.gravity / source.radius * inverseSqrt(1.0 + radius * radius));
+    let escape = sqrt(2.0 * source.gravitational_parameter / source.radius * inverseSqrt(1.0 + radius * radius));
     return Body(next_direction(random) * radius * source.radius, next_direction(random) * part * escape, source.color);
 }
 
@@ -107,5 +108,5 @@ fn galaxy_body(source: Emitter, random: ptr<function, Random>) -> Body {
         body = spheroid_body(masses, select(HALO_SCALE, BULGE_SCALE, in_bulge), random);
         body.color = select(0.12 * source.color, OLD_STARS, in_bulge);
     }
-    return Body(body.position * source.radius, body.velocity * sqrt(source.gravity / source.radius), body.color);
+    return Body(body.position * source.radius, body.velocity * sqrt(source.gravitational_parameter / source.radius), body.color);
 }

@@ -1,16 +1,22 @@
-// Puts sorted particles back in id order, for reading out.
+// Puts one column of a sorted system back in id order, for reading out.
 
-var<storage> front_positions: array<vec4u>;
-var<storage> front_velocities: array<vec4u>;
-var<storage> front_ids: array<u32>;
-var<storage, read_write> back_positions: array<vec4u>;
-var<storage, read_write> back_velocities: array<vec4u>;
+struct UnsortConstants {
+    count: u32,
+    // The 32-bit words that the column holds for one particle.
+    words: u32,
+}
+
+var<immediate> constants: UnsortConstants;
+var<storage> ids: array<u32>;
+var<storage> sorted: array<u32>;
+var<storage, read_write> by_id: array<u32>;
 
 @compute @workgroup_size(GROUP)
 fn unsort(thread: Thread) {
     let slot = thread_index(thread);
-    if slot < arrayLength(&front_ids) {
-        back_positions[front_ids[slot]] = front_positions[slot];
-        back_velocities[front_ids[slot]] = front_velocities[slot];
+    if slot < constants.count {
+        for (var word = 0u; word < constants.words; word++) {
+            by_id[ids[slot] * constants.words + word] = sorted[slot * constants.words + word];
+        }
     }
 }

@@ -91,7 +91,7 @@ pub fn run_frames(
 impl Args {
     /// A sweep lends its device.
     fn measure(&self, lent: Option<&Arc<Gpu>>) -> Result<Report> {
-        let (opening, framing) = (self.run.scene.open()?, Framing::new(self.size));
+        let (loaded, framing) = (self.run.scene.open()?, Framing::new(self.size));
         let [trace, csv] =
             [&self.trace, &self.csv].map(|path| path.as_deref().map(Draft::new).transpose());
         let (trace, csv) = (trace?, csv?);
@@ -99,7 +99,7 @@ impl Args {
         // Frees what the last run of a sweep left.
         gpu.finish()?;
         gpu.time_each_pass(!self.no_passes);
-        let mut engine = self.run.engine(&gpu, &opening)?;
+        let mut engine = self.run.engine(&gpu, &loaded)?;
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
         trace.map_or(Ok(()), |file| {
             file.write(|out| trace::write_trace(out, &frames))
@@ -107,11 +107,11 @@ impl Args {
         csv.map_or(Ok(()), |file| {
             file.write(|out| trace::write_presentmon(out, &frames))
         })?;
-        let mut setup = engine.setup(&opening.name, framing);
+        let mut setup = engine.setup(&loaded.name, framing);
         setup.start_up_ms.take_if(|_| lent.is_some());
         Ok(Report::new(
             Setup {
-                state_hash: engine.simulation.freeze(false)?.hash()?,
+                state_hash: engine.world.freeze(false)?.hash()?,
                 ..setup
             },
             &frames,

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
-use crate::engine::{Engine, Opening, QueueMode};
+use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::error::refuse;
 use crate::formats::{self, Sampling};
 use crate::gpu::{self, FaultInjection, Gpu};
-use crate::scene::{Section, parse_count};
-use crate::sim::{Start, models};
+use crate::scene::params::{Particles, Top};
+use crate::scene::{Scene, parse_count};
+use crate::sim::{self, Start};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -48,7 +49,7 @@ pub struct SceneArgs {
     /// A preset's name, a .toml scene, a .mote snapshot or one of our PNGs [default: the default preset]
     #[arg(help_heading = None)]
     pub scene: Option<PathBuf>,
-    /// The particle count, such as 200000, 200k or 16M. Rates and particle sizes are rescaled to suit
+    /// The total particle count, such as 200000, 200k or 16M. Rates and particle sizes are rescaled to suit
     #[arg(long, value_name = "N", value_parser = parse_count, conflicts_with = "from")]
     pub particles: Option<u32>,
     /// The seed of all random numbers
@@ -57,7 +58,7 @@ pub struct SceneArgs {
     /// Change one scene key, such as time.dt=0.01 or force.0.strength=2. Repeatable
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
-    /// Start from a file's points: CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG
+    /// Start the first system from a file's points: CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG
     #[arg(long, value_name = "POINTS")]
     from: Option<PathBuf>,
     /// With --from, sample a PLY's faces instead of taking its vertices
@@ -66,43 +67,48 @@ pub struct SceneArgs {
 }
 
 impl SceneArgs {
-    pub fn open(&self) -> Result<Opening> {
-        let mut opening = Opening::named(self.scene.as_deref())?;
-        let is_preset = opening.path.is_none();
-        if self.particles.is_some() && !matches!(opening.start, Start::Emitters) {
+    pub fn open(&self) -> Result<LoadedScene> {
+        let mut loaded = LoadedScene::named(self.scene.as_deref())?;
+        let is_preset = loaded.path.is_none();
+        if self.particles.is_some() && !matches!(loaded.start, Start::Emitters) {
             refuse!("--particles cannot go with a snapshot, which has its own particles");
         }
         if let Some(count) = self.particles {
-            opening.scene.rescale(count);
+            loaded.scene.rescale(count);
+            if loaded.scene.count() != count {
+                eprintln!(
+                    "note: each system needs a particle, so there are {}",
+                    loaded.scene.count()
+                );
+            }
         }
         if let Some(seed) = self.seed {
-            opening.scene[Section::Top].set("seed", f64::from(seed));
+            loaded.scene.top.set(Top::SEED, seed);
         }
-        let edited = opening.scene.with_settings(&self.settings)?;
+        let edited = loaded.scene.with_settings(&self.settings)?;
         if let Some(path) = &self.from {
             let points = formats::read_points(
                 path,
                 Sampling {
-                    count: edited.count(),
+                    count: edited.systems[0].count(),
                     surface: self.surface,
                 },
             )?;
-            points
-                .note
-                .iter()
-                .for_each(|note| eprintln!("note: {}: {note}", path.display()));
+            if let Some(note) = &points.note {
+                eprintln!("note: {}: {note}", path.display());
+            }
             // A camera that the user placed stays, and `--set` has the last word.
-            let reframe = is_preset
-                || opening.scene[Section::Camera]
-                    == crate::scene::Scene::default()[Section::Camera];
-            let count = points.positions.len() as f64;
-            opening = opening.with_points(points, reframe);
-            opening.scene = opening.scene.with_settings(&self.settings)?;
-            opening.scene[Section::Particles].set("count", count);
+            let reframe = is_preset || loaded.scene.camera == Scene::default().camera;
+            let count = points.positions.len() as u32;
+            loaded = loaded.with_points(points, reframe);
+            loaded.scene = loaded.scene.with_settings(&self.settings)?;
+            loaded.scene.systems[0]
+                .particles
+                .set(Particles::COUNT, count);
         } else {
-            opening.scene = edited;
+            loaded.scene = edited;
         }
-        Ok(opening)
+        Ok(loaded)
     }
 }
 
@@ -118,12 +124,26 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
-    pub fn engine(&self, gpu: &Arc<Gpu>, opening: &Opening) -> Result<Engine> {
-        models::warning(&opening.scene, gpu.adapter.is_software())
-            .iter()
-            .for_each(|warning| eprintln!("warning: {warning}"));
-        Engine::new(gpu, &opening.scene, &opening.start, self.queues, false)
+    pub fn engine(&self, gpu: &Arc<Gpu>, loaded: &LoadedScene) -> Result<Engine> {
+        for warning in sim::warnings(&loaded.scene, gpu.adapter.is_software()) {
+            eprintln!("warning: {warning}");
+        }
+        Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)
     }
+}
+
+/// Says so if a run has lost particles to values that were not finite.
+pub fn warn_of_lost_particles(engine: &Engine) -> Result<()> {
+    let counts = engine.world.non_finite_counts()?;
+    for (system, count) in engine.world.scene().systems.iter().zip(counts) {
+        if count > 0 {
+            let name = &system.name;
+            eprintln!(
+                "warning: {count} particles of \"{name}\" ended because their position or velocity was not finite; weaken the forces or lower time.dt"
+            );
+        }
+    }
+    Ok(())
 }
 
 pub fn parse_size(text: &str) -> Result<UVec2, String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::UVec2;
 
-use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
+use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_lost_particles};
 use crate::engine::FrameWriter;
 use crate::interrupt;
 use crate::render::Framing;
@@ -29,9 +29,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (opening, framing) = (args.run.scene.open()?, Framing::new(args.size));
-    let mut writer = FrameWriter::new(&args.out, framing, args.fps, &opening.scene)?;
-    let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
+    let (loaded, framing) = (args.run.scene.open()?, Framing::new(args.size));
+    let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded.scene)?;
+    let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
     let (progress, every_frame) = (
         super::progress(args.frames, "frames"),
         FrameWriter::takes_every_frame(&args.out),
@@ -51,5 +51,6 @@ pub fn run(args: Args) -> Result<()> {
         engine.log.finished.clear();
         progress.inc(1);
     }
+    warn_of_lost_particles(&engine)?;
     writer.finish()
 }

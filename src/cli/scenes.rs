@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::error::refusal;
-use crate::scene::{Section, presets};
-use crate::sim::models::{self, Model};
+use crate::scene::presets;
+use crate::sim::{self, Shapes, Timestep};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
@@ -16,25 +16,47 @@ pub struct CheckArgs {
 }
 
 pub fn check(args: CheckArgs) -> Result<()> {
-    let scene = Opening::named(Some(&args.scene))?.scene;
-    crate::sim::Shapes::of(&scene).load()?;
-    models::warning(&scene, false)
+    let scene = LoadedScene::named(Some(&args.scene))?.scene;
+    for system in scene.system_views() {
+        Shapes::of(system).load()?;
+    }
+    for warning in sim::warnings(&scene, false) {
+        eprintln!("warning: {warning}");
+    }
+    let Timestep { dt, substeps } = Timestep::of(&scene);
+    let mut system_lines = String::new();
+    let systems = match &scene.systems[..] {
+        [only] => format!("model {}", only.model.kind.name),
+        several => {
+            for (system, substeps) in several.iter().zip(substeps) {
+                let particles = counted(system.count() as usize, "particle");
+                let substeps = counted(substeps as usize, "substep");
+                system_lines += &format!(
+                    "  {}: {particles}, model {}, {substeps}\n",
+                    system.name, system.model.kind.name
+                );
+            }
+            counted(several.len(), "system")
+        }
+    };
+    let emitters = scene
+        .systems
         .iter()
-        .for_each(|warning| eprintln!("warning: {warning}"));
-    let counted = [Section::Emitter, Section::Force, Section::Collider].map(|section| match scene
-        .list(section)
-        .len()
-    {
-        1 => format!("1 {}", section.key()),
-        count => format!("{count} {}s", section.key()),
-    });
-    let (name, dt) = (args.scene.display(), Model::of(&scene).dt(&scene));
+        .map(|system| system.emitters.len())
+        .sum();
     super::print(&format!(
-        "{name}: ok: {} particles, model {}, step {dt:.6} s, {}\n",
+        "{}: ok: {} particles, {systems}, step {dt:.6} s, {}, {}, {}\n{system_lines}",
+        args.scene.display(),
         scene.count(),
-        scene.model(),
-        counted.join(", ")
+        counted(emitters, "emitter"),
+        counted(scene.forces.len(), "force"),
+        counted(scene.colliders.len(), "collider"),
     ))
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }
 
 #[derive(clap::Args)]

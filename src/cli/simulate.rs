@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::{RunArgs, at_least_one, parse_amount};
+use super::options::{RunArgs, at_least_one, parse_amount, warn_of_lost_particles};
 use crate::engine::{numbered, save_state};
 use crate::error::refuse;
 use crate::files::{self, Draft};
@@ -39,12 +39,12 @@ pub fn run(args: Args) -> Result<()> {
     if files::extension(&args.out) != "mote" {
         ExportFormat::of(&args.out)?;
     }
-    let opening = args.run.scene.open()?;
+    let loaded = args.run.scene.open()?;
     Draft::new(&path(0))?;
-    let mut engine = args.run.engine(&args.run.device.open()?, &opening)?;
-    let total = args.steps.unwrap_or_else(|| {
-        (args.seconds.unwrap_or(0.0) / engine.simulation.clock().dt).round() as u64
-    });
+    let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
+    let total = args
+        .steps
+        .unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64);
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {
@@ -58,20 +58,21 @@ pub fn run(args: Args) -> Result<()> {
             if args.every.map_or(step == total, |every| step % every == 0) {
                 finish(writing.take())?;
                 let (state, path, scene) = (
-                    engine.simulation.freeze(step < total)?,
+                    engine.world.freeze(step < total)?,
                     path(step),
-                    &opening.scene,
+                    &loaded.scene,
                 );
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
+                warn_of_lost_particles(&engine)?;
                 return finish(writing);
             }
             interrupt::check()?;
             let until_next = args.every.map_or(u64::MAX, |every| every - step % every);
             let steps = until_next
                 .min(total - step)
-                .min(engine.simulation.steps_within(100.0).into());
+                .min(engine.world.steps_within(100.0).into());
             engine.begin_frame()?;
             engine.advance_steps(steps)?;
             engine.log.finished.clear();

@@ -10,8 +10,9 @@ use crate::gpu::Tuning;
 use crate::profile::statistics::median;
 use crate::profile::{Activity, Frame};
 use crate::render::Framing;
-use crate::scene::{Section, presets};
-use crate::sim::{Start, models::Model};
+use crate::scene::params::Time;
+use crate::scene::presets;
+use crate::sim::{Start, Timestep};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +21,7 @@ pub struct Args {
 }
 
 /// Each tuned kernel, with the preset that times it and its count on a GPU.
-const TRIALS: [(&str, &str, u32); 3] = [
+const TUNED_KERNELS: [(&str, &str, u32); 3] = [
     ("integrate", "bench-free", 8_000_000),
     ("splat", "bench-free", 8_000_000),
     ("neighbours", "bench-liquid", 400_000),
@@ -40,10 +41,10 @@ pub fn run(args: Args) -> Result<()> {
     };
     let framing = Framing::new(UVec2::new(1920, 1080) / u32::isqrt(shrink));
     super::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
-    for (kernel, preset, count) in TRIALS {
+    for (kernel, preset, count) in TUNED_KERNELS {
         let mut scene = presets::scene(preset).expect("it is a preset");
         scene.rescale(count / shrink);
-        scene[Section::Time].set("warmup", 0.0);
+        scene.time.set(Time::WARMUP, 0.0);
         let timed = |frame: &Frame| match kernel {
             "splat" => frame
                 .spans
@@ -66,7 +67,7 @@ pub fn run(args: Args) -> Result<()> {
             let frames = run_frames(
                 &mut engine,
                 framing,
-                1.0 / Model::of(&scene).dt(&scene),
+                1.0 / Timestep::of(&scene).dt,
                 frames / 3,
                 frames,
             )?;

@@ -48,8 +48,8 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         None
     };
-    let opening = match &tour {
-        Some(tour) if scene.scene.is_none() => tour.opening()?,
+    let loaded = match &tour {
+        Some(tour) if scene.scene.is_none() => tour.loaded()?,
         _ => scene.open()?,
     };
     if let Some(path) = &args.report {
@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
         Draft::new(path)?;
     }
     app::run(Launch {
-        opening,
+        loaded,
         gpu: args.run.device.options()?,
         queues: args.run.queues,
         size: args.size,

@@ -172,6 +172,7 @@ impl FrameLog {
                 start,
                 end,
                 bytes: 0,
+                system: None,
             })
         });
     }
@@ -280,6 +281,7 @@ impl FrameLog {
                         start: free,
                         end: signalled,
                         bytes: 0,
+                        system: None,
                     });
                 }
                 let span = |pass: &crate::gpu::PassTime| Span {
@@ -289,6 +291,7 @@ impl FrameLog {
                     start: pass.start + offset,
                     end: pass.end + offset,
                     bytes: pass.bytes,
+                    system: pass.scope,
                 };
                 frame.spans.extend(timing.passes.iter().map(span));
             }

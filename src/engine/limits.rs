@@ -11,8 +11,9 @@ use serde::Serialize;
 use super::{Engine, QueueMode};
 use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId};
 use crate::profile::statistics::median;
-use crate::render::{Framing, Post};
-use crate::scene::{Scene, Section, presets};
+use crate::render::{Bloom, Framing, LightPyramid};
+use crate::scene::params::{Attractor, Drag, Gravity, Time, Vortex};
+use crate::scene::{Scene, presets};
 use crate::sim::Start;
 
 /// Floating-point operations in one thread of the `arithmetic` kernel.
@@ -89,11 +90,12 @@ impl Rig {
     }
 
     fn seconds(&self, entry: &'static str, threads: usize) -> Result<f64> {
-        let op = self.module.kernel(entry)?.over(
-            threads as u32,
-            &(),
-            &[("source", &self.source), ("destination", &self.destination)],
-        );
+        let kernel = self.module.kernel(entry)?;
+        let kernel = kernel.bind(&[
+            &("source", &self.source),
+            &("destination", &self.destination),
+        ]);
+        let op = kernel.over(threads as u32, &());
         Ok(time_ops(&self.gpu, &[op])? * 1e-3)
     }
 
@@ -114,8 +116,7 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
     } else {
         1 << 21
     };
-    let mut post = Post::new(gpu)?;
-    post.resize(size)?;
+    let bloom = Bloom::new(gpu)?.ops(&LightPyramid::new(gpu, size)?, 0.5);
     let mut scene = presets::scene("bench-free").expect("it is a preset");
     scene.rescale(200_000);
     let host = vec![Vec4::ONE; rig.source.len()];
@@ -137,7 +138,7 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
         read_gb_per_s: rig.gigabytes() / rig.seconds("read", rig.source.len() / 8)?,
         arithmetic_gflops: FLOPS_A_THREAD * threads as f64 * 1e-9
             / rig.seconds("arithmetic", threads)?,
-        blur_ms: time_ops(gpu, &post.bloom(0.5))?,
+        blur_ms: time_ops(gpu, &bloom)?,
         upload_gb_per_s: rig.gigabytes() * 1e3
             / median_ms(3, || gpu.wait(gpu.upload(&rig.destination, &host)?))?,
         read_back_gb_per_s: rig.gigabytes() * 1e3 / median_ms(3, read_back)?,
@@ -151,7 +152,7 @@ fn frames_read_back(gpu: &Arc<Gpu>, size: UVec2) -> Result<f64> {
     let mut scene = presets::scene(presets::DEFAULT).expect("it is a preset");
     let frames = if gpu.adapter.is_software() { 1 } else { 100 };
     if gpu.adapter.is_software() {
-        scene[Section::Time].set("warmup", 0.0);
+        scene.time.set(Time::WARMUP, 0.0);
     }
     let mut engine = Engine::new(gpu, &scene, &Start::Emitters, QueueMode::Async, false)?;
     let took = median_ms(1, || {
@@ -191,25 +192,19 @@ fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
 
 /// The same four forces and the same scheme as the kernel, written plainly for one core.
 fn cpu_step_ms(scene: &Scene) -> Result<f64> {
-    let [gravity, attractor, vortex, drag] = scene.list(Section::Force) else {
+    let [gravity, attractor, vortex, drag] = &scene.forces[..] else {
         panic!("bench-free has four forces")
     };
-    let dt = scene[Section::Time].float("dt");
-    let (down, keep) = (
-        gravity.vector("acceleration").as_vec3(),
-        (-drag.float("coefficient") * dt).exp(),
-    );
-    let (centre, pull, softening) = (
-        attractor.vector("position").as_vec3(),
-        attractor.float("strength"),
-        attractor.float("softening"),
-    );
-    let (foot, axis, swirl, core) = (
-        vortex.vector("position").as_vec3(),
-        vortex.vector("axis").as_vec3(),
-        vortex.float("strength"),
-        vortex.float("radius"),
-    );
+    let dt = scene.time.get(Time::DT) as f32;
+    let down = gravity.get(Gravity::ACCELERATION).as_vec3();
+    let keep = (-drag.get(Drag::COEFFICIENT) as f32 * dt).exp();
+    let centre = attractor.get(Attractor::POSITION).as_vec3();
+    let pull = attractor.get(Attractor::STRENGTH) as f32;
+    let softening = attractor.get(Attractor::SOFTENING) as f32;
+    let foot = vortex.get(Vortex::POSITION).as_vec3();
+    let axis = vortex.get(Vortex::AXIS).as_vec3();
+    let swirl = vortex.get(Vortex::STRENGTH) as f32;
+    let core = vortex.get(Vortex::RADIUS) as f32;
     let place = |index: u32| {
         Vec3::new(
             (index as f32).sin(),

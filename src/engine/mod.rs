@@ -2,11 +2,11 @@
 //!
 //! A frame is [`Engine::begin_frame`], one of the `advance` calls, [`Engine::draw`] and [`Engine::end_frame`].
 
-mod changes;
 mod frames;
 pub mod limits;
-mod opening;
+mod loaded_scene;
 mod output;
+mod requests;
 #[cfg(test)]
 mod tests;
 
@@ -14,23 +14,26 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
-use changes::Changes;
 pub use frames::FrameLog;
 use glam::DVec3;
-pub use opening::{Opening, frame_camera};
+pub use loaded_scene::{LoadedScene, frame_camera};
 pub use output::{FrameWriter, numbered, save_state};
+use requests::{Applied, Requests};
 
 use crate::gpu::{Buffer, Download, Gpu, Purpose, QueueId, Ticket};
-use crate::profile::report::{Device, Setup};
+use crate::profile::report::{Device, Setup, SystemReport};
 use crate::render::{Framing, Renderer, Shot};
-use crate::scene::{Scene, Section};
-use crate::sim::{Lead, Shown, Simulation, Start, Statistics, Survey, whole_steps};
+use crate::scene::Scene;
+use crate::scene::params::{Camera, Look, Time};
+use crate::sim::{Accumulator, Reduction, Shown, Start, Statistics, World, whole_steps};
 
 /// Without a window, a submit may take this long: short enough for any desktop's watchdog.
 const OFFSCREEN_SLICE_MS: f64 = 100.0;
 /// In a window, steps get this much of each frame, or as long as drawing takes if that is more.
 const LIVE_BUDGET_MS: f64 = 13.0;
-const LIVE_PIECE_MS: f64 = 4.0;
+const LIVE_OP_MS: f64 = 4.0;
+/// The part of the way to the centre of mass that a following camera moves in one frame of a window.
+const FOLLOW_SMOOTHING: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum QueueMode {
@@ -43,7 +46,10 @@ pub enum QueueMode {
 
 impl QueueMode {
     pub fn name(self) -> &'static str {
-        ["async", "single"][self as usize]
+        match self {
+            Self::Async => "async",
+            Self::Single => "single",
+        }
     }
 }
 
@@ -55,14 +61,14 @@ struct Moment {
 
 pub struct Engine {
     pub gpu: Arc<Gpu>,
-    pub simulation: Simulation,
+    pub world: World,
     pub log: FrameLog,
     renderer: Renderer,
-    survey: Survey,
-    changes: Changes,
+    reduction: Reduction,
+    requests: Requests,
     /// What this frame draws: the state from before its own steps, so that both can run at once.
     moment: Moment,
-    lead: Lead,
+    accumulator: Accumulator,
     warmup_left: u64,
     /// The step at which `advance_to` counts zero.
     first_step: u64,
@@ -86,19 +92,19 @@ impl Engine {
         queues: QueueMode,
         interactive: bool,
     ) -> Result<Self> {
-        let simulation = Simulation::new(gpu, interactive)?;
+        let world = World::new(gpu, interactive);
         let mut engine = Self {
             gpu: gpu.clone(),
             moment: Moment {
-                shown: simulation.front(),
+                shown: world.front(),
                 lead: 0.0,
             },
-            simulation,
+            world,
             log: FrameLog::new(gpu, if interactive { 2 } else { 3 }),
             renderer: Renderer::new(gpu)?,
-            survey: Survey::new(gpu)?,
-            changes: Changes::default(),
-            lead: Lead::default(),
+            reduction: Reduction::new(gpu)?,
+            requests: Requests::default(),
+            accumulator: Accumulator::default(),
             warmup_left: 0,
             first_step: 0,
             pictures: VecDeque::new(),
@@ -111,7 +117,7 @@ impl Engine {
         engine.request(scene, Some(start.clone()));
         engine.apply_changes(true)?;
         if interactive {
-            engine.renderer.warm_up()?;
+            engine.renderer.build_surface_effects()?;
         } else {
             engine.finish_warmup()?;
         }
@@ -119,7 +125,7 @@ impl Engine {
     }
 
     pub fn set_queues(&mut self, mode: QueueMode) {
-        self.simulation.queue = self.gpu.queue_for(if mode == QueueMode::Async {
+        self.world.queue = self.gpu.queue_for(if mode == QueueMode::Async {
             QueueId::Compute
         } else {
             QueueId::Graphics
@@ -128,7 +134,7 @@ impl Engine {
 
     /// The mode that really runs.
     pub fn queues(&self) -> QueueMode {
-        if self.simulation.queue == QueueId::Compute {
+        if self.world.queue == QueueId::Compute {
             QueueMode::Async
         } else {
             QueueMode::Single
@@ -144,20 +150,37 @@ impl Engine {
         self.warmup_left > 0
     }
 
-    fn restarted(&mut self, from_emitters: bool) {
-        let clock = self.simulation.clock();
-        let warmup = if from_emitters {
-            self.simulation.scene()[Section::Time].number("warmup")
-        } else {
-            0.0
+    /// Asks for a scene, from `start` if there is one. [`Self::apply_changes`] carries it out.
+    pub fn request(&mut self, scene: &Scene, start: Option<Start>) {
+        self.requests.ask(&self.world, scene, start);
+    }
+
+    pub fn is_changing(&self) -> bool {
+        self.requests.is_pending()
+    }
+
+    /// Moves towards the requested scene; with `wait`, all the way. After an error the running scene stays.
+    pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
+        match self.requests.apply(&self.gpu, &mut self.world, wait)? {
+            Applied::Nothing => return Ok(()),
+            Applied::Edit => {}
+            Applied::Restart => self.restarted(),
+        }
+        self.show_newest();
+        Ok(())
+    }
+
+    fn restarted(&mut self) {
+        let clock = self.world.clock();
+        let warmup = match self.world.start() {
+            Start::Emitters => self.world.scene().time.get(Time::WARMUP),
+            _ => 0.0,
         };
         self.warmup_left = (warmup / clock.dt).round() as u64;
-        (self.first_step, self.lead, self.follow, self.statistics) = (
-            clock.step + self.warmup_left,
-            Lead::default(),
-            DVec3::ZERO,
-            None,
-        );
+        self.first_step = clock.step + self.warmup_left;
+        self.accumulator = Accumulator::default();
+        self.follow = DVec3::ZERO;
+        self.statistics = None;
     }
 
     pub fn finish_warmup(&mut self) -> Result<()> {
@@ -184,48 +207,47 @@ impl Engine {
     }
 
     fn collect(&mut self) -> Result<()> {
-        self.log.collect(|timing| self.simulation.learn(timing))?;
+        self.log.collect(|timing| self.world.learn(timing))?;
         self.gpu.collect_garbage()
     }
 
     /// Draws the state just made, and not the one before it. For exports, which need no overlap.
     pub fn show_newest(&mut self) {
         self.moment = Moment {
-            shown: self.simulation.front(),
-            lead: self.lead.0,
+            shown: self.world.front(),
+            lead: self.accumulator.lead,
         };
     }
 
-    fn pump(&mut self, budget_ms: f64) -> Result<()> {
-        let steps = self.simulation.pump(budget_ms)?;
-        self.log
-            .count_steps(steps.into(), self.simulation.clock().dt);
+    fn submit_slice(&mut self, budget_ms: f64) -> Result<()> {
+        let steps = self.world.submit_slice(budget_ms)?;
+        self.log.count_steps(steps.into(), self.world.clock().dt);
         Ok(())
     }
 
     /// Takes exactly so many steps, however long they are.
     pub fn advance_steps(&mut self, mut steps: u64) -> Result<()> {
         let mut in_flight = VecDeque::new();
-        while steps > 0 || self.simulation.is_busy() {
-            if !self.simulation.is_busy() {
+        while steps > 0 || self.world.is_busy() {
+            if !self.world.is_busy() {
                 // A second batch in one frame overwrites the slot that the first one read.
                 if !in_flight.is_empty() {
                     self.moment = Moment {
-                        shown: self.simulation.front(),
+                        shown: self.world.front(),
                         lead: 0.0,
                     };
                 }
-                let batch = steps.min(self.simulation.steps_within(OFFSCREEN_SLICE_MS).into());
-                self.simulation.begin(
+                let batch = steps.min(self.world.steps_within(OFFSCREEN_SLICE_MS).into());
+                self.world.begin_batch(
                     batch as u32,
                     OFFSCREEN_SLICE_MS,
                     self.wants_statistics && batch == steps,
                 );
                 steps -= batch;
             }
-            self.pump(OFFSCREEN_SLICE_MS)?;
+            self.submit_slice(OFFSCREEN_SLICE_MS)?;
             self.log.mark("submit steps");
-            in_flight.push_back(self.gpu.latest(self.simulation.queue));
+            in_flight.push_back(self.gpu.latest(self.world.queue));
             if in_flight.len() > 3 {
                 self.gpu
                     .wait(in_flight.pop_front().expect("it is not empty"))?;
@@ -240,18 +262,19 @@ impl Engine {
     /// Steps to `seconds` after the start, with no cap.
     pub fn advance_to(&mut self, seconds: f64) -> Result<()> {
         self.show_newest();
-        let clock = self.simulation.clock();
+        let clock = self.world.clock();
         let steps = whole_steps(seconds, clock.dt);
-        self.lead = Lead((seconds - steps as f64 * clock.dt).max(0.0));
+        self.accumulator.lead = (seconds - steps as f64 * clock.dt).max(0.0);
         self.advance_steps((self.first_step + steps).saturating_sub(clock.step))
     }
 
     /// Steps on by `seconds` of simulated time, with no cap. For recording, while the scene may change.
     pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
         self.show_newest();
-        let (dt, ahead) = (self.simulation.clock().dt, self.lead.0 + seconds);
+        let dt = self.world.clock().dt;
+        let ahead = self.accumulator.lead + seconds;
         let steps = whole_steps(ahead, dt);
-        self.lead = Lead((ahead - steps as f64 * dt).max(0.0));
+        self.accumulator.lead = (ahead - steps as f64 * dt).max(0.0);
         let warmup = std::mem::take(&mut self.warmup_left);
         self.advance_steps(steps + warmup)
     }
@@ -261,31 +284,29 @@ impl Engine {
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
         self.show_newest();
         let budget = LIVE_BUDGET_MS.max(self.log.last_drawing_ms());
-        if !self.simulation.is_busy() {
-            let time = &self.simulation.scene()[Section::Time];
-            let affordable = u64::from(self.simulation.steps_within(budget));
+        if !self.world.is_busy() {
+            let time = Time::of(&self.world.scene().time);
+            let affordable = u64::from(self.world.steps_within(budget));
             let steps = if self.is_warming_up() {
                 let steps = self.warmup_left.min(affordable);
                 self.warmup_left -= steps;
                 steps
             } else {
-                let (most, dt) = (
-                    affordable.min(time.number("max_steps") as u64),
-                    self.simulation.clock().dt,
-                );
-                self.is_slow = whole_steps(elapsed * time.number("scale"), dt) > most;
-                self.lead.advance(elapsed, time.number("scale"), dt, most)
+                let max_steps = affordable.min(time.max_steps.into());
+                let dt = self.world.clock().dt;
+                self.is_slow = whole_steps(elapsed * time.scale, dt) > max_steps;
+                self.accumulator.advance(elapsed, time.scale, dt, max_steps)
             };
             if steps > 0 {
-                self.simulation.begin(
+                self.world.begin_batch(
                     steps as u32,
-                    LIVE_PIECE_MS.max(budget / 3.0),
+                    LIVE_OP_MS.max(budget / 3.0),
                     self.wants_statistics,
                 );
                 self.log.mark("record steps");
             }
         }
-        self.pump(budget)?;
+        self.submit_slice(budget)?;
         self.log.mark("submit steps");
         Ok(())
     }
@@ -320,7 +341,8 @@ impl Engine {
 
     /// Stands in for `draw` in a frame that nobody sees. Later pictures come out as if it had been drawn.
     pub fn skip_drawing(&mut self, framing: Framing) -> Result<()> {
-        if self.look()[Section::Look].flag("auto_exposure") {
+        let scene = self.requests.scene_to_draw(&self.world);
+        if scene.look.get(Look::AUTO_EXPOSURE) {
             self.draw(framing).map(drop)
         } else {
             self.submit_drawing(framing, None, Ticket::default())
@@ -334,13 +356,13 @@ impl Engine {
         last_read: Ticket,
     ) -> Result<()> {
         self.update_statistics()?;
-        let scene = self.changes.look().unwrap_or(self.simulation.scene());
+        let scene = self.requests.scene_to_draw(&self.world);
         let Moment { shown, lead } = &self.moment;
         let shot = Shot {
             scene,
             shown,
             lead: *lead,
-            origin: self.simulation.start().origin(),
+            origin: self.world.start().origin(),
             follow: self.follow,
             framing,
         };
@@ -349,35 +371,34 @@ impl Engine {
         let ticket = self
             .gpu
             .submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
-        self.simulation.read_submitted(shown, ticket);
+        self.world.read_submitted(shown, ticket);
         self.log.mark("submit drawing");
         Ok(())
     }
 
     fn update_statistics(&mut self) -> Result<()> {
-        let camera = &self.look()[Section::Camera];
-        let (follows, target) = (camera.flag("follow"), camera.vector("target"));
-        if std::mem::take(&mut self.wants_statistics) || follows {
-            self.survey
-                .begin(&mut self.simulation, &self.moment.shown)?;
+        let camera = Camera::of(&self.requests.scene_to_draw(&self.world).camera);
+        if std::mem::take(&mut self.wants_statistics) || camera.follow {
+            self.reduction.begin(&mut self.world, &self.moment.shown)?;
         }
         // An export waits, so that its pictures do not depend on timing.
-        let exact = follows && !self.simulation.is_interactive();
+        let exact = camera.follow && !self.world.is_interactive();
         if exact {
             self.log.mark("submit statistics");
         }
-        self.statistics = self.survey.take(exact)?.or(self.statistics.take());
+        self.statistics = self.reduction.take(exact)?.or(self.statistics.take());
         if exact {
             self.log.mark_wait("wait for the centre of mass");
         }
-        let centre = self
-            .statistics
-            .as_ref()
-            .filter(|found| follows && found.alive > 0 && found.centre_of_mass.is_finite());
-        self.follow = self.follow.lerp(
-            centre.map_or(DVec3::ZERO, |found| found.centre_of_mass - target),
-            if exact { 1.0 } else { 0.2 },
-        );
+        let offset = match &self.statistics {
+            Some(found) if camera.follow && found.alive > 0 && found.centre_of_mass.is_finite() => {
+                found.centre_of_mass - camera.target
+            }
+            _ => DVec3::ZERO,
+        };
+        self.follow = self
+            .follow
+            .lerp(offset, if exact { 1.0 } else { FOLLOW_SMOOTHING });
         Ok(())
     }
 
@@ -394,19 +415,19 @@ impl Engine {
         Ok(download)
     }
 
-    /// Starts to read back the ends of the palette.
-    pub fn download_color_range(&self) -> Result<Download<glam::Vec4>> {
-        self.gpu.download(
-            QueueId::Graphics,
-            self.renderer.color_range(),
-            0..1,
-            Ticket::default(),
-        )
+    /// Starts to read back the ends of a system's palette, if the system has been drawn.
+    pub fn download_color_range(&self, system: usize) -> Result<Option<Download<glam::Vec4>>> {
+        let download = |range| {
+            self.gpu
+                .download(QueueId::Graphics, range, 0..1, Ticket::default())
+        };
+        self.renderer.color_range(system).map(download).transpose()
     }
 
     /// What a report says of this run, but for the state's hash.
     pub fn setup(&self, name: &str, framing: Framing) -> Setup {
-        let (adapter, scene) = (&self.gpu.adapter, self.simulation.scene());
+        let adapter = &self.gpu.adapter;
+        let scene = self.world.scene();
         Setup {
             version: env!("CARGO_PKG_VERSION").into(),
             device: Device {
@@ -422,7 +443,16 @@ impl Engine {
             size: framing.size.into(),
             queues: self.queues().name().into(),
             particles: scene.count(),
-            dt: self.simulation.clock().dt,
+            systems: scene
+                .systems
+                .iter()
+                .map(|system| SystemReport {
+                    name: system.name.clone(),
+                    particles: system.count(),
+                    ..Default::default()
+                })
+                .collect(),
+            dt: self.world.clock().dt,
             start_up_ms: self.log.start_up(),
             memory_bytes: Purpose::ALL
                 .into_iter()

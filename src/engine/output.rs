@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::video::{self, Video};
-use crate::formats::{ExportFormat, Snapshot, picture};
+use crate::formats::{ExportFormat, picture};
 use crate::gpu::Download;
 use crate::render::Framing;
 use crate::scene::Scene;
@@ -33,20 +33,7 @@ pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
 /// Writes particles, or a snapshot, as the path's extension says.
 pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
     if files::extension(path) == "mote" {
-        let (text, clock) = (
-            scene.to_portable_toml(),
-            serde_json::to_value(&state.clock)?,
-        );
-        return Draft::new(path)?.write(|out| {
-            Snapshot::write(
-                out,
-                text,
-                clock,
-                scene.count(),
-                state.imported.as_deref(),
-                state,
-            )
-        });
+        return Draft::new(path)?.write(|out| state.write_snapshot(out, scene));
     }
     let format = ExportFormat::of(path)?;
     Draft::new(path)?.write(|out| format.write(out, state))

@@ -4,11 +4,30 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
-use super::{Particle, ParticleSource};
 use crate::error::refuse;
 use crate::files;
+
+pub struct Particle {
+    /// Counts on through the systems, in order.
+    pub id: u32,
+    pub system: u8,
+    /// Relative to the source's origin.
+    pub position: Vec3,
+    pub velocity: Vec3,
+    pub mass: f32,
+    pub color: [u8; 3],
+}
+
+/// A state that can be read any number of times.
+pub trait ParticleSource {
+    fn origin(&self) -> DVec3;
+    /// Exports then have a column `system`.
+    fn has_several_systems(&self) -> bool;
+    /// In id order.
+    fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()>;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ExportFormat {
@@ -40,8 +59,11 @@ impl ExportFormat {
 }
 
 fn write_csv(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
-    writeln!(out, "id,x,y,z,vx,vy,vz,mass,red,green,blue")?;
-    let (origin, mut line) = (source.origin().to_array(), Vec::new());
+    let has_systems = source.has_several_systems();
+    let system_column = if has_systems { ",system" } else { "" };
+    writeln!(out, "id,x,y,z,vx,vy,vz,mass,red,green,blue{system_column}")?;
+    let origin = source.origin().to_array();
+    let mut line = Vec::new();
     source.for_each_alive(&mut |particle| {
         line.clear();
         write!(line, "{}", particle.id)?;
@@ -57,12 +79,17 @@ fn write_csv(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
                 .map_or(0, |(_, decimals)| decimals.len().min(12));
             write!(line, ",{:.decimals$}", origin + text.parse::<f64>()?)?;
         }
-        let ([vx, vy, vz], [red, green, blue]) = (particle.velocity.to_array(), particle.color());
-        writeln!(
+        let [vx, vy, vz] = particle.velocity.to_array();
+        let [red, green, blue] = particle.color;
+        write!(
             line,
             ",{vx},{vy},{vz},{},{red},{green},{blue}",
-            source.mass(&particle)
+            particle.mass
         )?;
+        if has_systems {
+            write!(line, ",{}", particle.system)?;
+        }
+        writeln!(line)?;
         Ok(out.write_all(&line)?)
     })
 }
@@ -134,6 +161,10 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
             .split(' ')
             .try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
     }
+    let has_systems = source.has_several_systems();
+    if has_systems {
+        writeln!(out, "property uchar system")?;
+    }
     writeln!(out, "end_header")?;
     write_records(out, source, |particle, record| {
         push_position(
@@ -146,13 +177,16 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
         record.extend(
             particle
                 .velocity
-                .extend(source.mass(particle))
+                .extend(particle.mass)
                 .to_array()
                 .map(f32::to_le_bytes)
                 .as_flattened(),
         );
-        record.extend(particle.color());
+        record.extend(particle.color);
         record.extend(particle.id.to_le_bytes());
+        if has_systems {
+            record.push(particle.system);
+        }
     })
 }
 
@@ -188,15 +222,20 @@ fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
     })?;
     writeln!(out, "\nCOLOR_SCALARS color 3")?;
     write_records(out, source, |particle, record| {
-        record.extend(particle.color())
+        record.extend(particle.color)
     })?;
-    writeln!(out, "\nFIELD attributes 2\nmass 1 {count} float")?;
+    let arrays = if source.has_several_systems() { 3 } else { 2 };
+    writeln!(out, "\nFIELD attributes {arrays}\nmass 1 {count} float")?;
     write_records(out, source, |particle, record| {
-        record.extend(source.mass(particle).to_be_bytes())
+        record.extend(particle.mass.to_be_bytes())
     })?;
     writeln!(out, "\nid 1 {count} unsigned_int")?;
     write_records(out, source, |particle, record| {
         record.extend(particle.id.to_be_bytes())
     })?;
+    if source.has_several_systems() {
+        writeln!(out, "\nsystem 1 {count} unsigned_char")?;
+        write_records(out, source, |particle, record| record.push(particle.system))?;
+    }
     Ok(writeln!(out)?)
 }

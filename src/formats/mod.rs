@@ -18,89 +18,13 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::Result;
-pub use export::ExportFormat;
-use glam::{DVec3, Vec3};
+pub use export::{ExportFormat, Particle, ParticleSource};
+
 pub use points::Points;
-pub use snapshot::Snapshot;
+pub use snapshot::{AttributeHeader, SavedSystem, Snapshot, SnapshotWriter, SystemToSave};
 
 use crate::error::refuse;
 use crate::files;
-
-/// Half a particle, as the GPU stores it: three floats and a word. `shaders/lib/particle.wgsl` has the layout.
-pub type Word = [u32; 4];
-
-const IMPORTED: u32 = 1 << 30;
-const DEAD: u32 = 1 << 31;
-
-fn vector_of(word: &Word) -> Vec3 {
-    Vec3::from_array([word[0], word[1], word[2]].map(f32::from_bits))
-}
-
-fn word_of(vector: Vec3, last: u32) -> Word {
-    [
-        vector.x.to_bits(),
-        vector.y.to_bits(),
-        vector.z.to_bits(),
-        last,
-    ]
-}
-
-pub struct Particle {
-    pub id: u32,
-    /// Relative to the source's origin.
-    pub position: Vec3,
-    pub velocity: Vec3,
-    tag: u32,
-}
-
-impl Particle {
-    /// `None` for an imported particle.
-    pub fn emitter(&self) -> Option<usize> {
-        (self.tag & IMPORTED == 0).then_some(self.tag as usize >> 24 & 15)
-    }
-
-    pub fn color(&self) -> [u8; 3] {
-        let [red, green, blue, _] = self.tag.to_le_bytes();
-        [red, green, blue]
-    }
-}
-
-/// Slots with consecutive ids.
-pub struct Piece<'a> {
-    pub first_id: u32,
-    pub positions: &'a [Word],
-    pub velocities: &'a [Word],
-}
-
-impl Piece<'_> {
-    pub fn living(&self) -> impl Iterator<Item = Particle> {
-        let slots = self
-            .positions
-            .iter()
-            .zip(self.velocities)
-            .zip(self.first_id..);
-        slots
-            .filter(|((_, velocity), _)| velocity[3] & DEAD == 0)
-            .map(|((position, velocity), id)| Particle {
-                id,
-                position: vector_of(position),
-                velocity: vector_of(velocity),
-                tag: velocity[3],
-            })
-    }
-}
-
-/// A state that can be read any number of times, in id order, a piece at a time.
-pub trait ParticleSource {
-    fn origin(&self) -> DVec3;
-    fn mass(&self, particle: &Particle) -> f32;
-    /// The words as they are stored.
-    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()>;
-
-    fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
-        self.for_each_piece(&mut |piece| piece.living().try_for_each(&mut *visit))
-    }
-}
 
 /// What is wrong with a file, as a sentence without the file's name.
 type Problem = String;

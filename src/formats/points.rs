@@ -2,11 +2,12 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{IMPORTED, Problem, Word, vector_of, word_of};
+use super::Problem;
+use crate::particle::{Tag, Word, pack, vector_of};
 
 /// Nearer to zero than this, no axis gets a local origin.
 const FAR: f64 = 1e4;
-const PLAIN_COLOR: u32 = u32::from_le_bytes([255, 200, 150, 0]);
+const PLAIN_COLOR: [u8; 3] = [255, 200, 150];
 
 #[derive(Clone, Debug, Default)]
 pub struct Points {
@@ -37,7 +38,7 @@ impl Points {
             .map(|(position, velocity)| {
                 (
                     vector_of(position).as_dvec3() + self.origin,
-                    velocity[3] & 0xff_ffff,
+                    Tag::emitted(0, Tag::of(velocity).color()).bits(),
                 )
             })
     }
@@ -119,7 +120,7 @@ pub(super) struct Builder {
     pub colored: bool,
 }
 
-const AT_REST: Word = [0, 0, 0, IMPORTED | PLAIN_COLOR];
+const AT_REST: Word = [0, 0, 0, Tag::imported(PLAIN_COLOR).bits()];
 
 /// An entry of a list that grows as far as it is written.
 fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
@@ -130,8 +131,7 @@ fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
 }
 
 fn tag_of(bytes: Vec3) -> u32 {
-    let [red, green, blue] = (bytes + 0.5).to_array().map(|byte| byte as u8);
-    u32::from_le_bytes([red, green, blue, 0]) | IMPORTED
+    Tag::imported((bytes + 0.5).to_array().map(|byte| byte as u8)).bits()
 }
 
 impl Builder {
@@ -206,7 +206,7 @@ impl Builder {
         if rounded.as_dvec3() != position && position.abs().max_element() > 0.5 * FAR {
             *entry(&mut self.remainders, index, DVec3::ZERO) = position - rounded.as_dvec3();
         }
-        self.positions.push(word_of(rounded, 0));
+        self.positions.push(pack(rounded, 0));
     }
 
     pub fn position(&self, index: usize) -> DVec3 {
@@ -216,7 +216,7 @@ impl Builder {
 
     pub fn set_velocity(&mut self, index: usize, velocity: Vec3) {
         let word = entry(&mut self.velocities, index, AT_REST);
-        *word = word_of(velocity, word[3]);
+        *word = pack(velocity, word[3]);
     }
 
     pub fn set_color(&mut self, index: usize, color: Vec3) {
@@ -230,15 +230,9 @@ impl Builder {
 
     /// On the file's own scale.
     pub fn color(&self, index: usize) -> Vec3 {
-        let bytes = || {
-            Vec3::from_slice(
-                &self.velocities.get(index).unwrap_or(&AT_REST)[3]
-                    .to_le_bytes()
-                    .map(f32::from),
-            )
-        };
+        let tag = Tag::of(self.velocities.get(index).unwrap_or(&AT_REST));
         if self.colors_are_bytes {
-            bytes()
+            Vec3::from(tag.color().map(f32::from))
         } else {
             self.loose_colors.get(index).copied().unwrap_or_default()
         }
@@ -253,7 +247,7 @@ impl Builder {
             & centre.abs().cmplt(DVec3::splat(1e14));
         let origin = DVec3::select(is_far, centre, DVec3::ZERO);
         for index in (0..count).take_while(|_| is_far.any()) {
-            self.positions[index] = word_of((self.position(index) - origin).as_vec3(), 0);
+            self.positions[index] = pack((self.position(index) - origin).as_vec3(), 0);
         }
         self.velocities.resize(count, AT_REST);
         let brightest = self

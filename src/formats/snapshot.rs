@@ -6,84 +6,130 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Input, ParticleSource, Points, Problem, Word};
+use super::{Input, Points, Problem};
 use crate::error::refusal;
+use crate::particle::Word;
 
 const MAGIC: &[u8; 8] = b"MOTE\r\n\x1a\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     scene: String,
-    clock: serde_json::Value,
-    count: u32,
-    /// Present when the particles came from a file.
-    imported: Option<Imported>,
+    clock: Json,
+    systems: Vec<SystemHeader>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Imported {
+struct SystemHeader {
+    clock: Json,
+    count: u32,
+    attributes: Vec<AttributeHeader>,
+    /// Present when the particles came from a file.
+    imported: Option<ImportHeader>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AttributeHeader {
+    pub name: String,
+    /// The 32-bit words for each particle.
+    pub words: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ImportHeader {
     origin: [f64; 3],
     has_masses: bool,
 }
 
+/// Format 1 had one system, whose clock was also the world's. Its arrays lie as format 2's do.
+#[derive(Deserialize)]
+struct Format1Header {
+    scene: String,
+    clock: Json,
+    count: u32,
+    imported: Option<ImportHeader>,
+}
+
+impl From<Format1Header> for Header {
+    fn from(old: Format1Header) -> Self {
+        let system = SystemHeader {
+            clock: old.clock.clone(),
+            count: old.count,
+            attributes: Vec::new(),
+            imported: old.imported,
+        };
+        Self {
+            scene: old.scene,
+            clock: old.clock,
+            systems: vec![system],
+        }
+    }
+}
+
 pub struct Snapshot {
     pub scene: String,
-    pub clock: serde_json::Value,
+    pub clock: Json,
+    pub systems: Vec<Arc<SavedSystem>>,
+}
+
+/// One system's particles, in id order.
+pub struct SavedSystem {
+    pub clock: Json,
     pub positions: Vec<Word>,
     pub velocities: Vec<Word>,
+    attributes: Vec<(AttributeHeader, Vec<u32>)>,
     /// The homes and masses of imported particles.
     pub imported: Option<Arc<Points>>,
 }
 
-impl Snapshot {
-    pub fn write(
-        out: &mut dyn Write,
-        scene: String,
-        clock: serde_json::Value,
-        count: u32,
-        imported: Option<&Points>,
-        state: &dyn ParticleSource,
-    ) -> Result<()> {
-        let mut checksum = Xxh3::new();
-        let mut put = |bytes: &[u8]| {
-            checksum.update(bytes);
-            out.write_all(bytes)
-        };
-        let about = imported.map(|points| Imported {
-            origin: points.origin.to_array(),
-            has_masses: !points.masses.is_empty(),
-        });
-        let header = serde_json::to_vec(&Header {
-            scene,
-            clock,
-            count,
-            imported: about,
-        })?;
-        put(&[
-            &MAGIC[..],
-            &FORMAT.to_le_bytes(),
-            &(header.len() as u32).to_le_bytes(),
-            &header,
-        ]
-        .concat())?;
-        state.for_each_piece(&mut |piece| Ok(put(bytemuck::cast_slice(piece.positions))?))?;
-        state.for_each_piece(&mut |piece| Ok(put(bytemuck::cast_slice(piece.velocities))?))?;
-        if let Some(points) = imported {
-            put(bytemuck::cast_slice(&points.positions))?;
-            put(bytemuck::cast_slice(&points.masses))?;
-        }
-        Ok(out.write_all(&checksum.digest().to_le_bytes())?)
+impl SavedSystem {
+    /// The column of this name, if it has so many words for each particle.
+    pub fn attribute(&self, name: &str, words: u32) -> Option<&[u32]> {
+        let mut columns = self.attributes.iter();
+        let (_, column) =
+            columns.find(|(header, _)| header.name == name && header.words == words)?;
+        Some(column)
     }
 
+    fn read(file: &mut Checksummed<impl BufRead>, header: SystemHeader) -> Result<Self, Problem> {
+        let count = u64::from(header.count);
+        let positions = file.take(count, "particles")?;
+        let velocities = file.take(count, "particles")?;
+        let mut attributes = Vec::new();
+        for attribute in header.attributes {
+            let column = file.take(count * u64::from(attribute.words), "words of an attribute")?;
+            attributes.push((attribute, column));
+        }
+        let mut imported = None;
+        if let Some(import) = header.imported {
+            imported = Some(Arc::new(Points {
+                origin: import.origin.into(),
+                positions: file.take(count, "homes")?,
+                masses: file.take(if import.has_masses { count } else { 0 }, "masses")?,
+                ..Default::default()
+            }));
+        }
+        Ok(Self {
+            clock: header.clock,
+            positions,
+            velocities,
+            attributes,
+            imported,
+        })
+    }
+}
+
+impl Snapshot {
     pub fn load(path: &Path) -> Result<Self> {
         Self::read(Input::open(path)?).map_err(|problem| refusal!("{}: {problem}", path.display()))
     }
 
     pub(super) fn read(input: Input<impl BufRead>) -> Result<Self, Problem> {
-        let mut file = Checked {
+        let mut file = Checksummed {
             input,
             checksum: Xxh3::new(),
         };
@@ -91,59 +137,114 @@ impl Snapshot {
             return Err("this is not a Motefield snapshot".into());
         }
         let [format, header_bytes] = file.take::<[u32; 2]>(1, "words")?[0];
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             return Err(format!(
-                "it is a snapshot of format {format}, and this version reads format {FORMAT}; update Motefield"
+                "it is a snapshot of format {format}, and this version reads formats up to {FORMAT}; update Motefield"
             ));
         }
-        let header: Header =
-            serde_json::from_slice(&file.take(header_bytes, "bytes of header")?)
-                .map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
-        let (positions, velocities) = (
-            file.take(header.count, "particles")?,
-            file.take(header.count, "particles")?,
-        );
-        let mut imported = None;
-        if let Some(about) = header.imported {
-            let positions = file.take(header.count, "homes")?;
-            let masses = file.take(if about.has_masses { header.count } else { 0 }, "masses")?;
-            imported = Some(Arc::new(Points {
-                origin: about.origin.into(),
-                positions,
-                masses,
-                ..Default::default()
-            }));
+        let json = file.take(header_bytes.into(), "bytes of header")?;
+        let header = match format {
+            1 => serde_json::from_slice::<Format1Header>(&json).map(Header::from),
+            _ => serde_json::from_slice(&json),
+        };
+        let header = header.map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
+        let mut systems = Vec::new();
+        for system in header.systems {
+            systems.push(Arc::new(SavedSystem::read(&mut file, system)?));
         }
         let expected = file.checksum.digest();
         if file.take::<u64>(1, "checksum")? != [expected] || file.input.left() > 0 {
+            let offset = file.input.offset - 8;
             return Err(format!(
-                "the checksum at byte {} does not match; the file is damaged",
-                file.input.offset - 8
+                "the checksum at byte {offset} does not match; the file is damaged"
             ));
         }
         Ok(Self {
             scene: header.scene,
             clock: header.clock,
-            positions,
-            velocities,
-            imported,
+            systems,
         })
     }
 }
 
-struct Checked<R> {
+struct Checksummed<R> {
     input: Input<R>,
     checksum: Xxh3,
 }
 
-impl<R: BufRead> Checked<R> {
-    fn take<T: bytemuck::Pod>(&mut self, count: u32, what: &str) -> Result<Vec<T>, Problem> {
-        self.input
-            .check_claim(count.into(), size_of::<T>() as u64, what)?;
+impl<R: BufRead> Checksummed<R> {
+    fn take<T: bytemuck::Pod>(&mut self, count: u64, what: &str) -> Result<Vec<T>, Problem> {
+        self.input.check_claim(count, size_of::<T>() as u64, what)?;
         let mut items = vec![T::zeroed(); count as usize];
         self.input
             .read_bytes(bytemuck::cast_slice_mut(&mut items))?;
         self.checksum.update(bytemuck::cast_slice(&items));
         Ok(items)
+    }
+}
+
+/// What a snapshot holds of a system besides its columns.
+pub struct SystemToSave<'a> {
+    pub clock: Json,
+    pub count: u32,
+    pub attributes: Vec<AttributeHeader>,
+    pub imported: Option<&'a Points>,
+}
+
+/// Streams a snapshot out. For each system, [`Self::write`] its positions, its velocities and each
+/// of its attributes, and then call [`Self::end_system`].
+pub struct SnapshotWriter<'a> {
+    out: &'a mut dyn Write,
+    checksum: Xxh3,
+}
+
+impl<'a> SnapshotWriter<'a> {
+    pub fn new(
+        out: &'a mut dyn Write,
+        scene: String,
+        clock: Json,
+        systems: &[SystemToSave],
+    ) -> Result<Self> {
+        let describe = |system: &SystemToSave| SystemHeader {
+            clock: system.clock.clone(),
+            count: system.count,
+            attributes: system.attributes.clone(),
+            imported: system.imported.map(|points| ImportHeader {
+                origin: points.origin.to_array(),
+                has_masses: !points.masses.is_empty(),
+            }),
+        };
+        let systems = systems.iter().map(describe).collect();
+        let header = serde_json::to_vec(&Header {
+            scene,
+            clock,
+            systems,
+        })?;
+        let mut writer = Self {
+            out,
+            checksum: Xxh3::new(),
+        };
+        writer.write(MAGIC)?;
+        writer.write(&FORMAT.to_le_bytes())?;
+        writer.write(&(header.len() as u32).to_le_bytes())?;
+        writer.write(&header)?;
+        Ok(writer)
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.checksum.update(bytes);
+        Ok(self.out.write_all(bytes)?)
+    }
+
+    pub fn end_system(&mut self, system: &SystemToSave) -> Result<()> {
+        if let Some(points) = system.imported {
+            self.write(bytemuck::cast_slice(&points.positions))?;
+            self.write(bytemuck::cast_slice(&points.masses))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        Ok(self.out.write_all(&self.checksum.digest().to_le_bytes())?)
     }
 }

@@ -1,6 +1,8 @@
+use glam::{DVec3, Vec3};
 use proptest::prelude::*;
 
 use super::*;
+use crate::particle::vector_of;
 use crate::testing::{self, property};
 
 const SAMPLING: Sampling = Sampling {
@@ -35,19 +37,23 @@ impl ParticleSource for Points {
         self.origin
     }
 
-    fn mass(&self, particle: &Particle) -> f32 {
-        self.masses
-            .get(particle.id as usize)
-            .copied()
-            .unwrap_or(1.0)
+    fn has_several_systems(&self) -> bool {
+        false
     }
 
-    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
-        visit(Piece {
-            first_id: 0,
-            positions: &self.positions,
-            velocities: &self.velocities,
-        })
+    fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
+        for (id, (position, velocity)) in self.positions.iter().zip(&self.velocities).enumerate() {
+            let unpacked = crate::particle::unpack(position, velocity);
+            visit(Particle {
+                id: id as u32,
+                system: 0,
+                position: unpacked.position,
+                velocity: unpacked.velocity,
+                mass: self.masses.get(id).copied().unwrap_or(1.0),
+                color: unpacked.tag.color(),
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -323,16 +329,31 @@ fn every_export_reads_back_exactly() {
 }
 
 fn snapshot_sample() -> Vec<u8> {
-    let (points, mut bytes) = (random_points(1, 3, 0.0), Vec::new());
-    Snapshot::write(
-        &mut bytes,
-        "seed = 2".into(),
-        0.into(),
-        3,
-        Some(&points),
-        &points,
-    )
-    .unwrap();
+    let points = random_points(1, 3, 0.0);
+    let system = |imported| SystemToSave {
+        clock: 0.into(),
+        count: 3,
+        attributes: vec![AttributeHeader {
+            name: "heat".into(),
+            words: 1,
+        }],
+        imported,
+    };
+    let systems = [system(Some(&points)), system(None)];
+    let mut bytes = Vec::new();
+    let mut writer =
+        SnapshotWriter::new(&mut bytes, "seed = 2".into(), 0.into(), &systems).unwrap();
+    for system in &systems {
+        writer
+            .write(bytemuck::cast_slice(&points.positions))
+            .unwrap();
+        writer
+            .write(bytemuck::cast_slice(&points.velocities))
+            .unwrap();
+        writer.write(bytemuck::cast_slice(&[7u32, 8, 9])).unwrap();
+        writer.end_system(system).unwrap();
+    }
+    writer.finish().unwrap();
     bytes
 }
 
@@ -340,10 +361,12 @@ fn snapshot_sample() -> Vec<u8> {
 fn a_snapshot_with_any_byte_changed_or_missing_is_refused() {
     let read = |bytes: &[u8]| Snapshot::read(Input::new(bytes, bytes.len() as u64));
     let good = snapshot_sample();
+    let systems = read(&good).unwrap().systems;
     assert_eq!(
-        read(&good).unwrap().imported.unwrap().masses,
+        systems[0].imported.as_ref().unwrap().masses,
         random_points(1, 3, 0.0).masses
     );
+    assert_eq!(systems[1].attribute("heat", 1), Some(&[7, 8, 9][..]));
     for at in 0..good.len() {
         let mut changed = good.clone();
         changed[at] ^= 2;

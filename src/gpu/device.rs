@@ -299,7 +299,7 @@ mod tests {
         let kernel = module.kernel::<()>("overrun").unwrap();
         let ops = [
             Op::fill("fill", &neighbour, 1),
-            kernel.over(THREADS, &(), &[("data", &written)]),
+            kernel.bind(&[&("data", &written)]).over(THREADS, &()),
         ];
         let ticket = gpu.submit(QueueId::Compute, &ops, &[]).unwrap();
         assert!(gpu.read(&written, ticket).unwrap() == [7; LEN]);

@@ -8,8 +8,9 @@ use ash::vk;
 use bytemuck::Pod;
 use glam::UVec2;
 
+use super::bindings::{Bindings, Handle, MAX_UNIFORM_BUFFERS, Resource};
 use super::device::Gpu;
-use super::op::{Action, Bind, Op, Resource};
+use super::op::{Action, Op};
 use super::shader::{self, Binding, Compiled, Layout};
 use crate::wgsl;
 
@@ -83,18 +84,29 @@ impl Module {
 
     /// Checks that the WGSL struct `name` is laid out like `T`.
     pub fn check<T: ShaderStruct>(&self, name: &str) -> Result<()> {
-        let found = self
-            .parsed
-            .types
-            .iter()
-            .find(|(_, ty)| ty.name.as_deref() == Some(name));
-        check_layout::<T>(&shader::struct_layout(
-            &self.parsed,
-            found.with_context(|| format!("no struct {name}"))?.0,
-        ))
+        let ty = self.struct_named(name)?;
+        let stride = self.parsed.types[ty].inner.size(self.parsed.to_ctx()) as usize;
+        ensure!(
+            stride == size_of::<T>(),
+            "{name} takes {stride} bytes in the shader"
+        );
+        check_layout::<T>(&shader::struct_layout(&self.parsed, ty))
     }
 
-    /// The entry point's name is also the pass's name in labels and profiles.
+    /// The same for a WGSL struct that has more fields after `T`'s.
+    pub fn check_start<T: ShaderStruct>(&self, name: &str) -> Result<()> {
+        let mut layout = shader::struct_layout(&self.parsed, self.struct_named(name)?);
+        layout.retain(|(_, offset, _)| *offset < size_of::<T>());
+        check_layout::<T>(&layout)
+    }
+
+    fn struct_named(&self, name: &str) -> Result<naga::Handle<naga::Type>> {
+        let mut types = self.parsed.types.iter();
+        let found = types.find(|(_, ty)| ty.name.as_deref() == Some(name));
+        Ok(found.with_context(|| format!("no struct {name}"))?.0)
+    }
+
+    /// The entry point's name is also the pass's name in labels and profiles, unless an op is renamed.
     pub fn kernel<C: ShaderStruct>(&self, entry: &'static str) -> Result<Kernel<C>> {
         let build = || {
             let compiled = shader::compile(&self.parsed, &self.source, entry, self.guarded)?;
@@ -142,14 +154,20 @@ impl Pipeline {
         constant_bytes: u32,
     ) -> Result<Self> {
         let limits = &gpu.adapter.limits;
-        let buffers = compiled
-            .bindings
-            .iter()
-            .filter(|binding| binding.ty == vk::DescriptorType::STORAGE_BUFFER)
-            .count();
+        let count = |ty| {
+            compiled
+                .bindings
+                .iter()
+                .filter(|binding| binding.ty == ty)
+                .count()
+        };
         ensure!(
-            buffers as u32 <= limits.storage_buffers,
+            count(vk::DescriptorType::STORAGE_BUFFER) as u32 <= limits.storage_buffers,
             "it binds more buffers than the device allows"
+        );
+        ensure!(
+            count(vk::DescriptorType::UNIFORM_BUFFER) <= MAX_UNIFORM_BUFFERS,
+            "it binds too many uniform buffers"
         );
         ensure!(
             compiled.workgroup.iter().product::<u32>() <= limits.group_threads,
@@ -225,7 +243,9 @@ impl Pipeline {
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
-        let (raw, layout, set_layout) = (self.raw, self.layout, self.set_layout);
+        let raw = self.raw;
+        let layout = self.layout;
+        let set_layout = self.set_layout;
         // SAFETY: `retire` waits for all work that could use the pipeline.
         self.gpu.retire(move |gpu| unsafe {
             gpu.device.destroy_pipeline(raw, None);
@@ -235,9 +255,6 @@ impl Drop for Pipeline {
     }
 }
 
-/// Resources by their names in the shader. A kernel takes the first of each name that it uses, and ignores the rest.
-pub type Bindings<'a> = [(&'a str, &'a dyn Bind)];
-
 #[derive(Clone)]
 pub struct Kernel<C> {
     pipeline: Arc<Pipeline>,
@@ -245,50 +262,63 @@ pub struct Kernel<C> {
 }
 
 impl<C: ShaderStruct> Kernel<C> {
-    /// Threads in one workgroup.
-    pub fn group(&self) -> u32 {
-        self.pipeline.workgroup[0]
+    /// Gives each of the shader's variables the first resource of its name, and ignores the others.
+    /// A resource that is missing, or of the wrong kind or size, is a bug and panics.
+    pub fn bind(&self, sets: &[&dyn Bindings]) -> BoundKernel<C> {
+        let find = |binding: &Binding| {
+            let kernel = self.pipeline.name;
+            let name = &binding.name;
+            let resource = match sets.iter().find_map(|set| set.find(name)) {
+                Some(resource) => resource,
+                None if binding.ty == vk::DescriptorType::SAMPLER => Resource(Handle::Sampler),
+                None => panic!("the kernel `{kernel}` needs `{name}` bound"),
+            };
+            if let Err(problem) = resource.check(binding) {
+                panic!("the kernel `{kernel}` cannot take this `{name}`: {problem}");
+            }
+            resource
+        };
+        BoundKernel {
+            pipeline: self.pipeline.clone(),
+            resources: self.pipeline.bindings.iter().map(find).collect(),
+            constants: PhantomData,
+        }
+    }
+}
+
+/// A kernel with its resources. It can be dispatched many times at little cost to the host.
+pub struct BoundKernel<C> {
+    pipeline: Arc<Pipeline>,
+    resources: Arc<[Resource]>,
+    constants: PhantomData<C>,
+}
+
+impl<C: ShaderStruct> BoundKernel<C> {
+    /// Runs at least `threads` threads. The shader numbers them with `thread_index` and skips the surplus.
+    pub fn over(&self, threads: u32, constants: &C) -> Op {
+        self.over_groups(threads.div_ceil(self.pipeline.workgroup[0]), constants)
     }
 
-    /// Runs at least `threads` threads. The shader numbers them with `thread_index` and skips the surplus.
-    pub fn over(&self, threads: u32, constants: &C, bindings: &Bindings) -> Op {
-        let groups = fold(
-            threads.div_ceil(self.group()),
-            self.pipeline.gpu.adapter.limits.groups_per_axis,
-        );
-        self.dispatch(groups, constants, bindings)
+    /// Runs at least `groups` workgroups, which the shader numbers with `group_index`.
+    pub fn over_groups(&self, groups: u32, constants: &C) -> Op {
+        let per_axis = self.pipeline.gpu.adapter.limits.groups_per_axis;
+        self.dispatch(fold(groups, per_axis), constants)
     }
 
     /// Runs at least one thread a pixel.
-    pub fn over_pixels(&self, size: UVec2, constants: &C, bindings: &Bindings) -> Op {
+    pub fn over_pixels(&self, size: UVec2, constants: &C) -> Op {
         let [width, height, _] = self.pipeline.workgroup;
-        self.dispatch(
-            [size.x.div_ceil(width), size.y.div_ceil(height)],
-            constants,
-            bindings,
-        )
+        self.dispatch([size.x.div_ceil(width), size.y.div_ceil(height)], constants)
     }
 
-    fn dispatch(&self, groups: [u32; 2], constants: &C, bindings: &Bindings) -> Op {
-        let pipeline = self.pipeline.clone();
-        let find = |wanted: &Binding| match bindings.iter().find(|(name, _)| *name == wanted.name) {
-            Some((_, resource)) => resource.resource(),
-            None if wanted.ty == vk::DescriptorType::SAMPLER => Resource::sampler(),
-            None => panic!(
-                "the kernel `{}` needs `{}` bound",
-                pipeline.name, wanted.name
-            ),
+    fn dispatch(&self, groups: [u32; 2], constants: &C) -> Op {
+        let action = Action::Dispatch {
+            pipeline: self.pipeline.clone(),
+            resources: self.resources.clone(),
+            constants: bytemuck::bytes_of(constants).to_vec(),
+            groups,
         };
-        let resources = pipeline.bindings.iter().map(find).collect();
-        Op::new(
-            pipeline.name,
-            Action::Dispatch {
-                pipeline,
-                resources,
-                constants: bytemuck::bytes_of(constants).to_vec(),
-                groups,
-            },
-        )
+        Op::new(self.pipeline.name, action)
     }
 }
 

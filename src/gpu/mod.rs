@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod adapter;
+mod bindings;
 mod buffer;
 mod cache;
 mod device;
@@ -23,6 +24,11 @@ mod timestamps;
 mod transfer;
 
 pub use adapter::{Adapter, SecondQueue};
+pub(crate) use bindings::bindings;
+pub use bindings::{
+    BUFFER_SLICE_ALIGNMENT, Bind, Bindings, BufferSlice, MAX_UNIFORM_BUFFERS, MAX_UNIFORM_BYTES,
+    Resource,
+};
 pub use buffer::Buffer;
 pub use cache::Tuning;
 pub use device::{Gpu, Options};
@@ -30,9 +36,9 @@ pub use fault_injection::FaultInjection;
 pub use image::Image;
 pub use instance::{Instance, validation_messages};
 pub(crate) use kernel::shader_struct;
-pub use kernel::{Bindings, Kernel, Module, ShaderStruct, release_compiler_heap};
+pub use kernel::{BoundKernel, Kernel, Module, ShaderStruct, release_compiler_heap};
 pub use memory::Purpose;
-pub use op::{Bind, Op};
+pub use op::Op;
 pub use overlay::{Overlay, OverlayFrame};
 pub use queue::{QueueId, Ticket};
 pub use swapchain::{PresentMode, Swapchain};

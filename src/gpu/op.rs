@@ -4,48 +4,18 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::bindings::Resource;
 use super::buffer::{Buffer, OwnedBuffer};
-use super::image::{Image, OwnedImage};
 use super::kernel::Pipeline;
 
-#[derive(Clone)]
-pub(super) enum Handle {
-    Buffer(Arc<OwnedBuffer>),
-    Image(Arc<OwnedImage>),
-    Sampler,
-}
-
-#[derive(Clone)]
-pub struct Resource(pub(super) Handle);
-
-impl Resource {
-    pub(super) fn sampler() -> Self {
-        Self(Handle::Sampler)
-    }
-}
-
-/// Something that a kernel can be given.
-pub trait Bind {
-    fn resource(&self) -> Resource;
-}
-
-impl<T> Bind for Buffer<T> {
-    fn resource(&self) -> Resource {
-        Resource(Handle::Buffer(self.owned.clone()))
-    }
-}
-
-impl Bind for Image {
-    fn resource(&self) -> Resource {
-        Resource(Handle::Image(self.0.clone()))
-    }
-}
+/// The most that `vkCmdUpdateBuffer` takes.
+const MAX_INLINE_BYTES: usize = 64 << 10;
 
 #[derive(Clone)]
 pub(super) enum Action {
     Dispatch {
         pipeline: Arc<Pipeline>,
-        resources: Vec<Resource>,
+        resources: Arc<[Resource]>,
         constants: Vec<u8>,
         groups: [u32; 2],
     },
@@ -64,11 +34,13 @@ pub(super) enum Action {
     },
 }
 
-/// Each op sees everything that earlier ops on its queue wrote, but that a buffer which a kernel wrote must be read
-/// as storage and not as a uniform. Neighbours of one name are timed as one pass.
+/// Each op sees everything that earlier ops on its queue wrote, except that a buffer which a kernel
+/// wrote must be read as storage and not as a uniform. Consecutive ops of one name and scope are
+/// timed as one pass.
 #[derive(Clone)]
 pub struct Op {
     pub(super) name: &'static str,
+    pub(super) scope: Option<u8>,
     pub(super) action: Action,
     pub(super) barrier: bool,
     pub(super) bytes: u64,
@@ -78,6 +50,7 @@ impl Op {
     pub(super) fn new(name: &'static str, action: Action) -> Self {
         Self {
             name,
+            scope: None,
             action,
             barrier: true,
             bytes: 0,
@@ -98,7 +71,7 @@ impl Op {
     /// Writes up to 64 KiB to the start of a buffer. The data travels in the command buffer.
     pub fn write<T: Pod>(name: &'static str, buffer: &Buffer<T>, data: &[T]) -> Self {
         let bytes: Vec<u8> = bytemuck::cast_slice(data).to_vec();
-        assert!(data.len() <= buffer.len() && (4..=65_536).contains(&bytes.len()));
+        assert!(data.len() <= buffer.len() && (4..=MAX_INLINE_BYTES).contains(&bytes.len()));
         Self::new(
             name,
             Action::Write {
@@ -124,6 +97,11 @@ impl Op {
 
     pub fn named(self, name: &'static str) -> Self {
         Self { name, ..self }
+    }
+
+    /// Tags the op's pass with a number of the caller's, which comes back with its timing.
+    pub fn in_scope(self, scope: Option<u8>) -> Self {
+        Self { scope, ..self }
     }
 
     /// Declares the bytes that a streaming op reads and writes, for the profiler.

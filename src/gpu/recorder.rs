@@ -5,18 +5,22 @@ use std::ffi::CString;
 use ash::vk;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
+use super::bindings::{Handle, Resource};
 use super::device::Gpu;
 use super::fault_injection::Override;
 use super::image::WHOLE_IMAGE;
 use super::kernel::Pipeline;
-use super::op::{Action, Handle, Op, Resource};
+use super::op::{Action, Op};
 
 /// Timestamps that one command buffer may write. Passes beyond that are timed as one.
 pub(super) const QUERIES: u32 = 1024;
+/// The last queries are kept for changes of scope, so that each scope's total stays right.
+const RESERVED_QUERIES: u32 = 32;
 
 /// A pass whose end was timestamped. The first query holds the start of the first pass.
 pub(super) struct Pass {
     pub name: &'static str,
+    pub scope: Option<u8>,
     pub bytes: u64,
 }
 
@@ -97,21 +101,38 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn pass(&mut self, name: &'static str, bytes: u64, record: impl FnOnce(&Self)) {
-        let has_room = self.detailed && self.passes.len() + 1 < QUERIES as usize;
-        match self.passes.last_mut() {
-            Some(open) if !has_room => {
+        self.scoped_pass(
+            Pass {
+                name,
+                scope: None,
+                bytes,
+            },
+            record,
+        );
+    }
+
+    /// Starts timing a pass, or adds it to the one before when there are no queries left for it.
+    fn start_timing(&mut self, pass: Pass) {
+        let queries_left = QUERIES - 1 - self.passes.len() as u32;
+        if let Some(open) = self.passes.last_mut() {
+            let same_scope = open.scope == pass.scope;
+            let reserved = if same_scope { RESERVED_QUERIES } else { 0 };
+            if !self.detailed || queries_left <= reserved {
                 *open = Pass {
                     name: "untimed passes",
+                    scope: open.scope.filter(|_| same_scope),
                     bytes: 0,
-                }
+                };
+                return;
             }
-            open => {
-                if open.is_some() {
-                    self.timestamp();
-                }
-                self.passes.push(Pass { name, bytes });
-            }
+            self.timestamp();
         }
+        self.passes.push(pass);
+    }
+
+    fn scoped_pass(&mut self, pass: Pass, record: impl FnOnce(&Self)) {
+        let name = pass.name;
+        self.start_timing(pass);
         self.last_name = name;
         let Some(debug_utils) = &self.gpu.debug_utils else {
             return record(self);
@@ -193,30 +214,32 @@ impl<'a> Recorder<'a> {
         let mut unfenced = Stage::NONE;
         // A barrier names only the stages that still come, since one between kernels alone is cheaper.
         let mut later_stages = vec![Stage::NONE; ops.len() + 1];
-        (0..ops.len()).rev().for_each(|index| {
-            later_stages[index] = later_stages[index + 1] | ops[index].action.stage()
-        });
+        for (index, op) in ops.iter().enumerate().rev() {
+            later_stages[index] = later_stages[index + 1] | op.action.stage();
+        }
         let mut done = 0;
-        for pass in ops.chunk_by(|a, b| a.name == b.name) {
-            self.pass(
-                pass[0].name,
-                pass.iter().map(|op| op.bytes).sum(),
-                |recorder| {
-                    for op in pass {
-                        if op.barrier && barriers && unfenced != Stage::NONE {
-                            recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
-                        }
-                        recorder.action(&op.action);
-                        unfenced |= op.action.stage();
-                        done += 1;
+        for pass in ops.chunk_by(|a, b| a.name == b.name && a.scope == b.scope) {
+            let timed = Pass {
+                name: pass[0].name,
+                scope: pass[0].scope,
+                bytes: pass.iter().map(|op| op.bytes).sum(),
+            };
+            self.scoped_pass(timed, |recorder| {
+                for op in pass {
+                    if op.barrier && barriers && unfenced != Stage::NONE {
+                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
                     }
-                },
-            );
+                    recorder.action(&op.action);
+                    unfenced |= op.action.stage();
+                    done += 1;
+                }
+            });
         }
     }
 
     fn action(&self, action: &Action) {
-        let (device, commands) = (&self.gpu.device, self.commands);
+        let device = &self.gpu.device;
+        let commands = self.commands;
         match action {
             Action::Dispatch {
                 pipeline,
@@ -261,13 +284,14 @@ impl<'a> Recorder<'a> {
 
     fn bind(&self, pipeline: &Pipeline, resources: &[Resource]) {
         let describe = |resource: &Resource| {
-            let (mut buffer_info, mut image_info) = (
-                vk::DescriptorBufferInfo::default(),
-                vk::DescriptorImageInfo::default(),
-            );
+            let mut buffer_info = vk::DescriptorBufferInfo::default();
+            let mut image_info = vk::DescriptorImageInfo::default();
             match &resource.0 {
-                Handle::Buffer(buffer) => {
-                    buffer_info = buffer_info.buffer(buffer.raw).range(vk::WHOLE_SIZE)
+                Handle::Buffer(slice) => {
+                    buffer_info = buffer_info
+                        .buffer(slice.buffer.raw)
+                        .offset(slice.offset)
+                        .range(slice.bytes);
                 }
                 Handle::Sampler => image_info = image_info.sampler(self.gpu.sampler),
                 Handle::Image(image) => {
@@ -299,7 +323,7 @@ impl<'a> Recorder<'a> {
             })
             .collect();
         let point = vk::PipelineBindPoint::COMPUTE;
-        // SAFETY: there is one live resource for each of the pipeline's bindings.
+        // SAFETY: `Kernel::bind` found a live resource of the right kind and size for each binding.
         unsafe {
             self.gpu
                 .device

@@ -17,6 +17,8 @@ pub type Layout = Vec<(String, usize, usize)>;
 pub struct Binding {
     pub name: String,
     pub ty: vk::DescriptorType,
+    /// The size of a uniform, or of one element of a storage array.
+    pub min_bytes: u64,
 }
 
 pub struct Compiled {
@@ -74,13 +76,11 @@ pub fn compile(
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
 
     let info = validate(&module)?;
-    let (mut bindings, mut constants) = (Vec::new(), None);
-    for handle in module
-        .global_variables
-        .iter()
-        .map(|(handle, _)| handle)
-        .collect::<Vec<_>>()
-    {
+    let mut bindings = Vec::new();
+    let mut constants = None;
+    let globals = module.global_variables.iter();
+    let handles: Vec<_> = globals.map(|(handle, _)| handle).collect();
+    for handle in handles {
         let global = &module.global_variables[handle];
         let ty = match (global.space, &module.types[global.ty].inner) {
             (AddressSpace::Immediate, _) => {
@@ -103,6 +103,7 @@ pub fn compile(
         // Kernels share declarations. One that only reads a buffer gets the faster read-only path.
         let writes =
             info.get_entry_point(0)[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
+        let min_bytes = module.types[global.ty].inner.size(module.to_ctx()).into();
         let global = &mut module.global_variables[handle];
         if let (AddressSpace::Storage { access }, false) = (&mut global.space, writes) {
             *access = StorageAccess::LOAD;
@@ -114,6 +115,7 @@ pub fn compile(
         bindings.push(Binding {
             name: global.name.clone().unwrap_or_default(),
             ty,
+            min_bytes,
         });
     }
 

@@ -18,6 +18,8 @@ const KEPT_TIMINGS: usize = 4096;
 #[derive(Clone, Copy, Debug)]
 pub struct PassTime {
     pub name: &'static str,
+    /// What `Op::in_scope` was given.
+    pub scope: Option<u8>,
     pub start: f64,
     pub end: f64,
     pub bytes: u64,
@@ -100,6 +102,7 @@ impl Timeline {
             .collect();
         let time = |(pass, times): (&Pass, &[f64])| PassTime {
             name: pass.name,
+            scope: pass.scope,
             start: times[0],
             end: times[1].max(times[0]),
             bytes: pass.bytes,

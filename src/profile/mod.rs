@@ -47,6 +47,8 @@ pub struct Span {
     pub end: f64,
     /// Read plus written, for a streaming pass; otherwise 0.
     pub bytes: u64,
+    /// The system that a pass worked for. `None` for work that all share.
+    pub system: Option<u8>,
 }
 
 impl Span {
@@ -78,6 +80,16 @@ impl Frame {
         self.spans
             .iter()
             .filter(|span| span.activity == activity)
+            .fold(0.0, |sum, span| sum + span.duration())
+    }
+
+    /// The part of [`Self::total`] that was for one system.
+    pub fn total_for(&self, system: usize, activity: Activity) -> f64 {
+        let is_wanted =
+            |span: &&Span| span.activity == activity && span.system == Some(system as u8);
+        self.spans
+            .iter()
+            .filter(is_wanted)
             .fold(0.0, |sum, span| sum + span.duration())
     }
 
@@ -218,6 +230,7 @@ mod tests {
             start,
             end,
             bytes: 0,
+            system: None,
         };
         let spans = vec![
             span("record", Lane::Cpu, Activity::Host, [0.0, host]),

@@ -12,6 +12,35 @@ use crate::error::{cannot_read, refusal, refuse};
 
 const FORMAT: u64 = 1;
 
+/// The names that passes had in earlier releases, and their names today.
+const RENAMED_PASSES: [(&str, &str); 25] = [
+    ("settings", "upload parameters"),
+    ("bin", "count cells"),
+    ("link", "link cells"),
+    ("scan", "prefix sum"),
+    ("gather", "reorder"),
+    ("begin", "drift"),
+    ("finish", "kick"),
+    ("find_frame", "sample bounds"),
+    ("make_keys", "hilbert keys"),
+    ("sort", "radix sort"),
+    ("order_bodies", "reorder bodies"),
+    ("build_level", "build tree"),
+    ("walk", "tree walk"),
+    ("walk_with_potential", "tree walk, potential"),
+    ("direct", "direct sum"),
+    ("direct_with_potential", "direct sum, potential"),
+    ("tally", "conserved sums"),
+    ("audit", "force error"),
+    ("statistics", "reduce statistics"),
+    ("view", "upload view"),
+    ("stage", "collider ray march"),
+    ("shadows", "shadow map"),
+    ("smooth_surface", "bilateral filter"),
+    ("shade_liquid", "shade liquid"),
+    ("auto_exposure", "auto exposure"),
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Device {
@@ -28,6 +57,17 @@ pub struct StartUp {
     pub own: f64,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SystemReport {
+    pub name: String,
+    pub particles: u32,
+    /// Its median GPU time in one of the world's steps. Both times are `None` if passes were not timed.
+    pub step_ms: Option<f64>,
+    /// The median time in a frame of the passes that draw it alone.
+    pub draw_ms: Option<f64>,
+}
+
 /// What ran.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -40,6 +80,7 @@ pub struct Setup {
     pub size: [u32; 2],
     pub queues: String,
     pub particles: u32,
+    pub systems: Vec<SystemReport>,
     pub dt: f64,
     /// `None` offscreen.
     pub present_mode: Option<String>,
@@ -87,20 +128,43 @@ pub struct Report {
     pub frame_times_ms: Vec<f64>,
 }
 
-impl Report {
-    pub fn new(setup: Setup, frames: &[Frame]) -> Self {
-        let each = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).collect::<Vec<_>>();
-        let (frame_times_ms, stepping) = (
-            each(&|frame| frame.frame_ms),
-            each(&|frame| frame.total(Activity::Stepping)),
-        );
-        // A long step spreads over several frames, and counts in the last.
-        let (mut owed, mut step_times) = (0.0, Vec::new());
-        for (frame, time) in frames.iter().zip(&stepping) {
-            owed += time;
-            step_times
-                .extend((frame.steps > 0).then(|| std::mem::take(&mut owed) / frame.steps as f64));
+/// The median time of one step, from each frame's time for stepping.
+fn median_step_ms(frames: &[Frame], stepping_ms: impl Fn(&Frame) -> f64) -> f64 {
+    // A long step spreads over several frames, and counts in the last.
+    let mut owed = 0.0;
+    let mut step_times = Vec::new();
+    for frame in frames {
+        owed += stepping_ms(frame);
+        if frame.steps > 0 {
+            step_times.push(std::mem::take(&mut owed) / frame.steps as f64);
         }
+    }
+    median(&step_times)
+}
+
+fn time_systems(systems: &mut [SystemReport], frames: &[Frame]) {
+    let is_attributed = |activity| {
+        let mut spans = frames.iter().flat_map(|frame| &frame.spans);
+        spans.any(|span| span.activity == activity && span.system.is_some())
+    };
+    for (index, system) in systems.iter_mut().enumerate() {
+        let stepping = |frame: &Frame| frame.total_for(index, Activity::Stepping);
+        let drawing: Vec<_> = frames
+            .iter()
+            .map(|frame| frame.total_for(index, Activity::Drawing))
+            .collect();
+        system.step_ms =
+            is_attributed(Activity::Stepping).then(|| median_step_ms(frames, stepping));
+        system.draw_ms = is_attributed(Activity::Drawing).then(|| median(&drawing));
+    }
+}
+
+impl Report {
+    pub fn new(mut setup: Setup, frames: &[Frame]) -> Self {
+        let each = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).collect::<Vec<_>>();
+        let frame_times_ms = each(&|frame| frame.frame_ms);
+        let stepping = each(&|frame| frame.total(Activity::Stepping));
+        time_systems(&mut setup.systems, frames);
         let pass = |pass: &Pass| PassReport {
             name: pass.name.into(),
             queue: if pass.activity == Activity::Stepping {
@@ -139,7 +203,8 @@ impl Report {
             frame_ms,
             steps: frames.iter().map(|frame| frame.steps).sum(),
             step_ms: Median {
-                median: timed.then(|| median(&step_times)),
+                median: timed
+                    .then(|| median_step_ms(frames, |frame| frame.total(Activity::Stepping))),
             },
             cpu_ms: Median {
                 median: Some(median(&each(&|frame| frame.total(Activity::Host)))),
@@ -184,7 +249,7 @@ impl Report {
             }
             _ => return Err(damaged(&"it has no `format`")),
         }
-        let report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;
+        let mut report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;
         if mean(&report.frame_times_ms) <= 0.0
             || report
                 .frame_times_ms
@@ -192,6 +257,11 @@ impl Report {
                 .any(|time| !(0.0..1e12).contains(time))
         {
             return Err(damaged(&"`frame_times_ms` must list the frames' times"));
+        }
+        for pass in &mut report.passes {
+            if let Some((_, new)) = RENAMED_PASSES.iter().find(|(old, _)| *old == pass.name) {
+                pass.name = (*new).into();
+            }
         }
         Ok(report)
     }
@@ -263,6 +333,32 @@ impl Report {
                 100.0 * pass.mean_ms / frame.mean
             );
         }
+        if setup.systems.len() > 1 {
+            text += &systems_table(&setup.systems);
+        }
         format!("{text}\n{}\n", self.verdict)
     }
+}
+
+fn systems_table(systems: &[SystemReport]) -> String {
+    let time = |time: Option<f64>| time.map_or("unknown".into(), |time| format!("{time:.4}"));
+    let mut text = format!(
+        "\n{:<22}{:>10}{:>10}{:>10}\n",
+        "system", "particles", "step ms", "draw ms"
+    );
+    for SystemReport {
+        name,
+        particles,
+        step_ms,
+        draw_ms,
+    } in systems
+    {
+        let _ = writeln!(
+            text,
+            "{name:<22}{particles:>10}{:>10}{:>10}",
+            time(*step_ms),
+            time(*draw_ms)
+        );
+    }
+    text
 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec2, DVec3};
 
-use crate::scene::Block;
+use crate::scene::{Block, params};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Camera {
@@ -19,9 +19,9 @@ pub struct Camera {
 impl Camera {
     /// `size` and `centre` may be in any unit of screen length, which then stands for "pixel".
     pub fn new(settings: &Block, flat: bool, time: f64, size: DVec2, centre: DVec2) -> Self {
-        let settings = settings.at(time);
-        let yaw = (settings.number("yaw") + settings.number("orbit") * time).to_radians();
-        let pitch = if flat { 90.0 } else { settings.number("pitch") }.to_radians();
+        let settings = params::Camera::at(settings, time);
+        let yaw = (settings.yaw + settings.orbit * time).to_radians();
+        let pitch = if flat { 90.0 } else { settings.pitch }.to_radians();
         let forward = -DVec3::new(
             yaw.sin() * pitch.cos(),
             pitch.sin(),
@@ -29,11 +29,11 @@ impl Camera {
         );
         let right = DVec3::new(yaw.cos(), 0.0, -yaw.sin());
         Self {
-            target: settings.vector("target"),
-            distance: settings.number("distance"),
+            target: settings.target,
+            distance: settings.distance,
             axes: DMat3::from_cols(right, forward.cross(right), forward),
             centre,
-            focal: 0.5 * size.y / (0.5 * settings.number("fov").to_radians()).tan(),
+            focal: 0.5 * size.y / (0.5 * settings.fov.to_radians()).tan(),
         }
     }
 
@@ -64,7 +64,7 @@ impl Camera {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::{Scene, Section};
+    use crate::scene::Scene;
 
     #[test]
     fn up_is_up_and_pixels_map_back_to_their_points() {
@@ -74,7 +74,7 @@ mod tests {
         )
         .unwrap();
         let camera = Camera::new(
-            &scene[Section::Camera],
+            &scene.camera,
             false,
             0.0,
             DVec2::new(200.0, 100.0),

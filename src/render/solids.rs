@@ -1,250 +1,155 @@
-//! Everything that has depth: colliders and bounds, spheres and darts, and a liquid's surface.
+//! Spheres and darts, rasterised in compute, with a shadow map and ambient occlusion.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, IVec2, UVec2};
 
-use super::{DrawConstants, Frame, Shot, Style};
-use crate::formats::Word;
-use crate::gpu::{Bindings, Buffer, Gpu, Image, Kernel, Op, Purpose, shader_struct};
-use crate::scene::{Block, Section};
-use crate::table;
+use super::frame::{Frame, SurfaceTargets};
+use super::layer::{Layer, Style};
+use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
 
-pub const SHADOW_SIZE: u32 = 1024;
-/// Pixels that the particles' squares may cover in a frame. Past it they are drawn smaller, never slower.
+pub const RASTER_PASS: &str = "rasterise";
+pub const SHADE_PASS: &str = "shade";
+const SHADOW_PASS: &str = "shadow map";
+/// Pixels that one system's squares may cover in a frame. Past it they are drawn smaller, never slower.
 const PIXEL_BUDGET: f32 = 2e9;
-const LEAVE_SURFACES: u32 = 1;
-const DARTS: u32 = 2;
+const SOFTWARE_PIXEL_BUDGET: f32 = 1e8;
+const MAX_LANES: u32 = 32;
+/// What one dispatch can safely number.
+const MAX_THREADS: u32 = 1 << 28;
 
 shader_struct! {
-    struct SmoothConstants { stride: IVec2 }
-}
-
-pub(super) struct Kernels {
-    stage: Kernel<()>,
-    cast_shadows: Kernel<DrawConstants>,
-    rasterise: Kernel<DrawConstants>,
-    shade: Kernel<()>,
-    smooth_surface: Kernel<SmoothConstants>,
-    shade_liquid: Kernel<()>,
-}
-
-impl Kernels {
-    fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        // Two records give the table its stride, so that one kernel serves any number of colliders.
-        let any = Block::new(Section::Collider.default_kind());
-        let colliders = table::enumerations(Section::Collider)
-            + &table::colliders([&any, &any].into_iter(), DVec3::ZERO, 0.0, 1.0).declare(0, 0);
-        let solids = super::module(gpu, 128, "#include render/solids")?;
-        let liquid = super::module(gpu, 128, "#include render/liquid")?;
-        Ok(Self {
-            stage: super::module(gpu, 128, &format!("{colliders}#include render/stage"))?
-                .kernel("stage")?,
-            cast_shadows: solids.kernel("cast_shadows")?,
-            rasterise: solids.kernel("rasterise")?,
-            shade: solids.kernel("shade")?,
-            smooth_surface: liquid.kernel("smooth_surface")?,
-            shade_liquid: liquid.kernel("shade_liquid")?,
-        })
+    struct ShadowConstants {
+        count: u32,
+        first_id: u32,
     }
 }
 
-struct Targets {
-    colliders: Buffer<Word>,
-    shadow_map: Buffer<u32>,
-    stage_depths: Buffer<f32>,
-    stage: Image,
-    nearest: Buffer<f32>,
-    /// Packed colours and normals; for a liquid, the other half of the smoothing's ping-pong.
-    surfaces: Buffer<f32>,
-    shaded: Image,
-}
-
-impl Targets {
-    fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
-        let per_pixel =
-            |name| Buffer::new(gpu, name, Purpose::Images, size.element_product() as usize);
-        Ok(Self {
-            colliders: Buffer::new(gpu, "drawn colliders", Purpose::Other, 512)?,
-            shadow_map: Buffer::new(
-                gpu,
-                "shadow map",
-                Purpose::Other,
-                SHADOW_SIZE.pow(2) as usize,
-            )?,
-            stage_depths: per_pixel("stage depths")?,
-            stage: Image::hdr(gpu, "stage", size)?,
-            nearest: per_pixel("nearest depths")?,
-            surfaces: per_pixel("surfaces")?,
-            shaded: Image::hdr(gpu, "shaded solids", size)?,
-        })
+shader_struct! {
+    struct RasterConstants {
+        count: u32,
+        first_id: u32,
+        lane_bits: u32,
+        max_radius: f32,
+        is_dart: u32,
+        writes_surfaces: u32,
     }
 }
 
-/// Holds nothing until a scene needs it.
+bindings! {
+    pub struct RasterTargets<'a> {
+        nearest: &'a Buffer<f32>,
+        surfaces: &'a Buffer<f32>,
+    }
+}
+
+bindings! {
+    struct ShadeBuffers<'a> {
+        solid_depths: &'a Buffer<f32>,
+        solid_surfaces: &'a Buffer<f32>,
+        shadow_map: &'a Buffer<u32>,
+        shaded: &'a Image,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RasterPass {
+    /// Finds each pixel's nearest depth.
+    Depth,
+    /// Lets the particle at that depth leave its colour and normal.
+    Surfaces,
+}
+
 pub struct Solids {
-    gpu: Arc<Gpu>,
-    kernels: Option<Kernels>,
-    targets: Option<Targets>,
+    cast_shadows: Kernel<ShadowConstants>,
+    rasterise: Kernel<RasterConstants>,
+    shade: Kernel<()>,
+    pixel_budget: f32,
 }
 
 impl Solids {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let module = Module::new(gpu, 128, "#include render/solids")?;
         Ok(Self {
-            gpu: gpu.clone(),
-            kernels: None,
-            targets: None,
+            cast_shadows: module.kernel("cast_shadows")?,
+            rasterise: module.kernel("rasterise")?,
+            shade: module.kernel("shade")?,
+            pixel_budget: if gpu.adapter.is_software() {
+                SOFTWARE_PIXEL_BUDGET
+            } else {
+                PIXEL_BUDGET
+            },
         })
     }
 
-    pub(super) fn kernels(&mut self) -> Result<&Kernels> {
-        let kernels = self
-            .kernels
-            .take()
-            .map_or_else(|| Kernels::new(&self.gpu), Ok)?;
-        Ok(self.kernels.insert(kernels))
-    }
-
-    pub fn prepare(&mut self, shot: &Shot) -> Result<()> {
-        let size = shot.framing.rendered_size();
-        self.targets = self
-            .targets
-            .take()
-            .filter(|targets| shot.has_stage() && targets.stage.size() == size);
-        if shot.has_stage() && self.targets.is_none() {
-            self.kernels()?;
-            self.targets = Some(Targets::new(&self.gpu, size)?);
-        }
-        Ok(())
-    }
-
-    pub fn depths(&self) -> Option<&Buffer<f32>> {
-        self.targets.as_ref().map(|targets| &targets.stage_depths)
-    }
-
-    pub(super) fn draw_stage(&self, frame: &mut Frame) {
-        let (Some(kernels), Some(targets)) = (&self.kernels, &self.targets) else {
+    /// Every layer but the glows casts shadows, on all the others.
+    pub fn cast_shadows(&self, frame: &mut Frame, targets: &SurfaceTargets) {
+        if frame.view.shadow == 0.0 {
             return;
-        };
-        if frame.view.shadow > 0.0 {
-            frame.ops.push(Op::fill("shadows", &targets.shadow_map, 0));
-            frame.each_particle(
-                "shadows",
-                &kernels.cast_shadows,
-                Default::default(),
-                0,
-                &[("shadow_heights", &targets.shadow_map)],
-            );
         }
-        let mut words = Vec::new();
-        table::colliders(
-            frame.shot.visible_colliders(),
-            frame.shot.origin,
-            frame.shot.time(),
-            1.0,
-        )
-        .pack(&mut words);
         frame
             .ops
-            .push(Op::write("stage", &targets.colliders, words.as_chunks().0));
-        let bindings: &Bindings = &[
-            ("values", &targets.colliders),
-            ("shadow_map", &targets.shadow_map),
-            ("depths", &targets.stage_depths),
-            ("backdrop", &targets.stage),
-        ];
-        frame.each_pixel(&kernels.stage, &(), bindings);
+            .push(Op::fill(SHADOW_PASS, &targets.shadow_map, 0));
+        let heights = ("shadow_heights", &targets.shadow_map);
+        for layer in frame.layers_where(|style| style != Style::Glow) {
+            frame.each_chunk(layer, &self.cast_shadows, &[&heights], |kernel, chunk| {
+                let constants = ShadowConstants {
+                    count: chunk.len(),
+                    first_id: chunk.first_id,
+                };
+                kernel.over(chunk.len(), &constants).named(SHADOW_PASS)
+            });
+        }
     }
 
-    /// Draws solid particles over the stage. Returns the image of all that is solid, if there is any.
-    pub(super) fn draw_particles(&self, frame: &mut Frame, absorption: &Image) -> Option<&Image> {
-        let (kernels, targets) = (self.kernels.as_ref()?, self.targets.as_ref()?);
-        let style = Style::of(frame.shot.scene);
-        if style == Style::Glow {
-            return Some(&targets.stage);
-        }
-        let count = frame.shot.shown.slot.count();
-        let budget = if self.gpu.adapter.is_software() {
-            PIXEL_BUDGET / 20.0
-        } else {
-            PIXEL_BUDGET
-        };
-        let largest = (0.5 * (budget / count as f32).sqrt()).clamp(2.0, 120.0);
-        // As many threads a particle as it is typically wide, within what a dispatch can number.
-        let width = (2.0 * frame.view.radius * frame.view.focal / frame.view.distance)
-            .min(2.0 * largest) as u32;
-        let lanes = width.clamp(1, 32).min(((1 << 28) / count).max(1)).ilog2();
-        let constants = DrawConstants {
-            first: if style == Style::Darts { DARTS } else { 0 },
-            second: lanes,
-            amount: largest,
-            ..Default::default()
-        };
-        let raster: &Bindings = &[
-            ("nearest", &targets.nearest),
-            ("surfaces", &targets.surfaces),
-        ];
-        frame.ops.push(Op::copy(
-            "rasterise",
-            &targets.stage_depths,
-            &targets.nearest,
-        ));
-        frame
-            .ops
-            .push(Op::fill("rasterise", &targets.surfaces, 0).independent(true));
-        frame.each_particle("rasterise", &kernels.rasterise, constants, lanes, raster);
+    pub fn rasterise(
+        &self,
+        frame: &mut Frame,
+        layer: &Layer,
+        targets: &RasterTargets,
+        pass: RasterPass,
+    ) {
+        let count = layer.shown.slot.count();
+        let max_radius = (0.5 * (self.pixel_budget / count as f32).sqrt()).clamp(2.0, 120.0);
+        // As many threads a particle as it is typically wide.
+        let radius = layer.radius() as f32 * frame.view.focal / frame.view.distance;
+        let width = (2.0 * radius.min(max_radius)) as u32;
+        let lane_bits = width.min(MAX_THREADS / count).clamp(1, MAX_LANES).ilog2();
+        frame.each_chunk(layer, &self.rasterise, &[targets], |kernel, chunk| {
+            let constants = RasterConstants {
+                count: chunk.len(),
+                first_id: chunk.first_id,
+                lane_bits,
+                max_radius,
+                is_dart: (layer.style == Style::Darts).into(),
+                writes_surfaces: (pass == RasterPass::Surfaces).into(),
+            };
+            kernel
+                .over(chunk.len() << lane_bits, &constants)
+                .named(RASTER_PASS)
+        });
+    }
 
-        let shading: &Bindings = &[
-            ("solid_depths", &targets.nearest),
-            ("rough", &targets.nearest),
-            ("solid_surfaces", &targets.surfaces),
-            ("depths", &targets.stage_depths),
-            ("shadow_map", &targets.shadow_map),
-            ("behind", &targets.stage),
-            ("absorption", absorption),
-            ("shaded", &targets.shaded),
-        ];
-        if style == Style::Liquid {
-            // Diagonal passes take out the streaks that two axes alone would leave.
-            let strides = [
-                IVec2::X,
-                IVec2::Y,
-                IVec2::ONE,
-                IVec2::new(1, -1),
-                IVec2::X,
-                IVec2::Y,
-            ];
-            for (pass, stride) in strides.into_iter().enumerate() {
-                let (from, to) = if pass % 2 == 0 {
-                    (&targets.nearest, &targets.surfaces)
-                } else {
-                    (&targets.surfaces, &targets.nearest)
-                };
-                frame.each_pixel(
-                    &kernels.smooth_surface,
-                    &SmoothConstants { stride },
-                    &[
-                        ("rough", from),
-                        ("smoothed", to),
-                        ("depths", &targets.stage_depths),
-                    ],
-                );
-            }
-            frame.each_pixel(&kernels.shade_liquid, &(), shading);
-        } else {
-            frame.each_particle(
-                "rasterise",
-                &kernels.rasterise,
-                DrawConstants {
-                    first: constants.first | LEAVE_SURFACES,
-                    ..constants
-                },
-                lanes,
-                raster,
-            );
-            frame.each_pixel(&kernels.shade, &(), shading);
+    /// Draws the opaque layers over the colliders. They all go into the depths before any is
+    /// shaded, so that they hide and darken each other.
+    pub fn draw(&self, frame: &mut Frame, targets: &SurfaceTargets) {
+        let raster = RasterTargets {
+            nearest: &targets.depths,
+            surfaces: &targets.scratch,
+        };
+        let shading = ShadeBuffers {
+            solid_depths: &targets.depths,
+            solid_surfaces: &targets.scratch,
+            shadow_map: &targets.shadow_map,
+            shaded: &targets.opaque,
+        };
+        for layer in frame.layers_where(Style::is_opaque) {
+            self.rasterise(frame, layer, &raster, RasterPass::Depth);
         }
-        Some(&targets.shaded)
+        for layer in frame.layers_where(Style::is_opaque) {
+            frame.push_for(layer, Op::fill(RASTER_PASS, &targets.scratch, 0));
+            self.rasterise(frame, layer, &raster, RasterPass::Surfaces);
+            frame.each_pixel(SHADE_PASS, layer, &self.shade, &(), &[&shading]);
+        }
     }
 }

@@ -4,7 +4,9 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
-use super::param::{self, Param, Value};
+use super::declaration::Type;
+use super::param::{self, Param};
+use super::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wave {
@@ -147,7 +149,7 @@ impl Animation {
                 ))
                 .map(|value| value.vector())
             };
-            let waves = param::Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into());
+            let waves = Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into());
             let wave = read(Param {
                 ty: waves,
                 ..Param::plain("wave", "sine".into())

@@ -3,95 +3,10 @@
 use glam::DVec3;
 use toml_edit::Item;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    Number(f64),
-    /// Also a colour, as sRGB from 0 to 1.
-    Vector(DVec3),
-    Flag(bool),
-    Text(String),
-    /// A matrix, or a list of colours.
-    Rows(Vec<Vec<f64>>),
-}
-
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<DVec3> for Value {
-    fn from(vector: DVec3) -> Self {
-        Self::Vector(vector)
-    }
-}
-
-impl From<bool> for Value {
-    fn from(flag: bool) -> Self {
-        Self::Flag(flag)
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl Value {
-    /// A number fills all three components, so that code which moves values can treat both alike.
-    pub fn vector(&self) -> DVec3 {
-        match self {
-            Self::Number(number) => DVec3::splat(*number),
-            Self::Vector(vector) => *vector,
-            other => panic!("{other:?} is not a number or a vector"),
-        }
-    }
-
-    /// The inverse of [`Self::vector`].
-    pub fn with_vector(&self, vector: DVec3) -> Self {
-        if let Self::Number(_) = self {
-            Self::Number(vector.x)
-        } else {
-            Self::Vector(vector)
-        }
-    }
-
-    pub fn text(&self) -> &str {
-        let Self::Text(text) = self else {
-            panic!("{self:?} is not text")
-        };
-        text
-    }
-
-    pub fn rows(&self) -> &[Vec<f64>] {
-        let Self::Rows(rows) = self else {
-            panic!("{self:?} is not a list")
-        };
-        rows
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Type {
-    Number,
-    Integer,
-    /// A rate. Shaders get rate × time, wrapped in f64, so that it stays exact on an old clock.
-    Phase,
-    Vector,
-    /// A position. Shaders get it relative to the local origin.
-    Point,
-    /// Shaders get it as a unit vector.
-    Direction,
-    /// Degrees about x, then y, then z. Shaders get a quaternion.
-    Rotation,
-    Color,
-    Flag,
-    Choice(Vec<String>),
-    Text,
-    Matrix,
-    Gradient,
-}
+use super::count::parse_count;
+use super::curve;
+use super::declaration::{self, Type};
+use super::value::Value;
 
 /// How a value follows the particle count when a scene is rescaled.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,7 +18,7 @@ pub enum Scaling {
 
 /// Far inside f32's range, so that a product of two values is still finite.
 pub const LARGEST: f64 = 1e15;
-pub const MOST_ROWS: usize = 16;
+pub const MAX_ROWS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
@@ -124,6 +39,8 @@ pub struct Param {
     pub when: Vec<(String, Vec<String>)>,
     /// It shapes the run or its start, so it cannot be animated.
     pub fixed: bool,
+    /// It belongs to the whole picture, so a system's look cannot have its own.
+    pub shared: bool,
     pub scaling: Scaling,
     /// The heading that it stands under in the panel.
     pub group: String,
@@ -154,7 +71,7 @@ pub fn normalise(name: &str) -> String {
 pub fn suggest<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let valid: Vec<_> = valid.into_iter().collect();
     let wrong: String = normalise(wrong).chars().take(64).collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&wrong, name);
+    let likeness = |name: &str| strsim::jaro_winkler(&wrong, &normalise(name));
     match valid
         .iter()
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
@@ -214,6 +131,27 @@ fn read_color(value: &toml_edit::Value) -> Result<DVec3, String> {
     }
 }
 
+fn read_curve_key(key: &toml_edit::Value) -> Result<Vec<f64>, String> {
+    let numbers = read_numbers(key).ok().filter(|numbers| numbers.len() == 2);
+    numbers.ok_or("must be pairs of an age and a number, such as [[0, 1], [1, 3]]".into())
+}
+
+fn read_color_key(key: &toml_edit::Value) -> Result<Vec<f64>, String> {
+    let parts: Vec<_> = key.as_array().into_iter().flatten().collect();
+    let (age, color, amount) = match parts[..] {
+        [age, color] => (age, color, 1.0),
+        [age, color, amount] => (age, color, read_number(amount)?),
+        _ => {
+            let example = r##"[[0, "#ffffff"], [1, "#ff4000"]]"##;
+            return Err(format!(
+                "must be pairs of an age and a colour, such as {example}"
+            ));
+        }
+    };
+    let color = read_color(color)?;
+    Ok(vec![read_number(age)?, color.x, color.y, color.z, amount])
+}
+
 pub fn describe(value: &toml_edit::Value) -> &'static str {
     use toml_edit::Value as Toml;
     match value {
@@ -258,6 +196,7 @@ impl Param {
             kinds: Vec::new(),
             when: Vec::new(),
             fixed: false,
+            shared: false,
             scaling: Scaling::None,
             group: String::new(),
         }
@@ -265,13 +204,8 @@ impl Param {
 
     /// Reads a line of one of our own tables, where a mistake is a bug.
     pub(super) fn declare(name: &str, item: &Item) -> Self {
-        let text = |key: &str| item.get(key).and_then(Item::as_str).unwrap_or_default();
-        let words = |key: &str| {
-            text(key)
-                .split_whitespace()
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
+        let text = |key| declaration::text(item, key);
+        let words = |key| declaration::words(item, key);
         let flag = |key: &str| item.get(key).and_then(Item::as_bool) == Some(true);
         let pair = |key: &str| {
             read_numbers(item.get(key)?.as_value()?)
@@ -280,25 +214,11 @@ impl Param {
                 .ok()
         };
         let default = item["value"].as_value().expect("a parameter has a default");
-        let ty = match text("type") {
-            "integer" => Type::Integer,
-            "phase" => Type::Phase,
-            "point" => Type::Point,
-            "direction" => Type::Direction,
-            "rotation" => Type::Rotation,
-            "color" => Type::Color,
-            "matrix" => Type::Matrix,
-            "gradient" => Type::Gradient,
-            _ if !words("choices").is_empty() => Type::Choice(words("choices")),
-            _ if default.is_str() => Type::Text,
-            _ if default.is_bool() => Type::Flag,
-            _ if default.is_array() => Type::Vector,
-            _ => Type::Number,
-        };
+        let ty = Type::declared_by(item);
         let range: [f64; 2] = pair("range").unwrap_or([0.0, 1.0]);
         let implied = match ty {
             _ if flag("strict") => range,
-            Type::Color | Type::Gradient => [0.0, 1.0],
+            Type::Color | Type::Gradient | Type::ColorCurve => [0.0, 1.0],
             _ if range[0] > 0.0 => [1e-9, LARGEST],
             _ if range[0] == 0.0 => [0.0, LARGEST],
             _ => [-LARGEST, LARGEST],
@@ -323,6 +243,7 @@ impl Param {
             kinds: words("kinds"),
             when: words("when").iter().filter_map(condition).collect(),
             fixed: flag("fixed"),
+            shared: flag("shared"),
             scaling: match text("scales") {
                 "count" => Scaling::Count,
                 "spacing" => Scaling::Spacing,
@@ -341,6 +262,18 @@ impl Param {
         !self.fixed
             && matches!(self.default, Value::Number(_) | Value::Vector(_))
             && !matches!(self.ty, Type::Integer | Type::Phase)
+    }
+
+    /// An integer, a flag or a choice as the whole number that shaders get.
+    pub fn ordinal(&self, value: &Value) -> u32 {
+        match (&self.ty, value) {
+            (Type::Choice(choices), _) => choices
+                .iter()
+                .take_while(|choice| *choice != value.text())
+                .count() as u32,
+            (_, Value::Flag(flag)) => (*flag).into(),
+            _ => value.vector().x as u32,
+        }
     }
 
     /// The nearest allowed value.
@@ -372,7 +305,7 @@ impl Param {
         };
         let value = match &self.ty {
             Type::Number | Type::Phase => Value::Number(read_number(toml)?),
-            Type::Integer => match toml.as_str().and_then(|text| super::parse_count(text).ok()) {
+            Type::Integer => match toml.as_str().and_then(|text| parse_count(text).ok()) {
                 Some(count) => Value::Number(count.into()),
                 None => Value::Number(read_number(toml)?),
             },
@@ -384,7 +317,7 @@ impl Param {
                 toml.as_bool()
                     .ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?,
             ),
-            Type::Text => Value::Text(text()?.into()),
+            Type::Text | Type::System => Value::Text(text()?.into()),
             Type::Choice(choices) => match normalise(text()?) {
                 choice if choices.contains(&choice) => Value::Text(choice),
                 wrong => {
@@ -396,6 +329,8 @@ impl Param {
                 }
             },
             Type::Matrix => Value::Rows(rows(&read_numbers)?),
+            Type::Curve => Value::Rows(rows(&read_curve_key)?),
+            Type::ColorCurve => Value::Rows(rows(&read_color_key)?),
             Type::Gradient => Value::Rows(rows(&|color| Ok(read_color(color)?.to_array().into()))?),
         };
         self.check(&value).map(|()| value)
@@ -407,16 +342,23 @@ impl Param {
                 return Err(format!("must be a whole number, not {number}"));
             }
             Value::Rows(rows)
-                if self.ty == Type::Gradient && !(2..=MOST_ROWS).contains(&rows.len()) =>
+                if self.ty == Type::Gradient && !(2..=MAX_ROWS).contains(&rows.len()) =>
             {
-                return Err(format!("must have 2 to {MOST_ROWS} colours"));
+                return Err(format!("must have 2 to {MAX_ROWS} colours"));
             }
             Value::Rows(rows)
                 if self.ty == Type::Matrix
-                    && (rows.len() > MOST_ROWS
+                    && (rows.len() > MAX_ROWS
                         || rows.iter().any(|row| row.len() != rows.len())) =>
             {
-                return Err(format!("must be square, with at most {MOST_ROWS} rows"));
+                return Err(format!("must be square, with at most {MAX_ROWS} rows"));
+            }
+            Value::Rows(keys) if matches!(self.ty, Type::Curve | Type::ColorCurve) => {
+                if keys.len() > MAX_ROWS {
+                    return Err(format!("may have at most {MAX_ROWS} keys"));
+                }
+                curve::check_ages(keys)?;
+                keys.concat()
             }
             Value::Number(_) | Value::Vector(_) => value.vector().to_array().into(),
             Value::Rows(rows) => rows.concat(),
@@ -457,6 +399,20 @@ impl Param {
                 .iter()
                 .map(|row| color(DVec3::from_slice(row)))
                 .collect(),
+            Value::Rows(keys) if self.ty == Type::Curve => {
+                keys.iter().map(|key| numbers_to_toml(key)).collect()
+            }
+            Value::Rows(keys) if self.ty == Type::ColorCurve => {
+                let key_to_toml = |key: &Vec<f64>| {
+                    let mut parts =
+                        vec![number_to_toml(key[0]), color(DVec3::from_slice(&key[1..]))];
+                    if key[curve::COLOR_AMOUNT] != 1.0 {
+                        parts.push(number_to_toml(key[curve::COLOR_AMOUNT]));
+                    }
+                    toml_edit::Value::from_iter(parts)
+                };
+                keys.iter().map(key_to_toml).collect()
+            }
             Value::Rows(rows) => {
                 let mut matrix = toml_edit::Array::new();
                 rows.iter().for_each(|row| {

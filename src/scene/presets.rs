@@ -2,7 +2,7 @@
 
 use include_dir::{Dir, include_dir};
 
-use super::Scene;
+use super::tree::Scene;
 
 static SCENES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
 

@@ -1,21 +1,24 @@
 //! TOML to [`Scene`]. Every refusal names the file, the line, the key and what would be valid.
 
 use std::io::Read;
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use toml_edit::{Document, Item, TableLike};
+use toml_edit::{Document, TomlError};
 
-use super::param::{self, Param, normalise, suggest};
-use super::{Animation, Block, Entry, FORMAT, Origin, Scene, Section, Value, snippet};
-use crate::error::{refusal, refuse};
+use super::block::{Block, Origin};
+use super::count::MAX_COUNT;
+use super::param;
+use super::read_block::SYSTEM_KEY;
+use super::reader::{Field, Reader, Table};
+use super::schema::Section;
+use super::system::{MAX_SYSTEMS, System};
+use super::tree::{FORMAT, Scene};
+use crate::error::refuse;
 use crate::formats::text;
 
 const LARGEST_FILE: usize = 1 << 20;
-
-type Span = Option<Range<usize>>;
 
 impl Scene {
     pub fn load(path: &Path) -> Result<Self> {
@@ -46,463 +49,201 @@ fn check_size(bytes: usize, name: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) struct Reader<'a> {
-    pub text: &'a str,
-    pub name: &'a str,
-    /// False for text that we made, whose lines the user has never seen.
-    pub has_lines: bool,
-}
-
-/// One key of a table.
-#[derive(Clone)]
-struct Field<'a> {
-    /// As written.
-    key: &'a str,
-    normal: String,
-    /// With its section, as `--set` names it.
-    path: String,
-    span: Span,
-    item: &'a Item,
-}
-
-/// The tables of a list, however the file spells it.
-fn tables_of(item: &Item) -> Option<Vec<(&dyn TableLike, Span)>> {
-    match item {
-        Item::ArrayOfTables(tables) => Some(
-            tables
-                .iter()
-                .map(|table| (table as &dyn TableLike, table.span()))
-                .collect(),
-        ),
-        Item::Value(toml_edit::Value::Array(values)) => values
-            .iter()
-            .map(|value| Some((value.as_inline_table()? as &dyn TableLike, value.span())))
-            .collect(),
-        single => Some(vec![(single.as_table_like()?, single.span())]),
-    }
-}
-
 impl Reader<'_> {
-    fn line(&self, span: &Span) -> usize {
-        let before = &self.text.as_bytes()[..span
-            .as_ref()
-            .map_or(0, |span| span.start.min(self.text.len()))];
-        1 + before.iter().filter(|byte| **byte == b'\n').count()
-    }
-
-    fn refusal(&self, span: &Span, message: &str) -> anyhow::Error {
-        if self.has_lines {
-            refusal!("{}:{}: {message}", self.name, self.line(span))
-        } else {
-            refusal!("{}: {message}", self.name)
-        }
-    }
-
-    fn wrong(&self, field: &Field, problem: impl AsRef<str>) -> anyhow::Error {
-        self.refusal(
-            &field.span,
-            &format!("`{}` {}", field.path, problem.as_ref()),
-        )
-    }
-
-    fn unknown<'a>(
-        &self,
-        field: &Field,
-        valid: impl IntoIterator<Item = &'a str>,
-    ) -> anyhow::Error {
-        self.refusal(
-            &field.span,
-            &format!(
-                "unknown key `{}`; {}",
-                field.path,
-                suggest(field.key, valid)
-            ),
-        )
-    }
-
-    fn fields<'a>(&self, table: &'a dyn TableLike, prefix: &str) -> Result<Vec<Field<'a>>> {
-        let mut seen = std::collections::HashSet::new();
-        let field = |(key, item): (&'a str, &'a Item)| {
-            let span = table.key(key).and_then(|key| key.span()).or(item.span());
-            let field = Field {
-                key,
-                normal: normalise(key),
-                path: format!("{prefix}{key}"),
-                span,
-                item,
-            };
-            // WGSL names differ by case, so a custom force's may too.
-            let exact = prefix.ends_with("params.") || prefix.ends_with("animate.");
-            if exact || seen.insert(field.normal.clone()) {
-                Ok(field)
-            } else {
-                Err(self.wrong(&field, "is given twice"))
-            }
-        };
-        table.iter().map(field).collect()
-    }
-
-    fn subfields<'a>(&self, field: &Field<'a>) -> Result<Vec<Field<'a>>> {
-        let table = field
-            .item
-            .as_table_like()
-            .ok_or_else(|| self.wrong(field, "must be a table"))?;
-        self.fields(table, &format!("{}.", field.path))
-    }
-
-    fn value(&self, field: &Field, param: &Param) -> Result<Value> {
-        let value = field
-            .item
-            .as_value()
-            .ok_or_else(|| self.wrong(field, "must be a value, not a table"))?;
-        param
-            .read(value)
-            .map_err(|problem| self.wrong(field, problem))
-    }
-
-    fn text(&self, field: &Field) -> Result<String> {
-        Ok(self
-            .value(field, &Param::plain("", "".into()))?
-            .text()
-            .into())
-    }
-
     pub fn scene(&self) -> Result<Scene> {
         check_size(self.text.len(), self.name)?;
-        let document = Document::parse(self.text).map_err(|error| {
-            let line = self
-                .text
-                .lines()
-                .nth(self.line(&error.span()) - 1)
-                .unwrap_or_default()
-                .trim();
-            let line: String = line
-                .chars()
-                .filter(|letter| !letter.is_control())
-                .take(60)
-                .collect();
-            self.refusal(
-                &error.span(),
-                &format!("not valid TOML at `{line}`: {}", error.message().trim()),
-            )
-        })?;
-        let mut fields = self.fields(document.as_table(), "")?;
+        let document = Document::parse(self.text).map_err(|error| self.syntax_error(&error))?;
+        let mut top = Table {
+            fields: self.fields(document.as_table(), "")?,
+            span: None,
+            path: String::new(),
+        };
         // First, because a newer format explains every other complaint.
-        if let Some(field) = take(&mut fields, "format") {
-            match field.item.as_value().map(param::read_number) {
-                Some(Ok(format)) if format == FORMAT as f64 => {}
-                Some(Ok(format)) if format > FORMAT as f64 => {
-                    return Err(self.wrong(
-                        &field,
-                        format!(
-                            "is {format}, and this version reads format {FORMAT}; update Motefield"
-                        ),
-                    ));
-                }
-                _ => return Err(self.wrong(&field, format!("must be {FORMAT}"))),
-            }
+        if let Some(field) = top.take("format") {
+            self.check_format(&field)?;
         }
         let mut scene = Scene {
             source: Origin(Arc::from(self.text)),
             ..Scene::default()
         };
-        for section in &Section::ALL[1..] {
-            if let Some(field) = take(&mut fields, section.key()) {
-                let blocks = self.section(*section, &field)?;
-                if !blocks.is_empty() {
-                    *scene.list_mut(*section) = blocks;
-                }
+        for section in [
+            Section::Time,
+            Section::Bounds,
+            Section::Camera,
+            Section::Look,
+        ] {
+            if let Some(field) = top.take(section.key()) {
+                scene.section_mut(None, section)[0] =
+                    self.block(section, self.table(&field)?, &[])?;
             }
         }
-        scene[Section::Top] = self.block(Section::Top, fields, &None, "")?;
+        scene.systems = self.systems(&mut top, &scene.look)?;
+        let names: Vec<_> = scene
+            .systems
+            .iter()
+            .map(|system| system.name.clone())
+            .collect();
+        scene.forces = self.blocks(Section::Force, &mut top, &names)?;
+        scene.colliders = self.blocks(Section::Collider, &mut top, &names)?;
+        scene.top = self.block(Section::Top, top, &[])?;
         Ok(scene)
     }
 
-    fn section(&self, section: Section, field: &Field) -> Result<Vec<Block>> {
-        if !section.is_list() {
-            let block = self.block(section, self.subfields(field)?, &field.span, &field.path)?;
-            return Ok(vec![block]);
-        }
-        let tables = tables_of(field.item).ok_or_else(|| {
-            self.wrong(
-                field,
-                format!("must be tables headed [[{}]]", section.key()),
-            )
-        })?;
-        let most = *section.count().end();
-        if let Some((_, span)) = tables.get(most) {
-            return Err(self.refusal(
-                span,
-                &format!(
-                    "a scene may have at most {most} of `{}`, and this has {}",
-                    section.key(),
-                    tables.len()
-                ),
-            ));
-        }
-        let block = |(index, (table, span)): (usize, (&dyn TableLike, _))| {
-            let path = format!("{}.{index}", field.path);
-            let block = self.block(
-                section,
-                self.fields(table, &format!("{path}."))?,
-                &span,
-                &path,
-            )?;
-            Ok(Block {
-                origin: Origin(Some(index)),
-                ..block
-            })
-        };
-        tables.into_iter().enumerate().map(block).collect()
+    fn syntax_error(&self, error: &TomlError) -> anyhow::Error {
+        const QUOTED_LETTERS: usize = 60;
+        let line = self.text.lines().nth(self.line(&error.span()) - 1);
+        let letters = line.unwrap_or_default().trim().chars();
+        let quoted: String = letters
+            .filter(|letter| !letter.is_control())
+            .take(QUOTED_LETTERS)
+            .collect();
+        let message = format!("not valid TOML at `{quoted}`: {}", error.message().trim());
+        self.refusal(&error.span(), &message)
     }
 
-    fn block(
+    fn check_format(&self, field: &Field) -> Result<()> {
+        let problem = match field.item.as_value().map(param::read_number) {
+            Some(Ok(format)) if format == FORMAT as f64 => return Ok(()),
+            Some(Ok(format)) if format > FORMAT as f64 => {
+                format!("is {format}, and this version reads format {FORMAT}; update Motefield")
+            }
+            _ => format!("must be {FORMAT}"),
+        };
+        Err(self.wrong(field, problem))
+    }
+
+    /// The blocks of a list, such as `[[force]]`, that `parent` may hold.
+    fn blocks(
         &self,
         section: Section,
-        mut fields: Vec<Field>,
-        span: &Span,
-        path: &str,
-    ) -> Result<Block> {
-        let kinds = || section.kinds().iter().map(|kind| kind.name.as_str());
-        let named = section
-            .has_kinds()
-            .then(|| take(&mut fields, "kind"))
-            .flatten();
-        let names_kind = named.is_some();
-        let kind = match named {
-            Some(field) => {
-                let name = self.text(&field)?;
-                let unknown = || {
-                    self.wrong(
-                        &field,
-                        format!("cannot be \"{name}\"; {}", suggest(&name, kinds())),
-                    )
-                };
-                section.kind(&normalise(&name)).ok_or_else(unknown)?
-            }
-            None if matches!(section, Section::Force | Section::Collider) => {
-                return Err(self.refusal(
-                    span,
-                    &format!("`{path}` needs a `kind`; {}", suggest("", kinds())),
-                ));
-            }
-            None => section.default_kind(),
+        parent: &mut Table,
+        systems: &[String],
+    ) -> Result<Vec<Block>> {
+        let Some(field) = parent.take(section.key()) else {
+            return Ok(Vec::new());
         };
-        let mut block = Block::new(kind);
-        if kind.is_custom() {
-            self.custom_force(&mut block, &mut fields, span, path)?;
-        }
-        let (animate, featured) = (take(&mut fields, "animate"), take(&mut fields, "featured"));
-        for field in &fields {
-            match field.normal.as_str() {
-                "name" if section.is_list() => block.name = self.text(field)?,
-                "muted" if section.is_list() => {
-                    block.muted =
-                        self.value(field, &Param::plain("", false.into()))? == Value::Flag(true)
-                }
-                name => match block.entry_mut(name).filter(|_| !kind.is_custom()) {
-                    Some(entry) => entry.value = self.value(field, &entry.param)?,
-                    // `kind = "none"` switches bounds off without the need to delete their other keys.
-                    None if section == Section::Bounds
-                        && let Some(param) = section
-                            .shared_params()
-                            .iter()
-                            .find(|param| param.name == name) =>
-                    {
-                        if !names_kind {
-                            return Err(self.wrong(
-                                field,
-                                "needs `kind = \"box\"` or `kind = \"wrap\"` beside it",
-                            ));
-                        }
-                        self.value(field, param)?;
-                    }
-                    None => return Err(self.unknown(field, valid_keys(&block))),
-                },
-            }
-        }
-        for field in animate
-            .map(|animate| self.subfields(&animate))
-            .transpose()?
-            .unwrap_or_default()
-        {
-            let entry = self.named_entry(&mut block, &field, field.key)?;
-            if !entry.param.can_animate() {
-                return Err(self.wrong(&field, "cannot be animated"));
-            }
-            let table = field.item.as_table_like().ok_or_else(|| {
-                self.wrong(
-                    &field,
-                    "must be a table such as { amplitude = 1, period = 4 }",
-                )
-            })?;
-            entry.animation = Some(
-                Animation::read(&entry.param, table)
-                    .map_err(|problem| self.wrong(&field, problem))?,
-            );
-        }
-        if let Some(field) = featured {
-            let names = field.item.as_array().and_then(|names| {
-                names
-                    .iter()
-                    .map(|name| name.as_str())
-                    .collect::<Option<Vec<_>>>()
+        let mut blocks = Vec::new();
+        for table in self.list(&field, *section.count().end())? {
+            let origin = Origin(Some(blocks.len()));
+            blocks.push(Block {
+                origin,
+                ..self.block(section, table, systems)?
             });
-            for name in
-                names.ok_or_else(|| self.wrong(&field, "must be a list of parameter names"))?
+        }
+        Ok(blocks)
+    }
+
+    /// The `[[system]]` tables, or else the one system that the top level describes.
+    fn systems(&self, top: &mut Table, scene_look: &Block) -> Result<Vec<System>> {
+        let Some(list) = top.take(SYSTEM_KEY) else {
+            return Ok(vec![self.system(0, top, &[System::default_name(0)])?]);
+        };
+        self.refuse_top_level_system(top)?;
+        let mut tables = self.list(&list, MAX_SYSTEMS)?;
+        if tables.is_empty() {
+            return Err(self.wrong(&list, "is empty, and a scene needs at least one"));
+        }
+        let names = self.system_names(&mut tables)?;
+        let mut systems = Vec::new();
+        for (index, table) in tables.iter_mut().enumerate() {
+            let mut system = self.system(index, table, &names)?;
+            if let Some(field) = table.take(Section::Look.key()) {
+                system.look = self.system_look(self.table(&field)?, scene_look)?;
+            }
+            if let Some(stray) = table.fields.first() {
+                return Err(self.stray_in_system(stray));
+            }
+            systems.push(system);
+        }
+        let total: u64 = systems.iter().map(|system| u64::from(system.count())).sum();
+        if total > MAX_COUNT.into() {
+            return Err(self.wrong(
+                &list,
+                format!("has {total} particles in all, and the limit is {MAX_COUNT}"),
+            ));
+        }
+        Ok(systems)
+    }
+
+    fn refuse_top_level_system(&self, top: &mut Table) -> Result<()> {
+        for section in Section::ALL {
+            if section.belongs_to_system()
+                && let Some(field) = top.take(section.key())
             {
-                self.named_entry(&mut block, &field, name)?.featured = true;
+                let header = if section.is_list() {
+                    format!("[[system.{}]]", section.key())
+                } else {
+                    format!("[system.{}]", section.key())
+                };
+                let problem = format!(
+                    "cannot stand at the top of a scene that has [[system]]; move it under a system, as {header}"
+                );
+                return Err(self.wrong(&field, problem));
             }
         }
-        if section == Section::Bounds && block.vector("min").cmpge(block.vector("max")).any() {
-            let span = fields
-                .iter()
-                .find(|field| ["min", "max"].contains(&&*field.normal))
-                .map_or(span, |field| &field.span);
-            return Err(self.refusal(
-                span,
-                "`bounds.min` must be below `bounds.max` on every axis",
-            ));
-        }
-        Ok(block)
+        Ok(())
     }
 
-    fn named_entry<'a>(
-        &self,
-        block: &'a mut Block,
-        field: &Field,
-        name: &str,
-    ) -> Result<&'a mut Entry> {
-        let names = block.entries.iter().map(|entry| entry.param.name.as_str());
-        match names
-            .clone()
-            .position(|known| known == name)
-            .or_else(|| names.clone().position(|known| known == normalise(name)))
-        {
-            Some(index) => Ok(&mut block.entries[index]),
-            None => Err(self.wrong(
-                field,
-                format!("names no parameter `{name}`; {}", suggest(name, names)),
-            )),
-        }
-    }
-
-    fn custom_force(
-        &self,
-        block: &mut Block,
-        fields: &mut Vec<Field>,
-        span: &Span,
-        path: &str,
-    ) -> Result<()> {
-        let params = take(fields, "params");
-        for field in params
-            .map(|params| self.subfields(&params))
-            .transpose()?
-            .unwrap_or_default()
-        {
-            snippet::check_name(field.key, &block.entries)
-                .map_err(|problem| self.wrong(&field, problem))?;
-            block.entries.push(self.custom_param(&field)?);
-        }
-        let Some(field) = take(fields, "code") else {
-            let stray = fields
-                .iter()
-                .find(|field| !valid_keys(block).contains(&&*field.normal));
-            return Err(stray.map_or_else(
-                || self.refusal(span, &format!("`{path}` needs `code`")),
-                |field| self.unknown(field, valid_keys(block)),
-            ));
-        };
-        block.code = self.text(&field)?.replace("\r\n", "\n");
-        snippet::check(&block.code, &block.entries).map_err(|error| {
-            // In a multi-line string, point at the file's own line.
-            let start = field.item.span().map_or(0, |span| span.start);
-            let raw = self
-                .text
-                .get(field.item.span().unwrap_or(0..0))
-                .unwrap_or_default();
-            let skipped = usize::from(
-                raw.get(3..)
-                    .is_some_and(|rest| rest.starts_with(['\r', '\n'])),
-            );
-            let offset: usize = raw
-                .split_inclusive('\n')
-                .take(error.line - 1 + skipped)
-                .map(str::len)
-                .sum();
-            let at = start + if offset < raw.len() { offset } else { 0 };
-            self.refusal(&Some(at..at), &format!("`{}`, {error}", field.path))
-        })
-    }
-
-    fn custom_param(&self, field: &Field) -> Result<Entry> {
-        let number = |field: &Field| {
-            let like = if field.item.is_array() {
-                glam::DVec3::ZERO.into()
-            } else {
-                0.0.into()
-            };
-            self.value(field, &Param::plain("", like))
-        };
-        if !field.item.is_table_like() {
-            return Ok(snippet::param(field.key, number(field)?, None));
-        }
-        let mut fields = self.subfields(field)?;
-        let [value, min, max] = ["value", "min", "max"].map(|name| take(&mut fields, name));
-        if let Some(stray) = fields.first() {
-            return Err(self.unknown(stray, ["value", "min", "max"]));
-        }
-        let value = number(&value.ok_or_else(|| self.wrong(field, "needs a `value`"))?)?;
-        let [low, high] = snippet::natural_range(&value);
-        let end = |field: Option<Field>, natural| {
-            field.map_or(Ok(natural), |field| {
-                Ok::<_, anyhow::Error>(
-                    self.value(&field, &Param::plain("", 0.0.into()))?
-                        .vector()
-                        .x,
+    fn stray_in_system(&self, field: &Field) -> anyhow::Error {
+        let is_named = |section: &Section| section.key() == field.normal;
+        match Section::ALL.into_iter().find(is_named) {
+            Some(section) if section.has_system_filter() => {
+                let key = section.key();
+                self.wrong(
+                    field,
+                    format!(
+                        "belongs to the scene; write it as [[{key}]] with `systems = [\"NAME\"]`"
+                    ),
                 )
-            })
-        };
-        let range = [end(min, low)?, end(max, high)?];
-        if range[0] >= range[1] {
-            return Err(self.wrong(field, "needs a `min` below its `max`"));
+            }
+            Some(_) => self.wrong(field, "is shared by all systems; move it to the top level"),
+            None => self.unknown(
+                field,
+                Section::OF_SYSTEM
+                    .map(Section::key)
+                    .into_iter()
+                    .chain(["name"]),
+            ),
         }
-        Ok(snippet::param(field.key, value, Some(range)))
     }
-}
 
-fn take<'a>(fields: &mut Vec<Field<'a>>, name: &str) -> Option<Field<'a>> {
-    Some(fields.remove(fields.iter().position(|field| field.normal == name)?))
-}
-
-fn valid_keys(block: &Block) -> Vec<&str> {
-    let section = block.kind.section;
-    let mut keys: Vec<_> = block
-        .kind
-        .params
-        .iter()
-        .map(|param| param.name.as_str())
-        .collect();
-    if section == Section::Top {
-        keys.extend(
-            Section::ALL[1..]
-                .iter()
-                .map(|section| section.key())
-                .chain(["format"]),
-        );
-        return keys;
+    fn system_names(&self, tables: &mut [Table]) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for table in tables {
+            let mut name = String::new();
+            let mut span = table.span.clone();
+            if let Some(field) = table.take("name") {
+                name = self.text(&field)?;
+                span = field.span;
+            }
+            if name.is_empty() {
+                name = System::default_name(names.len());
+            }
+            if names.contains(&name) {
+                let message = format!(
+                    "two systems are named \"{name}\"; give `{}` another `name`",
+                    table.path
+                );
+                return Err(self.refusal(&span, &message));
+            }
+            names.push(name);
+        }
+        Ok(names)
     }
-    let extras = [
-        (section.has_kinds(), &["kind"][..]),
-        (block.kind.is_custom(), &["code", "params"]),
-        (section.is_list(), &["name", "muted"]),
-    ];
-    keys.extend(
-        extras
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .flat_map(|(_, names)| names)
-            .chain(&["animate", "featured"]),
-    );
-    keys
+
+    /// Takes a system's particles, model and emitters from `table`.
+    fn system(&self, index: usize, table: &mut Table, names: &[String]) -> Result<System> {
+        let mut system = System::new(names[index].clone());
+        system.origin = Origin(Some(index));
+        for section in [Section::Particles, Section::Model] {
+            if let Some(field) = table.take(section.key()) {
+                system.blocks_mut(section)[0] = self.block(section, self.table(&field)?, names)?;
+            }
+        }
+        let emitters = self.blocks(Section::Emitter, table, names)?;
+        if !emitters.is_empty() {
+            system.emitters = emitters;
+        }
+        Ok(system)
+    }
 }

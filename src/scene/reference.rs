@@ -10,7 +10,15 @@ const MARK: &str = "## Reference\n";
 fn row(param: &Param) -> String {
     let allowed = match (&param.ty, param.limit) {
         (Type::Choice(choices), _) => choices.join(", "),
-        (Type::Flag | Type::Text | Type::Color | Type::Gradient, _) => String::new(),
+        (
+            Type::Flag
+            | Type::Text
+            | Type::System
+            | Type::Color
+            | Type::Gradient
+            | Type::ColorCurve,
+            _,
+        ) => String::new(),
         (_, [low, high]) if low == -LARGEST && high == LARGEST => String::new(),
         (_, [1e-9, LARGEST]) => "above 0".into(),
         (_, [low, LARGEST]) => format!("{} or more", show_number(low)),
@@ -26,8 +34,13 @@ fn row(param: &Param) -> String {
     } else {
         ""
     };
+    let shared = if param.shared {
+        " For the whole picture."
+    } else {
+        ""
+    };
     format!(
-        "| `{}` | `{}` | {} | {allowed} | {}{only}{fixed} |\n",
+        "| `{}` | `{}` | {} | {allowed} | {}{only}{fixed}{shared} |\n",
         param.name,
         param.to_toml(&param.default),
         param.unit,
@@ -92,15 +105,7 @@ fn reference() -> String {
 
 #[test]
 fn the_docs_list_every_parameter_as_it_is_declared() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scenes.md");
-    let docs = std::fs::read_to_string(path).unwrap();
+    let docs = include_str!("../../docs/scenes.md");
     let expected = docs.split(MARK).next().unwrap().to_owned() + &reference();
-    if crate::testing::is_updating() {
-        std::fs::write(path, &expected).unwrap();
-    } else {
-        assert!(
-            docs == expected,
-            "docs/scenes.md is out of date; run this test with UPDATE_EXPECTED=1"
-        );
-    }
+    crate::testing::assert_file_holds("docs/scenes.md", &expected);
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use toml_edit::{DocumentMut, Item};
 
+use super::declaration::{self, pairs};
 use super::param::Param;
 use crate::wgsl;
 
@@ -32,7 +33,7 @@ pub struct Kind {
     pub index: u32,
     pub about: String,
     pub params: Vec<Arc<Param>>,
-    /// The WGSL of a built-in force.
+    /// The WGSL of a built-in force, or of a model's solver.
     pub shader: &'static str,
 }
 
@@ -45,6 +46,14 @@ impl PartialEq for Kind {
 impl Kind {
     pub fn is_custom(&self) -> bool {
         self.name == "custom"
+    }
+
+    /// Whether it is a force with a place, and so with a range and a falloff.
+    pub fn is_local_force(&self) -> bool {
+        let shared = Section::Force.shared_params();
+        self.params
+            .iter()
+            .any(|param| Arc::ptr_eq(param, &shared[0]))
     }
 
     pub fn label(&self) -> String {
@@ -64,29 +73,10 @@ static TABLES: LazyLock<[Table; Section::ALL.len()]> = LazyLock::new(|| {
     Section::ALL.map(|section| Table::new(section, &tables[section.key()]))
 });
 
-fn pairs(table: Option<&Item>) -> impl Iterator<Item = (&str, &Item)> {
-    table
-        .and_then(Item::as_table_like)
-        .into_iter()
-        .flat_map(|table| table.iter())
-}
-
 fn declare(params: Option<&Item>) -> Vec<Arc<Param>> {
     pairs(params)
         .map(|(name, item)| Arc::new(Param::declare(name, item)))
         .collect()
-}
-
-/// The TOML in a shader's `//!` lines.
-fn header(name: &str, shader: &str) -> DocumentMut {
-    let lines: Vec<_> = shader
-        .lines()
-        .filter_map(|line| line.strip_prefix("//!"))
-        .collect();
-    lines
-        .join("\n")
-        .parse()
-        .unwrap_or_else(|error| panic!("the header of {name}.wgsl is not TOML: {error}"))
 }
 
 impl Table {
@@ -112,14 +102,17 @@ impl Table {
         };
         if let Some(folder) = table.get("shaders").and_then(Item::as_str) {
             for (name, shader) in wgsl::folder(folder) {
-                let header = header(name, shader);
-                // A force with a place of its own is local, and takes the shared range and falloff.
+                let header = declaration::shader_header(name, shader);
                 let mut params = declare(header.get("params"));
-                if section == Section::Force && params.iter().any(|param| param.name == "position")
-                {
+                if declaration::is_local_force(&header) {
                     params.extend(shared.iter().cloned());
                 }
-                add(name, &header["about"], params, shader);
+                add(
+                    declaration::text(&header, "kind"),
+                    &header["about"],
+                    params,
+                    shader,
+                );
             }
         }
         for (name, about) in pairs(table.get("kinds")) {
@@ -155,22 +148,35 @@ impl Section {
         Self::Collider,
     ];
 
+    /// The sections that a `[[system]]` may hold.
+    pub const OF_SYSTEM: [Self; 4] = [Self::Particles, Self::Model, Self::Look, Self::Emitter];
+
     pub fn key(self) -> &'static str {
-        [
-            "top",
-            "particles",
-            "time",
-            "bounds",
-            "model",
-            "camera",
-            "look",
-            "emitter",
-            "force",
-            "collider",
-        ][self as usize]
+        match self {
+            Self::Top => "top",
+            Self::Particles => "particles",
+            Self::Time => "time",
+            Self::Bounds => "bounds",
+            Self::Model => "model",
+            Self::Camera => "camera",
+            Self::Look => "look",
+            Self::Emitter => "emitter",
+            Self::Force => "force",
+            Self::Collider => "collider",
+        }
     }
 
-    /// How many blocks a scene may have.
+    /// Whether only a system has it. A scene of one system may write it at the top level.
+    pub fn belongs_to_system(self) -> bool {
+        matches!(self, Self::Particles | Self::Model | Self::Emitter)
+    }
+
+    /// Whether its blocks can be limited to some systems.
+    pub fn has_system_filter(self) -> bool {
+        matches!(self, Self::Force | Self::Collider)
+    }
+
+    /// How many blocks a scene, or a system, may have.
     pub fn count(self) -> RangeInclusive<usize> {
         match self {
             Self::Emitter => 1..=16,
@@ -208,5 +214,9 @@ impl Section {
     /// The parameters that several of the section's kinds have.
     pub fn shared_params(self) -> &'static [Arc<Param>] {
         &TABLES[self as usize].shared
+    }
+
+    pub(super) fn shared_param(self, name: &str) -> Option<&'static Arc<Param>> {
+        self.shared_params().iter().find(|param| param.name == name)
     }
 }

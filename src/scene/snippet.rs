@@ -8,7 +8,9 @@ use std::sync::Arc;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{BinaryOperator, Expression, Function, Handle, Literal, Module, Statement};
 
-use super::{Entry, Param, Value};
+use super::entry::Entry;
+use super::param::Param;
+use super::value::Value;
 use crate::wgsl;
 
 pub const EMPTY: &str = "return vec3f(0.0);";

@@ -2,12 +2,21 @@
 
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
 
+use super::block::Block;
+use super::entry::Entry;
 use super::param::{normalise, number_to_toml};
-use super::{Block, Entry, FORMAT, Scene, Section, snippet};
+use super::read_block::SYSTEM_KEY;
+use super::schema::Section;
+use super::snippet;
+use super::system::System;
+use super::tree::{FORMAT, Scene};
 
 impl Scene {
     pub fn to_toml(&self) -> String {
-        self.to_document().to_string().trim_start().to_owned()
+        self.to_document(self.needs_system_list())
+            .to_string()
+            .trim_start()
+            .to_owned()
     }
 
     /// For text that leaves the scene's folder: in a snapshot, a picture or the clipboard.
@@ -15,42 +24,137 @@ impl Scene {
         self.moved_to(None).to_toml()
     }
 
-    pub(super) fn to_document(&self) -> DocumentMut {
+    /// Whether the top level's `[particles]`, `[model]` and `[[emitter]]` cannot describe its systems.
+    pub(super) fn needs_system_list(&self) -> bool {
+        let first = &self.systems[0];
+        self.systems.len() > 1
+            || first.name != System::default_name(0)
+            || !first.look.entries.is_empty()
+    }
+
+    /// Text that has `[[system]]` keeps it. Other text gets it only with `system_list`.
+    pub(super) fn to_document(&self, system_list: bool) -> DocumentMut {
         let mut document: DocumentMut =
             self.source.0.parse().expect("the source was parsed before");
         // The scene as the text has it tells which values need no rewriting.
         let before = Scene::parse(&self.source.0, "").expect("the source was read before");
-        put(document.as_table_mut(), "format", FORMAT.into());
-        write_block(
-            document.as_table_mut(),
-            &self[Section::Top],
-            &before[Section::Top],
-        );
+        let top = document.as_table_mut();
+        put(top, "format", FORMAT.into());
+        write_block(top, &self.top, &before.top);
+        let had_list = has_key(top, SYSTEM_KEY);
+        let as_list = had_list || system_list;
         for section in Section::ALL.into_iter().skip(1) {
-            if self.list(section) == before.list(section) {
+            if section.belongs_to_system() && as_list {
                 continue;
             }
-            let key = spelling(document.as_table(), section.key());
-            let slot = &mut document[&key];
-            if section.is_list() {
-                *slot = Item::ArrayOfTables(write_list(
-                    std::mem::take(slot),
-                    self.list(section),
-                    before.list(section),
-                ));
-                continue;
-            }
-            if slot.is_none() {
-                *slot = Item::Table(Table::new());
-            }
-            write_block(
-                slot.as_table_like_mut().expect("it was read as a table"),
-                &self[section],
-                &before[section],
+            let owner = section.belongs_to_system().then_some(0);
+            write_section(
+                top,
+                section,
+                self.section(owner, section),
+                before.section(owner, section),
             );
+        }
+        if as_list && !had_list {
+            move_into_system(top);
+        }
+        // A system's look may take a value from the scene's, and must keep it when that changes.
+        if as_list && (!had_list || self.systems != before.systems || self.look != before.look) {
+            write_systems(top, &self.systems, &before.systems);
         }
         document
     }
+}
+
+fn write_section(parent: &mut Table, section: Section, blocks: &[Block], before: &[Block]) {
+    if blocks == before {
+        return;
+    }
+    let key = spelling(parent, section.key());
+    let item = &mut parent[&key];
+    if section.is_list() {
+        *item = Item::ArrayOfTables(write_list(std::mem::take(item), blocks, before));
+        return;
+    }
+    if item.is_none() {
+        *item = Item::Table(Table::new());
+    }
+    let table = item.as_table_like_mut().expect("it was read as a table");
+    write_block(table, &blocks[0], &before[0]);
+}
+
+/// Moves the top level's particles, model and emitters, with their comments, into a `[[system]]`.
+fn move_into_system(top: &mut Table) {
+    let mut system = Table::new();
+    for section in Section::ALL {
+        if section.belongs_to_system()
+            && let Some((key, item)) = top.remove_entry(&spelling(top, section.key()))
+        {
+            system.insert_formatted(&key, item);
+        }
+    }
+    top[SYSTEM_KEY] = Item::ArrayOfTables([system].into_iter().collect());
+}
+
+fn write_systems(top: &mut Table, systems: &[System], before: &[System]) {
+    let key = spelling(top, SYSTEM_KEY);
+    let old = into_tables(std::mem::take(&mut top[&key]));
+    let mut tables = Vec::new();
+    for (index, system) in systems.iter().enumerate() {
+        let origin = system
+            .origin
+            .0
+            .and_then(|index| Some((old.get(index)?.clone(), before.get(index)?.clone())));
+        let (mut table, before) =
+            origin.unwrap_or_else(|| (Table::new(), System::new(String::new())));
+        let written_name = table.get(&spelling(&table, "name")).and_then(Item::as_str);
+        let is_implied = written_name.is_none() && system.name == System::default_name(index);
+        if !is_implied && written_name != Some(&system.name) {
+            put(&mut table, "name", system.name.as_str().into());
+        }
+        for section in [Section::Particles, Section::Model] {
+            write_section(
+                &mut table,
+                section,
+                system.blocks(section),
+                before.blocks(section),
+            );
+        }
+        write_system_look(&mut table, &system.look, &before.look);
+        write_section(
+            &mut table,
+            Section::Emitter,
+            &system.emitters,
+            &before.emitters,
+        );
+        tables.push(table);
+    }
+    top[&key] = Item::ArrayOfTables(in_places_of(&old, tables));
+}
+
+/// Makes a system's look hold exactly its own keys.
+fn write_system_look(system: &mut Table, look: &Block, before: &Block) {
+    let key = spelling(system, Section::Look.key());
+    if look.entries.is_empty() {
+        system.remove(&key);
+        return;
+    }
+    let item = system.entry(&key).or_insert(Item::Table(Table::new()));
+    let table = item.as_table_like_mut().expect("it was read as a table");
+    for param in &look.kind.params {
+        match look.entry(&param.name) {
+            Some(entry) if !has_key(table, &param.name) => {
+                put(table, &param.name, param.to_toml(&entry.value))
+            }
+            Some(_) => {}
+            None => put_or_remove(table, &param.name, None),
+        }
+    }
+    write_block(table, look, before);
+}
+
+pub(super) fn has_key(table: &dyn TableLike, name: &str) -> bool {
+    table.contains_key(&spelling(table, name))
 }
 
 /// The table's own spelling of a key, if it has the key.
@@ -93,37 +197,44 @@ pub(super) fn into_tables(item: Item) -> ArrayOfTables {
 
 fn write_list(old: Item, blocks: &[Block], before: &[Block]) -> ArrayOfTables {
     let old = into_tables(old);
-    // Tables print in order of position: hand the old places out in the new order.
-    let mut places = old.iter().map(Table::position);
-    let mut place = None;
-    let table = |block: &Block| {
+    let mut tables = Vec::new();
+    for block in blocks {
         let origin = block
             .origin
             .0
             .and_then(|index| Some((old.get(index)?.clone(), before.get(index)?.clone())));
         let (mut table, before) = origin.unwrap_or_else(|| (Table::new(), Block::new(block.kind)));
-        if !table.iter().any(|(key, _)| normalise(key) == "kind") {
+        if !has_key(&table, "kind") {
             put(&mut table, "kind", block.kind.name.as_str().into());
         }
         write_block(&mut table, block, &before);
+        tables.push(table);
+    }
+    in_places_of(&old, tables)
+}
+
+/// Tables print in order of position, so this hands the old places out in the new order.
+fn in_places_of(old: &ArrayOfTables, mut tables: Vec<Table>) -> ArrayOfTables {
+    let mut places = old.iter().map(Table::position);
+    let mut place = None;
+    for table in &mut tables {
+        forget_positions(table);
         place = places.next().flatten().or(place);
         table.set_position(place);
-        table
-            .iter_mut()
-            .filter_map(|(_, item)| item.as_table_mut())
-            .for_each(forget_position);
-        table
-    };
-    blocks.iter().map(table).collect()
+    }
+    tables.into_iter().collect()
 }
 
 /// A table with no position follows its parent.
-fn forget_position(table: &mut Table) {
+fn forget_positions(table: &mut Table) {
     table.set_position(None);
-    table
-        .iter_mut()
-        .filter_map(|(_, item)| item.as_table_mut())
-        .for_each(forget_position);
+    for (_, item) in table.iter_mut() {
+        match item {
+            Item::Table(inner) => forget_positions(inner),
+            Item::ArrayOfTables(list) => list.iter_mut().for_each(forget_positions),
+            _ => {}
+        }
+    }
 }
 
 /// Writes what differs from `before`, which is what `table` holds now.
@@ -157,9 +268,20 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
     if block.muted != before.muted {
         put_or_remove(table, "muted", block.muted.then(|| true.into()));
     }
+    if block.span.start != before.span.start {
+        let start = Some(block.span.start).filter(|start| *start != 0.0);
+        put_or_remove(table, "start", start.map(number_to_toml));
+    }
+    if block.span.stop != before.span.stop {
+        put_or_remove(table, "stop", block.span.stop.map(number_to_toml));
+    }
+    if block.systems != before.systems {
+        let names = block.systems.as_ref().map(|names| names.iter().collect());
+        put_or_remove(table, "systems", names);
+    }
     let old = |entry: &Entry| unchanged.entry(&entry.param.name);
     if block.kind.is_custom() {
-        if block.code != unchanged.code || !table.contains_key(&spelling(table, "code")) {
+        if block.code != unchanged.code || !has_key(table, "code") {
             put(table, "code", block.code.as_str().into());
         }
         let same = |entry: &Entry| {
@@ -174,8 +296,7 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
         write_subtable(table, "params", params.collect(), false);
     } else {
         for entry in &block.entries {
-            let inherited = block.kind != before.kind
-                && table.contains_key(&spelling(table, &entry.param.name));
+            let inherited = block.kind != before.kind && has_key(table, &entry.param.name);
             if inherited || old(entry).is_none_or(|old| old.value != entry.value) {
                 put(table, &entry.param.name, entry.param.to_toml(&entry.value));
             }

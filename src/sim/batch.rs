@@ -1,162 +1,128 @@
-//! A batch: the ops that take the state from front to back, cut into slices that are each one short submit.
+//! A batch: the ops that take the world from its front slots to its back ones. It is cut into slices
+//! that are each one short submit, by what earlier slices were measured to cost.
 
 use std::collections::VecDeque;
 
-use super::clock::Clock;
-use super::program::{Kernels, StepConstants};
-use super::state::{BACK, FRONT, Slot};
-use crate::gpu::{Bind, Bindings, Op, Ticket, Timing};
+use super::clock::{Clock, SystemClock};
+use super::encoder::WeightedOp;
+use crate::gpu::{Op, Ticket, Timing};
 
-/// Fewer threads than this would leave a large GPU idle, so no dispatch is cut finer.
-const SMALLEST_PIECE: u32 = 1 << 12;
+/// Slices whose timings never come, as on a device without timestamps, are forgotten past this many.
+const MAX_AWAITED: usize = 256;
 
-/// Collects a batch's ops. Work is counted in particle-steps: one whole step of one particle.
-pub struct Planner<'a> {
-    pub kernels: &'a Kernels,
-    pub constants: StepConstants,
-    pub front: &'a Slot,
-    pub back: &'a Slot,
-    /// Buffers that any kernel of the program may use.
-    pub common: &'a Bindings<'a>,
-    /// The most work that one op should hold.
-    pub piece: f64,
-    pub ops: VecDeque<(Op, f64)>,
-}
-
-impl Planner<'_> {
-    /// Adds an op that is short beside the solver's own passes.
-    pub fn light(&mut self, op: Op) {
-        self.ops.push_back((op, 0.0));
-    }
-
-    /// Gives the op that was added last a pass name other than its kernel's.
-    pub fn rename_last_pass(&mut self, name: &'static str) {
-        let last = self.ops.pop_back();
-        self.ops
-            .extend(last.map(|(op, work)| (op.named(name), work)));
-    }
-
-    /// One dispatch, with a chunk of both slots, the common buffers and the solver's `own` at hand.
-    pub fn op(
-        &self,
-        entry: &str,
-        chunk: usize,
-        threads: u32,
-        constants: &StepConstants,
-        own: &Bindings,
-    ) -> Op {
-        // A slot that is being populated may have nothing in front of it, and then reads none of it.
-        let front = if chunk < self.front.chunks.len() {
-            self.front
-        } else {
-            self.back
-        };
-        let (front, back) = (
-            front.bindings(chunk, FRONT),
-            self.back.bindings(chunk, BACK),
-        );
-        let bindings: Vec<(&str, &dyn Bind)> = own
-            .iter()
-            .chain(&front)
-            .chain(&back)
-            .chain(self.common)
-            .copied()
-            .collect();
-        self.kernels[entry].over(threads, constants, &bindings)
-    }
-
-    /// Runs a kernel over the particles of one chunk, in pieces if `work` a particle makes it long.
-    pub fn each_particle(
-        &mut self,
-        entry: &str,
-        chunk: usize,
-        row: u32,
-        work: f64,
-        bytes: u64,
-        own: &Bindings,
-    ) {
-        let (base, len) = (self.back.chunks[chunk].base, self.back.chunks[chunk].len());
-        let pieces = (f64::from(len) * work / self.piece).ceil().max(1.0) as u32;
-        let piece = len.div_ceil(pieces).next_multiple_of(SMALLEST_PIECE);
-        for first in (0..len).step_by(piece as usize) {
-            let threads = piece.min(len - first);
-            let constants = StepConstants {
-                first,
-                end: first + threads,
-                base,
-                row,
-                ..self.constants
-            };
-            let op = self.op(entry, chunk, threads, &constants, own);
-            self.ops.push_back((
-                op.moving(bytes * u64::from(threads))
-                    .independent(base + first > 0),
-                work * f64::from(threads),
-            ));
-        }
-    }
+struct PlannedOp {
+    op: Op,
+    system: usize,
+    /// In particle-steps.
+    work: f64,
 }
 
 pub struct Batch {
-    pub ops: VecDeque<(Op, f64)>,
+    ops: VecDeque<PlannedOp>,
     pub steps: u32,
-    /// The clock as it stands once the batch is done.
+    /// The clocks as they stand once the batch is done.
     pub clock: Clock,
+    pub system_clocks: Vec<SystemClock>,
+}
+
+/// One submit's part of a batch.
+pub struct Slice {
+    pub ops: Vec<Op>,
+    /// For each system, in particle-steps.
+    pub work: Vec<f64>,
 }
 
 impl Batch {
-    /// Takes ops up to about `most` work, and at least one that has any.
-    pub fn slice(&mut self, most: f64) -> (Vec<Op>, f64) {
-        let (mut ops, mut work) = (Vec::new(), 0.0);
-        while let Some((op, more)) = self
-            .ops
-            .pop_front_if(|(_, more)| work == 0.0 || *more == 0.0 || work + *more <= most)
-        {
-            ops.push(op);
-            work += more;
-        }
-        (ops, work)
-    }
-}
-
-/// Learns how long a particle-step takes, from the timestamps of finished slices.
-pub struct Pace {
-    ms_per_work: f64,
-    awaited: VecDeque<(Ticket, f64)>,
-}
-
-impl Pace {
-    pub fn new(guess_ms_per_work: f64) -> Self {
+    pub fn new(steps: u32, clock: Clock, system_clocks: Vec<SystemClock>) -> Self {
         Self {
-            ms_per_work: guess_ms_per_work,
-            awaited: VecDeque::new(),
+            ops: VecDeque::new(),
+            steps,
+            clock,
+            system_clocks,
         }
     }
 
-    pub fn work_in(&self, milliseconds: f64) -> f64 {
-        milliseconds / self.ms_per_work
+    pub fn extend(&mut self, system: usize, ops: impl Iterator<Item = WeightedOp>) {
+        for WeightedOp { op, work } in ops {
+            let op = op.in_scope(Some(system as u8));
+            self.ops.push_back(PlannedOp { op, system, work });
+        }
     }
 
-    pub fn expect(&mut self, ticket: Ticket, work: f64) {
-        if self.awaited.len() == 256 {
+    pub fn is_empty(&self) -> bool {
+        self.ops.is_empty()
+    }
+
+    /// Takes ops for about `budget_ms`, and at least one that has any work.
+    pub fn next_slice(&mut self, budget_ms: f64, costs: &CostModel) -> Slice {
+        let mut slice = Slice {
+            ops: Vec::new(),
+            work: vec![0.0; self.system_clocks.len()],
+        };
+        let cost = |planned: &PlannedOp| planned.work * costs.ms_per_work[planned.system];
+        let mut total_ms = 0.0;
+        while let Some(planned) = self.ops.pop_front_if(|next| {
+            total_ms == 0.0 || next.work == 0.0 || total_ms + cost(next) <= budget_ms
+        }) {
+            total_ms += cost(&planned);
+            slice.work[planned.system] += planned.work;
+            slice.ops.push(planned.op);
+        }
+        slice
+    }
+}
+
+/// Learns how long a particle-step of each system takes, from the timestamps of finished slices.
+#[derive(Default)]
+pub struct CostModel {
+    /// For each system.
+    pub ms_per_work: Vec<f64>,
+    /// Submitted slices, each with its work for each system.
+    awaited: VecDeque<(Ticket, Vec<f64>)>,
+}
+
+impl CostModel {
+    /// For another set of systems. Slices under way are still recognised, but teach nothing.
+    pub fn reset(&mut self, ms_per_work: Vec<f64>) {
+        self.ms_per_work = ms_per_work;
+        for (_, work) in &mut self.awaited {
+            work.clear();
+        }
+    }
+
+    pub fn expect(&mut self, ticket: Ticket, work: Vec<f64>) {
+        if self.awaited.len() == MAX_AWAITED {
             self.awaited.pop_front();
         }
-        self.awaited.extend((work > 0.0).then_some((ticket, work)));
+        self.awaited.push_back((ticket, work));
     }
 
     /// Returns whether the timing is a slice's.
     pub fn learn(&mut self, timing: &Timing) -> bool {
-        let Some(index) = self
+        let index = self
             .awaited
             .iter()
-            .position(|(ticket, _)| *ticket == timing.ticket)
-        else {
+            .position(|(ticket, _)| *ticket == timing.ticket);
+        let Some((_, work)) = index.and_then(|index| self.awaited.remove(index)) else {
             return false;
         };
-        let measured = timing.duration_ms().max(1e-4)
-            / self.awaited.remove(index).expect("it was just found").1;
-        // The geometric mean mends a guess that is far out within a few slices, and still smooths noise.
-        self.ms_per_work = (measured * self.ms_per_work).sqrt();
+        let time_in = |scope: Option<u8>| -> f64 {
+            let passes = timing.passes.iter().filter(|pass| pass.scope == scope);
+            passes.map(|pass| pass.end - pass.start).sum()
+        };
+        // Time that was not taken pass by pass is shared out as it was predicted.
+        let predicted: f64 = work
+            .iter()
+            .zip(&self.ms_per_work)
+            .map(|(work, cost)| work * cost)
+            .sum();
+        let unattributed = time_in(None) / predicted;
+        for (system, work) in work.into_iter().enumerate().filter(|(_, work)| *work > 0.0) {
+            let cost = &mut self.ms_per_work[system];
+            let measured_ms = time_in(Some(system as u8)) + unattributed * work * *cost;
+            // The geometric mean mends a guess that is far out within a few slices, and still smooths noise.
+            *cost = (*cost * measured_ms.max(1e-4) / work).sqrt();
+        }
         true
     }
 }

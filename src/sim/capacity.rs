@@ -2,36 +2,52 @@
 
 use anyhow::Result;
 
-use super::Storage;
-use super::models::{Model, PADDING};
+use super::events::EVENT_BYTES;
+use super::parts::neighbour_grid::PADDING;
+use super::solvers;
+use super::state::SlotLayout;
 use crate::error::{refusal, refuse};
-use crate::formats::Word;
 use crate::gpu::{self, Gpu, Purpose};
-use crate::scene::Scene;
+use crate::particle::Word;
+use crate::scene::{MAX_COUNT, Scene};
 
-/// The most particles of a scene that fit in so much device memory.
+/// The largest total count of a scene that fits in so much device memory, with its systems in proportion.
 pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
-    let model = Model::of(scene);
     // Leaves room for the picture, the driver and the desktop.
     let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);
-    let by_memory = (memory - spare) / (2 * Storage::of(scene).bytes() + model.scratch_bytes());
-    let by_binding = if model.interacts() {
-        (binding_range / size_of::<Word>() as u64).saturating_sub(PADDING as u64)
-    } else {
-        u64::MAX
-    };
-    by_memory.min(by_binding).min(4_000_000_000) as u32
+    let total = u128::from(scene.count());
+    let mut largest = u128::from(MAX_COUNT);
+    let mut bytes = 0;
+    for system in scene.system_views() {
+        let properties = solvers::properties(system, false);
+        let mut particle_bytes =
+            2 * SlotLayout::of(&system, &properties).particle_bytes() + properties.scratch_bytes;
+        let mut bindable = u64::MAX;
+        if properties.interacts {
+            bindable = (binding_range / size_of::<Word>() as u64).saturating_sub(PADDING as u64);
+        }
+        if system.followers().next().is_some() {
+            particle_bytes += EVENT_BYTES;
+            bindable = bindable.min(binding_range / EVENT_BYTES);
+        }
+        let count = u128::from(system.count());
+        bytes += u128::from(particle_bytes) * count;
+        largest = largest.min(u128::from(bindable) * total / count);
+    }
+    largest.min(u128::from(memory - spare) * total / bytes) as u32
 }
 
 pub fn refuse_unless_it_fits(gpu: &Gpu, scene: &Scene) -> Result<()> {
-    let (count, largest) = (
-        scene.count(),
-        largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range),
-    );
+    let count = scene.count();
+    let largest = largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range);
     if count > largest {
-        let (device, model) = (&gpu.adapter.name, scene.model());
+        let device = &gpu.adapter.name;
+        let systems = match &scene.systems[..] {
+            [only] => format!("`{}`", only.model.kind.name),
+            _ => "these systems together".into(),
+        };
         refuse!(
-            "{count} particles do not fit on {device}; the largest count for `{model}` is {largest}"
+            "{count} particles do not fit on {device}; the largest count for {systems} is {largest}"
         );
     }
     Ok(())
@@ -48,7 +64,8 @@ pub fn say_what_fits(gpu: &Gpu, scene: &Scene, error: anyhow::Error) -> anyhow::
         .into_iter()
         .map(|purpose| gpu.memory_used(purpose))
         .sum();
-    let (count, left) = (scene.count(), gpu.memory_budget().saturating_sub(held));
+    let left = gpu.memory_budget().saturating_sub(held);
+    let count = scene.count();
     let fits = largest_count(scene, left, gpu.adapter.limits.binding_range).min(count / 4 * 3);
     refusal!(
         "the GPU ran out of memory for {count} particles; a count of {} should fit",

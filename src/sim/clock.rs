@@ -2,39 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Which of an emitter's slots come next, and the part of a birth that is still owed.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Cursor {
-    next: u32,
-    owed: f64,
-}
-
-impl Cursor {
-    /// Adds `events` to the debt and pays off the whole ones, each of `size` births.
-    /// Returns the first slot and the number of slots, in a ring of `slots`.
-    pub fn advance(&mut self, events: f64, size: f64, slots: u32) -> (u32, u32) {
-        self.owed += events;
-        let due = (self.owed + 1e-9).floor();
-        self.owed -= due;
-        let slots = slots.max(1);
-        let (first, count) = (
-            self.next % slots,
-            (due * size).ceil().min(slots.into()) as u32,
-        );
-        self.next = ((u64::from(first) + u64::from(count)) % u64::from(slots)) as u32;
-        (first, count)
-    }
-}
-
-/// Everything outside the particle buffers that the next step depends on.
+/// The world's clock, which all its systems share.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Clock {
     pub step: u64,
     pub dt: f64,
     /// The step and the time at which `dt` last changed. Time is never summed, so it gathers no error.
     since: (u64, f64),
-    pub emitters: [Cursor; 16],
-    pub spray: Cursor,
+}
+
+/// One of a system's steps, which is a whole part of one of the world's.
+#[derive(Clone, Copy)]
+pub struct Substep {
+    /// The simulated time at which it begins.
+    pub start: f64,
+    pub dt: f64,
+    pub world_step: u64,
+    /// Whether the clock has not run before it.
+    pub is_first: bool,
+}
+
+impl Substep {
+    /// Forces act at this time.
+    pub fn middle(self) -> f64 {
+        self.start + 0.5 * self.dt
+    }
 }
 
 impl Clock {
@@ -45,20 +37,16 @@ impl Clock {
             step,
             dt,
             since: (step, start),
-            ..Default::default()
         }
     }
 
     pub fn time(&self) -> f64 {
-        self.since.1 + (self.step - self.since.0) as f64 * self.dt
+        self.time_at(self.step)
     }
 
-    pub fn is_at_start(&self) -> bool {
-        self.step == self.since.0
-            && self
-                .emitters
-                .iter()
-                .all(|cursor| cursor.next == 0 && cursor.owed == 0.0)
+    fn time_at(&self, step: u64) -> f64 {
+        let (since_step, since_time) = self.since;
+        since_time + (step - since_step) as f64 * self.dt
     }
 
     pub fn is_valid(&self) -> bool {
@@ -67,8 +55,104 @@ impl Clock {
 
     pub fn set_dt(&mut self, dt: f64) {
         if dt != self.dt {
-            (self.since, self.dt) = ((self.step, self.time()), dt);
+            self.since = (self.step, self.time());
+            self.dt = dt;
         }
+    }
+
+    /// The substeps of a system that takes `per_step` of them in each of the next `steps` steps.
+    pub fn substeps(&self, steps: u32, per_step: u32) -> Vec<Substep> {
+        let dt = self.dt / f64::from(per_step);
+        let mut substeps = Vec::new();
+        for world_step in self.step..self.step + u64::from(steps) {
+            for part in 0..per_step {
+                substeps.push(Substep {
+                    start: self.time_at(world_step) + f64::from(part) * dt,
+                    dt,
+                    world_step,
+                    is_first: world_step == self.since.0 && part == 0,
+                });
+            }
+        }
+        substeps
+    }
+}
+
+/// Consecutive slots in a ring.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Window {
+    pub first: u32,
+    pub count: u32,
+}
+
+/// Which of an emitter's slots come next, and the part of a birth that is still owed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BirthCursor {
+    next: u32,
+    owed: f64,
+    /// Whether the emitter did not act in the last step.
+    #[serde(default)]
+    is_idle: bool,
+}
+
+impl BirthCursor {
+    /// Notes whether the emitter acts in this step. Returns whether it has just started to.
+    pub fn set_active(&mut self, is_active: bool) -> bool {
+        let is_starting = is_active && self.is_idle;
+        self.is_idle = !is_active;
+        if is_starting {
+            self.owed = 0.0;
+        }
+        is_starting
+    }
+
+    /// Adds `releases` to the debt and pays off the whole ones, each of `size` births, in a ring of `slots`.
+    pub fn advance(&mut self, releases: f64, size: f64, slots: u32) -> Window {
+        self.owed += releases;
+        let due = (self.owed + 1e-9).floor();
+        self.owed -= due;
+        let slots = slots.max(1);
+        let first = self.next % slots;
+        let count = (due * size).ceil().min(slots.into()) as u32;
+        self.next = ((u64::from(first) + u64::from(count)) % u64::from(slots)) as u32;
+        Window { first, count }
+    }
+}
+
+/// Everything outside a system's buffers that its next step depends on, besides the world's clock.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SystemClock {
+    /// Counts the system's own steps.
+    pub step: u64,
+    pub emitters: [BirthCursor; 16],
+    pub spray: BirthCursor,
+}
+
+impl SystemClock {
+    /// For a system that starts with the world.
+    pub fn new(world: &Clock, substeps: u32) -> Self {
+        Self {
+            step: world.step.wrapping_mul(substeps.into()),
+            ..Default::default()
+        }
+    }
+
+    /// For a system that joins a running world. Its emitters start at once.
+    pub fn joining(world: &Clock, substeps: u32) -> Self {
+        let idle = BirthCursor {
+            is_idle: true,
+            ..Default::default()
+        };
+        Self {
+            emitters: [idle; _],
+            ..Self::new(world, substeps)
+        }
+    }
+
+    pub fn has_released_nothing(&self) -> bool {
+        self.emitters
+            .iter()
+            .all(|cursor| cursor.next == 0 && cursor.owed == 0.0)
     }
 }
 
@@ -77,22 +161,25 @@ pub fn whole_steps(seconds: f64, dt: f64) -> u64 {
     (seconds / dt + 1e-6) as u64
 }
 
-/// How far the window's time has run ahead of the last step.
+/// The accumulator of a fixed-timestep loop.
 #[derive(Clone, Copy, Default)]
-pub struct Lead(pub f64);
+pub struct Accumulator {
+    /// How far the window's time has run ahead of the last step, in simulated seconds.
+    pub lead: f64,
+}
 
-impl Lead {
+impl Accumulator {
     /// A longer gap between frames is a stall, and is not made up for.
     const LONGEST_FRAME: f64 = 0.1;
 
-    /// The steps to take after `elapsed` seconds of wall time. Past `most` the rest is dropped, and time runs slow.
-    pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, most: u64) -> u64 {
-        let ahead = self.0.min(dt) + elapsed.min(Self::LONGEST_FRAME) * scale;
+    /// The steps to take after `elapsed` seconds of wall time. Past `max_steps` the rest is dropped, and time runs slow.
+    pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, max_steps: u64) -> u64 {
+        let ahead = self.lead.min(dt) + elapsed.min(Self::LONGEST_FRAME) * scale;
         let due = whole_steps(ahead, dt);
-        if due <= most {
-            self.0 = (ahead - due as f64 * dt).max(0.0);
+        if due <= max_steps {
+            self.lead = (ahead - due as f64 * dt).max(0.0);
         }
-        due.min(most)
+        due.min(max_steps)
     }
 }
 
@@ -102,36 +189,40 @@ mod tests {
 
     #[test]
     fn drawn_time_advances_evenly_at_144_hz_with_a_60_hz_step() {
-        let (mut lead, mut steps) = (Lead::default(), 0);
+        let mut accumulator = Accumulator::default();
+        let mut steps = 0;
         for frame in 1..=1000 {
-            steps += lead.advance(1.0 / 144.0, 1.0, 1.0 / 60.0, 8);
-            assert!((steps as f64 / 60.0 + lead.0 - f64::from(frame) / 144.0).abs() < 1e-9);
+            steps += accumulator.advance(1.0 / 144.0, 1.0, 1.0 / 60.0, 8);
+            assert!(
+                (steps as f64 / 60.0 + accumulator.lead - f64::from(frame) / 144.0).abs() < 1e-9
+            );
         }
     }
 
     #[test]
     fn a_stall_or_a_slow_device_is_not_caught_up_on() {
-        let mut lead = Lead::default();
-        assert_eq!(lead.advance(5.0, 1.0, 1.0 / 60.0, 1000), 6);
-        assert_eq!(lead.advance(0.2, 1.0, 1.0 / 60.0, 4), 4);
-        assert_eq!(lead.advance(1.0 / 60.0, 1.0, 1.0 / 60.0, 1000), 1);
+        let mut accumulator = Accumulator::default();
+        assert_eq!(accumulator.advance(5.0, 1.0, 1.0 / 60.0, 1000), 6);
+        assert_eq!(accumulator.advance(0.2, 1.0, 1.0 / 60.0, 4), 4);
+        assert_eq!(accumulator.advance(1.0 / 60.0, 1.0, 1.0 / 60.0, 1000), 1);
     }
 
     #[test]
     fn a_rate_below_one_a_step_adds_up_and_a_pause_saves_nothing_up() {
-        let mut cursor = Cursor::default();
-        assert_eq!(
+        let mut cursor = BirthCursor::default();
+        let mut births_at = |rate: f64| -> u32 {
             (0..10_000)
-                .map(|_| cursor.advance(10.0 * 0.001, 1.0, 1000).1)
-                .sum::<u32>(),
-            100
-        );
+                .map(|_| cursor.advance(rate * 0.001, 1.0, 1000).count)
+                .sum()
+        };
+        assert_eq!(births_at(10.0), 100);
+        assert_eq!(births_at(0.0), 0);
         assert_eq!(
-            (0..10_000)
-                .map(|_| cursor.advance(0.0, 1.0, 1000).1)
-                .sum::<u32>(),
-            0
+            cursor.advance(100.0 * 0.01, 1.0, 1000),
+            Window {
+                first: 100,
+                count: 1
+            }
         );
-        assert_eq!(cursor.advance(100.0 * 0.01, 1.0, 1000), (100, 1));
     }
 }

@@ -1,12 +1,11 @@
-//! How the particle slots are shared among the emitters, and when each emitter's births fall.
+//! How a system's slots are shared among its emitters, and when each emitter's births fall.
 
-use glam::DVec3;
+use super::clock::{BirthCursor, Substep, Window};
+use crate::gpu::shader_struct;
+use crate::scene::params::{Emitter, EmitterMode};
+use crate::scene::{Block, System};
 
-use super::clock::Clock;
-use super::models::Model;
-use crate::scene::{Block, Scene, Section};
-use crate::table::{self, Table};
-
+/// Portions are counted in parts of this.
 const WHOLE: u32 = 1 << 16;
 
 /// One emitter's part of the ids. `owner_of` in `emit.wgsl` deals them out the same way.
@@ -15,19 +14,21 @@ pub struct Share {
     /// It takes this many in 65,536 of the ids that earlier emitters leave.
     pub portion: u32,
     pub slots: u32,
+    pub particle_mass: f32,
 }
 
-pub fn deal(scene: &Scene) -> Vec<Share> {
+pub fn shares(system: &System) -> Vec<Share> {
     let weight = |emitter: &Block| {
         if emitter.muted {
             0.0
         } else {
-            emitter.number("share")
+            emitter.get(Emitter::SHARE)
         }
     };
-    let weights: Vec<f64> = scene.list(Section::Emitter).iter().map(weight).collect();
-    let mut left = scene.count();
-    let share = |index: usize| {
+    let weights: Vec<f64> = system.emitters.iter().map(weight).collect();
+    let mut left = system.count();
+    let mut shares = Vec::new();
+    for (index, emitter) in system.emitters.iter().enumerate() {
         let rest: f64 = weights[index..].iter().sum();
         // Rounding up gives each of three equal emitters one of three particles.
         let portion = if rest > 0.0 {
@@ -37,159 +38,118 @@ pub fn deal(scene: &Scene) -> Vec<Share> {
         };
         let slots = (u64::from(left) * u64::from(portion) / u64::from(WHOLE)) as u32;
         left -= slots;
-        Share { portion, slots }
-    };
-    (0..weights.len()).map(share).collect()
-}
-
-/// The mass of one particle of each emitter.
-pub fn particle_masses(scene: &Scene) -> Vec<f32> {
-    let mass = |(emitter, share): (&Block, Share)| match emitter.number("mass") {
-        0.0 => 1.0,
-        total => (total / f64::from(share.slots.max(1))) as f32,
-    };
-    scene
-        .list(Section::Emitter)
-        .iter()
-        .zip(deal(scene))
-        .map(mass)
-        .collect()
-}
-
-/// `sources` holds where each emitter's points lie in the buffer of points from files, and how many there are.
-pub fn table(
-    scene: &Scene,
-    origin: DVec3,
-    sources: &[(u32, u32)],
-    time: f64,
-    dt: f64,
-) -> Table<'static> {
-    let model = Model::of(scene);
-    let gravity = if model == Model::Nbody {
-        scene[Section::Model].number("g")
-    } else {
-        1.0
-    };
-    let describe = |(number, ((emitter, share), mass)): (usize, ((&Block, Share), f32))| {
-        let emitter = emitter.at(time);
-        let size = emitter.vector("size");
-        let (measure, root) = if scene.is_flat() {
-            (size.x * size.z, 1.0 / 2.0)
-        } else {
-            (size.element_product(), 1.0 / 3.0)
+        let particle_mass = match emitter.get(Emitter::MASS) {
+            0.0 => 1.0,
+            total => (total / f64::from(slots.max(1))) as f32,
         };
-        let even_spacing = (measure / f64::from(share.slots.max(1)))
-            .powf(root)
-            .max(1e-9);
-        let (first_source, source_count) = sources.get(number).copied().unwrap_or_default();
-        let mut record = table::record(&emitter, origin);
-        record.extend([
-            ("number", (number as u32).into()),
-            ("portion", share.portion.into()),
-            ("slots", share.slots.into()),
-            ("life_steps", (emitter.number("lifetime") / dt).into()),
-            (
-                "spacing",
-                model.spacing(scene).unwrap_or(even_spacing).into(),
-            ),
-            ("particle_mass", f64::from(mass).into()),
-            (
-                "gravity",
-                (gravity * f64::from(mass) * f64::from(share.slots)).into(),
-            ),
-            ("first_source", first_source.into()),
-            ("source_count", source_count.into()),
-        ]);
-        record
-    };
-    let emitters = scene
-        .list(Section::Emitter)
-        .iter()
-        .zip(deal(scene))
-        .zip(particle_masses(scene));
-    Table {
-        name: "emitter",
-        records: emitters.enumerate().map(describe).collect(),
+        shares.push(Share {
+            portion,
+            slots,
+            particle_mass,
+        });
+    }
+    shares
+}
+
+shader_struct! {
+    /// The slots of one emitter that may be born in one step.
+    pub struct BirthWindow {
+        first: u32,
+        count: u32,
+        is_starting: u32,
+        padding: u32,
     }
 }
 
-/// The slots that each emitter fills in the clock's next step.
-pub fn births(scene: &Scene, shares: &[Share], clock: &mut Clock) -> Table<'static> {
-    let (time, dt, is_first) = (clock.time(), clock.dt, clock.is_at_start());
-    let window = |((emitter, share), cursor): ((&Block, &Share), &mut super::clock::Cursor)| {
-        let emitter = emitter.at(time);
-        let (first, count) = match emitter.choice("mode") {
-            "rate" => cursor.advance(emitter.number("rate") * dt, 1.0, share.slots),
-            "burst" => {
-                let events = f64::from(is_first) + dt / emitter.number("interval");
-                cursor.advance(
-                    events,
-                    emitter.number("burst") * f64::from(share.slots),
-                    share.slots,
-                )
+/// Whether an emitter keeps all its slots alive at all times, so that it needs no birth windows.
+pub fn is_always_steady(emitter: &Block) -> bool {
+    emitter.get(Emitter::MODE) == EmitterMode::Steady && emitter.span.is_always()
+}
+
+/// Moves an emitter's cursor through one step. `is_first` says that the scene begins with it.
+pub fn birth_window(
+    emitter: &Block,
+    slots: u32,
+    cursor: &mut BirthCursor,
+    step: Substep,
+    is_first: bool,
+) -> BirthWindow {
+    let is_active = emitter.span.contains(step.middle());
+    let is_starting = cursor.set_active(is_active);
+    let value = |key| emitter.get_at(key, Some(step.start));
+    let window = match emitter.get(Emitter::MODE) {
+        _ if !is_active => Window::default(),
+        EmitterMode::Steady => Window {
+            first: 0,
+            count: slots,
+        },
+        EmitterMode::Rate => cursor.advance(value(Emitter::RATE) * step.dt, 1.0, slots),
+        EmitterMode::Burst => {
+            let mut bursts = f64::from(is_first || is_starting);
+            // Births fall at the end of their step, and a burst that falls on `stop` is too late.
+            if emitter.span.contains(step.middle() + step.dt) {
+                bursts += step.dt / value(Emitter::INTERVAL);
             }
-            _ => (0, 0),
-        };
-        vec![("first", first.into()), ("count", count.into())]
+            cursor.advance(bursts, value(Emitter::BURST) * f64::from(slots), slots)
+        }
+        EmitterMode::Death | EmitterMode::Collision => Window::default(),
     };
-    Table {
-        name: "births",
-        records: scene
-            .list(Section::Emitter)
-            .iter()
-            .zip(shares)
-            .zip(&mut clock.emitters)
-            .map(window)
-            .collect(),
+    BirthWindow {
+        first: window.first,
+        count: window.count,
+        is_starting: is_starting.into(),
+        padding: 0,
     }
 }
 
-/// A mask of the emitters whose particles would never show an edit unless they were born again.
-/// `None` when no particle needs another look.
-pub fn renewed_by(before: &Scene, after: &Scene) -> Option<u32> {
-    let (old, new) = (before.list(Section::Emitter), after.list(Section::Emitter));
-    let lasts =
-        |emitter: &Block| emitter.choice("mode") == "steady" && emitter.number("lifetime") == 0.0;
-    let values = |emitter: &Block| {
-        (
-            emitter.kind,
-            emitter.muted,
-            emitter
-                .entries
-                .iter()
-                .map(|entry| entry.value.clone())
-                .collect::<Vec<_>>(),
-        )
+/// Whether an emitter's particles would never show an edit unless they were born again.
+fn needs_renewal(old: &Block, new: &Block) -> bool {
+    let is_immortal = |emitter: &Block| {
+        emitter.get(Emitter::MODE) == EmitterMode::Steady && emitter.get(Emitter::LIFETIME) == 0.0
     };
-    let needs_renewal = |(old, new): (&Block, &Block)| {
-        let timing_changed = old.muted != new.muted || old.choice("mode") != new.choice("mode");
-        timing_changed || ((lasts(old) || lasts(new)) && values(old) != values(new))
+    let timing_changed = old.muted != new.muted || old.get(Emitter::MODE) != new.get(Emitter::MODE);
+    let values_changed =
+        || old.span.start != new.span.start || Emitter::of(old) != Emitter::of(new);
+    timing_changed || ((is_immortal(old) || is_immortal(new)) && values_changed())
+}
+
+/// A mask of the emitters whose particles an edit must renew. `None` when no slot needs another look.
+pub fn renewed_by(before: &System, after: &System) -> Option<u32> {
+    let mut mask = 0;
+    for (index, (old, new)) in before.emitters.iter().zip(&after.emitters).enumerate() {
+        if old != new && needs_renewal(old, new) {
+            mask |= 1 << index;
+        }
+    }
+    let dealt = |system| {
+        shares(system)
+            .into_iter()
+            .map(|share| (share.portion, share.slots))
     };
-    let mask = old
-        .iter()
-        .zip(new)
-        .enumerate()
-        .map(|(index, pair)| u32::from(pair.0 != pair.1 && needs_renewal(pair)) << index)
-        .sum();
-    (mask != 0 || before.count() != after.count() || deal(before) != deal(after)).then_some(mask)
+    let is_redealt = before.count() != after.count() || dealt(before).ne(dealt(after));
+    (mask != 0 || is_redealt).then_some(mask)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scene::Scene;
+
+    fn slots(text: &str) -> Vec<u32> {
+        let scene = Scene::parse(text, "").unwrap();
+        shares(&scene.systems[0])
+            .iter()
+            .map(|share| share.slots)
+            .collect()
+    }
 
     #[test]
     fn slots_follow_the_shares_and_add_up_to_the_count() {
-        let text = "particles.count = 1000\n[[emitter]]\nshare = 1\n[[emitter]]\nmuted = true\n[[emitter]]\nshare = 3";
-        let slots = |scene: &Scene| {
-            deal(scene)
-                .iter()
-                .map(|share| share.slots)
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(slots(&Scene::parse(text, "").unwrap()), [250, 0, 750]);
+        let unequal =
+            "particles.count = 1000\nemitter = [{ share = 1 }, { muted = true }, { share = 3 }]";
+        assert_eq!(slots(unequal), [250, 0, 750]);
         assert_eq!(
-            slots(&Scene::parse("particles.count = 3\nemitter = [{}, {}, {}]", "").unwrap()),
+            slots("particles.count = 3\nemitter = [{}, {}, {}]"),
             [1, 1, 1]
         );
     }

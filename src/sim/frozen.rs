@@ -1,93 +1,255 @@
 //! A state that is held still for reading: hashes, exports and snapshots. Any thread may read it.
 
 use std::collections::VecDeque;
+use std::io::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::Pod;
 use glam::DVec3;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::clock::Clock;
-use super::state::{BACK, FRONT, Slot, Storage, unpack_compact};
-use super::{Simulation, emitters};
-use crate::formats::{Particle, ParticleSource, Piece, Points, Word};
-use crate::gpu::{Download, Gpu, Module, Op, QueueId, Ticket};
-use crate::scene::Section;
+use super::clock::{Clock, SystemClock};
+use super::emitters;
+use super::state::{Chunk, Slot, SlotLayout, Storage};
+use super::world::World;
+use crate::formats::{
+    AttributeHeader, Particle, ParticleSource, Points, SnapshotWriter, SystemToSave,
+};
+use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
+use crate::particle::{self, Word};
+use crate::scene::Scene;
+use crate::scene::params::Emitter;
 
-/// Particles in one read-back. Host memory stays at a few of these whatever the count.
-const PIECE: usize = 1 << 18;
+/// Elements in one read-back. Host memory stays at a few of these whatever the count.
+const PIECE_LEN: usize = 1 << 18;
 const PIECES_IN_FLIGHT: usize = 3;
+
+struct FrozenSystem {
+    /// In id order.
+    slot: Slot,
+    clock: SystemClock,
+    emitter_masses: Vec<f32>,
+    emitter_colors: Vec<[u8; 3]>,
+    imported: Option<Arc<Points>>,
+}
+
+impl FrozenSystem {
+    fn mass(&self, id: u32, emitter: Option<usize>) -> f32 {
+        let mass = match (emitter, &self.imported) {
+            (None, Some(points)) => points.masses.get(id as usize),
+            (emitter, _) => self.emitter_masses.get(emitter.unwrap_or(0)),
+        };
+        mass.copied().unwrap_or(1.0)
+    }
+}
 
 pub struct Frozen {
     gpu: Arc<Gpu>,
-    /// In id order.
-    slot: Slot,
     written: Ticket,
-    emitter_masses: Vec<f32>,
-    emitter_colors: Vec<u32>,
-    pub origin: DVec3,
-    pub imported: Option<Arc<Points>>,
-    pub clock: Clock,
+    origin: DVec3,
+    clock: Clock,
+    systems: Vec<FrozenSystem>,
 }
 
-impl Simulation {
-    /// The front slot in id order. Without `copy` it may be the slot itself, and must be read before the next batch.
+impl World {
+    /// The front slots in id order. Without `copy` they may be the slots themselves, and must be
+    /// read before the next batch.
     pub fn freeze(&mut self, copy: bool) -> Result<Frozen> {
         let front = self.front();
-        let (mut slot, mut written) = (front.slot.clone(), front.written);
-        if copy || slot.ids.is_some() {
-            slot = Slot::default().resized(&self.gpu, slot.count(), slot.storage)?;
-            let ops = if slot.ids.take().is_some() {
-                let unsort =
-                    Module::new(&self.gpu, 128, "#include sim/unsort")?.kernel("unsort")?;
-                vec![unsort.over(
-                    slot.count(),
-                    &(),
-                    &[front.slot.bindings(0, FRONT), slot.bindings(0, BACK)].concat(),
-                )]
-            } else {
-                let pairs = front.slot.chunks.iter().zip(&slot.chunks);
-                pairs
-                    .flat_map(|(from, to)| {
-                        [
-                            Op::copy("freeze", &from.positions, &to.positions),
-                            Op::copy("freeze", &from.velocities, &to.velocities),
-                        ]
-                    })
-                    .collect()
-            };
+        let mut ops = Vec::new();
+        let mut systems = Vec::new();
+        for (system, running) in self.scene.system_views().zip(&self.systems) {
+            let state = &running.state;
+            let mut slot = front.systems[system.index].slot.clone();
+            let layout = SlotLayout::of(&system, &state.properties);
+            if let [chunk @ Chunk { ids: Some(ids), .. }] = &slot.chunks[..] {
+                let by_id = Slot::new(&self.gpu, layout)?;
+                ops.extend(self.unsort.ops(&self.gpu, ids, chunk, &by_id.chunks[0])?);
+                slot = by_id;
+            } else if copy {
+                let copied = Slot::new(&self.gpu, layout)?;
+                ops.extend(slot.copy_to(&copied, "freeze"));
+                slot = copied;
+            }
+            let colors = system
+                .emitters
+                .iter()
+                .map(|emitter| particle::color_bytes(emitter.get(Emitter::COLOR)));
+            systems.push(FrozenSystem {
+                slot,
+                clock: state.clock.clone(),
+                emitter_masses: emitters::shares(&system)
+                    .iter()
+                    .map(|share| share.particle_mass)
+                    .collect(),
+                emitter_colors: colors.collect(),
+                imported: state.start.points().cloned(),
+            });
+        }
+        let mut written = front.written;
+        if !ops.is_empty() {
             written = self.gpu.submit(self.queue, &ops, &[written])?;
             self.read_submitted(&front, written);
         }
         Ok(Frozen {
             gpu: self.gpu.clone(),
-            slot,
             written,
-            emitter_masses: emitters::particle_masses(&self.scene),
-            emitter_colors: self
-                .scene
-                .list(Section::Emitter)
-                .iter()
-                .map(crate::table::packed_color)
-                .collect(),
-            origin: self.around.origin,
-            imported: self.start.points().cloned(),
+            origin: self.start.origin(),
             clock: self.clock.clone(),
+            systems,
         })
     }
 }
 
+/// The ranges in which a buffer is read back.
+fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len)
+        .step_by(PIECE_LEN)
+        .map(move |start| start..len.min(start + PIECE_LEN))
+}
+
+/// Starts each read-back a few ahead of its visit, so that copying and visiting overlap.
+fn read_ahead<D>(
+    downloads: impl Iterator<Item = Result<D>>,
+    mut visit: impl FnMut(D) -> Result<()>,
+) -> Result<()> {
+    let mut in_flight = VecDeque::new();
+    for download in downloads {
+        in_flight.push_back(download?);
+        crate::interrupt::check()?;
+        if in_flight.len() == PIECES_IN_FLIGHT {
+            visit(in_flight.pop_front().expect("it is not empty"))?;
+        }
+    }
+    in_flight.into_iter().try_for_each(visit)
+}
+
 impl Frozen {
-    /// Covers every bit of every particle, in id order.
+    fn download<T: Pod>(&self, buffer: &Buffer<T>, range: Range<usize>) -> Result<Download<T>> {
+        self.gpu
+            .download(QueueId::Transfer, buffer, range, self.written)
+    }
+
+    /// Visits the bytes of one column of a slot, which `column` picks from each chunk.
+    fn read_column<T: Pod>(
+        &self,
+        slot: &Slot,
+        column: impl Fn(&Chunk) -> &Buffer<T>,
+        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let buffers = slot.chunks.iter().map(column);
+        let downloads = buffers
+            .flat_map(|buffer| pieces(buffer.len()).map(|range| self.download(buffer, range)));
+        read_ahead(downloads, |download| {
+            visit(bytemuck::cast_slice(download.wait()?))
+        })
+    }
+
+    /// Visits the velocities' bytes, and then each attribute's.
+    fn read_after_positions(
+        &self,
+        slot: &Slot,
+        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.read_column(slot, |chunk| &chunk.velocities, visit)?;
+        for index in 0..slot.chunks[0].attributes.len() {
+            self.read_column(slot, |chunk| &chunk.attributes[index].buffer, visit)?;
+        }
+        Ok(())
+    }
+
+    /// Covers every bit of every particle, system by system and in id order.
     pub fn hash(&self) -> Result<String> {
-        let (mut positions, mut velocities) = (Xxh3::new(), Xxh3::new());
-        self.for_each_piece(&mut |piece| {
-            positions.update(bytemuck::cast_slice(piece.positions));
-            velocities.update(bytemuck::cast_slice(piece.velocities));
-            Ok(())
-        })?;
-        positions.update(&velocities.digest().to_le_bytes());
+        let mut positions = Xxh3::new();
+        let mut rest = Xxh3::new();
+        for system in &self.systems {
+            self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {
+                positions.update(bytes);
+                Ok(())
+            })?;
+            self.read_after_positions(&system.slot, &mut |bytes| {
+                rest.update(bytes);
+                Ok(())
+            })?;
+        }
+        positions.update(&rest.digest().to_le_bytes());
         Ok(format!("{:016x}", positions.digest()))
+    }
+
+    /// `scene` is the one that the state belongs to.
+    pub fn write_snapshot(&self, out: &mut dyn Write, scene: &Scene) -> Result<()> {
+        let mut headers = Vec::new();
+        for system in &self.systems {
+            let columns = system.slot.chunks[0].attributes.iter();
+            let attributes = columns.map(|column| AttributeHeader {
+                name: column.attribute.name.into(),
+                words: column.attribute.words,
+            });
+            headers.push(SystemToSave {
+                clock: serde_json::to_value(&system.clock)?,
+                count: system.slot.count(),
+                attributes: attributes.collect(),
+                imported: system.imported.as_deref(),
+            });
+        }
+        let clock = serde_json::to_value(&self.clock)?;
+        let mut writer = SnapshotWriter::new(out, scene.to_portable_toml(), clock, &headers)?;
+        for (system, header) in self.systems.iter().zip(&headers) {
+            self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {
+                writer.write(bytes)
+            })?;
+            self.read_after_positions(&system.slot, &mut |bytes| writer.write(bytes))?;
+            writer.end_system(header)?;
+        }
+        writer.finish()
+    }
+
+    /// `first_id` is the id that the system's first slot has among all the systems'.
+    fn for_each_alive_in(
+        &self,
+        index: usize,
+        first_id: u32,
+        visit: &mut dyn FnMut(Particle) -> Result<()>,
+    ) -> Result<()> {
+        struct Piece {
+            first_id: u32,
+            positions: Download<Word>,
+            velocities: Download<Word>,
+        }
+        let system = &self.systems[index];
+        let start_piece = |chunk: &Chunk, range: Range<usize>| {
+            Ok(Piece {
+                first_id: chunk.first_id + range.start as u32,
+                positions: self.download(&chunk.positions, range.clone())?,
+                velocities: self.download(&chunk.velocities, range)?,
+            })
+        };
+        let chunks = system.slot.chunks.iter();
+        let downloads = chunks.flat_map(|chunk| {
+            pieces(chunk.len() as usize).map(move |range| start_piece(chunk, range))
+        });
+        read_ahead(downloads, |piece| {
+            let words = piece.positions.wait()?.iter().zip(piece.velocities.wait()?);
+            for ((position, velocity), id) in words.zip(piece.first_id..) {
+                let unpacked = match system.slot.storage {
+                    Storage::Compact => particle::unpack_compact(position, &system.emitter_colors),
+                    _ => particle::unpack(position, velocity),
+                };
+                if unpacked.tag.is_alive() {
+                    visit(Particle {
+                        id: first_id + id,
+                        system: index as u8,
+                        position: unpacked.position,
+                        velocity: unpacked.velocity,
+                        mass: system.mass(id, unpacked.tag.emitter()),
+                        color: unpacked.tag.color(),
+                    })?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 
@@ -96,70 +258,16 @@ impl ParticleSource for Frozen {
         self.origin
     }
 
-    fn mass(&self, particle: &Particle) -> f32 {
-        match (particle.emitter(), &self.imported) {
-            (None, Some(points)) => points
-                .masses
-                .get(particle.id as usize)
-                .copied()
-                .unwrap_or(1.0),
-            (emitter, _) => self
-                .emitter_masses
-                .get(emitter.unwrap_or(0))
-                .copied()
-                .unwrap_or(1.0),
-        }
+    fn has_several_systems(&self) -> bool {
+        self.systems.len() > 1
     }
 
     fn for_each_alive(&self, visit: &mut dyn FnMut(Particle) -> Result<()>) -> Result<()> {
-        self.for_each_piece(&mut |piece| {
-            if self.slot.storage != Storage::Compact {
-                return piece.living().try_for_each(&mut *visit);
-            }
-            let (positions, velocities): (Vec<_>, Vec<_>) = piece
-                .positions
-                .iter()
-                .map(|word| unpack_compact(*word, &self.emitter_colors).into())
-                .unzip();
-            Piece {
-                positions: &positions,
-                velocities: &velocities,
-                ..piece
-            }
-            .living()
-            .try_for_each(&mut *visit)
-        })
-    }
-
-    fn for_each_piece(&self, visit: &mut dyn FnMut(Piece) -> Result<()>) -> Result<()> {
-        let mut in_flight: VecDeque<(u32, Download<Word>, Download<Word>)> = VecDeque::new();
-        let mut pieces = self.slot.chunks.iter().flat_map(|chunk| {
-            (0..chunk.len() as usize)
-                .step_by(PIECE)
-                .map(move |start| (chunk, start))
-        });
-        loop {
-            for (chunk, start) in pieces.by_ref().take(PIECES_IN_FLIGHT - in_flight.len()) {
-                let range = start..(start + PIECE).min(chunk.len() as usize);
-                let download = |buffer| {
-                    self.gpu
-                        .download(QueueId::Transfer, buffer, range.clone(), self.written)
-                };
-                in_flight.push_back((
-                    chunk.base + start as u32,
-                    download(&chunk.positions)?,
-                    download(&chunk.velocities)?,
-                ));
-            }
-            crate::interrupt::check()?;
-            let Some((first_id, positions, velocities)) = in_flight.pop_front() else {
-                return Ok(());
-            };
-            visit(Piece {
-                first_id,
-                positions: positions.wait()?,
-                velocities: velocities.wait()?,
-            })?;
+        let mut first_id = 0;
+        for (index, system) in self.systems.iter().enumerate() {
+            self.for_each_alive_in(index, first_id, visit)?;
+            first_id += system.slot.count();
         }
+        Ok(())
     }
 }

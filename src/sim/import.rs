@@ -1,83 +1,136 @@
-//! Takes a file's particles to the GPU, into buffers of their own, so that the running scene goes on meanwhile.
+//! Takes data from files to the GPU, into buffers of its own, so that the running scene goes on meanwhile.
+//!
+//! Everything here waits for its uploads, so that readers need no ticket. It is slow, and for any thread.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::Pod;
 
-use super::program::needs_homes;
-use super::sources::Sources;
-use super::{Slot, Start, Storage, capacity};
-use crate::formats::Word;
-use crate::gpu::Gpu;
-use crate::scene::Scene;
+use super::shapes::Shapes;
+use super::start::SystemStart;
+use super::state::{Slot, SlotLayout};
+use crate::formats::Points;
+use crate::gpu::{Buffer, Gpu, Purpose, bindings};
+use crate::particle::Word;
+use crate::scene::SystemView;
 
+/// The data from files that a system's kernels read.
 #[derive(Clone)]
-pub struct Import {
-    pub scene: Scene,
-    pub start: Start,
-    /// Otherwise the particles are already running, and only their homes are wanted.
-    pub restarts: bool,
+pub struct FileSources {
+    shapes: Shapes,
+    imported: Option<Arc<Points>>,
+    /// Whether a force needs the imported particles' starting places.
+    has_homes: bool,
 }
 
-/// An edit that changes nothing in the result need not start the import again.
-impl PartialEq for Import {
+impl PartialEq for FileSources {
     fn eq(&self, other: &Self) -> bool {
-        let layout = |import: &Self| {
-            (
-                import.restarts,
-                Storage::of(&import.scene),
-                needs_homes(&import.scene),
-            )
+        let address = |sources: &Self| sources.imported.as_ref().map(Arc::as_ptr);
+        self.shapes == other.shapes
+            && address(self) == address(other)
+            && self.has_homes == other.has_homes
+    }
+}
+
+bindings! {
+    /// A buffer that a system does not need has one element.
+    #[derive(Clone)]
+    pub struct FileBuffers {
+        shape_points: Buffer<Word>,
+        masses: Buffer<f32>,
+    }
+}
+
+/// [`FileSources`] on the GPU. They live once, outside the slots.
+#[derive(Clone)]
+pub struct FileData {
+    pub sources: FileSources,
+    pub buffers: FileBuffers,
+    /// For each emitter, its part of `shape_points`.
+    pub point_ranges: Vec<Range<u32>>,
+    pub heaviest: f32,
+}
+
+fn upload_new<T: Pod>(gpu: &Arc<Gpu>, name: &str, data: &[T]) -> Result<Buffer<T>> {
+    let buffer = Buffer::new(gpu, name, Purpose::Optional, data.len().max(1))?;
+    gpu.wait(gpu.upload(&buffer, data)?)?;
+    Ok(buffer)
+}
+
+impl FileSources {
+    pub fn of(system: SystemView, start: &SystemStart) -> Self {
+        let imported = start.points().cloned();
+        Self {
+            shapes: Shapes::of(system),
+            has_homes: imported.is_some() && system.needs_homes(),
+            imported,
+        }
+    }
+
+    pub fn upload(&self, gpu: &Arc<Gpu>) -> Result<FileData> {
+        let shapes = self.shapes.load()?;
+        // Imported particles are never reborn, so they have no use for the emitters' shapes.
+        let (points, point_ranges) = match &self.imported {
+            Some(imported) if self.has_homes => (&imported.positions[..], Vec::new()),
+            Some(_) => (&[][..], Vec::new()),
+            None => (&shapes.points[..], shapes.ranges),
         };
-        self.start.is_same(&other.start) && layout(self) == layout(other)
+        let masses = self
+            .imported
+            .as_ref()
+            .map_or(&[][..], |points| &points.masses);
+        Ok(FileData {
+            sources: self.clone(),
+            buffers: FileBuffers {
+                shape_points: upload_new(gpu, "points from files", points)?,
+                masses: upload_new(gpu, "masses", masses)?,
+            },
+            point_ranges,
+            heaviest: masses.iter().copied().fold(0.0, f32::max),
+        })
     }
 }
 
-/// Complete on the GPU, so that its users need no ticket.
-#[derive(Default)]
-pub struct Imported {
-    pub slot: Option<Slot>,
-    pub sources: Option<Sources>,
+/// A file's particles, and the slot that they are to fill.
+#[derive(Clone, PartialEq)]
+pub struct StateImport {
+    pub start: SystemStart,
+    pub layout: SlotLayout,
 }
 
-impl Import {
-    /// Slow, and for any thread.
-    pub fn run(&self, gpu: &Arc<Gpu>) -> Result<Imported> {
-        let Self {
-            scene,
-            start,
-            restarts,
-        } = self;
-        let state = start.state().filter(|_| *restarts);
-        state.map_or(Ok(()), |_| capacity::refuse_unless_it_fits(gpu, scene))?;
-        let upload = || {
-            Ok(Imported {
-                slot: state
-                    .map(|state| upload_state(gpu, Storage::of(scene), state))
-                    .transpose()?,
-                sources: start
-                    .points()
-                    .map(|_| Sources::new(gpu, scene, start, &[]))
-                    .transpose()?,
-            })
-        };
-        upload().map_err(|error| capacity::say_what_fits(gpu, scene, error))
+impl StateImport {
+    pub fn upload(&self, gpu: &Arc<Gpu>) -> Result<Slot> {
+        let words = self
+            .start
+            .words()
+            .expect("it is made only for a file's particles");
+        let slot = Slot::new(gpu, self.layout)?;
+        for chunk in &slot.chunks {
+            let ids = chunk.first_id..chunk.first_id + chunk.len();
+            let range = ids.start as usize..ids.end as usize;
+            gpu.upload(&chunk.positions, &words.positions[range.clone()])?;
+            let mut done = gpu.upload(&chunk.velocities, &words.velocities[range.clone()])?;
+            if let Some(buffer) = &chunk.ids {
+                done = gpu.upload(buffer, &ids.collect::<Vec<_>>())?;
+            }
+            for column in &chunk.attributes {
+                let attribute = column.attribute;
+                let saved = self
+                    .start
+                    .saved()
+                    .and_then(|saved| saved.attribute(attribute.name, attribute.words));
+                done = match saved {
+                    Some(saved) => {
+                        let from_chunk = &saved[range.start * attribute.words as usize..];
+                        gpu.upload(&column.buffer, &from_chunk[..column.buffer.len()])?
+                    }
+                    None => gpu.upload(&column.buffer, &vec![0; column.buffer.len()])?,
+                };
+            }
+            gpu.wait(done)?;
+        }
+        Ok(slot)
     }
-}
-
-fn upload_state(
-    gpu: &Arc<Gpu>,
-    storage: Storage,
-    (positions, velocities): (&[Word], &[Word]),
-) -> Result<Slot> {
-    let slot = Slot::default().resized(gpu, positions.len() as u32, storage)?;
-    for chunk in &slot.chunks {
-        let range = chunk.base as usize..(chunk.base + chunk.len()) as usize;
-        gpu.upload(&chunk.positions, &positions[range.clone()])?;
-        gpu.wait(gpu.upload(&chunk.velocities, &velocities[range])?)?;
-    }
-    if let Some(ids) = &slot.ids {
-        gpu.wait(gpu.upload(ids, &(0..slot.count()).collect::<Vec<_>>())?)?;
-    }
-    Ok(slot)
 }

@@ -1,330 +1,248 @@
-//! A scene as the step kernels see it: generated WGSL for its structure, and words for its values.
+//! A system's structure, which its kernels are compiled for and its scratch buffers are sized by.
 //!
-//! The source depends on the structure alone, so equal sources mean that no recompile is needed.
-//! A batch's buffer holds the scene's tables (once, or once a step if anything is animated), and then
-//! one short row a step for what always changes.
+//! A solver's shader is valid WGSL as it stands. Compiling it for a system replaces three of the
+//! files that it includes: `sim/specialization`, `sim/force_stack` and `sim/attributes`. Equal
+//! programs mean that nothing needs to be built again.
 
-use std::collections::HashMap;
-use std::fmt::Write;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, Vec4};
 
-use super::clock::Clock;
-use super::models::Model;
-use super::{Pointer, emitters, forces};
-use crate::formats::Word;
-use crate::gpu::{Gpu, Kernel, Module, release_compiler_heap, shader_struct};
-use crate::scene::{Block, Scene, Section};
-use crate::table::{self, Table};
+use super::events::{self, Event, Spawner};
+use super::forces::{ForceStack, PushedForces};
+use super::properties::{Attribute, Properties, WorkgroupSize};
+use super::solver::{Solver, SolverContext};
+use super::solvers::{self, Registration};
+use super::state::Storage;
+use super::tables::{self, TableLayout};
+use crate::gpu::{Buffer, Gpu, Kernel, Module, release_compiler_heap, shader_struct};
+use crate::scene::params::{Emitter, EmitterMode};
+use crate::scene::{Block, SystemView};
 use crate::wgsl;
 
-/// The size of the batch's uniform buffer: the 16 KiB that every device allows.
-pub const VALUE_VECTORS: usize = 1024;
-/// Custom forces see time wrapped at a whole number of turns, so that it stays fine-grained in f32.
-const TIME_PERIOD: f64 = 1024.0 * std::f64::consts::TAU;
+const SPECIALIZATION: &str = "sim/specialization";
+const FORCE_STACK: &str = "sim/force_stack";
+const ATTRIBUTES: &str = "sim/attributes";
 
 shader_struct! {
-    pub struct StepConstants {
-        first: u32,
-        end: u32,
-        base: u32,
-        row: u32,
-        forces: [Vec4; forces::PUSHED_WORDS / 4],
+    pub struct PopulateConstants {
+        count: u32,
+        first_id: u32,
+        kept_count: u32,
+        renewed_emitters: u32,
+        forces: PushedForces,
     }
 }
 
-/// What a batch depends on besides the scene and the clock.
-#[derive(Clone, Default)]
-pub struct Surroundings {
-    /// Positions on the GPU are relative to this.
-    pub origin: DVec3,
-    /// For each emitter, where its points from a file start and how many there are.
-    pub sources: Vec<(u32, u32)>,
-    /// `None` without a window, which leaves the pointer's code out.
-    pub pointer: Option<Pointer>,
-    /// Whether imported particles have masses of their own, and the largest of them.
+/// What a program depends on besides the scene.
+#[derive(Clone, Copy)]
+pub struct ProgramOptions {
+    /// Without a window, the pointer's code is left out.
+    pub has_pointer: bool,
+    /// Whether imported particles have masses of their own.
     pub has_masses: bool,
-    pub heaviest: f32,
-    /// The count above which `method = "auto"` takes the tree on this device.
-    pub tree_above: u32,
-    /// For `populate`: how many slots hold particles, and a mask of the emitters whose particles are born again.
-    pub kept: u32,
-    pub renewed: u32,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct Program {
-    pub model: Model,
-    entries: &'static [&'static str],
-    source: String,
+    solver: Registration,
+    variant: u32,
+    workgroup_size: WorkgroupSize,
+    attributes: &'static [Attribute],
+    /// The values of the constants in `sim/specialization`.
+    constants: Vec<(&'static str, String)>,
+    force_stack: String,
     has_users_code: bool,
-    animated: bool,
-    /// The most steps that a batch's buffer holds.
-    pub most_steps: u32,
-    /// Where the per-step rows start, in vectors.
-    ticks_at: usize,
+    /// The particles that the solver's buffers must hold.
+    solver_count: u32,
+    /// The particles whose events are recorded.
+    event_count: u32,
+    /// For a system that follows events, the count of its largest source plus its own.
+    spawn_flag_count: Option<u32>,
 }
 
-fn scene_tables(
-    scene: &Scene,
-    around: &Surroundings,
-    time: f64,
-    dt: f64,
-    steps: u32,
-) -> Vec<Table<'static>> {
-    let one = |name, record| Table {
-        name,
-        records: vec![record],
-    };
-    let model = Model::of(scene);
-    let hand = around.pointer.unwrap_or_default();
-    let settings = vec![
-        ("dt", dt.into()),
-        ("steps", steps.into()),
-        ("seed", scene.seed().into()),
-        ("count", scene.count().into()),
-        ("margin", model.margin(scene).into()),
-        ("looseness", model.looseness(scene).into()),
-        ("origin", around.origin.into()),
-        ("kept", around.kept.into()),
-        ("renewed", around.renewed.into()),
-    ];
-    let pointer = vec![
-        ("position", (hand.position - around.origin).into()),
-        ("radius", hand.radius.max(1e-9).into()),
-        ("axis", hand.axis.into()),
-        ("pull", hand.pull.into()),
-        ("swirl", hand.swirl.into()),
-        ("damping", hand.damping.min(0.5 / dt).into()),
-        ("hovers", u32::from(hand.hovers).into()),
-    ];
-    let mut tables = vec![
-        one("settings", settings),
-        one("pointer", pointer),
-        one(
-            "bounds",
-            table::record(&scene[Section::Bounds].at(time), around.origin),
-        ),
-        emitters::table(scene, around.origin, &around.sources, time, dt),
-        table::colliders(scene.active(Section::Collider), around.origin, time, dt),
-    ];
-    tables.extend(model.tables(scene, around, time));
-    tables
+/// A program, built.
+pub struct Compiled {
+    pub program: Program,
+    pub populate: Kernel<PopulateConstants>,
+    pub solver: Box<dyn Solver>,
+    pub events: Buffer<Event>,
+    pub spawner: Option<Spawner>,
 }
 
-/// Moves the clock on by one step, and returns that step's row.
-fn tick_tables(
-    scene: &Scene,
-    around: &Surroundings,
-    shares: &[emitters::Share],
-    clock: &mut Clock,
-) -> [Table<'static>; 2] {
-    let sprayed =
-        around.pointer.map_or(0.0, |hand| hand.spray) * f64::from(scene.count()) * clock.dt;
-    let (spray_first, spray_count) = clock.spray.advance(sprayed, 1.0, scene.count());
-    let tick = vec![
-        // Shaders only subtract steps, so they may wrap.
-        ("step", (clock.step as u32).into()),
-        (
-            "time",
-            (clock.time() + 0.5 * clock.dt)
-                .rem_euclid(TIME_PERIOD)
-                .into(),
-        ),
-        ("spray_first", spray_first.into()),
-        ("spray_count", spray_count.into()),
-    ];
-    let births = emitters::births(scene, shares, clock);
-    clock.step += 1;
-    [
-        Table {
-            name: "tick",
-            records: vec![tick],
-        },
-        births,
-    ]
+/// A bit for each kind among the blocks.
+fn kinds_among<'a>(blocks: impl Iterator<Item = &'a Block>) -> u32 {
+    blocks.fold(0, |mask, block| mask | 1 << block.kind.index)
 }
 
-fn switches(scene: &Scene, around: &Surroundings) -> String {
-    let emitters = scene.list(Section::Emitter);
-    let may_be_nonzero = |name| {
-        emitters
+fn specialization(
+    system: SystemView,
+    storage: Storage,
+    layout: TableLayout,
+    options: ProgramOptions,
+) -> Vec<(&'static str, String)> {
+    let any_emitter = |key| {
+        system
+            .emitters
             .iter()
-            .filter_map(|emitter| emitter.entry(name))
-            .any(|entry| entry.animation.is_some() || entry.value != 0.0.into())
+            .any(|emitter| emitter.may_be_nonzero(key))
     };
-    let mask = |blocks: &mut dyn Iterator<Item = &Block>| {
-        blocks.fold(0, |mask, block| mask | 1 << block.kind.index)
-    };
+    let is_followed_for = |mode| system.followers().any(|link| link.mode == mode);
+    let lengths = layout.lengths;
     let numbers = [
-        ("BOUNDS", scene[Section::Bounds].kind.index),
-        ("EMITTERS", emitters.len() as u32),
-        ("EMITTER_KINDS", mask(&mut emitters.iter())),
-        ("COLLIDERS", scene.active(Section::Collider).count() as u32),
-        ("COLLIDER_KINDS", mask(&mut scene.active(Section::Collider))),
+        ("BOUNDS", system.scene.bounds.kind.index),
+        ("EMITTERS", layout.emitters.count as u32),
+        ("COLLIDERS", layout.colliders.count as u32),
+        ("EMITTER_KINDS", kinds_among(system.emitters.iter())),
+        ("COLLIDER_KINDS", kinds_among(system.colliders())),
+        ("ANIMATED_EMITTERS", layout.emitters.animated),
+        ("ANIMATED_COLLIDERS", layout.colliders.animated),
+        ("ANIMATED_MODEL", layout.model.animated),
+        ("EMITTER_TABLE_LENGTH", lengths.emitters as u32),
+        ("COLLIDER_TABLE_LENGTH", lengths.colliders as u32),
+        ("MODEL_TABLE_LENGTH", lengths.model as u32),
+        ("FORCE_TABLE_LENGTH", lengths.force_values as u32),
+        ("BIRTH_TABLE_LENGTH", lengths.birth_windows as u32),
+        ("MAX_ROWS", lengths.steps as u32),
     ];
     let flags = [
-        ("COMPACT", scene.is_compact()),
-        ("FLAT", scene.is_flat()),
-        ("INTERACTIVE", around.pointer.is_some()),
-        ("HAS_MASSES", around.has_masses),
-        ("MORTAL", may_be_nonzero("lifetime")),
-        ("ORBITS", may_be_nonzero("orbit")),
+        ("COMPACT", storage == Storage::Compact),
+        ("HAS_IDS", storage == Storage::WithIds),
+        ("HAS_MASSES", options.has_masses),
+        ("FLAT", system.is_flat()),
+        ("INTERACTIVE", options.has_pointer),
+        ("MORTAL", any_emitter(Emitter::LIFETIME)),
+        ("ORBITS", any_emitter(Emitter::ORBIT)),
+        ("TIMED_BIRTHS", layout.has_birth_windows),
         (
-            "TIMED_BIRTHS",
-            emitters
-                .iter()
-                .any(|emitter| emitter.choice("mode") != "steady"),
+            "TIMED_COLLIDERS",
+            system
+                .colliders()
+                .any(|collider| !collider.span.is_always()),
         ),
-        ("HOMING", needs_homes(scene)),
+        ("HOMING", system.needs_homes()),
+        ("EVENT_BIRTHS", system.event_links().next().is_some()),
+        ("RECORDS_DEATHS", is_followed_for(EmitterMode::Death)),
+        (
+            "RECORDS_COLLISIONS",
+            is_followed_for(EmitterMode::Collision),
+        ),
     ];
-    let numbers = numbers.map(|(name, value)| format!("const {name} = {value}u;\n"));
-    let flags = flags.map(|(name, value)| format!("const {name} = {value};\n"));
-    numbers.concat()
-        + &flags.concat()
-        + &[Section::Bounds, Section::Emitter, Section::Collider]
-            .map(table::enumerations)
-            .concat()
-}
-
-pub fn needs_homes(scene: &Scene) -> bool {
-    scene
-        .active(Section::Force)
-        .any(|force| force.kind.name == "home")
+    let numbers = numbers.map(|(name, value)| (name, format!("{value}u")));
+    let flags = flags.map(|(name, value)| (name, value.to_string()));
+    numbers.into_iter().chain(flags).collect()
 }
 
 impl Program {
-    pub fn new(scene: &Scene, around: &Surroundings) -> Self {
-        let tables = scene_tables(scene, around, 0.0, 1.0, 1);
-        let ticks = tick_tables(
-            scene,
-            around,
-            &emitters::deal(scene),
-            &mut Clock::new(0.0, 1.0),
-        );
-        let force_values = forces::Values::at(scene, DVec3::ZERO, 0.0);
-        let size = |tables: &[Table]| tables.iter().map(Table::size).sum::<usize>();
-        let scene_size = size(&tables) + force_values.spilled.len().div_ceil(4);
-        let tick_size = size(&ticks) + force_values.ticking.len().div_ceil(4);
-        let moves = |(address, block): (crate::scene::Address, &Block)| {
-            !matches!(address.section, Section::Camera | Section::Look) && block.is_animated()
-        };
-        let animated = scene.blocks().any(moves);
-        let most_steps = if animated {
-            VALUE_VECTORS / (scene_size + tick_size)
-        } else {
-            (VALUE_VECTORS - scene_size) / tick_size
-        };
-        assert!(
-            most_steps > 0,
-            "the scene's limits keep one step within the buffer"
-        );
-        let (scene_stride, ticks_at) = if animated {
-            (scene_size, scene_size * most_steps)
-        } else {
-            (0, scene_size)
-        };
-
-        let mut source = switches(scene, around);
-        let mut declare = |tables: &[Table], mut start: usize, stride: usize| {
-            for table in tables {
-                source += &table.declare(start, stride);
-                start += table.size();
-            }
-            format!("{start}u + row * {stride}u")
-        };
-        let (spilled, ticking) = (
-            declare(&tables, 0, scene_stride),
-            declare(&ticks, ticks_at, tick_size),
-        );
-        source += &forces::splice(scene, &spilled, &ticking);
-        let _ = writeln!(
-            source,
-            "#include sim/step\n#include models/{}",
-            scene.model()
-        );
-        let has_users_code = scene
-            .active(Section::Force)
-            .any(|force| force.kind.is_custom());
-        let model = Model::of(scene);
+    pub fn new(system: SystemView, properties: &Properties, options: ProgramOptions) -> Self {
+        let forces = ForceStack::new(system);
+        let layout = TableLayout::new(system, &forces);
+        let count = system.count();
+        let source_counts = system
+            .event_links()
+            .map(|link| system.scene.systems[link.source].count());
         Self {
-            model,
-            entries: model.entries(scene, around),
-            source,
-            has_users_code,
-            animated,
-            most_steps: most_steps as u32,
-            ticks_at,
+            solver: solvers::registered_for(system),
+            variant: properties.variant,
+            workgroup_size: properties.workgroup_size,
+            attributes: properties.attributes,
+            constants: specialization(system, Storage::of(&system, properties), layout, options),
+            force_stack: forces.wgsl(),
+            has_users_code: system.forces().any(|force| force.kind.is_custom()),
+            solver_count: if properties.interacts { count } else { 0 },
+            event_count: if system.followers().next().is_some() {
+                count
+            } else {
+                0
+            },
+            spawn_flag_count: source_counts
+                .max()
+                .map(|source| source.saturating_add(count)),
         }
     }
 
-    /// The buffer and the push constants for the clock's next `steps` steps, which it then has taken.
-    pub fn pack(
-        &self,
-        scene: &Scene,
-        around: &Surroundings,
-        clock: &mut Clock,
-        steps: u32,
-    ) -> (Vec<Word>, StepConstants) {
-        assert!((1..=self.most_steps).contains(&steps));
-        let append = |words: &mut Vec<u32>, tables: &[Table], rest: &[u32]| {
-            tables.iter().for_each(|table| table.pack(words));
-            words.extend(rest);
-            words.resize(words.len().next_multiple_of(4), 0);
-        };
-        let (mut words, mut ticks, shares) = (Vec::new(), Vec::new(), emitters::deal(scene));
-        let mut constants: StepConstants = bytemuck::Zeroable::zeroed();
-        for row in 0..steps {
-            // Forces act in the middle of a step.
-            let time = clock.time() + 0.5 * clock.dt;
-            let forces = forces::Values::at(scene, around.origin, time);
-            if row == 0 || self.animated {
-                append(
-                    &mut words,
-                    &scene_tables(scene, around, time, clock.dt, steps),
-                    &forces.spilled,
-                );
-                bytemuck::cast_slice_mut(&mut constants.forces)[..forces.pushed.len()]
-                    .copy_from_slice(&forces.pushed);
-            }
-            append(
-                &mut ticks,
-                &tick_tables(scene, around, &shares, clock),
-                &forces.ticking,
-            );
-        }
-        words.resize(4 * self.ticks_at, 0);
-        words.extend(ticks);
-        (words.as_chunks().0.to_vec(), constants)
+    fn source(&self) -> String {
+        let specialization = wgsl::with_constants(SPECIALIZATION, &self.constants);
+        let clear =
+            |column: &Attribute| format!("    {}[slot] = {}();\n", column.name, column.wgsl_type);
+        let clears: String = self.attributes.iter().map(clear).collect();
+        let attributes = format!("fn clear_attributes(slot: u32) {{\n{clears}}}\n");
+        let replaced = [
+            (SPECIALIZATION, specialization.as_str()),
+            (FORCE_STACK, &self.force_stack),
+            (ATTRIBUTES, &attributes),
+        ];
+        wgsl::expand_replacing(self.solver.shader, &replaced)
     }
 
     /// Slow: it runs the driver's compiler.
-    pub fn compile(&self, gpu: &Arc<Gpu>) -> Result<Kernels> {
-        let kernels = wgsl::with_deep_stack(|| {
-            let module =
-                Module::new(gpu, self.model.group(gpu), &self.source)?.guarded(self.has_users_code);
-            let kernel = |entry: &&'static str| Ok((*entry, module.kernel(entry)?));
-            Ok(Kernels(
-                self.entries
-                    .iter()
-                    .chain(&["populate"])
-                    .map(kernel)
-                    .collect::<Result<_>>()?,
-            ))
-        });
+    pub fn compile(&self, gpu: &Arc<Gpu>) -> Result<Compiled> {
+        let compiled = wgsl::with_deep_stack(|| self.build(gpu));
         release_compiler_heap();
-        kernels?
+        compiled?
+    }
+
+    fn build(&self, gpu: &Arc<Gpu>) -> Result<Compiled> {
+        let group = match self.workgroup_size {
+            WorkgroupSize::Tuned(name) => gpu.tuning.group(name),
+            WorkgroupSize::Fixed(threads) => threads,
+        };
+        let module = Module::new(gpu, group, &self.source())?.guarded(self.has_users_code);
+        tables::check_layouts(&module)?;
+        let context = SolverContext {
+            gpu,
+            module: &module,
+            count: self.solver_count,
+            variant: self.variant,
+            attributes: self.attributes,
+        };
+        let spawner = self
+            .spawn_flag_count
+            .map(|count| Spawner::new(gpu, &module, count));
+        Ok(Compiled {
+            program: self.clone(),
+            populate: module.kernel("populate")?,
+            solver: (self.solver.new)(&context)?,
+            events: events::event_buffer(gpu, self.event_count)?,
+            spawner: spawner.transpose()?,
+        })
     }
 }
 
-/// A program's entry points, by name.
-pub struct Kernels(HashMap<&'static str, Kernel<StepConstants>>);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Section, presets};
+    use crate::testing;
 
-impl std::ops::Index<&str> for Kernels {
-    type Output = Kernel<StepConstants>;
-    fn index(&self, entry: &str) -> &Self::Output {
-        &self.0[entry]
+    #[test]
+    fn the_readable_copies_of_generated_shaders_are_current() {
+        let scene = presets::scene(presets::DEFAULT).unwrap();
+        let system = scene.system(0);
+        let options = ProgramOptions {
+            has_pointer: false,
+            has_masses: false,
+        };
+        let program = Program::new(system, &solvers::properties(system, false), options);
+        let copies = [
+            ("lib/params", wgsl::file("lib/params").to_owned()),
+            (
+                SPECIALIZATION,
+                wgsl::with_constants(SPECIALIZATION, &program.constants),
+            ),
+            (FORCE_STACK, program.force_stack),
+        ];
+        for (name, text) in copies {
+            testing::assert_file_holds(&format!("shaders/{name}.wgsl"), &text);
+        }
+    }
+
+    #[test]
+    fn each_solvers_shader_compiles_as_it_stands() {
+        let gpu = testing::gpu();
+        for model in Section::Model.kinds() {
+            let module = Module::new(&gpu, 128, model.shader).unwrap();
+            module.kernel::<PopulateConstants>("populate").unwrap();
+        }
     }
 }

@@ -1,16 +1,17 @@
-//! One slot of particle state, in chunks that each fit the device's binding range.
+//! One slot of a system's particles, in chunks that each fit the device's binding range.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::models::Model;
-use crate::formats::Word;
-use crate::gpu::{Bind, Buffer, Gpu, Purpose};
-use crate::scene::Scene;
+use super::properties::{Attribute, Properties};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Op, Purpose, Resource};
+use crate::particle::Word;
+use crate::scene::System;
+use crate::scene::params::Particles;
 
 /// A change of count reallocates only the last chunk, so chunks stay moderate.
-const LARGEST_CHUNK: u64 = 32 << 20;
+const MAX_CHUNK_LEN: u64 = 32 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Storage {
@@ -24,50 +25,113 @@ pub enum Storage {
 }
 
 impl Storage {
-    pub fn of(scene: &Scene) -> Self {
-        match Model::of(scene) {
-            Model::Free if scene.is_compact() => Self::Compact,
-            Model::Free => Self::Plain,
-            _ => Self::WithIds,
+    pub fn of(system: &System, properties: &Properties) -> Self {
+        if properties.interacts {
+            Self::WithIds
+        } else if system.particles.get(Particles::COMPACT) {
+            Self::Compact
+        } else {
+            Self::Plain
+        }
+    }
+
+    /// For one particle in one slot, without its attributes.
+    pub fn bytes(self) -> u64 {
+        let bytes = match self {
+            Self::Plain => 2 * size_of::<Word>(),
+            Self::Compact => size_of::<Word>(),
+            Self::WithIds => 2 * size_of::<Word>() + size_of::<u32>(),
+        };
+        bytes as u64
+    }
+}
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SlotLayout {
+    pub count: u32,
+    pub storage: Storage,
+    pub attributes: &'static [Attribute],
+}
+
+impl SlotLayout {
+    pub fn of(system: &System, properties: &Properties) -> Self {
+        Self {
+            count: system.count(),
+            storage: Storage::of(system, properties),
+            attributes: properties.attributes,
         }
     }
 
     /// For one particle in one slot.
-    pub fn bytes(self) -> u64 {
-        [32, 16, 36][self as usize]
+    pub fn particle_bytes(&self) -> u64 {
+        let words: u32 = self.attributes.iter().map(|column| column.words).sum();
+        self.storage.bytes() + u64::from(words) * size_of::<u32>() as u64
     }
 }
 
-/// The two plain words for a compact one, without a birth step. `shaders/lib/compact.wgsl` has the layout.
-pub fn unpack_compact([x, y, z, w]: Word, emitter_colors: &[u32]) -> [Word; 2] {
-    let unit = f32::from_bits((127 - 29 + (y >> 22 & 31)) << 23);
-    let [px, py, pz] = [x, y, x >> 18 | (y >> 18) << 14]
-        .map(|bits| (((bits & 0x3ffff) as f32 - 131_071.0) * unit).to_bits());
-    let [vx, vy, vz] =
-        [z, z >> 16, w].map(|bits| half::f16::from_bits(bits as u16).to_f32().to_bits());
-    let emitter = y >> 27 & 15;
-    [
-        [px, py, pz, 0],
-        [
-            vx,
-            vy,
-            vz,
-            y & 1 << 31 | emitter << 24 | emitter_colors.get(emitter as usize).unwrap_or(&0),
-        ],
-    ]
+#[derive(Clone)]
+pub struct Column {
+    pub attribute: Attribute,
+    pub buffer: Buffer<u32>,
+}
+
+impl Bindings for Column {
+    fn find(&self, name: &str) -> Option<Resource> {
+        (self.attribute.name == name).then(|| self.buffer.resource())
+    }
 }
 
 #[derive(Clone)]
 pub struct Chunk {
-    /// The number of its first particle.
-    pub base: u32,
+    /// The id of its first slot, where slots are in id order.
+    pub first_id: u32,
     pub positions: Buffer<Word>,
     pub velocities: Buffer<Word>,
+    /// Each particle's id, where the storage has them.
+    pub ids: Option<Buffer<u32>>,
+    pub attributes: Vec<Column>,
 }
 
 impl Chunk {
+    fn new(gpu: &Arc<Gpu>, first_id: u32, len: usize, layout: SlotLayout) -> Result<Self> {
+        let positions = Buffer::new(gpu, "positions", Purpose::State, len)?;
+        let velocities = match layout.storage {
+            Storage::Compact => positions.clone(),
+            _ => Buffer::new(gpu, "velocities", Purpose::State, len)?,
+        };
+        let ids = match layout.storage {
+            Storage::WithIds => Some(Buffer::new(gpu, "ids", Purpose::State, len)?),
+            _ => None,
+        };
+        let mut attributes = Vec::new();
+        for &attribute in layout.attributes {
+            let buffer = Buffer::new(
+                gpu,
+                attribute.name,
+                Purpose::State,
+                len * attribute.words as usize,
+            )?;
+            attributes.push(Column { attribute, buffer });
+        }
+        Ok(Self {
+            first_id,
+            positions,
+            velocities,
+            ids,
+            attributes,
+        })
+    }
+
     pub fn len(&self) -> u32 {
         self.positions.len() as u32
+    }
+
+    /// Without ids, a buffer that the kernel will not read stands in for them.
+    pub fn ids_or_stand_in(&self) -> Resource {
+        self.ids
+            .as_ref()
+            .map_or_else(|| self.positions.resource(), Bind::resource)
     }
 }
 
@@ -75,51 +139,37 @@ impl Chunk {
 pub struct Slot {
     pub storage: Storage,
     pub chunks: Vec<Chunk>,
-    /// Each particle's id, where the storage has them.
-    pub ids: Option<Buffer<u32>>,
 }
 
 impl Slot {
-    /// A slot of `count` particles that shares this one's buffers wherever they are the right size.
-    pub fn resized(&self, gpu: &Arc<Gpu>, count: u32, storage: Storage) -> Result<Self> {
-        let sorted = storage == Storage::WithIds;
-        let most =
-            (gpu.adapter.limits.binding_range / size_of::<Word>() as u64).min(LARGEST_CHUNK) as u32;
-        let most = if sorted { count } else { most };
-        let chunk = |(index, base): (usize, u32)| {
-            let len = most.min(count - base);
-            if let Some(same) = self
-                .chunks
-                .get(index)
-                .filter(|old| (self.storage, old.base, old.len()) == (storage, base, len))
-            {
-                return Ok(same.clone());
-            }
-            let buffer = |name| Buffer::new(gpu, name, Purpose::State, len as usize);
-            let positions = buffer("positions")?;
-            let velocities = if storage == Storage::Compact {
-                positions.clone()
-            } else {
-                buffer("velocities")?
+    pub fn new(gpu: &Arc<Gpu>, layout: SlotLayout) -> Result<Self> {
+        Self::default().resized(gpu, layout)
+    }
+
+    /// A slot of another layout, which shares this one's chunks wherever they fit it.
+    pub fn resized(&self, gpu: &Arc<Gpu>, layout: SlotLayout) -> Result<Self> {
+        let bindable = gpu.adapter.limits.binding_range / size_of::<Word>() as u64;
+        let max_len = match layout.storage {
+            Storage::WithIds => layout.count,
+            _ => bindable.min(MAX_CHUNK_LEN) as u32,
+        };
+        let mut chunks = Vec::new();
+        for first_id in (0..layout.count).step_by(max_len as usize) {
+            let len = max_len.min(layout.count - first_id);
+            let fits = |old: &&Chunk| {
+                let attributes = old.attributes.iter().map(|column| &column.attribute);
+                self.storage == layout.storage
+                    && old.len() == len
+                    && attributes.eq(layout.attributes)
             };
-            Ok(Chunk {
-                base,
-                positions,
-                velocities,
-            })
-        };
-        let ids = || match self.ids.as_ref().filter(|old| old.len() == count as usize) {
-            Some(same) => Ok(same.clone()),
-            None => Buffer::new(gpu, "ids", Purpose::State, count as usize),
-        };
+            chunks.push(match self.chunks.get(chunks.len()).filter(fits) {
+                Some(same) => same.clone(),
+                None => Chunk::new(gpu, first_id, len as usize, layout)?,
+            });
+        }
         Ok(Self {
-            storage,
-            chunks: (0..count)
-                .step_by(most as usize)
-                .enumerate()
-                .map(chunk)
-                .collect::<Result<_>>()?,
-            ids: sorted.then(ids).transpose()?,
+            storage: layout.storage,
+            chunks,
         })
     }
 
@@ -127,24 +177,29 @@ impl Slot {
         self.chunks.iter().map(Chunk::len).sum()
     }
 
-    /// A chunk's positions, velocities and ids under the given names. Without ids, a buffer stands in.
-    pub fn bindings<'a>(
-        &'a self,
-        chunk: usize,
-        names: [&'a str; 3],
-    ) -> [(&'a str, &'a dyn Bind); 3] {
-        let chunk = &self.chunks[chunk];
-        let ids = self
-            .ids
-            .as_ref()
-            .map_or(&chunk.positions as &dyn Bind, |ids| ids);
-        [
-            (names[0], &chunk.positions),
-            (names[1], &chunk.velocities),
-            (names[2], ids),
-        ]
+    /// Copies the attributes of as many particles as both slots hold.
+    pub fn copy_attributes_to(&self, other: &Self, pass: &'static str) -> Vec<Op> {
+        let mut ops = Vec::new();
+        for (from, to) in self.chunks.iter().zip(&other.chunks) {
+            for (from, to) in from.attributes.iter().zip(&to.attributes) {
+                ops.push(Op::copy(pass, &from.buffer, &to.buffer));
+            }
+        }
+        ops
+    }
+
+    /// Copies everything to a slot of the same layout.
+    pub fn copy_to(&self, other: &Self, pass: &'static str) -> Vec<Op> {
+        let mut ops = self.copy_attributes_to(other, pass);
+        for (from, to) in self.chunks.iter().zip(&other.chunks) {
+            ops.push(Op::copy(pass, &from.positions, &to.positions));
+            if self.storage != Storage::Compact {
+                ops.push(Op::copy(pass, &from.velocities, &to.velocities));
+            }
+            if let (Some(from), Some(to)) = (&from.ids, &to.ids) {
+                ops.push(Op::copy(pass, from, to));
+            }
+        }
+        ops
     }
 }
-
-pub const FRONT: [&str; 3] = ["front_positions", "front_velocities", "front_ids"];
-pub const BACK: [&str; 3] = ["back_positions", "back_velocities", "back_ids"];

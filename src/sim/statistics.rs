@@ -1,22 +1,47 @@
-//! Sums over all the particles, reduced on the GPU and read back without a stall.
+//! Sums over the particles of all systems, reduced on the GPU and read back without a stall.
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, Vec4};
+use glam::{DVec3, DVec4, Vec4};
 
-use super::{Shown, Simulation, Storage, state::FRONT};
+use super::emitters;
+use super::state::Storage;
+use super::world::{Shown, World};
 use crate::gpu::{
-    Bind, Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, shader_struct,
+    Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, Resource, bindings, shader_struct,
 };
+use crate::particle::Word;
 
-/// Each leaves one partial sum, which the host adds in f64.
-const MOST_GROUPS: u32 = 512;
+const PASS: &str = "reduce statistics";
+/// Each leaves one set of partial sums, which the host adds in f64.
+const MAX_GROUPS: u32 = 512;
+const PARTICLES_A_GROUP: u32 = 4096;
 const VECTORS_A_GROUP: usize = 3;
 const BINS: usize = 256;
 
 shader_struct! {
-    struct SurveyConstants { emitter_masses: [Vec4; 4], base: u32, count: u32, has_ids: u32, has_masses: u32, is_compact: u32, groups: u32, _pad: [u32; 2] }
+    struct ReductionConstants {
+        emitter_masses: [f32; 16],
+        first_id: u32,
+        count: u32,
+        has_ids: u32,
+        has_masses: u32,
+        is_compact: u32,
+        groups: u32,
+        _padding: [u32; 2],
+    }
+}
+
+bindings! {
+    struct ReductionBuffers<'a> {
+        positions: &'a Buffer<Word>,
+        velocities: &'a Buffer<Word>,
+        ids: Resource,
+        masses: &'a Buffer<f32>,
+        bins: &'a Buffer<u32>,
+        sums: &'a Buffer<Vec4>,
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,116 +64,135 @@ impl Statistics {
     }
 }
 
-pub struct Survey {
-    gpu: Arc<Gpu>,
-    kernel: Kernel<SurveyConstants>,
-    bins: Buffer<u32>,
-    sums: Buffer<Vec4>,
-    returning: Option<(f64, DVec3, Download<u32>, Download<Vec4>)>,
+struct InFlight {
+    time: f64,
+    origin: DVec3,
+    bins: Download<u32>,
+    sums: Download<Vec4>,
 }
 
-impl Survey {
+pub struct Reduction {
+    gpu: Arc<Gpu>,
+    kernel: Kernel<ReductionConstants>,
+    bins: Buffer<u32>,
+    sums: Buffer<Vec4>,
+    in_flight: Option<InFlight>,
+}
+
+impl Reduction {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            kernel: Module::new(gpu, 256, "#include sim/survey")?.kernel("statistics")?,
+            kernel: Module::new(gpu, 256, "#include sim/statistics")?
+                .kernel("reduce_statistics")?,
             bins: Buffer::new(gpu, "speed bins", Purpose::Other, BINS)?,
             sums: Buffer::new(
                 gpu,
                 "partial sums",
                 Purpose::Other,
-                MOST_GROUPS as usize * VECTORS_A_GROUP,
+                MAX_GROUPS as usize * VECTORS_A_GROUP,
             )?,
-            returning: None,
+            in_flight: None,
         })
     }
 
-    /// Starts a survey of a state on the graphics queue, unless one is under way.
-    pub fn begin(&mut self, simulation: &mut Simulation, shown: &Shown) -> Result<()> {
-        if self.returning.is_some() {
+    /// Starts to reduce a state on the graphics queue, unless a reduction is under way.
+    pub fn begin(&mut self, world: &mut World, shown: &Shown) -> Result<()> {
+        if self.in_flight.is_some() {
             return Ok(());
         }
-        let (masses, own_masses) = simulation.weights();
-        let mut constants: SurveyConstants = bytemuck::Zeroable::zeroed();
-        bytemuck::cast_slice_mut(&mut constants.emitter_masses)[..masses.len()]
-            .copy_from_slice(&masses);
-        (constants.has_ids, constants.has_masses) =
-            (shown.slot.ids.is_some().into(), own_masses.is_some().into());
-        constants.is_compact = (shown.slot.storage == Storage::Compact).into();
         let mut ops = vec![
-            Op::fill("statistics", &self.bins, 0),
-            Op::fill("statistics", &self.sums, 0).independent(true),
+            Op::fill(PASS, &self.bins, 0),
+            Op::fill(PASS, &self.sums, 0).independent(true),
         ];
-        for (index, chunk) in shown.slot.chunks.iter().enumerate() {
-            let masses = own_masses.map_or(&chunk.positions as &dyn Bind, |masses| masses);
-            let bindings = [
-                shown.slot.bindings(index, FRONT),
-                [
-                    ("bins", &self.bins),
-                    ("sums", &self.sums),
-                    ("masses", masses),
-                ],
-            ]
-            .concat();
-            let constants = SurveyConstants {
-                base: chunk.base,
-                count: chunk.len(),
-                groups: chunk.len().div_ceil(4096).min(MOST_GROUPS),
-                ..constants
-            };
-            ops.push(
-                self.kernel
-                    .over(
-                        constants.groups * self.kernel.group(),
-                        &constants,
-                        &bindings,
-                    )
-                    .moving(shown.slot.storage.bytes() * u64::from(chunk.len())),
-            );
+        for index in 0..shown.systems.len() {
+            self.reduce_system(&mut ops, world, shown, index);
         }
         let ticket = self.gpu.submit(QueueId::Graphics, &ops, &[shown.written])?;
-        simulation.read_submitted(shown, ticket);
-        let bins = self
-            .gpu
-            .download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?;
-        let sums = self
-            .gpu
-            .download(QueueId::Graphics, &self.sums, 0..self.sums.len(), ticket)?;
-        self.returning = Some((shown.time, simulation.start().origin(), bins, sums));
+        world.read_submitted(shown, ticket);
+        self.in_flight = Some(InFlight {
+            time: shown.time,
+            origin: world.start().origin(),
+            bins: self
+                .gpu
+                .download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?,
+            sums: self
+                .gpu
+                .download(QueueId::Graphics, &self.sums, 0..self.sums.len(), ticket)?,
+        });
         Ok(())
+    }
+
+    fn reduce_system(&self, ops: &mut Vec<Op>, world: &World, shown: &Shown, index: usize) {
+        let slot = &shown.systems[index].slot;
+        let state = &world.systems[index].state;
+        let mut emitter_masses = [0.0; 16];
+        for (mass, share) in emitter_masses
+            .iter_mut()
+            .zip(emitters::shares(&world.scene.systems[index]))
+        {
+            *mass = share.particle_mass;
+        }
+        for chunk in &slot.chunks {
+            let buffers = ReductionBuffers {
+                positions: &chunk.positions,
+                velocities: &chunk.velocities,
+                ids: chunk.ids_or_stand_in(),
+                masses: &state.files.buffers.masses,
+                bins: &self.bins,
+                sums: &self.sums,
+            };
+            let constants = ReductionConstants {
+                emitter_masses,
+                first_id: chunk.first_id,
+                count: chunk.len(),
+                has_ids: chunk.ids.is_some().into(),
+                has_masses: state.start.has_masses().into(),
+                is_compact: (slot.storage == Storage::Compact).into(),
+                groups: chunk.len().div_ceil(PARTICLES_A_GROUP).min(MAX_GROUPS),
+                _padding: [0; 2],
+            };
+            let op = self
+                .kernel
+                .bind(&[&buffers])
+                .over_groups(constants.groups, &constants);
+            ops.push(
+                op.named(PASS)
+                    .moving(slot.storage.bytes() * u64::from(chunk.len())),
+            );
+        }
     }
 
     /// The result, if it has come back or if `wait` is set.
     pub fn take(&mut self, wait: bool) -> Result<Option<Statistics>> {
-        if !wait
-            && !self
-                .returning
-                .as_ref()
-                .map_or(Ok(false), |(.., last)| last.is_ready())?
-        {
-            return Ok(None);
-        }
-        let Some((time, origin, bins, sums)) = self.returning.take() else {
+        let is_due = match &self.in_flight {
+            Some(in_flight) => wait || in_flight.sums.is_ready()?,
+            None => false,
+        };
+        let Some(in_flight) = self.in_flight.take_if(|_| is_due) else {
             return Ok(None);
         };
-        let (speeds, sums) = (bins.wait()?.to_vec(), sums.wait()?);
-        let [motion, place, reach] = [0, 1, 2].map(|at| {
-            sums.iter()
-                .skip(at)
-                .step_by(VECTORS_A_GROUP)
-                .map(|sum| sum.as_dvec4())
-                .sum::<glam::DVec4>()
-        });
-        let mass = place.w.max(f64::MIN_POSITIVE);
-        let centre = place.truncate() / mass;
+        let speeds = in_flight.bins.wait()?.to_vec();
+        // Momentum with kinetic energy, the first moment of mass with the mass, and the second moment.
+        let mut totals = [DVec4::ZERO; VECTORS_A_GROUP];
+        for group in in_flight.sums.wait()?.chunks(VECTORS_A_GROUP) {
+            for (total, sum) in totals.iter_mut().zip(group) {
+                *total += sum.as_dvec4();
+            }
+        }
+        let [motion, first_moment, second_moment] = totals;
+        let mass = first_moment.w.max(f64::MIN_POSITIVE);
+        let centre = first_moment.truncate() / mass;
         Ok(Some(Statistics {
-            time,
-            alive: speeds.iter().map(|count| u64::from(*count)).sum(),
+            time: in_flight.time,
+            alive: speeds.iter().copied().map(u64::from).sum(),
             speeds,
             kinetic_energy: motion.w,
             momentum: motion.truncate(),
-            centre_of_mass: centre + origin,
-            spread: (reach.x / mass - centre.length_squared()).max(0.0).sqrt(),
+            centre_of_mass: centre + in_flight.origin,
+            spread: (second_moment.x / mass - centre.length_squared())
+                .max(0.0)
+                .sqrt(),
         }))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::Document;
 use crate::app::json_file;
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::files;
 use crate::scene::Scene;
 use crate::sim::Start;
@@ -39,7 +39,7 @@ fn remove(file: &Path) {
 
 /// Unsaved work that an earlier process left.
 pub struct RecoveredScene {
-    pub opening: Opening,
+    pub loaded: LoadedScene,
     file: PathBuf,
 }
 
@@ -58,13 +58,13 @@ impl RecoveredScene {
 
     fn read(file: PathBuf) -> Option<Self> {
         let contents: Contents = json_file::read(&file)?;
-        let opening = Opening {
+        let loaded = LoadedScene {
             scene: Scene::parse(&contents.scene, &contents.name).ok()?,
             name: contents.name,
             path: contents.path,
             start: Start::Emitters,
         };
-        Some(Self { opening, file })
+        Some(Self { loaded, file })
     }
 
     pub fn remove_file(&self) {
@@ -136,12 +136,12 @@ impl Autosave {
             return;
         };
         let destination = file.path.clone();
-        let opening = document.opening();
+        let loaded = document.loaded();
         self.writer = Some(Task::spawn(move || {
             let contents = Contents {
-                name: opening.name,
-                path: opening.path.and_then(|path| std::path::absolute(path).ok()),
-                scene: opening.scene.to_portable_toml(),
+                name: loaded.name,
+                path: loaded.path.and_then(|path| std::path::absolute(path).ok()),
+                scene: loaded.scene.to_portable_toml(),
             };
             json_file::write(&destination, &contents)
         }));

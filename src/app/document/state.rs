@@ -6,9 +6,10 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::undo::{UndoHistory, UndoStep, Version};
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::files;
-use crate::scene::{Block, Scene, Section};
+use crate::scene::params::Particles;
+use crate::scene::{Block, Scene};
 use crate::sim::Start;
 
 /// Tells whether a file has changed.
@@ -42,12 +43,12 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(opening: Opening) -> Self {
-        let scene = opening.scene.clone();
-        let seen_on_disk = opening.path.as_deref().and_then(FileStamp::of);
+    pub fn new(loaded: LoadedScene) -> Self {
+        let scene = loaded.scene.clone();
+        let seen_on_disk = loaded.path.as_deref().and_then(FileStamp::of);
         let committed = Version {
             saved: scene.clone(),
-            opening,
+            loaded,
             generation: 0,
             revision: 0,
         };
@@ -64,20 +65,20 @@ impl Document {
     }
 
     pub fn name(&self) -> &str {
-        &self.committed.opening.name
+        &self.committed.loaded.name
     }
 
     /// The scene's title, or else its name.
-    pub fn title(&self) -> &str {
+    pub fn title(&self) -> String {
         if self.scene.title().is_empty() {
-            self.name()
+            self.name().into()
         } else {
             self.scene.title()
         }
     }
 
     pub fn path(&self) -> Option<&Path> {
-        self.committed.opening.path.as_deref()
+        self.committed.loaded.path.as_deref()
     }
 
     /// The scene's file, unless it holds changes that were not taken in, which saving would destroy.
@@ -94,7 +95,7 @@ impl Document {
     }
 
     pub fn start(&self) -> &Start {
-        &self.committed.opening.start
+        &self.committed.loaded.start
     }
 
     /// Changes when another scene is opened.
@@ -102,10 +103,10 @@ impl Document {
         self.committed.generation
     }
 
-    pub fn opening(&self) -> Opening {
-        Opening {
+    pub fn loaded(&self) -> LoadedScene {
+        LoadedScene {
             scene: self.scene.clone(),
-            ..self.committed.opening.clone()
+            ..self.committed.loaded.clone()
         }
     }
 
@@ -129,8 +130,8 @@ impl Document {
     fn push(&mut self, mut next: Version) {
         self.last_revision += 1;
         next.revision = self.last_revision;
-        let camera = &self.committed.opening.scene[Section::Camera];
-        let moves_camera = next.opening.scene[Section::Camera] != *camera;
+        let camera = &self.committed.loaded.scene.camera;
+        let moves_camera = next.loaded.scene.camera != *camera;
         let version = self.switch_to(next);
         self.history.record(UndoStep {
             version,
@@ -143,18 +144,18 @@ impl Document {
         if next.generation == self.committed.generation {
             // Saving is not undone.
             next.saved = self.committed.saved.clone();
-            next.opening.name = self.name().into();
-            next.opening.path = self.path().map(Into::into);
+            next.loaded.name = self.name().into();
+            next.loaded.path = self.path().map(Into::into);
         } else {
             self.restart = true;
-            self.seen_on_disk = next.opening.path.as_deref().and_then(FileStamp::of);
+            self.seen_on_disk = next.loaded.path.as_deref().and_then(FileStamp::of);
         }
-        self.scene = next.opening.scene.clone();
+        self.scene = next.loaded.scene.clone();
         std::mem::replace(&mut self.committed, next)
     }
 
     pub fn commit(&mut self) {
-        if self.scene != self.committed.opening.scene {
+        if self.scene != self.committed.loaded.scene {
             self.push(self.version());
         }
     }
@@ -162,7 +163,7 @@ impl Document {
     /// The document as it is now, with the edits that are not yet committed.
     pub fn version(&self) -> Version {
         Version {
-            opening: self.opening(),
+            loaded: self.loaded(),
             saved: self.committed.saved.clone(),
             generation: self.committed.generation,
             revision: self.committed.revision,
@@ -171,25 +172,25 @@ impl Document {
 
     /// Whether nothing has been edited, committed or undone since `version` was taken.
     pub fn is_at(&self, version: &Version) -> bool {
-        self.committed.revision == version.revision && self.scene == version.opening.scene
+        self.committed.revision == version.revision && self.scene == version.loaded.scene
     }
 
     /// Replaces the scene and restarts it, as one undo step.
-    pub fn open(&mut self, opening: Opening) {
-        let saved = opening.scene.clone();
-        self.replace(opening, saved);
+    pub fn open(&mut self, loaded: LoadedScene) {
+        let saved = loaded.scene.clone();
+        self.replace(loaded, saved);
     }
 
     /// As [`Self::open`], for a scene that is in no file or preset, and so has unsaved changes.
-    pub fn open_unsaved(&mut self, opening: Opening) {
-        self.replace(opening, Scene::default());
+    pub fn open_unsaved(&mut self, loaded: LoadedScene) {
+        self.replace(loaded, Scene::default());
     }
 
-    fn replace(&mut self, opening: Opening, saved: Scene) {
+    fn replace(&mut self, loaded: LoadedScene, saved: Scene) {
         self.commit();
         self.last_generation += 1;
         self.push(Version {
-            opening,
+            loaded,
             saved,
             generation: self.last_generation,
             revision: self.committed.revision,
@@ -198,11 +199,11 @@ impl Document {
 
     /// Moves the camera. Looking around is no edit: it makes no undo step and no unsaved change.
     pub fn navigate(&mut self, change: impl FnOnce(&mut Block)) {
-        let before = self.scene[Section::Camera].clone();
-        change(&mut self.scene[Section::Camera]);
-        for other in [&mut self.committed.opening.scene, &mut self.committed.saved] {
-            if other[Section::Camera] == before {
-                other[Section::Camera] = self.scene[Section::Camera].clone();
+        let before = self.scene.camera.clone();
+        change(&mut self.scene.camera);
+        for other in [&mut self.committed.loaded.scene, &mut self.committed.saved] {
+            if other.camera == before {
+                other.camera = self.scene.camera.clone();
             }
         }
     }
@@ -218,7 +219,7 @@ impl Document {
     /// Returns the step that leads back.
     fn apply_step(&mut self, mut step: UndoStep) -> UndoStep {
         if !step.moves_camera {
-            step.version.opening.scene[Section::Camera] = self.scene[Section::Camera].clone();
+            step.version.loaded.scene.camera = self.scene.camera.clone();
         }
         UndoStep {
             version: self.switch_to(step.version),
@@ -261,8 +262,8 @@ impl Document {
         self.restart = false;
 
         // The version may hold edits that were not committed, as in the middle of a drag.
-        let mut scene = version.opening.scene.clone();
-        scene[Section::Camera] = self.scene[Section::Camera].clone();
+        let mut scene = version.loaded.scene.clone();
+        scene.camera = self.scene.camera.clone();
         if scene != self.scene {
             self.scene = scene;
         }
@@ -273,8 +274,8 @@ impl Document {
         let moved = self.scene.moved_to(Some(path));
         files::write_whole(path, moved.to_toml().as_bytes())?;
         let name = path.file_stem().unwrap_or_default();
-        self.committed.opening.name = name.to_string_lossy().into_owned();
-        self.committed.opening.path = Some(path.to_owned());
+        self.committed.loaded.name = name.to_string_lossy().into_owned();
+        self.committed.loaded.path = Some(path.to_owned());
         self.seen_on_disk = FileStamp::of(path);
         self.scene = moved;
         self.mark_saved();
@@ -284,7 +285,7 @@ impl Document {
     /// Also when only comments differ, which comparing scenes does not see and the next save must keep.
     fn mark_saved(&mut self) {
         self.committed.saved = self.scene.clone();
-        self.committed.opening.scene = self.scene.clone();
+        self.committed.loaded.scene = self.scene.clone();
     }
 
     /// Takes in the file, as an edit, if it has changed on disk. A broken one leaves the scene alone.
@@ -295,15 +296,17 @@ impl Document {
             return None;
         }
         self.seen_on_disk = Some(stamp);
-        let loaded = Opening::file(&path);
+        let loaded = LoadedScene::file(&path);
         self.broken_on_disk = loaded.is_err().then_some(stamp);
-        Some(loaded.map(|opening| self.take_reloaded(opening.scene)))
+        Some(loaded.map(|loaded| self.take_reloaded(loaded.scene)))
     }
 
     fn take_reloaded(&mut self, mut scene: Scene) {
         self.commit();
         if self.has_loaded_particles() {
-            scene[Section::Particles].set("count", f64::from(self.scene.count()));
+            scene.systems[0]
+                .particles
+                .set(Particles::COUNT, self.scene.count());
         }
         self.scene = scene;
         self.commit();

@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use glam::{DQuat, DVec3};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::scene::params::{Life, Look, LookPalette};
 use crate::scene::{Entry, Scene, Section, Type, Value};
 
 const VARIED_SECTIONS: [Section; 4] = [
@@ -35,15 +36,16 @@ impl Surprises {
             _ => scene.clone(),
         };
         let mut varied = vary(&original, seed);
-        varied[Section::Camera] = scene[Section::Camera].clone();
+        varied.camera = scene.camera.clone();
         *scene = varied.clone();
         self.last = Some(Variation { original, varied });
     }
 }
 
 fn equal_but_for_camera(first: &Scene, second: &Scene) -> bool {
-    let mut pairs = first.blocks().zip(second.blocks());
-    pairs.all(|((address, a), (_, b))| a == b || address.section == Section::Camera)
+    let mut second = second.clone();
+    second.camera = first.camera.clone();
+    *first == second
 }
 
 struct Random {
@@ -70,12 +72,15 @@ fn vary(original: &Scene, seed: u64) -> Scene {
     // Turning a colour about the grey axis shifts its hue.
     let hue_shift = DQuat::from_axis_angle(DVec3::ONE.normalize(), PI * random.signed());
     let mut scene = original.clone();
-    for section in VARIED_SECTIONS {
-        for block in scene.list_mut(section) {
-            for entry in &mut block.entries {
-                if let Some(value) = varied_value(entry, section, hue_shift, &mut random) {
-                    entry.value = value;
-                }
+    for (address, _) in original.blocks() {
+        let section = address.section;
+        if !VARIED_SECTIONS.contains(&section) {
+            continue;
+        }
+        let block = scene.block_mut(address).expect("the scene is a copy");
+        for entry in &mut block.entries {
+            if let Some(value) = varied_value(entry, section, hue_shift, &mut random) {
+                entry.value = value;
             }
         }
     }
@@ -103,11 +108,13 @@ fn varied_value(
             let rows = colors.map(|color| color.to_array().into()).collect();
             Some(Value::Rows(rows))
         }
-        (Type::Choice(choices), Value::Text(now)) if name == "palette" && now != "gradient" => {
+        (Type::Choice(choices), Value::Text(now))
+            if name == Look::PALETTE.name && now != LookPalette::Gradient.name() =>
+        {
             let index = (random.unsigned() * choices.len() as f64) as usize % choices.len();
             Some(choices[index].as_str().into())
         }
-        (Type::Integer, _) if name == "matrix_seed" => {
+        (Type::Integer, _) if name == Life::MATRIX_SEED.name => {
             Some((random.unsigned() * high).round().into())
         }
         // The author pinned these as the sliders most worth moving.

@@ -1,20 +1,20 @@
 use super::state::Document;
-use crate::engine::Opening;
-use crate::scene::Section;
+use crate::engine::LoadedScene;
+use crate::scene::params::{Camera, Look};
 
 fn exposure(document: &Document) -> f64 {
-    document.scene[Section::Look].number("exposure")
+    document.scene.look.get(Look::EXPOSURE)
 }
 
 #[test]
 fn undo_takes_back_edits_and_openings_but_not_looking_around() {
-    let mut document = Document::new(Opening::preset("bench-free").unwrap());
-    document.navigate(|camera| camera.set("yaw", 10.0));
+    let mut document = Document::new(LoadedScene::preset("bench-free").unwrap());
+    document.navigate(|camera| camera.set(Camera::YAW, 10.0));
     assert!(!document.is_unsaved());
-    document.scene[Section::Look].set("exposure", 2.0);
+    document.scene.look.set(Look::EXPOSURE, 2.0);
     document.commit();
-    document.navigate(|camera| camera.set("yaw", 70.0));
-    document.open(Opening::preset("lorenz").unwrap());
+    document.navigate(|camera| camera.set(Camera::YAW, 70.0));
+    document.open(LoadedScene::preset("lorenz").unwrap());
     assert!(document.take_restart().is_some());
 
     document.undo();
@@ -22,7 +22,7 @@ fn undo_takes_back_edits_and_openings_but_not_looking_around() {
     assert_eq!((document.name(), exposure(&document)), ("bench-free", 2.0));
     document.undo();
     assert_eq!(exposure(&document), 0.0);
-    assert_eq!(document.scene[Section::Camera].number("yaw"), 70.0);
+    assert_eq!(document.scene.camera.get(Camera::YAW), 70.0);
     assert!(document.take_restart().is_none() && !document.can_undo() && !document.is_unsaved());
     document.redo();
     assert_eq!(exposure(&document), 2.0);
@@ -32,7 +32,7 @@ fn undo_takes_back_edits_and_openings_but_not_looking_around() {
 fn a_file_changed_on_disk_reloads_and_a_broken_one_changes_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scene.toml");
-    let mut document = Document::new(Opening::preset("bench-free").unwrap());
+    let mut document = Document::new(LoadedScene::preset("bench-free").unwrap());
     document.save(&path).unwrap();
     assert!(
         document.reload_if_changed().is_none(),

@@ -1,13 +1,13 @@
 //! The undo and redo stacks, and the versions of the document that they hold.
 
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::scene::Scene;
 
 const MAX_UNDOS: usize = 500;
 
 #[derive(Clone)]
 pub struct Version {
-    pub opening: Opening,
+    pub loaded: LoadedScene,
     /// The scene as it is on disk or in its preset.
     pub saved: Scene,
     /// Differs between two versions when going from one to the other restarts the particles.

@@ -6,10 +6,18 @@ use egui::{Align, Button, Label, Layout, RichText, Sense, Stroke, Ui};
 use super::rows::grouped_rows;
 use super::view_state::Selection;
 use super::{custom, theme, widgets};
+use crate::scene::params::{Camera, ColliderKind, Emitter, EmitterKind};
 use crate::scene::{Address, Block, Kind, Origin, Scene, Section};
+use crate::sim::solvers;
 
 /// Emitters that lay out a shape, and do not spray.
-const SHAPE_EMITTERS: [&str; 5] = ["plummer", "galaxy", "text", "file", "block"];
+const SHAPE_EMITTERS: [EmitterKind; 5] = [
+    EmitterKind::Plummer,
+    EmitterKind::Galaxy,
+    EmitterKind::Text,
+    EmitterKind::File,
+    EmitterKind::Block,
+];
 
 /// What a click on a card's header asks for.
 enum CardAction {
@@ -19,7 +27,9 @@ enum CardAction {
 }
 
 pub fn remove(scene: &mut Scene, selection: &mut Selection, address: Address) {
-    let blocks = scene.list_mut(address.section);
+    let Some(blocks) = scene.list_mut(address.system, address.section) else {
+        return;
+    };
     let fewest = *address.section.count().start();
     if blocks.len() > fewest && address.index < blocks.len() {
         blocks.remove(address.index);
@@ -29,8 +39,10 @@ pub fn remove(scene: &mut Scene, selection: &mut Selection, address: Address) {
 
 fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut block: Block) {
     block.origin = Origin(None);
-    scene.list_mut(address.section).insert(address.index, block);
-    selection.block = Some(address);
+    if let Some(blocks) = scene.list_mut(address.system, address.section) {
+        blocks.insert(address.index, block);
+        selection.block = Some(address);
+    }
 }
 
 /// A new block that shows what it does at once: at the camera's target, and with a life to be seen in.
@@ -40,16 +52,21 @@ fn new_block(kind: &'static Kind, scene: &Scene) -> Block {
     } else {
         Block::new(kind)
     };
-    if block.entry("position").is_some() && kind.name != "plane" {
-        let target = scene[Section::Camera].vector("target");
-        block.set("position", (target * 100.0).round() / 100.0);
+    if kind != ColliderKind::Plane.kind()
+        && let Some(position) = block.entry_mut(Emitter::POSITION.name)
+    {
+        let target = scene.camera.get(Camera::TARGET);
+        position.value = position
+            .param
+            .clamp(((target * 100.0).round() / 100.0).into());
     }
-    let sprays = kind.section == Section::Emitter && !SHAPE_EMITTERS.contains(&kind.name.as_str());
-    if sprays && scene.model() == "free" {
-        block.set("lifetime", 4.0);
-        block.set("speed", 0.6);
-        block.set("spread", 25.0);
-        if let Some(radius) = block.entry_mut("radius") {
+    let sprays =
+        kind.section == Section::Emitter && !SHAPE_EMITTERS.contains(&EmitterKind::of(&block));
+    if sprays && !solvers::properties(scene.system(0), false).interacts {
+        block.set(Emitter::LIFETIME, 4.0);
+        block.set(Emitter::SPEED, 0.6);
+        block.set(Emitter::SPREAD, 25.0);
+        if let Some(radius) = block.entry_mut(Emitter::RADIUS.name) {
             radius.value = 0.3.into();
         }
     }
@@ -63,7 +80,8 @@ pub fn show(
     section: Section,
     time: f64,
 ) {
-    let count = scene.list(section).len();
+    let system = selection.owner_of(section);
+    let count = scene.section(system, section).len();
     let most = *section.count().end();
     ui.horizontal(|ui| {
         ui.add_enabled_ui(count < most, |ui| {
@@ -78,8 +96,12 @@ pub fn show(
     }
     // A card may add or remove a block, so the length is read each time.
     let mut index = 0;
-    while index < scene.list(section).len() {
-        let address = Address { section, index };
+    while index < scene.section(system, section).len() {
+        let address = Address {
+            system,
+            section,
+            index,
+        };
         ui.push_id((section, index), |ui| {
             card(ui, scene, selection, address, time);
         });
@@ -91,15 +113,26 @@ fn add_menu(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, section: 
     for kind in section.kinds() {
         if ui.button(kind.label()).on_hover_text(&kind.about).clicked() {
             let block = new_block(kind, scene);
-            let index = scene.list(section).len();
-            insert(scene, selection, Address { section, index }, block);
+            let system = selection.owner_of(section);
+            let index = scene.section(system, section).len();
+            insert(
+                scene,
+                selection,
+                Address {
+                    system,
+                    section,
+                    index,
+                },
+                block,
+            );
         }
     }
 }
 
 fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Address, time: f64) {
     let section = address.section;
-    let count = scene.list(section).len();
+    let system = address.system;
+    let count = scene.section(system, section).len();
     let Some(block) = scene.block_mut(address) else {
         return;
     };
@@ -139,7 +172,16 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
         Some(CardAction::Duplicate) => {
             let copy = block.clone();
             let index = address.index + 1;
-            insert(scene, selection, Address { section, index }, copy);
+            insert(
+                scene,
+                selection,
+                Address {
+                    system,
+                    section,
+                    index,
+                },
+                copy,
+            );
         }
         Some(CardAction::Remove) => remove(scene, selection, address),
         Some(CardAction::ToggleSelection) if is_selected => selection.block = None,

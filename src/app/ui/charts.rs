@@ -6,7 +6,7 @@ use glam::DVec2;
 use super::history::History;
 use super::theme;
 use super::widgets::format_number;
-use crate::sim::models::Conservation;
+use crate::sim::Conservation;
 
 const MAX_BARS: usize = 160;
 /// The part of its slot that a bar fills.

@@ -7,6 +7,7 @@ use super::file_dialog::{self, FileDialog};
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
 use super::{blocks, widgets};
+use crate::scene::params::Camera;
 use crate::scene::presets;
 
 const CTRL: Modifiers = Modifiers::COMMAND;
@@ -215,16 +216,16 @@ fn copy_scene(context: &Context, workspace: &mut Workspace) {
 fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {
     let time = workspace.playback.time;
     workspace.document.navigate(|camera| {
-        let before = camera.number("orbit");
+        let before = camera.get(Camera::ORBIT);
         let after = if before == 0.0 {
             AUTO_ORBIT_DEGREES_PER_SECOND
         } else {
             0.0
         };
         // The yaw takes up the change, so that the view does not jump.
-        let yaw = camera.number("yaw") + (before - after) * time;
-        camera.set("orbit", after);
-        camera.set("yaw", wrap_degrees(yaw));
+        let yaw = camera.get(Camera::YAW) + (before - after) * time;
+        camera.set(Camera::ORBIT, after);
+        camera.set(Camera::YAW, wrap_degrees(yaw));
     });
 }
 

@@ -11,12 +11,20 @@ use super::theme;
 use super::view_state::{Selection, Tab};
 use super::viewport::to_glam;
 use crate::render::Camera;
+use crate::scene::params::{Emitter, Vortex};
 use crate::scene::{Address, Animation, Block, Scene, Section};
-use crate::table::quaternion;
+use crate::shader_params::quaternion;
 
 /// How near, in points, the pointer must be to grab a handle.
 const REACH: f32 = 11.0;
 const CIRCLE_SEGMENTS: u32 = 64;
+// Forces, emitters and colliders give these parameters the same names.
+const POSITION: &str = Emitter::POSITION.name;
+const ROTATION: &str = Emitter::ROTATION.name;
+const RADIUS: &str = Emitter::RADIUS.name;
+const SIZE: &str = Emitter::SIZE.name;
+const RANGE: &str = Vortex::RANGE.name;
+const AXIS: &str = Vortex::AXIS.name;
 const SPHERICAL_KINDS: [&str; 4] = ["ball", "shell", "sphere", "plummer"];
 /// As parts of the camera's distance.
 const MIN_SIZE: f64 = 0.002;
@@ -42,7 +50,7 @@ fn round_for_view(value: f64, camera: &Camera) -> f64 {
 /// In the scene's order.
 fn visible_handles(scene: &Scene, time: f64, camera: &Camera, area: Rect) -> Vec<Handle> {
     let locate = |(address, block): (Address, &Block)| {
-        let in_world = block.at(time).entry("position")?.value.vector();
+        let in_world = block.at(time).entry(POSITION)?.value.vector();
         let on_screen = to_egui(camera.project(in_world)?);
         let handle = Handle {
             address,
@@ -131,7 +139,7 @@ pub fn show(
 
 /// Moves the block's position, and with it any keyframes of it.
 fn translate(block: &mut Block, offset: DVec3, camera: &Camera) {
-    let entry = block.entry_mut("position").expect("it has a handle");
+    let entry = block.entry_mut(POSITION).expect("it has a handle");
     let moved = |point: DVec3| {
         let rounded = (point + offset).map(|value| round_for_view(value, camera));
         entry.param.clamp(rounded.into())
@@ -146,7 +154,7 @@ fn translate(block: &mut Block, offset: DVec3, camera: &Camera) {
 
 /// The parameter that gives the block's extent, if it has one.
 fn size_name(block: &Block) -> Option<&'static str> {
-    ["range", "radius"].into_iter().find(|name| {
+    [RANGE, RADIUS].into_iter().find(|name| {
         let entry = block.entry(name);
         entry.is_some_and(|entry| entry.value.vector().x > 0.0)
     })
@@ -160,8 +168,10 @@ fn size_handle(
     centre: DVec3,
     color: Color32,
 ) {
-    let Some(name) = size_name(block) else { return };
-    let size = block.number(name);
+    let Some(entry) = size_name(block).and_then(|name| block.entry_mut(name)) else {
+        return;
+    };
+    let size = entry.value.vector().x;
     let edge = centre + camera.axes.x_axis * size;
     let Some(at) = camera.project(edge).map(to_egui) else {
         return;
@@ -173,15 +183,15 @@ fn size_handle(
     if response.dragged() {
         let growth = f64::from(response.drag_delta().x) * camera.depth_of(centre) / camera.focal;
         let size = (size + growth).max(MIN_SIZE * camera.distance);
-        block.set(name, round_for_view(size, camera));
+        entry.value = entry.param.clamp(round_for_view(size, camera).into());
     }
 }
 
 fn orientation(block: &Block) -> Option<DQuat> {
-    if let Some(rotation) = block.entry("rotation") {
+    if let Some(rotation) = block.entry(ROTATION) {
         return Some(quaternion(rotation.value.vector()));
     }
-    let axis = block.entry("axis")?.value.vector().normalize_or(DVec3::Y);
+    let axis = block.entry(AXIS)?.value.vector().normalize_or(DVec3::Y);
     Some(DQuat::from_rotation_arc(DVec3::Y, axis))
 }
 
@@ -192,19 +202,21 @@ fn outline(painter: &Painter, camera: &Camera, block: &Block, stroke: Stroke) {
         painter,
         camera,
         stroke,
-        centre: block.vector("position"),
+        centre: block.get(Emitter::POSITION),
         rotation: orientation.unwrap_or_default(),
     };
-    if let Some(name) = size_name(block) {
-        let radius = block.number(name);
+    if let Some(name) = size_name(block)
+        && let Some(entry) = block.entry(name)
+    {
+        let radius = entry.value.vector().x;
         wireframe.circle(radius, DVec3::X, DVec3::Z);
-        if name == "range" || SPHERICAL_KINDS.contains(&block.kind.name.as_str()) {
+        if name == RANGE || SPHERICAL_KINDS.contains(&block.kind.name.as_str()) {
             wireframe.circle(radius, DVec3::X, DVec3::Y);
             wireframe.circle(radius, DVec3::Z, DVec3::Y);
         }
     }
     if block.kind.section != Section::Force
-        && let Some(size) = block.entry("size")
+        && let Some(size) = block.entry(SIZE)
     {
         wireframe.cuboid(size.value.vector());
     }

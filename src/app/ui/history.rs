@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::profile::statistics::{Summary, blocks, mean};
 use crate::profile::{Activity, Frame, Pass, Verdict, around};
+use crate::sim::Conservation;
 use crate::sim::Statistics;
-use crate::sim::models::Conservation;
 
 const KEPT_MS: f64 = 10_000.0;
 const MIN_KEPT_FRAMES: usize = 30;

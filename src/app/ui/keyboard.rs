@@ -6,7 +6,7 @@ use super::action::{Action, FileOperation};
 use super::commands::{Command, FILE, SAVE, SCENE, UNLISTED, VIEW};
 use super::viewport::Tool;
 use super::workspace::Workspace;
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::scene::{Scene, presets};
 use crate::sim::Start;
 
@@ -83,7 +83,7 @@ fn find_command(key: Key, modifiers: Modifiers) -> Option<&'static Command> {
 fn paste_scene(workspace: &mut Workspace, text: &str) {
     match Scene::parse(text, "the clipboard") {
         Ok(scene) => {
-            workspace.document.open_unsaved(Opening {
+            workspace.document.open_unsaved(LoadedScene {
                 name: "pasted".into(),
                 scene,
                 start: Start::Emitters,

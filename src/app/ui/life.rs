@@ -4,8 +4,9 @@ use egui::{Color32, Rect, Response, Sense, Ui, Vec2, vec2};
 
 use super::{theme, widgets};
 use crate::render::palette;
-use crate::scene::{Block, Scene, Section, Value};
-use crate::sim::models::life;
+use crate::scene::params::{Life, LifePattern, Look};
+use crate::scene::{Block, Scene};
+use crate::sim::solvers::life;
 
 const MAX_CELL_SIZE: f32 = 30.0;
 const CHANGE_PER_POINT: f64 = 0.01;
@@ -16,8 +17,9 @@ const REPULSION_COLOR: Color32 = Color32::from_rgb(240, 80, 90);
 const SEEDS_PER_SECOND: f64 = 7_919_003.0;
 const SEED_COUNT: f64 = 1e6;
 
-pub fn editor(ui: &mut Ui, scene: &mut Scene) {
-    let mut matrix = life::matrix(&scene[Section::Model]);
+pub fn editor(ui: &mut Ui, scene: &mut Scene, system: usize) {
+    let mut matrix = life::matrix(&scene.systems[system].model);
+    let look = Look::of(&scene.look_of(system));
     let species = matrix.len();
     theme::heading(ui, "Attraction of each row to each column");
     // The first row and column hold the species' colours.
@@ -30,7 +32,7 @@ pub fn editor(ui: &mut Ui, scene: &mut Scene) {
     };
     let mut edited = false;
     for (row, attractions) in matrix.iter_mut().enumerate() {
-        let color = theme::color32(palette::species_color(&scene[Section::Look], row, species));
+        let color = theme::color32(palette::species_color(&look, row, species));
         for header in [cell(row + 1, 0), cell(0, row + 1)] {
             let radius = 0.28 * cell_size;
             ui.painter().circle_filled(header.center(), radius, color);
@@ -43,14 +45,14 @@ pub fn editor(ui: &mut Ui, scene: &mut Scene) {
             edited |= attraction_cell(ui, response, attraction);
         }
     }
-    let model = &mut scene[Section::Model];
+    let model = &mut scene.systems[system].model;
     if edited {
-        model.set("matrix", Value::Rows(matrix));
+        model.set(Life::MATRIX, matrix);
     }
     ui.horizontal(|ui| {
-        pattern_button(ui, model, "Randomise", "random");
-        pattern_button(ui, model, "Symmetric", "symmetric");
-        pattern_button(ui, model, "Chain", "chain");
+        pattern_button(ui, model, "Randomise", LifePattern::Random);
+        pattern_button(ui, model, "Symmetric", LifePattern::Symmetric);
+        pattern_button(ui, model, "Chain", LifePattern::Chain);
     });
 }
 
@@ -81,13 +83,14 @@ fn attraction_cell(ui: &Ui, response: Response, attraction: &mut f64) -> bool {
     change != 0.0
 }
 
-fn pattern_button(ui: &mut Ui, model: &mut Block, face: &str, pattern: &str) {
+fn pattern_button(ui: &mut Ui, model: &mut Block, face: &str, pattern: LifePattern) {
     let help = "Fills the matrix from a new seed";
     if ui.button(face).on_hover_text(help).clicked() {
         let now = ui.input(|input| input.time);
-        let seed = (now * SEEDS_PER_SECOND + model.number("matrix_seed")).floor() % SEED_COUNT;
-        model.set("pattern", pattern);
-        model.set("matrix_seed", seed);
-        model.set("matrix", Value::Rows(Vec::new()));
+        let seed =
+            (now * SEEDS_PER_SECOND + f64::from(model.get(Life::MATRIX_SEED))).floor() % SEED_COUNT;
+        model.set(Life::PATTERN, pattern);
+        model.set(Life::MATRIX_SEED, seed as u32);
+        model.set(Life::MATRIX, Vec::new());
     }
 }

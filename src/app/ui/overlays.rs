@@ -11,7 +11,8 @@ use super::viewport::{TOOL_RADII, TOOL_STRENGTHS, Tool, Viewport};
 use super::widgets::format_number;
 use crate::app::document::{Document, RecoveredScene};
 use crate::render::palette;
-use crate::scene::{Block, Scene, Section};
+use crate::scene::Scene;
+use crate::scene::params::{Look, LookColor};
 
 /// In a narrower picture the tool bar would cover the panel. The keys still work.
 const ROOM_FOR_TOOLS: f32 = 310.0;
@@ -81,23 +82,23 @@ fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f
 }
 
 pub fn legend(context: &Context, area: Rect, scene: &Scene, color_range: [f32; 2]) {
-    let look = &scene[Section::Look];
+    let look = &scene.look;
     let applies = look
-        .entry("legend")
+        .entry(Look::LEGEND.name)
         .is_some_and(|entry| look.uses(&entry.param));
-    if applies && look.flag("legend") {
+    if applies && look.get(Look::LEGEND) {
         float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
-            theme::pill().show(ui, |ui| legend_contents(ui, look, color_range));
+            theme::pill().show(ui, |ui| legend_contents(ui, &Look::of(look), color_range));
         });
     }
 }
 
-fn legend_contents(ui: &mut Ui, look: &Block, color_range: [f32; 2]) {
+fn legend_contents(ui: &mut Ui, look: &Look, color_range: [f32; 2]) {
     let range = color_range.map(f64::from);
-    let (title, [low, high]) = match look.choice("color") {
-        "speed" => ("Speed, m/s", range.map(format_number)),
-        "density" => ("Relative density", range.map(f64::exp2).map(format_number)),
-        "age" => ("Age", ["old".into(), "new".into()]),
+    let (title, [low, high]) = match look.color {
+        LookColor::Speed => ("Speed, m/s", range.map(format_number)),
+        LookColor::Density => ("Relative density", range.map(f64::exp2).map(format_number)),
+        LookColor::Age => ("Age", ["old".into(), "new".into()]),
         _ => ("Species", ["first".into(), "last".into()]),
     };
     ui.set_width(LEGEND_WIDTH);
@@ -155,7 +156,7 @@ pub fn playback_status(ui: &mut Ui, playback: &Playback, paused: bool) {
 
 pub fn recovery_offer(ui: &mut Ui, offer: &mut Option<RecoveredScene>, document: &mut Document) {
     let Some(recovered) = offer else { return };
-    let name = &recovered.opening.name;
+    let name = &recovered.loaded.name;
     let text = format!("There are unsaved changes to “{name}” from last time.");
     let mut restore = false;
     let mut discard = false;
@@ -165,7 +166,7 @@ pub fn recovery_offer(ui: &mut Ui, offer: &mut Option<RecoveredScene>, document:
         discard = ui.button("Discard").clicked();
     });
     if restore {
-        document.open_unsaved(recovered.opening.clone());
+        document.open_unsaved(recovered.loaded.clone());
     }
     if restore || discard {
         recovered.remove_file();

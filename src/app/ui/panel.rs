@@ -66,7 +66,7 @@ fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
         scene: &mut workspace.document.scene,
         time,
         dt: workspace.playback.dt,
-        model_warning: workspace.device.model_warning.as_deref(),
+        warnings: &workspace.device.warnings,
         conservation: &workspace.measurements.history.conservation,
     };
     match tab {

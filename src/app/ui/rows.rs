@@ -8,7 +8,7 @@ use super::widgets::{
     vector_fields,
 };
 use super::{animation, theme};
-use crate::scene::{Block, Entry, MOST_ROWS, Param, Type, Value};
+use crate::scene::{Block, Entry, MAX_ROWS, Param, Type, Value};
 
 const NUMBER_WIDTH: f32 = 58.0;
 const MENU_WIDTH: f32 = 18.0;
@@ -200,7 +200,7 @@ fn gradient(ui: &mut Ui, stops: &mut Vec<Vec<f64>>, width: f32) {
     if remove.on_hover_text("Remove the last colour").clicked() {
         stops.pop();
     }
-    let add = ui.add_enabled(stops.len() < MOST_ROWS, Button::new("+"));
+    let add = ui.add_enabled(stops.len() < MAX_ROWS, Button::new("+"));
     if add.on_hover_text("Add a colour").clicked() {
         stops.push(vec![1.0; 3]);
     }

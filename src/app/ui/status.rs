@@ -8,8 +8,8 @@ use crate::gpu::{Adapter, PresentMode, SecondQueue};
 #[derive(Default)]
 pub struct DeviceInfo {
     pub adapter: Adapter,
-    /// What is wrong with running the scene's model on this device.
-    pub model_warning: Option<String>,
+    /// What is wrong with running the scene on this device.
+    pub warnings: Vec<String>,
 }
 
 impl DeviceInfo {

@@ -5,8 +5,10 @@ use egui::{RichText, Ui};
 use super::rows::{grouped_rows, row, rows};
 use super::{blocks, charts, life, theme, widgets};
 use crate::render::Style;
-use crate::scene::{Entry, Scene, Section};
-use crate::sim::models::Conservation;
+use crate::scene::params::{Bounds, Look, Particles, Time};
+use crate::scene::{Entry, Scene, Section, Type};
+use crate::sim::Conservation;
+use crate::sim::solvers;
 
 /// The scene that the tabs edit, and what they show beside it.
 pub struct Tabs<'a> {
@@ -14,13 +16,15 @@ pub struct Tabs<'a> {
     pub has_loaded_particles: bool,
     pub time: f64,
     pub dt: f64,
-    pub model_warning: Option<&'a str>,
+    pub warnings: &'a [String],
     pub conservation: &'a [Conservation],
 }
 
 /// The count has a row of its own, and the corners of the bounds are checked together on the World tab.
 fn is_pinned(entry: &Entry) -> bool {
-    entry.featured && !["count", "min", "max"].contains(&entry.param.name.as_str())
+    entry.featured
+        && ![Particles::COUNT.name, Bounds::MIN.name, Bounds::MAX.name]
+            .contains(&entry.param.name.as_str())
 }
 
 impl Tabs<'_> {
@@ -29,9 +33,14 @@ impl Tabs<'_> {
         self.model_extras(ui);
         theme::heading(ui, "Particles and time");
         self.count_row(ui);
-        self.named_rows(ui, Section::Time, &["scale"]);
+        self.named_rows(ui, Section::Time, &[Time::SCALE.name]);
         theme::heading(ui, "Picture");
-        let picture = ["color", "palette", "exposure", "bloom"];
+        let picture = [
+            Look::COLOR.name,
+            Look::PALETTE.name,
+            Look::EXPOSURE.name,
+            Look::BLOOM.name,
+        ];
         self.named_rows(ui, Section::Look, &picture);
     }
 
@@ -49,15 +58,18 @@ impl Tabs<'_> {
 
     pub fn look(&mut self, ui: &mut Ui) {
         // `auto` has every style's rows; show only those of the style that it stands for.
-        let style = format!("{:?}", Style::of(self.scene)).to_lowercase();
+        let model = solvers::properties(self.scene.system(0), false).default_look;
+        let style = Style::resolve(self.scene.look.get(Look::STYLE), &model)
+            .name()
+            .to_owned();
         let suits_style = |entry: &Entry| {
             let mut conditions = entry.param.when.iter();
-            conditions.all(|(name, values)| name != "style" || values.contains(&style))
+            conditions.all(|(name, values)| name != Look::STYLE.name || values.contains(&style))
         };
-        grouped_rows(ui, &mut self.scene[Section::Look], self.time, suits_style);
+        grouped_rows(ui, &mut self.scene.look, self.time, suits_style);
         theme::heading(ui, "Camera");
         ui.push_id("camera", |ui| {
-            rows(ui, &mut self.scene[Section::Camera], self.time, |_| true);
+            rows(ui, &mut self.scene.camera, self.time, |_| true);
         });
     }
 
@@ -90,22 +102,29 @@ impl Tabs<'_> {
     }
 
     fn named_rows(&mut self, ui: &mut Ui, section: Section, names: &[&str]) {
-        let block = &mut self.scene[section];
+        let block = &mut self
+            .scene
+            .section_mut(section.belongs_to_system().then_some(0), section)[0];
         let wanted = |entry: &Entry| names.contains(&entry.param.name.as_str());
         ui.push_id(section, |ui| rows(ui, block, self.time, wanted));
     }
 
     fn section(&mut self, ui: &mut Ui, section: Section, heading: &str) {
         theme::heading(ui, heading);
-        let block = &mut self.scene[section];
+        let block = &mut self
+            .scene
+            .section_mut(section.belongs_to_system().then_some(0), section)[0];
         let before = block.clone();
         ui.push_id(section, |ui| {
             if section.has_kinds() {
                 blocks::kind_row(ui, block, "Kind");
             }
-            rows(ui, block, self.time, |entry| entry.param.name != "count");
+            rows(ui, block, self.time, |entry| {
+                entry.param.name != Particles::COUNT.name
+            });
         });
-        if section == Section::Bounds && block.vector("min").cmpge(block.vector("max")).any() {
+        if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
+        {
             *block = before;
         }
     }
@@ -113,8 +132,11 @@ impl Tabs<'_> {
     /// The count applies when the drag ends, since each new count is an allocation.
     fn count_row(&mut self, ui: &mut Ui) {
         let draft_id = ui.id().with("count");
-        let particles = &self.scene[Section::Particles];
-        let mut entry = particles.entry("count").expect("the table has it").clone();
+        let particles = &self.scene.systems[0].particles;
+        let mut entry = particles
+            .entry(Particles::COUNT.name)
+            .expect("the table has it")
+            .clone();
         if let Some(draft) = ui.data(|data| data.get_temp::<f64>(draft_id)) {
             entry.value = draft.into();
         }
@@ -133,13 +155,15 @@ impl Tabs<'_> {
     }
 
     fn model_extras(&mut self, ui: &mut Ui) {
-        if let Some(warning) = self.model_warning {
+        for warning in self.warnings {
             ui.label(RichText::new(warning).color(theme::ERROR));
         }
-        match self.scene.model() {
-            "life" => life::editor(ui, self.scene),
-            "nbody" => charts::conservation(ui, self.conservation),
-            _ => {}
+        let mut entries = self.scene.systems[0].model.entries.iter();
+        if entries.any(|entry| entry.param.ty == Type::Matrix) {
+            life::editor(ui, self.scene, 0);
+        }
+        if solvers::properties(self.scene.system(0), false).measures_conservation {
+            charts::conservation(ui, self.conservation);
         }
     }
 }

@@ -8,18 +8,19 @@ use super::root::show;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use super::{gallery, viewport};
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::render::Camera;
-use crate::scene::{Scene, Section, presets};
-use crate::sim::models::life;
+use crate::scene::params::{Collider, Turbulence};
+use crate::scene::{Scene, presets};
+use crate::sim::solvers::life;
 
 type Window = Harness<'static, Option<Workspace>>;
 
 fn window_at(preset: &'static str, scale: f32) -> Window {
     let run = move |ui: &mut egui::Ui, workspace: &mut Option<Workspace>| {
         let workspace = workspace.get_or_insert_with(|| {
-            let opening = Opening::preset(preset).unwrap();
-            Workspace::new(ui.ctx(), opening, Settings::default())
+            let loaded = LoadedScene::preset(preset).unwrap();
+            Workspace::new(ui.ctx(), loaded, Settings::default())
         });
         show(ui, workspace);
     };
@@ -91,8 +92,8 @@ fn a_whole_drag_is_one_undo_even_when_it_leaves_the_panel() {
     ];
     drag(&mut window, &path);
     let after = scene(&mut window);
-    assert_eq!(after[Section::Force].number("strength"), 20.0);
-    assert_eq!(&after[Section::Camera], &before[Section::Camera]);
+    assert_eq!(after.forces[0].get(Turbulence::STRENGTH), 20.0);
+    assert_eq!(&after.camera, &before.camera);
     assert_eq!(workspace(&mut window).viewport.pointer.pull, 0.0);
     press(&mut window, Modifiers::COMMAND, Key::Z);
     assert!(scene(&mut window) == before && !workspace(&mut window).document.can_undo());
@@ -110,7 +111,7 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
     }
     replace_text(&mut window, "50");
     press(&mut window, Modifiers::NONE, Key::Enter);
-    assert_eq!(scene(&mut window)[Section::Force].number("strength"), 50.0);
+    assert_eq!(scene(&mut window).forces[0].get(Turbulence::STRENGTH), 50.0);
     let state = workspace(&mut window);
     assert!(!state.controls.paused);
     assert!(!state.visibility.all_hidden);
@@ -119,12 +120,12 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
 
     click(&mut window, "More for Strength");
     click(&mut window, "Animate with an oscillator");
-    assert!(scene(&mut window)[Section::Force].is_animated());
+    assert!(scene(&mut window).forces[0].is_animated());
     click(&mut window, "More for Strength");
     click(&mut window, "Reset to default");
     assert!(
-        scene(&mut window)[Section::Force].number("strength") == 2.0
-            && !scene(&mut window)[Section::Force].is_animated()
+        scene(&mut window).forces[0].get(Turbulence::STRENGTH) == 2.0
+            && !scene(&mut window).forces[0].is_animated()
     );
 }
 
@@ -148,7 +149,7 @@ fn forces_are_added_duplicated_renamed_muted_and_removed() {
     press(&mut window, Modifiers::NONE, Key::Enter);
     let forces = |window: &mut Window| {
         scene(window)
-            .list(Section::Force)
+            .forces
             .iter()
             .map(|force| (force.title(), force.muted))
             .collect::<Vec<_>>()
@@ -178,7 +179,7 @@ fn broken_code_shows_its_place_and_leaves_the_last_good_version() {
     replace_text(&mut window, "return -strenth * position;");
     window.get_by_label_contains("line 1, column 9");
     assert_eq!(
-        scene(&mut window)[Section::Force].code,
+        scene(&mut window).forces[0].code,
         "return -strength * position;"
     );
 }
@@ -191,7 +192,7 @@ fn saving_works_while_typing_and_takes_in_what_was_typed() {
     window.key_press_modifiers(Modifiers::COMMAND, Key::S);
     window.step();
     assert!(workspace(&mut window).file_dialog.is_some());
-    assert_eq!(scene(&mut window)[Section::Force].code, "return velocity;");
+    assert_eq!(scene(&mut window).forces[0].code, "return velocity;");
 }
 
 #[test]
@@ -206,7 +207,7 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
         let state = workspace(&mut window);
         let size = DVec2::new(1280.0, 720.0) * f64::from(scale);
         let camera = Camera::new(
-            &state.document.scene[Section::Camera],
+            &state.document.scene.camera,
             false,
             0.0,
             size * state.viewport.zoom,
@@ -219,9 +220,8 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
         assert!((camera.depth_of(pointer.position) - camera.distance).abs() < 1e-9);
         window.drop_at(at);
 
-        let sphere = |window: &mut Window| {
-            on_screen(scene(window).list(Section::Collider)[1].vector("position"))
-        };
+        let sphere =
+            |window: &mut Window| on_screen(scene(window).colliders[1].get(Collider::POSITION));
         let from = sphere(&mut window).as_vec2();
         drag(
             &mut window,
@@ -287,12 +287,12 @@ fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
 #[test]
 fn the_life_matrix_is_painted_and_reseeded() {
     let mut window = window("life-cells");
-    let entry = |window: &mut Window| life::matrix(&scene(window)[Section::Model])[0][1];
+    let entry = |window: &mut Window| life::matrix(&scene(window).systems[0].model)[0][1];
     let before = entry(&mut window);
     click(&mut window, "Species 1 to 2");
     assert!((entry(&mut window) - (before + 0.25).min(1.0)).abs() < 1e-9);
     click(&mut window, "Symmetric");
-    let matrix = life::matrix(&scene(&mut window)[Section::Model]);
+    let matrix = life::matrix(&scene(&mut window).systems[0].model);
     assert!((0..6).all(|row| (0..6).all(|column| matrix[row][column] == matrix[column][row])));
 }
 

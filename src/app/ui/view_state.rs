@@ -34,3 +34,10 @@ pub struct Selection {
     /// A force, an emitter or a collider.
     pub block: Option<Address>,
 }
+
+impl Selection {
+    /// The system whose blocks of a section are shown. `None` for a section that all share.
+    pub fn owner_of(&self, section: Section) -> Option<usize> {
+        section.belongs_to_system().then_some(0)
+    }
+}

@@ -8,7 +8,8 @@ use glam::{DVec2, DVec3};
 use super::status::Playback;
 use crate::app::document::Document;
 use crate::render::Camera;
-use crate::scene::{Scene, Section};
+use crate::scene::Scene;
+use crate::scene::params::{self, ForceKind, Gravity};
 use crate::sim::Pointer;
 
 pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
@@ -122,10 +123,22 @@ impl CameraMove {
     fn apply(&self, document: &mut Document, camera: &Camera) {
         let shift = camera.axes * self.pan.extend(0.0) * camera.distance / camera.focal;
         document.navigate(|block| {
-            block.set("target", block.vector("target") - shift);
-            block.set("yaw", wrap_degrees(block.number("yaw") + self.turn.x));
-            block.set("pitch", block.number("pitch") + self.turn.y);
-            block.set("distance", block.number("distance") * self.distance_factor);
+            block.set(
+                params::Camera::TARGET,
+                block.get(params::Camera::TARGET) - shift,
+            );
+            block.set(
+                params::Camera::YAW,
+                wrap_degrees(block.get(params::Camera::YAW) + self.turn.x),
+            );
+            block.set(
+                params::Camera::PITCH,
+                block.get(params::Camera::PITCH) + self.turn.y,
+            );
+            block.set(
+                params::Camera::DISTANCE,
+                block.get(params::Camera::DISTANCE) * self.distance_factor,
+            );
         });
     }
 }
@@ -169,7 +182,7 @@ impl Viewport {
         self.centre = to_glam(free.center()) / window;
         self.zoom = uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0);
         let mut camera = Camera::new(
-            &scene[Section::Camera],
+            &scene.camera,
             scene.is_flat(),
             playback.time,
             window * self.zoom,
@@ -260,9 +273,9 @@ impl Viewport {
 
     fn push_particles(&mut self, camera: &Camera, scene: &Scene, is_reversed: bool) {
         let mut gravity = 0.0;
-        for force in scene.active(Section::Force) {
-            if force.kind.name == "gravity" {
-                gravity += force.vector("acceleration").length();
+        for force in &scene.forces {
+            if !force.muted && ForceKind::of(force) == ForceKind::Gravity {
+                gravity += force.get(Gravity::ACCELERATION).length();
             }
         }
         // In proportion to the view, so that it feels the same in any scene, and enough to lift what has weight.

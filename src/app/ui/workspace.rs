@@ -16,9 +16,8 @@ use super::theme;
 use super::view_state::{Controls, Selection, Tab, Visibility};
 use super::viewport::Viewport;
 use crate::app::document::{Document, RecoveredScene, Surprises};
-use crate::engine::{Opening, frame_camera};
-use crate::scene::Section;
-use crate::sim::Statistics;
+use crate::engine::{LoadedScene, frame_camera};
+use crate::sim::{Statistics, solvers};
 
 /// Statistics further than this from the picture, in simulated seconds, are too old to frame it by.
 const FRESH_SECONDS: f64 = 0.5;
@@ -54,11 +53,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(context: &egui::Context, opening: Opening, settings: Settings) -> Self {
+    pub fn new(context: &egui::Context, loaded: LoadedScene, settings: Settings) -> Self {
         theme::apply(context);
         context.set_zoom_factor(settings.ui_scale);
         Self {
-            document: Document::new(opening),
+            document: Document::new(loaded),
             settings,
             controls: Controls::default(),
             visibility: Visibility::default(),
@@ -80,13 +79,13 @@ impl Workspace {
         }
     }
 
-    pub fn open_and_play(&mut self, opening: Opening) {
-        self.document.open(opening);
+    pub fn open_and_play(&mut self, loaded: LoadedScene) {
+        self.document.open(loaded);
         self.controls.paused = false;
     }
 
     pub(super) fn open_preset(&mut self, name: &str) {
-        self.open_and_play(Opening::preset(name).expect("it is a preset"));
+        self.open_and_play(LoadedScene::preset(name).expect("it is a preset"));
         self.selection.block = None;
     }
 
@@ -105,7 +104,8 @@ impl Workspace {
     }
 
     pub fn shows_conservation(&self) -> bool {
-        self.document.scene.model() == "nbody"
+        let mut systems = self.document.scene.system_views();
+        systems.any(|system| solvers::properties(system, false).measures_conservation)
             && !self.visibility.all_hidden
             && matches!(self.selection.tab, Tab::Play | Tab::World)
     }
@@ -124,7 +124,7 @@ impl Workspace {
         if spread > 0.0 && spread.is_finite() {
             let mut framed = self.document.scene.clone();
             frame_camera(&mut framed, centre, FRAMED_SPREADS * spread);
-            let framed = framed[Section::Camera].clone();
+            let framed = framed.camera.clone();
             self.document.navigate(|camera| *camera = framed);
         }
     }

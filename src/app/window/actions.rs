@@ -13,7 +13,7 @@ use super::recorder::Recorder;
 use super::screenshot;
 use super::tour_player::TourPlayer;
 use crate::app::ui::{Action, FileOperation, Workspace};
-use crate::engine::{Opening, limits, save_state};
+use crate::engine::{LoadedScene, limits, save_state};
 use crate::files::{self, Draft};
 use crate::formats::{self, Sampling};
 use crate::gpu;
@@ -65,8 +65,8 @@ impl ActionHandler<'_> {
             }
             Action::LeaveFullscreen => self.window.set_fullscreen(None),
             Action::ToggleTour => {
-                if let Some(opening) = self.tour.toggle()? {
-                    self.workspace.open_and_play(opening);
+                if let Some(loaded) = self.tour.toggle()? {
+                    self.workspace.open_and_play(loaded);
                 }
             }
             Action::MeasureCopyRate => self.measure_copy_rate()?,
@@ -127,13 +127,13 @@ impl ActionHandler<'_> {
             surface: false,
         };
         self.jobs.spawn(move || {
-            let opening = if Opening::is_scene(&path) {
-                Opening::file(&path)?
+            let loaded = if LoadedScene::is_scene(&path) {
+                LoadedScene::file(&path)?
             } else {
-                Opening::for_points(&path, formats::read_points(&path, sampling)?)
+                LoadedScene::for_points(&path, formats::read_points(&path, sampling)?)
             };
-            let opening = Box::new(opening);
-            Ok(JobOutput::Opened { opening, path })
+            let loaded = Box::new(loaded);
+            Ok(JobOutput::Opened { loaded, path })
         });
     }
 
@@ -153,8 +153,8 @@ impl ActionHandler<'_> {
     /// A snapshot's scene must match its particles, so it is the running one, thinned or not.
     fn export(&mut self, path: PathBuf) -> Result<()> {
         let engine = &mut self.device.engine;
-        let state = engine.simulation.freeze(true)?;
-        let scene = engine.simulation.scene().clone();
+        let state = engine.world.freeze(true)?;
+        let scene = engine.world.scene().clone();
         let mut message = format!("Saved {}", path.display());
         let running = scene.count();
         let written = self.workspace.document.scene.count();

@@ -8,7 +8,7 @@ use glam::{UVec2, Vec4};
 use winit::window::Window;
 
 use crate::app::ui::{MemoryUsage, Notices};
-use crate::engine::{Engine, Opening, QueueMode};
+use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::gpu::{self, Buffer, Download, Overlay, Swapchain};
 use crate::render::Framing;
 
@@ -36,17 +36,11 @@ impl Device {
     pub fn open(
         window: &Arc<Window>,
         options: &gpu::Options,
-        opening: &Opening,
+        loaded: &LoadedScene,
         queues: QueueMode,
     ) -> Result<Self> {
         let swapchain = Swapchain::new(window.clone(), options)?;
-        let engine = Engine::new(
-            swapchain.gpu(),
-            &opening.scene,
-            &opening.start,
-            queues,
-            true,
-        )?;
+        let engine = Engine::new(swapchain.gpu(), &loaded.scene, &loaded.start, queues, true)?;
         let overlay = Overlay::new(&swapchain)?;
         Ok(Self {
             framing: Framing::new(UVec2::ONE),
@@ -74,7 +68,7 @@ impl Device {
     pub fn rebuild(
         self,
         window: &Arc<Window>,
-        opening: &Opening,
+        loaded: &LoadedScene,
         queues: QueueMode,
     ) -> Result<Self> {
         let options = self.options.clone();
@@ -84,7 +78,7 @@ impl Device {
         drop(self);
         let began = Instant::now();
         let mut device = loop {
-            match Self::open(window, &options, opening, queues) {
+            match Self::open(window, &options, loaded, queues) {
                 Ok(device) => break device,
                 Err(error) if began.elapsed() >= RESET_TIMEOUT => return Err(error),
                 Err(_) => std::thread::sleep(RETRY_INTERVAL),
@@ -98,7 +92,7 @@ impl Device {
 
     /// Whether the engine has work that takes more frames, even when paused.
     pub fn is_busy(&self) -> bool {
-        self.is_preparing() || self.engine.simulation.is_busy() || self.engine.wants_statistics
+        self.is_preparing() || self.engine.world.is_busy() || self.engine.wants_statistics
     }
 
     /// Whether a scene is still being built or warmed up.
@@ -147,10 +141,10 @@ impl Device {
         }
     }
 
-    /// Starts to read back the ends of the palette, unless a read-back is under way or nothing is drawn yet.
-    pub fn request_color_range(&mut self) -> Result<()> {
+    /// Starts to read back the ends of a system's palette, unless a read-back is under way or nothing is drawn yet.
+    pub fn request_color_range(&mut self, system: usize) -> Result<()> {
         if self.color_range.is_none() && self.engine.log.next_number() > 0 {
-            self.color_range = Some(self.engine.download_color_range()?);
+            self.color_range = self.engine.download_color_range(system)?;
         }
         Ok(())
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::app::document::Document;
 use crate::profile::{Activity, Frame};
-use crate::sim::models::Model;
+use crate::render::PER_PIXEL_PASSES;
+use crate::sim::solvers;
 
 const MIN_PARTICLE_FRACTION: f64 = 0.02;
 const MIN_RENDER_SCALE: f64 = 0.4;
@@ -21,17 +22,6 @@ const MIN_FACTOR: f64 = 0.4;
 const MAX_FACTOR: f64 = 1.3;
 /// A cost below this part of the other is not worth cutting.
 const MIN_COST_RATIO: f64 = 0.3;
-/// Passes whose cost follows the picture's size. The others follow the count.
-const PER_PIXEL_PASSES: [&str; 8] = [
-    "stage",
-    "rasterise",
-    "shade",
-    "smooth_surface",
-    "shade_liquid",
-    "resolve",
-    "bloom",
-    "tone map",
-];
 
 /// The count to run, for a fraction of the scene's.
 pub fn thinned(count: u32, fraction: f64) -> u32 {
@@ -40,7 +30,9 @@ pub fn thinned(count: u32, fraction: f64) -> u32 {
 
 /// Only free particles from emitters can change in number while they run.
 pub fn may_thin(document: &Document) -> bool {
-    Model::of(&document.scene) == Model::Free && !document.has_loaded_particles()
+    let mut systems = document.scene.system_views();
+    let interacts = systems.any(|system| solvers::properties(system, false).interacts);
+    !interacts && !document.has_loaded_particles()
 }
 
 /// Totals since the last decision.
@@ -133,6 +125,7 @@ mod tests {
                 start: 0.0,
                 end,
                 bytes: 0,
+                system: None,
             };
             let spans = vec![
                 span("splat", step_ms * governor.particle_fraction),

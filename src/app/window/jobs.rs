@@ -6,13 +6,13 @@ use std::thread::JoinHandle;
 use anyhow::Result;
 
 use crate::app::ui::{FileOperation, Workspace};
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::task::{Task, or_resume_panic};
 
 pub enum JobOutput {
     Message(String),
     Opened {
-        opening: Box<Opening>,
+        loaded: Box<LoadedScene>,
         path: PathBuf,
     },
 }
@@ -70,7 +70,7 @@ impl Jobs {
         for task in self.tasks.extract_if(.., |task| task.is_finished()) {
             match task.join() {
                 Ok(JobOutput::Message(message)) => workspace.notices.info(&message),
-                Ok(JobOutput::Opened { opening, path }) => open(workspace, *opening, &path),
+                Ok(JobOutput::Opened { loaded, path }) => open(workspace, *loaded, &path),
                 Err(error) => workspace.notices.error(&error),
             }
         }
@@ -84,14 +84,14 @@ impl Jobs {
     }
 }
 
-fn open(workspace: &mut Workspace, opening: Opening, path: &Path) {
+fn open(workspace: &mut Workspace, loaded: LoadedScene, path: &Path) {
     let mut message = format!("Opened {}", path.display());
-    if let Some(points) = opening.start.points()
+    if let Some(points) = loaded.start.points()
         && let Some(note) = &points.note
     {
         message += &format!(": {note}");
     }
     workspace.notices.info(&message);
     workspace.settings.note_recent(path);
-    workspace.document.open(opening);
+    workspace.document.open(loaded);
 }

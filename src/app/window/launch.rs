@@ -11,14 +11,14 @@ use winit::monitor::MonitorHandle;
 use winit::window::{Fullscreen, Icon, Window};
 
 use super::tour::Tour;
-use crate::engine::{Opening, QueueMode};
+use crate::engine::{LoadedScene, QueueMode};
 use crate::error::refusal;
 use crate::gpu::{self, PresentMode};
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 720);
 
 pub struct Launch {
-    pub opening: Opening,
+    pub loaded: LoadedScene,
     pub gpu: gpu::Options,
     pub queues: QueueMode,
     pub size: Option<UVec2>,

@@ -26,8 +26,8 @@ use crate::error::describe;
 use crate::gpu::{self, OverlayFrame, PresentMode};
 use crate::profile::Frame;
 use crate::render::Framing;
-use crate::scene::Section;
-use crate::sim::models;
+use crate::scene::params::{Look, Time};
+use crate::sim;
 
 /// Until the next try, when the swapchain had no image to give.
 const ACQUIRE_RETRY_DELAY: Duration = Duration::from_millis(10);
@@ -52,9 +52,9 @@ pub struct MainWindow {
 
 impl MainWindow {
     pub fn new(window: Arc<Window>, launch: Launch) -> Result<Self> {
-        let device = Device::open(&window, &launch.gpu, &launch.opening, launch.queues)?;
+        let device = Device::open(&window, &launch.gpu, &launch.loaded, launch.queues)?;
         let gui = Gui::new(&window, &device);
-        let mut workspace = Workspace::new(gui.context(), launch.opening, Settings::load());
+        let mut workspace = Workspace::new(gui.context(), launch.loaded, Settings::load());
         workspace.controls.present_mode = launch.present_mode;
         workspace.controls.target_fps = launch.target_fps;
         if launch.frames.is_none() {
@@ -125,7 +125,7 @@ impl MainWindow {
         let engine = &mut self.device.engine;
         let history = &mut workspace.measurements.history;
         history.add_frames(frames, workspace.controls.present_mode == PresentMode::Fifo);
-        for sample in engine.simulation.conservation.drain(..) {
+        for sample in engine.world.conservation.drain(..) {
             history.add_conservation(sample);
         }
         if let Some(statistics) = &engine.statistics {
@@ -158,14 +158,14 @@ impl MainWindow {
         let engine = &self.device.engine;
         self.workspace.playback = Playback {
             time: engine.time(),
-            dt: engine.simulation.clock().dt,
+            dt: engine.world.clock().dt,
             follow: engine.follow,
             is_slow: engine.is_slow,
             is_preparing: self.device.is_preparing() || self.jobs.is_busy(),
             is_touring: self.tour.is_playing(),
             caption_opacity: self.tour.brightness(),
             recorded_frames: self.recorder.frames(),
-            particle_count: engine.simulation.scene().count(),
+            particle_count: engine.world.scene().count(),
             render_scale: self.governor.render_scale,
         };
     }
@@ -173,7 +173,7 @@ impl MainWindow {
     fn advance_tour(&mut self, elapsed: f64) {
         let ready = !self.device.is_preparing();
         match self.tour.advance(elapsed, ready) {
-            Some(Ok(opening)) => self.workspace.open_and_play(opening),
+            Some(Ok(loaded)) => self.workspace.open_and_play(loaded),
             Some(Err(error)) => self.workspace.notices.error(&error),
             None => {}
         }
@@ -216,9 +216,7 @@ impl MainWindow {
             None => self.workspace.controls.queues,
         };
         engine.set_queues(queues);
-        engine
-            .simulation
-            .set_pointer(self.workspace.viewport.pointer);
+        engine.world.set_pointer(self.workspace.viewport.pointer);
         engine.log.mark("apply edits");
         Ok(())
     }
@@ -229,7 +227,7 @@ impl MainWindow {
         let speed = if paused { 0.0 } else { 1.0 };
         // Recording and measuring need the same simulated time in every frame, however long it takes.
         if self.recorder.is_recording() || self.queue_comparison.is_some() {
-            let time_scale = self.workspace.document.scene[Section::Time].number("scale");
+            let time_scale = self.workspace.document.scene.time.get(Time::SCALE);
             engine.advance_by(speed * time_scale / RECORDING_FPS)
         } else {
             engine.advance_live(speed * elapsed)
@@ -374,7 +372,7 @@ impl MainWindow {
         let workspace = &mut self.workspace;
         let scene = &workspace.document.scene;
         let is_software = workspace.device.adapter.is_software();
-        workspace.device.model_warning = models::warning(scene, is_software);
+        workspace.device.warnings = sim::warnings(scene, is_software);
         if workspace.visibility.profiler {
             workspace.measurements.memory = self.device.memory_usage();
         }
@@ -385,8 +383,8 @@ impl MainWindow {
         if let Some(range) = self.device.take_color_range()? {
             workspace.measurements.color_range = range;
         }
-        if scene[Section::Look].flag("legend") {
-            self.device.request_color_range()?;
+        if scene.look.get(Look::LEGEND) {
+            self.device.request_color_range(0)?;
         }
         Ok(())
     }
@@ -415,9 +413,9 @@ impl MainWindow {
         self.recorder.stop(&mut self.jobs);
         self.queue_comparison = None;
 
-        let opening = self.requests.reset_for_new_engine();
+        let loaded = self.requests.reset_for_new_engine();
         let queues = self.workspace.controls.queues;
-        let rebuilt = self.device.rebuild(&self.window, &opening, queues);
+        let rebuilt = self.device.rebuild(&self.window, &loaded, queues);
         if rebuilt.is_err() && is_autosaved {
             print_recovery_hint();
         }

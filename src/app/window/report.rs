@@ -36,7 +36,7 @@ impl ReportWriter {
         let engine = &mut device.engine;
         engine.flush()?;
         self.frames.append(&mut engine.log.finished);
-        let state_hash = engine.simulation.freeze(false)?.hash()?;
+        let state_hash = engine.world.freeze(false)?.hash()?;
         let mut setup = engine.setup(scene_name, device.framing);
         setup.state_hash = state_hash;
         setup.present_mode = Some(present_mode.name().into());

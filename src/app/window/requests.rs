@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::governor;
 use crate::app::document::{Document, Version};
-use crate::engine::{Engine, Opening};
+use crate::engine::{Engine, LoadedScene};
 use crate::gpu;
 use crate::scene::Scene;
 
@@ -21,7 +21,7 @@ struct Request {
 
 impl Request {
     fn thinned_scene(&self) -> Scene {
-        let mut scene = self.version.opening.scene.clone();
+        let mut scene = self.version.loaded.scene.clone();
         if self.fraction < 1.0 {
             scene.rescale(governor::thinned(scene.count(), self.fraction));
         }
@@ -66,7 +66,7 @@ impl SceneRequests {
     ) -> Result<()> {
         let restarts_now = document.take_restart().is_some();
         self.restart |= restarts_now;
-        let last_count = self.latest().version.opening.scene.count();
+        let last_count = self.latest().version.loaded.scene.count();
         if restarts_now || document.scene.count() != last_count {
             self.refused_fraction = None;
         }
@@ -97,11 +97,11 @@ impl SceneRequests {
 
     /// Returns what a new engine should start with: the last scene that ran, as thin as it ran. The whole
     /// of it may never have fitted. Later edits are asked for again by the next [`Self::update`].
-    pub fn reset_for_new_engine(&mut self) -> Opening {
+    pub fn reset_for_new_engine(&mut self) -> LoadedScene {
         self.pending = None;
-        Opening {
+        LoadedScene {
             scene: self.accepted.thinned_scene(),
-            ..self.accepted.version.opening.clone()
+            ..self.accepted.version.loaded.clone()
         }
     }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 use crate::error::{cannot_read, refuse};
 use crate::files;
-use crate::scene::{Section, presets};
+use crate::scene::params::Camera;
+use crate::scene::presets;
 
 const SHOW_SECONDS: f64 = 16.0;
 const FADE_SECONDS: f64 = 1.0;
@@ -43,7 +44,7 @@ fn scenes_in(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     // A broken scene is better found now than in front of an audience.
     for path in &paths {
-        Opening::file(path)?;
+        LoadedScene::file(path)?;
     }
     Ok(paths)
 }
@@ -64,16 +65,19 @@ impl Tour {
         })
     }
 
-    pub fn opening(&self) -> Result<Opening> {
-        let mut opening = Opening::named(Some(&self.stops[self.index]))?;
+    pub fn loaded(&self) -> Result<LoadedScene> {
+        let mut loaded = LoadedScene::named(Some(&self.stops[self.index]))?;
         if let Some(count) = self.particles {
-            opening.scene.rescale(count);
+            loaded.scene.rescale(count);
         }
-        let camera = &opening.scene[Section::Camera];
-        if camera.number("orbit") == 0.0 && !camera.is_animated() && !opening.scene.is_flat() {
-            opening.scene[Section::Camera].set("orbit", ORBIT_DEGREES_PER_SECOND);
+        let camera = &loaded.scene.camera;
+        if camera.get(Camera::ORBIT) == 0.0 && !camera.is_animated() && !loaded.scene.is_flat() {
+            loaded
+                .scene
+                .camera
+                .set(Camera::ORBIT, ORBIT_DEGREES_PER_SECOND);
         }
-        Ok(opening)
+        Ok(loaded)
     }
 
     pub fn is_leading(&self) -> bool {
@@ -90,7 +94,7 @@ impl Tour {
     }
 
     /// Returns the next scene when it is time for it. `ready` says that the last one is running.
-    pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<Opening>> {
+    pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<LoadedScene>> {
         self.seconds += elapsed;
         match self.phase {
             Phase::Loading if ready || self.seconds > MAX_LOADING_SECONDS => {
@@ -104,7 +108,7 @@ impl Tour {
             Phase::Showing if self.seconds > SHOW_SECONDS => {
                 self.enter(Phase::Loading);
                 self.index = (self.index + 1) % self.stops.len();
-                return Some(self.opening());
+                return Some(self.loaded());
             }
             _ => {}
         }

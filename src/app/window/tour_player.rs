@@ -5,7 +5,7 @@ use winit::event::WindowEvent;
 
 use super::idle_inhibitor::IdleInhibitor;
 use super::tour::Tour;
-use crate::engine::Opening;
+use crate::engine::LoadedScene;
 
 /// A window that opens or changes size under a still pointer is told that it moved, which is nobody's input.
 const SPURIOUS_POINTER_MOVES: u32 = 4;
@@ -39,17 +39,17 @@ impl TourPlayer {
     }
 
     /// Ends the tour, or starts one through the presets and returns its first scene.
-    pub fn toggle(&mut self) -> Result<Option<Opening>> {
+    pub fn toggle(&mut self) -> Result<Option<LoadedScene>> {
         if self.tour.is_some() {
             self.tour = None;
             return Ok(None);
         }
         let tour = self.tour.insert(Tour::new(None, None)?);
-        Ok(Some(tour.opening()?))
+        Ok(Some(tour.loaded()?))
     }
 
     /// Returns the next scene when it is time for it. `ready` says that the last one is running.
-    pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<Opening>> {
+    pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<LoadedScene>> {
         let tour = self.tour.as_mut()?;
         tour.advance(elapsed.min(MAX_FRAME_SECONDS), ready)
     }

@@ -71,7 +71,7 @@ fn containers_hold_fast_particles_and_sinks_end_them() {
         body([-2.0, 0.6, 0.0], [900.0, 0.0, 0.0]),
     ];
     assert_eq!(
-        simulate("collider = [{ kind = 'sphere', mode = 'sink' }]", &pair, 5)
+        simulate_with_losses("collider = [{ kind = 'sphere', mode = 'sink' }]", &pair, 5)
             .iter()
             .map(|end| end.id)
             .collect::<Vec<_>>(),

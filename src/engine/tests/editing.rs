@@ -1,5 +1,6 @@
 use super::*;
 use crate::gpu::Purpose;
+use crate::scene::snippet;
 use crate::sim::Pointer;
 
 #[test]
@@ -20,26 +21,22 @@ fn survivors_keep_their_state_as_the_count_changes() {
 fn no_force_slider_needs_new_code() {
     let gpu = testing::gpu();
     let mut scene = small("bench-free", 10);
-    *scene.list_mut(Section::Force) = Section::Force
+    scene.forces = Section::Force
         .kinds()
         .iter()
         .map(crate::scene::Block::new)
         .collect();
     let engine = start(&gpu, &scene);
     for end in [0, 1] {
-        for entry in scene
-            .list_mut(Section::Force)
-            .iter_mut()
-            .flat_map(|force| &mut force.entries)
-        {
+        for entry in scene.forces.iter_mut().flat_map(|force| &mut force.entries) {
             entry.value = entry
                 .value
                 .with_vector(DVec3::splat(entry.param.range[end]));
         }
-        assert!(engine.simulation.needs(&scene, None).is_met());
+        assert!(engine.world.needs(&scene, None).unwrap().is_met());
     }
-    scene.list_mut(Section::Force).pop();
-    assert!(!engine.simulation.needs(&scene, None).is_met());
+    scene.forces.pop();
+    assert!(!engine.world.needs(&scene, None).unwrap().is_met());
 }
 
 #[test]
@@ -50,8 +47,8 @@ fn the_old_stack_runs_while_the_new_one_builds() {
         "time.dt = 1\nforce = [{ kind = 'gravity', acceleration = [1, 0, 0] }]",
         &[body([0.0; 3], [0.0; 3])],
     );
-    let mut edited = engine.simulation.scene().clone();
-    edited.list_mut(Section::Force)[0].muted = true;
+    let mut edited = engine.world.scene().clone();
+    edited.forces[0].muted = true;
     engine.request(&edited, None);
     engine.apply_changes(false).unwrap();
     assert!(engine.is_changing());
@@ -64,15 +61,16 @@ fn the_old_stack_runs_while_the_new_one_builds() {
 fn the_old_scene_runs_while_a_files_particles_are_uploaded() {
     let gpu = testing::gpu();
     let from_file = start_from(&gpu, "", &[body([1.0, 2.0, 3.0], [0.0; 3]); 3]);
-    let (scene, points) = (from_file.simulation.scene(), from_file.simulation.start());
+    let (scene, points) = (from_file.world.scene(), from_file.world.start());
     let mut engine = start(
         &gpu,
         &scene.with_settings(&["particles.count=50".into()]).unwrap(),
     );
     assert!(
         engine
-            .simulation
+            .world
             .needs(scene, Some(&Start::Emitters))
+            .unwrap()
             .is_met(),
         "only the upload is left to wait for"
     );
@@ -105,20 +103,76 @@ fn the_old_scene_runs_while_a_files_particles_are_uploaded() {
 
 #[test]
 fn the_largest_scene_runs() {
-    let mut scene = small("bench-free", 64);
-    for section in [Section::Emitter, Section::Force, Section::Collider] {
-        let kinds = section.kinds().iter().cycle().take(*section.count().end());
-        *scene.list_mut(section) = kinds.map(crate::scene::Block::new).collect();
+    // Animated vectors in as many custom forces as a scene may have fill the parameter buffer most.
+    let names: Vec<_> = (0..snippet::MOST_PARAMS)
+        .map(|index| format!("p{index}"))
+        .collect();
+    let mut text = String::from("particles.count = 64\ntime.dt = 0.01\n");
+    for _ in 0..*Section::Force.count().end() {
+        writeln!(
+            text,
+            "[[force]]\nkind = 'custom'\ncode = 'return {};'",
+            names.join(" + ")
+        )
+        .unwrap();
+        for name in &names {
+            writeln!(
+                text,
+                "params.{name} = [0, 0, 0]\nanimate.{name}.keys = [[0, [0, 0, 0]], [1, [1, 0, 0]]]"
+            )
+            .unwrap();
+        }
+    }
+    for kind in Section::Emitter
+        .kinds()
+        .iter()
+        .cycle()
+        .take(*Section::Emitter.count().end())
+    {
+        writeln!(
+            text,
+            "[[emitter]]\nkind = '{}'\nmass = 1e-12\nanimate.position.amplitude = 1",
+            kind.name
+        )
+        .unwrap();
+    }
+    for kind in Section::Collider
+        .kinds()
+        .iter()
+        .cycle()
+        .take(*Section::Collider.count().end())
+    {
+        writeln!(
+            text,
+            "[[collider]]\nkind = '{}'\nposition = [0, -500, 0]\nanimate.position.amplitude = 1",
+            kind.name
+        )
+        .unwrap();
     }
     let gpu = testing::gpu();
-    let bodies = start(
-        &gpu,
-        &scene
-            .with_settings(&["collider.0.animate.position.amplitude=1".into()])
-            .unwrap(),
-    )
-    .after(5);
-    assert!(bodies.len() == 64 && bodies.iter().all(|body| body.position.is_finite()));
+    let bodies = start(&gpu, &scene(&text)).after(10);
+    assert_eq!(bodies.len(), 64);
+    // 512 accelerations of t each, for 0.1 s.
+    for body in bodies {
+        assert_near(body.velocity, [512.0 * 0.005, 0.0, 0.0], 1e-4);
+    }
+}
+
+#[test]
+fn every_kind_of_force_emitter_and_collider_runs_together() {
+    let mut scene = small("bench-free", 64);
+    let every_kind = |section: Section| {
+        section
+            .kinds()
+            .iter()
+            .map(crate::scene::Block::new)
+            .collect()
+    };
+    scene.systems[0].emitters = every_kind(Section::Emitter);
+    scene.forces = every_kind(Section::Force);
+    scene.colliders = every_kind(Section::Collider);
+    let gpu = testing::gpu();
+    assert_eq!(start(&gpu, &scene).after(5).len(), 64);
 }
 
 #[test]
@@ -178,7 +232,7 @@ fn the_pointer_pulls_pushes_swirls_and_sprays_in_every_model() {
         let mut run = |pointer| {
             engine.request(&scene, Some(Start::Emitters));
             engine.apply_changes(true).unwrap();
-            engine.simulation.set_pointer(pointer);
+            engine.world.set_pointer(pointer);
             engine.after(2)
         };
         assert!(
@@ -229,9 +283,9 @@ fn gpu_statistics_equal_the_cpus() {
                 "particles.count = 140001\nemitter = [{ speed = 9, speed_variation = 1, spread = 80, mass = 3 }, { spin = 1 }]",
             ),
         );
-        let (bodies, shown) = (engine.bodies(), engine.simulation.front());
-        engine.survey.begin(&mut engine.simulation, &shown).unwrap();
-        let found = engine.survey.take(true).unwrap().unwrap();
+        let (bodies, shown) = (engine.bodies(), engine.world.front());
+        engine.reduction.begin(&mut engine.world, &shown).unwrap();
+        let found = engine.reduction.take(true).unwrap().unwrap();
         let floors: Vec<_> = (0..256).map(crate::sim::Statistics::bin_floor).collect();
         let mut expected = vec![0; 256];
         bodies.iter().for_each(|body| {

@@ -118,12 +118,24 @@ fn a_steady_jet_stays_full_and_even_on_a_clock_of_any_age() {
 fn a_particle_that_turns_non_finite_is_reborn() {
     let gpu = testing::gpu();
     let text = "particles.count = 500\nforce = [{ kind = 'custom', code = 'return vec3f(log(position.x), 0.0, 0.0);' }]";
-    let bodies = start(&gpu, &scene(text)).after(20);
+    let mut engine = start(&gpu, &scene(text));
+    let on_the_left = engine
+        .bodies()
+        .iter()
+        .filter(|body| body.position.x < 0.0)
+        .count();
+    engine.advance_steps(1).unwrap();
+    assert_eq!(
+        engine.world.non_finite_counts().unwrap(),
+        [on_the_left as u32]
+    );
+    engine.advance_steps(20).unwrap();
+    let bodies = engine.survivors();
+    assert_eq!(bodies.len(), 500);
     assert!(
-        bodies.len() == 500
-            && bodies
-                .iter()
-                .all(|body| body.position.is_finite() && body.velocity.is_finite())
+        bodies
+            .iter()
+            .all(|body| body.position.is_finite() && body.velocity.is_finite())
     );
 }
 
@@ -137,9 +149,9 @@ fn every_particle_moves_once_at_any_count_in_any_chunks() {
         ),
         ("", &[8_388_609]),
     ];
-    for (trials, counts) in cases {
+    for (faults, counts) in cases {
         // As the minimal device, the last count takes 65,536 workgroups and two chunks.
-        let gpu = testing::gpu_with(true, trials);
+        let gpu = testing::gpu_with(true, faults);
         for count in counts {
             let mut engine = start(
                 &gpu,
@@ -154,7 +166,7 @@ fn every_particle_moves_once_at_any_count_in_any_chunks() {
                 Ok(())
             };
             engine
-                .simulation
+                .world
                 .freeze(false)
                 .unwrap()
                 .for_each_alive(&mut visit)

@@ -10,7 +10,7 @@ fn a_count_past_the_memory_is_refused_and_the_scene_stays() {
     let gpu = testing::gpu_with(false, "memory-budget=200000000");
     let mut engine = start(&gpu, &small("bench-free", 1000));
     let before = engine.hash();
-    let mut huge = engine.simulation.scene().clone();
+    let mut huge = engine.world.scene().clone();
     huge.rescale(3_000_000);
     engine.request(&huge, None);
     let error = engine.apply_changes(true).unwrap_err();
@@ -73,7 +73,7 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
         if let Err(error) = engine.apply_changes(true) {
             expected(&error);
             assert_eq!(
-                (engine.after(1).len(), engine.simulation.scene()),
+                (engine.after(1).len(), engine.world.scene()),
                 (10, &first),
                 "{allocation}"
             );

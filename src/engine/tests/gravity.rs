@@ -183,7 +183,7 @@ fn a_galaxy_starts_in_virial_equilibrium_and_measures_its_own_energy() {
         );
         engine.wants_statistics = true;
         (0..2).for_each(|_| drop((engine.after(1), gpu.finish())));
-        let found = engine.simulation.conservation[0];
+        let found = engine.world.conservation[0];
         assert!(
             (found.energy / total - 1.0).abs() < 2e-3,
             "{found:?} against {total}"

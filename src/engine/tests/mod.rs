@@ -19,6 +19,7 @@ use glam::DVec3;
 use super::{Engine, QueueMode};
 use crate::formats::{self, ParticleSource, Sampling};
 use crate::gpu::Gpu;
+use crate::scene::params::{Particles, Time};
 use crate::scene::{Scene, Section, presets};
 use crate::sim::Start;
 use crate::testing;
@@ -26,6 +27,7 @@ use crate::testing;
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Body {
     id: u32,
+    system: u8,
     position: DVec3,
     velocity: DVec3,
     mass: f64,
@@ -34,6 +36,7 @@ struct Body {
 fn body(position: impl Into<DVec3>, velocity: impl Into<DVec3>) -> Body {
     Body {
         id: 0,
+        system: 0,
         position: position.into(),
         velocity: velocity.into(),
         mass: 1.0,
@@ -48,7 +51,7 @@ fn scene(text: &str) -> Scene {
 fn small(preset: &str, count: u32) -> Scene {
     let mut scene = presets::scene(preset).unwrap();
     scene.rescale(count.min(scene.count()));
-    scene[Section::Time].set("warmup", 0.0);
+    scene.time.set(Time::WARMUP, 0.0);
     scene
 }
 
@@ -84,7 +87,9 @@ fn start_from(gpu: &Arc<Gpu>, text: &str, bodies: &[Body]) -> Engine {
     )
     .unwrap();
     let mut scene = scene(text);
-    scene[Section::Particles].set("count", bodies.len() as f64);
+    scene.systems[0]
+        .particles
+        .set(Particles::COUNT, bodies.len() as u32);
     Engine::new(
         gpu,
         &scene,
@@ -96,18 +101,28 @@ fn start_from(gpu: &Arc<Gpu>, text: &str, bodies: &[Body]) -> Engine {
 }
 
 impl Engine {
+    /// The living particles. A particle that stops being finite is born again, which would hide it
+    /// from a test, so this fails if there has been any.
+    #[track_caller]
     fn bodies(&mut self) -> Vec<Body> {
-        let (state, mut bodies) = (self.simulation.freeze(false).unwrap(), Vec::new());
+        let lost = self.world.non_finite_counts().unwrap();
+        assert!(
+            lost.iter().all(|count| *count == 0),
+            "particles stopped being finite: {lost:?}"
+        );
+        self.survivors()
+    }
+
+    fn survivors(&mut self) -> Vec<Body> {
+        let state = self.world.freeze(false).unwrap();
+        let mut bodies = Vec::new();
         let mut visit = |particle: formats::Particle| {
-            let (position, velocity) = (
-                particle.position.as_dvec3() + state.origin,
-                particle.velocity.as_dvec3(),
-            );
             bodies.push(Body {
                 id: particle.id,
-                position,
-                velocity,
-                mass: state.mass(&particle).into(),
+                system: particle.system,
+                position: particle.position.as_dvec3() + state.origin(),
+                velocity: particle.velocity.as_dvec3(),
+                mass: particle.mass.into(),
             });
             Ok(())
         };
@@ -115,30 +130,34 @@ impl Engine {
         bodies
     }
 
+    #[track_caller]
     fn after(&mut self, steps: u64) -> Vec<Body> {
         self.advance_steps(steps).unwrap();
         self.bodies()
     }
 
     fn after_seconds(&mut self, seconds: f64) -> Vec<Body> {
-        self.after((seconds / self.simulation.clock().dt).round() as u64)
+        self.after((seconds / self.world.clock().dt).round() as u64)
     }
 
     fn hash(&mut self) -> String {
-        self.simulation.freeze(false).unwrap().hash().unwrap()
+        self.world.freeze(false).unwrap().hash().unwrap()
     }
 
     fn edit(&mut self, settings: &[&str]) {
         let settings: Vec<_> = settings.iter().map(|setting| setting.to_string()).collect();
-        self.request(
-            &self.simulation.scene().with_settings(&settings).unwrap(),
-            None,
-        );
+        self.request(&self.world.scene().with_settings(&settings).unwrap(), None);
         self.apply_changes(true).unwrap();
     }
 }
 
 fn simulate(text: &str, bodies: &[Body], steps: u64) -> Vec<Body> {
+    let ends = simulate_with_losses(text, bodies, steps);
+    assert_eq!(ends.len(), bodies.len(), "every body survives");
+    ends
+}
+
+fn simulate_with_losses(text: &str, bodies: &[Body], steps: u64) -> Vec<Body> {
     start_from(&testing::gpu(), text, bodies).after(steps)
 }
 

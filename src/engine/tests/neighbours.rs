@@ -94,6 +94,7 @@ fn contacts_equal_brute_force() {
                 &bodies,
             )
             .after(1);
+            assert_eq!(ends.len(), count);
             for (own, end) in bodies.iter().zip(ends) {
                 let push = |other: &Body| {
                     let mut offset = own.position - other.position;
@@ -163,10 +164,10 @@ fn two_grains_keep_their_momentum_and_bounce_as_told() {
         };
         let text =
             format!("time.dt = 1e-4\nmodel = {{ kind = 'grains', restitution = {restitution} }}");
-        for pair in start_from(&gpu, &text, &(0..16).flat_map(pair).collect::<Vec<_>>())
-            .after(300)
-            .chunks(2)
-        {
+        let bodies: Vec<_> = (0..16).flat_map(pair).collect();
+        let ends = start_from(&gpu, &text, &bodies).after(300);
+        assert_eq!(ends.len(), bodies.len());
+        for pair in ends.chunks(2) {
             assert_near(pair[0].velocity + pair[1].velocity, DVec3::X, 1e-4);
             let found = (pair[1].velocity.x - pair[0].velocity.x) / 2.0;
             assert!(

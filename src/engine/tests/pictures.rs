@@ -40,7 +40,8 @@ impl Engine {
             .unwrap()
             .kernel("read_light")
             .unwrap();
-        self.renderer.post.light().map(|image| {
+        let pyramid = self.renderer.light();
+        [pyramid.full_size(), &pyramid.halo].map(|image| {
             let light = Buffer::new(
                 &self.gpu,
                 "light",
@@ -48,7 +49,9 @@ impl Engine {
                 image.size().element_product() as usize,
             )
             .unwrap();
-            let op = kernel.over_pixels(image.size(), &(), &[("image", image), ("light", &light)]);
+            let op = kernel
+                .bind(&[&("image", image), &("light", &light)])
+                .over_pixels(image.size(), &());
             self.gpu
                 .read(
                     &light,
@@ -237,10 +240,12 @@ fn every_preset_draws_a_picture_that_is_neither_empty_nor_washed_out() {
     let gpu = testing::gpu();
     for name in presets::names() {
         let mut scene = small(name, 1000);
-        scene[Section::Time].set(
-            "warmup",
-            presets::scene(name).unwrap()[Section::Time]
-                .number("warmup")
+        scene.time.set(
+            Time::WARMUP,
+            presets::scene(name)
+                .unwrap()
+                .time
+                .get(Time::WARMUP)
                 .min(1.5),
         );
         let (covered, white) = coverage(&start(&gpu, &scene).picture_after(6));

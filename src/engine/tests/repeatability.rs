@@ -1,7 +1,7 @@
 use glam::UVec2;
 
 use super::*;
-use crate::engine::{Opening, save_state};
+use crate::engine::{LoadedScene, save_state};
 use crate::render::Framing;
 
 /// One for each model and method. Between them: timed births, colliders, animation, a flat world and a seam.
@@ -64,24 +64,18 @@ fn a_snapshot_carries_on_bit_for_bit() {
         engine.advance_steps(100).unwrap();
         save_state(
             &path,
-            &engine.simulation.scene().clone(),
-            &engine.simulation.freeze(true).unwrap(),
+            &engine.world.scene().clone(),
+            &engine.world.freeze(true).unwrap(),
         )
         .unwrap();
-        let opening = Opening::file(&path).unwrap();
-        let mut resumed = Engine::new(
-            &gpu,
-            &opening.scene,
-            &opening.start,
-            QueueMode::Async,
-            false,
-        )
-        .unwrap();
+        let loaded = LoadedScene::file(&path).unwrap();
+        let mut resumed =
+            Engine::new(&gpu, &loaded.scene, &loaded.start, QueueMode::Async, false).unwrap();
         assert_eq!(
             (engine.after(100), engine.hash()),
             (resumed.after(100), resumed.hash()),
             "{}",
-            opening.scene.title()
+            loaded.scene.title()
         );
     }
 }
@@ -162,8 +156,8 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
             .unwrap();
         let (mut whole, mut sliced) = (start(&gpu, &scene), start(&gpu, &scene));
         let (first, mut slices) = (sliced.hash(), 1);
-        sliced.simulation.begin(1, 1e-9, false);
-        while sliced.simulation.pump(1e-9).unwrap() == 0 {
+        sliced.world.begin_batch(1, 1e-9, false);
+        while sliced.world.submit_slice(1e-9).unwrap() == 0 {
             assert_eq!(sliced.hash(), first);
             slices += 1;
         }
@@ -174,8 +168,8 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         );
 
         // A restart drops a step half way, which must leave nothing behind in the solver.
-        sliced.simulation.begin(1, 1e-9, false);
-        sliced.simulation.pump(1e-9).unwrap();
+        sliced.world.begin_batch(1, 1e-9, false);
+        sliced.world.submit_slice(1e-9).unwrap();
         sliced.request(&scene, Some(Start::Emitters));
         sliced.apply_changes(true).unwrap();
         sliced.advance_steps(1).unwrap();

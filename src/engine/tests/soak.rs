@@ -6,7 +6,8 @@ use stats_alloc::StatsAlloc;
 use super::*;
 use crate::gpu::Purpose;
 use crate::render::Framing;
-use crate::scene::{Block, Entry, Type, Value};
+use crate::scene::params::{Emitter, EmitterMode};
+use crate::scene::{Block, Entry, System, Type, Value};
 
 const LISTS: [Section; 3] = [Section::Force, Section::Emitter, Section::Collider];
 
@@ -69,7 +70,10 @@ impl Monkey {
 
     fn edit_a_list(&mut self, scene: &mut Scene) {
         let section = LISTS[self.pick(LISTS.len())];
-        let blocks = scene.list_mut(section);
+        let system = section
+            .belongs_to_system()
+            .then(|| self.pick(scene.systems.len()));
+        let blocks = scene.list_mut(system, section).unwrap();
         let index = self.pick(blocks.len().max(1));
         match self.pick(3) {
             0 if blocks.len() > *section.count().start() => drop(blocks.remove(index)),
@@ -81,9 +85,30 @@ impl Monkey {
         }
     }
 
+    fn add_or_remove_a_system(&mut self, scene: &mut Scene) {
+        if self.pick(2) == 0 {
+            scene.remove_system(self.pick(scene.systems.len()));
+            return;
+        }
+        let models = Section::Model.kinds();
+        let mut system = System::new("Added".into());
+        system.model = Block::new(&models[self.pick(models.len())]);
+        system
+            .particles
+            .set(Particles::COUNT, 1 + self.pick(100) as u32);
+        let modes = [
+            EmitterMode::Steady,
+            EmitterMode::Death,
+            EmitterMode::Collision,
+        ];
+        system.emitters[0].set(Emitter::MODE, modes[self.pick(modes.len())]);
+        system.emitters[0].set(Emitter::SOURCE, scene.systems[0].name.clone());
+        scene.add_system(system);
+    }
+
     fn play(&mut self, edits: usize) {
         for _ in 0..edits {
-            let (mut scene, mut restart) = (self.engine.simulation.scene().clone(), None);
+            let (mut scene, mut restart) = (self.engine.world.scene().clone(), None);
             self.undos.drain(..self.undos.len().saturating_sub(20));
             self.undos.push(scene.clone());
             match self.pick(30) {
@@ -105,17 +130,18 @@ impl Monkey {
                 }
                 6 => scene.rescale(1 + self.pick(600) as u32),
                 7 => self.edit_a_list(&mut scene),
+                8 | 9 => self.add_or_remove_a_system(&mut scene),
                 _ => self.move_a_control(&mut scene),
             }
             // The panel does not let a box turn inside out.
-            if scene.bounds().is_none_or(|(min, max)| min.cmplt(max).all()) {
+            if scene.extent().is_none_or(|(min, max)| min.cmplt(max).all()) {
                 self.engine.request(&scene, restart);
             }
             self.frame(self.size);
-            let is_finite = |body: &Body| body.position.is_finite() && body.velocity.is_finite();
+            let lost = self.engine.world.non_finite_counts().unwrap();
             assert!(
-                self.engine.bodies().iter().all(is_finite),
-                "{}",
+                lost.iter().all(|count| *count == 0),
+                "{lost:?} stopped being finite in\n{}",
                 scene.to_toml()
             );
         }

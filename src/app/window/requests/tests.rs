@@ -1,7 +1,8 @@
 use super::SceneRequests;
 use crate::app::document::Document;
-use crate::engine::{Engine, Opening, QueueMode};
-use crate::scene::{Scene, Section};
+use crate::engine::{Engine, LoadedScene, QueueMode};
+use crate::scene::Scene;
+use crate::scene::params::Look;
 use crate::sim::Start;
 use crate::testing::{self, Validated};
 
@@ -17,8 +18,8 @@ struct Fixture {
     gpu: Validated,
 }
 
-fn opening(name: &str, text: &str) -> Opening {
-    Opening {
+fn loaded(name: &str, text: &str) -> LoadedScene {
+    LoadedScene {
         name: name.into(),
         scene: Scene::parse(text, name).unwrap(),
         start: Start::Emitters,
@@ -30,23 +31,16 @@ fn file_emitter(path: &str) -> String {
     format!("particles.count = 100000\nemitter = [{{ kind = 'file', path = '{path}' }}]")
 }
 
-fn start_engine(gpu: &Validated, opening: &Opening) -> Engine {
-    Engine::new(
-        gpu,
-        &opening.scene,
-        &opening.start,
-        QueueMode::Single,
-        false,
-    )
-    .unwrap()
+fn start_engine(gpu: &Validated, loaded: &LoadedScene) -> Engine {
+    Engine::new(gpu, &loaded.scene, &loaded.start, QueueMode::Single, false).unwrap()
 }
 
 impl Fixture {
     fn new() -> Self {
         let gpu = testing::gpu_with(false, MEMORY_BUDGET);
-        let opening = opening("first", "particles.count = 100000");
-        let engine = start_engine(&gpu, &opening);
-        let document = Document::new(opening);
+        let loaded = loaded("first", "particles.count = 100000");
+        let engine = start_engine(&gpu, &loaded);
+        let document = Document::new(loaded);
         Self {
             requests: SceneRequests::new(&document),
             document,
@@ -77,25 +71,25 @@ impl Fixture {
     }
 
     fn running_count(&self) -> u32 {
-        self.engine.simulation.scene().count()
+        self.engine.world.scene().count()
     }
 }
 
 #[test]
 fn a_refused_edit_goes_back_to_what_the_user_wrote() {
     let mut fixture = Fixture::new();
-    fixture.document.scene[Section::Look].set("exposure", 2.0);
+    fixture.document.scene.look.set(Look::EXPOSURE, 2.0);
     let written = fixture.document.scene.clone();
     assert_eq!(fixture.refusals(THIN), 0);
 
-    fixture.document.scene = opening("", &file_emitter("missing.xyz")).scene;
+    fixture.document.scene = loaded("", &file_emitter("missing.xyz")).scene;
     assert_eq!(fixture.refusals(THIN), 1);
     assert_eq!(fixture.document.scene, written);
     assert_eq!(fixture.running_count(), 2000);
     assert!(!fixture.document.can_redo());
 
     // So it does when the governor changes its mind in the same frame.
-    fixture.document.scene = opening("", &file_emitter("missing.xyz")).scene;
+    fixture.document.scene = loaded("", &file_emitter("missing.xyz")).scene;
     assert_eq!(fixture.refusals(0.5), 2);
     assert_eq!(fixture.document.scene, written);
     assert_eq!(fixture.running_count(), 50_000);
@@ -107,14 +101,14 @@ fn a_refused_edit_goes_back_to_what_the_user_wrote() {
 #[test]
 fn a_refusal_of_the_governor_leaves_the_edits_alone_and_is_not_repeated() {
     let mut fixture = Fixture::too_many_but_thinned();
-    fixture.document.scene[Section::Look].set("exposure", 2.0);
+    fixture.document.scene.look.set(Look::EXPOSURE, 2.0);
     let written = fixture.document.scene.clone();
     assert_eq!(fixture.refusals(0.9), 1);
     assert_eq!(fixture.refusals(1.0), 0);
     assert_eq!(fixture.document.scene, written);
     assert_eq!(fixture.running_count(), 60_000);
-    let running = fixture.engine.simulation.scene();
-    assert_eq!(running[Section::Look].number("exposure"), 2.0);
+    let running = fixture.engine.world.scene();
+    assert_eq!(running.look.get(Look::EXPOSURE), 2.0);
 
     fixture.document.undo();
     assert_eq!(fixture.document.scene.count(), TOO_MANY);
@@ -129,10 +123,10 @@ fn a_refused_undo_stays_with_the_scene_that_runs() {
     let points = folder.path().join("points.xyz");
     std::fs::write(&points, "0 0 0\n1 1 1\n").unwrap();
     let mut fixture = Fixture::new();
-    let second = opening("second", &file_emitter(points.to_str().unwrap()));
-    let third = opening("third", "particles.count = 5000");
-    for opening in [second, third] {
-        fixture.document.open(opening);
+    let second = loaded("second", &file_emitter(points.to_str().unwrap()));
+    let third = loaded("third", "particles.count = 5000");
+    for loaded in [second, third] {
+        fixture.document.open(loaded);
         assert_eq!(fixture.refusals(1.0), 0);
     }
 
@@ -146,8 +140,8 @@ fn a_refused_undo_stays_with_the_scene_that_runs() {
 #[test]
 fn a_new_engine_starts_as_thin_as_the_old_one_and_the_document_keeps_its_count() {
     let mut fixture = Fixture::too_many_but_thinned();
-    let opening = fixture.requests.reset_for_new_engine();
-    fixture.engine = start_engine(&fixture.gpu, &opening);
+    let loaded = fixture.requests.reset_for_new_engine();
+    fixture.engine = start_engine(&fixture.gpu, &loaded);
     assert_eq!(fixture.refusals(THIN), 0);
     assert_eq!(fixture.running_count(), 60_000);
     assert_eq!(fixture.document.scene.count(), TOO_MANY);

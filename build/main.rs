@@ -1,0 +1,27 @@
+//! Turns the parameter declarations into typed Rust structs and their WGSL twins.
+//!
+//! | Output | Included by | Holds |
+//! |---|---|---|
+//! | `params.rs` | `scene::params` | A struct and typed keys for each table, and an enum for each choice |
+//! | `shader_params.rs` | `shader_params` | The structs that go to the GPU as they are |
+//! | `params.wgsl` | `#include lib/params` | Those structs in WGSL, the forces', and the enums' constants |
+
+#[path = "../src/scene/declaration.rs"]
+mod declaration;
+mod model;
+mod rust;
+mod shader;
+
+use std::path::PathBuf;
+
+fn main() -> std::io::Result<()> {
+    // `include_dir!` cannot tell Cargo which folders it embeds.
+    for input in ["shaders", "assets", "src/scene/tables.toml"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let declared = model::Declared::read()?;
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets it"));
+    std::fs::write(out.join("params.rs"), rust::generate(&declared))?;
+    std::fs::write(out.join("shader_params.rs"), shader::rust(&declared))?;
+    std::fs::write(out.join("params.wgsl"), shader::wgsl(&declared))
+}

@@ -1,0 +1,417 @@
+// The scene's parameters as shaders see them. The build script generates this file from the
+// declarations in `src/scene/tables.toml` and in the headers of the forces and the solvers.
+
+const BOUNDS_NONE = 0u;
+const BOUNDS_BOX = 1u;
+const BOUNDS_WRAP = 2u;
+
+const LOOK_COLOR_EMITTER = 0u;
+const LOOK_COLOR_SPEED = 1u;
+const LOOK_COLOR_AGE = 2u;
+const LOOK_COLOR_DENSITY = 3u;
+const LOOK_COLOR_DIRECTION = 4u;
+const LOOK_COLOR_SPECIES = 5u;
+
+const EMITTER_MODE_STEADY = 0u;
+const EMITTER_MODE_RATE = 1u;
+const EMITTER_MODE_BURST = 2u;
+const EMITTER_MODE_DEATH = 3u;
+const EMITTER_MODE_COLLISION = 4u;
+
+const EMITTER_POINT = 0u;
+const EMITTER_BALL = 1u;
+const EMITTER_SHELL = 2u;
+const EMITTER_BOX = 3u;
+const EMITTER_DISC = 4u;
+const EMITTER_RING = 5u;
+const EMITTER_CONE = 6u;
+const EMITTER_BLOCK = 7u;
+const EMITTER_PLUMMER = 8u;
+const EMITTER_GALAXY = 9u;
+const EMITTER_FILE = 10u;
+const EMITTER_TEXT = 11u;
+
+const COLLIDER_MODE_SOLID = 0u;
+const COLLIDER_MODE_CONTAINER = 1u;
+const COLLIDER_MODE_SINK = 2u;
+
+const COLLIDER_PLANE = 0u;
+const COLLIDER_SPHERE = 1u;
+const COLLIDER_BOX = 2u;
+const COLLIDER_CAPSULE = 3u;
+const COLLIDER_TORUS = 4u;
+const COLLIDER_HOURGLASS = 5u;
+
+struct Flock {
+    // How far a bird sees.
+    radius: f32,
+    // How hard a bird turns from those too close.
+    separation: f32,
+    // How fast a bird takes on its neighbours' velocity.
+    alignment: f32,
+    // How hard a bird turns to its neighbours' centre.
+    cohesion: f32,
+    // A bird never flies slower.
+    min_speed: f32,
+    // A bird never flies faster.
+    max_speed: f32,
+    // How long before a wall or collider a bird starts to turn.
+    foresight: f32,
+    // How hard birds flee the pointer while it hovers.
+    fear: f32,
+}
+
+struct Grains {
+    // The radius of a grain.
+    radius: f32,
+    // Coulomb friction between grains. It sets the slope of a heap.
+    friction: f32,
+    // The share of their closing speed with which two grains part.
+    restitution: f32,
+    padding_3: u32,
+}
+
+struct Life {
+    // How many species there are.
+    species: u32,
+    // How the seed fills the matrix.
+    pattern: u32,
+    // Picks the matrix. Share it, with the pattern and the species, to share the world.
+    matrix_seed: u32,
+    // How far particles feel each other.
+    radius: f32,
+    // The strongest pull between two particles, in radii.
+    strength: f32,
+    // The distance within which all particles repel.
+    core: f32,
+    // How fast particles lose their speed.
+    damping: f32,
+    padding_7: u32,
+}
+
+struct Nbody {
+    // The gravitational constant.
+    g: f32,
+    // The Plummer length within which the pull stops growing.
+    softening: f32,
+    // `direct` sums every pair exactly, `tree` groups far bodies, and `auto` takes the faster for
+    // the count.
+    method: u32,
+    // The tree's opening angle: a group's radius over its distance. Smaller is slower and more
+    // exact.
+    theta: f32,
+    // With a floor that keeps the pull of all the bodies together finite.
+    softening_squared: f32,
+    padding_5: u32,
+    padding_6: u32,
+    padding_7: u32,
+}
+
+struct Liquid {
+    // The distance between particles at rest.
+    spacing: f32,
+    // Kinematic viscosity, on top of the solver's own. Honey is near 0.005.
+    viscosity: f32,
+    // Surface tension over density. Water is 0.00007; more makes rounder drops.
+    tension: f32,
+    padding_3: u32,
+}
+
+struct Emitter {
+    // Turns the emitter about x, then y, then z.
+    rotation: vec4f,
+    // The centre, or a cone's tip.
+    position: vec3f,
+    // One of the constants above.
+    kind: u32,
+    // The full width, height and depth.
+    size: vec3f,
+    // Samples a PLY's faces, where it has any, instead of taking its vertices.
+    surface: u32,
+    // Throws all the particles together.
+    velocity: vec3f,
+    // The length of the shape's longest side.
+    width: f32,
+    // The size of a box in which each burst picks its own place.
+    scatter: vec3f,
+    // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
+    radius: f32,
+    // The colour of its particles.
+    color: vec3f,
+    // A disc's height, the depth added to a file or a text, or the diameter of a ring's tube.
+    thickness: f32,
+    // The empty middle of the disc.
+    hole: f32,
+    // From the tip to the base.
+    height: f32,
+    // The mass of all its particles together. At 0 each has a mass of 1.
+    mass: f32,
+    // The share of the mass in the central bulge.
+    bulge: f32,
+    // The share of the mass outside the bulge that lies in the dark halo.
+    halo: f32,
+    // Random motion in the disc. Near 1 it grows arms; below that it breaks into clumps.
+    warmth: f32,
+    // The launch speed along the emitter's y axis.
+    speed: f32,
+    // How far launches stray from the axis. 180 is every way.
+    spread: f32,
+    // The share of the launch speed that a particle may lack.
+    speed_variation: f32,
+    // Starts the particles turning about the emitter's y axis.
+    spin: f32,
+    // At 1, starts the particles on circular orbits about that axis under the scene's forces.
+    orbit: f32,
+    // The share of the source particle's velocity that is added.
+    inherit_velocity: f32,
+    // `steady` keeps all its particles alive, `rate` releases so many a second, and `burst`
+    // releases them in groups. `death` and `collision` release them where a particle of `source`
+    // dies, or hits a collider or a wall.
+    mode: u32,
+    // Births a second. When its slots run out, the oldest particles are reborn.
+    rate: f32,
+    // The time between bursts.
+    interval: f32,
+    // The share of the emitter's particles in each burst.
+    burst: f32,
+    // Births for each event, as far as the emitter has free slots.
+    per_event: u32,
+    // The least speed into the surface that counts, so that resting particles make no events.
+    min_impact: f32,
+    // How long a particle lives. 0 is for ever.
+    lifetime: f32,
+    // The share by which a life may be longer or shorter.
+    lifetime_variation: f32,
+    // Its part of the particle count, relative to the other emitters'.
+    share: f32,
+    // How far the hue varies between particles, or between bursts or events.
+    color_variation: f32,
+    // How much of the source particle's colour replaces the emitter's.
+    inherit_color: f32,
+    // Its index among the system's emitters.
+    number: u32,
+    // It takes this many in 65,536 of the ids that earlier emitters leave.
+    portion: u32,
+    // How many ids that gives it.
+    slots: u32,
+    // The lifetime in steps.
+    life_steps: f32,
+    // The distance between the points of a block's lattice.
+    spacing: f32,
+    // The mass of one of its particles.
+    particle_mass: f32,
+    // G times the mass of all its particles.
+    gravitational_parameter: f32,
+    // Where the points of its file or text start in `shape_points`.
+    first_point: u32,
+    // How many such points it has.
+    point_count: u32,
+}
+
+struct Aizawa {
+    // The growth along the axis.
+    a: f32,
+    // The height at which orbits start to widen.
+    b: f32,
+    // The turn rate about the axis.
+    d: f32,
+    // The flow's own time that passes in one second.
+    speed: f32,
+    // The length of one unit of the equations.
+    size: f32,
+    // How fast a particle takes on the flow's velocity. Lower it to let other forces in.
+    grip: f32,
+    // Where the equations' origin lies. Their z points up.
+    position: vec3f,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Attractor {
+    // G times the mass at the point. A negative value repels.
+    strength: f32,
+    // The point that it pulls towards.
+    position: vec3f,
+    // The distance within which the pull stops growing.
+    softening: f32,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Drag {
+    // Speed falls by a factor of e in one over this many seconds.
+    coefficient: f32,
+}
+
+struct Gravity {
+    // The acceleration of every particle.
+    acceleration: vec3f,
+}
+
+struct Halvorsen {
+    // The damping.
+    a: f32,
+    // The flow's own time that passes in one second.
+    speed: f32,
+    // The length of one unit of the equations.
+    size: f32,
+    // How fast a particle takes on the flow's velocity. Lower it to let other forces in.
+    grip: f32,
+    // Where the equations' origin lies. Their z points up.
+    position: vec3f,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Home {
+    // The acceleration for each metre from home. Add drag to let particles settle.
+    stiffness: f32,
+}
+
+struct Lorenz {
+    // The drive. Chaos sets in near 24.7.
+    rho: f32,
+    // How fast x follows y.
+    sigma: f32,
+    // The damping of z.
+    beta: f32,
+    // The flow's own time that passes in one second.
+    speed: f32,
+    // The length of one unit of the equations.
+    size: f32,
+    // How fast a particle takes on the flow's velocity. Lower it to let other forces in.
+    grip: f32,
+    // Where the equations' origin lies. Their z points up.
+    position: vec3f,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Magnetic {
+    // How fast a particle circles at the field's position.
+    strength: f32,
+    // The middle of the field.
+    position: vec3f,
+    // The direction of the field there.
+    axis: vec3f,
+    // Pinches the field along its axis into a bottle that traps particles.
+    mirror: f32,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Spring {
+    // The acceleration for each metre of stretch.
+    stiffness: f32,
+    // The anchor.
+    position: vec3f,
+    // The length at which the spring is slack.
+    length: f32,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Thomas {
+    // The damping. The lower it is, the wider the chaos.
+    b: f32,
+    // The flow's own time that passes in one second.
+    speed: f32,
+    // The length of one unit of the equations.
+    size: f32,
+    // How fast a particle takes on the flow's velocity. Lower it to let other forces in.
+    grip: f32,
+    // Where the equations' origin lies. Their z points up.
+    position: vec3f,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Turbulence {
+    // The typical acceleration.
+    strength: f32,
+    // The width of the largest eddies.
+    size: f32,
+    // The strength of finer eddies on top of them.
+    detail: f32,
+    // How fast the pattern changes.
+    evolve: f32,
+}
+
+struct Vortex {
+    // The push round the axis, at the edge of the core.
+    strength: f32,
+    // A point on the axis.
+    position: vec3f,
+    // The direction of the axis.
+    axis: vec3f,
+    // The core's radius. Outside it the force falls with distance.
+    radius: f32,
+    // The pull towards the axis, at the edge of the core.
+    pull: f32,
+    // The push along the axis, in the middle of the core.
+    lift: f32,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Wind {
+    // The velocity of the air.
+    velocity: vec3f,
+    // How fast a particle takes on the air's velocity.
+    grip: f32,
+    // The centre of its range, if it has one.
+    position: vec3f,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
+struct Collider {
+    // Turns the collider about x, then y, then z.
+    rotation: vec4f,
+    // The centre.
+    position: vec3f,
+    // One of the constants above.
+    kind: u32,
+    // The full width, height and depth.
+    size: vec3f,
+    // `solid` keeps particles out, `container` keeps them in, and `sink` ends the lives of those
+    // that touch it.
+    mode: u32,
+    // The colour that it is drawn in.
+    color: vec3f,
+    // The radius; for a torus, to the middle of its tube.
+    radius: f32,
+    // The velocity that its animation gives it.
+    velocity: vec3f,
+    // The length between a capsule's end centres, or an hourglass's full height.
+    height: f32,
+    // The same for its rotation, in radians a second.
+    angular_velocity: vec3f,
+    // The diameter of a torus's tube, or of an hourglass's neck.
+    thickness: f32,
+    // The share of its speed into the surface that a particle keeps.
+    restitution: f32,
+    // Coulomb friction along the surface.
+    friction: f32,
+    // Whether it is drawn.
+    visible: u32,
+    padding_14: u32,
+}

@@ -1,0 +1,97 @@
+// From linear light to the picture's sRGB bytes, with automatic exposure.
+#include lib/random
+#include render/upsample
+
+struct ExposureConstants {
+    // The part of the way to the ideal gain to move in this frame.
+    adaptation: f32,
+}
+
+struct ToneMapConstants {
+    // Linear.
+    background: vec3f,
+    // 0 is black.
+    fade: f32,
+    size: vec2u,
+    sharp_weight: f32,
+    halo_weight: f32,
+    // How many of the source's pixels lie across one of the halo's.
+    halo_ratio: f32,
+    uses_auto_exposure: u32,
+    blue_first: u32,
+}
+
+var<immediate> exposure_constants: ExposureConstants;
+var<immediate> tone_map_constants: ToneMapConstants;
+// The gain of automatic exposure, in stops.
+var<storage, read_write> exposure: array<f32>;
+var<storage, read_write> picture: array<u32>;
+var halo: texture_2d<f32>;
+
+const BINS = 128u;
+const BINS_A_STOP = 4.0;
+const DARKEST_STOP = -18.0;
+
+var<workgroup> histogram: array<atomic<u32>, BINS>;
+
+// Moves the gain towards one that makes the brighter lit parts of the picture well exposed.
+@compute @workgroup_size(BINS)
+fn auto_exposure(thread: Thread) {
+    atomicStore(&histogram[thread.local], 0u);
+    workgroupBarrier();
+    for (var row = 0.5; row < 72.0; row += 1.0) {
+        let light = luminance(textureSampleLevel(source, bilinear, vec2f((f32(thread.local) + 0.5) / f32(BINS), row / 72.0), 0.0).rgb);
+        atomicAdd(&histogram[u32(clamp((log2(light + TINY) - DARKEST_STOP) * BINS_A_STOP, 0.0, f32(BINS - 1u)))], 1u);
+    }
+    workgroupBarrier();
+    if thread.local == 0u {
+        // The mean over the brightest tenth of what is not black.
+        var left = 0.1 * f32(72u * BINS - atomicLoad(&histogram[0]));
+        var sums = vec2f(0.0);
+        for (var bin = BINS - 1u; bin > 0u; bin--) {
+            let taken = min(f32(atomicLoad(&histogram[bin])), left);
+            sums += taken * vec2f((f32(bin) + 0.5) / BINS_A_STOP + DARKEST_STOP, 1.0);
+            left -= taken;
+        }
+        var gain = select(0.0, clamp(-0.5 - sums.x / sums.y, -12.0, 12.0), sums.y > 0.0);
+        if exposure_constants.adaptation < 1.0 {
+            gain = mix(exposure[0], gain, exposure_constants.adaptation);
+        }
+        exposure[0] = gain;
+    }
+}
+
+// As film does: linear in the dark, with a long shoulder on which bright colours bleach towards white.
+fn filmic(light: vec3f) -> vec3f {
+    let bleached = light + 0.035 * luminance(light) * smoothstep(0.0, 2.0, largest(light));
+    let raised = bleached * (1.0 + 0.55 * bleached);
+    return raised / (1.0 + raised);
+}
+
+fn encode_srgb(color: vec3f) -> vec3f {
+    return select(1.055 * pow(max(color, vec3f(1e-9)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * color, color < vec3f(0.0031308));
+}
+
+// The picture may be larger than the source, when the render scale is below 1.
+@compute @workgroup_size(16, 8)
+fn tone_map(thread: Thread) {
+    let constants = tone_map_constants;
+    let pixel = thread.global.xy;
+    if any(pixel >= constants.size) {
+        return;
+    }
+    let place = (vec2f(pixel) + 0.5) * (vec2f(textureDimensions(source)) / vec2f(constants.size));
+    let sharp = source_at(place);
+    var light = constants.sharp_weight * sharp.rgb
+        + bicubic_upsample(halo, place / constants.halo_ratio, constants.halo_weight);
+    if constants.uses_auto_exposure != 0u {
+        light *= exp2(exposure[0]);
+    }
+    // The background goes under the tone map, so that empty space is exactly its colour.
+    let tone = filmic(light);
+    let color = encode_srgb(constants.fade * (tone + (1.0 - tone) * (1.0 - saturate(sharp.a)) * constants.background));
+    // Under half a code each way, so that a colour which is a whole code stays that code.
+    let dither = 0.9 * (to_unit(hash(pixel.y * 65536u + pixel.x)) - 0.5) / 255.0;
+    let blue_first = constants.blue_first != 0u;
+    picture[pixel.y * constants.size.x + pixel.x] = pack4x8unorm(vec4f(select(color, color.bgr, blue_first) + dither, 1.0));
+}

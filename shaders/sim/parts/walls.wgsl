@@ -1,0 +1,46 @@
+// The colliders and the sides of the box as soft walls, for solvers that push particles off them.
+#include sim/step
+
+// A wall as a particle near it meets it.
+struct Wall {
+    normal: vec3f,
+    distance: f32,
+    velocity: vec3f,
+    restitution: f32,
+    friction: f32,
+}
+
+const BOX_WALLS = select(0u, 3u, BOUNDS == BOUNDS_BOX);
+const WALLS = BOX_WALLS + COLLIDERS;
+
+// The nearer side of the box on each axis, then the colliders. One that does not act is FAR away.
+fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
+    if index < BOX_WALLS {
+        let axis = vec3f(vec3u(index) == vec3u(0u, 1u, 2u));
+        let above = dot(position - params.bounds_min, axis);
+        let below = dot(params.bounds_max - position, axis);
+        let distance = select(min(above, below), FAR, FLAT && index == 1u);
+        let normal = select(-axis, axis, above < below);
+        let now = params.steps[row];
+        return Wall(normal, distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
+    }
+    let shape = collider_at(row, index - BOX_WALLS);
+    let surface = collider_surface(shape, position);
+    let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, index - BOX_WALLS);
+    let distance = select(surface.distance, FAR, is_absent);
+    let velocity = surface_velocity(shape, position);
+    return Wall(surface.normal, distance, velocity, shape.restitution, shape.friction);
+}
+
+// A contact with a soft wall lasts many steps. It counts as a collision in the one step in which
+// the particle comes within `params.contact_distance`.
+fn record_wall_contacts(particle: Particle, id: u32, row: u32) {
+    for (var index = 0u; index < WALLS; index++) {
+        let wall = wall_at(index, particle.position, row);
+        let closing = dot(wall.velocity - particle.velocity, wall.normal);
+        let gap = wall.distance - params.contact_distance;
+        if gap < 0.0 && gap + closing * params.dt >= 0.0 {
+            record_collision(particle, id, wall.normal, closing, row);
+        }
+    }
+}

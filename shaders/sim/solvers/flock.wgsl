@@ -1,0 +1,73 @@
+//! about = "Birds that keep apart, match their neighbours' heading and stay together."
+//! [params]
+//! radius = { value = 0.05, range = [0.01, 1], log = true, unit = "m", fixed = true, scales = "spacing", help = "How far a bird sees." }
+//! separation = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns from those too close." }
+//! alignment = { value = 4, range = [0, 20], unit = "1/s", help = "How fast a bird takes on its neighbours' velocity." }
+//! cohesion = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns to its neighbours' centre." }
+//! min_speed = { value = 0.3, range = [0, 5], unit = "m/s", help = "A bird never flies slower." }
+//! max_speed = { value = 0.6, range = [0.01, 5], unit = "m/s", help = "A bird never flies faster." }
+//! foresight = { value = 0.6, range = [0.05, 3], unit = "s", help = "How long before a wall or collider a bird starts to turn." }
+//! fear = { value = 10, range = [0, 40], unit = "1/s", help = "How hard birds flee the pointer while it hovers." }
+
+// Boids (Reynolds 1987).
+#include sim/parts/neighbour_step
+
+var<uniform> model: array<Flock, MODEL_TABLE_LENGTH>;
+
+// The part of its sight within which a bird feels crowded.
+const PERSONAL_SPACE = 0.5;
+
+fn neighbour_value(id: u32, row: u32) -> f32 {
+    return 0.0;
+}
+
+fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
+    let flock = model[model_index(row)];
+    let dt = params.dt;
+    var seen = 0.0;
+    var centre = vec3f(0.0);
+    var heading = vec3f(0.0);
+    var crowding = vec3f(0.0);
+    let around = neighbourhood_of((*particle).position);
+    for (var number = 0u; number < around.range_count; number++) {
+        let span = neighbour_range(around, number);
+        // Each position is asked for a round early, which hides its latency.
+        var ahead = sorted_positions[span.x];
+        for (var other = span.x; other < span.y; other++) {
+            let near = ahead;
+            ahead = sorted_positions[other + 1u];
+            let offset = displacement((*particle).position, near.xyz);
+            let distance2 = dot(offset, offset);
+            if distance2 < flock.radius * flock.radius && other != index {
+                seen += near.w;
+                centre += near.w * offset;
+                heading += near.w * sorted_velocities[other].xyz;
+                crowding += offset * (near.w * max(inverseSqrt(max(distance2, TINY)) - 1.0 / (PERSONAL_SPACE * flock.radius), 0.0));
+            }
+        }
+    }
+    var urge = -flock.separation * crowding;
+    var matching = vec3f(0.0);
+    if seen > 0.0 {
+        urge += flock.cohesion * centre / (seen * flock.radius);
+        matching = (relax((*particle).velocity, heading / seen, flock.alignment * dt) - (*particle).velocity) / dt;
+    }
+    let clearance = flock.foresight * flock.max_speed;
+    for (var number = 0u; number < WALLS; number++) {
+        let side = wall_at(number, (*particle).position, row);
+        urge += side.normal * (4.0 / flock.foresight) * saturate(1.0 - side.distance / clearance);
+    }
+    let pointer = params.pointer;
+    if INTERACTIVE && pointer.hovers != 0u {
+        // The predator is the whole line of sight, so that birds at any depth flee it.
+        var away = (*particle).position - pointer.position;
+        away -= pointer.axis * dot(away, pointer.axis);
+        urge += unit_or_zero(away) * flock.fear * saturate(2.0 - 2.0 * length(away) / pointer.radius);
+    }
+    kick(particle, id, matching + flock.max_speed * urge, row);
+
+    var random = random_for(params.seed, id, 2u);
+    let speed = length((*particle).velocity);
+    let direction = unit_or_zero(select(next_direction(&random) * FREE_AXES, (*particle).velocity, speed > 1e-12));
+    (*particle).velocity = direction * clamp(speed, min(flock.min_speed, flock.max_speed), flock.max_speed);
+}

@@ -1,0 +1,43 @@
+//! about = "Particles that feel the forces but not each other."
+
+#include sim/step
+
+struct IntegrateConstants {
+    // This dispatch covers the slots from `first` up to `end` of one chunk.
+    first: u32,
+    end: u32,
+    // The id of the chunk's slot 0.
+    first_id: u32,
+    forces: PushedForces,
+}
+
+var<immediate> integrate_constants: IntegrateConstants;
+
+// Takes all the steps in registers, so memory is read and written once however many there are.
+@compute @workgroup_size(GROUP)
+fn integrate(thread: Thread) {
+    let constants = integrate_constants;
+    pushed_forces = constants.forces;
+    let slot = constants.first + thread_index(thread);
+    if slot >= constants.end {
+        return;
+    }
+    let id = constants.first_id + slot;
+    let last_row = params.row_count - 1u;
+    var particle = load_initial(slot);
+    for (var row = 0u; row <= last_row; row++) {
+        if is_alive(particle) {
+            let half_step = 0.5 * params.dt;
+            drift(&particle, id, half_step, row);
+            kick(&particle, id, vec3f(0.0), row);
+            drift(&particle, id, half_step, row);
+        }
+        renew(&particle, slot, id, row);
+        // Rounds as `store_back` would have, so that the number of rows changes nothing.
+        if COMPACT && row < last_row {
+            let rounded = pack_compact(particle, rounding_dither(id, row));
+            particle = unpack_compact(rounded, params.steps[row].number + 1u);
+        }
+    }
+    store_back(slot, id, particle, last_row);
+}

@@ -1,0 +1,47 @@
+//! about = "Species that attract and repel each other unequally, and so chase, clump and crawl."
+//! [params]
+//! species = { value = 6, type = "integer", range = [1, 16], strict = true, help = "How many species there are." }
+//! pattern = { value = "random", choices = "random symmetric chain", help = "How the seed fills the matrix." }
+//! matrix_seed = { value = 1, type = "integer", range = [0, 999999], limit = [0, 4294967295], help = "Picks the matrix. Share it, with the pattern and the species, to share the world." }
+//! matrix = { value = [], type = "matrix", range = [-1, 1], strict = true, help = "How much each row's species is drawn to each column's. Entries given here replace the seed's." }
+//! radius = { value = 0.05, range = [0.005, 0.5], log = true, unit = "m", fixed = true, scales = "spacing", help = "How far particles feel each other." }
+//! strength = { value = 10, range = [0, 60], unit = "1/s²", help = "The strongest pull between two particles, in radii." }
+//! core = { value = 0.3, range = [0.05, 0.9], strict = true, unit = "of radius", help = "The distance within which all particles repel." }
+//! damping = { value = 15, range = [0, 60], unit = "1/s", help = "How fast particles lose their speed." }
+
+#include sim/parts/neighbour_step
+
+var<uniform> model: array<Life, MODEL_TABLE_LENGTH>;
+
+fn neighbour_value(id: u32, row: u32) -> f32 {
+    return f32(species_of(id, model[model_index(row)].species));
+}
+
+// A 16 by 16 matrix, row by row. Threads read different entries, which a uniform would serialise.
+var<storage> attractions: array<f32>;
+
+fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
+    let life = model[model_index(row)];
+    let dt = params.dt;
+    let own_row = 16u * u32(sorted_velocities[index].w);
+    var sum = vec3f(0.0);
+    let around = neighbourhood_of((*particle).position);
+    for (var number = 0u; number < around.range_count; number++) {
+        let span = neighbour_range(around, number);
+        for (var other = span.x; other < span.y; other++) {
+            let near = sorted_positions[other];
+            let offset = displacement((*particle).position, near.xyz);
+            let distance2 = dot(offset, offset);
+            if distance2 < life.radius * life.radius {
+                let inverse = inverseSqrt(max(distance2, TINY));
+                let q = distance2 * inverse / life.radius;
+                let liking = attractions[own_row + u32(sorted_velocities[other].w)];
+                let pull = select(liking * (1.0 - abs(2.0 * q - 1.0 - life.core) / (1.0 - life.core)), 2.0 * (q / life.core - 1.0), q < life.core);
+                sum += offset * (near.w * pull * inverse);
+            }
+        }
+    }
+    (*particle).velocity *= exp(-life.damping * dt);
+    kick(particle, id, sum * (life.strength * life.radius), row);
+    limit_speed(particle, 0.5 * life.radius / dt);
+}

@@ -1,0 +1,123 @@
+//! about = "Every body attracts every other."
+//! [params]
+//! g = { value = 1, range = [0, 5], limit = [0, 1e15], unit = "m³/kg·s²", help = "The gravitational constant." }
+//! softening = { value = 0.01, range = [0, 0.5], log = true, unit = "m", help = "The Plummer length within which the pull stops growing." }
+//! method = { value = "auto", choices = "auto direct tree", help = "`direct` sums every pair exactly, `tree` groups far bodies, and `auto` takes the faster for the count." }
+//! theta = { value = 0.5, range = [0.1, 1], strict = true, when = "method=auto|tree", help = "The tree's opening angle: a group's radius over its distance. Smaller is slower and more exact." }
+//! [derived]
+//! softening_squared = { value = 0, help = "With a floor that keeps the pull of all the bodies together finite." }
+
+// A step is `drift_bodies`, then the direct sum or the tree, which fill `fields`, then `kick_bodies`.
+#include sim/step
+#include sim/solvers/nbody/direct
+#include sim/solvers/nbody/tree
+#include sim/solvers/nbody/conservation
+
+struct DriftConstants {
+    // This dispatch covers the slots from `first` up to `end`.
+    first: u32,
+    end: u32,
+    row: u32,
+}
+
+struct KickConstants {
+    first: u32,
+    end: u32,
+    row: u32,
+    forces: PushedForces,
+}
+
+const MAX_TREE_LEVELS = 16u;
+
+// How the work is laid out for this count.
+struct Plan {
+    // Each level's first node in `x` and its node count in `y`, from the leaves up.
+    tree_levels: array<vec4u, MAX_TREE_LEVELS>,
+    level_count: u32,
+    // The partial sums that make up each body's field.
+    parts: u32,
+    // The sources that one workgroup of the direct sum takes in one round.
+    span: u32,
+}
+
+var<immediate> drift_constants: DriftConstants;
+var<immediate> kick_constants: KickConstants;
+var<uniform> model: array<Nbody, MODEL_TABLE_LENGTH>;
+var<uniform> plan: Plan;
+var<storage> masses: array<f32>;
+// In id order: the position at mid step, and G times the mass, which is 0 for the dead.
+var<storage, read_write> bodies: array<vec4f>;
+// Acceleration, and minus the potential. The direct sum has several parts a body, a whole count apart.
+var<storage, read_write> fields: array<vec4f>;
+
+fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {
+    if !is_imported(particle) {
+        return emitter_at(row, emitter_of(particle)).particle_mass;
+    } else if HAS_MASSES {
+        return masses[id];
+    }
+    return 1.0;
+}
+
+// One body's field at a place. `softening2` has a floor that keeps a body's pull on itself at
+// exactly 0, with no test in the loop. Only the potential, when it is `measured`, has to leave that pair out.
+fn pair_field(place: vec3f, source: vec4f, softening2: f32, measured: bool) -> vec4f {
+    let offset = source.xyz - place;
+    let inverse = inverseSqrt(fma(offset.x, offset.x, fma(offset.y, offset.y, fma(offset.z, offset.z, softening2))));
+    let depth = source.w * inverse;
+    return vec4f(offset * (depth * (inverse * inverse)), select(0.0, depth, measured && any(offset != vec3f(0.0))));
+}
+
+fn field_at(slot: u32) -> vec4f {
+    var sum = vec4f(0.0);
+    for (var part = 0u; part < plan.parts; part++) {
+        sum += fields[part * params.count + slot];
+    }
+    return sum;
+}
+
+fn softening_squared(row: u32) -> f32 {
+    return model[model_index(row)].softening_squared;
+}
+
+@compute @workgroup_size(GROUP)
+fn drift_bodies(thread: Thread) {
+    let constants = drift_constants;
+    let slot = constants.first + thread_index(thread);
+    if slot >= constants.end {
+        return;
+    }
+    var particle: Particle;
+    if constants.row == 0u {
+        particle = load_initial(slot);
+        back_ids[slot] = slot;
+    } else {
+        particle = load_back(slot);
+    }
+    var body = vec4f(0.0);
+    if is_alive(particle) {
+        drift(&particle, slot, 0.5 * params.dt, constants.row);
+    }
+    if is_alive(particle) && is_finite_particle(particle) {
+        body = vec4f(particle.position, model[model_index(constants.row)].g * mass_of(particle, slot, constants.row));
+    }
+    store_back(slot, slot, particle, constants.row);
+    bodies[slot] = body;
+}
+
+@compute @workgroup_size(GROUP)
+fn kick_bodies(thread: Thread) {
+    let constants = kick_constants;
+    pushed_forces = constants.forces;
+    let slot = constants.first + thread_index(thread);
+    if slot >= constants.end {
+        return;
+    }
+    var particle = load_back(slot);
+    if is_alive(particle) {
+        kick(&particle, slot, field_at(slot).xyz, constants.row);
+        drift(&particle, slot, 0.5 * params.dt, constants.row);
+    }
+    renew(&particle, slot, slot, constants.row);
+    store_back(slot, slot, particle, constants.row);
+}

@@ -1,0 +1,51 @@
+// What gravity should conserve, and how far the forces are from exact. Both run at mid step, before the kick.
+#include lib/workgroup
+
+const PARTIAL_SUMS = 128u;
+
+struct DiagnosticsConstants {
+    row: u32,
+}
+
+var<immediate> diagnostics_constants: DiagnosticsConstants;
+// For each of PARTIAL_SUMS workgroups, its kinetic and potential energy, then its angular momentum.
+// After those, the relative force error of each sampled body.
+var<storage, read_write> diagnostics: array<vec4f>;
+
+@compute @workgroup_size(GROUP)
+fn sum_conserved(thread: Thread, lane: Lane) {
+    var energies = vec4f(0.0);
+    var angular_momentum = vec4f(0.0);
+    for (var slot = thread_index(thread); slot < params.count; slot += PARTIAL_SUMS * GROUP) {
+        let particle = load_back(slot);
+        if is_alive(particle) {
+            let mass = mass_of(particle, slot, diagnostics_constants.row);
+            let field = field_at(slot);
+            let velocity = particle.velocity + 0.5 * params.dt * field.xyz;
+            energies += 0.5 * mass * vec4f(dot(velocity, velocity), -field.w, 0.0, 0.0);
+            angular_momentum += mass * vec4f(cross(particle.position, velocity), 0.0);
+        }
+    }
+    energies = group_sum(energies, lane);
+    angular_momentum = group_sum(angular_momentum, lane);
+    if thread.local == 0u && group_index(thread) < PARTIAL_SUMS {
+        diagnostics[2u * group_index(thread)] = energies;
+        diagnostics[2u * group_index(thread) + 1u] = angular_momentum;
+    }
+}
+
+// One workgroup sums one sampled body's force exactly.
+@compute @workgroup_size(GROUP)
+fn measure_force_error(thread: Thread, lane: Lane) {
+    let count = params.count;
+    let slot = hash(group_index(thread)) % count;
+    var exact = vec4f(0.0);
+    for (var other = thread.local; other < count; other += GROUP) {
+        exact += pair_field(bodies[slot].xyz, bodies[other], softening_squared(diagnostics_constants.row), false);
+    }
+    exact = group_sum(exact, lane);
+    let sample_index = 2u * PARTIAL_SUMS + group_index(thread);
+    if thread.local == 0u && sample_index < arrayLength(&diagnostics) {
+        diagnostics[sample_index] = vec4f(distance(field_at(slot).xyz, exact.xyz) / max(length(exact.xyz), TINY));
+    }
+}

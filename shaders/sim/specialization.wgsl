@@ -1,0 +1,47 @@
+// The structure of one system, as constants, so that a kernel holds no code for what the system
+// lacks. The values here are the default scene's. `sim::program` replaces them for each system.
+#include lib/params
+
+const BOUNDS = 0u;
+const EMITTERS = 2u;
+const COLLIDERS = 0u;
+// A bit for each kind that the system has.
+const EMITTER_KINDS = 32u;
+const COLLIDER_KINDS = 0u;
+
+// A bit for each animated element of a table, and the table's length. See `sim/tables.wgsl`.
+const ANIMATED_EMITTERS = 0u;
+const ANIMATED_COLLIDERS = 0u;
+const ANIMATED_MODEL = 0u;
+const EMITTER_TABLE_LENGTH = 2u;
+const COLLIDER_TABLE_LENGTH = 1u;
+const MODEL_TABLE_LENGTH = 1u;
+const FORCE_TABLE_LENGTH = 128u;
+const BIRTH_TABLE_LENGTH = 1u;
+// The most steps in one run.
+const MAX_ROWS = 128u;
+
+// Each particle is one word. See `lib/compact.wgsl`.
+const COMPACT = false;
+// The solver may reorder the particles, so each carries its id. Otherwise the slot is the id.
+const HAS_IDS = false;
+// Imported particles have masses of their own.
+const HAS_MASSES = false;
+const FLAT = false;
+// There is a window, and so a pointer.
+const INTERACTIVE = false;
+// Some emitter has a lifetime.
+const MORTAL = true;
+// Some emitter starts its particles on orbits.
+const ORBITS = true;
+// Some emitter is not simply steady, so births follow `birth_windows`.
+const TIMED_BIRTHS = false;
+// Some collider has a `start` or a `stop`.
+const TIMED_COLLIDERS = false;
+// Some force needs to know where each particle began.
+const HOMING = false;
+// Some emitter of this system follows events.
+const EVENT_BIRTHS = false;
+// Some emitter of any system follows this system's deaths, or its collisions.
+const RECORDS_DEATHS = false;
+const RECORDS_COLLISIONS = false;

@@ -1,0 +1,106 @@
+// The parameter buffer: everything that the host tells a system's kernels, except the forces that
+// travel as push constants. `sim::tables` fills it for a run of steps, and a row is one such step.
+#include sim/specialization
+
+// What the pointer does. Accelerations are those near its position.
+struct Pointer {
+    position: vec3f,
+    radius: f32,
+    // The line of sight.
+    axis: vec3f,
+    pull: f32,
+    swirl: f32,
+    damping: f32,
+    hovers: u32,
+}
+
+// What may differ in every step.
+struct Step {
+    // Counts this system's own steps. Shaders only subtract such numbers, so they may wrap.
+    number: u32,
+    // The number of the world's step that this one is part of, plus 1.
+    event_stamp: u32,
+    // In the middle of the step.
+    time: f32,
+    // A bit for each force and each collider that is between its `start` and its `stop`.
+    active_forces: u32,
+    active_colliders: u32,
+    // The ids that the pointer's spray gives birth to.
+    spray_first: u32,
+    spray_count: u32,
+    wall_restitution: f32,
+    wall_friction: f32,
+    padding_0: u32,
+    padding_1: u32,
+    padding_2: u32,
+}
+
+// The slots of one emitter that may be born in one step.
+struct BirthWindow {
+    first: u32,
+    count: u32,
+    // Whether the emitter's `start` falls in this step.
+    is_starting: u32,
+    padding: u32,
+}
+
+struct Params {
+    // Positions on the GPU are relative to this.
+    origin: vec3f,
+    dt: f32,
+    bounds_min: vec3f,
+    seed: u32,
+    bounds_max: vec3f,
+    count: u32,
+    row_count: u32,
+    // Whether an earlier run of the same batch has left the state in the back slot.
+    resumes: u32,
+    // How near a particle's centre may come to a wall.
+    wall_margin: f32,
+    // For solvers with soft walls, the distance at which a collision counts. Otherwise 0.
+    contact_distance: f32,
+    // How much further apart a block's layers start than its columns.
+    lattice_stretch: f32,
+    @align(16) pointer: Pointer,
+
+    // The tables. Everything above holds for the whole run.
+    emitters: array<Emitter, EMITTER_TABLE_LENGTH>,
+    colliders: array<Collider, COLLIDER_TABLE_LENGTH>,
+    // Force values that are animated, or for which the push constants have no room.
+    force_values: array<vec4u, FORCE_TABLE_LENGTH>,
+    birth_windows: array<BirthWindow, BIRTH_TABLE_LENGTH>,
+    steps: array<Step, MAX_ROWS>,
+}
+
+var<uniform> params: Params;
+
+// A table of `count` elements holds those that stay still once, and then its `animated` ones for
+// each row.
+fn table_index(row: u32, index: u32, count: u32, animated: u32) -> u32 {
+    let bit = 1u << index;
+    let row_length = countOneBits(animated);
+    let animated_before = countOneBits(animated & (bit - 1u));
+    let in_row = count - row_length + row * row_length + animated_before;
+    return select(index - animated_before, in_row, (animated & bit) != 0u);
+}
+
+fn emitter_at(row: u32, index: u32) -> Emitter {
+    return params.emitters[table_index(row, index, EMITTERS, ANIMATED_EMITTERS)];
+}
+
+fn collider_at(row: u32, index: u32) -> Collider {
+    return params.colliders[table_index(row, index, COLLIDERS, ANIMATED_COLLIDERS)];
+}
+
+// Where a row's values lie in `model`, which each solver declares with its own struct.
+fn model_index(row: u32) -> u32 {
+    return table_index(row, 0u, 1u, ANIMATED_MODEL);
+}
+
+fn birth_window(row: u32, emitter: u32) -> BirthWindow {
+    return params.birth_windows[row * EMITTERS + emitter];
+}
+
+fn is_collider_active(row: u32, index: u32) -> bool {
+    return !TIMED_COLLIDERS || (params.steps[row].active_colliders & (1u << index)) != 0u;
+}

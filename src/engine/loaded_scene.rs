@@ -1,0 +1,180 @@
+//! Finds a scene and its start from what the user named: a preset, a scene, a snapshot, a screenshot or points.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::DVec3;
+
+use crate::error::refuse;
+use crate::files;
+use crate::formats::{Points, Snapshot, picture};
+use crate::scene::params::{Camera, Look, LookColor, Particles};
+use crate::scene::{Scene, presets};
+use crate::sim::Start;
+
+/// For points that came with no scene: they hold their shape, and return to it when pushed.
+const SCENE_FOR_POINTS: &str = "format = 1
+
+[[force]]
+kind = 'home'
+featured = ['stiffness']
+
+[[force]]
+kind = 'drag'
+coefficient = 2.5
+
+[[force]]
+kind = 'turbulence'
+strength = 0
+featured = ['strength', 'size']
+";
+
+#[derive(Clone)]
+pub struct LoadedScene {
+    pub name: String,
+    pub scene: Scene,
+    pub start: Start,
+    /// The scene file that saving writes to.
+    pub path: Option<PathBuf>,
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+fn load_snapshot(path: &Path) -> Result<(Scene, Start)> {
+    let name = path.display().to_string();
+    let state = Snapshot::load(path)?;
+    let scene = Scene::parse(&state.scene, &name)?;
+    if state.systems.len() != scene.systems.len() {
+        refuse!(
+            "{name}: its scene and its state differ in their number of systems; the file is damaged"
+        );
+    }
+    let start = Start::Snapshot {
+        state: Arc::new(state),
+        scene: Arc::new(scene.clone()),
+    };
+    Ok((scene, start))
+}
+
+impl LoadedScene {
+    pub fn preset(name: &str) -> Option<Self> {
+        Some(Self {
+            name: name.into(),
+            scene: presets::scene(name)?,
+            start: Start::Emitters,
+            path: None,
+        })
+    }
+
+    /// A preset's name or a file's; without either, the default preset.
+    pub fn named(name: Option<&Path>) -> Result<Self> {
+        let name = name.unwrap_or(Path::new(presets::DEFAULT));
+        match name.to_str().and_then(Self::preset) {
+            Some(preset) => Ok(preset),
+            None if name.extension().is_none()
+                && !name.exists()
+                && name.components().count() < 2 =>
+            {
+                let name = name.to_string_lossy();
+                refuse!(
+                    "there is no preset or file `{name}`; {}",
+                    presets::suggest(&name)
+                )
+            }
+            None => Self::file(name),
+        }
+    }
+
+    /// Whether a file holds a scene, as against points.
+    pub fn is_scene(path: &Path) -> bool {
+        matches!(files::extension(path).as_str(), "toml" | "mote")
+            || picture::read_scene(path).is_some()
+    }
+
+    pub fn file(path: &Path) -> Result<Self> {
+        let shown = path.display().to_string();
+        let mut own_path = None;
+        let (mut scene, start) = match files::extension(path).as_str() {
+            "mote" => load_snapshot(path)?,
+            "png" if let Some(text) = picture::read_scene(path) => {
+                (Scene::parse(&text, &shown)?, Start::Emitters)
+            }
+            "png" | "jpg" | "jpeg" | "csv" | "tsv" | "xyz" | "ply" | "vtk" | "obj" => {
+                refuse!("{shown} holds no scene; to start from its points, use --from {shown}")
+            }
+            _ => {
+                own_path = Some(path.to_owned());
+                (Scene::load(path)?, Start::Emitters)
+            }
+        };
+        scene.set_folder(path);
+        Ok(Self {
+            name: stem(path),
+            scene,
+            start,
+            path: own_path,
+        })
+    }
+
+    pub fn for_points(path: &Path, points: Points) -> Self {
+        let scene = Scene::parse(SCENE_FOR_POINTS, "").expect("it is valid");
+        Self {
+            name: stem(path),
+            scene,
+            start: Start::Emitters,
+            path: None,
+        }
+        .with_points(points, true)
+    }
+
+    /// Starts the first system from these points instead. With `reframe`, the camera and that
+    /// system's brightness are set to suit them.
+    pub fn with_points(mut self, points: Points, reframe: bool) -> Self {
+        let count = points.positions.len() as u32;
+        self.scene.systems[0].particles.set(Particles::COUNT, count);
+        if reframe {
+            frame_points(&mut self.scene, &points);
+        }
+        Self {
+            start: Start::Points(Arc::new(points)),
+            ..self
+        }
+    }
+}
+
+fn frame_points(scene: &mut Scene, points: &Points) {
+    let (low, high) = points.extent();
+    let radius = if low == high {
+        1.0
+    } else {
+        0.5 * low.distance(high)
+    };
+    frame_camera(scene, 0.5 * (low + high), radius);
+    scene.set_look_of(0, Look::SCALE, 0.6 * radius);
+    scene.set_look_of(0, Look::SIZE, 0.0);
+    scene.set_look_of(0, Look::EXPOSURE, 0.0);
+    if points.colored {
+        scene.set_look_of(0, Look::COLOR, LookColor::Emitter);
+    }
+    // A picture faces the camera.
+    if high.z == low.z {
+        for angle in [Camera::YAW, Camera::PITCH, Camera::ORBIT] {
+            scene.camera.set(angle, 0.0);
+        }
+    }
+}
+
+/// Points the camera at a sphere, from just far enough to see it whole.
+pub fn frame_camera(scene: &mut Scene, centre: DVec3, radius: f64) {
+    let half_angle = 0.5 * scene.camera.get(Camera::FOV).to_radians();
+    scene.camera.set(Camera::TARGET, centre);
+    scene
+        .camera
+        .set(Camera::DISTANCE, 1.05 * radius / half_angle.sin());
+}

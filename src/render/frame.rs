@@ -1,0 +1,162 @@
+//! The ops of one frame as they are gathered, and what all its passes may bind.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{UVec2, Vec4};
+
+use super::layer::{Layer, Style, SystemLook};
+use super::shot::Shot;
+use super::view::View;
+use crate::gpu::{
+    Bindings, BoundKernel, Buffer, Gpu, Image, Kernel, Op, Purpose, Resource, ShaderStruct,
+    bindings,
+};
+use crate::particle::Word;
+use crate::sim::Chunk;
+
+bindings! {
+    /// One system's buffers on the graphics side.
+    #[derive(Clone)]
+    pub struct LayerBuffers {
+        look: Buffer<SystemLook>,
+        /// The ends of its palette: speeds, or the logarithms of densities.
+        color_range: Buffer<Vec4>,
+        /// It has one element unless the system is coloured by density.
+        density_grid: Buffer<u32>,
+    }
+}
+
+bindings! {
+    struct ChunkBuffers<'a> {
+        positions: &'a Buffer<Word>,
+        velocities: &'a Buffer<Word>,
+        ids: Resource,
+    }
+}
+
+/// The depth and the colour of everything that is not a glow. Only a scene that has such things holds them.
+pub struct SurfaceTargets {
+    /// Of the nearest opaque surface: a collider, the floor or a solid particle.
+    pub depths: Buffer<f32>,
+    pub opaque: Image,
+    pub shadow_map: Buffer<u32>,
+    /// Solids' packed colours and normals, and then the other half of the liquid filter's ping-pong.
+    pub scratch: Buffer<f32>,
+    pub liquid: Option<LiquidTargets>,
+}
+
+pub struct LiquidTargets {
+    pub depths: Buffer<f32>,
+    /// The opaque image as it is seen through the liquid.
+    pub composite: Image,
+}
+
+impl SurfaceTargets {
+    const SHADOW_SIZE: usize = 1024;
+
+    pub fn new(gpu: &Arc<Gpu>, size: UVec2, has_liquid: bool) -> Result<Self> {
+        let per_pixel =
+            |name| Buffer::new(gpu, name, Purpose::Images, size.element_product() as usize);
+        let mut targets = Self {
+            depths: per_pixel("depths")?,
+            opaque: Image::hdr(gpu, "opaque surfaces", size)?,
+            shadow_map: Buffer::new(gpu, "shadow map", Purpose::Other, Self::SHADOW_SIZE.pow(2))?,
+            scratch: per_pixel("surfaces")?,
+            liquid: None,
+        };
+        if has_liquid {
+            targets.liquid = Some(LiquidTargets {
+                depths: per_pixel("liquid depths")?,
+                composite: Image::hdr(gpu, "shaded liquid", size)?,
+            });
+        }
+        Ok(targets)
+    }
+
+    /// All the surfaces together, once they are drawn.
+    pub fn backdrop(&self) -> &Image {
+        self.liquid
+            .as_ref()
+            .map_or(&self.opaque, |liquid| &liquid.composite)
+    }
+}
+
+pub struct Frame<'a> {
+    pub shot: &'a Shot<'a>,
+    pub view: View,
+    pub layers: &'a [Layer<'a>],
+    pub view_buffer: &'a Buffer<View>,
+    /// For each layer.
+    pub layer_buffers: &'a [LayerBuffers],
+    pub ops: Vec<Op>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn layers_where<F: Fn(Style) -> bool>(
+        &self,
+        has_style: F,
+    ) -> impl Iterator<Item = &'a Layer<'a>> + use<'a, F> {
+        self.layers
+            .iter()
+            .filter(move |layer| has_style(layer.style))
+    }
+
+    /// Adds an op that counts towards one system's time.
+    pub fn push_for(&mut self, layer: &Layer, op: Op) {
+        self.ops.push(op.in_scope(Some(layer.system.index as u8)));
+    }
+
+    /// Binds `own`, the view, and one chunk of a layer with its look.
+    pub fn bind<C: ShaderStruct>(
+        &self,
+        kernel: &Kernel<C>,
+        layer: &Layer,
+        chunk: &Chunk,
+        own: &[&dyn Bindings],
+    ) -> BoundKernel<C> {
+        let particles = ChunkBuffers {
+            positions: &chunk.positions,
+            velocities: &chunk.velocities,
+            ids: chunk.ids_or_stand_in(),
+        };
+        let common: [&dyn Bindings; 3] = [
+            &particles,
+            &self.layer_buffers[layer.system.index],
+            &("view", self.view_buffer),
+        ];
+        kernel.bind(&[own, &common].concat())
+    }
+
+    /// Runs a kernel over a layer's particles, chunk by chunk. `dispatch` makes the op for one chunk.
+    pub fn each_chunk<C: ShaderStruct>(
+        &mut self,
+        layer: &Layer,
+        kernel: &Kernel<C>,
+        own: &[&dyn Bindings],
+        dispatch: impl Fn(BoundKernel<C>, &Chunk) -> Op,
+    ) {
+        let slot = &layer.shown.slot;
+        for (index, chunk) in slot.chunks.iter().enumerate() {
+            let op = dispatch(self.bind(kernel, layer, chunk, own), chunk);
+            let bytes = slot.storage.bytes() * u64::from(chunk.len());
+            self.push_for(layer, op.moving(bytes).independent(index > 0));
+        }
+    }
+
+    /// Runs a kernel over the picture's pixels, with a layer's look.
+    pub fn each_pixel<C: ShaderStruct>(
+        &mut self,
+        name: &'static str,
+        layer: &Layer,
+        kernel: &Kernel<C>,
+        constants: &C,
+        own: &[&dyn Bindings],
+    ) {
+        let kernel = self.bind(kernel, layer, &layer.shown.slot.chunks[0], own);
+        self.push_for(
+            layer,
+            kernel.over_pixels(self.view.size, constants).named(name),
+        );
+    }
+}

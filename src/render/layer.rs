@@ -1,0 +1,310 @@
+//! One system as one frame draws it, and the uniform block that tells the shaders.
+
+use glam::{DVec3, Vec4};
+
+use super::camera::Camera;
+use super::palette;
+use super::shot::Shot;
+use crate::gpu::shader_struct;
+use crate::particle::{self, Tag};
+use crate::scene::params::{BoundsKind, Emitter, Look, LookColor, LookStyle};
+use crate::scene::{Block, SystemView, curve};
+use crate::sim::{DefaultLook, ShownSystem, Storage};
+
+const PALETTE_SIZE: usize = 64;
+const CURVE_SAMPLES: usize = 65;
+/// `MAX_GAIN` in `glow.wgsl`.
+const MAX_GAIN: f64 = 8.0;
+/// One tap at its brightest must fit in a field of 21 bits.
+const MAX_FILM_COUNTS: f64 = 131_072.0;
+/// The mean linear brightness of white particles that fill a disc of radius `look.scale`, times π.
+const BRIGHTNESS: f64 = 1.5;
+/// Samples for one system in a frame, over all its streaks and trails.
+const TAP_BUDGET: f64 = 2e7;
+/// The most particles that the density grid counts.
+pub const DENSITY_SAMPLES: u32 = 1 << 20;
+
+shader_struct! {
+    /// `shaders/render/look.wgsl` explains each field.
+    pub struct SystemLook {
+        palette: [Vec4; PALETTE_SIZE],
+        color_curve: [Vec4; CURVE_SAMPLES],
+        size_curve: [Vec4; CURVE_SAMPLES],
+        emitters: [Vec4; 16],
+        dt: f32,
+        step: u32,
+        seed: u32,
+        has_ids: u32,
+        is_compact: u32,
+        has_color_curve: u32,
+        has_size_curve: u32,
+        species: u32,
+        color_by: u32,
+        radius: f32,
+        growth: f32,
+        fade_in: f32,
+        fade_out: f32,
+        streak: f32,
+        defocus: f32,
+        focus: f32,
+        film_counts: f32,
+        max_taps: f32,
+        absorbs: u32,
+        blurs: u32,
+        density_cell: f32,
+        density_unit: f32,
+        occlusion: f32,
+        exposure_gain: f32,
+        max_trail_segment: f32,
+        _padding: [u32; 3],
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Style {
+    Glow,
+    Spheres,
+    Liquid,
+    Darts,
+}
+
+impl Style {
+    /// The look's style, or the model's where the look leaves it open.
+    pub fn resolve(style: LookStyle, model: &DefaultLook) -> Self {
+        let style = if style == LookStyle::Auto {
+            model.style
+        } else {
+            style
+        };
+        match style {
+            LookStyle::Auto | LookStyle::Glow => Self::Glow,
+            LookStyle::Spheres => Self::Spheres,
+            LookStyle::Liquid => Self::Liquid,
+            LookStyle::Darts => Self::Darts,
+        }
+    }
+
+    /// As a scene file spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Glow => LookStyle::Glow.name(),
+            Self::Spheres => LookStyle::Spheres.name(),
+            Self::Liquid => LookStyle::Liquid.name(),
+            Self::Darts => LookStyle::Darts.name(),
+        }
+    }
+
+    pub(super) fn is_opaque(self) -> bool {
+        matches!(self, Self::Spheres | Self::Darts)
+    }
+}
+
+pub struct Layer<'a> {
+    pub system: SystemView<'a>,
+    pub shown: &'a ShownSystem,
+    /// At the drawn moment.
+    pub look: Look,
+    pub style: Style,
+    /// Whether it has more particles than the picture has pixels.
+    pub is_dense: bool,
+}
+
+/// The scale of the film, which all the layers of one style share.
+#[derive(Clone, Copy)]
+pub struct FilmScale {
+    /// The counts that stand for a `particle_light` of 1.
+    counts_per_light: f64,
+}
+
+impl FilmScale {
+    /// All the particles at their brightest on one pixel must fit in 32 bits, with room for rounding up.
+    pub fn for_style(layers: &[Layer], style: Style) -> Self {
+        let layers = layers.iter().filter(|layer| layer.style == style);
+        let brightest = layers
+            .clone()
+            .map(Layer::particle_light)
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let weight = |layer: &Layer| layer.count() * (layer.particle_light() / brightest);
+        let equivalent_count = layers.map(weight).sum::<f64>().max(1.0);
+        let counts = 0.9 * (f64::from(u32::MAX) / equivalent_count).floor() / MAX_GAIN;
+        Self {
+            counts_per_light: (counts.min(MAX_FILM_COUNTS) / brightest).min(f64::MAX),
+        }
+    }
+
+    /// The linear value of one count on the film's finest level.
+    pub fn unit(self, camera: &Camera) -> f32 {
+        let pixels_a_square_metre = (camera.focal / camera.distance).powi(2);
+        (pixels_a_square_metre / self.counts_per_light) as f32
+    }
+}
+
+impl<'a> Layer<'a> {
+    pub fn new(shot: &Shot<'a>, index: usize) -> Self {
+        let shown = &shot.shown.systems[index];
+        let look = Look::at(&shot.scene.look_of(index), shot.time());
+        Self {
+            system: shot.scene.system(index),
+            shown,
+            style: Style::resolve(look.style, &shown.default_look),
+            look,
+            is_dense: shown.slot.count() > shot.framing.rendered_size().element_product(),
+        }
+    }
+
+    pub fn count(&self) -> f64 {
+        self.shown.slot.count().into()
+    }
+
+    /// The space that one particle has to itself, as a length.
+    fn spacing(&self) -> f64 {
+        let even = 1.6 * self.look.scale / self.count().cbrt();
+        self.shown.default_look.spacing.unwrap_or(even)
+    }
+
+    pub fn radius(&self) -> f64 {
+        match self.style {
+            Style::Glow => self.look.size,
+            _ if self.look.size > 0.0 => self.look.size,
+            Style::Liquid => 0.9 * self.spacing(),
+            _ => self
+                .shown
+                .default_look
+                .solid_radius
+                .unwrap_or(0.3 * self.spacing()),
+        }
+    }
+
+    /// What one white particle adds to the film, over a square metre: light, or a liquid's optical depth.
+    fn particle_light(&self) -> f64 {
+        let look = &self.look;
+        match self.style {
+            Style::Liquid => 4.0 * look.murk * self.spacing().powi(3),
+            _ => BRIGHTNESS * look.scale * look.scale / self.count() * look.exposure.exp2(),
+        }
+    }
+
+    /// Whether it puts anything on the film's coarse levels.
+    pub fn blurs(&self) -> bool {
+        let look = &self.look;
+        match self.style {
+            Style::Glow => {
+                look.size + look.aperture > 0.0
+                    || (look.streak + look.trail > 0.0 && !self.is_dense)
+            }
+            Style::Liquid => true,
+            Style::Spheres | Style::Darts => false,
+        }
+    }
+
+    fn palette(&self) -> [Vec4; PALETTE_SIZE] {
+        let species = self.shown.default_look.species as usize;
+        std::array::from_fn(|index| {
+            let color = match self.look.color {
+                LookColor::Emitter | LookColor::Direction => return Vec4::ZERO,
+                LookColor::Species => {
+                    palette::species_color(&self.look, index.min(species - 1), species)
+                }
+                _ => palette::sample(&self.look, index as f64 / (PALETTE_SIZE - 1) as f64),
+            };
+            palette::linear(color).extend(0.0)
+        })
+    }
+
+    fn emitter(&self, emitter: &Block, time: f64) -> Vec4 {
+        let lifetime = emitter.get_at(Emitter::LIFETIME, Some(time));
+        let variation = emitter.get_at(Emitter::LIFETIME_VARIATION, Some(time));
+        let color = particle::color_bytes(emitter.get_at(Emitter::COLOR, Some(time)));
+        let color = Tag::emitted(0, color).bits();
+        Vec4::new(
+            (lifetime / self.shown.dt) as f32,
+            variation as f32,
+            color as f32,
+            0.0,
+        )
+    }
+
+    fn max_trail_segment(&self) -> f32 {
+        let scene = self.system.scene;
+        let wraps = BoundsKind::of(&scene.bounds) == BoundsKind::Wrap;
+        let Some((min, max)) = scene.extent().filter(|_| wraps) else {
+            return 1e30;
+        };
+        let room: DVec3 = max - min;
+        let room = if self.system.is_flat() {
+            room.with_y(f64::MAX)
+        } else {
+            room
+        };
+        (0.5 * room.min_element()) as f32
+    }
+
+    pub fn uniform(&self, shot: &Shot, camera: &Camera, film: FilmScale) -> SystemLook {
+        const DENSITY_CELLS_A_SCALE: f64 = 16.0;
+        /// The blur at an aperture of 1, as a part of the picture's height.
+        const DEFOCUS: f64 = 0.03;
+        let look = &self.look;
+        let slot = &self.shown.slot;
+        let glow_only = |value: f64| {
+            if self.style == Style::Glow {
+                value as f32
+            } else {
+                0.0
+            }
+        };
+        let height = f64::from(shot.framing.rendered_size().y);
+        let cells_in_ball = 4.0 / 3.0 * std::f64::consts::PI * DENSITY_CELLS_A_SCALE.powi(3);
+        let mut emitters = [Vec4::ZERO; 16];
+        for (packed, emitter) in emitters.iter_mut().zip(&self.system.emitters) {
+            *packed = self.emitter(emitter, shot.time());
+        }
+        SystemLook {
+            palette: self.palette(),
+            color_curve: sample_curve(&look.color_over_life, |keys, age| {
+                let (color, amount) = curve::color_at(keys, age);
+                palette::linear(color).extend(1.0) * amount as f32
+            }),
+            size_curve: sample_curve(&look.size_over_life, |keys, age| {
+                Vec4::X * curve::factor_at(keys, age) as f32
+            }),
+            emitters,
+            dt: self.shown.dt as f32,
+            step: self.shown.step as u32,
+            seed: self.system.seed(),
+            has_ids: (slot.storage == Storage::WithIds).into(),
+            is_compact: (slot.storage == Storage::Compact).into(),
+            has_color_curve: (!look.color_over_life.is_empty()).into(),
+            has_size_curve: (!look.size_over_life.is_empty()).into(),
+            species: self.shown.default_look.species,
+            color_by: look.color as u32,
+            radius: self.radius() as f32,
+            growth: look.growth as f32,
+            fade_in: look.fade_in as f32,
+            fade_out: look.fade_out as f32,
+            streak: glow_only(look.streak),
+            defocus: glow_only(look.aperture * DEFOCUS * height),
+            focus: (look.focus * camera.distance) as f32,
+            film_counts: (self.particle_light() * film.counts_per_light) as f32,
+            max_taps: (TAP_BUDGET / self.count()).clamp(2.0, 96.0).floor() as f32,
+            absorbs: (self.style == Style::Liquid).into(),
+            blurs: self.blurs().into(),
+            density_cell: (look.scale / DENSITY_CELLS_A_SCALE) as f32,
+            density_unit: (cells_in_ball / self.count().min(DENSITY_SAMPLES.into())) as f32,
+            occlusion: look.occlusion as f32,
+            exposure_gain: look.exposure.exp2() as f32,
+            max_trail_segment: self.max_trail_segment(),
+            _padding: [0; 3],
+        }
+    }
+}
+
+/// A curve at evenly spaced ages. Shaders do not read one that has no keys.
+fn sample_curve(
+    keys: &[Vec<f64>],
+    sample: impl Fn(&[Vec<f64>], f64) -> Vec4,
+) -> [Vec4; CURVE_SAMPLES] {
+    if keys.is_empty() {
+        return [Vec4::ZERO; CURVE_SAMPLES];
+    }
+    std::array::from_fn(|index| sample(keys, index as f64 / (CURVE_SAMPLES - 1) as f64))
+}

@@ -1,0 +1,118 @@
+//! Screen-space fluid rendering. All the liquid layers make one surface.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::IVec2;
+
+use super::frame::{Frame, SurfaceTargets};
+use super::layer::Style;
+use super::solids::{RASTER_PASS, RasterPass, RasterTargets, Solids};
+use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
+
+pub const FILTER_PASS: &str = "bilateral filter";
+pub const SHADE_PASS: &str = "shade liquid";
+/// The diagonal passes take out the streaks that two axes alone would leave. Their number is even,
+/// so that the result ends where it began.
+const FILTER_STRIDES: [IVec2; 6] = [
+    IVec2::X,
+    IVec2::Y,
+    IVec2::ONE,
+    IVec2::new(1, -1),
+    IVec2::X,
+    IVec2::Y,
+];
+
+shader_struct! {
+    struct FilterConstants {
+        stride: IVec2,
+    }
+}
+
+bindings! {
+    struct FilterBuffers<'a> {
+        liquid_depths: &'a Buffer<f32>,
+        filtered_depths: &'a Buffer<f32>,
+        depths: &'a Buffer<f32>,
+    }
+}
+
+bindings! {
+    struct ShadeBuffers<'a> {
+        liquid_depths: &'a Buffer<f32>,
+        depths: &'a Buffer<f32>,
+        shadow_map: &'a Buffer<u32>,
+        behind: &'a Image,
+        absorption: &'a Image,
+        shaded: &'a Image,
+    }
+}
+
+pub struct Liquid {
+    filter: Kernel<FilterConstants>,
+    shade: Kernel<()>,
+}
+
+impl Liquid {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let module = Module::new(gpu, 128, "#include render/liquid")?;
+        Ok(Self {
+            filter: module.kernel("bilateral_filter")?,
+            shade: module.kernel("shade_liquid")?,
+        })
+    }
+
+    /// Draws the liquid over all that is opaque. `absorption` is its optical depth along each ray.
+    pub fn draw(
+        &self,
+        frame: &mut Frame,
+        solids: &Solids,
+        targets: &SurfaceTargets,
+        absorption: &Image,
+    ) {
+        let is_liquid = |style| style == Style::Liquid;
+        // The coarsest layer needs the widest filter, and lends the surface its look.
+        let coarsest = frame
+            .layers_where(is_liquid)
+            .max_by(|a, b| a.radius().total_cmp(&b.radius()));
+        let (Some(coarsest), Some(liquid)) = (coarsest, &targets.liquid) else {
+            return;
+        };
+        frame.push_for(
+            coarsest,
+            Op::copy(RASTER_PASS, &targets.depths, &liquid.depths),
+        );
+        let raster = RasterTargets {
+            nearest: &liquid.depths,
+            surfaces: &targets.scratch,
+        };
+        for layer in frame.layers_where(is_liquid) {
+            solids.rasterise(frame, layer, &raster, RasterPass::Depth);
+        }
+
+        let mut buffers = FilterBuffers {
+            liquid_depths: &liquid.depths,
+            filtered_depths: &targets.scratch,
+            depths: &targets.depths,
+        };
+        for stride in FILTER_STRIDES {
+            frame.each_pixel(
+                FILTER_PASS,
+                coarsest,
+                &self.filter,
+                &FilterConstants { stride },
+                &[&buffers],
+            );
+            std::mem::swap(&mut buffers.liquid_depths, &mut buffers.filtered_depths);
+        }
+        let shading = ShadeBuffers {
+            liquid_depths: &liquid.depths,
+            depths: &targets.depths,
+            shadow_map: &targets.shadow_map,
+            behind: &targets.opaque,
+            absorption,
+            shaded: &liquid.composite,
+        };
+        frame.each_pixel(SHADE_PASS, coarsest, &self.shade, &(), &[&shading]);
+    }
+}

@@ -1,0 +1,92 @@
+//! What one frame is to show.
+
+use glam::{DVec2, DVec3, UVec2};
+
+use super::camera::Camera;
+use crate::scene::params::{BoundsKind, Collider, Look};
+use crate::scene::{Block, Scene};
+use crate::sim::Shown;
+
+/// How a picture is laid out and finished.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Framing {
+    pub size: UVec2,
+    /// Where the camera's target falls, as a part of the size.
+    pub centre: DVec2,
+    /// Below 1, it shrinks the scene into the part of the picture that no panel covers.
+    pub zoom: f64,
+    /// The size that is rendered, over the picture's.
+    pub render_scale: f32,
+    /// 0 is black.
+    pub fade: f32,
+    pub blue_first: bool,
+}
+
+impl Framing {
+    pub fn new(size: UVec2) -> Self {
+        Self {
+            size,
+            centre: DVec2::splat(0.5),
+            zoom: 1.0,
+            render_scale: 1.0,
+            fade: 1.0,
+            blue_first: false,
+        }
+    }
+
+    pub fn rendered_size(&self) -> UVec2 {
+        (self.size.as_vec2() * self.render_scale)
+            .round()
+            .as_uvec2()
+            .max(UVec2::ONE)
+    }
+}
+
+/// One moment of a scene.
+pub struct Shot<'a> {
+    /// It has a system for each of `shown`'s.
+    pub scene: &'a Scene,
+    pub shown: &'a Shown,
+    /// Seconds by which the moment is past the state.
+    pub lead: f64,
+    pub origin: DVec3,
+    /// Added to the camera's target.
+    pub follow: DVec3,
+    pub framing: Framing,
+}
+
+impl Shot<'_> {
+    pub fn time(&self) -> f64 {
+        self.shown.time + self.lead
+    }
+
+    /// In the coordinates that the GPU uses.
+    pub(super) fn camera(&self) -> Camera {
+        let size = self.framing.rendered_size().as_dvec2();
+        let mut camera = Camera::new(
+            &self.scene.camera,
+            self.scene.is_flat(),
+            self.time(),
+            size * self.framing.zoom,
+            size * self.framing.centre,
+        );
+        camera.target += self.follow - self.origin;
+        camera
+    }
+
+    pub(super) fn visible_colliders(&self) -> impl Iterator<Item = &Block> {
+        let draws_any = self.scene.look.get(Look::COLLIDERS);
+        self.scene.colliders.iter().filter(move |collider| {
+            draws_any
+                && !collider.muted
+                && collider.get(Collider::VISIBLE)
+                && collider.span.contains(self.time())
+        })
+    }
+
+    pub(super) fn draws_box(&self) -> bool {
+        BoundsKind::of(&self.scene.bounds) == BoundsKind::Box
+            && self.scene.look.get(Look::BOUNDS)
+            && !self.scene.is_flat()
+    }
+}

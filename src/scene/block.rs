@@ -1,0 +1,203 @@
+//! One table of a scene file, such as a force or the camera, as a list of parameters with values.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::animation::Animation;
+use super::entry::Entry;
+use super::param::{self, Param, Scaling};
+use super::schema::Kind;
+use super::snippet;
+use super::value::{Key, ParamValue, Value};
+
+/// Where something stood in the text that it was read from. It plays no part in comparisons.
+#[derive(Clone, Debug, Default)]
+pub struct Origin<T>(pub T);
+
+impl<T> PartialEq for Origin<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+/// When an emitter, a force or a collider acts, in simulated seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TimeSpan {
+    pub start: f64,
+    /// Later than `start`. `None` is never.
+    pub stop: Option<f64>,
+}
+
+impl TimeSpan {
+    pub fn contains(self, time: f64) -> bool {
+        time >= self.start && self.stop.is_none_or(|stop| time < stop)
+    }
+
+    pub fn is_always(self) -> bool {
+        self == Self::default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub kind: &'static Kind,
+    pub name: String,
+    pub muted: bool,
+    pub span: TimeSpan,
+    /// The names of the systems that a force or a collider acts on. `None` is all of them.
+    pub systems: Option<Vec<String>>,
+    /// A custom force's WGSL, which has passed [`snippet::check`].
+    pub code: String,
+    /// In the order of their declarations. Only a system's look leaves any out.
+    pub entries: Vec<Entry>,
+    pub origin: Origin<Option<usize>>,
+}
+
+impl Block {
+    pub fn new(kind: &'static Kind) -> Self {
+        let code = if kind.is_custom() { snippet::EMPTY } else { "" };
+        Self {
+            kind,
+            name: String::new(),
+            muted: false,
+            span: TimeSpan::default(),
+            systems: None,
+            code: code.into(),
+            entries: kind.params.iter().cloned().map(Entry::new).collect(),
+            origin: Origin(None),
+        }
+    }
+
+    /// Changes the kind, and keeps the values of the parameters that both kinds share.
+    pub fn set_kind(&mut self, kind: &'static Kind) {
+        let mut fresh = Self::new(kind);
+        for new in &mut fresh.entries {
+            let is_same = |old: &&Entry| Arc::ptr_eq(&old.param, &new.param);
+            if let Some(old) = self.entries.iter().find(is_same) {
+                *new = old.clone();
+            }
+        }
+        self.kind = kind;
+        self.code = fresh.code;
+        self.entries = fresh.entries;
+    }
+
+    pub fn title(&self) -> String {
+        if self.name.is_empty() {
+            param::label(&self.kind.name)
+        } else {
+            self.name.clone()
+        }
+    }
+
+    /// For code that serves any parameter. Other code uses [`Self::get`] or `scene::params`.
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.param.name == name)
+    }
+
+    pub fn entry_mut(&mut self, name: &str) -> Option<&mut Entry> {
+        self.entries
+            .iter_mut()
+            .find(|entry| entry.param.name == name)
+    }
+
+    /// Adds an entry in its declared place, or replaces the one of its parameter.
+    pub fn insert(&mut self, entry: Entry) {
+        self.entries
+            .retain(|other| other.param.name != entry.param.name);
+        self.entries.push(entry);
+        let params = &self.kind.params;
+        let place = |entry: &Entry| {
+            params
+                .iter()
+                .position(|param| param.name == entry.param.name)
+        };
+        self.entries.sort_by_key(place);
+    }
+
+    /// A parameter that only the section's other kinds have gives its default.
+    fn value_at(&self, name: &str, time: Option<f64>) -> Cow<'_, Value> {
+        if let Some(entry) = self.entry(name) {
+            return time.map_or(Cow::Borrowed(&entry.value), |time| entry.value_at(time));
+        }
+        match self.kind.section.shared_param(name) {
+            Some(param) => Cow::Borrowed(&param.default),
+            None => panic!("`{}` has no parameter `{name}`", self.kind.name),
+        }
+    }
+
+    /// A value as it is written, without its animation.
+    pub fn get<T: ParamValue>(&self, key: Key<T>) -> T {
+        self.get_at(key, None)
+    }
+
+    /// A value at a simulated time, or as it is written when there is no time.
+    pub fn get_at<T: ParamValue>(&self, key: Key<T>, time: Option<f64>) -> T {
+        T::from_value(&self.value_at(key.name, time))
+    }
+
+    /// Sets a parameter that the block has, to the nearest value that it allows.
+    pub fn set<T: ParamValue>(&mut self, key: Key<T>, value: T) {
+        let Some(entry) = self.entry_mut(key.name) else {
+            panic!("there is no parameter `{}` to set", key.name);
+        };
+        entry.value = entry.param.clamp(value.into_value());
+    }
+
+    pub fn animation<T>(&self, key: Key<T>) -> Option<&Animation> {
+        self.entry(key.name)?.animation.as_ref()
+    }
+
+    /// Whether a number is anything but 0 at any time.
+    pub fn may_be_nonzero(&self, key: Key<f64>) -> bool {
+        self.animation(key).is_some() || self.get(key) != 0.0
+    }
+
+    /// Whether a parameter has any effect, given the block's other values.
+    pub fn uses(&self, param: &Param) -> bool {
+        let is_met = |(name, wanted): &(String, Vec<String>)| match &*self.value_at(name, None) {
+            Value::Flag(flag) => wanted.contains(&flag.to_string()),
+            value => wanted.iter().any(|word| word == value.text()),
+        };
+        param.when.iter().all(is_met)
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.entries.iter().any(|entry| entry.animation.is_some())
+    }
+
+    pub fn acts_on(&self, system: &str) -> bool {
+        let names = self.systems.as_ref();
+        !self.muted && names.is_none_or(|names| names.iter().any(|name| name == system))
+    }
+
+    /// The block with its animated values as they stand at a simulated time.
+    pub fn at(&self, time: f64) -> Cow<'_, Self> {
+        if !self.is_animated() {
+            return Cow::Borrowed(self);
+        }
+        let mut block = self.clone();
+        for entry in &mut block.entries {
+            entry.value = entry.value_at(time).into_owned();
+            entry.animation = None;
+        }
+        Cow::Owned(block)
+    }
+
+    /// Scales the values that follow the particle count, for `ratio` times as many particles.
+    pub(super) fn rescale(&mut self, ratio: f64, is_flat: bool) {
+        let dimensions = if is_flat { 2.0 } else { 3.0 };
+        for entry in &mut self.entries {
+            let factor = match entry.param.scaling {
+                Scaling::None => continue,
+                Scaling::Count => ratio,
+                Scaling::Spacing => ratio.powf(-1.0 / dimensions),
+            };
+            let scaled = entry.value.with_vector(entry.value.vector() * factor);
+            entry.value = entry.param.clamp(scaled);
+            if let Some(animation) = &mut entry.animation {
+                animation.scale(factor, &entry.param);
+            }
+        }
+    }
+}

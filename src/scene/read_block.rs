@@ -1,0 +1,343 @@
+//! One TOML table to a [`Block`].
+
+use anyhow::Result;
+
+use super::animation::Animation;
+use super::block::{Block, TimeSpan};
+use super::declaration::Type;
+use super::entry::Entry;
+use super::param::{LARGEST, Param, normalise, show_number, suggest};
+use super::params::Bounds;
+use super::reader::{Field, Reader, Table};
+use super::schema::{Kind, Section};
+use super::snippet;
+use super::value::Value;
+
+/// The key of a scene's list of systems.
+pub const SYSTEM_KEY: &str = "system";
+
+impl Reader<'_> {
+    /// `systems` are the names that the block may refer to.
+    pub fn block(&self, section: Section, mut table: Table, systems: &[String]) -> Result<Block> {
+        let named = if section.has_kinds() {
+            table.take("kind")
+        } else {
+            None
+        };
+        let mut block = Block::new(self.kind(section, named.as_ref(), &table)?);
+        if section.is_list() {
+            self.list_keys(&mut block, &mut table, systems)?;
+        }
+        if block.kind.is_custom() {
+            self.custom_force(&mut block, &mut table)?;
+        }
+        if section == Section::Bounds {
+            self.unused_bounds(&block, &mut table, named.is_some())?;
+        }
+        self.entries(&mut block, &mut table, systems)?;
+        if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
+        {
+            let corner = table.take("min").or(table.take("max"));
+            let span = corner.map_or(table.span, |field| field.span);
+            return Err(self.refusal(
+                &span,
+                "`bounds.min` must be below `bounds.max` on every axis",
+            ));
+        }
+        Ok(block)
+    }
+
+    /// A system's look: the keys that its table names, with the scene's look supplying their values.
+    pub fn system_look(&self, mut table: Table, scene_look: &Block) -> Result<Block> {
+        let mut look = scene_look.clone();
+        for entry in &mut look.entries {
+            entry.animation = None;
+            entry.featured = false;
+        }
+        self.entries(&mut look, &mut table, &[])?;
+        look.entries.retain(|entry| {
+            let is_given = table
+                .fields
+                .iter()
+                .any(|field| field.normal == entry.param.name);
+            is_given || entry.animation.is_some() || entry.featured
+        });
+        if let Some(shared) = look.entries.iter().find(|entry| entry.param.shared) {
+            let name = &shared.param.name;
+            let span = table.take(name).map_or(table.span, |field| field.span);
+            let message = format!(
+                "`{}.{name}` belongs to the whole picture; set it in the scene's own [look]",
+                table.path
+            );
+            return Err(self.refusal(&span, &message));
+        }
+        Ok(look)
+    }
+
+    fn kind(
+        &self,
+        section: Section,
+        named: Option<&Field>,
+        table: &Table,
+    ) -> Result<&'static Kind> {
+        let kinds = section.kinds().iter().map(|kind| kind.name.as_str());
+        match named {
+            Some(field) => {
+                let name = self.text(field)?;
+                let unknown = || {
+                    self.wrong(
+                        field,
+                        format!("cannot be \"{name}\"; {}", suggest(&name, kinds)),
+                    )
+                };
+                section.kind(&normalise(&name)).ok_or_else(unknown)
+            }
+            None if matches!(section, Section::Force | Section::Collider) => {
+                let message = format!("`{}` needs a `kind`; {}", table.path, suggest("", kinds));
+                Err(self.refusal(&table.span, &message))
+            }
+            None => Ok(section.default_kind()),
+        }
+    }
+
+    /// The keys that emitters, forces and colliders have beside their parameters.
+    fn list_keys(&self, block: &mut Block, table: &mut Table, systems: &[String]) -> Result<()> {
+        if let Some(field) = table.take("name") {
+            block.name = self.text(&field)?;
+        }
+        if let Some(field) = table.take("muted") {
+            block.muted = self.value(&field, &Param::plain("", false.into()))? == Value::Flag(true);
+        }
+        block.span = self.time_span(table)?;
+        if block.kind.section.has_system_filter()
+            && let Some(field) = table.take("systems")
+        {
+            let names = match field.item.as_str() {
+                Some(single) => vec![single.into()],
+                None => self.texts(&field, "system names, such as [\"Sparks\"]")?,
+            };
+            for name in &names {
+                self.check_system_name(&field, name, systems)?;
+            }
+            block.systems = Some(names);
+        }
+        Ok(())
+    }
+
+    fn time_span(&self, table: &mut Table) -> Result<TimeSpan> {
+        let seconds = Param {
+            limit: [0.0, LARGEST],
+            ..Param::plain("", 0.0.into())
+        };
+        let mut span = TimeSpan::default();
+        if let Some(field) = table.take("start") {
+            span.start = self.value(&field, &seconds)?.vector().x;
+        }
+        if let Some(field) = table.take("stop") {
+            let stop = self.value(&field, &seconds)?.vector().x;
+            if stop <= span.start {
+                let start = show_number(span.start);
+                return Err(self.wrong(
+                    &field,
+                    format!("must be later than `start`, which is {start}"),
+                ));
+            }
+            span.stop = Some(stop);
+        }
+        Ok(span)
+    }
+
+    fn check_system_name(&self, field: &Field, name: &str, systems: &[String]) -> Result<()> {
+        if systems.iter().any(|system| system == name) {
+            return Ok(());
+        }
+        let advice = suggest(name, systems.iter().map(String::as_str));
+        Err(self.wrong(field, format!("names no system \"{name}\"; {advice}")))
+    }
+
+    /// `kind = "none"` switches bounds off without the need to delete their other keys.
+    fn unused_bounds(&self, bounds: &Block, table: &mut Table, names_kind: bool) -> Result<()> {
+        for param in Section::Bounds.shared_params() {
+            if bounds.entry(&param.name).is_none()
+                && let Some(field) = table.take(&param.name)
+            {
+                if !names_kind {
+                    return Err(self.wrong(
+                        &field,
+                        "needs `kind = \"box\"` or `kind = \"wrap\"` beside it",
+                    ));
+                }
+                self.value(&field, param)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads values, animations and pins. The values' fields stay in `table`.
+    fn entries(&self, block: &mut Block, table: &mut Table, systems: &[String]) -> Result<()> {
+        let animate = table.take("animate");
+        let featured = table.take("featured");
+        let is_custom = block.kind.is_custom();
+        for field in &table.fields {
+            let Some(entry) = block.entry_mut(&field.normal).filter(|_| !is_custom) else {
+                return Err(self.unknown(field, valid_keys(block)));
+            };
+            entry.value = self.value(field, &entry.param)?;
+            if entry.param.ty == Type::System && !entry.value.text().is_empty() {
+                self.check_system_name(field, entry.value.text(), systems)?;
+            }
+        }
+        if let Some(animate) = animate {
+            for field in self.subfields(&animate)? {
+                let entry = self.named_entry(block, &field, field.key)?;
+                entry.animation = Some(self.animation(&field, &entry.param)?);
+            }
+        }
+        if let Some(field) = featured {
+            for name in self.texts(&field, "parameter names")? {
+                self.named_entry(block, &field, &name)?.featured = true;
+            }
+        }
+        Ok(())
+    }
+
+    fn animation(&self, field: &Field, param: &Param) -> Result<Animation> {
+        if !param.can_animate() {
+            return Err(self.wrong(field, "cannot be animated"));
+        }
+        let Some(table) = field.item.as_table_like() else {
+            return Err(self.wrong(
+                field,
+                "must be a table such as { amplitude = 1, period = 4 }",
+            ));
+        };
+        Animation::read(param, table).map_err(|problem| self.wrong(field, problem))
+    }
+
+    fn named_entry<'a>(
+        &self,
+        block: &'a mut Block,
+        field: &Field,
+        name: &str,
+    ) -> Result<&'a mut Entry> {
+        let names = block.entries.iter().map(|entry| entry.param.name.as_str());
+        match names
+            .clone()
+            .position(|known| known == name)
+            .or_else(|| names.clone().position(|known| known == normalise(name)))
+        {
+            Some(index) => Ok(&mut block.entries[index]),
+            None => Err(self.wrong(
+                field,
+                format!("names no parameter `{name}`; {}", suggest(name, names)),
+            )),
+        }
+    }
+
+    fn custom_force(&self, block: &mut Block, table: &mut Table) -> Result<()> {
+        let params = table.take("params");
+        for field in params
+            .map(|params| self.subfields(&params))
+            .transpose()?
+            .unwrap_or_default()
+        {
+            snippet::check_name(field.key, &block.entries)
+                .map_err(|problem| self.wrong(&field, problem))?;
+            block.entries.push(self.custom_param(&field)?);
+        }
+        let Some(field) = table.take("code") else {
+            let stray = table
+                .fields
+                .iter()
+                .find(|field| !valid_keys(block).contains(&&*field.normal));
+            return Err(stray.map_or_else(
+                || self.refusal(&table.span, &format!("`{}` needs `code`", table.path)),
+                |field| self.unknown(field, valid_keys(block)),
+            ));
+        };
+        block.code = self.text(&field)?.replace("\r\n", "\n");
+        snippet::check(&block.code, &block.entries).map_err(|error| {
+            // In a multi-line string, point at the file's own line.
+            let start = field.item.span().map_or(0, |span| span.start);
+            let raw = self
+                .text
+                .get(field.item.span().unwrap_or(0..0))
+                .unwrap_or_default();
+            let skipped = usize::from(
+                raw.get(3..)
+                    .is_some_and(|rest| rest.starts_with(['\r', '\n'])),
+            );
+            let offset: usize = raw
+                .split_inclusive('\n')
+                .take(error.line - 1 + skipped)
+                .map(str::len)
+                .sum();
+            let at = start + if offset < raw.len() { offset } else { 0 };
+            self.refusal(&Some(at..at), &format!("`{}`, {error}", field.path))
+        })
+    }
+
+    fn custom_param(&self, field: &Field) -> Result<Entry> {
+        let number = |field: &Field| {
+            let like = if field.item.is_array() {
+                glam::DVec3::ZERO.into()
+            } else {
+                0.0.into()
+            };
+            self.value(field, &Param::plain("", like))
+        };
+        if !field.item.is_table_like() {
+            return Ok(snippet::param(field.key, number(field)?, None));
+        }
+        let mut table = self.table(field)?;
+        let [value, min, max] = ["value", "min", "max"].map(|name| table.take(name));
+        if let Some(stray) = table.fields.first() {
+            return Err(self.unknown(stray, ["value", "min", "max"]));
+        }
+        let value = number(&value.ok_or_else(|| self.wrong(field, "needs a `value`"))?)?;
+        let [low, high] = snippet::natural_range(&value);
+        let end = |field: Option<Field>, natural| {
+            field.map_or(Ok(natural), |field| {
+                Ok::<_, anyhow::Error>(
+                    self.value(&field, &Param::plain("", 0.0.into()))?
+                        .vector()
+                        .x,
+                )
+            })
+        };
+        let range = [end(min, low)?, end(max, high)?];
+        if range[0] >= range[1] {
+            return Err(self.wrong(field, "needs a `min` below its `max`"));
+        }
+        Ok(snippet::param(field.key, value, Some(range)))
+    }
+}
+
+fn valid_keys(block: &Block) -> Vec<&str> {
+    let section = block.kind.section;
+    let mut keys: Vec<_> = block
+        .kind
+        .params
+        .iter()
+        .map(|param| param.name.as_str())
+        .collect();
+    if section == Section::Top {
+        keys.extend(Section::ALL[1..].iter().map(|section| section.key()));
+        keys.extend([SYSTEM_KEY, "format"]);
+        return keys;
+    }
+    if section.has_kinds() {
+        keys.push("kind");
+    }
+    if block.kind.is_custom() {
+        keys.extend(["code", "params"]);
+    }
+    if section.is_list() {
+        keys.extend(["name", "muted", "start", "stop"]);
+    }
+    if section.has_system_filter() {
+        keys.push("systems");
+    }
+    keys.extend(["animate", "featured"]);
+    keys
+}

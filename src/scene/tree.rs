@@ -1,0 +1,328 @@
+//! The [`Scene`] value: its shared blocks, its systems, and the edits that keep them consistent.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::block::{Block, Origin};
+use super::count::share_out;
+use super::entry::Entry;
+use super::params::{Bounds, BoundsKind, Emitter, Top};
+use super::schema::Section;
+use super::system::{MAX_SYSTEMS, System};
+use super::value::{Key, ParamValue};
+
+/// The newest scene format that this version reads, and the one that it writes.
+pub const FORMAT: i64 = 1;
+
+/// Names one block of a scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// `None` for a block that all systems share.
+    pub system: Option<usize>,
+    pub section: Section,
+    pub index: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scene {
+    /// The keys above the first table.
+    pub top: Block,
+    pub time: Block,
+    pub bounds: Block,
+    pub camera: Block,
+    pub look: Block,
+    /// From one to [`MAX_SYSTEMS`].
+    pub systems: Vec<System>,
+    pub forces: Vec<Block>,
+    pub colliders: Vec<Block>,
+    /// The text that the scene was read from, whose comments saving keeps.
+    pub(super) source: Origin<Arc<str>>,
+    /// What the paths in it are relative to.
+    pub(super) folder: Origin<Arc<PathBuf>>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        let default = |section: Section| Block::new(section.default_kind());
+        Self {
+            top: default(Section::Top),
+            time: default(Section::Time),
+            bounds: default(Section::Bounds),
+            camera: default(Section::Camera),
+            look: default(Section::Look),
+            systems: vec![System::new(System::default_name(0))],
+            forces: Vec::new(),
+            colliders: Vec::new(),
+            source: Origin::default(),
+            folder: Origin::default(),
+        }
+    }
+}
+
+/// Access by section, for code that serves any block.
+impl Scene {
+    /// The blocks of a section: a system's, or the shared ones when `system` is `None`.
+    pub fn section(&self, system: Option<usize>, section: Section) -> &[Block] {
+        if let Some(index) = system {
+            return self
+                .systems
+                .get(index)
+                .map_or(&[], |system| system.blocks(section));
+        }
+        match section {
+            Section::Top => std::slice::from_ref(&self.top),
+            Section::Time => std::slice::from_ref(&self.time),
+            Section::Bounds => std::slice::from_ref(&self.bounds),
+            Section::Camera => std::slice::from_ref(&self.camera),
+            Section::Look => std::slice::from_ref(&self.look),
+            Section::Force => &self.forces,
+            Section::Collider => &self.colliders,
+            Section::Particles | Section::Model | Section::Emitter => &[],
+        }
+    }
+
+    pub fn section_mut(&mut self, system: Option<usize>, section: Section) -> &mut [Block] {
+        if let Some(index) = system {
+            return self
+                .systems
+                .get_mut(index)
+                .map_or(&mut [], |system| system.blocks_mut(section));
+        }
+        match section {
+            Section::Top => std::slice::from_mut(&mut self.top),
+            Section::Time => std::slice::from_mut(&mut self.time),
+            Section::Bounds => std::slice::from_mut(&mut self.bounds),
+            Section::Camera => std::slice::from_mut(&mut self.camera),
+            Section::Look => std::slice::from_mut(&mut self.look),
+            Section::Force => &mut self.forces,
+            Section::Collider => &mut self.colliders,
+            Section::Particles | Section::Model | Section::Emitter => &mut [],
+        }
+    }
+
+    /// A section that can grow and shrink. The caller keeps its length within [`Section::count`].
+    pub fn list_mut(&mut self, system: Option<usize>, section: Section) -> Option<&mut Vec<Block>> {
+        match (system, section) {
+            (Some(index), Section::Emitter) => Some(&mut self.systems.get_mut(index)?.emitters),
+            (None, Section::Force) => Some(&mut self.forces),
+            (None, Section::Collider) => Some(&mut self.colliders),
+            _ => None,
+        }
+    }
+
+    pub fn block_mut(&mut self, address: Address) -> Option<&mut Block> {
+        self.section_mut(address.system, address.section)
+            .get_mut(address.index)
+    }
+
+    /// Every block, section by section.
+    pub fn blocks(&self) -> impl Iterator<Item = (Address, &Block)> {
+        let owners = std::iter::once(None).chain((0..self.systems.len()).map(Some));
+        let places = Section::ALL
+            .into_iter()
+            .flat_map(move |section| owners.clone().map(move |system| (system, section)));
+        places.flat_map(|(system, section)| {
+            let blocks = self.section(system, section).iter().enumerate();
+            blocks.map(move |(index, block)| {
+                (
+                    Address {
+                        system,
+                        section,
+                        index,
+                    },
+                    block,
+                )
+            })
+        })
+    }
+}
+
+impl Scene {
+    pub fn title(&self) -> String {
+        self.top.get(Top::TITLE)
+    }
+
+    pub fn description(&self) -> String {
+        self.top.get(Top::DESCRIPTION)
+    }
+
+    pub fn seed(&self) -> u32 {
+        self.top.get(Top::SEED)
+    }
+
+    /// The slots of all the systems together.
+    pub fn count(&self) -> u32 {
+        self.systems
+            .iter()
+            .map(System::count)
+            .fold(0, u32::saturating_add)
+    }
+
+    /// Whether all the particles keep to the plane y = 0.
+    pub fn is_flat(&self) -> bool {
+        self.systems.iter().all(System::is_flat)
+    }
+
+    /// The lower and upper corner, unless the scene is unbounded.
+    pub fn extent(&self) -> Option<(DVec3, DVec3)> {
+        let bounds = Bounds::of(&self.bounds);
+        (bounds.kind != BoundsKind::None).then_some((bounds.min, bounds.max))
+    }
+
+    /// The scene's look with a system's own keys over it.
+    pub fn look_of(&self, system: usize) -> Block {
+        let mut look = self.look.clone();
+        for own in &self.systems[system].look.entries {
+            if let Some(entry) = look.entry_mut(&own.param.name) {
+                *entry = own.clone();
+            }
+        }
+        look
+    }
+
+    /// Sets a key for one system: in the scene's look if the system is alone and has no value of its own.
+    pub fn set_look_of<T: ParamValue>(&mut self, system: usize, key: Key<T>, value: T) {
+        let is_alone = self.systems.len() == 1;
+        let own = &mut self.systems[system].look;
+        if own.entry(key.name).is_none() {
+            if is_alone {
+                return self.look.set(key, value);
+            }
+            let param = Section::Look
+                .shared_param(key.name)
+                .expect("it is a key of the look");
+            own.insert(Entry::new(param.clone()));
+        }
+        own.set(key, value);
+    }
+
+    pub fn system_named(&self, name: &str) -> Option<usize> {
+        self.systems.iter().position(|system| system.name == name)
+    }
+
+    /// Adds a system under a name that is free, unless the scene is full. Returns its index.
+    pub fn add_system(&mut self, mut system: System) -> Option<usize> {
+        if self.systems.len() == MAX_SYSTEMS {
+            return None;
+        }
+        let wanted = system.name.clone();
+        let mut number = 1;
+        while self.system_named(&system.name).is_some() {
+            number += 1;
+            system.name = format!("{wanted} {number}");
+        }
+        system.origin = Origin(None);
+        self.systems.push(system);
+        Some(self.systems.len() - 1)
+    }
+
+    /// Removes any system but the only one. Emitters that followed its events are muted.
+    pub fn remove_system(&mut self, index: usize) {
+        if self.systems.len() == 1 {
+            return;
+        }
+        let removed = self.systems.remove(index).name;
+        for names in self.system_filters() {
+            names.retain(|name| *name != removed);
+        }
+        for emitter in self.emitters_following(&removed) {
+            emitter.muted |= super::system::is_event_driven(emitter);
+            emitter.set(Emitter::SOURCE, String::new());
+        }
+    }
+
+    /// Renames a system, and every reference to it. Returns false for an empty or taken name.
+    pub fn rename_system(&mut self, index: usize, name: &str) -> bool {
+        if name.is_empty() || self.system_named(name).is_some_and(|other| other != index) {
+            return false;
+        }
+        let old = std::mem::replace(&mut self.systems[index].name, name.into());
+        for reference in self.system_filters().flatten() {
+            if *reference == old {
+                *reference = name.into();
+            }
+        }
+        for emitter in self.emitters_following(&old) {
+            emitter.set(Emitter::SOURCE, name.into());
+        }
+        true
+    }
+
+    /// The `systems` of each force and collider that has them.
+    fn system_filters(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
+        let blocks = self.forces.iter_mut().chain(&mut self.colliders);
+        blocks.filter_map(|block| block.systems.as_mut())
+    }
+
+    fn emitters_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        self.systems
+            .iter_mut()
+            .flat_map(|system| &mut system.emitters)
+    }
+
+    fn emitters_following(&mut self, source: &str) -> impl Iterator<Item = &mut Block> {
+        self.emitters_mut()
+            .filter(move |emitter| emitter.get(Emitter::SOURCE) == source)
+    }
+
+    /// Notes the file that the scene came from.
+    pub fn set_folder(&mut self, file: &Path) {
+        let file = std::path::absolute(file).unwrap_or(file.to_owned());
+        self.folder = Origin(Arc::new(file.parent().unwrap_or(&file).to_owned()));
+    }
+
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        self.folder.0.join(path)
+    }
+
+    /// The scene as it must be to find the same files from beside `file`, or from anywhere.
+    pub fn moved_to(&self, file: Option<&Path>) -> Self {
+        let mut moved = self.clone();
+        if let Some(file) = file {
+            moved.set_folder(file);
+        }
+        let folder = file.map(|_| moved.folder.0.clone());
+        for emitter in moved.emitters_mut() {
+            let path = emitter.get(Emitter::PATH);
+            if path.is_empty() {
+                continue;
+            }
+            let path = self.resolve(&path);
+            let path = std::path::absolute(&path).unwrap_or(path);
+            let relative = folder
+                .as_ref()
+                .and_then(|folder| path.strip_prefix(&**folder).ok());
+            emitter.set(
+                Emitter::PATH,
+                relative.unwrap_or(&path).to_string_lossy().into(),
+            );
+        }
+        moved
+    }
+
+    /// Each system's part of a new total count.
+    pub(super) fn shares_of(&self, total: u32) -> Vec<u32> {
+        let counts: Vec<_> = self.systems.iter().map(System::count).collect();
+        share_out(total, &counts)
+    }
+
+    /// Changes the total count, and with it the rates and particle sizes that make it the same scene.
+    pub fn rescale(&mut self, total: u32) {
+        let ratio = f64::from(total) / f64::from(self.count());
+        self.look.rescale(ratio, self.is_flat());
+        for (index, count) in self.shares_of(total).into_iter().enumerate() {
+            self.systems[index].rescale(count);
+        }
+    }
+
+    /// The same for one system. The scene's look follows only when no other system shares it.
+    pub fn rescale_system(&mut self, index: usize, count: u32) {
+        if self.systems.len() == 1 {
+            self.rescale(count);
+        } else {
+            self.systems[index].rescale(count);
+        }
+    }
+}

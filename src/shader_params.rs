@@ -1,0 +1,48 @@
+//! The scene's parameters as shaders take them. The structs are generated, with their WGSL twins in
+//! `shaders/lib/params.wgsl`.
+
+use glam::{DQuat, DVec3, EulerRot, Vec3, Vec4};
+
+use crate::gpu::shader_struct;
+use crate::scene::{Block, params};
+
+include!(concat!(env!("OUT_DIR"), "/shader_params.rs"));
+
+/// The rotation by so many degrees about x, then y, then z.
+pub fn quaternion(degrees: DVec3) -> DQuat {
+    let radians = degrees.map(f64::to_radians);
+    DQuat::from_euler(EulerRot::ZYX, radians.z, radians.y, radians.x)
+}
+
+pub fn packed_rotation(degrees: DVec3) -> Vec4 {
+    quaternion(degrees).as_quat().into()
+}
+
+/// Subtracts in f64, so that a place far from zero keeps its detail.
+pub fn relative_to(origin: DVec3, point: DVec3) -> Vec3 {
+    (point - origin).as_vec3()
+}
+
+pub fn unit_direction(direction: DVec3) -> Vec3 {
+    direction.normalize_or(DVec3::Y).as_vec3()
+}
+
+impl Collider {
+    /// A collider as it stands at `time`, with the velocities that its animation gives it over `dt`.
+    pub fn moving(block: &Block, origin: DVec3, time: f64, dt: f64) -> Self {
+        let pose_at = |time| {
+            let position = block.get_at(params::Collider::POSITION, Some(time));
+            let rotation = block.get_at(params::Collider::ROTATION, Some(time));
+            (position, quaternion(rotation))
+        };
+        let (position_before, rotation_before) = pose_at(time - 0.5 * dt);
+        let (position_after, rotation_after) = pose_at(time + 0.5 * dt);
+        let turn = rotation_after * rotation_before.inverse();
+        let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
+        Self {
+            velocity: ((position_after - position_before) / dt).as_vec3(),
+            angular_velocity: (shortest_turn.to_scaled_axis() / dt).as_vec3(),
+            ..Self::new(&params::Collider::at(block, time), origin)
+        }
+    }
+}

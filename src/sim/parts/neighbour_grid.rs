@@ -1,0 +1,345 @@
+//! Fixed-radius neighbour search on a uniform grid, and the step that is built on it.
+//! `neighbour_grid.wgsl` and `neighbour_step.wgsl` in `shaders/sim/parts` have the method.
+
+use anyhow::Result;
+use glam::{DVec3, UVec3, Vec3, Vec4};
+
+use super::scan::PrefixSum;
+use crate::gpu::{
+    Bindings, BoundKernel, Buffer, Kernel, Module, Op, Purpose, bindings, shader_struct,
+};
+use crate::particle::Word;
+use crate::scene::SystemView;
+use crate::scene::params::BoundsKind;
+use crate::sim::encoder::{ParticlePass, StepEncoder};
+use crate::sim::forces::PushedForces;
+use crate::sim::parameter_buffer::UPLOAD_PASS;
+use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
+use crate::sim::solver::SolverContext;
+
+/// Entries past the last particle, for the searches that load ahead.
+pub const PADDING: usize = 3;
+const CELLS_A_PARTICLE: u32 = 2;
+const MIN_CELLS: u32 = 4096;
+/// Two pairs of words and three vectors a particle, and four words a cell.
+const SCRATCH_BYTES: u64 = 2 * 8 + 3 * 16 + 16 * CELLS_A_PARTICLE as u64;
+
+// The bytes that each streaming pass reads and writes for one particle.
+const COUNT_BYTES: u64 = 76;
+const LINK_BYTES: u64 = 36;
+const REORDER_BYTES: u64 = 100;
+
+/// What every solver on the grid has in common.
+pub fn properties() -> Properties {
+    Properties {
+        interacts: true,
+        stable_step: StableStep::Preferred(1.0 / 60.0),
+        workgroup_size: WorkgroupSize::Tuned("neighbours"),
+        scratch_bytes: SCRATCH_BYTES,
+        estimated_ms: 2e-5,
+        ..Default::default()
+    }
+}
+
+fn max_cells(count: u32) -> u32 {
+    count.saturating_mul(CELLS_A_PARTICLE).max(MIN_CELLS)
+}
+
+shader_struct! {
+    struct Grid {
+        corner: Vec3,
+        search_radius: f32,
+        cells_per_metre: Vec3,
+        cell_count: u32,
+        size: UVec3,
+        scan_tile: u32,
+    }
+}
+
+impl Grid {
+    fn new(system: SystemView, search_radius: f64, origin: DVec3) -> Self {
+        const MAX_SIDE: f64 = 1e6;
+        let wraps = BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap;
+        let (corner, extent) = match system.scene.extent() {
+            Some((min, max)) => (min, max - min),
+            None => (DVec3::ZERO, DVec3::splat(MAX_SIDE * search_radius)),
+        };
+        // A margin of one cell keeps a box's particles off the seam, where the search is longer.
+        let fitting = extent / search_radius;
+        let wanted = if wraps {
+            fitting.floor()
+        } else {
+            fitting.ceil() + 2.0
+        };
+        let mut wanted = wanted.clamp(DVec3::ONE, DVec3::splat(MAX_SIDE));
+        if system.is_flat() {
+            wanted.y = 1.0;
+        }
+        let max = f64::from(max_cells(system.count()));
+        while wanted.element_product() > max {
+            let longest = wanted.max_position();
+            let shrink = if wanted.element_product() > 8.0 * max {
+                0.5
+            } else {
+                0.9
+            };
+            wanted[longest] = (shrink * wanted[longest]).floor();
+        }
+        let size = wanted.map(|cells| if cells < 3.0 { 1.0 } else { cells });
+        let cell = if wraps {
+            extent / size
+        } else {
+            DVec3::splat(search_radius)
+        };
+        let corner = if wraps {
+            corner
+        } else {
+            corner - search_radius
+        };
+        let cell_count = size.as_uvec3().element_product();
+        Self {
+            // Any period of the grid serves, and one near the particles keeps their digits.
+            corner: ((corner - origin) % (cell * size)).as_vec3(),
+            search_radius: search_radius as f32,
+            cells_per_metre: cell.recip().as_vec3(),
+            cell_count,
+            size: size.as_uvec3(),
+            scan_tile: PrefixSum::tile(cell_count + 1),
+        }
+    }
+}
+
+shader_struct! {
+    struct SortPassConstants {
+        first: u32,
+        end: u32,
+        row: u32,
+    }
+}
+
+shader_struct! {
+    struct SolveConstants {
+        first: u32,
+        end: u32,
+        row: u32,
+        _padding: u32,
+        forces: PushedForces,
+    }
+}
+
+shader_struct! {
+    struct PermuteConstants {
+        count: u32,
+        words: u32,
+    }
+}
+
+bindings! {
+    struct GridBuffers {
+        cell_totals: Buffer<u32>,
+        cell_counts: Buffer<u32>,
+        tile_sums: Buffer<u32>,
+        cell_starts: Buffer<u32>,
+        list_heads: Buffer<u32>,
+        links: Buffer<[u32; 2]>,
+        slot_cells: Buffer<[u32; 2]>,
+        sorted_positions: Buffer<Vec4>,
+        sorted_velocities: Buffer<Vec4>,
+        sorted_identities: Buffer<Word>,
+    }
+}
+
+/// Moves attribute columns into cell order, through one buffer that holds the widest.
+struct AttributeSort {
+    permute: Kernel<PermuteConstants>,
+    sorted_column: Buffer<u32>,
+}
+
+pub struct NeighbourGrid {
+    link_cells: Kernel<SortPassConstants>,
+    reorder: Kernel<SortPassConstants>,
+    solve: Kernel<SolveConstants>,
+    prefix_sum: PrefixSum,
+    buffers: GridBuffers,
+    attribute_sort: Option<AttributeSort>,
+    /// A whole batch leaves the counts at zero. New buffers, and a batch that is dropped half way, do not.
+    counts_are_zero: bool,
+}
+
+impl NeighbourGrid {
+    pub fn new(context: &SolverContext) -> Result<Self> {
+        let SolverContext { gpu, module, .. } = *context;
+        module.check::<Grid>("Grid")?;
+        let count = context.count as usize;
+        // One more entry counts the particles that lie in no cell.
+        let cells = max_cells(context.count) + 1;
+        let prefix_sum = PrefixSum::new(gpu, cells)?;
+        let buffers = GridBuffers {
+            cell_totals: Buffer::new(gpu, "cell totals", Purpose::Solver, cells as usize)?,
+            cell_counts: prefix_sum.buffers.counts.clone(),
+            tile_sums: prefix_sum.buffers.tile_sums.clone(),
+            cell_starts: prefix_sum.buffers.starts.clone(),
+            list_heads: Buffer::new(gpu, "list heads", Purpose::Solver, cells as usize)?,
+            links: Buffer::new(gpu, "links", Purpose::Solver, count)?,
+            slot_cells: Buffer::new(gpu, "slot cells", Purpose::Solver, count)?,
+            sorted_positions: Buffer::new(
+                gpu,
+                "sorted positions",
+                Purpose::Solver,
+                count + PADDING,
+            )?,
+            sorted_velocities: Buffer::new(gpu, "sorted velocities", Purpose::Solver, count)?,
+            sorted_identities: Buffer::new(gpu, "sorted identities", Purpose::Solver, count)?,
+        };
+        let mut attribute_sort = None;
+        if let Some(widest) = context.attributes.iter().map(|column| column.words).max() {
+            attribute_sort = Some(AttributeSort {
+                permute: Module::new(gpu, 128, "#include sim/parts/permute")?.kernel("permute")?,
+                sorted_column: Buffer::new(
+                    gpu,
+                    "sorted column",
+                    Purpose::Solver,
+                    count * widest as usize,
+                )?,
+            });
+        }
+        Ok(Self {
+            link_cells: module.kernel("link_cells")?,
+            reorder: module.kernel("reorder")?,
+            solve: module.kernel("solve")?,
+            prefix_sum,
+            buffers,
+            attribute_sort,
+            counts_are_zero: false,
+        })
+    }
+
+    /// Begins a run of steps, by counting the particles into their cells. `own` are the solver's
+    /// buffers. Each row then takes [`GridPasses::sort`] and [`GridPasses::solve`].
+    pub fn begin(
+        &mut self,
+        encoder: &mut StepEncoder,
+        search_radius: f64,
+        own: &[&dyn Bindings],
+    ) -> GridPasses<'_> {
+        let grid = Grid::new(encoder.system, search_radius, encoder.origin);
+        encoder.add_uniform("grid", &grid);
+        if !encoder.resumes && !std::mem::take(&mut self.counts_are_zero) {
+            let GridBuffers {
+                cell_totals,
+                cell_counts,
+                tile_sums,
+                ..
+            } = &self.buffers;
+            for counts in [cell_totals, cell_counts, tile_sums] {
+                encoder.push(Op::fill(UPLOAD_PASS, counts, 0).independent(true));
+            }
+        }
+        let buffers = [own, &[&self.buffers]].concat();
+        let passes = GridPasses {
+            buffers: &self.buffers,
+            link_cells: encoder.bind(&self.link_cells, &buffers),
+            sum_cells: self.prefix_sum.scan_summed_tiles(grid.cell_count + 1),
+            reorder: encoder.bind(&self.reorder, &buffers),
+            sort_attributes: self.attribute_sort_ops(encoder),
+            solve: encoder.bind(&self.solve, &buffers),
+        };
+        let pass = ParticlePass {
+            bytes: COUNT_BYTES,
+            ..ParticlePass::named("count cells")
+        };
+        passes.dispatch_solve(encoder, pass, 0);
+        passes
+    }
+
+    fn attribute_sort_ops(&self, encoder: &StepEncoder) -> Vec<Op> {
+        const NAME: &str = "sort attributes";
+        let Some(AttributeSort {
+            permute,
+            sorted_column,
+        }) = &self.attribute_sort
+        else {
+            return Vec::new();
+        };
+        let chunk = &encoder.back.chunks[0];
+        let mut ops = Vec::new();
+        for column in &chunk.attributes {
+            let permute = permute.bind(&[
+                &("column", &column.buffer),
+                &("sorted_column", sorted_column),
+                &self.buffers,
+            ]);
+            let constants = PermuteConstants {
+                count: chunk.len(),
+                words: column.attribute.words,
+            };
+            ops.push(permute.over(chunk.len(), &constants).named(NAME));
+            ops.push(Op::copy(NAME, sorted_column, &column.buffer));
+        }
+        ops
+    }
+
+    pub fn batch_submitted(&mut self) {
+        self.counts_are_zero = true;
+    }
+}
+
+/// The grid's kernels, bound for one run of steps.
+pub struct GridPasses<'a> {
+    buffers: &'a GridBuffers,
+    link_cells: BoundKernel<SortPassConstants>,
+    sum_cells: Op,
+    reorder: BoundKernel<SortPassConstants>,
+    sort_attributes: Vec<Op>,
+    solve: BoundKernel<SolveConstants>,
+}
+
+impl GridPasses<'_> {
+    /// For a solver's own kernels that search for neighbours.
+    pub fn buffers(&self) -> &dyn Bindings {
+        self.buffers
+    }
+
+    /// Puts the particles in cell order.
+    pub fn sort(&self, encoder: &mut StepEncoder, row: u32) {
+        let constants = |slots: std::ops::Range<u32>| SortPassConstants {
+            first: slots.start,
+            end: slots.end,
+            row,
+        };
+        let link = ParticlePass {
+            bytes: LINK_BYTES,
+            ..ParticlePass::named("link cells")
+        };
+        encoder.dispatch(&self.link_cells, link, constants);
+        encoder.push(self.sum_cells.clone());
+        let reorder = ParticlePass {
+            bytes: REORDER_BYTES,
+            ..ParticlePass::named("reorder")
+        };
+        encoder.dispatch(&self.reorder, reorder, constants);
+        for op in &self.sort_attributes {
+            encoder.push(op.clone());
+        }
+    }
+
+    /// Ends a row's step, and begins the next. `work` is the share of a step's time that it takes.
+    pub fn solve(&self, encoder: &mut StepEncoder, row: u32, work: f64) {
+        let pass = ParticlePass {
+            work,
+            ..ParticlePass::named("solve")
+        };
+        self.dispatch_solve(encoder, pass, row + 1);
+    }
+
+    fn dispatch_solve(&self, encoder: &mut StepEncoder, pass: ParticlePass, next_row: u32) {
+        let forces = encoder.forces;
+        encoder.dispatch(&self.solve, pass, |slots| SolveConstants {
+            first: slots.start,
+            end: slots.end,
+            row: next_row,
+            _padding: 0,
+            forces,
+        });
+    }
+}

@@ -1,0 +1,110 @@
+//! What the rest of the program may know of a solver, without knowing which one it is.
+
+use crate::scene::params::LookStyle;
+
+/// A column of per-particle data beyond position and velocity.
+///
+/// The solver's shader declares it as `var<storage, read_write> NAME: array<TYPE>`, and indexes it
+/// by slot. It is zero at birth. Other code sorts, resizes, freezes and saves it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Attribute {
+    pub name: &'static str,
+    /// A WGSL type of one, two or four 32-bit words, such as `f32` or `vec4f`.
+    pub wgsl_type: &'static str,
+    pub words: u32,
+}
+
+/// The step that a solver takes when the scene names none, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StableStep {
+    /// A longer step is less accurate, and nothing worse.
+    Preferred(f64),
+    /// A longer step changes the material, so the solver takes substeps within it.
+    Limit(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WorkgroupSize {
+    /// What `motefield tune` has kept under this name.
+    Tuned(&'static str),
+    Fixed(u32),
+}
+
+/// How a system is drawn where its look leaves that to the model.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DefaultLook {
+    pub style: LookStyle,
+    /// The radius of a particle that is drawn as a solid.
+    pub solid_radius: Option<f64>,
+    /// The distance between particles at rest, which gives a liquid's surface its volume.
+    pub spacing: Option<f64>,
+    /// How many colours `color = "species"` has.
+    pub species: u32,
+}
+
+impl Default for DefaultLook {
+    fn default() -> Self {
+        Self {
+            style: LookStyle::Glow,
+            solid_radius: None,
+            spacing: None,
+            species: 6,
+        }
+    }
+}
+
+/// How a model keeps its particles off walls and apart in a `block`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Packing {
+    /// The distance between neighbours in a `block`.
+    pub spacing: f64,
+    /// How much further apart a block's layers start than its columns.
+    pub lattice_stretch: f64,
+    /// The distance from a wall at which a particle counts as having hit it.
+    pub contact_distance: f64,
+}
+
+/// The defaults are those of particles that do not feel each other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Properties {
+    /// Whether particles feel each other. They then lie in one buffer, carry their ids, and restart
+    /// when their count changes.
+    pub interacts: bool,
+    pub attributes: &'static [Attribute],
+    pub stable_step: StableStep,
+    /// `None` for particles that have no size.
+    pub packing: Option<Packing>,
+    /// For emitters that start in equilibrium under their own gravity.
+    pub gravitational_constant: f64,
+    pub default_look: DefaultLook,
+    /// Tells apart sets of kernels and buffers. The solver is built again when it changes.
+    pub variant: u32,
+    pub workgroup_size: WorkgroupSize,
+    /// The solver's own GPU memory for one particle.
+    pub scratch_bytes: u64,
+    /// A cautious first guess at one step of one particle, on a modest GPU.
+    pub estimated_ms: f64,
+    /// Whether it can report a `Conservation`.
+    pub measures_conservation: bool,
+    /// About a system that would run, but not as was meant.
+    pub warning: Option<String>,
+}
+
+impl Default for Properties {
+    fn default() -> Self {
+        Self {
+            interacts: false,
+            attributes: &[],
+            stable_step: StableStep::Preferred(1.0 / 120.0),
+            packing: None,
+            gravitational_constant: 1.0,
+            default_look: DefaultLook::default(),
+            variant: 0,
+            workgroup_size: WorkgroupSize::Tuned("integrate"),
+            scratch_bytes: 0,
+            estimated_ms: 1e-6,
+            measures_conservation: false,
+            warning: None,
+        }
+    }
+}

@@ -1,0 +1,460 @@
+//! Moves a running world to another scene. It builds first and swaps last, so an error changes nothing.
+//!
+//! 1. [`World::needs`] lists the slow work: kernels to compile and files to upload.
+//! 2. [`Needs::prepare`] does that on any thread, while the old scene runs on.
+//! 3. [`World::reconfigure`] allocates the new state, submits the ops that fill it, and only then swaps.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::clock::{Clock, SystemClock};
+use super::import::{FileData, FileSources, StateImport};
+use super::parameter_buffer::ParameterBuffer;
+use super::program::{Compiled, Program, ProgramOptions};
+use super::properties::Properties;
+use super::start::{Start, SystemStart};
+use super::state::{Slot, SlotLayout, Storage};
+use super::system::{BatchInputs, Outputs, POPULATE_PASS, Survivors, System, SystemState};
+use super::timestep::Timestep;
+use super::world::World;
+use super::{capacity, emitters, solvers};
+use crate::error::refuse;
+use crate::gpu::{Gpu, Op};
+use crate::scene::params::Time;
+use crate::scene::{Scene, SystemView};
+
+/// How much slower than a modest GPU a software device is taken to be, until it has been measured.
+const SOFTWARE_SLOWDOWN: f64 = 100.0;
+
+/// One system of the new scene, and where it comes from.
+struct Target<'a> {
+    system: SystemView<'a>,
+    properties: Properties,
+    layout: SlotLayout,
+    start: SystemStart,
+    /// The running system whose kernels and buffers it may take over.
+    predecessor: Option<usize>,
+    /// Whether that system's particles and clock carry on in it.
+    continues: bool,
+}
+
+impl Target<'_> {
+    /// Refuses a file's particles in a slot that cannot hold them as they are.
+    fn check_start(&self) -> Result<()> {
+        let Some(words) = self.start.words() else {
+            return Ok(());
+        };
+        let is_saved_compact = match &self.start {
+            SystemStart::Saved { scene, index, .. } => {
+                storage_of(scene.system(*index)) == Storage::Compact
+            }
+            _ => false,
+        };
+        if is_saved_compact != (self.layout.storage == Storage::Compact) {
+            refuse!("these particles came from a file, so `particles.compact` cannot change");
+        }
+        let count = words.positions.len();
+        if count != self.layout.count as usize {
+            refuse!("these {count} particles came from a file, so their count cannot change");
+        }
+        Ok(())
+    }
+}
+
+fn storage_of(system: SystemView) -> Storage {
+    Storage::of(&system, &solvers::properties(system, false))
+}
+
+#[derive(Clone, PartialEq)]
+struct SystemNeeds {
+    program: Option<Program>,
+    files: Option<FileSources>,
+    state: Option<StateImport>,
+}
+
+impl SystemNeeds {
+    fn is_met(&self) -> bool {
+        self.program.is_none() && self.files.is_none() && self.state.is_none()
+    }
+
+    fn prepare(self, gpu: &Arc<Gpu>) -> Result<PreparedSystem> {
+        Ok(PreparedSystem {
+            // First, because a missing file is the likeliest fault and the quickest to find.
+            files: self.files.map(|files| files.upload(gpu)).transpose()?,
+            compiled: self
+                .program
+                .map(|program| program.compile(gpu))
+                .transpose()?,
+            slot: self.state.map(|state| state.upload(gpu)).transpose()?,
+        })
+    }
+}
+
+/// The slow work that stands between the running scene and another.
+#[derive(Clone)]
+pub struct Needs {
+    scene: Scene,
+    systems: Vec<SystemNeeds>,
+}
+
+/// An edit that changes nothing in the work need not start it again.
+impl PartialEq for Needs {
+    fn eq(&self, other: &Self) -> bool {
+        self.systems == other.systems
+    }
+}
+
+#[derive(Default)]
+struct PreparedSystem {
+    compiled: Option<Compiled>,
+    files: Option<FileData>,
+    /// A file's particles, complete on the GPU.
+    slot: Option<Slot>,
+}
+
+/// That work, done. The default meets needs that are met already.
+#[derive(Default)]
+pub struct Prepared(Vec<PreparedSystem>);
+
+impl Needs {
+    pub fn is_met(&self) -> bool {
+        self.systems.iter().all(SystemNeeds::is_met)
+    }
+
+    /// For any thread.
+    pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
+        capacity::refuse_unless_it_fits(gpu, &self.scene)?;
+        let systems: Result<_> = self
+            .systems
+            .into_iter()
+            .map(|needs| needs.prepare(gpu))
+            .collect();
+        systems
+            .map(Prepared)
+            .map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))
+    }
+}
+
+/// A system of the new scene that is built, but not swapped in.
+struct Built {
+    state: SystemState,
+    /// `None` when its predecessor's serves.
+    compiled: Option<Compiled>,
+    /// The ops that fill its back slot. `None` when its front slot is right as it is.
+    fill: Option<Vec<Op>>,
+}
+
+impl World {
+    fn targets<'a>(&self, scene: &'a Scene, start: Option<&Start>) -> Vec<Target<'a>> {
+        let restarts = start.map(|start| start.of_systems(scene));
+        let predecessors = scene.predecessors_in(&self.scene);
+        let target = |system: SystemView<'a>| {
+            let predecessor =
+                predecessors[system.index].filter(|index| *index < self.systems.len());
+            let start = match (&restarts, predecessor) {
+                (Some(starts), _) => starts[system.index].clone(),
+                (None, Some(index)) => self.systems[index].state.start.clone(),
+                (None, None) => SystemStart::Emitters,
+            };
+            let properties = solvers::properties(system, self.gpu.adapter.is_software());
+            Target {
+                system,
+                layout: SlotLayout::of(&system, &properties),
+                properties,
+                start,
+                predecessor,
+                continues: restarts.is_none() && predecessor.is_some(),
+            }
+        };
+        scene.system_views().map(target).collect()
+    }
+
+    /// Whether the running particles make no sense in the edited scene.
+    pub fn must_restart_for(&self, scene: &Scene) -> bool {
+        let has_changed = |target: &Target| {
+            let Some(index) = target.predecessor else {
+                return false;
+            };
+            let old = self.scene.system(index);
+            let new = target.system;
+            solvers::registered_for(old) != solvers::registered_for(new)
+                || old.is_flat() != new.is_flat()
+                || self.systems[index].state.slots[0].storage != target.layout.storage
+                || (target.properties.interacts && old.count() != new.count())
+        };
+        scene.seed() != self.scene.seed()
+            || scene.time.get(Time::START) != self.scene.time.get(Time::START)
+            || self.targets(scene, None).iter().any(has_changed)
+    }
+
+    /// What it takes to move to a scene, from `start` if there is one.
+    pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Result<Needs> {
+        let mut systems = Vec::new();
+        for target in self.targets(scene, start) {
+            target.check_start()?;
+            let old = target.predecessor.map(|index| &self.systems[index]);
+            let options = ProgramOptions {
+                has_pointer: self.pointer.is_some(),
+                has_masses: target.start.has_masses(),
+            };
+            let program = Program::new(target.system, &target.properties, options);
+            let files = FileSources::of(target.system, &target.start);
+            let imports_state = !target.continues && target.start.words().is_some();
+            systems.push(SystemNeeds {
+                program: old
+                    .is_none_or(|old| old.compiled.program != program)
+                    .then_some(program),
+                files: old
+                    .is_none_or(|old| old.state.files.sources != files)
+                    .then_some(files),
+                state: imports_state.then_some(StateImport {
+                    start: target.start,
+                    layout: target.layout,
+                }),
+            });
+        }
+        Ok(Needs {
+            scene: scene.clone(),
+            systems,
+        })
+    }
+
+    /// Moves to a scene, from `start` if there is one. `prepared` meets its [`Self::needs`].
+    pub fn reconfigure(
+        &mut self,
+        scene: &Scene,
+        start: Option<&Start>,
+        prepared: Prepared,
+    ) -> Result<()> {
+        let targets = self.targets(scene, start);
+        if self
+            .scene
+            .systems
+            .iter()
+            .map(|old| old.count())
+            .ne(scene.systems.iter().map(|new| new.count()))
+        {
+            capacity::refuse_unless_it_fits(&self.gpu, scene)?;
+        }
+        let timestep = Timestep::of(scene);
+        let clock = self.clock_for(scene, start, timestep.dt);
+        let mut prepared = prepared.0.into_iter();
+        let mut built = Vec::new();
+        for target in &targets {
+            let substeps = timestep.substeps[target.system.index];
+            let system = self.build(
+                target,
+                prepared.next().unwrap_or_default(),
+                start,
+                &clock,
+                substeps,
+            );
+            built.push(system.map_err(|error| capacity::say_what_fits(&self.gpu, scene, error))?);
+        }
+        let refills = built.iter().any(|system| system.fill.is_some());
+        if refills {
+            self.submit_fills(&mut built)?;
+        }
+
+        // Nothing fails from here on.
+        let keeps_systems = targets.len() == self.systems.len()
+            && targets
+                .iter()
+                .all(|target| target.predecessor == Some(target.system.index))
+            && built.iter().all(|system| system.compiled.is_none());
+        if refills || !keeps_systems {
+            self.pending = None;
+            self.costs.reset(self.costs_for(&targets));
+        }
+        self.swap_in(&targets, built);
+        if refills {
+            self.ring.swap();
+        }
+        if let Some(start) = start {
+            self.start = start.clone();
+            self.conservation.clear();
+        }
+        self.scene = scene.clone();
+        self.clock = clock;
+        Ok(())
+    }
+
+    fn clock_for(&self, scene: &Scene, start: Option<&Start>, dt: f64) -> Clock {
+        let fresh = || Clock::new(scene.time.get(Time::START), dt);
+        let mut clock = match start {
+            None => self.clock.clone(),
+            Some(Start::Snapshot { state, .. }) => {
+                let saved = serde_json::from_value(state.clock.clone()).ok();
+                saved.filter(Clock::is_valid).unwrap_or_else(fresh)
+            }
+            Some(_) => fresh(),
+        };
+        clock.set_dt(dt);
+        clock
+    }
+
+    /// Keeps what has been measured of a system that carries on with the same method.
+    fn costs_for(&self, targets: &[Target]) -> Vec<f64> {
+        let slowdown = if self.gpu.adapter.is_software() {
+            SOFTWARE_SLOWDOWN
+        } else {
+            1.0
+        };
+        let cost = |target: &Target| match target.predecessor.filter(|_| target.continues) {
+            Some(old)
+                if self.systems[old].state.properties.variant == target.properties.variant =>
+            {
+                self.costs.ms_per_work[old]
+            }
+            _ => slowdown * target.properties.estimated_ms,
+        };
+        targets.iter().map(cost).collect()
+    }
+
+    /// Allocates a system's state, and records how to fill it. The running systems stay as they are.
+    fn build(
+        &self,
+        target: &Target,
+        prepared: PreparedSystem,
+        start: Option<&Start>,
+        clock: &Clock,
+        substeps: u32,
+    ) -> Result<Built> {
+        const UNPREPARED: &str = "a system with no predecessor has everything prepared";
+        let gpu = &self.gpu;
+        let old = target.predecessor.map(|index| &self.systems[index]);
+        let old_state = old.map(|old| &old.state);
+        let continued = old_state.filter(|_| target.continues);
+        let compiled = prepared
+            .compiled
+            .as_ref()
+            .or(old.map(|old| &old.compiled))
+            .expect(UNPREPARED);
+        let slot = |index: usize| match (&prepared.slot, old_state) {
+            (Some(imported), _) if index == self.ring.back() => Ok(imported.clone()),
+            (_, Some(old)) => old.slots[index].resized(gpu, target.layout),
+            (_, None) => Slot::new(gpu, target.layout),
+        };
+        let saved_clock = target
+            .start
+            .saved()
+            .and_then(|saved| serde_json::from_value(saved.clock.clone()).ok());
+        let state = SystemState {
+            slots: [slot(0)?, slot(1)?],
+            clock: match (continued, saved_clock) {
+                (Some(old), _) => old.clock.clone(),
+                (None, Some(saved)) => saved,
+                (None, None) if matches!(start, None | Some(Start::Snapshot { .. })) => {
+                    SystemClock::joining(clock, substeps)
+                }
+                (None, None) => SystemClock::new(clock, substeps),
+            },
+            substeps,
+            generation: continued.map_or(0, |old| old.generation),
+            properties: target.properties.clone(),
+            start: target.start.clone(),
+            files: prepared
+                .files
+                .or(old_state.map(|old| old.files.clone()))
+                .expect(UNPREPARED),
+            parameters: old_state.map_or_else(
+                || ParameterBuffer::new(gpu),
+                |old| Ok(old.parameters.clone()),
+            )?,
+            outputs: Outputs {
+                non_finite_count: match old_state {
+                    Some(old) => old.outputs.non_finite_count.clone(),
+                    None => Outputs::new_counter(gpu)?,
+                },
+                events: compiled.events.clone(),
+            },
+        };
+
+        let inputs = BatchInputs {
+            system: target.system,
+            front: self.ring.front(),
+            origin: start.unwrap_or(&self.start).origin(),
+            pointer: Default::default(),
+            max_work_per_op: f64::INFINITY,
+        };
+        let populate = |survivors| {
+            state.populate(
+                &compiled.populate,
+                inputs,
+                survivors,
+                clock.substeps(1, substeps)[0],
+            )
+        };
+        let nobody = Slot::default();
+        let fill = if let (Some(old), Some(index)) = (continued, target.predecessor) {
+            let slot = &old.slots[self.ring.front()];
+            let renewed = emitters::renewed_by(&self.scene.systems[index], &target.system);
+            renewed.map(|renewed_emitters| {
+                populate(Survivors {
+                    slot,
+                    renewed_emitters,
+                })
+            })
+        } else {
+            let mut ops = vec![Op::fill(POPULATE_PASS, &state.outputs.non_finite_count, 0)];
+            if prepared.slot.is_none() {
+                ops.extend(populate(Survivors {
+                    slot: &nobody,
+                    renewed_emitters: 0,
+                }));
+            }
+            Some(ops)
+        };
+        Ok(Built {
+            state,
+            compiled: prepared.compiled,
+            fill,
+        })
+    }
+
+    /// Fills every system's back slot, since the ring swaps them all together.
+    fn submit_fills(&mut self, built: &mut [Built]) -> Result<()> {
+        let mut ops = Vec::new();
+        for system in built {
+            let slots = &system.state.slots;
+            match &mut system.fill {
+                Some(fill) => ops.append(fill),
+                None => ops.extend(
+                    slots[self.ring.front()].copy_to(&slots[self.ring.back()], POPULATE_PASS),
+                ),
+            }
+        }
+        self.submit(&ops).map(drop)
+    }
+
+    fn swap_in(&mut self, targets: &[Target], built: Vec<Built>) {
+        let mut old: Vec<_> = self.systems.drain(..).map(Some).collect();
+        for (
+            target,
+            Built {
+                mut state,
+                compiled,
+                fill,
+            },
+        ) in targets.iter().zip(built)
+        {
+            let old = target.predecessor.and_then(|index| old[index].take());
+            let has_stale_events = compiled.is_some()
+                || !target.continues
+                || old.as_ref().is_none_or(|old| old.has_stale_events);
+            let compiled = compiled
+                .or(old.map(|old| old.compiled))
+                .expect("`build` has used one of the two");
+            if fill.is_some() {
+                self.generation += 1;
+                state.generation = self.generation;
+            }
+            self.systems.push(System {
+                state,
+                compiled,
+                has_stale_events,
+            });
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Records the steps of all the systems as one batch.
+//!
+//! A system that has nothing to do with events takes all its steps in one go. Systems that are
+//! linked by events go in lockstep: each takes one of the world's steps, and then come the births.
+
+use super::batch::Batch;
+use super::clock::{Clock, Substep};
+use super::encoder::{EncoderContext, Run, StepEncoder};
+use super::events::{Event, Spawner};
+use super::parameter_buffer::UPLOAD_PASS;
+use super::solver::Solver;
+use super::system::{BatchInputs, System};
+use crate::gpu::{Buffer, Op};
+
+/// One system's progress through the batch.
+struct Recording<'a> {
+    context: &'a EncoderContext<'a>,
+    solver: &'a mut dyn Solver,
+    spawner: Option<&'a Spawner>,
+    substeps: Vec<Substep>,
+    /// How many of them are recorded.
+    recorded: usize,
+    measures: bool,
+    has_stale_events: bool,
+    events: &'a Buffer<Event>,
+}
+
+impl<'a> Recording<'a> {
+    fn is_linked(&self) -> bool {
+        self.spawner.is_some() || self.context.tables.system.followers().next().is_some()
+    }
+
+    /// Records the substeps before number `end`. Returns the encoder of the last run.
+    fn advance_to(&mut self, end: usize, batch: &mut Batch) -> StepEncoder<'a> {
+        let context = self.context;
+        let index = context.tables.system.index;
+        loop {
+            let run_end = end.min(self.recorded + context.tables.layout.lengths.steps);
+            let run = Run {
+                steps: &self.substeps[self.recorded..run_end],
+                resumes: self.recorded > 0,
+                measures: self.measures && run_end == self.substeps.len(),
+            };
+            let mut encoder = StepEncoder::new(context, &mut batch.system_clocks[index], run);
+            if self.recorded == 0 {
+                self.prepare_back_slot(&mut encoder);
+            }
+            self.solver.record(&mut encoder);
+            batch.extend(index, encoder.take_ops());
+            self.recorded = run_end;
+            if run_end == end {
+                return encoder;
+            }
+        }
+    }
+
+    fn prepare_back_slot(&self, encoder: &mut StepEncoder) {
+        // Solvers update their attributes in place.
+        for op in self
+            .context
+            .front
+            .copy_attributes_to(self.context.back, "copy attributes")
+        {
+            encoder.push(op);
+        }
+        if self.has_stale_events && self.is_linked() {
+            encoder.push(Op::fill(UPLOAD_PASS, self.events, 0).independent(true));
+        }
+    }
+}
+
+/// `inputs` has an entry for each system. With `measures`, the first system that can measure what
+/// it conserves does so in the last step.
+pub fn record_batch(
+    systems: &mut [System],
+    inputs: &[BatchInputs],
+    clock: &Clock,
+    steps: u32,
+    measures: bool,
+) -> Batch {
+    let mut end = clock.clone();
+    end.step += u64::from(steps);
+    let system_clocks = systems.iter().map(|system| system.state.clock.clone());
+    let mut batch = Batch::new(steps, end, system_clocks.collect());
+    let measured = systems
+        .iter()
+        .position(|system| measures && system.state.properties.measures_conservation);
+
+    let mut contexts = Vec::new();
+    let mut parts = Vec::new();
+    for (system, inputs) in systems.iter_mut().zip(inputs) {
+        contexts.push(system.state.encoder_context(*inputs));
+        // Until the batch is whole: one that is dropped leaves stamps that the next would meet again.
+        let has_stale_events = std::mem::replace(&mut system.has_stale_events, true);
+        parts.push((&system.state, &mut system.compiled, has_stale_events));
+    }
+    let mut linked = Vec::new();
+    let mut event_buffers = Vec::new();
+    for (index, (state, compiled, has_stale_events)) in parts.into_iter().enumerate() {
+        event_buffers.push(&state.outputs.events);
+        let mut recording = Recording {
+            context: &contexts[index],
+            solver: &mut *compiled.solver,
+            spawner: compiled.spawner.as_ref(),
+            substeps: clock.substeps(steps, state.substeps),
+            recorded: 0,
+            measures: measured == Some(index),
+            has_stale_events,
+            events: &state.outputs.events,
+        };
+        if recording.is_linked() {
+            linked.push(recording);
+        } else {
+            recording.advance_to(recording.substeps.len(), &mut batch);
+        }
+    }
+
+    for (step, world_step) in clock.substeps(steps, 1).into_iter().enumerate() {
+        let mut encoders = Vec::new();
+        for recording in &mut linked {
+            let per_step = recording.substeps.len() / steps as usize;
+            encoders.push(recording.advance_to((step + 1) * per_step, &mut batch));
+        }
+        for (recording, encoder) in linked.iter().zip(&mut encoders) {
+            if let Some(spawner) = recording.spawner {
+                record_births(spawner, encoder, &event_buffers, world_step.middle());
+                batch.extend(encoder.system.index, encoder.take_ops());
+            }
+        }
+    }
+    batch
+}
+
+fn record_births(
+    spawner: &Spawner,
+    encoder: &mut StepEncoder,
+    event_buffers: &[&Buffer<Event>],
+    time: f64,
+) {
+    let system = encoder.system;
+    for link in system.event_links() {
+        let is_active = system.emitters[link.emitter].span.contains(time);
+        if is_active && encoder.emitter_slots(link.emitter) > 0 {
+            spawner.record(encoder, link, event_buffers[link.source]);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The solvers, and the registry that gives each model its own. Nothing else asks which one runs.
+//!
+//! A solver is a module here and a shader in `shaders/sim/solvers`, whose header declares its model.
+
+mod flock;
+mod free;
+mod grains;
+pub mod life;
+mod nbody;
+#[cfg(test)]
+pub mod odometer;
+mod sph;
+
+use anyhow::Result;
+
+use super::properties::Properties;
+use super::solver::{Solver, SolverContext};
+use crate::scene::SystemView;
+use crate::scene::params::ModelKind;
+
+pub(super) fn registered_for(system: SystemView) -> Registration {
+    #[cfg(test)]
+    if system.name == odometer::SYSTEM_NAME {
+        return Registration::of::<odometer::Odometer>(odometer::SHADER);
+    }
+    let shader = system.model.kind.shader;
+    match ModelKind::of(&system.model) {
+        ModelKind::Flock => Registration::of::<flock::Flock>(shader),
+        ModelKind::Free => Registration::of::<free::Free>(shader),
+        ModelKind::Grains => Registration::of::<grains::Grains>(shader),
+        ModelKind::Life => Registration::of::<life::Life>(shader),
+        ModelKind::Liquid => Registration::of::<sph::Sph>(shader),
+        ModelKind::Nbody => Registration::of::<nbody::Nbody>(shader),
+    }
+}
+
+/// The properties of a system's solver.
+pub fn properties(system: SystemView, software: bool) -> Properties {
+    (registered_for(system).properties)(system, software)
+}
+
+/// A solver, with its type erased.
+#[derive(Clone, Copy)]
+pub(super) struct Registration {
+    pub shader: &'static str,
+    properties: fn(SystemView, bool) -> Properties,
+    pub new: fn(&SolverContext) -> Result<Box<dyn Solver>>,
+}
+
+impl Registration {
+    fn of<S: Solver + 'static>(shader: &'static str) -> Self {
+        Self {
+            shader,
+            properties: S::properties,
+            new: |context| Ok(Box::new(S::new(context)?)),
+        }
+    }
+}
+
+/// Each solver has a shader of its own.
+impl PartialEq for Registration {
+    fn eq(&self, other: &Self) -> bool {
+        self.shader == other.shader
+    }
+}

@@ -1,0 +1,405 @@
+//! Evaluates a system's parameters for a run of steps, as the tables of `shaders/sim/tables.wgsl`.
+//!
+//! A table holds each element once, unless it is animated: then it has a copy for each step. A batch
+//! whose rows do not fit in the buffer takes several runs, so nothing here limits its length.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use glam::{DVec3, UVec4, Vec3};
+
+use super::clock::{Substep, SystemClock};
+use super::emitters::{self, BirthWindow, Share};
+use super::forces::ForceStack;
+use super::parameter_buffer::ParameterUpload;
+use super::pointer::Pointer;
+use super::properties::Properties;
+use crate::gpu::{MAX_UNIFORM_BYTES, Module, shader_struct};
+use crate::scene::params::{self, Bounds};
+use crate::scene::{Block, SystemView};
+use crate::shader_params::{Collider, Emitter, relative_to};
+
+/// The most steps in one run, however short their rows.
+const MAX_ROWS: usize = 128;
+/// Custom forces see time wrapped at a whole number of turns, so that it stays fine-grained in f32.
+const TIME_PERIOD: f64 = 1024.0 * std::f64::consts::TAU;
+/// How near a particle's centre may come to a wall, in spacings. Soft walls act well before that.
+const WALL_MARGIN: f64 = 0.15;
+
+shader_struct! {
+    struct PointerParams {
+        position: Vec3,
+        radius: f32,
+        axis: Vec3,
+        pull: f32,
+        swirl: f32,
+        damping: f32,
+        hovers: u32,
+        _padding: u32,
+    }
+}
+
+shader_struct! {
+    /// The start of `Params`, before its tables.
+struct SystemParams {
+        origin: Vec3,
+        dt: f32,
+        bounds_min: Vec3,
+        seed: u32,
+        bounds_max: Vec3,
+        count: u32,
+        row_count: u32,
+        resumes: u32,
+        wall_margin: f32,
+        contact_distance: f32,
+        lattice_stretch: f32,
+        _padding: [u32; 3],
+        pointer: PointerParams,
+    }
+}
+
+shader_struct! {
+    struct Step {
+        number: u32,
+        event_stamp: u32,
+        time: f32,
+        active_forces: u32,
+        active_colliders: u32,
+        spray_first: u32,
+        spray_count: u32,
+        wall_restitution: f32,
+        wall_friction: f32,
+        padding_0: u32,
+        padding_1: u32,
+        padding_2: u32,
+    }
+}
+
+/// Checks each struct against its twin in a solver's module.
+pub fn check_layouts(module: &Module) -> Result<()> {
+    module.check::<PointerParams>("Pointer")?;
+    module.check_start::<SystemParams>("Params")?;
+    module.check::<Step>("Step")?;
+    module.check::<BirthWindow>("BirthWindow")?;
+    module.check::<Emitter>("Emitter")?;
+    module.check::<Collider>("Collider")
+}
+
+/// A bit for each block of which something holds.
+pub fn mask_of<'a>(
+    blocks: impl IntoIterator<Item = &'a Block>,
+    holds: impl Fn(&Block) -> bool,
+) -> u32 {
+    let bits = blocks
+        .into_iter()
+        .enumerate()
+        .map(|(index, block)| u32::from(holds(block)) << index);
+    bits.sum()
+}
+
+/// How many elements a table has, and which of them change from step to step.
+#[derive(Clone, Copy)]
+pub struct TableShape {
+    pub count: usize,
+    /// A bit for each animated element.
+    pub animated: u32,
+}
+
+impl TableShape {
+    fn of<'a>(blocks: impl Iterator<Item = &'a Block> + Clone) -> Self {
+        Self {
+            count: blocks.clone().count(),
+            animated: mask_of(blocks, Block::is_animated),
+        }
+    }
+
+    fn row_len(self) -> usize {
+        self.animated.count_ones() as usize
+    }
+
+    fn len(self, rows: usize) -> usize {
+        self.count - self.row_len() + rows * self.row_len()
+    }
+
+    /// `element` gives the element of an index at a time.
+    pub fn fill<T>(self, times: &[f64], element: impl Fn(usize, f64) -> T) -> Vec<T> {
+        let is_animated = |index: &usize| self.animated & (1 << index) != 0;
+        let (animated, still): (Vec<_>, Vec<_>) = (0..self.count).partition(is_animated);
+        let mut table: Vec<_> = still
+            .into_iter()
+            .map(|index| element(index, times[0]))
+            .collect();
+        for time in times {
+            table.extend(animated.iter().map(|index| element(*index, *time)));
+        }
+        table
+    }
+}
+
+/// The lengths of the shader's arrays. None is 0, which WGSL does not allow.
+#[derive(Clone, Copy)]
+pub struct TableLengths {
+    pub emitters: usize,
+    pub colliders: usize,
+    pub model: usize,
+    pub force_values: usize,
+    pub birth_windows: usize,
+    /// The most steps in one run.
+    pub steps: usize,
+}
+
+impl TableLengths {
+    /// The size of `Params`. The model's table is a uniform of its own.
+    fn bytes(self) -> usize {
+        size_of::<SystemParams>()
+            + self.emitters * size_of::<Emitter>()
+            + self.colliders * size_of::<Collider>()
+            + self.force_values * size_of::<UVec4>()
+            + self.birth_windows * size_of::<BirthWindow>()
+            + self.steps * size_of::<Step>()
+    }
+}
+
+/// The shapes of a system's tables, which its kernels are compiled for.
+#[derive(Clone, Copy)]
+pub struct TableLayout {
+    pub emitters: TableShape,
+    pub colliders: TableShape,
+    pub model: TableShape,
+    pub has_birth_windows: bool,
+    pub lengths: TableLengths,
+}
+
+impl TableLayout {
+    pub fn new(system: SystemView, forces: &ForceStack) -> Self {
+        let emitters = TableShape::of(system.emitters.iter());
+        let colliders = TableShape::of(system.colliders());
+        let model = TableShape::of(std::iter::once(&system.model));
+        let has_birth_windows = !system.emitters.iter().all(emitters::is_always_steady);
+        let lengths_for = |rows: usize| TableLengths {
+            emitters: emitters.len(rows),
+            colliders: colliders.len(rows).max(1),
+            model: model.len(rows),
+            force_values: forces.table_len(rows).max(1),
+            birth_windows: if has_birth_windows {
+                rows * emitters.count
+            } else {
+                1
+            },
+            steps: rows,
+        };
+        let mut longest_first = (1..=MAX_ROWS).rev().map(lengths_for);
+        let lengths = longest_first.find(|lengths| lengths.bytes() <= MAX_UNIFORM_BYTES);
+        let lengths = lengths.expect("a scene's limits keep one step within the buffer");
+        Self {
+            emitters,
+            colliders,
+            model,
+            has_birth_windows,
+            lengths,
+        }
+    }
+}
+
+/// Everything that a system's tables are worked out from, besides its clock.
+pub struct Tables<'a> {
+    pub system: SystemView<'a>,
+    pub forces: ForceStack<'a>,
+    pub layout: TableLayout,
+    pub shares: Vec<Share>,
+    /// Positions on the GPU are relative to this.
+    pub origin: DVec3,
+    properties: &'a Properties,
+    /// For each emitter, its points in `shape_points`.
+    point_ranges: &'a [Range<u32>],
+    pointer: Pointer,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(
+        system: SystemView<'a>,
+        properties: &'a Properties,
+        point_ranges: &'a [Range<u32>],
+        origin: DVec3,
+        pointer: Pointer,
+    ) -> Self {
+        let forces = ForceStack::new(system);
+        Self {
+            system,
+            layout: TableLayout::new(system, &forces),
+            forces,
+            shares: emitters::shares(&system),
+            origin,
+            properties,
+            point_ranges,
+            pointer,
+        }
+    }
+
+    /// Adds the tables of a run of steps to an upload, and moves the clock through those steps.
+    /// `resumes` says that an earlier run of the batch has left the state in the back slot.
+    pub fn fill(
+        &self,
+        upload: &mut ParameterUpload,
+        clock: &mut SystemClock,
+        run: &[Substep],
+        resumes: bool,
+    ) {
+        let dt = run[0].dt;
+        let times: Vec<_> = run.iter().map(|step| step.middle()).collect();
+        let mut steps = Vec::new();
+        let mut birth_windows = Vec::new();
+        for step in run {
+            steps.push(self.step(clock, *step));
+            if self.layout.has_birth_windows {
+                self.add_birth_windows(&mut birth_windows, clock, *step);
+            }
+            clock.step = clock.step.wrapping_add(1);
+        }
+        let colliders: Vec<_> = self.system.colliders().collect();
+        let collider =
+            |index: usize, time| Collider::moving(colliders[index], self.origin, time, dt);
+        let emitter = |index, time| self.emitter(index, time, dt);
+        let lengths = self.layout.lengths;
+        let mut params = bytemuck::bytes_of(&self.system_params(run, resumes)).to_vec();
+        append(
+            &mut params,
+            &self.layout.emitters.fill(&times, emitter),
+            lengths.emitters,
+        );
+        append(
+            &mut params,
+            &self.layout.colliders.fill(&times, collider),
+            lengths.colliders,
+        );
+        append(
+            &mut params,
+            &self.forces.table(self.origin, &times),
+            lengths.force_values,
+        );
+        append(&mut params, &birth_windows, lengths.birth_windows);
+        // The rows that this run does not use need no upload.
+        append(&mut params, &steps, steps.len());
+        upload.add("params", &params);
+    }
+
+    fn system_params(&self, run: &[Substep], resumes: bool) -> SystemParams {
+        let dt = run[0].dt;
+        let bounds = &self.system.scene.bounds;
+        let packing = self.properties.packing;
+        let pointer = self.pointer;
+        SystemParams {
+            origin: self.origin.as_vec3(),
+            dt: dt as f32,
+            bounds_min: relative_to(self.origin, bounds.get(Bounds::MIN)),
+            seed: self.system.seed(),
+            bounds_max: relative_to(self.origin, bounds.get(Bounds::MAX)),
+            count: self.system.count(),
+            row_count: run.len() as u32,
+            resumes: resumes.into(),
+            wall_margin: packing.map_or(0.0, |packing| WALL_MARGIN * packing.spacing) as f32,
+            contact_distance: packing.map_or(0.0, |packing| packing.contact_distance) as f32,
+            lattice_stretch: packing.map_or(1.0, |packing| packing.lattice_stretch) as f32,
+            _padding: [0; 3],
+            pointer: PointerParams {
+                position: relative_to(self.origin, pointer.position),
+                radius: pointer.radius.max(1e-9) as f32,
+                axis: pointer.axis.as_vec3(),
+                pull: pointer.pull as f32,
+                swirl: pointer.swirl as f32,
+                // More than this would overshoot in one step.
+                damping: pointer.damping.min(0.5 / dt) as f32,
+                hovers: pointer.hovers.into(),
+                _padding: 0,
+            },
+        }
+    }
+
+    fn step(&self, clock: &mut SystemClock, step: Substep) -> Step {
+        let time = step.middle();
+        let is_active = |block: &Block| block.span.contains(time);
+        let count = self.system.count();
+        let sprayed = self.pointer.spray * f64::from(count) * step.dt;
+        let spray = clock.spray.advance(sprayed, 1.0, count);
+        let bounds = &self.system.scene.bounds;
+        Step {
+            number: clock.step as u32,
+            // A cleared record has the stamp 0.
+            event_stamp: (step.world_step % u64::from(u32::MAX)) as u32 + 1,
+            time: time.rem_euclid(TIME_PERIOD) as f32,
+            active_forces: mask_of(self.system.forces(), is_active),
+            active_colliders: mask_of(self.system.colliders(), is_active),
+            spray_first: spray.first,
+            spray_count: spray.count,
+            wall_restitution: bounds.get_at(Bounds::RESTITUTION, Some(time)) as f32,
+            wall_friction: bounds.get_at(Bounds::FRICTION, Some(time)) as f32,
+            ..bytemuck::Zeroable::zeroed()
+        }
+    }
+
+    fn add_birth_windows(
+        &self,
+        windows: &mut Vec<BirthWindow>,
+        clock: &mut SystemClock,
+        step: Substep,
+    ) {
+        let is_first = step.is_first && clock.has_released_nothing();
+        for (index, emitter) in self.system.emitters.iter().enumerate() {
+            let slots = self.shares[index].slots;
+            windows.push(emitters::birth_window(
+                emitter,
+                slots,
+                &mut clock.emitters[index],
+                step,
+                is_first,
+            ));
+        }
+    }
+
+    fn emitter(&self, index: usize, time: f64, dt: f64) -> Emitter {
+        let emitter = params::Emitter::at(&self.system.emitters[index], time);
+        let Share {
+            portion,
+            slots,
+            particle_mass,
+        } = self.shares[index];
+        let points = self.point_ranges.get(index).cloned().unwrap_or_default();
+        let g = self.properties.gravitational_constant;
+        let spacing = match self.properties.packing {
+            Some(packing) => packing.spacing,
+            None => even_spacing(emitter.size, slots, self.system.is_flat()),
+        };
+        Emitter {
+            number: index as u32,
+            portion,
+            slots,
+            life_steps: (emitter.lifetime / dt) as f32,
+            spacing: spacing as f32,
+            particle_mass,
+            gravitational_parameter: (g * f64::from(particle_mass) * f64::from(slots)) as f32,
+            first_point: points.start,
+            point_count: points.end - points.start,
+            ..Emitter::new(&emitter, self.origin)
+        }
+    }
+}
+
+/// Appends a table as an array of `len` elements.
+fn append<T: bytemuck::Pod>(bytes: &mut Vec<u8>, table: &[T], len: usize) {
+    let end = bytes.len() + len * size_of::<T>();
+    bytes.extend_from_slice(bytemuck::cast_slice(table));
+    bytes.resize(end, 0);
+}
+
+/// The spacing of a lattice of `count` points that fills a box.
+fn even_spacing(size: DVec3, count: u32, is_flat: bool) -> f64 {
+    let measure = if is_flat {
+        size.x * size.z
+    } else {
+        size.element_product()
+    };
+    let dimensions = if is_flat { 2.0 } else { 3.0 };
+    (measure / f64::from(count.max(1)))
+        .powf(1.0 / dimensions)
+        .max(1e-9)
+}

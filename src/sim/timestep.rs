@@ -1,0 +1,101 @@
+//! The world's step, and the whole number of substeps that each system takes within it.
+
+use super::properties::StableStep;
+use super::solvers;
+use crate::scene::Scene;
+use crate::scene::params::Time;
+
+const MIN_STEP: f64 = 1e-12;
+const MAX_AUTOMATIC_STEP: f64 = 1.0 / 60.0;
+/// Systems with unequal steps share one at least this long. A substep must divide it, and the more
+/// of them there are, the less that rounding costs.
+const MIN_SHARED_STEP: f64 = 1.0 / 120.0;
+const MAX_AUTOMATIC_SUBSTEPS: f64 = 256.0;
+pub const MAX_SUBSTEPS: u32 = 1024;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timestep {
+    pub dt: f64,
+    /// For each system.
+    pub substeps: Vec<u32>,
+}
+
+fn seconds(step: StableStep) -> f64 {
+    let (StableStep::Preferred(seconds) | StableStep::Limit(seconds)) = step;
+    seconds.clamp(MIN_STEP, MAX_AUTOMATIC_STEP)
+}
+
+impl Timestep {
+    pub fn of(scene: &Scene) -> Self {
+        let stable = scene
+            .system_views()
+            .map(|system| solvers::properties(system, false).stable_step);
+        Self::new(scene.time.get(Time::DT), &stable.collect::<Vec<_>>())
+    }
+
+    /// `given` is the scene's own step, or 0 to leave it to the solvers.
+    fn new(given: f64, stable: &[StableStep]) -> Self {
+        let shortest = stable.iter().copied().map(seconds).fold(f64::MAX, f64::min);
+        let longest = stable.iter().copied().map(seconds).fold(0.0, f64::max);
+        let dt = if given > 0.0 {
+            given.max(MIN_STEP)
+        } else if shortest == longest {
+            shortest
+        } else {
+            longest
+                .max(MIN_SHARED_STEP)
+                .min(MAX_AUTOMATIC_SUBSTEPS * shortest)
+        };
+        let substeps = |step: &StableStep| {
+            // A lone system takes the world's step, whatever that does to it.
+            let takes_given = stable.len() == 1 || matches!(step, StableStep::Preferred(_));
+            if given > 0.0 && takes_given {
+                return 1;
+            }
+            ((dt / seconds(*step) - 1e-9).ceil() as u32).clamp(1, MAX_SUBSTEPS)
+        };
+        Self {
+            dt,
+            substeps: stable.iter().map(substeps).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::StableStep::{Limit, Preferred};
+    use super::*;
+
+    #[test]
+    fn no_substep_is_too_long_and_few_are_wasted() {
+        let stable = [
+            Limit(1.0 / 1890.0),
+            Limit(1.0 / 1990.0),
+            Preferred(1.0 / 120.0),
+        ];
+        let expected = Timestep {
+            dt: 1.0 / 120.0,
+            substeps: vec![16, 17, 1],
+        };
+        assert_eq!(Timestep::new(0.0, &stable), expected);
+        assert_eq!(Timestep::new(0.02, &stable).substeps, [38, 40, 1]);
+    }
+
+    #[test]
+    fn a_lone_system_takes_the_worlds_step() {
+        assert_eq!(
+            Timestep::new(0.0, &[Limit(1e-3)]),
+            Timestep {
+                dt: 1e-3,
+                substeps: vec![1]
+            }
+        );
+        assert_eq!(
+            Timestep::new(0.02, &[Limit(1e-3)]),
+            Timestep {
+                dt: 0.02,
+                substeps: vec![1]
+            }
+        );
+    }
+}

@@ -1,0 +1,232 @@
+//! The running scene: its systems, their one clock, and the batches that step them on the compute queue.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::batch::{Batch, CostModel};
+use super::clock::Clock;
+use super::pointer::Pointer;
+use super::properties::DefaultLook;
+use super::ring::Ring;
+use super::schedule;
+use super::solver::{Conservation, SubmittedBatch};
+use super::start::Start;
+use super::state::Slot;
+use super::system::{BatchInputs, System};
+use super::unsort::Unsort;
+use crate::gpu::{Gpu, Op, QueueId, Ticket, Timing};
+use crate::scene::Scene;
+
+/// Keeps a batch's list of ops, and the time to record it, within bounds.
+const MAX_SUBSTEPS_A_BATCH: u32 = 4096;
+
+/// A finished state, for a reader on another queue. The reader reports its ticket to [`World::read_submitted`].
+#[derive(Clone)]
+pub struct Shown {
+    pub systems: Vec<ShownSystem>,
+    pub written: Ticket,
+    pub time: f64,
+    slot_index: usize,
+}
+
+#[derive(Clone)]
+pub struct ShownSystem {
+    pub slot: Slot,
+    /// The number and the length of the system's own steps, in which its particles' ages are counted.
+    pub step: u64,
+    pub dt: f64,
+    /// Changes whenever its particles start again or change in number.
+    pub generation: u64,
+    pub default_look: DefaultLook,
+}
+
+pub struct World {
+    pub(super) gpu: Arc<Gpu>,
+    pub(super) scene: Scene,
+    pub(super) start: Start,
+    /// One for each of the scene's. There are none until the first scene arrives.
+    pub(super) systems: Vec<System>,
+    pub(super) ring: Ring,
+    /// As it stands at the front slots.
+    pub(super) clock: Clock,
+    /// A batch whose slices are not all submitted.
+    pub(super) pending: Option<Batch>,
+    pub(super) costs: CostModel,
+    /// The last generation that any system was given.
+    pub(super) generation: u64,
+    /// `None` without a window.
+    pub(super) pointer: Option<Pointer>,
+    pub(super) unsort: Unsort,
+    pub queue: QueueId,
+    /// Measurements of conserved quantities that nobody has taken yet.
+    pub conservation: Vec<Conservation>,
+}
+
+impl World {
+    /// It has no particles until [`Self::reconfigure`] is given a start.
+    pub fn new(gpu: &Arc<Gpu>, interactive: bool) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            scene: Scene::default(),
+            start: Start::Emitters,
+            systems: Vec::new(),
+            ring: Ring::default(),
+            clock: Clock::default(),
+            pending: None,
+            costs: CostModel::default(),
+            generation: 0,
+            pointer: interactive.then(Pointer::default),
+            unsort: Unsort::default(),
+            queue: gpu.queue_for(QueueId::Compute),
+            conservation: Vec::new(),
+        }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub fn start(&self) -> &Start {
+        &self.start
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    pub fn set_pointer(&mut self, pointer: Pointer) {
+        if let Some(own) = &mut self.pointer {
+            *own = pointer;
+        }
+    }
+
+    pub fn is_interactive(&self) -> bool {
+        self.pointer.is_some()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// The steps, at least one, that one batch can take in so much GPU time.
+    pub fn steps_within(&self, milliseconds: f64) -> u32 {
+        let mut step_ms = 0.0;
+        let mut substeps = 0;
+        for (system, ms_per_work) in self.systems.iter().zip(&self.costs.ms_per_work) {
+            let state = &system.state;
+            step_ms += ms_per_work * f64::from(state.slots[0].count()) * f64::from(state.substeps);
+            substeps += state.substeps;
+        }
+        let max_steps = MAX_SUBSTEPS_A_BATCH / substeps.max(1);
+        ((milliseconds / step_ms) as u32).min(max_steps).max(1)
+    }
+
+    /// Records a batch, in ops of at most about `op_ms`. [`Self::submit_slice`] submits it.
+    pub fn begin_batch(&mut self, steps: u32, op_ms: f64, measures: bool) {
+        let mut inputs = Vec::new();
+        for system in self.scene.system_views() {
+            inputs.push(BatchInputs {
+                system,
+                front: self.ring.front(),
+                origin: self.start.origin(),
+                pointer: self.pointer.unwrap_or_default(),
+                max_work_per_op: op_ms / self.costs.ms_per_work[system.index],
+            });
+        }
+        let batch =
+            schedule::record_batch(&mut self.systems, &inputs, &self.clock, steps, measures);
+        self.pending = Some(batch);
+    }
+
+    /// Submits ops that read the front slots and write the back ones, after the back ones' readers.
+    pub(super) fn submit(&mut self, ops: &[Op]) -> Result<Ticket> {
+        let ticket = self
+            .gpu
+            .submit(self.queue, ops, &self.ring.batch_waits())
+            .context("cannot step the particles")?;
+        self.ring.batch_submitted(ticket);
+        Ok(ticket)
+    }
+
+    /// Submits about `budget_ms` of the batch. Once all of it is in, the slots swap, and this returns its steps.
+    pub fn submit_slice(&mut self, budget_ms: f64) -> Result<u32> {
+        let Some(mut batch) = self.pending.take() else {
+            return Ok(0);
+        };
+        let slice = batch.next_slice(budget_ms, &self.costs);
+        let ticket = self.submit(&slice.ops)?;
+        self.costs.expect(ticket, slice.work);
+        if !batch.is_empty() {
+            self.pending = Some(batch);
+            return Ok(0);
+        }
+        let steps = batch.steps;
+        self.finish_batch(batch, ticket)?;
+        Ok(steps)
+    }
+
+    fn finish_batch(&mut self, batch: Batch, ticket: Ticket) -> Result<()> {
+        self.ring.swap();
+        // The scene may have changed its step while the batch was under way.
+        let dt = self.clock.dt;
+        let batch_dt = batch.clock.dt;
+        self.clock = batch.clock;
+        self.clock.set_dt(dt);
+        for (system, clock) in self.systems.iter_mut().zip(batch.system_clocks) {
+            system.state.clock = clock;
+            system.has_stale_events = false;
+        }
+        for system in &mut self.systems {
+            let time = self.clock.time() - 0.5 * batch_dt / f64::from(system.state.substeps);
+            let submitted = SubmittedBatch {
+                gpu: &self.gpu,
+                ticket,
+                time,
+            };
+            self.conservation
+                .extend(system.compiled.solver.batch_submitted(&submitted)?);
+        }
+        Ok(())
+    }
+
+    /// Returns whether the timing is of steps.
+    pub fn learn(&mut self, timing: &Timing) -> bool {
+        self.costs.learn(timing)
+    }
+
+    /// The newest whole state.
+    pub fn front(&self) -> Shown {
+        let slot_index = self.ring.front();
+        let show = |System { state, .. }: &System| ShownSystem {
+            slot: state.slots[slot_index].clone(),
+            step: state.clock.step,
+            dt: self.clock.dt / f64::from(state.substeps),
+            generation: state.generation,
+            default_look: state.properties.default_look,
+        };
+        Shown {
+            systems: self.systems.iter().map(show).collect(),
+            written: self.ring.read_wait(slot_index),
+            time: self.clock.time(),
+            slot_index,
+        }
+    }
+
+    pub fn read_submitted(&mut self, shown: &Shown, ticket: Ticket) {
+        self.ring.read_submitted(shown.slot_index, ticket);
+    }
+
+    /// For each system, the particles lost since it started because they stopped being finite.
+    /// It waits for the steps that have been submitted.
+    pub fn non_finite_counts(&self) -> Result<Vec<u32>> {
+        let written = self.ring.read_wait(self.ring.front());
+        let mut counts = Vec::new();
+        for system in &self.systems {
+            let counter = &system.state.outputs.non_finite_count;
+            let download = self.gpu.download(self.queue, counter, 0..1, written)?;
+            counts.push(download.wait()?[0]);
+        }
+        Ok(counts)
+    }
+}
