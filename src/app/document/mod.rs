@@ -1,12 +1,15 @@
 //! What the user wrote: the scene, its undo history, and a copy that survives a crash. Only the user changes it.
 
+mod new_system;
 mod recovery;
 mod state;
 mod surprise;
+pub mod systems;
 #[cfg(test)]
 mod tests;
 mod undo;
 
+pub use new_system::gravity;
 pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;
 pub use surprise::Surprises;

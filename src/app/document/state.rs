@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::systems::loaded_sets;
 use super::undo::{UndoHistory, UndoStep, Version};
 use crate::engine::LoadedScene;
 use crate::files;
@@ -303,10 +304,15 @@ impl Document {
 
     fn take_reloaded(&mut self, mut scene: Scene) {
         self.commit();
-        if self.has_loaded_particles() {
-            scene.systems[0]
-                .particles
-                .set(Particles::COUNT, self.scene.count());
+        // Loaded particles fix their system's count.
+        let running = loaded_sets(&self.scene, self.start());
+        for (index, set) in loaded_sets(&scene, self.start()).into_iter().enumerate() {
+            if set.is_some()
+                && let Some(old) = running.iter().position(|other| *other == set)
+            {
+                let count = self.scene.systems[old].count();
+                scene.systems[index].particles.set(Particles::COUNT, count);
+            }
         }
         self.scene = scene;
         self.commit();

@@ -1,7 +1,7 @@
 //! The lists of forces, emitters and colliders, as cards.
 
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
-use egui::{Align, Button, Label, Layout, RichText, Sense, Stroke, Ui};
+use egui::{Align, Label, Layout, RichText, Sense, Stroke, Ui};
 
 use super::rows::grouped_rows;
 use super::view_state::Selection;
@@ -46,7 +46,7 @@ fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut bl
 }
 
 /// A new block that shows what it does at once: at the camera's target, and with a life to be seen in.
-fn new_block(kind: &'static Kind, scene: &Scene) -> Block {
+fn new_block(kind: &'static Kind, scene: &Scene, system: usize) -> Block {
     let mut block = if kind.is_custom() {
         custom::starter(kind)
     } else {
@@ -62,7 +62,7 @@ fn new_block(kind: &'static Kind, scene: &Scene) -> Block {
     }
     let sprays =
         kind.section == Section::Emitter && !SHAPE_EMITTERS.contains(&EmitterKind::of(&block));
-    if sprays && !solvers::properties(scene.system(0), false).interacts {
+    if sprays && !solvers::properties(scene.system(system), false).interacts {
         block.set(Emitter::LIFETIME, 4.0);
         block.set(Emitter::SPEED, 0.6);
         block.set(Emitter::SPREAD, 25.0);
@@ -102,7 +102,7 @@ pub fn show(
             section,
             index,
         };
-        ui.push_id((section, index), |ui| {
+        ui.push_id(address, |ui| {
             card(ui, scene, selection, address, time);
         });
         index += 1;
@@ -112,7 +112,7 @@ pub fn show(
 fn add_menu(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, section: Section) {
     for kind in section.kinds() {
         if ui.button(kind.label()).on_hover_text(&kind.about).clicked() {
-            let block = new_block(kind, scene);
+            let block = new_block(kind, scene, selection.system());
             let system = selection.owner_of(section);
             let index = scene.section(system, section).len();
             insert(
@@ -196,16 +196,16 @@ fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Opt
     let title = block.title();
     let mut action = None;
     let can_remove = count > *section.count().start();
-    if icon_button(ui, can_remove, "🗑", &format!("Remove {title}")) {
+    if widgets::icon_button(ui, can_remove, "🗑", &format!("Remove {title}")).clicked() {
         action = Some(CardAction::Remove);
     }
     let can_add = count < *section.count().end();
-    if icon_button(ui, can_add, "🗐", &format!("Duplicate {title}")) {
+    if widgets::icon_button(ui, can_add, "🗐", &format!("Duplicate {title}")).clicked() {
         action = Some(CardAction::Duplicate);
     }
     let face = if block.muted { "🔇" } else { "🔊" };
     let verb = if block.muted { "Unmute" } else { "Mute" };
-    if icon_button(ui, true, face, &format!("{verb} {title}")) {
+    if widgets::icon_button(ui, true, face, &format!("{verb} {title}")).clicked() {
         block.muted = !block.muted;
     }
     let color = if block.muted {
@@ -221,14 +221,6 @@ fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Opt
         }
     });
     action
-}
-
-/// Returns whether it was clicked.
-fn icon_button(ui: &mut Ui, enabled: bool, face: &str, help: &str) -> bool {
-    let button = Button::new(face).frame_when_inactive(false);
-    let response = ui.add_enabled(enabled, button).on_hover_text(help);
-    widgets::name_button(&response, enabled, help);
-    response.clicked()
 }
 
 fn body(ui: &mut Ui, block: &mut Block, time: f64, is_selected: bool) {

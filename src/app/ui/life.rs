@@ -5,7 +5,7 @@ use egui::{Color32, Rect, Response, Sense, Ui, Vec2, vec2};
 use super::{theme, widgets};
 use crate::render::palette;
 use crate::scene::params::{Life, LifePattern, Look};
-use crate::scene::{Block, Scene};
+use crate::scene::{Block, Scene, Type};
 use crate::sim::solvers::life;
 
 const MAX_CELL_SIZE: f32 = 30.0;
@@ -17,11 +17,18 @@ const REPULSION_COLOR: Color32 = Color32::from_rgb(240, 80, 90);
 const SEEDS_PER_SECOND: f64 = 7_919_003.0;
 const SEED_COUNT: f64 = 1e6;
 
+/// Whether a model has a matrix to paint.
+pub fn has_matrix(model: &Block) -> bool {
+    model
+        .entries
+        .iter()
+        .any(|entry| entry.param.ty == Type::Matrix)
+}
+
 pub fn editor(ui: &mut Ui, scene: &mut Scene, system: usize) {
     let mut matrix = life::matrix(&scene.systems[system].model);
     let look = Look::of(&scene.look_of(system));
     let species = matrix.len();
-    theme::heading(ui, "Attraction of each row to each column");
     // The first row and column hold the species' colours.
     let side = (species + 1) as f32;
     let cell_size = (ui.available_width() / side).min(MAX_CELL_SIZE).floor();

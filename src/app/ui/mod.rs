@@ -24,6 +24,7 @@ mod root;
 mod rows;
 mod settings;
 mod status;
+mod system_bar;
 mod tabs;
 #[cfg(test)]
 mod tests;

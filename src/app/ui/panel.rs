@@ -6,6 +6,7 @@ use egui::{
 
 use super::action::{Action, FileOperation};
 use super::commands::{self, FILE, VIEW};
+use super::system_bar::SystemBar;
 use super::tabs::Tabs;
 use super::view_state::Tab;
 use super::workspace::Workspace;
@@ -32,6 +33,11 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         ui.add_space(2.0);
         ui.horizontal(|ui| tab_row(ui, &mut workspace.selection.tab));
         ui.separator();
+        // The buttons above may have undone anything.
+        workspace.selection.follow(&workspace.document.scene);
+        if workspace.selection.tab.is_per_system() {
+            show_system_bar(ui, workspace);
+        }
 
         let margin = Margin {
             top: 7,
@@ -44,6 +50,17 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
             .auto_shrink(false)
             .show(ui, |ui| show_tab(ui, workspace));
     });
+}
+
+fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
+    let mut bar = SystemBar {
+        start: &workspace.document.start().clone(),
+        scene: &mut workspace.document.scene,
+        selection: &mut workspace.selection,
+        notices: &mut workspace.notices,
+    };
+    ui.push_id("systems", |ui| bar.show(ui));
+    ui.separator();
 }
 
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
@@ -62,7 +79,8 @@ fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
     }
     let time = workspace.playback.time;
     let mut tabs = Tabs {
-        has_loaded_particles: workspace.document.has_loaded_particles(),
+        start: &workspace.document.start().clone(),
+        system: workspace.selection.system(),
         scene: &mut workspace.document.scene,
         time,
         dt: workspace.playback.dt,

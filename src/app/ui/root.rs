@@ -11,6 +11,7 @@ const MIN_SIZE_FOR_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     let context = root.ctx().clone();
     keyboard::read_input(&context, workspace);
+    workspace.selection.follow(&workspace.document.scene);
     let has_room =
         root.available_width() >= MIN_SIZE_FOR_UI.x && root.available_height() >= MIN_SIZE_FOR_UI.y;
     let is_hidden = workspace.visibility.all_hidden || workspace.playback.is_tour_leading();

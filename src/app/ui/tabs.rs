@@ -1,19 +1,25 @@
 //! The Play, World and Look tabs. The tabs that list blocks are in `blocks.rs`.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use egui::{RichText, Ui};
 
 use super::rows::{grouped_rows, row, rows};
 use super::{blocks, charts, life, theme, widgets};
+use crate::app::document::systems;
 use crate::render::Style;
 use crate::scene::params::{Bounds, Look, Particles, Time};
-use crate::scene::{Entry, Scene, Section, Type};
-use crate::sim::Conservation;
+use crate::scene::{Address, Entry, Scene, Section};
 use crate::sim::solvers;
+use crate::sim::{Conservation, Start};
 
 /// The scene that the tabs edit, and what they show beside it.
 pub struct Tabs<'a> {
     pub scene: &'a mut Scene,
-    pub has_loaded_particles: bool,
+    pub start: &'a Start,
+    /// The selected one.
+    pub system: usize,
     pub time: f64,
     pub dt: f64,
     pub warnings: &'a [String],
@@ -30,9 +36,9 @@ fn is_pinned(entry: &Entry) -> bool {
 impl Tabs<'_> {
     pub fn play(&mut self, ui: &mut Ui) {
         self.pinned_rows(ui);
-        self.model_extras(ui);
+        self.model_extras(ui, 0..self.scene.systems.len());
         theme::heading(ui, "Particles and time");
-        self.count_row(ui);
+        self.total_count_row(ui);
         self.named_rows(ui, Section::Time, &[Time::SCALE.name]);
         theme::heading(ui, "Picture");
         let picture = [
@@ -46,9 +52,9 @@ impl Tabs<'_> {
 
     pub fn world(&mut self, ui: &mut Ui) {
         self.section(ui, Section::Model, "Model");
-        self.model_extras(ui);
+        self.model_extras(ui, self.system..self.system + 1);
         self.section(ui, Section::Particles, "Particles");
-        self.count_row(ui);
+        self.system_count_row(ui);
         self.section(ui, Section::Bounds, "Bounds");
         self.section(ui, Section::Time, "Time");
         let dt = widgets::format_number(self.dt);
@@ -88,34 +94,47 @@ impl Tabs<'_> {
         let shows_all_rows = pinned.is_empty();
         let shown = if shows_all_rows { forces } else { pinned };
         for address in shown {
+            self.block_heading(ui, address);
             let Some(block) = self.scene.block_mut(address) else {
                 continue;
             };
-            if block.kind.name.is_empty() {
-                theme::heading(ui, address.section.key());
-            } else {
-                theme::heading(ui, &block.title());
-            }
             let wanted = |entry: &Entry| shows_all_rows || is_pinned(entry);
             ui.push_id(address, |ui| rows(ui, block, self.time, wanted));
         }
     }
 
+    fn block_heading(&self, ui: &mut Ui, address: Address) {
+        let block = &self.scene.section(address.system, address.section)[address.index];
+        if block.kind.name.is_empty() {
+            self.heading(ui, address.section.key(), address.system);
+        } else {
+            self.heading(ui, &block.title(), address.system);
+        }
+    }
+
+    /// Names the system that the rows belong to, when there are several.
+    fn heading(&self, ui: &mut Ui, title: &str, system: Option<usize>) {
+        match system {
+            Some(index) if self.scene.systems.len() > 1 => {
+                let name = &self.scene.systems[index].name;
+                theme::heading(ui, &format!("{title} · {name}"));
+            }
+            _ => theme::heading(ui, title),
+        }
+    }
+
     fn named_rows(&mut self, ui: &mut Ui, section: Section, names: &[&str]) {
-        let block = &mut self
-            .scene
-            .section_mut(section.belongs_to_system().then_some(0), section)[0];
+        let block = &mut self.scene.section_mut(None, section)[0];
         let wanted = |entry: &Entry| names.contains(&entry.param.name.as_str());
         ui.push_id(section, |ui| rows(ui, block, self.time, wanted));
     }
 
     fn section(&mut self, ui: &mut Ui, section: Section, heading: &str) {
-        theme::heading(ui, heading);
-        let block = &mut self
-            .scene
-            .section_mut(section.belongs_to_system().then_some(0), section)[0];
+        let owner = section.belongs_to_system().then_some(self.system);
+        self.heading(ui, heading, owner);
+        let block = &mut self.scene.section_mut(owner, section)[0];
         let before = block.clone();
-        ui.push_id(section, |ui| {
+        ui.push_id((owner, section), |ui| {
             if section.has_kinds() {
                 blocks::kind_row(ui, block, "Kind");
             }
@@ -129,41 +148,72 @@ impl Tabs<'_> {
         }
     }
 
-    /// The count applies when the drag ends, since each new count is an allocation.
-    fn count_row(&mut self, ui: &mut Ui) {
-        let draft_id = ui.id().with("count");
-        let particles = &self.scene.systems[0].particles;
-        let mut entry = particles
-            .entry(Particles::COUNT.name)
-            .expect("the table has it")
-            .clone();
-        if let Some(draft) = ui.data(|data| data.get_temp::<f64>(draft_id)) {
-            entry.value = draft.into();
+    fn total_count_row(&mut self, ui: &mut Ui) {
+        let mut entry = count_entry(self.scene, 0);
+        entry.value = f64::from(self.scene.count()).into();
+        if self.scene.systems.len() > 1 {
+            let param = Arc::make_mut(&mut entry.param);
+            param.label = "Total count".into();
+            param.help = "Slots in all the systems together. Each keeps its share.".into();
         }
-        let is_editable = !self.has_loaded_particles;
-        ui.add_enabled_ui(is_editable, |ui| row(ui, &mut entry, 0.0));
-        let count = entry.value.vector().x;
-        let has_changed = count != f64::from(self.scene.count());
-        if has_changed && ui.input(|input| input.pointer.any_down()) {
-            ui.data_mut(|data| data.insert_temp(draft_id, count));
-            return;
-        }
-        ui.data_mut(|data| data.remove::<f64>(draft_id));
-        if has_changed {
-            self.scene.rescale(count as u32);
+        let is_editable = matches!(self.start, Start::Emitters);
+        if let Some(total) = count_row(ui, entry, is_editable) {
+            self.scene.rescale(total);
         }
     }
 
-    fn model_extras(&mut self, ui: &mut Ui) {
+    fn system_count_row(&mut self, ui: &mut Ui) {
+        let entry = count_entry(self.scene, self.system);
+        let is_editable = !self.start.is_loaded(self.scene, self.system);
+        if let Some(count) = count_row(ui, entry, is_editable) {
+            let most = self.scene.systems[self.system].count() + systems::room(self.scene);
+            self.scene.rescale_system(self.system, count.min(most));
+        }
+    }
+
+    /// The warnings, and the editors and charts that these systems' models have.
+    fn model_extras(&mut self, ui: &mut Ui, systems: Range<usize>) {
         for warning in self.warnings {
             ui.label(RichText::new(warning).color(theme::ERROR));
         }
-        let mut entries = self.scene.systems[0].model.entries.iter();
-        if entries.any(|entry| entry.param.ty == Type::Matrix) {
-            life::editor(ui, self.scene, 0);
+        let mut measures_conservation = false;
+        for index in systems {
+            let system = self.scene.system(index);
+            measures_conservation |= solvers::properties(system, false).measures_conservation;
+            if life::has_matrix(&system.model) {
+                let title = match self.scene.systems.len() {
+                    1 => "Attraction of each row to each column",
+                    _ => "Attraction of row to column",
+                };
+                self.heading(ui, title, Some(index));
+                ui.push_id(("matrix", index), |ui| life::editor(ui, self.scene, index));
+            }
         }
-        if solvers::properties(self.scene.system(0), false).measures_conservation {
+        if measures_conservation {
             charts::conservation(ui, self.conservation);
         }
     }
+}
+
+fn count_entry(scene: &Scene, system: usize) -> Entry {
+    let entry = scene.systems[system].particles.entry(Particles::COUNT.name);
+    entry.expect("the table has it").clone()
+}
+
+/// Returns a new count only when the drag ends, since each one is an allocation.
+fn count_row(ui: &mut Ui, mut entry: Entry, is_editable: bool) -> Option<u32> {
+    let draft_id = ui.id().with("count");
+    let before = entry.value.vector().x;
+    if let Some(draft) = ui.data(|data| data.get_temp::<f64>(draft_id)) {
+        entry.value = draft.into();
+    }
+    ui.add_enabled_ui(is_editable, |ui| row(ui, &mut entry, 0.0));
+    let count = entry.value.vector().x;
+    let has_changed = count != before;
+    if has_changed && ui.input(|input| input.pointer.any_down()) {
+        ui.data_mut(|data| data.insert_temp(draft_id, count));
+        return None;
+    }
+    ui.data_mut(|data| data.remove::<f64>(draft_id));
+    has_changed.then_some(count as u32)
 }

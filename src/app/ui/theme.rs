@@ -2,7 +2,7 @@
 
 use egui::style::{HandleShape, ScrollStyle, Spacing, WidgetVisuals};
 use egui::{
-    Color32, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Visuals, vec2,
+    Color32, CornerRadius, FontId, Frame, Label, Margin, RichText, Stroke, TextStyle, Visuals, vec2,
 };
 use glam::DVec3;
 
@@ -124,5 +124,6 @@ pub fn small(text: impl Into<String>) -> RichText {
 
 pub fn heading(ui: &mut egui::Ui, text: &str) {
     ui.add_space(5.0);
-    ui.label(small(text.to_uppercase()).extra_letter_spacing(1.0));
+    let text = small(text.to_uppercase()).extra_letter_spacing(1.0);
+    ui.add(Label::new(text).truncate());
 }

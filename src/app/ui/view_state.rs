@@ -2,7 +2,7 @@
 
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
-use crate::scene::{Address, Section};
+use crate::scene::{Address, Scene, Section};
 
 #[derive(Default)]
 pub struct Controls {
@@ -28,16 +28,58 @@ pub enum Tab {
     Look,
 }
 
+impl Tab {
+    /// Whether it edits the selected system.
+    pub fn is_per_system(self) -> bool {
+        matches!(
+            self,
+            Self::List(Section::Emitter) | Self::World | Self::Look
+        )
+    }
+}
+
 #[derive(Default)]
 pub struct Selection {
     pub tab: Tab,
-    /// A force, an emitter or a collider.
+    /// A force, a collider, or an emitter of the selected system.
     pub block: Option<Address>,
+    system: usize,
+    /// Finds the system again when an undo or a reload has moved it.
+    system_name: String,
 }
 
 impl Selection {
+    pub fn system(&self) -> usize {
+        self.system
+    }
+
     /// The system whose blocks of a section are shown. `None` for a section that all share.
     pub fn owner_of(&self, section: Section) -> Option<usize> {
-        section.belongs_to_system().then_some(0)
+        section.belongs_to_system().then_some(self.system)
+    }
+
+    pub fn select_system(&mut self, scene: &Scene, index: usize) {
+        self.system = index;
+        self.system_name.clone_from(&scene.systems[index].name);
+        self.block
+            .take_if(|block| block.system.is_some_and(|owner| owner != index));
+    }
+
+    /// Also selects the block's system, and opens its tab.
+    pub fn select_block(&mut self, scene: &Scene, address: Address) {
+        if let Some(system) = address.system {
+            self.select_system(scene, system);
+        }
+        self.block = Some(address);
+        self.tab = Tab::List(address.section);
+    }
+
+    /// Makes the selection valid in a scene that may have changed in any way.
+    pub fn follow(&mut self, scene: &Scene) {
+        let nearest = self.system.min(scene.systems.len() - 1);
+        let index = scene.system_named(&self.system_name).unwrap_or(nearest);
+        self.select_system(scene, index);
+        self.block
+            .take_if(|block| block.index >= scene.section(block.system, block.section).len());
     }
 }

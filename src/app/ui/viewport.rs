@@ -6,10 +6,10 @@ use egui::{Color32, Id, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke,
 use glam::{DVec2, DVec3};
 
 use super::status::Playback;
-use crate::app::document::Document;
+use crate::app::document::{Document, gravity};
 use crate::render::Camera;
 use crate::scene::Scene;
-use crate::scene::params::{self, ForceKind, Gravity};
+use crate::scene::params;
 use crate::sim::Pointer;
 
 pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
@@ -272,14 +272,8 @@ impl Viewport {
     }
 
     fn push_particles(&mut self, camera: &Camera, scene: &Scene, is_reversed: bool) {
-        let mut gravity = 0.0;
-        for force in &scene.forces {
-            if !force.muted && ForceKind::of(force) == ForceKind::Gravity {
-                gravity += force.get(Gravity::ACCELERATION).length();
-            }
-        }
         // In proportion to the view, so that it feels the same in any scene, and enough to lift what has weight.
-        let acceleration = self.strength * TOOL_GAIN * (camera.distance + gravity);
+        let acceleration = self.strength * TOOL_GAIN * (camera.distance + gravity(scene));
         let sign = if is_reversed { -1.0 } else { 1.0 };
         let pointer = &mut self.pointer;
         match self.tool {

@@ -1,8 +1,8 @@
 //! Small controls that the panels share.
 
 use egui::{
-    Align, Color32, ComboBox, DragValue, Key, Label, Layout, Response, RichText, Sense, TextEdit,
-    Ui, WidgetInfo, WidgetType, vec2,
+    Align, Button, Color32, ComboBox, DragValue, Key, Label, Layout, Response, RichText, Sense,
+    TextEdit, Ui, WidgetInfo, WidgetType, vec2,
 };
 use glam::DVec3;
 
@@ -54,6 +54,13 @@ fn parse_number(text: &str) -> Option<f64> {
 /// Names a button for screen readers, when its face is an icon or a picture.
 pub fn name_button(response: &Response, enabled: bool, name: impl std::fmt::Display) {
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, enabled, &name));
+}
+
+pub fn icon_button(ui: &mut Ui, enabled: bool, face: &str, help: &str) -> Response {
+    let button = Button::new(face).frame_when_inactive(false);
+    let response = ui.add_enabled(enabled, button).on_hover_text(help);
+    name_button(&response, enabled, help);
+    response
 }
 
 pub fn has_no_slider(param: &Param) -> bool {

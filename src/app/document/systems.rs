@@ -1,0 +1,100 @@
+//! Edits to the list of systems. They keep the total count within its limit, and loaded particles in their system.
+
+#[cfg(test)]
+mod tests;
+
+use super::new_system;
+use crate::scene::{Kind, MAX_COUNT, MAX_SYSTEMS, Scene, System};
+use crate::sim::Start;
+
+/// Why an edit cannot be made, as a sentence for the user.
+pub type Refusal = &'static str;
+
+const MOVES_PARTICLES: Refusal =
+    "The particles that were loaded from a file would move to another system.";
+
+/// For each system, the number of the loaded set of particles that it starts from.
+pub(super) fn loaded_sets(scene: &Scene, start: &Start) -> Vec<Option<usize>> {
+    let mut sets = vec![None; scene.systems.len()];
+    match start {
+        Start::Emitters => {}
+        Start::Points(_) => sets[0] = Some(0),
+        Start::Snapshot { scene: saved, .. } => sets = scene.predecessors_in(saved),
+    }
+    sets
+}
+
+/// How many more particles the scene may have.
+pub fn room(scene: &Scene) -> u32 {
+    MAX_COUNT.saturating_sub(scene.count())
+}
+
+pub fn check_addition(scene: &Scene, start: &Start) -> Result<(), Refusal> {
+    if scene.systems.len() == MAX_SYSTEMS {
+        return Err("The scene has as many systems as it can.");
+    }
+    if room(scene) == 0 {
+        return Err("The scene has as many particles as it can.");
+    }
+    if let Start::Snapshot { .. } = start {
+        let mut grown = scene.clone();
+        let added = grown.add_system(System::new("New".into()));
+        if added.is_some_and(|index| start.is_loaded(&grown, index)) {
+            return Err("A new system would take the loaded particles of one that was removed.");
+        }
+    }
+    Ok(())
+}
+
+/// Returns the new system's index.
+pub fn add(scene: &mut Scene, start: &Start, model: &'static Kind) -> Option<usize> {
+    check_addition(scene, start).ok()?;
+    new_system::add(scene, model, room(scene))
+}
+
+/// The copy feels the same forces and colliders as its original. Returns its index.
+pub fn duplicate(scene: &mut Scene, start: &Start, original: usize) -> Option<usize> {
+    check_addition(scene, start).ok()?;
+    let room = room(scene);
+    let copy = scene.add_system(scene.systems[original].clone())?;
+    if scene.systems[copy].count() > room {
+        scene.rescale_system(copy, room);
+    }
+    for block in scene.forces.iter_mut().chain(&mut scene.colliders) {
+        if let Some(names) = &mut block.systems
+            && names.contains(&scene.systems[original].name)
+        {
+            names.push(scene.systems[copy].name.clone());
+        }
+    }
+    Some(copy)
+}
+
+pub fn check_removal(scene: &Scene, start: &Start, index: usize) -> Result<(), Refusal> {
+    if scene.systems.len() == 1 {
+        return Err("A scene needs at least one system.");
+    }
+    if let Start::Emitters = start {
+        return Ok(());
+    }
+    let mut kept = loaded_sets(scene, start);
+    kept.remove(index);
+    let mut shrunk = scene.clone();
+    shrunk.remove_system(index);
+    if loaded_sets(&shrunk, start) != kept {
+        return Err(MOVES_PARTICLES);
+    }
+    Ok(())
+}
+
+pub fn rename(scene: &mut Scene, start: &Start, index: usize, name: &str) -> Result<(), Refusal> {
+    let mut renamed = scene.clone();
+    if !renamed.rename_system(index, name.trim()) {
+        return Err("Each system needs a name of its own.");
+    }
+    if loaded_sets(&renamed, start) != loaded_sets(scene, start) {
+        return Err(MOVES_PARTICLES);
+    }
+    *scene = renamed;
+    Ok(())
+}
