@@ -108,6 +108,13 @@ fn varied_value(
             let rows = colors.map(|color| color.to_array().into()).collect();
             Some(Value::Rows(rows))
         }
+        (Type::ColorCurve, Value::Rows(keys)) => {
+            let mut keys = keys.clone();
+            for key in &mut keys {
+                recolor(DVec3::from_slice(&key[1..])).write_to_slice(&mut key[1..]);
+            }
+            Some(Value::Rows(keys))
+        }
         (Type::Choice(choices), Value::Text(now))
             if name == Look::PALETTE.name && now != LookPalette::Gradient.name() =>
         {
@@ -131,6 +138,16 @@ fn varied_value(
 mod tests {
     use super::*;
     use crate::scene::presets;
+
+    #[test]
+    fn every_system_is_varied() {
+        let text = "system = [{}, { look.color_over_life = [[0, '#ff4000']] }]";
+        let original = Scene::parse(text, "").unwrap();
+        let varied = vary(&original, 1);
+        assert_ne!(varied.systems[0].emitters, original.systems[0].emitters);
+        assert_ne!(varied.systems[1].emitters, original.systems[1].emitters);
+        assert_ne!(varied.systems[1].look, original.systems[1].look);
+    }
 
     #[test]
     fn every_variation_is_a_different_valid_scene_of_the_same_structure() {

@@ -12,7 +12,7 @@ use super::view_state::{Selection, Tab};
 use super::viewport::to_glam;
 use crate::render::Camera;
 use crate::scene::params::{Emitter, Vortex};
-use crate::scene::{Address, Animation, Block, Scene, Section};
+use crate::scene::{Address, Animation, Block, Scene, Section, is_event_driven};
 use crate::shader_params::quaternion;
 
 /// How near, in points, the pointer must be to grab a handle.
@@ -50,6 +50,10 @@ fn round_for_view(value: f64, camera: &Camera) -> f64 {
 /// In the scene's order.
 fn visible_handles(scene: &Scene, time: f64, camera: &Camera, area: Rect) -> Vec<Handle> {
     let locate = |(address, block): (Address, &Block)| {
+        // An event emitter's position is an offset from each event, and no place in the scene.
+        if address.section == Section::Emitter && is_event_driven(block) {
+            return None;
+        }
         let in_world = block.at(time).entry(POSITION)?.value.vector();
         let on_screen = to_egui(camera.project(in_world)?);
         let handle = Handle {
@@ -74,6 +78,11 @@ fn next_at_same_spot(handles: &[Handle], current: Handle) -> Address {
     })
 }
 
+fn is_in_open_tab(selection: &Selection, address: Address) -> bool {
+    selection.tab == Tab::List(address.section)
+        && address.system == selection.owner_of(address.section)
+}
+
 pub fn show(
     ui: &Ui,
     area: Rect,
@@ -88,7 +97,7 @@ pub fn show(
     let mut bottom_to_top = handles.clone();
     bottom_to_top.sort_by_key(|handle| {
         let is_selected = selection.block == Some(handle.address);
-        let is_in_tab = selection.tab == Tab::List(handle.address.section);
+        let is_in_tab = is_in_open_tab(selection, handle.address);
         (is_selected, is_in_tab)
     });
     for handle in bottom_to_top {
@@ -104,9 +113,12 @@ pub fn show(
             } else {
                 address
             };
-            selection.block = Some(picked);
-            selection.tab = Tab::List(picked.section);
+            selection.select_block(scene, picked);
         }
+        let prefix = match address.system {
+            Some(index) if scene.systems.len() > 1 => format!("{}: ", scene.systems[index].name),
+            _ => String::new(),
+        };
         let Some(block) = scene.block_mut(address) else {
             continue;
         };
@@ -117,7 +129,7 @@ pub fn show(
         }
 
         let is_lit = is_selected || response.hovered();
-        let is_in_tab = selection.tab == Tab::List(address.section);
+        let is_in_tab = is_in_open_tab(selection, address);
         let brightness = if is_lit || is_in_tab { 1.0 } else { 0.45 };
         let color = theme::section_color(address.section).gamma_multiply(brightness);
         if is_lit {
@@ -125,7 +137,8 @@ pub fn show(
             outline(&painter, camera, &block.at(time), stroke);
             let corner = handle.on_screen + vec2(10.0, -8.0);
             let font = FontId::proportional(13.0);
-            painter.text(corner, Align2::LEFT_BOTTOM, block.title(), font, color);
+            let title = prefix + &block.title();
+            painter.text(corner, Align2::LEFT_BOTTOM, title, font, color);
         }
         let radius = if is_lit { 6.0 } else { 4.0 };
         let fill = if block.muted { theme::WELL } else { color };

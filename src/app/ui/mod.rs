@@ -37,6 +37,7 @@ mod workspace;
 
 pub use action::{Action, FileOperation, ScreenshotOptions};
 pub use notices::Notices;
+pub use overlays::legend_system;
 pub use root::show;
 pub use settings::Settings;
 pub use status::{MemoryUsage, Playback};

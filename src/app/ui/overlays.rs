@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align2, Area, Color32, Context, Id, Rect, RichText, Sense, Sides, Slider, Ui, vec2};
+use egui::{
+    Align2, Area, Color32, Context, Id, Label, Rect, RichText, Sense, Sides, Slider, Ui, vec2,
+};
 
 use super::notices::Notices;
 use super::status::Playback;
@@ -81,16 +83,29 @@ fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f
     ui.add(slider.show_value(false)).on_hover_text(help);
 }
 
+/// The first system whose look asks for a legend.
+pub fn legend_system(scene: &Scene) -> Option<usize> {
+    (0..scene.systems.len()).find(|system| {
+        let look = scene.look_of(*system);
+        let entry = look.entry(Look::LEGEND.name);
+        look.get(Look::LEGEND) && entry.is_some_and(|entry| look.uses(&entry.param))
+    })
+}
+
 pub fn legend(context: &Context, area: Rect, scene: &Scene, color_range: [f32; 2]) {
-    let look = &scene.look;
-    let applies = look
-        .entry(Look::LEGEND.name)
-        .is_some_and(|entry| look.uses(&entry.param));
-    if applies && look.get(Look::LEGEND) {
-        float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
-            theme::pill().show(ui, |ui| legend_contents(ui, &Look::of(look), color_range));
+    let Some(system) = legend_system(scene) else {
+        return;
+    };
+    let look = Look::of(&scene.look_of(system));
+    float(context, "legend", area, Align2::RIGHT_BOTTOM, |ui| {
+        theme::pill().show(ui, |ui| {
+            ui.set_width(LEGEND_WIDTH);
+            if scene.systems.len() > 1 {
+                ui.add(Label::new(theme::small(&scene.systems[system].name)).truncate());
+            }
+            legend_contents(ui, &look, color_range);
         });
-    }
+    });
 }
 
 fn legend_contents(ui: &mut Ui, look: &Look, color_range: [f32; 2]) {
@@ -101,7 +116,6 @@ fn legend_contents(ui: &mut Ui, look: &Look, color_range: [f32; 2]) {
         LookColor::Age => ("Age", ["old".into(), "new".into()]),
         _ => ("Species", ["first".into(), "last".into()]),
     };
-    ui.set_width(LEGEND_WIDTH);
     ui.label(title);
     let (bar, _) = ui.allocate_exact_size(vec2(LEGEND_WIDTH, LEGEND_BAR_HEIGHT), Sense::hover());
     let slice_size = vec2(LEGEND_WIDTH / f32::from(LEGEND_SLICES), LEGEND_BAR_HEIGHT);

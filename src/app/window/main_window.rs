@@ -21,12 +21,12 @@ use super::report::ReportWriter;
 use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
 use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
-use crate::app::ui::{Playback, Settings, Workspace};
+use crate::app::ui::{Playback, Settings, Workspace, legend_system};
 use crate::error::describe;
 use crate::gpu::{self, OverlayFrame, PresentMode};
 use crate::profile::Frame;
 use crate::render::Framing;
-use crate::scene::params::{Look, Time};
+use crate::scene::params::Time;
 use crate::sim;
 
 /// Until the next try, when the swapchain had no image to give.
@@ -383,8 +383,8 @@ impl MainWindow {
         if let Some(range) = self.device.take_color_range()? {
             workspace.measurements.color_range = range;
         }
-        if scene.look.get(Look::LEGEND) {
-            self.device.request_color_range(0)?;
+        if let Some(system) = legend_system(self.device.engine.world.scene()) {
+            self.device.request_color_range(system)?;
         }
         Ok(())
     }
