@@ -6,6 +6,7 @@ mod animation;
 mod blocks;
 mod charts;
 mod commands;
+mod curves;
 mod custom;
 mod file_dialog;
 mod footer;

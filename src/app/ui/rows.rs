@@ -7,7 +7,7 @@ use super::widgets::{
     choice, color_button, has_no_slider, label, name_button, number_field, text_field,
     vector_fields,
 };
-use super::{animation, theme};
+use super::{animation, curves, theme};
 use crate::scene::{Block, Entry, MAX_ROWS, Param, Type, Value};
 
 const NUMBER_WIDTH: f32 = 58.0;
@@ -88,6 +88,14 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
     if value != entry.value {
         entry.value = param.clamp(value);
     }
+    if let Value::Rows(keys) = &mut entry.value
+        && curves::is_curve(&param)
+        && !keys.is_empty()
+    {
+        ui.push_id((&param.name, "curve"), |ui| {
+            curves::editor(ui, keys, &param)
+        });
+    }
     if entry.animation.is_some() {
         ui.push_id((&param.name, "animation"), |ui| {
             animation::editor(ui, entry, time);
@@ -148,6 +156,10 @@ fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<
         }
         Value::Vector(vector) => {
             vector_fields(ui, vector, param, width);
+            None
+        }
+        Value::Rows(keys) if curves::is_curve(param) => {
+            curves::buttons(ui, keys, param, width);
             None
         }
         Value::Rows(stops) => {
