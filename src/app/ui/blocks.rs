@@ -3,9 +3,9 @@
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Label, Layout, RichText, Sense, Stroke, Ui};
 
-use super::rows::grouped_rows;
+use super::rows::{RowContext, grouped_rows};
 use super::view_state::Selection;
-use super::{custom, theme, widgets};
+use super::{custom, events, scope, theme, widgets};
 use crate::scene::params::{Camera, ColliderKind, Emitter, EmitterKind};
 use crate::scene::{Address, Block, Kind, Origin, Scene, Section};
 use crate::sim::solvers;
@@ -133,6 +133,16 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
     let section = address.section;
     let system = address.system;
     let count = scene.section(system, section).len();
+    let names: Vec<_> = scene
+        .systems
+        .iter()
+        .map(|system| system.name.clone())
+        .collect();
+    let other_systems = &events::other_systems(scene, system);
+    let context = RowContext {
+        time,
+        other_systems,
+    };
     let Some(block) = scene.block_mut(address) else {
         return;
     };
@@ -163,7 +173,7 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
                 action = header(ui, block, section, count);
             });
         });
-        state.show_body_unindented(ui, |ui| body(ui, block, time, is_selected));
+        state.show_body_unindented(ui, |ui| body(ui, block, context, &names, is_selected));
     });
     if is_newly_selected {
         card.response.scroll_to_me(None);
@@ -223,26 +233,48 @@ fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Opt
     action
 }
 
-fn body(ui: &mut Ui, block: &mut Block, time: f64, is_selected: bool) {
+/// `systems` are the names of all the scene's systems.
+fn body(
+    ui: &mut Ui,
+    block: &mut Block,
+    context: RowContext,
+    systems: &[String],
+    is_selected: bool,
+) {
     if is_selected {
         ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
             let name = widgets::label(ui, "Name", "", theme::TEXT)
                 .on_hover_text("What the panel calls it.");
             widgets::text_field(ui, &mut block.name, ui.available_width()).labelled_by(name.id);
         });
     }
-    if block.kind.section != Section::Force {
+    let section = block.kind.section;
+    if section != Section::Force {
         kind_row(ui, block, "Shape");
     }
-    grouped_rows(ui, block, time, |_| true);
+    // An emitter's card is long and ends in its colours, so there the times go first.
+    if section == Section::Emitter {
+        scope::time_span_row(ui, &mut block.span);
+    }
+    events::edit_block(block, context.other_systems, |block| {
+        grouped_rows(ui, block, context, |_| true);
+    });
     if block.kind.is_custom() {
         custom::editor(ui, block);
+    }
+    if section.has_system_filter() {
+        scope::time_span_row(ui, &mut block.span);
+        if systems.len() > 1 || block.systems.is_some() {
+            scope::systems_row(ui, &mut block.systems, systems);
+        }
     }
 }
 
 pub fn kind_row(ui: &mut Ui, block: &mut Block, name: &str) {
     let mut kind = block.kind;
     ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
         let name = widgets::label(ui, name, "", theme::TEXT).on_hover_text(&kind.about);
         let kinds: Vec<_> = kind.section.kinds().iter().collect();
         widgets::choice(ui, ui.available_width(), &mut kind, &kinds, Kind::label)

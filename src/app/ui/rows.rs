@@ -14,17 +14,30 @@ const NUMBER_WIDTH: f32 = 58.0;
 const MENU_WIDTH: f32 = 18.0;
 const GAP: f32 = 4.0;
 
+/// What a row needs to know beyond its own entry.
+#[derive(Clone, Copy, Default)]
+pub struct RowContext<'a> {
+    pub time: f64,
+    /// The names that a parameter of [`Type::System`] may take.
+    pub other_systems: &'a [String],
+}
+
 /// The rows of a block that have any effect and that `wanted` picks.
-pub fn rows(ui: &mut Ui, block: &mut Block, time: f64, wanted: impl Fn(&Entry) -> bool) {
+pub fn rows(ui: &mut Ui, block: &mut Block, context: RowContext, wanted: impl Fn(&Entry) -> bool) {
     for index in 0..block.entries.len() {
         if has_row(block, index) && wanted(&block.entries[index]) {
-            culled_row(ui, &mut block.entries[index], time);
+            culled_row(ui, &mut block.entries[index], context);
         }
     }
 }
 
 /// As [`rows`], under the headings of their groups.
-pub fn grouped_rows(ui: &mut Ui, block: &mut Block, time: f64, wanted: impl Fn(&Entry) -> bool) {
+pub fn grouped_rows(
+    ui: &mut Ui,
+    block: &mut Block,
+    context: RowContext,
+    wanted: impl Fn(&Entry) -> bool,
+) {
     let mut group = String::new();
     for index in 0..block.entries.len() {
         if !has_row(block, index) || !wanted(&block.entries[index]) {
@@ -35,7 +48,7 @@ pub fn grouped_rows(ui: &mut Ui, block: &mut Block, time: f64, wanted: impl Fn(&
             group = entry.param.group.clone();
             theme::heading(ui, &group);
         }
-        culled_row(ui, entry, time);
+        culled_row(ui, entry, context);
     }
 }
 
@@ -45,7 +58,7 @@ fn has_row(block: &Block, index: usize) -> bool {
 }
 
 /// Rows are most of what the panel costs, so one that is out of view only takes up its last height.
-fn culled_row(ui: &mut Ui, entry: &mut Entry, time: f64) {
+fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
     let height_id = ui.id().with(&entry.param.name).with("height");
     let top = ui.cursor().top();
     let view = ui.clip_rect();
@@ -60,13 +73,13 @@ fn culled_row(ui: &mut Ui, entry: &mut Entry, time: f64) {
         ui.skip_ahead_auto_ids(1);
         return;
     }
-    row(ui, entry, time);
+    row(ui, entry, context);
     let height = ui.cursor().top() - top;
     ui.data_mut(|data| data.insert_temp(height_id, height));
 }
 
 /// A parameter's label, control and menu, with its animation below if it has one.
-pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
+pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
     let param = entry.param.clone();
     let mut value = entry.value.clone();
     let contents = |ui: &mut Ui| {
@@ -77,8 +90,8 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
         };
         let help = format!("{}\n\nDouble-click to reset it.", param.help);
         let name = label(ui, &param.label, &param.unit, color).on_hover_text(help);
-        control_cell(ui, &mut value, &param, name.id);
-        let reset_in_menu = menu(ui, entry, time);
+        control_cell(ui, &mut value, &param, name.id, context);
+        let reset_in_menu = menu(ui, entry, context.time);
         if reset_in_menu || name.double_clicked() {
             value = param.default.clone();
             entry.animation = None;
@@ -98,7 +111,7 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, time: f64) {
     }
     if entry.animation.is_some() {
         ui.push_id((&param.name, "animation"), |ui| {
-            animation::editor(ui, entry, time);
+            animation::editor(ui, entry, context.time);
         });
     }
 }
@@ -125,20 +138,26 @@ fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) -> bool {
 }
 
 /// Fills the room between the label and the menu.
-fn control_cell(ui: &mut Ui, value: &mut Value, param: &Param, label: Id) {
+fn control_cell(ui: &mut Ui, value: &mut Value, param: &Param, label: Id, context: RowContext) {
     let width = ui.available_width() - MENU_WIDTH - GAP;
     let size = vec2(width, ui.spacing().interact_size.y);
     ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
         ui.set_width(width);
         ui.spacing_mut().button_padding.x = 2.0;
-        if let Some(response) = control(ui, value, param, width) {
+        if let Some(response) = control(ui, value, param, width, context) {
             response.labelled_by(label);
         }
     });
 }
 
 /// Returns the widget that the row's label names, if there is just one.
-fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<Response> {
+fn control(
+    ui: &mut Ui,
+    value: &mut Value,
+    param: &Param,
+    width: f32,
+    context: RowContext,
+) -> Option<Response> {
     match value {
         Value::Number(number) if has_no_slider(param) => {
             Some(number_field(ui, number, param, width))
@@ -147,6 +166,7 @@ fn control(ui: &mut Ui, value: &mut Value, param: &Param, width: f32) -> Option<
         Value::Flag(flag) => Some(ui.checkbox(flag, "")),
         Value::Text(text) => match &param.ty {
             Type::Choice(choices) => Some(text_choice(ui, text, choices, width)),
+            Type::System => Some(system_choice(ui, text, context.other_systems, width)),
             _ => Some(text_field(ui, text, width)),
         },
         Value::Vector(color) if param.ty == Type::Color => {
@@ -194,6 +214,21 @@ fn text_choice(ui: &mut Ui, text: &mut String, choices: &[String], width: f32) -
     ui.spacing_mut().button_padding.x = 7.0;
     let response = choice(ui, width, &mut chosen, &options, String::from);
     *text = chosen.into();
+    response
+}
+
+/// An empty name stands for the block's own system.
+fn system_choice(ui: &mut Ui, name: &mut String, others: &[String], width: f32) -> Response {
+    let mut options = vec![""];
+    options.extend(others.iter().map(String::as_str));
+    let mut chosen = name.as_str();
+    let face = |name: &str| match name {
+        "" => "Its own system".to_owned(),
+        _ => name.to_owned(),
+    };
+    ui.spacing_mut().button_padding.x = 7.0;
+    let response = choice(ui, width, &mut chosen, &options, face);
+    *name = chosen.to_owned();
     response
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use egui::{RichText, Ui};
 
-use super::rows::{grouped_rows, row, rows};
-use super::{blocks, charts, life, theme, widgets};
+use super::rows::{RowContext, grouped_rows, row, rows};
+use super::{blocks, charts, events, life, theme, widgets};
 use crate::app::document::systems;
 use crate::render::Style;
 use crate::scene::params::{Bounds, Look, Particles, Time};
@@ -63,6 +63,7 @@ impl Tabs<'_> {
     }
 
     pub fn look(&mut self, ui: &mut Ui) {
+        let context = self.context();
         // `auto` has every style's rows; show only those of the style that it stands for.
         let model = solvers::properties(self.scene.system(0), false).default_look;
         let style = Style::resolve(self.scene.look.get(Look::STYLE), &model)
@@ -72,11 +73,18 @@ impl Tabs<'_> {
             let mut conditions = entry.param.when.iter();
             conditions.all(|(name, values)| name != Look::STYLE.name || values.contains(&style))
         };
-        grouped_rows(ui, &mut self.scene.look, self.time, suits_style);
+        grouped_rows(ui, &mut self.scene.look, context, suits_style);
         theme::heading(ui, "Camera");
         ui.push_id("camera", |ui| {
-            rows(ui, &mut self.scene.camera, self.time, |_| true);
+            rows(ui, &mut self.scene.camera, context, |_| true);
         });
+    }
+
+    fn context(&self) -> RowContext<'static> {
+        RowContext {
+            time: self.time,
+            ..Default::default()
+        }
     }
 
     /// A scene that pins nothing shows all its forces.
@@ -95,11 +103,18 @@ impl Tabs<'_> {
         let shown = if shows_all_rows { forces } else { pinned };
         for address in shown {
             self.block_heading(ui, address);
+            let other_systems = &events::other_systems(self.scene, address.system);
+            let context = RowContext {
+                other_systems,
+                ..self.context()
+            };
             let Some(block) = self.scene.block_mut(address) else {
                 continue;
             };
             let wanted = |entry: &Entry| shows_all_rows || is_pinned(entry);
-            ui.push_id(address, |ui| rows(ui, block, self.time, wanted));
+            events::edit_block(block, other_systems, |block| {
+                ui.push_id(address, |ui| rows(ui, block, context, wanted));
+            });
         }
     }
 
@@ -124,12 +139,14 @@ impl Tabs<'_> {
     }
 
     fn named_rows(&mut self, ui: &mut Ui, section: Section, names: &[&str]) {
+        let context = self.context();
         let block = &mut self.scene.section_mut(None, section)[0];
         let wanted = |entry: &Entry| names.contains(&entry.param.name.as_str());
-        ui.push_id(section, |ui| rows(ui, block, self.time, wanted));
+        ui.push_id(section, |ui| rows(ui, block, context, wanted));
     }
 
     fn section(&mut self, ui: &mut Ui, section: Section, heading: &str) {
+        let context = self.context();
         let owner = section.belongs_to_system().then_some(self.system);
         self.heading(ui, heading, owner);
         let block = &mut self.scene.section_mut(owner, section)[0];
@@ -138,7 +155,7 @@ impl Tabs<'_> {
             if section.has_kinds() {
                 blocks::kind_row(ui, block, "Kind");
             }
-            rows(ui, block, self.time, |entry| {
+            rows(ui, block, context, |entry| {
                 entry.param.name != Particles::COUNT.name
             });
         });
@@ -207,7 +224,7 @@ fn count_row(ui: &mut Ui, mut entry: Entry, is_editable: bool) -> Option<u32> {
     if let Some(draft) = ui.data(|data| data.get_temp::<f64>(draft_id)) {
         entry.value = draft.into();
     }
-    ui.add_enabled_ui(is_editable, |ui| row(ui, &mut entry, 0.0));
+    ui.add_enabled_ui(is_editable, |ui| row(ui, &mut entry, RowContext::default()));
     let count = entry.value.vector().x;
     let has_changed = count != before;
     if has_changed && ui.input(|input| input.pointer.any_down()) {

@@ -126,6 +126,7 @@ pub fn choice<T: PartialEq + Copy>(
     };
     ComboBox::from_id_salt(ui.next_auto_id())
         .width(width)
+        .truncate()
         .selected_text(current)
         .show_ui(ui, items)
         .response
