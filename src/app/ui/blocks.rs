@@ -142,6 +142,7 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
     let context = RowContext {
         time,
         other_systems,
+        is_override: false,
     };
     let Some(block) = scene.block_mut(address) else {
         return;

@@ -17,6 +17,7 @@ mod help;
 mod history;
 mod keyboard;
 mod life;
+mod look;
 mod notices;
 mod overlays;
 mod panel;

@@ -10,7 +10,7 @@ use super::system_bar::SystemBar;
 use super::tabs::Tabs;
 use super::view_state::Tab;
 use super::workspace::Workspace;
-use super::{blocks, footer, theme};
+use super::{blocks, footer, look, theme};
 use crate::scene::Section;
 
 const WIDTH: f32 = 364.0;
@@ -91,7 +91,7 @@ fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
         Tab::Play => tabs.play(ui),
         Tab::List(section) => blocks::show(ui, tabs.scene, &mut workspace.selection, section, time),
         Tab::World => tabs.world(ui),
-        Tab::Look => tabs.look(ui),
+        Tab::Look => look::tab(ui, tabs.scene, &mut workspace.selection, time),
     }
 }
 

@@ -20,6 +20,15 @@ pub struct RowContext<'a> {
     pub time: f64,
     /// The names that a parameter of [`Type::System`] may take.
     pub other_systems: &'a [String],
+    /// Whether the entry is a system's own, over the scene's look.
+    pub is_override: bool,
+}
+
+/// What the user asked of a row, that its caller must carry out.
+#[derive(Clone, Copy, Default)]
+pub struct RowResponse {
+    /// The system should take the scene's value again.
+    pub drops_override: bool,
 }
 
 /// The rows of a block that have any effect and that `wanted` picks.
@@ -58,7 +67,7 @@ fn has_row(block: &Block, index: usize) -> bool {
 }
 
 /// Rows are most of what the panel costs, so one that is out of view only takes up its last height.
-fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
+pub fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     let height_id = ui.id().with(&entry.param.name).with("height");
     let top = ui.cursor().top();
     let view = ui.clip_rect();
@@ -71,28 +80,38 @@ fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
     {
         ui.add_space(height);
         ui.skip_ahead_auto_ids(1);
-        return;
+        return RowResponse::default();
     }
-    row(ui, entry, context);
+    let response = row(ui, entry, context);
     let height = ui.cursor().top() - top;
     ui.data_mut(|data| data.insert_temp(height_id, height));
+    response
 }
 
 /// A parameter's label, control and menu, with its animation below if it has one.
-pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
+pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
+    let mut response = RowResponse::default();
     let param = entry.param.clone();
     let mut value = entry.value.clone();
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = GAP;
         let color = match entry.animation {
             Some(_) => theme::ACCENT,
+            None if context.is_override => theme::OVERRIDE,
             None => theme::TEXT,
         };
-        let help = format!("{}\n\nDouble-click to reset it.", param.help);
+        let hint = if context.is_override {
+            "This system has its own value. Double-click to use the scene's."
+        } else {
+            "Double-click to reset it."
+        };
+        let help = format!("{}\n\n{hint}", param.help);
         let name = label(ui, &param.label, &param.unit, color).on_hover_text(help);
         control_cell(ui, &mut value, &param, name.id, context);
-        let reset_in_menu = menu(ui, entry, context.time);
-        if reset_in_menu || name.double_clicked() {
+        let reset_in_menu = menu(ui, entry, context, &mut response);
+        if context.is_override && name.double_clicked() {
+            response.drops_override = true;
+        } else if reset_in_menu || name.double_clicked() {
             value = param.default.clone();
             entry.animation = None;
         }
@@ -114,12 +133,18 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
             animation::editor(ui, entry, context.time);
         });
     }
+    response
 }
 
 /// Returns whether the user asked for a reset.
-fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) -> bool {
+fn menu(ui: &mut Ui, entry: &mut Entry, context: RowContext, row: &mut RowResponse) -> bool {
     ui.spacing_mut().button_padding.x = 0.0;
-    let button = Button::new(RichText::new("…").color(theme::DIM)).frame_when_inactive(false);
+    let face = if context.is_override {
+        RichText::new("⏺").size(10.0).color(theme::OVERRIDE)
+    } else {
+        RichText::new("…").color(theme::DIM)
+    };
+    let button = Button::new(face).frame_when_inactive(false);
     let response = ui.add_sized([MENU_WIDTH, 18.0], button);
     name_button(
         &response,
@@ -128,10 +153,13 @@ fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) -> bool {
     );
     let mut reset = false;
     Popup::menu(&response.on_hover_text("Reset, animate or pin")).show(|ui| {
+        if context.is_override {
+            row.drops_override = ui.button("Use the scene's value").clicked();
+        }
         reset = ui.button("Reset to default").clicked();
         ui.checkbox(&mut entry.featured, "Pin to the Play tab");
         if entry.param.can_animate() {
-            animation::menu(ui, entry, time);
+            animation::menu(ui, entry, context.time);
         }
     });
     reset

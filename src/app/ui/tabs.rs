@@ -1,15 +1,14 @@
-//! The Play, World and Look tabs. The tabs that list blocks are in `blocks.rs`.
+//! The Play and World tabs. The Look tab is in `look.rs`, and those that list blocks are in `blocks.rs`.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use egui::{RichText, Ui};
 
-use super::rows::{RowContext, grouped_rows, row, rows};
-use super::{blocks, charts, events, life, theme, widgets};
+use super::rows::{RowContext, row, rows};
+use super::{blocks, charts, events, life, look, theme, widgets};
 use crate::app::document::systems;
-use crate::render::Style;
-use crate::scene::params::{Bounds, Look, Particles, Time};
+use crate::scene::params::{Bounds, Particles, Time};
 use crate::scene::{Address, Entry, Scene, Section};
 use crate::sim::solvers;
 use crate::sim::{Conservation, Start};
@@ -39,15 +38,10 @@ impl Tabs<'_> {
         self.model_extras(ui, 0..self.scene.systems.len());
         theme::heading(ui, "Particles and time");
         self.total_count_row(ui);
-        self.named_rows(ui, Section::Time, &[Time::SCALE.name]);
+        self.time_scale_row(ui);
         theme::heading(ui, "Picture");
-        let picture = [
-            Look::COLOR.name,
-            Look::PALETTE.name,
-            Look::EXPOSURE.name,
-            Look::BLOOM.name,
-        ];
-        self.named_rows(ui, Section::Look, &picture);
+        let context = self.context();
+        ui.push_id("picture", |ui| look::picture_rows(ui, self.scene, context));
     }
 
     pub fn world(&mut self, ui: &mut Ui) {
@@ -60,24 +54,6 @@ impl Tabs<'_> {
         let dt = widgets::format_number(self.dt);
         ui.label(theme::small(format!("The step in use is {dt} s.")));
         self.section(ui, Section::Top, "About");
-    }
-
-    pub fn look(&mut self, ui: &mut Ui) {
-        let context = self.context();
-        // `auto` has every style's rows; show only those of the style that it stands for.
-        let model = solvers::properties(self.scene.system(0), false).default_look;
-        let style = Style::resolve(self.scene.look.get(Look::STYLE), &model)
-            .name()
-            .to_owned();
-        let suits_style = |entry: &Entry| {
-            let mut conditions = entry.param.when.iter();
-            conditions.all(|(name, values)| name != Look::STYLE.name || values.contains(&style))
-        };
-        grouped_rows(ui, &mut self.scene.look, context, suits_style);
-        theme::heading(ui, "Camera");
-        ui.push_id("camera", |ui| {
-            rows(ui, &mut self.scene.camera, context, |_| true);
-        });
     }
 
     fn context(&self) -> RowContext<'static> {
@@ -108,6 +84,14 @@ impl Tabs<'_> {
                 other_systems,
                 ..self.context()
             };
+            if address.section == Section::Look
+                && let Some(system) = address.system
+            {
+                ui.push_id(address, |ui| {
+                    look::pinned_rows(ui, self.scene, system, context)
+                });
+                continue;
+            }
             let Some(block) = self.scene.block_mut(address) else {
                 continue;
             };
@@ -138,11 +122,10 @@ impl Tabs<'_> {
         }
     }
 
-    fn named_rows(&mut self, ui: &mut Ui, section: Section, names: &[&str]) {
+    fn time_scale_row(&mut self, ui: &mut Ui) {
         let context = self.context();
-        let block = &mut self.scene.section_mut(None, section)[0];
-        let wanted = |entry: &Entry| names.contains(&entry.param.name.as_str());
-        ui.push_id(section, |ui| rows(ui, block, context, wanted));
+        let wanted = |entry: &Entry| entry.param.name == Time::SCALE.name;
+        ui.push_id("time", |ui| rows(ui, &mut self.scene.time, context, wanted));
     }
 
     fn section(&mut self, ui: &mut Ui, section: Section, heading: &str) {

@@ -17,6 +17,8 @@ pub const WELL: Color32 = Color32::from_rgb(10, 11, 16);
 pub const LINE: Color32 = Color32::from_rgb(46, 51, 66);
 pub const ERROR: Color32 = Color32::from_rgb(255, 122, 122);
 pub const GOOD: Color32 = Color32::from_rgb(120, 220, 160);
+/// Marks a system's own value of a key of the look.
+pub const OVERRIDE: Color32 = GOOD;
 
 pub const CPU: Color32 = Color32::from_rgb(170, 150, 240);
 pub const COMPUTE: Color32 = ACCENT;

@@ -43,6 +43,8 @@ pub struct Selection {
     pub tab: Tab,
     /// A force, a collider, or an emitter of the selected system.
     pub block: Option<Address>,
+    /// Whether the Look tab edits the scene's look, and not the selected system's.
+    pub edits_scene_look: bool,
     system: usize,
     /// Finds the system again when an undo or a reload has moved it.
     system_name: String,
