@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::profile::statistics::{Summary, blocks, mean};
 use crate::profile::{Activity, Frame, Pass, Verdict, around};
+use crate::scene::MAX_SYSTEMS;
 use crate::sim::Conservation;
 use crate::sim::Statistics;
 
@@ -18,6 +19,13 @@ const MAX_RECENT_FRAMES: usize = 300;
 const STATS_INTERVAL: Duration = Duration::from_millis(400);
 const MAX_SAMPLES: usize = 600;
 
+/// One system's part of the queues' work.
+#[derive(Clone, Copy, Default)]
+pub struct SystemTimes {
+    pub step_ms: f64,
+    pub draw_ms: f64,
+}
+
 #[derive(Default)]
 pub struct FrameStats {
     // Of all the frames that are kept.
@@ -30,6 +38,7 @@ pub struct FrameStats {
     pub compute_ms: f64,
     pub graphics_ms: f64,
     pub overlap_ms: Option<f64>,
+    pub systems: [SystemTimes; MAX_SYSTEMS],
 
     pub recent_blocks: Vec<f64>,
     pub passes: Vec<Pass>,
@@ -43,6 +52,10 @@ impl FrameStats {
         let mean_total = |activity| {
             let totals: Vec<_> = recent.iter().map(|frame| frame.total(activity)).collect();
             mean(&totals)
+        };
+        let mean_for = |system, activity| {
+            let totals = recent.iter().map(|frame| frame.total_for(system, activity));
+            mean(&totals.collect::<Vec<_>>())
         };
         // Passes that run now and then go last, by name, so that rows stay where they are.
         let mut passes = Pass::gather(recent);
@@ -58,6 +71,10 @@ impl FrameStats {
             compute_ms: mean_total(Activity::Stepping),
             graphics_ms: mean_total(Activity::Drawing),
             overlap_ms: mean_overlap(recent),
+            systems: std::array::from_fn(|system| SystemTimes {
+                step_ms: mean_for(system, Activity::Stepping),
+                draw_ms: mean_for(system, Activity::Drawing),
+            }),
             recent_blocks: blocks(&recent_times),
             passes,
             verdict: Some(Verdict::of(recent, vsync)),

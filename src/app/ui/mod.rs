@@ -44,5 +44,5 @@ pub use notices::Notices;
 pub use overlays::legend_system;
 pub use root::show;
 pub use settings::Settings;
-pub use status::{MemoryUsage, Playback};
+pub use status::{MemoryUsage, Playback, RunningSystem};
 pub use workspace::Workspace;

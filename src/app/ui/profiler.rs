@@ -29,6 +29,7 @@ const TIMELINE_NEIGHBOURS: usize = 2;
 enum Page {
     #[default]
     Passes,
+    Systems,
     Particles,
     Memory,
 }
@@ -181,8 +182,15 @@ impl Profiler {
     }
 
     fn details(&mut self, ui: &mut Ui, measurements: &Measurements) {
+        let has_several_systems = measurements.systems.len() > 1;
+        if self.page == Page::Systems && !has_several_systems {
+            self.page = Page::Passes;
+        }
         ui.horizontal(|ui| {
             ui.selectable_value(&mut self.page, Page::Passes, "Passes");
+            if has_several_systems {
+                ui.selectable_value(&mut self.page, Page::Systems, "Systems");
+            }
             ui.selectable_value(&mut self.page, Page::Particles, "Particles");
             ui.selectable_value(&mut self.page, Page::Memory, "Memory");
         });
@@ -192,6 +200,9 @@ impl Profiler {
             Page::Passes => {
                 let baseline = self.baseline.as_ref();
                 profiler_pages::passes(ui, &history.frame_stats, baseline, measurements.copy_rate);
+            }
+            Page::Systems => {
+                profiler_pages::systems(ui, &measurements.systems, &history.frame_stats)
             }
             Page::Particles => profiler_pages::particles(ui, &history.statistics),
             Page::Memory => profiler_pages::memory(ui, &measurements.memory),

@@ -1,12 +1,12 @@
-//! The profiler's pages of details: passes, particles and memory.
+//! The profiler's pages of details: passes, systems, particles and memory.
 
 use std::collections::VecDeque;
 
-use egui::{Color32, Grid, ProgressBar, RichText, Ui};
+use egui::{Color32, Grid, Label, ProgressBar, RichText, Ui};
 use glam::DVec2;
 
-use super::history::FrameStats;
-use super::status::MemoryUsage;
+use super::history::{FrameStats, SystemTimes};
+use super::status::{MemoryUsage, RunningSystem};
 use super::widgets::format_number;
 use super::{charts, theme};
 use crate::profile::statistics::{Change, blocks, mean};
@@ -15,6 +15,8 @@ use crate::sim::Statistics;
 
 const CHART_HEIGHT: f32 = 66.0;
 const MAX_SPEED_BARS: usize = 80;
+/// The room that a system's name leaves for its figures.
+const SYSTEM_FIGURES_WIDTH: f32 = 200.0;
 const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
 /// Times to compare later ones with, as the means of blocks of frames.
@@ -139,6 +141,53 @@ fn change_cell(ui: &mut Ui, before: &[f64], after: &[f64]) {
                 Grey is within the noise.";
     let text = RichText::new(change.to_string()).small().color(color);
     ui.label(text).on_hover_text(help);
+}
+
+pub fn systems(ui: &mut Ui, systems: &[RunningSystem], stats: &FrameStats) {
+    let name_width = (ui.available_width() - SYSTEM_FIGURES_WIDTH).max(40.0);
+    let grid = Grid::new("systems").striped(true).spacing([10.0, 1.0]);
+    grid.show(ui, |ui| {
+        ui.label("");
+        for heading in ["particles", "step ms", "draw ms"] {
+            ui.label(
+                RichText::new(format!("{heading:>8}"))
+                    .monospace()
+                    .color(theme::DIM),
+            );
+        }
+        ui.end_row();
+        let mut shared = SystemTimes {
+            step_ms: stats.compute_ms,
+            draw_ms: stats.graphics_ms,
+        };
+        for (system, times) in systems.iter().zip(stats.systems) {
+            ui.scope(|ui| {
+                ui.set_width(name_width);
+                ui.add(Label::new(RichText::new(&system.name).small()).truncate());
+            });
+            let count = format_number(system.count.into());
+            ui.label(RichText::new(format!("{count:>9}")).monospace());
+            system_time_cells(ui, times);
+            shared.step_ms -= times.step_ms;
+            shared.draw_ms -= times.draw_ms;
+        }
+        ui.label(theme::small("shared"))
+            .on_hover_text("Passes that serve the whole picture, such as bloom.");
+        ui.label("");
+        system_time_cells(ui, shared);
+    });
+}
+
+/// Ends the row.
+fn system_time_cells(ui: &mut Ui, times: SystemTimes) {
+    for (ms, color) in [
+        (times.step_ms, theme::COMPUTE),
+        (times.draw_ms, theme::GRAPHICS),
+    ] {
+        let text = format!("{:8.3}", ms.max(0.0));
+        ui.label(RichText::new(text).monospace().color(color));
+    }
+    ui.end_row();
 }
 
 pub fn particles(ui: &mut Ui, samples: &VecDeque<Statistics>) {

@@ -58,6 +58,7 @@ impl Playback {
 pub struct Measurements {
     pub history: History,
     pub memory: MemoryUsage,
+    pub systems: Vec<RunningSystem>,
     /// In GB/s.
     pub copy_rate: Option<f64>,
     /// The values at the low and the high end of the palette.
@@ -65,6 +66,12 @@ pub struct Measurements {
     /// Only while the queue modes are being compared.
     pub comparison_progress: Option<f32>,
     pub comparison_result: Option<String>,
+}
+
+pub struct RunningSystem {
+    pub name: String,
+    /// A frame-rate target may hold it below the scene's.
+    pub count: u32,
 }
 
 #[derive(Default)]

@@ -7,10 +7,11 @@ use anyhow::{Result, anyhow};
 use glam::{UVec2, Vec4};
 use winit::window::Window;
 
-use crate::app::ui::{MemoryUsage, Notices};
+use crate::app::ui::{MemoryUsage, Notices, RunningSystem};
 use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::gpu::{self, Buffer, Download, Overlay, Swapchain};
 use crate::render::Framing;
+use crate::scene::System;
 
 /// A device that fails again this soon is failing because of the scene, and another rebuild would not help.
 const MIN_TIME_BETWEEN_REBUILDS: Duration = Duration::from_secs(30);
@@ -139,6 +140,20 @@ impl Device {
             bytes_by_purpose: used.into(),
             budget: gpu.memory_budget(),
         }
+    }
+
+    pub fn running_systems(&self) -> Vec<RunningSystem> {
+        let describe = |system: &System| RunningSystem {
+            name: system.name.clone(),
+            count: system.count(),
+        };
+        self.engine
+            .world
+            .scene()
+            .systems
+            .iter()
+            .map(describe)
+            .collect()
     }
 
     /// Starts to read back the ends of a system's palette, unless a read-back is under way or nothing is drawn yet.

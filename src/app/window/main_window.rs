@@ -375,6 +375,7 @@ impl MainWindow {
         workspace.device.warnings = sim::warnings(scene, is_software);
         if workspace.visibility.profiler {
             workspace.measurements.memory = self.device.memory_usage();
+            workspace.measurements.systems = self.device.running_systems();
         }
         let shows_statistics = workspace.visibility.profiler || workspace.shows_conservation();
         if shows_statistics && !workspace.controls.paused {
