@@ -18,6 +18,7 @@ mod read_block;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod rescale;
 mod schema;
 pub mod snippet;
 mod system;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::block::{Block, Origin};
-use super::count::share_out;
 use super::entry::Entry;
 use super::params::{Bounds, BoundsKind, Emitter, Top};
 use super::schema::Section;
@@ -300,29 +299,5 @@ impl Scene {
             );
         }
         moved
-    }
-
-    /// Each system's part of a new total count.
-    pub(super) fn shares_of(&self, total: u32) -> Vec<u32> {
-        let counts: Vec<_> = self.systems.iter().map(System::count).collect();
-        share_out(total, &counts)
-    }
-
-    /// Changes the total count, and with it the rates and particle sizes that make it the same scene.
-    pub fn rescale(&mut self, total: u32) {
-        let ratio = f64::from(total) / f64::from(self.count());
-        self.look.rescale(ratio, self.is_flat());
-        for (index, count) in self.shares_of(total).into_iter().enumerate() {
-            self.systems[index].rescale(count);
-        }
-    }
-
-    /// The same for one system. The scene's look follows only when no other system shares it.
-    pub fn rescale_system(&mut self, index: usize, count: u32) {
-        if self.systems.len() == 1 {
-            self.rescale(count);
-        } else {
-            self.systems[index].rescale(count);
-        }
     }
 }
