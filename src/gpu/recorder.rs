@@ -34,6 +34,32 @@ impl Action {
     }
 }
 
+/// The stages with work that no barrier has yet put before later kernels, and before later transfers.
+#[derive(Default)]
+struct Unfenced {
+    for_kernels: Stage,
+    for_transfers: Stage,
+}
+
+impl Unfenced {
+    fn add(&mut self, stage: Stage) {
+        self.for_kernels |= stage;
+        self.for_transfers |= stage;
+    }
+
+    /// The source stages of a barrier before the `to` stages.
+    fn take(&mut self, to: Stage) -> Stage {
+        let mut from = Stage::NONE;
+        if to.contains(Stage::COMPUTE_SHADER) {
+            from |= std::mem::take(&mut self.for_kernels);
+        }
+        if to.contains(Stage::ALL_TRANSFER) {
+            from |= std::mem::take(&mut self.for_transfers);
+        }
+        from
+    }
+}
+
 /// An open command buffer.
 pub(super) struct Recorder<'a> {
     pub gpu: &'a Gpu,
@@ -210,13 +236,17 @@ impl<'a> Recorder<'a> {
 
     pub fn ops(&mut self, ops: &[Op]) {
         let barriers = !self.gpu.faults.is_set(Override::NoBarriers);
-        // The stages of the ops since the last barrier.
-        let mut unfenced = Stage::NONE;
-        // A barrier names only the stages that still come, since one between kernels alone is cheaper.
-        let mut later_stages = vec![Stage::NONE; ops.len() + 1];
+        // A barrier names only the stages up to the next one, since one between kernels alone is cheaper.
+        let mut stages_ahead = vec![Stage::NONE; ops.len()];
+        let mut ahead = Stage::NONE;
         for (index, op) in ops.iter().enumerate().rev() {
-            later_stages[index] = later_stages[index + 1] | op.action.stage();
+            ahead |= op.action.stage();
+            stages_ahead[index] = ahead;
+            if op.barrier {
+                ahead = Stage::NONE;
+            }
         }
+        let mut unfenced = Unfenced::default();
         let mut done = 0;
         for pass in ops.chunk_by(|a, b| a.name == b.name && a.scope == b.scope) {
             let timed = Pass {
@@ -226,11 +256,15 @@ impl<'a> Recorder<'a> {
             };
             self.scoped_pass(timed, |recorder| {
                 for op in pass {
-                    if op.barrier && barriers && unfenced != Stage::NONE {
-                        recorder.barrier(std::mem::take(&mut unfenced), later_stages[done]);
+                    if op.barrier && barriers {
+                        let to = stages_ahead[done];
+                        let from = unfenced.take(to);
+                        if from != Stage::NONE {
+                            recorder.barrier(from, to);
+                        }
                     }
                     recorder.action(&op.action);
-                    unfenced |= op.action.stage();
+                    unfenced.add(op.action.stage());
                     done += 1;
                 }
             });
