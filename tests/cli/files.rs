@@ -118,6 +118,23 @@ fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
 
 /// These files were saved in format 1. Every later version must open them, so they never change.
 #[test]
+fn an_export_holds_every_system_and_says_which() {
+    let sandbox = Sandbox::new();
+    sandbox.write("three.toml", include_str!("../fixtures/three-models.toml"));
+    sandbox
+        .run("simulate three.toml --steps 1 --out out.csv")
+        .succeeds();
+    let text = sandbox.read("out.csv");
+    let rows: Vec<Vec<_>> = text.lines().map(|line| line.split(',').collect()).collect();
+    let column = rows[0].iter().position(|name| *name == "system").unwrap();
+    let counts =
+        ["0", "1", "2"].map(|system| rows.iter().filter(|row| row[column] == system).count());
+    assert!(counts[..2] == [216, 125] && counts[2] > 0, "{counts:?}");
+    let ids: std::collections::HashSet<_> = rows.iter().map(|row| row[0]).collect();
+    assert_eq!(ids.len(), rows.len());
+}
+
+#[test]
 fn files_of_format_1_still_open() {
     let sandbox = Sandbox::new();
     for name in ["scene.toml", "snapshot.mote", "snapshot.csv", "report.json"] {
@@ -133,6 +150,14 @@ fn files_of_format_1_still_open() {
     assert_eq!(sandbox.read("opened.csv"), sandbox.read("snapshot.csv"));
     let comparison = sandbox.run("compare report.json report.json").succeeds();
     assert!(comparison.contains("No change"));
+    // Every pass of the report has a partner among today's, whatever it was called then.
+    let today = sandbox.run("bench scene.toml --frames 3 --warmup 1 --size 64x36 --json");
+    let today = today.json();
+    let passes = today["passes"].as_array().unwrap();
+    for name in ["upload parameters", "upload view", "collider ray march"] {
+        assert!(passes.iter().any(|pass| pass["name"] == name), "{name}");
+        assert!(comparison.contains(name), "{name} is not in {comparison}");
+    }
     sandbox
         .run("simulate snapshot.mote --particles 5 --steps 0 --out a.csv")
         .fails(2, "snapshot");

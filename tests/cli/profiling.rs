@@ -88,6 +88,29 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
 }
 
 #[test]
+fn a_report_times_each_system_and_the_queues_agree_on_their_state() {
+    let sandbox = Sandbox::new();
+    sandbox.write("three.toml", include_str!("../fixtures/three-models.toml"));
+    let arguments = "bench three.toml --frames 3 --warmup 1 --size 64x36 --json --validate --sweep queues=async,single";
+    let sweep = sandbox.run(arguments).json();
+    assert_eq!(sweep[0]["state_hash"], sweep[1]["state_hash"]);
+    assert_eq!(sweep[0]["particles"], 641);
+    for (index, (name, count)) in [("Water", 216), ("Sand", 125), ("Spray", 300)]
+        .into_iter()
+        .enumerate()
+    {
+        let system = &sweep[0]["systems"][index];
+        assert_eq!(
+            (&system["name"], &system["particles"]),
+            (&json!(name), &json!(count))
+        );
+        for figure in ["step_ms", "draw_ms"] {
+            assert!(system[figure].as_f64().unwrap() > 0.0, "{name}'s {figure}");
+        }
+    }
+}
+
+#[test]
 fn compare_finds_a_planted_slowdown_and_no_other() {
     let sandbox = Sandbox::new();
     let report = |name: &str, factor: f64, noise: f64, device: &str| {

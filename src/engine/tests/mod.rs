@@ -3,6 +3,7 @@
 mod colliders;
 mod editing;
 mod emitters;
+mod events;
 mod faults;
 mod forces;
 mod gravity;
@@ -10,13 +11,14 @@ mod neighbours;
 mod pictures;
 mod repeatability;
 mod soak;
+mod systems;
 
 use std::fmt::Write;
 use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Engine, QueueMode};
+use super::{Engine, LoadedScene, QueueMode, save_state};
 use crate::formats::{self, ParticleSource, Sampling};
 use crate::gpu::Gpu;
 use crate::scene::params::{Particles, Time};
@@ -53,6 +55,29 @@ fn small(preset: &str, count: u32) -> Scene {
     scene.rescale(count.min(scene.count()));
     scene.time.set(Time::WARMUP, 0.0);
     scene
+}
+
+/// Liquid, grains, and free particles that are born from the liquid's collisions.
+fn three_models() -> Scene {
+    scene(include_str!("../../../tests/fixtures/three-models.toml"))
+}
+
+fn of_system(bodies: &[Body], system: u8) -> Vec<Body> {
+    bodies
+        .iter()
+        .filter(|body| body.system == system)
+        .copied()
+        .collect()
+}
+
+/// A new engine that starts from a snapshot of this one.
+fn through_snapshot(gpu: &Arc<Gpu>, engine: &mut Engine) -> Engine {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.mote");
+    let state = engine.world.freeze(true).unwrap();
+    save_state(&path, engine.world.scene(), &state).unwrap();
+    let loaded = LoadedScene::file(&path).unwrap();
+    Engine::new(gpu, &loaded.scene, &loaded.start, QueueMode::Async, false).unwrap()
 }
 
 fn start(gpu: &Arc<Gpu>, scene: &Scene) -> Engine {

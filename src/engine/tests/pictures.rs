@@ -12,7 +12,7 @@ const READ_LIGHT: &str = "var image: texture_2d<f32>; var<storage, read_write> l
     }";
 
 impl Engine {
-    fn picture(&mut self, size: UVec2) -> Vec<[u8; 4]> {
+    pub(super) fn picture(&mut self, size: UVec2) -> Vec<[u8; 4]> {
         self.show_newest();
         self.draw(Framing::new(size)).unwrap();
         self.download_picture()

@@ -1,14 +1,15 @@
 use glam::UVec2;
 
 use super::*;
-use crate::engine::{LoadedScene, save_state};
+
 use crate::render::Framing;
 
-/// One for each model and method. Between them: timed births, colliders, animation, a flat world and a seam.
-const PRESETS: [(&str, &str); 9] = [
+/// One for each model and method. Between them: timed births, events, colliders, animation, a flat world and a seam.
+const PRESETS: [(&str, &str); 10] = [
     ("nebula", "seed=1"),
     ("nebula", "particles.compact=true"),
-    ("fireworks", "emitter.0.interval=0.1"),
+    ("nebula", "emitter.0.mode=burst"),
+    ("fireworks", "system.1.emitter.0.lifetime=0.1"),
     ("sand-pile", "emitter.0.rate=20000"),
     ("wave-tank", "seed=1"),
     ("murmuration", "seed=1"),
@@ -21,6 +22,7 @@ fn scenes() -> impl Iterator<Item = Scene> {
     PRESETS
         .into_iter()
         .map(|(name, setting)| small(name, 700).with_settings(&[setting.into()]).unwrap())
+        .chain([three_models()])
 }
 
 #[test]
@@ -46,7 +48,7 @@ fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
 
 #[test]
 fn a_snapshot_carries_on_bit_for_bit() {
-    let (gpu, folder) = (testing::gpu(), tempfile::tempdir().unwrap());
+    let gpu = testing::gpu();
     let imported: Vec<_> = testing::points(4)
         .zip(1..200)
         .map(|(place, mass)| Body {
@@ -60,22 +62,19 @@ fn a_snapshot_carries_on_bit_for_bit() {
         &imported,
     );
     for mut engine in scenes().map(|scene| start(&gpu, &scene)).chain([from_file]) {
-        let path = folder.path().join("state.mote");
-        engine.advance_steps(100).unwrap();
-        save_state(
-            &path,
-            &engine.world.scene().clone(),
-            &engine.world.freeze(true).unwrap(),
-        )
-        .unwrap();
-        let loaded = LoadedScene::file(&path).unwrap();
-        let mut resumed =
-            Engine::new(&gpu, &loaded.scene, &loaded.start, QueueMode::Async, false).unwrap();
+        // A step of several models holds many substeps.
+        let steps = if engine.world.scene().systems.len() == 3 {
+            4
+        } else {
+            100
+        };
+        engine.advance_steps(steps).unwrap();
+        let mut resumed = through_snapshot(&gpu, &mut engine);
         assert_eq!(
-            (engine.after(100), engine.hash()),
-            (resumed.after(100), resumed.hash()),
+            (engine.after(steps), engine.hash()),
+            (resumed.after(steps), resumed.hash()),
             "{}",
-            loaded.scene.title()
+            engine.world.scene().title()
         );
     }
 }

@@ -158,7 +158,8 @@ fn rescaling_fireworks_changes_the_stars_in_a_burst_and_not_the_rockets() {
     scene.rescale(180_032);
     assert_eq!(counts(&scene), [140_000, 16, 16, 40_000]);
     assert_eq!(scene.systems[1], before.systems[1]);
-    let births = |scene: &Scene, system: usize| scene.systems[system].emitters[0].get(Emitter::PER_EVENT);
+    let births =
+        |scene: &Scene, system: usize| scene.systems[system].emitters[0].get(Emitter::PER_EVENT);
     assert_eq!(births(&scene, 0), 10 * births(&before, 0));
     assert_eq!(births(&scene, 3), births(&before, 3));
     scene.rescale(8);

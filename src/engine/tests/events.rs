@@ -1,0 +1,128 @@
+//! Births from deaths and collisions.
+
+use super::*;
+
+/// A source and a follower, with steps that are exact in binary.
+fn linked(shared: &str, source: &str, follower_count: u32, follower: &str) -> Scene {
+    scene(&format!(
+        "time.dt = 0.015625\n{shared}
+        [[system]]\nname = 'Source'\n{source}
+        [[system]]\nparticles.count = {follower_count}
+        emitter = [{{ kind = 'point', source = 'Source', {follower} }}]"
+    ))
+}
+
+/// Five particles that fly apart, and all die after half a second.
+const ROCKETS: &str = "particles.count = 5
+    emitter = [{ mode = 'burst', interval = 9, speed = 2, spread = 180, lifetime = 0.5, lifetime_variation = 0 }]";
+
+#[test]
+fn each_death_bears_its_share_where_it_happened() {
+    let follower = "mode = 'death', per_event = 3, inherit_velocity = 0.5";
+    let mut engine = start(&testing::gpu(), &linked("", ROCKETS, 100, follower));
+    let rockets = engine.after(16);
+    assert_eq!((rockets.len(), of_system(&rockets, 1).len()), (5, 0));
+    let stars = engine.after(48);
+    assert_eq!((stars.len(), of_system(&stars, 1).len()), (15, 15));
+    for (rocket, stars) in rockets.iter().zip(stars.chunks(3)) {
+        for star in stars {
+            assert_near(star.velocity, 0.5 * rocket.velocity, 1e-6);
+            // A quarter of a second more as a rocket, and half a second at half the speed, within a step.
+            assert_near(
+                star.position,
+                rocket.position + 0.5 * rocket.velocity,
+                2.0 / 64.0,
+            );
+        }
+    }
+}
+
+#[test]
+fn births_stop_when_no_slot_is_free() {
+    let scene = linked("", ROCKETS, 7, "mode = 'death', per_event = 3");
+    assert_eq!(start(&testing::gpu(), &scene).after(64).len(), 7);
+}
+
+#[test]
+fn a_follower_ignores_events_outside_its_times() {
+    let gpu = testing::gpu();
+    for (times, births) in [
+        ("start = 0.75", 0),
+        ("stop = 0.25", 0),
+        ("start = 0.25, stop = 0.75", 5),
+    ] {
+        let scene = linked(
+            "",
+            ROCKETS,
+            9,
+            &format!("mode = 'death', per_event = 1, {times}"),
+        );
+        assert_eq!(start(&gpu, &scene).after(64).len(), births, "{times}");
+    }
+}
+
+/// One particle of a model, which meets the plane x = 1 after a quarter of a second.
+fn thrown(model: &str) -> String {
+    format!(
+        "particles.count = 1\nmodel.kind = '{model}'
+        emitter = [{{ kind = 'point', mode = 'burst', interval = 9, position = [0.5, 0, 0], velocity = [2, 0, 0] }}]"
+    )
+}
+
+#[test]
+fn a_collision_of_any_model_bears_particles_along_the_normal() {
+    let gpu = testing::gpu();
+    let walls = [
+        "bounds.kind = 'box'",
+        "collider = [{ kind = 'box', position = [1.5, 0, 0] }]",
+    ];
+    for wall in walls {
+        for model in ["free", "grains", "liquid", "nbody"] {
+            let births = |min_impact: f64| {
+                let follower = format!(
+                    "mode = 'collision', per_event = 4, speed = 1, min_impact = {min_impact}"
+                );
+                of_system(
+                    &start(&gpu, &linked(wall, &thrown(model), 50, &follower)).after(32),
+                    1,
+                )
+            };
+            let spray = births(1.0);
+            assert_eq!(spray.len(), 4, "{model} against {wall}");
+            for drop in spray {
+                assert_near(drop.velocity, [-1.0, 0.0, 0.0], 1e-4);
+                assert_near(drop.position, [0.75, 0.0, 0.0], 0.05);
+            }
+            assert_eq!(births(2.5), [], "{model} against {wall}");
+        }
+    }
+}
+
+#[test]
+fn a_sink_is_a_death_for_any_model() {
+    let gpu = testing::gpu();
+    let sink = "collider = [{ kind = 'box', mode = 'sink', position = [1.5, 0, 0], systems = ['Source'] }]";
+    for model in ["free", "grains", "liquid", "nbody"] {
+        let scene = linked(sink, &thrown(model), 50, "mode = 'death', per_event = 2");
+        let bodies = start(&gpu, &scene).after(32);
+        assert_eq!(
+            (bodies.len(), of_system(&bodies, 1).len()),
+            (2, 2),
+            "{model}"
+        );
+        assert_near(bodies[0].position, [1.0, 0.0, 0.0], 0.05);
+    }
+}
+
+#[test]
+fn a_step_in_slices_bears_the_same_particles() {
+    let gpu = testing::gpu();
+    let mut whole = start(&gpu, &three_models());
+    let mut sliced = start(&gpu, &three_models());
+    for _ in 0..3 {
+        sliced.world.begin_batch(1, 1e-9, false);
+        while sliced.world.submit_slice(1e-9).unwrap() == 0 {}
+    }
+    assert!(!of_system(&whole.after(3), 2).is_empty());
+    assert_eq!(sliced.hash(), whole.hash());
+}
