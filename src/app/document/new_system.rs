@@ -4,7 +4,8 @@ use glam::DVec3;
 
 use crate::render::Style;
 use crate::scene::params::{
-    Camera, Emitter, EmitterKind, ForceKind, Gravity, Look, LookColor, LookStyle, Particles,
+    Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Look, LookColor, LookStyle,
+    Particles,
 };
 use crate::scene::{Block, Kind, MAX_COUNT, Scene, System};
 use crate::sim::solvers;
@@ -18,7 +19,7 @@ const COLORS: [[u8; 3]; 8] = [
     [180, 120, 255],
     [50, 225, 205],
     [255, 125, 50],
-    [235, 238, 245],
+    [235, 100, 235],
 ];
 /// The side of the cube that it starts in, as a part of the view's height and of the bounds' shortest side.
 const PART_OF_VIEW: f64 = 0.3;
@@ -123,7 +124,7 @@ fn fit_particles(scene: &mut Scene, index: usize, side: f64, count: u32) {
 fn emitter_for(scene: &Scene, index: usize, side: f64) -> Block {
     let properties = solvers::properties(scene.system(index), false);
     if !properties.interacts {
-        return spray(side, gravity(scene));
+        return spray(side, gravity(scene), scene.systems[index].count());
     }
     if properties.measures_conservation {
         return cluster(side, properties.gravitational_constant);
@@ -138,7 +139,7 @@ fn emitter_for(scene: &Scene, index: usize, side: f64) -> Block {
 }
 
 /// Rises by about `height`, with or without gravity.
-fn spray(height: f64, gravity: f64) -> Block {
+fn spray(height: f64, gravity: f64, count: u32) -> Block {
     let speed = (2.0 * gravity * height).sqrt().max(height);
     let mut emitter = Block::new(EmitterKind::Ball.kind());
     emitter.set(Emitter::RADIUS, three_digits(0.05 * height));
@@ -146,6 +147,10 @@ fn spray(height: f64, gravity: f64) -> Block {
     emitter.set(Emitter::SPEED_VARIATION, 0.3);
     emitter.set(Emitter::SPREAD, SPRAY_SPREAD_DEGREES);
     emitter.set(Emitter::LIFETIME, SPRAY_LIFETIME);
+    // A steady emitter would release all its particles at once, as a puff.
+    let longest_life = SPRAY_LIFETIME * (1.0 + emitter.get(Emitter::LIFETIME_VARIATION));
+    emitter.set(Emitter::MODE, EmitterMode::Rate);
+    emitter.set(Emitter::RATE, f64::from(count) / longest_life);
     emitter
 }
 
@@ -178,6 +183,6 @@ fn override_look(scene: &mut Scene, index: usize, side: f64) {
     }
     let model = solvers::properties(scene.system(index), false).default_look;
     if Style::resolve(LookStyle::Auto, &model) == Style::Glow {
-        scene.set_look_of(index, Look::SCALE, three_digits(0.5 * side));
+        scene.set_look_of(index, Look::SCALE, three_digits(0.7 * side));
     }
 }

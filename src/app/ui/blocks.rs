@@ -256,7 +256,7 @@ fn body(
     }
     // An emitter's card is long and ends in its colours, so there the times go first.
     if section == Section::Emitter {
-        scope::time_span_row(ui, &mut block.span);
+        scope::time_span_row(ui, &mut block.span, context.time);
     }
     events::edit_block(block, context.other_systems, |block| {
         grouped_rows(ui, block, context, |_| true);
@@ -265,7 +265,7 @@ fn body(
         custom::editor(ui, block);
     }
     if section.has_system_filter() {
-        scope::time_span_row(ui, &mut block.span);
+        scope::time_span_row(ui, &mut block.span, context.time);
         if systems.len() > 1 || block.systems.is_some() {
             scope::systems_row(ui, &mut block.systems, systems);
         }

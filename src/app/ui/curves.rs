@@ -1,8 +1,7 @@
 //! Editors for curves over a particle's life: a graph whose keys can be dragged, and a row for each key.
 
 use egui::{
-    Align, Button, Color32, CursorIcon, Layout, Mesh, Pos2, Rect, Sense, Stroke, Ui, Vec2, pos2,
-    vec2,
+    Align, Button, Color32, CursorIcon, Layout, Mesh, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2,
 };
 use glam::DVec3;
 

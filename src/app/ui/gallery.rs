@@ -72,8 +72,8 @@ impl Gallery {
             self.tiles.push(Tile {
                 index: self.tiles.len(),
                 name,
-                title: scene.title().into(),
-                description: scene.description().into(),
+                title: scene.title(),
+                description: scene.description(),
                 picture: thumbnail(name).map(upload),
             });
             context.request_repaint();

@@ -10,7 +10,7 @@ const FIELD_WIDTH: f32 = 52.0;
 const NEW_DURATION: f64 = 5.0;
 const MIN_DURATION: f64 = 0.01;
 
-pub fn time_span_row(ui: &mut Ui, span: &mut TimeSpan) {
+pub fn time_span_row(ui: &mut Ui, span: &mut TimeSpan, time: f64) {
     let seconds = Param {
         range: [0.0, 20.0],
         ..Param::plain("", 0.0.into())
@@ -23,7 +23,7 @@ pub fn time_span_row(ui: &mut Ui, span: &mut TimeSpan) {
             .on_hover_text("The simulated time from which it acts.");
         widgets::number_field(ui, &mut edited.start, &seconds, FIELD_WIDTH).labelled_by(label.id);
         ui.add_space(6.0);
-        stop_fields(ui, &mut edited, &seconds);
+        stop_fields(ui, &mut edited, &seconds, time);
     });
     if edited == *span {
         return;
@@ -42,13 +42,14 @@ pub fn time_span_row(ui: &mut Ui, span: &mut TimeSpan) {
     }
 }
 
-fn stop_fields(ui: &mut Ui, span: &mut TimeSpan, seconds: &Param) {
+fn stop_fields(ui: &mut Ui, span: &mut TimeSpan, seconds: &Param, time: f64) {
     let mut stops = span.stop.is_some();
     let checkbox = ui
         .checkbox(&mut stops, "Stop")
         .on_hover_text("The simulated time at which it ends.");
     if checkbox.changed() {
-        span.stop = stops.then_some(span.start + NEW_DURATION);
+        // A new stop lies ahead, so that ticking the box does not end the block at once.
+        span.stop = stops.then_some(span.start.max(time.ceil()) + NEW_DURATION);
     }
     if let Some(stop) = &mut span.stop {
         widgets::number_field(ui, stop, seconds, FIELD_WIDTH).labelled_by(checkbox.id);

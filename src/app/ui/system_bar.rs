@@ -1,6 +1,6 @@
 //! The bar that selects, adds, renames, duplicates and removes systems.
 
-use egui::{Align, Atom, Button, Id, Layout, Popup, Response, RichText, Ui, vec2};
+use egui::{Align, Atom, AtomExt, Button, Id, Layout, Popup, Response, RichText, Ui, vec2};
 
 use super::notices::Notices;
 use super::view_state::Selection;
@@ -103,7 +103,7 @@ impl SystemBar<'_> {
 fn chip(ui: &mut Ui, system: &System, is_selected: bool, width: f32) -> bool {
     let color = theme::color32(system.emitters[0].get(Emitter::COLOR));
     let dot = RichText::new("⏺").size(10.0).color(color);
-    let name = RichText::new(&system.name);
+    let name = RichText::new(&system.name).atom_shrink(true);
     let button = Button::new((dot, name, Atom::grow())).selected(is_selected);
     let response = ui.add_sized(vec2(width, CHIP_HEIGHT), button.truncate());
     widgets::name_button(&response, true, format_args!("Select {}", system.name));

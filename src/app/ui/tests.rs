@@ -1,3 +1,7 @@
+mod curves;
+mod monkey;
+mod systems;
+
 use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
 use egui_kittest::Harness;
@@ -8,10 +12,12 @@ use super::root::show;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use super::{gallery, viewport};
+use crate::app::document::Document;
 use crate::engine::LoadedScene;
 use crate::render::Camera;
 use crate::scene::params::{Collider, Turbulence};
 use crate::scene::{Scene, presets};
+use crate::sim::Start;
 use crate::sim::solvers::life;
 
 type Window = Harness<'static, Option<Workspace>>;
@@ -35,6 +41,20 @@ fn window_at(preset: &'static str, scale: f32) -> Window {
 
 fn window(preset: &'static str) -> Window {
     window_at(preset, 1.0)
+}
+
+/// Tall enough to show every row.
+fn window_with(text: &str) -> Window {
+    let mut window = window("nebula");
+    window.set_size(vec2(1280.0, 3000.0));
+    workspace(&mut window).document = Document::new(LoadedScene {
+        name: "test".into(),
+        scene: Scene::parse(text, "test").unwrap(),
+        start: Start::Emitters,
+        path: None,
+    });
+    window.run_steps(2);
+    window
 }
 
 fn workspace(window: &mut Window) -> &mut Workspace {
@@ -77,6 +97,31 @@ fn replace_text(window: &mut Window, text: &str) {
     press(window, Modifiers::COMMAND, Key::A);
     window.event(Event::Text(text.into()));
     window.run_steps(6);
+}
+
+fn type_at(window: &mut Window, field: Pos2, text: &str) {
+    drag(window, &[field]);
+    replace_text(window, text);
+    press(window, Modifiers::NONE, Key::Enter);
+}
+
+/// Into one of the number fields that have this label, counted from the top.
+fn type_number(window: &mut Window, label: &str, index: usize, text: &str) {
+    let field = window
+        .get_all_by_role_and_label(Role::SpinButton, label)
+        .nth(index)
+        .unwrap()
+        .rect();
+    type_at(window, field.center(), text);
+}
+
+fn type_beside_slider(window: &mut Window, label: &str, text: &str) {
+    let field = slider(window, label).right_center() + vec2(30.0, 0.0);
+    type_at(window, field, text);
+}
+
+fn undo(window: &mut Window) {
+    press(window, Modifiers::COMMAND, Key::Z);
 }
 
 #[test]
@@ -312,54 +357,5 @@ fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
             );
         }
         assert!(!workspace(&mut window).document.is_unsaved(), "{preset}");
-    }
-}
-
-/// `MONKEY_INPUTS=50000` is the long form.
-#[test]
-fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
-    use Key::*;
-    let inputs = std::env::var("MONKEY_INPUTS").map_or(400, |inputs| inputs.parse().unwrap());
-    let keys = [
-        Z, Z, Y, S, P, G, H, O, F, R, Tab, Space, Enter, Escape, Escape, Escape, Delete,
-        ArrowRight, ArrowUp, F1,
-    ];
-    let texts = [
-        "0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", "",
-    ];
-    let mut window = window("nebula");
-    let mut numbers = crate::testing::numbers(3);
-    let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
-    for _ in 0..inputs {
-        let reach = [360, 360, 360, 1280][pick(4)];
-        let from = pos2(pick(reach) as f32, pick(720) as f32);
-        let to = pos2(pick(reach) as f32, pick(720) as f32);
-        match pick(20) {
-            0 if pick(3) == 0 => {
-                window.set_size(vec2(1.0 + pick(900) as f32, 1.0 + pick(700) as f32));
-            }
-            0 => {
-                window.set_size(vec2(1280.0, 720.0));
-            }
-            1..=4 => press(
-                &mut window,
-                [Modifiers::NONE, Modifiers::COMMAND][pick(2)],
-                keys[pick(keys.len())],
-            ),
-            5 if window.ctx.text_edit_focused() => {
-                replace_text(&mut window, texts[pick(texts.len())])
-            }
-            6..=9 => drag(&mut window, &[from, from.lerp(to, 0.5), to]),
-            10 => drag(&mut window, &[pos2(from.x, 80.0)]),
-            _ => drag(&mut window, &[from]),
-        }
-        workspace(&mut window).actions.clear();
-        let scene = scene(&mut window);
-        assert_eq!(
-            Scene::parse(&scene.to_toml(), "saved").unwrap(),
-            scene,
-            "{}",
-            scene.to_toml()
-        );
     }
 }

@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
 use super::*;
+use crate::engine::{Engine, LoadedScene, QueueMode, save_state};
 use crate::formats::{self, Sampling};
 use crate::scene::params::{Emitter, ModelKind};
 use crate::scene::{Section, presets};
 use crate::sim::solvers;
+use crate::testing;
 
 #[test]
 fn every_model_joins_every_preset_inside_its_bounds_and_can_be_read_back() {
@@ -76,4 +78,27 @@ fn the_system_that_holds_loaded_points_cannot_hand_them_on() {
     assert_eq!(check_removal(&scene, &start, 0), Err(MOVES_PARTICLES));
     assert_eq!(check_removal(&scene, &start, 1), Ok(()));
     assert_eq!(check_removal(&scene, &Start::Emitters, 0), Ok(()));
+}
+
+#[test]
+fn no_system_takes_another_ones_particles_from_a_snapshot() {
+    let text =
+        "system = [{ name = 'A', particles.count = 9 }, { name = 'B', particles.count = 7 }]";
+    let saved = Scene::parse(text, "").unwrap();
+    let gpu = testing::gpu_with(false, "");
+    let mut engine = Engine::new(&gpu, &saved, &Start::Emitters, QueueMode::Single, false).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("two.mote");
+    save_state(&path, &saved, &engine.world.freeze(true).unwrap()).unwrap();
+    let LoadedScene {
+        mut scene, start, ..
+    } = LoadedScene::file(&path).unwrap();
+
+    assert_eq!(check_removal(&scene, &start, 0), Ok(()));
+    assert_eq!(duplicate(&mut scene, &start, 0), Some(2));
+    assert_eq!(check_removal(&scene, &start, 1), Err(MOVES_PARTICLES));
+    assert_eq!(rename(&mut scene, &start, 1, "C"), Ok(()));
+    assert_eq!(rename(&mut scene, &start, 2, "B"), Err(MOVES_PARTICLES));
+    scene.systems.truncate(1);
+    assert_eq!(duplicate(&mut scene, &start, 0), None);
 }
