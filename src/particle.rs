@@ -4,14 +4,14 @@
 use glam::{DVec3, Vec3};
 
 /// Three floats and an integer: a position and a birth step, or a velocity and a [`Tag`].
-pub type Word = [u32; 4];
+pub type Uint4 = [u32; 4];
 
-pub fn pack(vector: Vec3, last: u32) -> Word {
+pub fn pack(vector: Vec3, last: u32) -> Uint4 {
     let [x, y, z] = vector.to_array().map(f32::to_bits);
     [x, y, z, last]
 }
 
-pub fn vector_of(word: &Word) -> Vec3 {
+pub fn vector_of(word: &Uint4) -> Vec3 {
     Vec3::from_array([word[0], word[1], word[2]].map(f32::from_bits))
 }
 
@@ -38,7 +38,7 @@ impl Tag {
         Self(Self::emitted(0, color).0 | Self::IMPORTED)
     }
 
-    pub fn of(velocity: &Word) -> Self {
+    pub fn of(velocity: &Uint4) -> Self {
         Self(velocity[3])
     }
 
@@ -69,7 +69,7 @@ pub struct Unpacked {
     pub tag: Tag,
 }
 
-pub fn unpack(position: &Word, velocity: &Word) -> Unpacked {
+pub fn unpack(position: &Uint4, velocity: &Uint4) -> Unpacked {
     Unpacked {
         position: vector_of(position),
         velocity: vector_of(velocity),
@@ -78,7 +78,7 @@ pub fn unpack(position: &Word, velocity: &Word) -> Unpacked {
 }
 
 /// `shaders/lib/compact.wgsl` has the layout. A compact particle takes its emitter's colour.
-pub fn unpack_compact(word: &Word, emitter_colors: &[[u8; 3]]) -> Unpacked {
+pub fn unpack_compact(word: &Uint4, emitter_colors: &[[u8; 3]]) -> Unpacked {
     const POSITION_BITS: u32 = 18;
     const POSITION_BIAS: f32 = 131_071.0;
     const EXPONENT_SHIFT: u32 = 22;

@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let verdict = if !frame.is_beyond_noise() {
         "No change beyond the noise.".into()
-    } else if frame.part() < 0.0 {
+    } else if frame.relative() < 0.0 {
         "B is faster.".into()
     } else {
         format!("B is slower, but within the threshold of {threshold}%.")

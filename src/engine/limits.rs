@@ -17,7 +17,7 @@ use crate::scene::{Scene, presets};
 use crate::sim::Start;
 
 /// Floating-point operations in one thread of the `arithmetic` kernel.
-const FLOPS_A_THREAD: f64 = 512.0 * 32.0 * 2.0;
+const FLOPS_PER_THREAD: f64 = 512.0 * 32.0 * 2.0;
 
 #[derive(Serialize)]
 pub struct Limits {
@@ -136,7 +136,7 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
     Ok(Limits {
         copy_gb_per_s: rig.copy_rate()?,
         read_gb_per_s: rig.gigabytes() / rig.seconds("read", rig.source.len() / 8)?,
-        arithmetic_gflops: FLOPS_A_THREAD * threads as f64 * 1e-9
+        arithmetic_gflops: FLOPS_PER_THREAD * threads as f64 * 1e-9
             / rig.seconds("arithmetic", threads)?,
         blur_ms: time_ops(gpu, &bloom)?,
         upload_gb_per_s: rig.gigabytes() * 1e3

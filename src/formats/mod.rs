@@ -57,7 +57,7 @@ impl Input<BufReader<std::fs::File>> {
 
 impl<R: BufRead> Input<R> {
     /// Longer than any real line, and short enough that a binary file is refused quickly.
-    const LONGEST_LINE: u64 = 64 << 20;
+    const MAX_LINE_BYTES: u64 = 64 << 20;
 
     fn new(reader: R, length: u64) -> Self {
         Self {
@@ -79,12 +79,12 @@ impl<R: BufRead> Input<R> {
     /// Reads a line, with its line end, over `line`. False at the end of the file.
     fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool, Problem> {
         line.clear();
-        let read = std::io::Read::take(&mut self.reader, Self::LONGEST_LINE)
+        let read = std::io::Read::take(&mut self.reader, Self::MAX_LINE_BYTES)
             .read_until(b'\n', line)
             .map_err(|error| error.to_string())? as u64;
         self.offset += read;
         self.line += u64::from(read > 0);
-        if read == Self::LONGEST_LINE {
+        if read == Self::MAX_LINE_BYTES {
             Err(self.at_line("it is too long to be text"))
         } else {
             Ok(read > 0)
@@ -107,8 +107,8 @@ impl<R: BufRead> Input<R> {
     }
 
     /// Refuses a count of items that the rest of the file is too short to hold.
-    fn check_claim(&self, count: u64, least_bytes: u64, what: &str) -> Result<(), Problem> {
-        if count.saturating_mul(least_bytes.max(1)) > self.left() + 1 {
+    fn check_claim(&self, count: u64, min_bytes: u64, what: &str) -> Result<(), Problem> {
+        if count.saturating_mul(min_bytes.max(1)) > self.left() + 1 {
             let left = self.left();
             return Err(format!(
                 "the header claims {count} {what}, but only {left} bytes follow byte {}; the file is cut off or damaged",

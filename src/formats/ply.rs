@@ -170,13 +170,13 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
     let mut corners = Vec::new();
     let elements = read_header(&mut file)?;
     for element in elements.iter().filter(|element| element.count > 0) {
-        let least = element
+        let min_bytes = element
             .properties
             .iter()
-            .map(|property| file.least_bytes(property.length.unwrap_or(property.ty)))
+            .map(|property| file.min_bytes(property.length.unwrap_or(property.ty)))
             .sum();
         let what = format!("of {}", quote(&element.name));
-        file.input.check_claim(element.count, least, &what)?;
+        file.input.check_claim(element.count, min_bytes, &what)?;
         if element.name == "vertex" {
             vertices = read_vertices(&mut file, element)?;
             continue;

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::Problem;
-use crate::particle::{Tag, Word, pack, vector_of};
+use crate::particle::{Tag, Uint4, pack, vector_of};
 
 /// Nearer to zero than this, no axis gets a local origin.
 const FAR: f64 = 1e4;
@@ -13,8 +13,8 @@ const PLAIN_COLOR: [u8; 3] = [255, 200, 150];
 pub struct Points {
     /// Positions are relative to this. It is zero unless they lie so far out that f32 would lose their detail.
     pub origin: DVec3,
-    pub positions: Vec<Word>,
-    pub velocities: Vec<Word>,
+    pub positions: Vec<Uint4>,
+    pub velocities: Vec<Uint4>,
     /// Empty when every mass is 1.
     pub masses: Vec<f32>,
     /// Whether the file gave colours.
@@ -106,12 +106,12 @@ pub(super) const PLAIN_ROW: Row = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 
 /// Gathers points in nearly their final form, since touching fresh memory is most of the time that loading takes.
 #[derive(Default)]
 pub(super) struct Builder {
-    positions: Vec<Word>,
+    positions: Vec<Uint4>,
     /// What rounding to f32 took from each far position, which counts if there turns out to be an origin.
     /// Like the lists below, it may end early: the points past its end have the default.
     remainders: Vec<DVec3>,
     /// With the colours whose scale is known.
-    velocities: Vec<Word>,
+    velocities: Vec<Uint4>,
     pub masses: Vec<f32>,
     /// Colours whose scale is not: full brightness is 1, 255 or 65,535, whichever is the least that fits.
     loose_colors: Vec<Vec3>,
@@ -120,7 +120,7 @@ pub(super) struct Builder {
     pub colored: bool,
 }
 
-const AT_REST: Word = [0, 0, 0, Tag::imported(PLAIN_COLOR).bits()];
+const AT_REST: Uint4 = [0, 0, 0, Tag::imported(PLAIN_COLOR).bits()];
 
 /// An entry of a list that grows as far as it is written.
 fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
@@ -282,7 +282,7 @@ impl Builder {
     }
 }
 
-fn corners(positions: &[Word]) -> (DVec3, DVec3) {
+fn corners(positions: &[Uint4]) -> (DVec3, DVec3) {
     let widen = |(low, high): (Vec3, Vec3), position: Vec3| (low.min(position), high.max(position));
     let (low, high) = positions
         .iter()

@@ -129,7 +129,7 @@ impl<R: BufRead> Numbers<R> {
     }
 
     /// The fewest bytes that one value can take.
-    pub fn least_bytes(&self, ty: Scalar) -> u64 {
+    pub fn min_bytes(&self, ty: Scalar) -> u64 {
         if self.encoding == Encoding::Text {
             // A digit and a space.
             2

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Input, Points, Problem};
 use crate::error::refusal;
-use crate::particle::Word;
+use crate::particle::Uint4;
 
 const MAGIC: &[u8; 8] = b"MOTE\r\n\x1a\n";
 const FORMAT: u32 = 2;
@@ -79,8 +79,8 @@ pub struct Snapshot {
 /// One system's particles, in id order.
 pub struct SavedSystem {
     pub clock: Json,
-    pub positions: Vec<Word>,
-    pub velocities: Vec<Word>,
+    pub positions: Vec<Uint4>,
+    pub velocities: Vec<Uint4>,
     attributes: Vec<(AttributeHeader, Vec<u32>)>,
     /// The homes and masses of imported particles.
     pub imported: Option<Arc<Points>>,

@@ -206,7 +206,7 @@ impl<R: BufRead> Reader<R> {
         width: u64,
         ty: Scalar,
     ) -> Result<(), Problem> {
-        let tuple_bytes = width.saturating_mul(self.file.least_bytes(ty));
+        let tuple_bytes = width.saturating_mul(self.file.min_bytes(ty));
         self.file.input.check_claim(tuples, tuple_bytes, "tuples")?;
         for index in 0..tuples as usize {
             let mut tuple = DVec3::ZERO;

@@ -79,7 +79,7 @@ impl<'a> Recorder<'a> {
         commands: vk::CommandBuffer,
         queries: Option<vk::QueryPool>,
         detailed: bool,
-        most_passes: usize,
+        max_passes: usize,
     ) -> Self {
         let recorder = Self {
             gpu,
@@ -91,7 +91,7 @@ impl<'a> Recorder<'a> {
         };
         if let Some(queries) = queries {
             let count = if detailed {
-                (most_passes as u32 + 1).min(QUERIES)
+                (max_passes as u32 + 1).min(QUERIES)
             } else {
                 2
             };

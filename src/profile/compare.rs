@@ -60,7 +60,7 @@ impl Comparison {
 
     /// `threshold` is a part of A's frame time.
     pub fn is_slowdown(&self, threshold: f64) -> bool {
-        self.frame.is_beyond_noise() && self.frame.part() > threshold
+        self.frame.is_beyond_noise() && self.frame.relative() > threshold
     }
 
     pub fn table(&self) -> String {

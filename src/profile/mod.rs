@@ -171,7 +171,7 @@ impl Pass {
         passes
     }
 
-    pub fn gigabytes_a_second(&self) -> Option<f64> {
+    pub fn gigabytes_per_second(&self) -> Option<f64> {
         let total: f64 = self.times.iter().sum();
         (self.bytes > 0 && total > 0.0).then(|| self.bytes as f64 / total * 1e-6)
     }

@@ -182,7 +182,7 @@ impl Report {
                     .collect::<Vec<_>>(),
             ),
             mean_ms: mean(&pass.times),
-            gigabytes_per_second: pass.gigabytes_a_second(),
+            gigabytes_per_second: pass.gigabytes_per_second(),
             block_means_ms: blocks(&pass.times),
         };
         let passes: Vec<_> = Pass::gather(frames).iter().map(pass).collect();

@@ -111,19 +111,19 @@ impl Change {
         }
     }
 
-    pub fn part(&self) -> f64 {
+    pub fn relative(&self) -> f64 {
         self.after / self.before - 1.0
     }
 
     pub fn is_beyond_noise(&self) -> bool {
-        self.part().abs() > self.noise
+        self.relative().abs() > self.noise
     }
 }
 
 impl std::fmt::Display for Change {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let percent = 100.0 * self.part();
-        if !self.part().is_finite() {
+        let percent = 100.0 * self.relative();
+        if !self.relative().is_finite() {
             f.pad("new")
         } else if !self.noise.is_finite() {
             f.pad(&format!("{percent:+.1}% ± ?"))

@@ -12,7 +12,7 @@ use crate::gpu::{
     Bindings, BoundKernel, Buffer, Gpu, Image, Kernel, Op, Purpose, Resource, ShaderStruct,
     bindings,
 };
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::sim::Chunk;
 
 bindings! {
@@ -29,8 +29,8 @@ bindings! {
 
 bindings! {
     struct ChunkBuffers<'a> {
-        positions: &'a Buffer<Word>,
-        velocities: &'a Buffer<Word>,
+        positions: &'a Buffer<Uint4>,
+        velocities: &'a Buffer<Uint4>,
         ids: Resource,
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::frame::Frame;
 use super::layer::{Layer, Style};
 use crate::gpu::{Buffer, Gpu, Kernel, Op, Purpose, shader_struct};
-use crate::particle::Word;
+use crate::particle::Uint4;
 
 /// As in `glow.wgsl`.
 const TRAIL_POINTS: u64 = 20;
@@ -27,7 +27,7 @@ shader_struct! {
 
 /// A ring of rows, each with one position for each particle that has a trail.
 pub struct TrailHistory {
-    pub points: Buffer<Word>,
+    pub points: Buffer<Uint4>,
     pub trail_count: u32,
     /// The seconds between rows.
     pub interval: f64,
@@ -43,7 +43,8 @@ impl TrailHistory {
         if interval < 1e-6 || layer.style != Style::Glow || layer.is_dense {
             return Ok(None);
         }
-        let bindable = gpu.adapter.limits.binding_range / (TRAIL_POINTS * size_of::<Word>() as u64);
+        let bindable =
+            gpu.adapter.limits.binding_range / (TRAIL_POINTS * size_of::<Uint4>() as u64);
         let trail_count = layer
             .shown
             .slot

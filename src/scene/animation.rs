@@ -54,7 +54,7 @@ pub enum Animation {
 }
 
 impl Animation {
-    pub const SHORTEST_PERIOD: f64 = 1e-6;
+    pub const MIN_PERIOD: f64 = 1e-6;
 
     pub fn sample(&self, centre: DVec3, time: f64) -> DVec3 {
         match self {
@@ -155,7 +155,7 @@ impl Animation {
                 ..Param::plain("wave", "sine".into())
             })?;
             let period = read(Param {
-                limit: [Self::SHORTEST_PERIOD, param::LARGEST],
+                limit: [Self::MIN_PERIOD, param::MAX_MAGNITUDE],
                 ..Param::plain("period", 1.0.into())
             })?;
             get("amplitude").ok_or("needs an `amplitude`, or `keys`")?;

@@ -17,7 +17,7 @@ pub enum Scaling {
 }
 
 /// Far inside f32's range, so that a product of two values is still finite.
-pub const LARGEST: f64 = 1e15;
+pub const MAX_MAGNITUDE: f64 = 1e15;
 pub const MAX_ROWS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -189,7 +189,7 @@ impl Param {
             ty,
             default,
             range: [0.0, 1.0],
-            limit: [-LARGEST, LARGEST],
+            limit: [-MAX_MAGNITUDE, MAX_MAGNITUDE],
             logarithmic: false,
             unit: String::new(),
             help: String::new(),
@@ -219,9 +219,9 @@ impl Param {
         let implied = match ty {
             _ if flag("strict") => range,
             Type::Color | Type::Gradient | Type::ColorCurve => [0.0, 1.0],
-            _ if range[0] > 0.0 => [1e-9, LARGEST],
-            _ if range[0] == 0.0 => [0.0, LARGEST],
-            _ => [-LARGEST, LARGEST],
+            _ if range[0] > 0.0 => [1e-9, MAX_MAGNITUDE],
+            _ if range[0] == 0.0 => [0.0, MAX_MAGNITUDE],
+            _ => [-MAX_MAGNITUDE, MAX_MAGNITUDE],
         };
         let condition = |word: &String| {
             word.split_once('=')

@@ -18,14 +18,14 @@ use super::tree::{FORMAT, Scene};
 use crate::error::refuse;
 use crate::formats::text;
 
-const LARGEST_FILE: usize = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 impl Scene {
     pub fn load(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| crate::error::cannot_read(path, &error))?;
         check_size(bytes.len(), &name)?;
         Self::parse(&text::decode(&bytes), &name)
@@ -43,7 +43,7 @@ impl Scene {
 }
 
 fn check_size(bytes: usize, name: &str) -> Result<()> {
-    if bytes > LARGEST_FILE {
+    if bytes > MAX_FILE_BYTES {
         refuse!("{name} is over 1 MiB, which is the limit for a scene");
     }
     Ok(())

@@ -6,7 +6,7 @@ use super::animation::Animation;
 use super::block::{Block, TimeSpan};
 use super::declaration::Type;
 use super::entry::Entry;
-use super::param::{LARGEST, Param, normalise, show_number, suggest};
+use super::param::{MAX_MAGNITUDE, Param, normalise, show_number, suggest};
 use super::params::Bounds;
 use super::reader::{Field, Reader, Table};
 use super::schema::{Kind, Section};
@@ -126,7 +126,7 @@ impl Reader<'_> {
 
     fn time_span(&self, table: &mut Table) -> Result<TimeSpan> {
         let seconds = Param {
-            limit: [0.0, LARGEST],
+            limit: [0.0, MAX_MAGNITUDE],
             ..Param::plain("", 0.0.into())
         };
         let mut span = TimeSpan::default();

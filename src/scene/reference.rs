@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::param::{LARGEST, show_number};
+use super::param::{MAX_MAGNITUDE, show_number};
 use super::{Param, Section, Type};
 
 const MARK: &str = "## Reference\n";
@@ -19,9 +19,9 @@ fn row(param: &Param) -> String {
             | Type::ColorCurve,
             _,
         ) => String::new(),
-        (_, [low, high]) if low == -LARGEST && high == LARGEST => String::new(),
-        (_, [1e-9, LARGEST]) => "above 0".into(),
-        (_, [low, LARGEST]) => format!("{} or more", show_number(low)),
+        (_, [low, high]) if low == -MAX_MAGNITUDE && high == MAX_MAGNITUDE => String::new(),
+        (_, [1e-9, MAX_MAGNITUDE]) => "above 0".into(),
+        (_, [low, MAX_MAGNITUDE]) => format!("{} or more", show_number(low)),
         (_, [low, high]) => format!("{} to {}", show_number(low), show_number(high)),
     };
     let only = if param.kinds.is_empty() {

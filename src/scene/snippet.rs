@@ -14,12 +14,12 @@ use super::value::Value;
 use crate::wgsl;
 
 pub const EMPTY: &str = "return vec3f(0.0);";
-pub const MOST_PARAMS: usize = 16;
-const LONGEST_CODE: usize = 16 << 10;
-const MOST_ITERATIONS: u64 = 64;
+pub const MAX_PARAMS: usize = 16;
+const MAX_CODE_BYTES: usize = 16 << 10;
+const MAX_ITERATIONS: u64 = 64;
 /// Expressions evaluated in one call, with loops and helpers counted in full.
-const MOST_WORK: u64 = 50_000;
-const MOST_LOCAL_BYTES: u32 = 1024;
+const MAX_WORK: u64 = 50_000;
+const MAX_LOCAL_BYTES: u32 = 1024;
 const ARGUMENTS: [&str; 4] = ["position", "velocity", "age", "time"];
 
 /// A problem at the user's own line and column, both counted from 1.
@@ -49,7 +49,7 @@ pub fn natural_range(value: &Value) -> [f64; 2] {
                 .ceil()
                 .max(0.0),
         )
-        .min(super::param::LARGEST);
+        .min(super::param::MAX_MAGNITUDE);
     [
         if matches!(value, Value::Number(number) if *number > 0.0) {
             0.0
@@ -81,9 +81,9 @@ pub fn check_name(name: &str, others: &[Entry]) -> Result<(), String> {
         && name
             .chars()
             .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    if others.len() >= MOST_PARAMS {
+    if others.len() >= MAX_PARAMS {
         Err(format!(
-            "is one too many: a custom force takes at most {MOST_PARAMS} parameters"
+            "is one too many: a custom force takes at most {MAX_PARAMS} parameters"
         ))
     } else if ARGUMENTS.contains(&name) || others.iter().any(|other| other.param.name == name) {
         Err("is already taken; choose another name".into())
@@ -116,7 +116,7 @@ pub fn function(name: &str, code: &str, params: &[Entry]) -> String {
 }
 
 pub fn check(code: &str, params: &[Entry]) -> Result<(), Error> {
-    let problem = if code.len() > LONGEST_CODE {
+    let problem = if code.len() > MAX_CODE_BYTES {
         Err((0, "the code is over 16 KiB, which is the limit".into()))
     } else {
         check_braces(code).and_then(|()| {
@@ -252,7 +252,7 @@ fn check_module(code: &str, params: &[Entry]) -> Result<(), Problem> {
             .iter()
             .map(|(_, ty)| ty.inner.size(module.to_ctx()))
             .max();
-        if cost > MOST_WORK {
+        if cost > MAX_WORK {
             return Err((
                 0,
                 "the code does too much work for one particle; use fewer or shorter loops".into(),
@@ -260,11 +260,11 @@ fn check_module(code: &str, params: &[Entry]) -> Result<(), Problem> {
         } else if local_bytes
             .fold(0, u32::saturating_add)
             .max(largest_type.unwrap_or(0))
-            > MOST_LOCAL_BYTES
+            > MAX_LOCAL_BYTES
         {
             return Err((
                 0,
-                format!("the code's variables take more than {MOST_LOCAL_BYTES} bytes"),
+                format!("the code's variables take more than {MAX_LOCAL_BYTES} bytes"),
             ));
         }
         costs.insert(handle, cost);
@@ -305,13 +305,13 @@ impl Audit<'_> {
                         (
                             *span,
                             format!(
-                                "a loop must count to a constant, in at most {MOST_ITERATIONS} rounds, like {shape}"
+                                "a loop must count to a constant, in at most {MAX_ITERATIONS} rounds, like {shape}"
                             ),
                         )
                     };
                     let rounds = self
                         .rounds(&block[..index], body, continuing)
-                        .filter(|rounds| *rounds <= MOST_ITERATIONS)
+                        .filter(|rounds| *rounds <= MAX_ITERATIONS)
                         .ok_or_else(refusal)?;
                     self.block(body)?
                         .saturating_add(self.block(continuing)?)

@@ -8,7 +8,7 @@ use super::solvers;
 use super::state::SlotLayout;
 use crate::error::{refusal, refuse};
 use crate::gpu::{self, Gpu, Purpose};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::{MAX_COUNT, Scene};
 
 /// The largest total count of a scene that fits in so much device memory, with its systems in proportion.
@@ -24,7 +24,7 @@ pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
             2 * SlotLayout::of(&system, &properties).particle_bytes() + properties.scratch_bytes;
         let mut bindable = u64::MAX;
         if properties.interacts {
-            bindable = (binding_range / size_of::<Word>() as u64).saturating_sub(PADDING as u64);
+            bindable = (binding_range / size_of::<Uint4>() as u64).saturating_sub(PADDING as u64);
         }
         if system.followers().next().is_some() {
             particle_bytes += EVENT_BYTES;

@@ -170,11 +170,11 @@ pub struct Accumulator {
 
 impl Accumulator {
     /// A longer gap between frames is a stall, and is not made up for.
-    const LONGEST_FRAME: f64 = 0.1;
+    const MAX_FRAME_SECONDS: f64 = 0.1;
 
     /// The steps to take after `elapsed` seconds of wall time. Past `max_steps` the rest is dropped, and time runs slow.
     pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, max_steps: u64) -> u64 {
-        let ahead = self.lead.min(dt) + elapsed.min(Self::LONGEST_FRAME) * scale;
+        let ahead = self.lead.min(dt) + elapsed.min(Self::MAX_FRAME_SECONDS) * scale;
         let due = whole_steps(ahead, dt);
         if due <= max_steps {
             self.lead = (ahead - due as f64 * dt).max(0.0);

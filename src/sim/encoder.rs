@@ -11,7 +11,7 @@ use super::parameter_buffer::{ParameterBuffer, ParameterUpload};
 use super::state::{Chunk, Slot};
 use super::tables::Tables;
 use crate::gpu::{Bindings, BoundKernel, Buffer, Kernel, Op, Resource, ShaderStruct, bindings};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::{Block, SystemView};
 
 /// Fewer threads than this would leave a large GPU idle, so no dispatch is cut finer.
@@ -20,11 +20,11 @@ const MIN_THREADS: u32 = 1 << 12;
 bindings! {
     /// One chunk of both slots, as `shaders/sim/state.wgsl` declares them.
     struct SlotBindings<'a> {
-        front_positions: &'a Buffer<Word>,
-        front_velocities: &'a Buffer<Word>,
+        front_positions: &'a Buffer<Uint4>,
+        front_velocities: &'a Buffer<Uint4>,
         front_ids: Resource,
-        back_positions: &'a Buffer<Word>,
-        back_velocities: &'a Buffer<Word>,
+        back_positions: &'a Buffer<Uint4>,
+        back_velocities: &'a Buffer<Uint4>,
         back_ids: Resource,
     }
 }

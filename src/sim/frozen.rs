@@ -18,7 +18,7 @@ use crate::formats::{
     AttributeHeader, Particle, ParticleSource, Points, SnapshotWriter, SystemToSave,
 };
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
-use crate::particle::{self, Word};
+use crate::particle::{self, Uint4};
 use crate::scene::Scene;
 use crate::scene::params::Emitter;
 
@@ -215,8 +215,8 @@ impl Frozen {
     ) -> Result<()> {
         struct Piece {
             first_id: u32,
-            positions: Download<Word>,
-            velocities: Download<Word>,
+            positions: Download<Uint4>,
+            velocities: Download<Uint4>,
         }
         let system = &self.systems[index];
         let start_piece = |chunk: &Chunk, range: Range<usize>| {

@@ -13,7 +13,7 @@ use super::start::SystemStart;
 use super::state::{Slot, SlotLayout};
 use crate::formats::Points;
 use crate::gpu::{Buffer, Gpu, Purpose, bindings};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::SystemView;
 
 /// The data from files that a system's kernels read.
@@ -38,7 +38,7 @@ bindings! {
     /// A buffer that a system does not need has one element.
     #[derive(Clone)]
     pub struct FileBuffers {
-        shape_points: Buffer<Word>,
+        shape_points: Buffer<Uint4>,
         masses: Buffer<f32>,
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::error::refuse;
 use crate::formats::{self, Points, Sampling, picture};
-use crate::particle::{self, Word};
+use crate::particle::{self, Uint4};
 use crate::scene::params::{Emitter, EmitterKind};
 use crate::scene::{Block, SystemView};
 
@@ -48,7 +48,7 @@ pub struct Shapes(Vec<Option<Shape>>);
 /// Every shape's points, centred and scaled to a longest side of 1.
 #[derive(Default)]
 pub struct ShapePoints {
-    pub points: Vec<Word>,
+    pub points: Vec<Uint4>,
     /// Each emitter's part of them.
     pub ranges: Vec<Range<u32>>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::formats::{Points, SavedSystem, Snapshot};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::Scene;
 
 #[derive(Clone, Default)]
@@ -84,8 +84,8 @@ pub enum SystemStart {
 
 /// Particles as the GPU stores them, in id order.
 pub struct Words<'a> {
-    pub positions: &'a [Word],
-    pub velocities: &'a [Word],
+    pub positions: &'a [Uint4],
+    pub velocities: &'a [Uint4],
 }
 
 impl SystemStart {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::properties::{Attribute, Properties};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Op, Purpose, Resource};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::System;
 use crate::scene::params::Particles;
 
@@ -38,9 +38,9 @@ impl Storage {
     /// For one particle in one slot, without its attributes.
     pub fn bytes(self) -> u64 {
         let bytes = match self {
-            Self::Plain => 2 * size_of::<Word>(),
-            Self::Compact => size_of::<Word>(),
-            Self::WithIds => 2 * size_of::<Word>() + size_of::<u32>(),
+            Self::Plain => 2 * size_of::<Uint4>(),
+            Self::Compact => size_of::<Uint4>(),
+            Self::WithIds => 2 * size_of::<Uint4>() + size_of::<u32>(),
         };
         bytes as u64
     }
@@ -86,8 +86,8 @@ impl Bindings for Column {
 pub struct Chunk {
     /// The id of its first slot, where slots are in id order.
     pub first_id: u32,
-    pub positions: Buffer<Word>,
-    pub velocities: Buffer<Word>,
+    pub positions: Buffer<Uint4>,
+    pub velocities: Buffer<Uint4>,
     /// Each particle's id, where the storage has them.
     pub ids: Option<Buffer<u32>>,
     pub attributes: Vec<Column>,
@@ -148,7 +148,7 @@ impl Slot {
 
     /// A slot of another layout, which shares this one's chunks wherever they fit it.
     pub fn resized(&self, gpu: &Arc<Gpu>, layout: SlotLayout) -> Result<Self> {
-        let bindable = gpu.adapter.limits.binding_range / size_of::<Word>() as u64;
+        let bindable = gpu.adapter.limits.binding_range / size_of::<Uint4>() as u64;
         let max_len = match layout.storage {
             Storage::WithIds => layout.count,
             _ => bindable.min(MAX_CHUNK_LEN) as u32,

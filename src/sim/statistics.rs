@@ -11,7 +11,7 @@ use super::world::{Shown, World};
 use crate::gpu::{
     Buffer, Download, Gpu, Kernel, Module, Op, Purpose, QueueId, Resource, bindings, shader_struct,
 };
-use crate::particle::Word;
+use crate::particle::Uint4;
 
 const PASS: &str = "reduce statistics";
 /// Each leaves one set of partial sums, which the host adds in f64.
@@ -35,8 +35,8 @@ shader_struct! {
 
 bindings! {
     struct ReductionBuffers<'a> {
-        positions: &'a Buffer<Word>,
-        velocities: &'a Buffer<Word>,
+        positions: &'a Buffer<Uint4>,
+        velocities: &'a Buffer<Uint4>,
         ids: Resource,
         masses: &'a Buffer<f32>,
         bins: &'a Buffer<u32>,

@@ -132,7 +132,7 @@ fn oscillator(
     });
 
     let clamped_period = seconds.clamp((*period).into()).vector().x;
-    *period = clamped_period.max(Animation::SHORTEST_PERIOD);
+    *period = clamped_period.max(Animation::MIN_PERIOD);
     *amplitude = offset.clamp((*amplitude).into()).vector();
     *phase = offset.clamp((*phase).into()).vector();
 }

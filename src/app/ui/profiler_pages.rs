@@ -110,7 +110,7 @@ fn pass_row(
         if let Some(before) = baseline.passes.iter().find(is_same) {
             change_cell(ui, &before.times, &blocks(&pass.times));
         }
-    } else if let Some(rate) = pass.gigabytes_a_second()
+    } else if let Some(rate) = pass.gigabytes_per_second()
         && let Some(copy_rate) = copy_rate
     {
         percent_cell(ui, rate / copy_rate);
@@ -132,7 +132,7 @@ fn change_cell(ui: &mut Ui, before: &[f64], after: &[f64]) {
     let change = Change::between(before, after);
     let color = if !change.is_beyond_noise() {
         theme::DIM
-    } else if change.part() > 0.0 {
+    } else if change.relative() > 0.0 {
         theme::ERROR
     } else {
         theme::GOOD

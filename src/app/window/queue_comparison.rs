@@ -79,7 +79,7 @@ pub fn verdict(change: &Change) -> String {
     );
     if !change.is_beyond_noise() {
         format!("No gain beyond the noise: {figures}")
-    } else if change.part() < 0.0 {
+    } else if change.relative() < 0.0 {
         format!("Async gains: {figures}")
     } else {
         format!("Async loses: {figures}")
@@ -112,7 +112,8 @@ mod tests {
     #[test]
     fn it_finds_a_gain_and_does_not_take_drift_for_one() {
         assert!(
-            (run(0.8).part() + 0.2).abs() < 0.01 && verdict(&run(0.8)).starts_with("Async gains")
+            (run(0.8).relative() + 0.2).abs() < 0.01
+                && verdict(&run(0.8)).starts_with("Async gains")
         );
         assert!(verdict(&run(1.0)).starts_with("No gain"));
     }

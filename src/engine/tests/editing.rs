@@ -104,7 +104,7 @@ fn the_old_scene_runs_while_a_files_particles_are_uploaded() {
 #[test]
 fn the_largest_scene_runs() {
     // Animated vectors in as many custom forces as a scene may have fill the parameter buffer most.
-    let names: Vec<_> = (0..snippet::MOST_PARAMS)
+    let names: Vec<_> = (0..snippet::MAX_PARAMS)
         .map(|index| format!("p{index}"))
         .collect();
     let mut text = String::from("particles.count = 64\ntime.dt = 0.01\n");

@@ -8,7 +8,7 @@ use super::scan::PrefixSum;
 use crate::gpu::{
     Bindings, BoundKernel, Buffer, Kernel, Module, Op, Purpose, bindings, shader_struct,
 };
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::scene::SystemView;
 use crate::scene::params::BoundsKind;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
@@ -145,7 +145,7 @@ bindings! {
         slot_cells: Buffer<[u32; 2]>,
         sorted_positions: Buffer<Vec4>,
         sorted_velocities: Buffer<Vec4>,
-        sorted_identities: Buffer<Word>,
+        sorted_identities: Buffer<Uint4>,
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::scan::PrefixSum;
 use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Module, Op, Purpose, shader_struct};
-use crate::particle::Word;
+use crate::particle::Uint4;
 
 const DIGIT_BITS: u32 = 8;
 const DIGITS: u32 = 1 << DIGIT_BITS;
@@ -25,7 +25,7 @@ shader_struct! {
 
 /// Sorts `items` by the 48-bit key in their first two words. Equal keys keep their order.
 pub struct RadixSort {
-    pub items: Buffer<Word>,
+    pub items: Buffer<Uint4>,
     ops: Vec<Op>,
 }
 
@@ -83,7 +83,7 @@ mod tests {
             let item = |(bits, index): (u32, u32)| {
                 [bits & mask, bits.rotate_left(7) & mask & 0xffff, index, 0]
             };
-            let mut items: Vec<Word> = testing::numbers(seed).zip(0..count).map(item).collect();
+            let mut items: Vec<Uint4> = testing::numbers(seed).zip(0..count).map(item).collect();
             let uploaded = gpu.upload(&sort.items, &items).unwrap();
             let ops: Vec<_> = sort.ops().collect();
             let done = gpu.submit(QueueId::Compute, &ops, &[uploaded]).unwrap();

@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::Vec4;
 
 use crate::gpu::{Bindings, Buffer, Kernel, Purpose, bindings, shader_struct};
-use crate::particle::Word;
+use crate::particle::Uint4;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::parts::sort::RadixSort;
 use crate::sim::solver::SolverContext;
@@ -42,7 +42,7 @@ shader_struct! {
 bindings! {
     struct TreeBuffers {
         key_bounds: Buffer<Vec4>,
-        keys: Buffer<Word>,
+        keys: Buffer<Uint4>,
         ordered: Buffer<Vec4>,
         centres: Buffer<Vec4>,
         moments: Buffer<Vec4>,
