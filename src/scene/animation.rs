@@ -3,9 +3,12 @@
 use std::f64::consts::TAU;
 
 use glam::DVec3;
+use toml_edit::{InlineTable, TableLike};
 
 use super::declaration::Type;
-use super::param::{self, Param};
+use super::names::{normalise, suggest};
+use super::param::{MAX_MAGNITUDE, Param};
+use super::toml_values::{number_to_toml, numbers_to_toml};
 use super::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +23,12 @@ impl Wave {
     pub const ALL: [Self; 4] = [Self::Sine, Self::Triangle, Self::Square, Self::Saw];
 
     pub fn name(self) -> &'static str {
-        ["sine", "triangle", "square", "saw"][self as usize]
+        match self {
+            Self::Sine => "sine",
+            Self::Triangle => "triangle",
+            Self::Square => "square",
+            Self::Saw => "saw",
+        }
     }
 
     /// From −1 to 1. All but the square start at 0 and rise.
@@ -35,6 +43,12 @@ impl Wave {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Keyframe {
+    pub time: f64,
+    pub value: DVec3,
+}
+
 /// A number's animation has the same value in all three components.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Animation {
@@ -47,7 +61,7 @@ pub enum Animation {
     },
     /// Replaces the parameter's value. There is at least one key, and times never fall.
     Keyframes {
-        keys: Vec<(f64, DVec3)>,
+        keys: Vec<Keyframe>,
         repeat: bool,
         smooth: bool,
     },
@@ -68,30 +82,7 @@ impl Animation {
                 keys,
                 repeat,
                 smooth,
-            } => {
-                let (first, last) = (keys[0], keys[keys.len() - 1]);
-                let time = if *repeat && last.0 > first.0 {
-                    first.0 + (time - first.0).rem_euclid(last.0 - first.0)
-                } else {
-                    time
-                };
-                match keys.partition_point(|(at, _)| *at <= time) {
-                    0 => first.1,
-                    next if next == keys.len() => last.1,
-                    next => {
-                        let (from, to) = (keys[next - 1], keys[next]);
-                        let part = (time - from.0) / (to.0 - from.0);
-                        from.1.lerp(
-                            to.1,
-                            if *smooth {
-                                part * part * (3.0 - 2.0 * part)
-                            } else {
-                                part
-                            },
-                        )
-                    }
-                }
-            }
+            } => interpolate(keys, time, *repeat, *smooth),
         }
     }
 
@@ -99,151 +90,193 @@ impl Animation {
         match self {
             Self::Oscillator { amplitude, .. } => *amplitude *= factor,
             Self::Keyframes { keys, .. } => {
-                keys.iter_mut().for_each(|(_, value)| {
-                    *value = param.clamp(Value::Vector(*value * factor)).vector()
-                });
+                for key in keys {
+                    key.value = param.clamp(Value::Vector(key.value * factor)).vector();
+                }
             }
         }
     }
 
     /// The error finishes a sentence that starts with the key.
-    pub(super) fn read(param: &Param, table: &dyn toml_edit::TableLike) -> Result<Self, String> {
-        let get = |name: &str| {
-            table
-                .iter()
-                .find(|(key, _)| param::normalise(key) == name)
-                .and_then(|(_, item)| item.as_value())
-        };
-        let valid = if get("keys").is_some() {
-            &["keys", "repeat", "smooth"][..]
-        } else {
-            &["wave", "amplitude", "period", "phase", "keys"]
-        };
-        if let Some((key, _)) = table
-            .iter()
-            .find(|(key, item)| !valid.contains(&&*param::normalise(key)) || !item.is_value())
-        {
-            return Err(format!(
-                "has an unknown key `{key}`; {}",
-                param::suggest(key, valid.iter().copied())
-            ));
+    pub(super) fn read(param: &Param, table: &dyn TableLike) -> Result<Self, String> {
+        let reader = AnimationReader { param, table };
+        match reader.get("keys") {
+            Some(keys) => reader.keyframes(keys),
+            None => reader.oscillator(),
         }
-        // Reads one key as a parameter of its own, to check it the same way.
-        let read = |field: Param| match get(&field.name) {
-            Some(value) => field
-                .read(value)
-                .map_err(|problem| format!("has a `{}` that {problem}", field.name)),
-            None => Ok(field.default),
-        };
-        let Some(keys) = get("keys") else {
-            let like_value = |name| {
-                let is_vector = get(name).is_some_and(|value| value.is_array())
-                    && matches!(param.default, Value::Vector(_));
-                read(Param::plain(
-                    name,
-                    if is_vector {
-                        DVec3::ZERO.into()
-                    } else {
-                        0.0.into()
-                    },
-                ))
-                .map(|value| value.vector())
-            };
-            let waves = Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into());
-            let wave = read(Param {
-                ty: waves,
-                ..Param::plain("wave", "sine".into())
-            })?;
-            let period = read(Param {
-                limit: [Self::MIN_PERIOD, param::MAX_MAGNITUDE],
-                ..Param::plain("period", 1.0.into())
-            })?;
-            get("amplitude").ok_or("needs an `amplitude`, or `keys`")?;
-            return Ok(Self::Oscillator {
-                wave: Wave::ALL
-                    .into_iter()
-                    .find(|known| known.name() == wave.text())
-                    .expect("it is one of the choices"),
-                amplitude: like_value("amplitude")?,
-                period: period.vector().x,
-                phase: like_value("phase")?,
-            });
-        };
-        const SHAPE: &str = "needs `keys` as pairs of a time and a value, in order of time, such as [[0, 1], [2.5, 4]]";
-        let read_key = |key: &toml_edit::Value| match key
-            .as_array()
-            .map(|pair| pair.iter().collect::<Vec<_>>())
-            .as_deref()
-        {
-            Some([time, value]) => {
-                let value = param
-                    .read(value)
-                    .map_err(|problem| format!("has a key whose value {problem}"))?;
-                let time = Param::plain("time", 0.0.into())
-                    .read(time)
-                    .map_err(|problem| format!("has a key whose time {problem}"))?;
-                Ok((time.vector().x, value.vector()))
-            }
-            _ => Err(SHAPE.to_owned()),
-        };
-        let keys = keys
-            .as_array()
-            .ok_or(SHAPE)?
-            .iter()
-            .map(read_key)
-            .collect::<Result<Vec<_>, _>>()?;
-        if keys.is_empty() || !keys.is_sorted_by_key(|(time, _)| *time) {
-            return Err(SHAPE.into());
-        }
-        let flag = |name, default: bool| {
-            read(Param::plain(name, default.into())).map(|value| value == Value::Flag(true))
-        };
-        Ok(Self::Keyframes {
-            keys,
-            repeat: flag("repeat", false)?,
-            smooth: flag("smooth", false)?,
-        })
     }
 
     pub(super) fn to_toml(&self, param: &Param) -> toml_edit::Value {
         let numbers = |vector: DVec3| match param.default {
             Value::Vector(_) if vector != DVec3::splat(vector.x) => {
-                param::numbers_to_toml(&vector.to_array())
+                numbers_to_toml(&vector.to_array())
             }
-            _ => param::number_to_toml(vector.x),
+            _ => number_to_toml(vector.x),
         };
-        let pairs = match self {
+        let mut table = InlineTable::new();
+        match self {
             Self::Oscillator {
                 wave,
                 amplitude,
                 period,
                 phase,
-            } => vec![
-                Some(("wave", wave.name().into())),
-                Some(("amplitude", numbers(*amplitude))),
-                Some(("period", param::number_to_toml(*period))),
-                (*phase != DVec3::ZERO).then(|| ("phase", numbers(*phase))),
-            ],
+            } => {
+                table.insert("wave", wave.name().into());
+                table.insert("amplitude", numbers(*amplitude));
+                table.insert("period", number_to_toml(*period));
+                if *phase != DVec3::ZERO {
+                    table.insert("phase", numbers(*phase));
+                }
+            }
             Self::Keyframes {
                 keys,
                 repeat,
                 smooth,
             } => {
-                let key = |(time, value): &(f64, DVec3)| {
-                    toml_edit::Value::from_iter([
-                        param::number_to_toml(*time),
-                        param.to_toml(&param.default.with_vector(*value)),
-                    ])
+                let key_to_toml = |key: &Keyframe| {
+                    let value = param.to_toml(&param.default.with_vector(key.value));
+                    toml_edit::Value::from_iter([number_to_toml(key.time), value])
                 };
-                let keys = ("keys", keys.iter().map(key).collect());
-                vec![
-                    Some(keys),
-                    repeat.then(|| ("repeat", true.into())),
-                    smooth.then(|| ("smooth", true.into())),
-                ]
+                table.insert("keys", keys.iter().map(key_to_toml).collect());
+                if *repeat {
+                    table.insert("repeat", true.into());
+                }
+                if *smooth {
+                    table.insert("smooth", true.into());
+                }
             }
+        }
+        table.into()
+    }
+}
+
+fn interpolate(keys: &[Keyframe], mut time: f64, repeat: bool, smooth: bool) -> DVec3 {
+    let first = keys[0];
+    let last = keys[keys.len() - 1];
+    if repeat && last.time > first.time {
+        time = first.time + (time - first.time).rem_euclid(last.time - first.time);
+    }
+    let next = keys.partition_point(|key| key.time <= time);
+    if next == 0 {
+        return first.value;
+    }
+    let Some(to) = keys.get(next) else {
+        return last.value;
+    };
+    let from = keys[next - 1];
+    let mut fraction = (time - from.time) / (to.time - from.time);
+    if smooth {
+        // Smoothstep.
+        fraction = fraction * fraction * (3.0 - 2.0 * fraction);
+    }
+    from.value.lerp(to.value, fraction)
+}
+
+const KEYS_PROBLEM: &str =
+    "needs `keys` as pairs of a time and a value, in order of time, such as [[0, 1], [2.5, 4]]";
+
+/// The table that animates `param`.
+struct AnimationReader<'a> {
+    param: &'a Param,
+    table: &'a dyn TableLike,
+}
+
+impl AnimationReader<'_> {
+    fn get(&self, name: &str) -> Option<&toml_edit::Value> {
+        let (_, item) = self.table.iter().find(|(key, _)| normalise(key) == name)?;
+        item.as_value()
+    }
+
+    fn check_keys(&self, valid: &[&str]) -> Result<(), String> {
+        for (key, item) in self.table.iter() {
+            if !valid.contains(&normalise(key).as_str()) || !item.is_value() {
+                let hint = suggest(key, valid.iter().copied());
+                return Err(format!("has an unknown key `{key}`; {hint}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads one key as a parameter of its own, to check it the same way.
+    fn field(&self, field: Param) -> Result<Value, String> {
+        match self.get(&field.name) {
+            Some(value) => field
+                .read(value)
+                .map_err(|problem| format!("has a `{}` that {problem}", field.name)),
+            None => Ok(field.default),
+        }
+    }
+
+    fn flag(&self, name: &str) -> Result<bool, String> {
+        Ok(self.field(Param::plain(name, false.into()))? == Value::Flag(true))
+    }
+
+    /// One number, or for a vector parameter one number or three.
+    fn per_component(&self, name: &str) -> Result<DVec3, String> {
+        let is_list = self.get(name).is_some_and(|value| value.is_array());
+        let default = match self.param.default {
+            Value::Vector(_) if is_list => DVec3::ZERO.into(),
+            _ => 0.0.into(),
         };
-        toml_edit::InlineTable::from_iter(pairs.into_iter().flatten()).into()
+        Ok(self.field(Param::plain(name, default))?.vector())
+    }
+
+    fn oscillator(&self) -> Result<Animation, String> {
+        self.check_keys(&["wave", "amplitude", "period", "phase", "keys"])?;
+        let wave_name = self.field(Param {
+            ty: Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into()),
+            ..Param::plain("wave", "sine".into())
+        })?;
+        let wave = Wave::ALL
+            .into_iter()
+            .find(|wave| wave.name() == wave_name.text());
+        let period = self.field(Param {
+            limit: [Animation::MIN_PERIOD, MAX_MAGNITUDE],
+            ..Param::plain("period", 1.0.into())
+        })?;
+        if self.get("amplitude").is_none() {
+            return Err("needs an `amplitude`, or `keys`".into());
+        }
+        Ok(Animation::Oscillator {
+            wave: wave.expect("it is one of the choices"),
+            amplitude: self.per_component("amplitude")?,
+            period: period.vector().x,
+            phase: self.per_component("phase")?,
+        })
+    }
+
+    fn keyframes(&self, list: &toml_edit::Value) -> Result<Animation, String> {
+        self.check_keys(&["keys", "repeat", "smooth"])?;
+        let mut keys = Vec::new();
+        for key in list.as_array().ok_or(KEYS_PROBLEM)? {
+            keys.push(self.keyframe(key)?);
+        }
+        if keys.is_empty() || !keys.is_sorted_by_key(|key| key.time) {
+            return Err(KEYS_PROBLEM.into());
+        }
+        Ok(Animation::Keyframes {
+            keys,
+            repeat: self.flag("repeat")?,
+            smooth: self.flag("smooth")?,
+        })
+    }
+
+    fn keyframe(&self, key: &toml_edit::Value) -> Result<Keyframe, String> {
+        let parts: Vec<_> = key.as_array().ok_or(KEYS_PROBLEM)?.iter().collect();
+        let [time, value] = parts[..] else {
+            return Err(KEYS_PROBLEM.into());
+        };
+        let value = self
+            .param
+            .read(value)
+            .map_err(|problem| format!("has a key whose value {problem}"))?;
+        let time = Param::plain("time", 0.0.into())
+            .read(time)
+            .map_err(|problem| format!("has a key whose time {problem}"))?;
+        Ok(Keyframe {
+            time: time.vector().x,
+            value: value.vector(),
+        })
     }
 }
 
@@ -265,7 +298,16 @@ mod tests {
 
     #[test]
     fn keyframes_hold_interpolate_and_repeat() {
-        let keys = vec![(1.0, DVec3::splat(10.0)), (3.0, DVec3::splat(20.0))];
+        let keys = vec![
+            Keyframe {
+                time: 1.0,
+                value: DVec3::splat(10.0),
+            },
+            Keyframe {
+                time: 3.0,
+                value: DVec3::splat(20.0),
+            },
+        ];
         let at = |repeat, smooth, time| {
             Animation::Keyframes {
                 keys: keys.clone(),

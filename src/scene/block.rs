@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::animation::Animation;
 use super::entry::Entry;
-use super::param::{self, Param, Scaling};
+use super::names;
+use super::param::{Param, Scaling};
 use super::schema::Kind;
 use super::snippet;
 use super::value::{Key, ParamValue, Value};
@@ -84,7 +85,7 @@ impl Block {
 
     pub fn title(&self) -> String {
         if self.name.is_empty() {
-            param::label(&self.kind.name)
+            names::label(&self.kind.name)
         } else {
             self.name.clone()
         }

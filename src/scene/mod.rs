@@ -9,6 +9,7 @@ mod count;
 pub mod curve;
 mod declaration;
 mod entry;
+mod names;
 mod overrides;
 mod param;
 pub mod params;
@@ -25,11 +26,12 @@ mod system;
 mod system_view;
 #[cfg(test)]
 mod tests;
+mod toml_values;
 mod tree;
 mod value;
 mod write;
 
-pub use animation::{Animation, Wave};
+pub use animation::{Animation, Keyframe, Wave};
 pub use block::{Block, Origin, TimeSpan};
 pub use count::{MAX_COUNT, parse_count};
 pub use declaration::{Type, type_name};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use toml_edit::{ArrayOfTables, Item, Table, TableLike};
 
 use super::block::Block;
-use super::param::{normalise, suggest};
+use super::names::{normalise, suggest};
 use super::params::Particles;
 use super::read_block::SYSTEM_KEY;
 use super::reader::Reader;

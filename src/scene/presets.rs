@@ -54,6 +54,6 @@ pub fn suggest(wrong: &str) -> String {
     };
     match names().into_iter().find(is_titled) {
         Some(name) => format!("did you mean `{name}`?"),
-        None => super::param::suggest(wrong, names()),
+        None => super::names::suggest(wrong, names()),
     }
 }

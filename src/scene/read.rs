@@ -9,11 +9,11 @@ use toml_edit::{Document, TomlError};
 
 use super::block::{Block, Origin};
 use super::count::MAX_COUNT;
-use super::param;
 use super::read_block::SYSTEM_KEY;
 use super::reader::{Field, Reader, Table};
 use super::schema::Section;
 use super::system::{MAX_SYSTEMS, System};
+use super::toml_values::read_number;
 use super::tree::{FORMAT, Scene};
 use crate::error::refuse;
 use crate::formats::text;
@@ -102,7 +102,7 @@ impl Reader<'_> {
     }
 
     fn check_format(&self, field: &Field) -> Result<()> {
-        let problem = match field.item.as_value().map(param::read_number) {
+        let problem = match field.item.as_value().map(read_number) {
             Some(Ok(format)) if format == FORMAT as f64 => return Ok(()),
             Some(Ok(format)) if format > FORMAT as f64 => {
                 format!("is {format}, and this version reads format {FORMAT}; update Motefield")

@@ -6,11 +6,13 @@ use super::animation::Animation;
 use super::block::{Block, TimeSpan};
 use super::declaration::Type;
 use super::entry::Entry;
-use super::param::{MAX_MAGNITUDE, Param, normalise, show_number, suggest};
+use super::names::{normalise, suggest};
+use super::param::{MAX_MAGNITUDE, Param};
 use super::params::Bounds;
 use super::reader::{Field, Reader, Table};
 use super::schema::{Kind, Section};
 use super::snippet;
+use super::toml_values::show_number;
 use super::value::Value;
 
 /// The key of a scene's list of systems.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use anyhow::Result;
 use toml_edit::{Item, TableLike};
 
-use super::param::{Param, normalise, suggest};
+use super::names::{normalise, suggest};
+use super::param::Param;
 use super::value::Value;
 use crate::error::refusal;
 

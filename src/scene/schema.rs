@@ -57,20 +57,20 @@ impl Kind {
     }
 
     pub fn label(&self) -> String {
-        super::param::label(&self.name)
+        super::names::label(&self.name)
     }
 }
 
-struct Table {
+struct SectionSchema {
     kinds: Vec<Kind>,
     shared: Vec<Arc<Param>>,
 }
 
-static TABLES: LazyLock<[Table; Section::ALL.len()]> = LazyLock::new(|| {
+static SCHEMAS: LazyLock<[SectionSchema; Section::ALL.len()]> = LazyLock::new(|| {
     let tables: DocumentMut = include_str!("tables.toml")
         .parse()
         .expect("tables.toml is valid");
-    Section::ALL.map(|section| Table::new(section, &tables[section.key()]))
+    Section::ALL.map(|section| SectionSchema::new(section, &tables[section.key()]))
 });
 
 fn declare(params: Option<&Item>) -> Vec<Arc<Param>> {
@@ -79,58 +79,60 @@ fn declare(params: Option<&Item>) -> Vec<Arc<Param>> {
         .collect()
 }
 
-impl Table {
+impl SectionSchema {
     fn new(section: Section, table: &Item) -> Self {
-        let shared = declare(table.get("params"));
-        let mut kinds: Vec<Kind> = Vec::new();
-        let mut add = |name: &str, about: &Item, params, shader| {
-            let about = about.as_str().unwrap_or_default().into();
-            kinds.push(Kind {
-                section,
-                name: name.into(),
-                index: kinds.len() as u32,
-                about,
-                params,
-                shader,
-            });
-        };
-        let listed = |name: &str| {
-            let has = |param: &&Arc<Param>| {
-                param.kinds.is_empty() || param.kinds.iter().any(|kind| kind == name)
-            };
-            shared.iter().filter(has).cloned().collect()
+        let mut schema = Self {
+            kinds: Vec::new(),
+            shared: declare(table.get("params")),
         };
         if let Some(folder) = table.get("shaders").and_then(Item::as_str) {
             for (name, shader) in wgsl::folder(folder) {
                 let header = declaration::shader_header(name, shader);
                 let mut params = declare(header.get("params"));
                 if declaration::is_local_force(&header) {
-                    params.extend(shared.iter().cloned());
+                    params.extend(schema.shared.iter().cloned());
                 }
-                add(
-                    declaration::text(&header, "kind"),
-                    &header["about"],
-                    params,
-                    shader,
-                );
+                let name = declaration::text(&header, "kind");
+                schema.add_kind(section, name, &header["about"], params, shader);
             }
         }
         for (name, about) in pairs(table.get("kinds")) {
-            add(
-                name,
-                about,
-                if section == Section::Force {
-                    Vec::new()
-                } else {
-                    listed(name)
-                },
-                "",
-            );
+            // A custom force declares its own parameters in the scene.
+            let params = match section {
+                Section::Force => Vec::new(),
+                _ => schema.shared_by(name),
+            };
+            schema.add_kind(section, name, about, params, "");
         }
         if let Some(about) = table.get("about") {
-            add("", about, listed(""), "");
+            schema.add_kind(section, "", about, schema.shared_by(""), "");
         }
-        Self { kinds, shared }
+        schema
+    }
+
+    fn shared_by(&self, kind: &str) -> Vec<Arc<Param>> {
+        let mut params = self.shared.clone();
+        params
+            .retain(|param| param.kinds.is_empty() || param.kinds.iter().any(|name| name == kind));
+        params
+    }
+
+    fn add_kind(
+        &mut self,
+        section: Section,
+        name: &str,
+        about: &Item,
+        params: Vec<Arc<Param>>,
+        shader: &'static str,
+    ) {
+        self.kinds.push(Kind {
+            section,
+            name: name.into(),
+            index: self.kinds.len() as u32,
+            about: about.as_str().unwrap_or_default().into(),
+            params,
+            shader,
+        });
     }
 }
 
@@ -190,7 +192,7 @@ impl Section {
     }
 
     pub fn kinds(self) -> &'static [Kind] {
-        &TABLES[self as usize].kinds
+        &SCHEMAS[self as usize].kinds
     }
 
     pub fn has_kinds(self) -> bool {
@@ -213,7 +215,7 @@ impl Section {
 
     /// The parameters that several of the section's kinds have.
     pub fn shared_params(self) -> &'static [Arc<Param>] {
-        &TABLES[self as usize].shared
+        &SCHEMAS[self as usize].shared
     }
 
     pub(super) fn shared_param(self, name: &str) -> Option<&'static Arc<Param>> {

@@ -4,11 +4,12 @@ use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike}
 
 use super::block::Block;
 use super::entry::Entry;
-use super::param::{normalise, number_to_toml};
+use super::names::normalise;
 use super::read_block::SYSTEM_KEY;
-use super::schema::Section;
+use super::schema::{Kind, Section};
 use super::snippet;
 use super::system::System;
+use super::toml_values::number_to_toml;
 use super::tree::{FORMAT, Scene};
 
 impl Scene {
@@ -101,12 +102,8 @@ fn write_systems(top: &mut Table, systems: &[System], before: &[System]) {
     let old = into_tables(std::mem::take(&mut top[&key]));
     let mut tables = Vec::new();
     for (index, system) in systems.iter().enumerate() {
-        let origin = system
-            .origin
-            .0
-            .and_then(|index| Some((old.get(index)?.clone(), before.get(index)?.clone())));
-        let (mut table, before) =
-            origin.unwrap_or_else(|| (Table::new(), System::new(String::new())));
+        let (mut table, before) = original(system.origin.0, &old, before)
+            .unwrap_or_else(|| (Table::new(), System::new(String::new())));
         let written_name = table.get(&spelling(&table, "name")).and_then(Item::as_str);
         let is_implied = written_name.is_none() && system.name == System::default_name(index);
         if !is_implied && written_name != Some(&system.name) {
@@ -147,7 +144,7 @@ fn write_system_look(system: &mut Table, look: &Block, before: &Block) {
                 put(table, &param.name, param.to_toml(&entry.value))
             }
             Some(_) => {}
-            None => put_or_remove(table, &param.name, None),
+            None => remove(table, &param.name),
         }
     }
     write_block(table, look, before);
@@ -159,13 +156,12 @@ pub(super) fn has_key(table: &dyn TableLike, name: &str) -> bool {
 
 /// The table's own spelling of a key, if it has the key.
 pub(super) fn spelling(table: &dyn TableLike, name: &str) -> String {
-    let same = |key: &&str| !table.contains_key(name) && normalise(key) == normalise(name);
-    table
-        .iter()
-        .map(|(key, _)| key)
-        .find(same)
-        .unwrap_or(name)
-        .to_owned()
+    if table.contains_key(name) {
+        return name.to_owned();
+    }
+    let mut keys = table.iter().map(|(key, _)| key);
+    let loose = keys.find(|key| normalise(key) == normalise(name));
+    loose.unwrap_or(name).to_owned()
 }
 
 /// Sets a key, and keeps the comments around it.
@@ -178,14 +174,20 @@ pub(super) fn put(table: &mut dyn TableLike, name: &str, mut value: toml_edit::V
             }
             *item = Item::Value(value);
         }
-        None => drop(table.insert(&key, Item::Value(value))),
+        None => {
+            table.insert(&key, Item::Value(value));
+        }
     }
+}
+
+fn remove(table: &mut dyn TableLike, name: &str) {
+    table.remove(&spelling(table, name));
 }
 
 fn put_or_remove(table: &mut dyn TableLike, name: &str, value: Option<toml_edit::Value>) {
     match value {
         Some(value) => put(table, name, value),
-        None => drop(table.remove(&spelling(table, name))),
+        None => remove(table, name),
     }
 }
 
@@ -195,15 +197,22 @@ pub(super) fn into_tables(item: Item) -> ArrayOfTables {
         .unwrap_or_else(|single| single.into_table().into_iter().collect())
 }
 
+/// The table that a block or a system was read from, and the value that it held.
+fn original<T: Clone>(
+    origin: Option<usize>,
+    tables: &ArrayOfTables,
+    values: &[T],
+) -> Option<(Table, T)> {
+    let index = origin?;
+    Some((tables.get(index)?.clone(), values.get(index)?.clone()))
+}
+
 fn write_list(old: Item, blocks: &[Block], before: &[Block]) -> ArrayOfTables {
     let old = into_tables(old);
     let mut tables = Vec::new();
     for block in blocks {
-        let origin = block
-            .origin
-            .0
-            .and_then(|index| Some((old.get(index)?.clone(), before.get(index)?.clone())));
-        let (mut table, before) = origin.unwrap_or_else(|| (Table::new(), Block::new(block.kind)));
+        let (mut table, before) = original(block.origin.0, &old, before)
+            .unwrap_or_else(|| (Table::new(), Block::new(block.kind)));
         if !has_key(&table, "kind") {
             put(&mut table, "kind", block.kind.name.as_str().into());
         }
@@ -239,25 +248,56 @@ fn forget_positions(table: &mut Table) {
 
 /// Writes what differs from `before`, which is what `table` holds now.
 fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
-    let fresh;
-    let mut unchanged = before;
-    if block.kind != before.kind {
-        put(table, "kind", block.kind.name.as_str().into());
-        let own_keys = before
-            .kind
-            .section
-            .shared_params()
-            .iter()
-            .chain(&before.kind.params)
-            .map(|param| param.name.as_str());
-        for key in own_keys.chain(["code", "params", "animate", "featured"]) {
-            if block.kind.params.iter().all(|param| param.name != key) {
-                put_or_remove(table, key, None);
+    let kind_changed = block.kind != before.kind;
+    let defaults;
+    let baseline = if kind_changed {
+        change_kind(table, block.kind, before.kind);
+        defaults = Block::new(block.kind);
+        &defaults
+    } else {
+        before
+    };
+    write_common_keys(table, block, before);
+    if block.kind.is_custom() {
+        write_custom_force(table, block, baseline);
+    } else {
+        for entry in &block.entries {
+            let name = &entry.param.name;
+            let inherited = kind_changed && has_key(table, name);
+            if inherited
+                || baseline
+                    .entry(name)
+                    .is_none_or(|old| old.value != entry.value)
+            {
+                put(table, name, entry.param.to_toml(&entry.value));
             }
         }
-        fresh = Block::new(block.kind);
-        unchanged = &fresh;
     }
+    write_animations(table, block, baseline);
+    let featured = featured_names(block);
+    if featured != featured_names(baseline) {
+        if featured.is_empty() {
+            remove(table, "featured");
+        } else {
+            put(table, "featured", featured.into_iter().collect());
+        }
+    }
+}
+
+/// Removes the old kind's keys, except those that the new kind has too.
+fn change_kind(table: &mut dyn TableLike, kind: &Kind, old: &Kind) {
+    put(table, "kind", kind.name.as_str().into());
+    let old_params = old.section.shared_params().iter().chain(&old.params);
+    let old_keys = old_params.map(|param| param.name.as_str());
+    for key in old_keys.chain(["code", "params", "animate", "featured"]) {
+        if kind.params.iter().all(|param| param.name != key) {
+            remove(table, key);
+        }
+    }
+}
+
+/// The keys that a block has whatever its kind.
+fn write_common_keys(table: &mut dyn TableLike, block: &Block, before: &Block) {
     if block.name != before.name {
         put_or_remove(
             table,
@@ -279,65 +319,58 @@ fn write_block(table: &mut dyn TableLike, block: &Block, before: &Block) {
         let names = block.systems.as_ref().map(|names| names.iter().collect());
         put_or_remove(table, "systems", names);
     }
-    let old = |entry: &Entry| unchanged.entry(&entry.param.name);
-    if block.kind.is_custom() {
-        if block.code != unchanged.code || !has_key(table, "code") {
-            put(table, "code", block.code.as_str().into());
-        }
-        let same = |entry: &Entry| {
-            old(entry).is_some_and(|old| (&old.value, &old.param) == (&entry.value, &entry.param))
-        };
-        let params = block.entries.iter().map(|entry| {
-            (
-                entry.param.name.as_str(),
-                (!same(entry)).then(|| custom_param(entry)),
-            )
-        });
-        write_subtable(table, "params", params.collect(), false);
-    } else {
-        for entry in &block.entries {
-            let inherited = block.kind != before.kind && has_key(table, &entry.param.name);
-            if inherited || old(entry).is_none_or(|old| old.value != entry.value) {
-                put(table, &entry.param.name, entry.param.to_toml(&entry.value));
-            }
-        }
-    }
-    let animations = block.entries.iter().filter_map(|entry| {
-        let animation = entry.animation.as_ref()?;
-        let same = old(entry).is_some_and(|old| old.animation == entry.animation);
-        Some((
-            entry.param.name.as_str(),
-            (!same).then(|| animation.to_toml(&entry.param)),
-        ))
-    });
-    write_subtable(table, "animate", animations.collect(), true);
-    let featured = |block: &Block| {
-        block
-            .entries
-            .iter()
-            .filter(|entry| entry.featured)
-            .map(|entry| entry.param.name.clone())
-            .collect::<Vec<_>>()
-    };
-    let names = featured(block);
-    if names != featured(unchanged) {
-        put_or_remove(
-            table,
-            "featured",
-            (!names.is_empty()).then(|| names.into_iter().collect()),
-        );
-    }
 }
 
-/// Makes a subtable hold exactly these keys. A key with no value is already right.
-fn write_subtable(
-    parent: &mut dyn TableLike,
-    name: &str,
-    keys: Vec<(&str, Option<toml_edit::Value>)>,
-    dotted: bool,
-) {
+fn write_custom_force(table: &mut dyn TableLike, block: &Block, baseline: &Block) {
+    if block.code != baseline.code || !has_key(table, "code") {
+        put(table, "code", block.code.as_str().into());
+    }
+    let mut keys = Vec::new();
+    for entry in &block.entries {
+        let name = &entry.param.name;
+        let old = baseline.entry(name);
+        let changed = old.is_none_or(|old| old.value != entry.value || old.param != entry.param);
+        keys.push(SubtableKey {
+            name,
+            new_value: changed.then(|| custom_param(entry)),
+        });
+    }
+    write_subtable(table, "params", keys, false);
+}
+
+fn write_animations(table: &mut dyn TableLike, block: &Block, baseline: &Block) {
+    let mut keys = Vec::new();
+    for entry in &block.entries {
+        let Some(animation) = &entry.animation else {
+            continue;
+        };
+        let name = &entry.param.name;
+        let old = baseline.entry(name);
+        let changed = old.is_none_or(|old| old.animation != entry.animation);
+        keys.push(SubtableKey {
+            name,
+            new_value: changed.then(|| animation.to_toml(&entry.param)),
+        });
+    }
+    write_subtable(table, "animate", keys, true);
+}
+
+fn featured_names(block: &Block) -> Vec<&str> {
+    let featured = block.entries.iter().filter(|entry| entry.featured);
+    featured.map(|entry| entry.param.name.as_str()).collect()
+}
+
+struct SubtableKey<'a> {
+    name: &'a str,
+    /// `None` if the text is already right.
+    new_value: Option<toml_edit::Value>,
+}
+
+/// Makes a subtable hold exactly these keys.
+fn write_subtable(parent: &mut dyn TableLike, name: &str, keys: Vec<SubtableKey>, dotted: bool) {
     if keys.is_empty() {
-        return put_or_remove(parent, name, None);
+        remove(parent, name);
+        return;
     }
     let mut empty = InlineTable::new();
     empty.set_dotted(dotted);
@@ -345,38 +378,28 @@ fn write_subtable(
         .entry(&spelling(parent, name))
         .or_insert(Item::Value(empty.into()));
     let table = table.as_table_like_mut().expect("it was read as a table");
-    // Only animations, which are dotted, may spell a name loosely.
-    let wanted: Vec<_> = keys
-        .iter()
-        .map(|(key, _)| {
-            if dotted
-                && keys
-                    .iter()
-                    .filter(|other| normalise(other.0) == normalise(key))
-                    .count()
-                    == 1
-            {
-                spelling(table, key)
-            } else {
-                (*key).into()
-            }
-        })
-        .collect();
-    let stale: Vec<_> = table
-        .iter()
-        .map(|(key, _)| key.to_owned())
-        .filter(|key| !wanted.contains(key))
-        .collect();
-    stale.iter().for_each(|key| drop(table.remove(key)));
-    for (key, value) in wanted
-        .iter()
-        .zip(keys)
-        .filter_map(|(key, (_, value))| Some((key, value?)))
-    {
-        if table.contains_key(key) {
-            put(table, key, value)
+    let mut spellings = Vec::new();
+    for key in &keys {
+        // Only animations, which are dotted, may spell a name loosely.
+        let is_alike = |other: &&SubtableKey| normalise(other.name) == normalise(key.name);
+        if dotted && keys.iter().filter(is_alike).count() == 1 {
+            spellings.push(spelling(table, key.name));
         } else {
-            drop(table.insert(key, Item::Value(value)))
+            spellings.push(key.name.to_owned());
+        }
+    }
+    let present: Vec<_> = table.iter().map(|(key, _)| key.to_owned()).collect();
+    for key in present {
+        if !spellings.contains(&key) {
+            table.remove(&key);
+        }
+    }
+    for (name, key) in spellings.iter().zip(keys) {
+        let Some(value) = key.new_value else { continue };
+        if table.contains_key(name) {
+            put(table, name, value);
+        } else {
+            table.insert(name, Item::Value(value));
         }
     }
 }

@@ -4,7 +4,7 @@ use egui::{Button, Ui};
 use glam::DVec3;
 
 use super::{theme, widgets};
-use crate::scene::{Animation, Entry, Param, Type, Value, Wave};
+use crate::scene::{Animation, Entry, Keyframe, Param, Type, Value, Wave};
 
 /// The period of a new oscillator, and the time between the first two keys.
 const DEFAULT_SECONDS: f64 = 4.0;
@@ -28,7 +28,13 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
     if ui.button("Animate with keyframes").clicked() {
         let start = time.floor();
         entry.animation = Some(Animation::Keyframes {
-            keys: vec![(start, value), (start + DEFAULT_SECONDS, value)],
+            keys: vec![
+                Keyframe { time: start, value },
+                Keyframe {
+                    time: start + DEFAULT_SECONDS,
+                    value,
+                },
+            ],
             repeat: true,
             smooth: true,
         });
@@ -137,23 +143,24 @@ fn oscillator(
     *phase = offset.clamp((*phase).into()).vector();
 }
 
-fn add_key_button(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, earliest: f64, value: DVec3) {
+fn add_key_button(ui: &mut Ui, keys: &mut Vec<Keyframe>, earliest: f64, value: DVec3) {
     let help = "Adds the value above as a key, at the present time or after the last";
     if ui.button(" + Key ").on_hover_text(help).clicked() {
-        let (last_time, _) = keys[keys.len() - 1];
-        keys.push(((last_time + 1.0).max(earliest), value));
+        let last_time = keys[keys.len() - 1].time;
+        let time = (last_time + 1.0).max(earliest);
+        keys.push(Keyframe { time, value });
     }
 }
 
-fn key_rows(ui: &mut Ui, keys: &mut Vec<(f64, DVec3)>, param: &Param) {
+fn key_rows(ui: &mut Ui, keys: &mut Vec<Keyframe>, param: &Param) {
     let seconds = seconds_param();
     let [mut earliest, last_possible] = seconds.limit;
     let can_remove = keys.len() > 1;
     let mut removed = None;
     for index in 0..keys.len() {
         // A key stays between its neighbours.
-        let latest = keys.get(index + 1).map_or(last_possible, |(time, _)| *time);
-        let (time, value) = &mut keys[index];
+        let latest = keys.get(index + 1).map_or(last_possible, |key| key.time);
+        let Keyframe { time, value } = &mut keys[index];
         ui.horizontal(|ui| {
             widgets::number_field(ui, time, &seconds, 52.0)
                 .on_hover_text("The key's simulated time");

@@ -159,8 +159,8 @@ fn translate(block: &mut Block, offset: DVec3, camera: &Camera) {
     };
     entry.value = moved(entry.value.vector());
     if let Some(Animation::Keyframes { keys, .. }) = &mut entry.animation {
-        for (_, position) in keys {
-            *position = moved(*position).vector();
+        for key in keys {
+            key.value = moved(key.value).vector();
         }
     }
 }

@@ -173,8 +173,14 @@ impl Scrambler {
             }),
             _ => Some(Animation::Keyframes {
                 keys: vec![
-                    (0.5, param.default.vector()),
-                    (2.0, param.clamp(key).vector()),
+                    Keyframe {
+                        time: 0.5,
+                        value: param.default.vector(),
+                    },
+                    Keyframe {
+                        time: 2.0,
+                        value: param.clamp(key).vector(),
+                    },
                 ],
                 repeat: self.one_in(2),
                 smooth: self.one_in(2),

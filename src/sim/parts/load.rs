@@ -20,7 +20,7 @@ fn strongest(gravity: &Block) -> f64 {
         Some(Animation::Oscillator { amplitude, .. }) => written + amplitude.length(),
         Some(Animation::Keyframes { keys, .. }) => keys
             .iter()
-            .map(|(_, value)| value.length())
+            .map(|key| key.value.length())
             .fold(0.0, f64::max),
         None => written,
     }
