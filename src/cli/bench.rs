@@ -1,6 +1,5 @@
 //! `motefield bench`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,12 +8,12 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
-use crate::engine::{Engine, QueueMode, limits};
+use crate::engine::{Engine, QueueMode};
 use crate::error::{refusal, refuse};
 use crate::files::Draft;
 use crate::gpu::Gpu;
 use crate::interrupt;
-use crate::profile::report::{Report, Setup};
+use crate::profile::report::Report;
 use crate::profile::{Frame, trace};
 use crate::render::Framing;
 use crate::scene::parse_count;
@@ -63,10 +62,8 @@ pub fn run_frames(
     warmup: u64,
     frames: u64,
 ) -> Result<Vec<Frame>> {
-    let (total, first) = (
-        warmup.saturating_add(frames),
-        engine.log.next_number().saturating_add(warmup),
-    );
+    let total = warmup.saturating_add(frames);
+    let first_timed = engine.log.next_number().saturating_add(warmup);
     let progress = super::progress(total, "frames");
     for frame in 1..=total {
         interrupt::check()?;
@@ -80,59 +77,59 @@ pub fn run_frames(
         progress.inc(1);
     }
     engine.flush()?;
-    Ok(engine
-        .log
-        .finished
-        .drain(..)
-        .filter(|frame| frame.number >= first)
-        .collect())
+    let mut timed = std::mem::take(&mut engine.log.finished);
+    timed.retain(|frame| frame.number >= first_timed);
+    Ok(timed)
 }
 
 impl Args {
-    /// A sweep lends its device.
-    fn measure(&self, lent: Option<&Arc<Gpu>>) -> Result<Report> {
-        let (loaded, framing) = (self.run.scene.open()?, Framing::new(self.size));
-        let [trace, csv] =
-            [&self.trace, &self.csv].map(|path| path.as_deref().map(Draft::new).transpose());
-        let (trace, csv) = (trace?, csv?);
-        let gpu = lent.cloned().map_or_else(|| self.run.device.open(), Ok)?;
+    /// The runs of a sweep share one device, so none of them reports a start-up time.
+    fn measure(&self, shared_gpu: Option<&Arc<Gpu>>) -> Result<Report> {
+        let loaded = self.run.scene.open()?;
+        let framing = Framing::new(self.size);
+        let trace_file = self.trace.as_deref().map(Draft::new).transpose()?;
+        let csv_file = self.csv.as_deref().map(Draft::new).transpose()?;
+        let gpu = match shared_gpu {
+            Some(gpu) => gpu.clone(),
+            None => self.run.device.open()?,
+        };
         // Frees what the last run of a sweep left.
         gpu.finish()?;
         gpu.time_each_pass(!self.no_passes);
         let mut engine = self.run.engine(&gpu, &loaded)?;
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
-        trace.map_or(Ok(()), |file| {
-            file.write(|out| trace::write_trace(out, &frames))
-        })?;
-        csv.map_or(Ok(()), |file| {
-            file.write(|out| trace::write_presentmon(out, &frames))
-        })?;
+        if let Some(file) = trace_file {
+            file.write(|out| trace::write_trace(out, &frames))?;
+        }
+        if let Some(file) = csv_file {
+            file.write(|out| trace::write_presentmon(out, &frames))?;
+        }
         let mut setup = engine.setup(&loaded.name, framing);
-        setup.start_up_ms.take_if(|_| lent.is_some());
-        Ok(Report::new(
-            Setup {
-                state_hash: engine.world.freeze(false)?.hash()?,
-                ..setup
-            },
-            &frames,
-        ))
+        if shared_gpu.is_some() {
+            setup.start_up_ms = None;
+        }
+        setup.state_hash = engine.world.freeze(false)?.hash()?;
+        Ok(Report::new(setup, &frames))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "particles" => self.run.scene.particles = Some(parse_count(value)?),
+            "queues" => {
+                self.run.queues =
+                    QueueMode::from_str(value, true).map_err(|_| "write async or single")?;
+            }
+            "size" => self.size = parse_size(value)?,
+            "fps" => self.fps = parse_fps(value)?,
+            _ => self.run.scene.settings.push(format!("{key}={value}")),
+        }
+        Ok(())
     }
 
     fn with(&self, key: &str, value: &str) -> Result<Self> {
         let mut args = self.clone();
-        let set = match key {
-            "particles" => parse_count(value).map(|count| args.run.scene.particles = Some(count)),
-            "queues" => QueueMode::from_str(value, true)
-                .map(|mode| args.run.queues = mode)
-                .map_err(|_| "write async or single".into()),
-            "size" => parse_size(value).map(|size| args.size = size),
-            "fps" => parse_fps(value).map(|fps| args.fps = fps),
-            _ => {
-                args.run.scene.settings.push(format!("{key}={value}"));
-                Ok(())
-            }
-        };
-        set.map_err(|problem| refusal!("--sweep {key}={value}: {problem}"))?;
+        args.set(key, value)
+            .map_err(|problem| refusal!("--sweep {key}={value}: {problem}"))?;
         // Refuses a bad value now, and not after the runs before it.
         args.run.scene.open()?;
         Ok(args)
@@ -141,134 +138,79 @@ impl Args {
 
 pub fn run(args: Args) -> Result<()> {
     if args.limits {
-        return print_limits(&args.run.device.open()?, args.json);
+        return super::limits::run(&args.run.device.open()?, args.json);
     }
-    let Some(sweep) = &args.sweep else {
-        let report = args.measure(None)?;
-        return super::print(&if args.json {
-            report.to_json()
-        } else {
-            report.table()
-        });
-    };
+    if let Some(sweep) = &args.sweep {
+        return run_sweep(&args, sweep);
+    }
+    let report = args.measure(None)?;
+    if args.json {
+        super::print(&report.to_json())
+    } else {
+        super::print(&report.table())
+    }
+}
+
+fn run_sweep(args: &Args, sweep: &str) -> Result<()> {
     let Some((key, values)) = sweep.split_once('=') else {
         refuse!("--sweep takes KEY=A,B,C, such as particles=1M,4M or queues=async,single")
     };
-    // A comma within brackets belongs to a vector.
+    let values = split_values(values);
+    let mut runs = Vec::new();
+    for value in &values {
+        runs.push(args.with(key, value)?);
+    }
+    let gpu = args.run.device.open()?;
+    let mut reports = Vec::new();
+    for run in &runs {
+        reports.push(run.measure(Some(&gpu))?);
+    }
+    if args.json {
+        super::print(&(serde_json::to_string_pretty(&reports)? + "\n"))
+    } else {
+        super::print(&sweep_table(key, &values, &reports))
+    }
+}
+
+/// Splits at commas, except those within brackets, which belong to a vector.
+fn split_values(values: &str) -> Vec<&str> {
     let mut depth = 0;
-    let splits = |letter: char| {
-        depth += i32::from(letter == '[') - i32::from(letter == ']');
+    let is_separator = |letter: char| {
+        match letter {
+            '[' => depth += 1,
+            ']' => depth -= 1,
+            _ => {}
+        }
         letter == ',' && depth == 0
     };
-    let values: Vec<_> = values.split(splits).map(str::trim).collect();
-    let runs = values
+    values.split(is_separator).map(str::trim).collect()
+}
+
+fn sweep_table(key: &str, values: &[&str], reports: &[Report]) -> String {
+    let setup = &reports[0].setup;
+    let width = values
         .iter()
-        .map(|value| args.with(key, value))
-        .collect::<Result<Vec<_>>>()?;
-    let gpu = args.run.device.open()?;
-    let reports = runs
-        .iter()
-        .map(|run| run.measure(Some(&gpu)))
-        .collect::<Result<Vec<_>>>()?;
-    if args.json {
-        return super::print(&(serde_json::to_string_pretty(&reports)? + "\n"));
-    }
-    let (setup, width) = (
-        &reports[0].setup,
-        values
-            .iter()
-            .map(|value| value.len())
-            .fold(key.len(), usize::max),
-    );
+        .map(|value| value.len())
+        .fold(key.len(), usize::max);
     let mut text = format!(
         "{} on {} ({})\n\n",
         setup.scene, setup.device.name, setup.device.driver
     );
-    let _ = writeln!(
-        text,
-        "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state",
+    text += &format!(
+        "{key:<width$}{:>8}{:>11}{:>11}{:>11}{:>11}{:>11}  state\n",
         "ran as", "fps", "frame ms", "p99 ms", "step ms", "variation"
     );
-    for (
-        value,
-        Report {
-            setup,
-            fps,
-            frame_ms: frame,
-            step_ms,
-            ..
-        },
-    ) in values.iter().zip(&reports)
-    {
-        let (step, variation) = (
-            step_ms
-                .median
-                .map_or("-".into(), |step| format!("{step:.4}")),
-            100.0 * frame.variation,
-        );
-        let _ = writeln!(
-            text,
-            "{value:<width$}{:>8}{fps:>11.1}{:>11.4}{:>11.4}{step:>11}{variation:>10.1}%  {}",
-            setup.queues, frame.mean, frame.p99, setup.state_hash
+    for (value, report) in values.iter().zip(reports) {
+        let frame = &report.frame_ms;
+        let variation = 100.0 * frame.variation;
+        let step = match report.step_ms.median {
+            Some(step) => format!("{step:.4}"),
+            None => "-".into(),
+        };
+        text += &format!(
+            "{value:<width$}{:>8}{:>11.1}{:>11.4}{:>11.4}{step:>11}{variation:>10.1}%  {}\n",
+            report.setup.queues, report.fps, frame.mean, frame.p99, report.setup.state_hash
         );
     }
-    super::print(&text)
-}
-
-fn print_limits(gpu: &Arc<Gpu>, json: bool) -> Result<()> {
-    let (found, adapter) = (limits::measure(gpu)?, &gpu.adapter);
-    if json {
-        let mut report = serde_json::to_value(&found)?;
-        (report["format"], report["device"]) = (
-            1.into(),
-            serde_json::json!({"name": adapter.name, "driver": adapter.driver}),
-        );
-        return super::print(&format!("{report:#}\n"));
-    }
-    let rows = [
-        (
-            "copy, read plus written",
-            Some(found.copy_gb_per_s),
-            1,
-            "GB/s",
-        ),
-        ("read", Some(found.read_gb_per_s), 1, "GB/s"),
-        (
-            "arithmetic, f32",
-            Some(found.arithmetic_gflops),
-            1,
-            "GFLOP/s",
-        ),
-        (
-            "Gaussian blur pyramid, 1920x1080",
-            Some(found.blur_ms),
-            4,
-            "ms",
-        ),
-        ("upload", Some(found.upload_gb_per_s), 1, "GB/s"),
-        ("read-back", Some(found.read_back_gb_per_s), 1, "GB/s"),
-        (
-            "default scene read back, 1920x1080",
-            Some(found.frames_read_back_per_s),
-            1,
-            "frames/s",
-        ),
-        ("bench-free step of 200k, GPU", found.gpu_step_ms, 4, "ms"),
-        (
-            "bench-free step of 200k, one CPU core",
-            Some(found.cpu_step_ms),
-            4,
-            "ms",
-        ),
-    ];
-    let row = |(name, value, decimals, unit): (&str, Option<f64>, usize, &str)| match value {
-        Some(value) => format!("{name:<40}{value:>12.decimals$} {unit}\n"),
-        None => format!("{name:<40}unknown: the device has no timestamps\n"),
-    };
-    super::print(&format!(
-        "{} ({})\n\n{}",
-        adapter.name,
-        adapter.driver,
-        rows.map(row).concat()
-    ))
+    text
 }

@@ -87,13 +87,11 @@ impl SceneArgs {
         }
         let edited = loaded.scene.with_settings(&self.settings)?;
         if let Some(path) = &self.from {
-            let points = formats::read_points(
-                path,
-                Sampling {
-                    count: edited.systems[0].count(),
-                    surface: self.surface,
-                },
-            )?;
+            let sampling = Sampling {
+                count: edited.systems[0].count(),
+                surface: self.surface,
+            };
+            let points = formats::read_points(path, sampling)?;
             if let Some(note) = &points.note {
                 eprintln!("note: {}: {note}", path.display());
             }
@@ -147,32 +145,30 @@ pub fn warn_of_lost_particles(engine: &Engine) -> Result<()> {
 }
 
 pub fn parse_size(text: &str) -> Result<UVec2, String> {
-    let sides = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| {
-            Some(UVec2::new(
-                width.trim().parse().ok()?,
-                height.trim().parse().ok()?,
-            ))
-        });
-    sides
-        .filter(|size| size.min_element() >= 1 && size.max_element() <= 16_384)
-        .ok_or("write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to 16384".into())
+    const MAX_SIDE: u32 = 16_384;
+    if let Some((width, height)) = text.split_once(['x', 'X', '×'])
+        && let Ok(width @ 1..=MAX_SIDE) = width.trim().parse()
+        && let Ok(height @ 1..=MAX_SIDE) = height.trim().parse()
+    {
+        return Ok(UVec2::new(width, height));
+    }
+    Err(format!(
+        "write WIDTHxHEIGHT, such as 1920x1080, with sides from 1 to {MAX_SIDE}"
+    ))
 }
 
 pub fn parse_fps(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|fps| (1e-3..=1e6).contains(fps))
-        .ok_or("write a frame rate from 0.001 to 1000000".into())
+    match text.parse() {
+        Ok(fps) if (1e-3..=1e6).contains(&fps) => Ok(fps),
+        _ => Err("write a frame rate from 0.001 to 1000000".into()),
+    }
 }
 
 pub fn parse_amount(text: &str) -> Result<f64, String> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|amount| (0.0..=1e15).contains(amount))
-        .ok_or("write a number that is 0 or more".into())
+    match text.trim_end_matches('%').parse() {
+        Ok(amount) if (0.0..=1e15).contains(&amount) => Ok(amount),
+        _ => Err("write a number that is 0 or more".into()),
+    }
 }
 
 pub fn at_least_one() -> clap::builder::RangedU64ValueParser {

@@ -29,13 +29,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (loaded, framing) = (args.run.scene.open()?, Framing::new(args.size));
+    let loaded = args.run.scene.open()?;
+    let framing = Framing::new(args.size);
     let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded.scene)?;
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
-    let (progress, every_frame) = (
-        super::progress(args.frames, "frames"),
-        FrameWriter::takes_every_frame(&args.out),
-    );
+    let progress = super::progress(args.frames, "frames");
+    let every_frame = FrameWriter::takes_every_frame(&args.out);
     for frame in 1..=args.frames {
         interrupt::check()?;
         engine.begin_frame()?;

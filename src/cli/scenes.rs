@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::engine::LoadedScene;
-use crate::error::refusal;
+use crate::error::refuse;
 use crate::scene::presets;
 use crate::sim::{self, Shapes, Timestep};
 
@@ -67,20 +67,16 @@ pub struct PresetsArgs {
 
 pub fn presets(args: PresetsArgs) -> Result<()> {
     if let Some(name) = args.name {
-        return super::print(presets::text(&name).ok_or_else(|| {
-            refusal!("there is no preset `{name}`; {}", presets::suggest(&name))
-        })?);
+        let Some(text) = presets::text(&name) else {
+            refuse!("there is no preset `{name}`; {}", presets::suggest(&name));
+        };
+        return super::print(text);
     }
-    let line = |name| {
-        Some(format!(
-            "{name:<18}{}\n",
-            presets::scene(name)?.description()
-        ))
-    };
-    super::print(
-        &presets::names()
-            .into_iter()
-            .filter_map(line)
-            .collect::<String>(),
-    )
+    let mut list = String::new();
+    for name in presets::names() {
+        if let Some(scene) = presets::scene(name) {
+            list += &format!("{name:<18}{}\n", scene.description());
+        }
+    }
+    super::print(&list)
 }

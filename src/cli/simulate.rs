@@ -1,6 +1,7 @@
 //! `motefield simulate`.
 
 use std::path::PathBuf;
+use std::thread::ScopedJoinHandle;
 
 use anyhow::Result;
 
@@ -11,6 +12,9 @@ use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
 use crate::interrupt;
 use crate::task::or_resume_panic;
+
+/// The GPU time between checks for Ctrl-C.
+const BATCH_MS: f64 = 100.0;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("length").required(true))]
@@ -40,39 +44,40 @@ pub fn run(args: Args) -> Result<()> {
         ExportFormat::of(&args.out)?;
     }
     let loaded = args.run.scene.open()?;
+    // Refuses a path that cannot be written now, and not after the run.
     Draft::new(&path(0))?;
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
-    let total = args
-        .steps
-        .unwrap_or_else(|| (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64);
+    let total = match args.steps {
+        Some(steps) => steps,
+        None => (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64,
+    };
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {
         // One state is written while the next is computed.
-        let mut writing: Option<std::thread::ScopedJoinHandle<Result<()>>> = None;
-        let finish = |thread: Option<std::thread::ScopedJoinHandle<_>>| {
-            thread.map_or(Ok(()), |thread| or_resume_panic(thread.join()))
-        };
+        let mut writing = None;
         let mut step = 0;
         loop {
-            if args.every.map_or(step == total, |every| step % every == 0) {
-                finish(writing.take())?;
-                let (state, path, scene) = (
-                    engine.world.freeze(step < total)?,
-                    path(step),
-                    &loaded.scene,
-                );
+            let is_due = match args.every {
+                Some(every) => step % every == 0,
+                None => step == total,
+            };
+            if is_due {
+                finish_writing(writing.take())?;
+                let state = engine.world.freeze(step < total)?;
+                let path = path(step);
+                let scene = &loaded.scene;
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
                 warn_of_lost_particles(&engine)?;
-                return finish(writing);
+                return finish_writing(writing);
             }
             interrupt::check()?;
             let until_next = args.every.map_or(u64::MAX, |every| every - step % every);
             let steps = until_next
                 .min(total - step)
-                .min(engine.world.steps_within(100.0).into());
+                .min(engine.world.steps_within(BATCH_MS).into());
             engine.begin_frame()?;
             engine.advance_steps(steps)?;
             engine.log.finished.clear();
@@ -80,4 +85,11 @@ pub fn run(args: Args) -> Result<()> {
             progress.set_position(step);
         }
     })
+}
+
+fn finish_writing(writer: Option<ScopedJoinHandle<Result<()>>>) -> Result<()> {
+    match writer {
+        Some(thread) => or_resume_panic(thread.join()),
+        None => Ok(()),
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod report;
+mod report_table;
 pub mod statistics;
 pub mod trace;
 
@@ -22,7 +23,11 @@ impl Lane {
     pub const ALL: [Self; 3] = [Self::Cpu, Self::Compute, Self::Graphics];
 
     pub fn name(self) -> &'static str {
-        ["CPU", "compute queue", "graphics queue"][self as usize]
+        match self {
+            Self::Cpu => "CPU",
+            Self::Compute => "compute queue",
+            Self::Graphics => "graphics queue",
+        }
     }
 }
 
@@ -75,6 +80,18 @@ pub struct Frame {
     pub spans: Vec<Span>,
 }
 
+/// A time in which a queue was busy without a gap.
+struct Interval {
+    start: f64,
+    end: f64,
+}
+
+impl Interval {
+    fn overlap(&self, other: &Self) -> f64 {
+        (self.end.min(other.end) - self.start.max(other.start)).max(0.0)
+    }
+}
+
 impl Frame {
     pub fn total(&self, activity: Activity) -> f64 {
         self.spans
@@ -99,35 +116,36 @@ impl Frame {
             .filter(move |span| span.lane == lane && span.is_pass())
     }
 
-    /// When a queue was busy. Passes that follow each other with no gap make one stretch.
-    fn stretches_on(&self, lane: Lane) -> Vec<[f64; 2]> {
-        let mut stretches: Vec<[f64; 2]> = Vec::new();
+    fn busy_intervals(&self, lane: Lane) -> Vec<Interval> {
+        let mut intervals: Vec<Interval> = Vec::new();
         for pass in self.passes_on(lane) {
-            match stretches.last_mut() {
-                Some([_, end]) if *end == pass.start => *end = pass.end,
-                _ => stretches.push([pass.start, pass.end]),
+            match intervals.last_mut() {
+                Some(last) if last.end == pass.start => last.end = pass.end,
+                _ => intervals.push(Interval {
+                    start: pass.start,
+                    end: pass.end,
+                }),
             }
         }
-        stretches
+        intervals
     }
 
     /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
     pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
+        if !self.aligned {
+            return None;
+        }
         let drawing: Vec<_> = around
             .into_iter()
-            .flat_map(|frame| frame.stretches_on(Lane::Graphics))
+            .flat_map(|frame| frame.busy_intervals(Lane::Graphics))
             .collect();
-        let shared = |[start, end]: [f64; 2]| {
-            drawing
-                .iter()
-                .map(|draw| (end.min(draw[1]) - start.max(draw[0])).max(0.0))
-                .sum::<f64>()
-        };
-        self.aligned.then(|| {
-            self.stretches_on(Lane::Compute)
-                .into_iter()
-                .fold(0.0, |sum, step| sum + shared(step))
-        })
+        let mut total = 0.0;
+        for step in self.busy_intervals(Lane::Compute) {
+            for draw in &drawing {
+                total += step.overlap(draw);
+            }
+        }
+        Some(total)
     }
 }
 
@@ -151,10 +169,9 @@ impl Pass {
         let mut passes: Vec<Self> = Vec::new();
         for (index, frame) in frames.iter().enumerate() {
             for span in frame.spans.iter().filter(|span| span.is_pass()) {
-                let at = passes
-                    .iter()
-                    .position(|pass| (pass.name, pass.activity) == (span.name, span.activity))
-                    .unwrap_or(passes.len());
+                let is_same =
+                    |pass: &Self| pass.name == span.name && pass.activity == span.activity;
+                let at = passes.iter().position(is_same).unwrap_or(passes.len());
                 if at == passes.len() {
                     passes.push(Self {
                         name: span.name,
@@ -187,21 +204,27 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// A lane that is busy for less than this share of the frame is not what limits it.
+    const SATURATION: f64 = 0.8;
+
     pub fn of(frames: &[Frame], vsync: bool) -> Self {
         let sum = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).sum::<f64>();
-        let [host, stepping, drawing] = [Activity::Host, Activity::Stepping, Activity::Drawing]
-            .map(|activity| sum(&|frame| frame.total(activity)));
+        let host = sum(&|frame| frame.total(Activity::Host));
+        let stepping = sum(&|frame| frame.total(Activity::Stepping));
+        let drawing = sum(&|frame| frame.total(Activity::Drawing));
         let on_lane = |lane| sum(&|frame| frame.passes_on(lane).map(Span::duration).sum());
-        let (busiest_queue, wall) = (
-            on_lane(Lane::Compute).max(on_lane(Lane::Graphics)),
-            sum(&|frame| frame.frame_ms),
-        );
-        match () {
-            _ if drawing == 0.0 && host < 0.8 * wall => Self::Unknown,
-            _ if vsync && host.max(busiest_queue) < 0.8 * wall => Self::Vsync,
-            _ if host > busiest_queue => Self::Cpu,
-            _ if stepping > drawing => Self::Compute,
-            _ => Self::Graphics,
+        let busiest_queue = on_lane(Lane::Compute).max(on_lane(Lane::Graphics));
+        let saturated = Self::SATURATION * sum(&|frame| frame.frame_ms);
+        if drawing == 0.0 && host < saturated {
+            Self::Unknown
+        } else if vsync && host.max(busiest_queue) < saturated {
+            Self::Vsync
+        } else if host > busiest_queue {
+            Self::Cpu
+        } else if stepping > drawing {
+            Self::Compute
+        } else {
+            Self::Graphics
         }
     }
 

@@ -1,6 +1,5 @@
-//! The report of a run, as JSON and as a table.
+//! The report of a run, and its JSON.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -159,43 +158,59 @@ fn time_systems(systems: &mut [SystemReport], frames: &[Frame]) {
     }
 }
 
-impl Report {
-    pub fn new(mut setup: Setup, frames: &[Frame]) -> Self {
-        let each = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).collect::<Vec<_>>();
-        let frame_times_ms = each(&|frame| frame.frame_ms);
-        let stepping = each(&|frame| frame.total(Activity::Stepping));
-        time_systems(&mut setup.systems, frames);
-        let pass = |pass: &Pass| PassReport {
+impl PassReport {
+    fn new(pass: &Pass) -> Self {
+        let queue = match pass.activity {
+            Activity::Stepping => "compute",
+            _ => "graphics",
+        };
+        let mut times_when_run = pass.times.clone();
+        times_when_run.retain(|time| *time > 0.0);
+        Self {
             name: pass.name.into(),
-            queue: if pass.activity == Activity::Stepping {
-                "compute"
-            } else {
-                "graphics"
-            }
-            .into(),
-            median_ms: median(
-                &pass
-                    .times
-                    .iter()
-                    .copied()
-                    .filter(|time| *time > 0.0)
-                    .collect::<Vec<_>>(),
-            ),
+            queue: queue.into(),
+            median_ms: median(&times_when_run),
             mean_ms: mean(&pass.times),
             gigabytes_per_second: pass.gigabytes_per_second(),
             block_means_ms: blocks(&pass.times),
-        };
-        let passes: Vec<_> = Pass::gather(frames).iter().map(pass).collect();
-        let (timed, simulated) = (
-            !passes.is_empty(),
-            mean(&each(&|frame| frame.simulated_seconds)),
-        );
-        let overlaps: Option<Vec<_>> = frames
-            .iter()
-            .enumerate()
-            .map(|(index, frame)| frame.overlap(around(frames, index)))
-            .collect();
+        }
+    }
+}
+
+fn ms_per_simulated_second(frames: &[Frame]) -> f64 {
+    let stepping: Vec<_> = frames
+        .iter()
+        .map(|frame| frame.total(Activity::Stepping))
+        .collect();
+    let simulated: Vec<_> = frames.iter().map(|frame| frame.simulated_seconds).collect();
+    if mean(&simulated) > 0.0 {
+        mean(&stepping) / mean(&simulated)
+    } else {
+        0.0
+    }
+}
+
+fn mean_overlap_ms(frames: &[Frame]) -> Option<f64> {
+    let mut overlaps = Vec::new();
+    for (index, frame) in frames.iter().enumerate() {
+        overlaps.push(frame.overlap(around(frames, index))?);
+    }
+    Some(mean(&overlaps))
+}
+
+impl Report {
+    pub fn new(mut setup: Setup, frames: &[Frame]) -> Self {
+        time_systems(&mut setup.systems, frames);
+        let frame_times_ms: Vec<_> = frames.iter().map(|frame| frame.frame_ms).collect();
         let frame_ms = Summary::of(&frame_times_ms);
+        let cpu_times: Vec<_> = frames
+            .iter()
+            .map(|frame| frame.total(Activity::Host))
+            .collect();
+        let step_ms = median_step_ms(frames, |frame| frame.total(Activity::Stepping));
+        let passes: Vec<_> = Pass::gather(frames).iter().map(PassReport::new).collect();
+        let has_timestamps = !passes.is_empty();
+        let vsync = setup.present_mode.as_deref() == Some("fifo");
         Self {
             format: FORMAT,
             frames: frames.len(),
@@ -203,23 +218,14 @@ impl Report {
             frame_ms,
             steps: frames.iter().map(|frame| frame.steps).sum(),
             step_ms: Median {
-                median: timed
-                    .then(|| median_step_ms(frames, |frame| frame.total(Activity::Stepping))),
+                median: has_timestamps.then_some(step_ms),
             },
             cpu_ms: Median {
-                median: Some(median(&each(&|frame| frame.total(Activity::Host)))),
+                median: Some(median(&cpu_times)),
             },
-            ms_per_simulated_second: timed.then(|| {
-                if simulated > 0.0 {
-                    mean(&stepping) / simulated
-                } else {
-                    0.0
-                }
-            }),
-            overlap_ms: overlaps.map(|overlaps| mean(&overlaps)),
-            verdict: Verdict::of(frames, setup.present_mode.as_deref() == Some("fifo"))
-                .sentence()
-                .into(),
+            ms_per_simulated_second: has_timestamps.then(|| ms_per_simulated_second(frames)),
+            overlap_ms: mean_overlap_ms(frames),
+            verdict: Verdict::of(frames, vsync).sentence().into(),
             passes,
             frame_times_ms,
             setup,
@@ -250,12 +256,8 @@ impl Report {
             _ => return Err(damaged(&"it has no `format`")),
         }
         let mut report: Self = serde_json::from_value(json).map_err(|error| damaged(&error))?;
-        if mean(&report.frame_times_ms) <= 0.0
-            || report
-                .frame_times_ms
-                .iter()
-                .any(|time| !(0.0..1e12).contains(time))
-        {
+        let times = &report.frame_times_ms;
+        if mean(times) <= 0.0 || times.iter().any(|time| !(0.0..1e12).contains(time)) {
             return Err(damaged(&"`frame_times_ms` must list the frames' times"));
         }
         for pass in &mut report.passes {
@@ -269,96 +271,4 @@ impl Report {
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a report is plain data") + "\n"
     }
-
-    pub fn table(&self) -> String {
-        let (setup, frame) = (&self.setup, &self.frame_ms);
-        let known =
-            |value: Option<f64>| value.map_or("unknown".into(), |value| format!("{value:.4} ms"));
-        let mut text = format!(
-            "{}: {} particles, {}x{}, {} queue mode\n{} ({}), Motefield {}\n\n\
-             frames     {} at {:.1} fps; 1% low {:.1}, 0.1% low {:.1}, {} hitches\n\
-             frame      mean {:.4}, median {:.4}, p99 {:.4}, max {:.4} ms; variation {:.1}%\n\
-             step       {} for dt = {:.6} s; {} a simulated second\n\
-             CPU        {} a frame\n\
-             overlap    {} a frame\n\
-             start-up   {}\n\
-             state      {}\n\n\
-             {:<22}{:<10}{:>10}{:>8}{:>9}\n",
-            setup.scene,
-            setup.particles,
-            setup.size[0],
-            setup.size[1],
-            setup.queues,
-            setup.device.name,
-            setup.device.driver,
-            setup.version,
-            self.frames,
-            self.fps,
-            frame.low_1_percent_fps,
-            frame.low_01_percent_fps,
-            frame.hitches,
-            frame.mean,
-            frame.median,
-            frame.p99,
-            frame.max,
-            100.0 * frame.variation,
-            known(self.step_ms.median),
-            setup.dt,
-            known(self.ms_per_simulated_second),
-            known(self.cpu_ms.median),
-            known(self.overlap_ms),
-            setup
-                .start_up_ms
-                .as_ref()
-                .map_or("unknown".into(), |StartUp { driver, own }| format!(
-                    "{own:.0} ms to the first frame, besides the driver's {driver:.0}"
-                )),
-            setup.state_hash,
-            "pass",
-            "queue",
-            "median ms",
-            "share",
-            "GB/s",
-        );
-        for pass in &self.passes {
-            let rate = pass
-                .gigabytes_per_second
-                .map_or(String::new(), |rate| format!("{rate:.0}"));
-            let _ = writeln!(
-                text,
-                "{:<22}{:<10}{:>10.4}{:>7.0}%{rate:>9}",
-                pass.name,
-                pass.queue,
-                pass.median_ms,
-                100.0 * pass.mean_ms / frame.mean
-            );
-        }
-        if setup.systems.len() > 1 {
-            text += &systems_table(&setup.systems);
-        }
-        format!("{text}\n{}\n", self.verdict)
-    }
-}
-
-fn systems_table(systems: &[SystemReport]) -> String {
-    let time = |time: Option<f64>| time.map_or("unknown".into(), |time| format!("{time:.4}"));
-    let mut text = format!(
-        "\n{:<22}{:>10}{:>10}{:>10}\n",
-        "system", "particles", "step ms", "draw ms"
-    );
-    for SystemReport {
-        name,
-        particles,
-        step_ms,
-        draw_ms,
-    } in systems
-    {
-        let _ = writeln!(
-            text,
-            "{name:<22}{particles:>10}{:>10}{:>10}",
-            time(*step_ms),
-            time(*draw_ms)
-        );
-    }
-    text
 }

@@ -87,7 +87,7 @@ pub fn blocks(times: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// From one mean to another, as parts of the first.
+/// From one mean to another, as fractions of the first.
 #[derive(Clone, Copy, Debug)]
 pub struct Change {
     pub before: f64,
