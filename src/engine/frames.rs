@@ -14,16 +14,56 @@ use crate::profile::{Activity, Frame, LAUNCHED, Lane, Span};
 const RECALIBRATE_AFTER: Duration = Duration::from_secs(2);
 const TIMED_QUEUES: [QueueId; 2] = [QueueId::Graphics, QueueId::Compute];
 
-struct Open {
+/// How many finished submits are remembered, for later ones that waited for them.
+const MAX_SUBMIT_ENDS: usize = 64;
+
+struct Submit {
+    timing: Timing,
+    activity: Activity,
+}
+
+impl Submit {
+    fn start(&self) -> f64 {
+        self.timing.passes[0].start
+    }
+
+    fn end(&self) -> f64 {
+        self.timing.passes[self.timing.passes.len() - 1].end
+    }
+}
+
+/// When a submit ended, on the device's clock.
+struct SubmitEnd {
+    ticket: Ticket,
+    time: f64,
+}
+
+/// A frame that the GPU may still be working on.
+struct PendingFrame {
     frame: Frame,
     /// Each queue's last submit before the frame, and at its end.
     after: [Ticket; 2],
     until: Option<[Ticket; 2]>,
-    timings: Vec<(Timing, Activity)>,
-    /// Whether the time since the frame before was a rest, and no part of this one.
-    follows_rest: bool,
-    /// A frame that found no image to draw to is no frame to the eye. Its time goes to the next one.
+    submits: Vec<Submit>,
+    /// Whether the time since the frame before was idle, and no part of this one.
+    follows_idle: bool,
+    /// It got no swapchain image, so nobody saw it. Its time goes to the next frame.
     unseen: bool,
+}
+
+impl PendingFrame {
+    fn contains(&self, ticket: Ticket) -> bool {
+        let queue = ticket.queue() as usize;
+        ticket.value() > self.after[queue].value()
+            && self
+                .until
+                .is_none_or(|until| ticket.value() <= until[queue].value())
+    }
+
+    fn submits_on(&self, queue: QueueId) -> impl DoubleEndedIterator<Item = &Submit> {
+        let submits = self.submits.iter();
+        submits.filter(move |submit| submit.timing.ticket.queue() == queue)
+    }
 }
 
 pub struct FrameLog {
@@ -33,15 +73,14 @@ pub struct FrameLog {
     /// Added to a device time, it gives milliseconds since the epoch.
     offset: Option<f64>,
     calibrated: Instant,
-    open: VecDeque<Open>,
+    pending: VecDeque<PendingFrame>,
     next_number: u64,
     last_mark: f64,
     /// When the last frame finished: on the device's clock if it has one.
     last_finish: Option<f64>,
-    /// When each queue's recent submits ended, on the device's clock.
-    ends: VecDeque<(Ticket, f64)>,
+    ends: VecDeque<SubmitEnd>,
     last_drawing_ms: f64,
-    resting: bool,
+    is_idle: bool,
     first_finished: Option<Instant>,
     /// Finished frames, for the caller to take.
     pub finished: Vec<Frame>,
@@ -56,13 +95,13 @@ impl FrameLog {
             epoch,
             offset: None,
             calibrated: epoch,
-            open: VecDeque::new(),
+            pending: VecDeque::new(),
             next_number: 0,
             last_mark: 0.0,
             last_finish: None,
             ends: VecDeque::new(),
             last_drawing_ms: 0.0,
-            resting: true,
+            is_idle: true,
             first_finished: None,
             finished: Vec::new(),
         };
@@ -82,8 +121,10 @@ impl FrameLog {
         self.epoch.elapsed().as_secs_f64() * 1e3
     }
 
-    fn current(&mut self) -> Option<&mut Open> {
-        self.open.back_mut().filter(|open| open.until.is_none())
+    fn current(&mut self) -> Option<&mut PendingFrame> {
+        self.pending
+            .back_mut()
+            .filter(|pending| pending.until.is_none())
     }
 
     pub fn next_number(&self) -> u64 {
@@ -107,7 +148,7 @@ impl FrameLog {
 
     /// Says that no frame is wanted for a while, so that the gap is not taken for a slow frame.
     pub fn rest(&mut self) {
-        self.resting = true;
+        self.is_idle = true;
     }
 
     pub(super) fn begin(&mut self) -> Result<()> {
@@ -119,24 +160,25 @@ impl FrameLog {
             ..Default::default()
         };
         let oldest = self
-            .open
+            .pending
             .len()
             .checked_sub(self.in_flight)
-            .and_then(|index| self.open[index].until);
+            .and_then(|index| self.pending[index].until);
         let after = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
-        self.open.push_back(Open {
+        self.pending.push_back(PendingFrame {
             frame,
             after,
             until: None,
-            timings: Vec::new(),
-            follows_rest: std::mem::take(&mut self.resting),
+            submits: Vec::new(),
+            follows_idle: std::mem::take(&mut self.is_idle),
             unseen: false,
         });
         self.next_number += 1;
-        oldest
-            .into_iter()
-            .flatten()
-            .try_for_each(|ticket| self.gpu.wait(ticket))?;
+        if let Some(tickets) = oldest {
+            for ticket in tickets {
+                self.gpu.wait(ticket)?;
+            }
+        }
         self.mark_wait("wait for frame");
         if self.calibrated.elapsed() > RECALIBRATE_AFTER {
             self.calibrate();
@@ -146,9 +188,9 @@ impl FrameLog {
 
     pub(super) fn end(&mut self) {
         let until = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
-        self.current()
-            .into_iter()
-            .for_each(|open| open.until = Some(until));
+        if let Some(current) = self.current() {
+            current.until = Some(until);
+        }
     }
 
     /// Names what the CPU has done since the last mark.
@@ -162,10 +204,11 @@ impl FrameLog {
     }
 
     fn span(&mut self, name: &'static str, activity: Activity) {
-        let (start, end) = (self.last_mark, self.now());
+        let start = self.last_mark;
+        let end = self.now();
         self.last_mark = end;
-        self.current().into_iter().for_each(|open| {
-            open.frame.spans.push(Span {
+        if let Some(current) = self.current() {
+            current.frame.spans.push(Span {
                 name,
                 lane: Lane::Cpu,
                 activity,
@@ -173,18 +216,18 @@ impl FrameLog {
                 end,
                 bytes: 0,
                 system: None,
-            })
-        });
+            });
+        }
     }
 
     pub fn mark_unseen(&mut self) {
-        self.current()
-            .into_iter()
-            .for_each(|open| open.unseen = true);
+        if let Some(current) = self.current() {
+            current.unseen = true;
+        }
     }
 
     pub(super) fn count_steps(&mut self, steps: u64, dt: f64) {
-        if let Some(Open { frame, .. }) = self.current() {
+        if let Some(PendingFrame { frame, .. }) = self.current() {
             frame.steps += steps;
             frame.simulated_seconds += steps as f64 * dt;
         }
@@ -193,7 +236,8 @@ impl FrameLog {
     /// Never waits. `is_step` sees each finished submit, and says whether it stepped the particles.
     pub(super) fn collect(&mut self, mut is_step: impl FnMut(&Timing) -> bool) -> Result<()> {
         let mut done = 0;
-        while let Some([graphics, compute]) = self.open.get(done).and_then(|open| open.until)
+        while let Some([graphics, compute]) =
+            self.pending.get(done).and_then(|pending| pending.until)
             && self.gpu.is_done(graphics)?
             && self.gpu.is_done(compute)?
         {
@@ -205,119 +249,115 @@ impl FrameLog {
             } else {
                 Activity::Drawing
             };
-            let (queue, value) = (timing.ticket.queue() as usize, timing.ticket.value());
-            let holds = |open: &&mut Open| {
-                value > open.after[queue].value()
-                    && open.until.is_none_or(|until| value <= until[queue].value())
-            };
-            self.ends
-                .push_back((timing.ticket, timing.passes[timing.passes.len() - 1].end));
-            self.open
+            let ticket = timing.ticket;
+            let submit = Submit { timing, activity };
+            self.ends.push_back(SubmitEnd {
+                ticket,
+                time: submit.end(),
+            });
+            if let Some(owner) = self
+                .pending
                 .iter_mut()
-                .find(holds)
-                .map(|open| &mut open.timings)
-                .into_iter()
-                .for_each(|timings| timings.push((timing.clone(), activity)));
+                .find(|pending| pending.contains(ticket))
+            {
+                owner.submits.push(submit);
+            }
         }
         for _ in 0..done {
-            let open = self.open.pop_front().expect("it was counted");
-            self.finish(open);
+            let pending = self.pending.pop_front().expect("it was counted");
+            self.finish(pending);
         }
-        self.ends.drain(..self.ends.len().saturating_sub(64));
+        self.ends
+            .drain(..self.ends.len().saturating_sub(MAX_SUBMIT_ENDS));
         self.mark("read timings");
         Ok(())
     }
 
-    fn finish(
-        &mut self,
-        Open {
-            mut frame,
-            timings,
-            follows_rest,
-            unseen,
-            ..
-        }: Open,
-    ) {
-        let end_of = |ticket: Ticket| {
-            self.ends
-                .iter()
-                .find(|(known, _)| *known == ticket)
-                .map(|(_, end)| *end)
+    fn end_of(&self, ticket: Ticket) -> Option<f64> {
+        let end = self.ends.iter().find(|end| end.ticket == ticket)?;
+        Some(end.time)
+    }
+
+    /// The time in which a queue was free and had this submit, but another had not signalled yet.
+    fn semaphore_wait(&self, submit: &Submit, lane: Lane, submitted: f64) -> Option<Span> {
+        let offset = self.offset?;
+        let mut free = submitted;
+        if let Some(previous_end) = self.end_of(submit.timing.ticket.previous()) {
+            free = free.max(previous_end + offset);
+        }
+        let waits = submit.timing.waited_for.iter();
+        let last_signal = waits
+            .filter_map(|wait| self.end_of(*wait))
+            .reduce(f64::max)?;
+        let signalled = last_signal.min(submit.start()) + offset;
+        (signalled > free).then_some(Span {
+            name: "wait for semaphore",
+            lane,
+            activity: Activity::Waiting,
+            start: free,
+            end: signalled,
+            bytes: 0,
+            system: None,
+        })
+    }
+
+    /// One queue's passes and waits, on the CPU's clock.
+    fn queue_spans(&self, pending: &PendingFrame, queue: QueueId, lane: Lane) -> Vec<Span> {
+        let Some(first) = pending.submits_on(queue).next() else {
+            return Vec::new();
         };
-        let on = |queue| {
-            timings
-                .iter()
-                .filter(move |(timing, _)| timing.ticket.queue() == queue)
-        };
-        let submitted = frame
+        let frame = &pending.frame;
+        let offset = self.offset.unwrap_or(frame.start - first.start());
+        let first_submit = frame
             .spans
             .iter()
-            .find(|span| span.name.starts_with("submit"))
-            .map_or(frame.start, |span| span.end);
-        for (queue, lane) in TIMED_QUEUES
-            .into_iter()
-            .zip([Lane::Graphics, Lane::Compute])
-        {
-            let Some(first) = on(queue).next().map(|(timing, _)| timing.passes[0].start) else {
-                continue;
-            };
-            let offset = self.offset.unwrap_or(frame.start - first);
-            for (timing, activity) in on(queue) {
-                // The queue was free, and had this work, but the other queue had not signalled yet.
-                let free = end_of(timing.ticket.previous())
-                    .map_or(submitted, |end| submitted.max(end + offset));
-                let signalled = timing
-                    .waited_for
-                    .iter()
-                    .filter_map(|wait| end_of(*wait))
-                    .fold(f64::MIN, f64::max)
-                    .min(timing.passes[0].start)
-                    + offset;
-                if self.offset.is_some() && signalled > free {
-                    frame.spans.push(Span {
-                        name: "wait for semaphore",
-                        lane,
-                        activity: Activity::Waiting,
-                        start: free,
-                        end: signalled,
-                        bytes: 0,
-                        system: None,
-                    });
-                }
-                let span = |pass: &crate::gpu::PassTime| Span {
+            .find(|span| span.name.starts_with("submit"));
+        let submitted = first_submit.map_or(frame.start, |span| span.end);
+        let mut spans = Vec::new();
+        for submit in pending.submits_on(queue) {
+            if let Some(wait) = self.semaphore_wait(submit, lane, submitted) {
+                spans.push(wait);
+            }
+            for pass in &submit.timing.passes {
+                spans.push(Span {
                     name: pass.name,
                     lane,
-                    activity: *activity,
+                    activity: submit.activity,
                     start: pass.start + offset,
                     end: pass.end + offset,
                     bytes: pass.bytes,
                     system: pass.scope,
-                };
-                frame.spans.extend(timing.passes.iter().map(span));
+                });
             }
         }
-        frame.aligned = self.offset.is_some();
-        let drawn = on(QueueId::Graphics)
-            .next_back()
-            .map(|(timing, _)| timing.passes[timing.passes.len() - 1].end);
-        let finish = if self.gpu.adapter.limits.timestamp_bits > 0 {
-            drawn
+        spans
+    }
+
+    fn finish(&mut self, pending: PendingFrame) {
+        if pending.unseen {
+            return;
+        }
+        let finish = if self.gpu.adapter.limits.timestamp_bits == 0 {
+            self.now()
+        } else if let Some(drawing) = pending.submits_on(QueueId::Graphics).next_back() {
+            drawing.end()
         } else {
-            Some(self.now())
-        };
-        let Some(finish) = finish.filter(|_| !unseen) else {
             return;
         };
-        let own_length = frame
-            .spans
-            .iter()
-            .fold(frame.start, |last, span| last.max(span.end))
-            - frame.start;
-        frame.frame_ms = self
-            .last_finish
-            .replace(finish)
-            .filter(|_| !follows_rest)
-            .map_or(own_length, |last| (finish - last).max(0.0));
+        let graphics = self.queue_spans(&pending, QueueId::Graphics, Lane::Graphics);
+        let compute = self.queue_spans(&pending, QueueId::Compute, Lane::Compute);
+        let mut frame = pending.frame;
+        frame.spans.extend(graphics);
+        frame.spans.extend(compute);
+        frame.aligned = self.offset.is_some();
+
+        let span_ends = frame.spans.iter().map(|span| span.end);
+        let own_length = span_ends.fold(frame.start, f64::max) - frame.start;
+        frame.frame_ms = match self.last_finish {
+            Some(last) if !pending.follows_idle => (finish - last).max(0.0),
+            _ => own_length,
+        };
+        self.last_finish = Some(finish);
         if self.first_finished.is_none() {
             // Without one clock, all that is known is that it has finished by now.
             let end = if frame.aligned {

@@ -1,5 +1,6 @@
 //! Measures what the device can do at best, for passes to be judged against.
 
+use std::collections::VecDeque;
 use std::hint::black_box;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,7 +10,8 @@ use glam::{UVec2, Vec3, Vec4};
 use serde::Serialize;
 
 use super::{Engine, QueueMode};
-use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId};
+use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId, Ticket};
+use crate::profile::Activity;
 use crate::profile::statistics::median;
 use crate::render::{Bloom, Framing, LightPyramid};
 use crate::scene::params::{Attractor, Drag, Gravity, Time, Vortex};
@@ -37,41 +39,43 @@ pub struct Limits {
 }
 
 fn median_ms(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    let run = |_| {
-        let start = Instant::now();
-        work().map(|()| start.elapsed().as_secs_f64() * 1e3)
-    };
     // The first run warms up.
-    Ok(median(
-        &(0..=runs).map(run).collect::<Result<Vec<_>>>()?[1..],
-    ))
+    work()?;
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        let start = Instant::now();
+        work()?;
+        times.push(start.elapsed().as_secs_f64() * 1e3);
+    }
+    Ok(median(&times))
 }
 
 /// Wall time, over enough repeats that the cost of a submit does not show.
 fn time_ops(gpu: &Gpu, ops: &[Op]) -> Result<f64> {
     let repeats = if gpu.adapter.is_software() { 1 } else { 20 };
-    let all: Vec<_> = std::iter::repeat_n(ops, repeats)
-        .flatten()
-        .cloned()
-        .collect();
-    Ok(median_ms(3, || gpu.wait(gpu.submit(QueueId::Graphics, &all, &[])?))? / repeats as f64)
+    let mut repeated = Vec::new();
+    for _ in 0..repeats {
+        repeated.extend_from_slice(ops);
+    }
+    let submit_and_wait = || gpu.wait(gpu.submit(QueueId::Graphics, &repeated, &[])?);
+    Ok(median_ms(3, submit_and_wait)? / f64::from(repeats))
 }
 
 /// Two buffers that no cache holds.
-struct Rig {
+struct TestBuffers {
     gpu: Arc<Gpu>,
     module: Module,
     source: Buffer<Vec4>,
     destination: Buffer<Vec4>,
 }
 
-impl Rig {
+impl TestBuffers {
     fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let bytes = (gpu.memory_budget() / 32)
             .min(gpu.adapter.limits.binding_range)
             .min(512 << 20);
         let buffer = |name| Buffer::new(gpu, name, Purpose::Other, (bytes as usize / 128) * 8);
-        let rig = Self {
+        let buffers = Self {
             gpu: gpu.clone(),
             module: Module::new(gpu, 256, "#include limits")?,
             source: buffer("source")?,
@@ -79,10 +83,10 @@ impl Rig {
         };
         gpu.submit(
             QueueId::Graphics,
-            &[Op::fill("fill", &rig.source, 0.371_f32.to_bits())],
+            &[Op::fill("fill", &buffers.source, 0.371_f32.to_bits())],
             &[],
         )?;
-        Ok(rig)
+        Ok(buffers)
     }
 
     fn gigabytes(&self) -> f64 {
@@ -99,6 +103,19 @@ impl Rig {
         Ok(time_ops(&self.gpu, &[op])? * 1e-3)
     }
 
+    fn read_back(&self) -> Result<()> {
+        const PIECE_LEN: usize = 1 << 21;
+        let buffer = &self.destination;
+        for start in (0..buffer.len()).step_by(PIECE_LEN) {
+            let piece = start..buffer.len().min(start + PIECE_LEN);
+            let download =
+                self.gpu
+                    .download(QueueId::Transfer, buffer, piece, Ticket::default())?;
+            download.wait()?;
+        }
+        Ok(())
+    }
+
     fn copy_rate(&self) -> Result<f64> {
         Ok(2.0 * self.gigabytes() / self.seconds("copy", self.source.len() / 2)?)
     }
@@ -106,11 +123,12 @@ impl Rig {
 
 /// In GB/s, read plus written. It keeps the GPU busy for some tens of milliseconds.
 pub fn copy_rate(gpu: &Arc<Gpu>) -> Result<f64> {
-    Rig::new(gpu)?.copy_rate()
+    TestBuffers::new(gpu)?.copy_rate()
 }
 
 pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
-    let (rig, size) = (Rig::new(gpu)?, UVec2::new(1920, 1080));
+    let buffers = TestBuffers::new(gpu)?;
+    let size = UVec2::new(1920, 1080);
     let threads = if gpu.adapter.is_software() {
         1 << 15
     } else {
@@ -119,29 +137,16 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
     let bloom = Bloom::new(gpu)?.ops(&LightPyramid::new(gpu, size)?, 0.5);
     let mut scene = presets::scene("bench-free").expect("it is a preset");
     scene.rescale(200_000);
-    let host = vec![Vec4::ONE; rig.source.len()];
-    let read_back = || {
-        let pieces = (0..host.len()).step_by(1 << 21).map(|start| {
-            gpu.download(
-                QueueId::Transfer,
-                &rig.destination,
-                start..host.len().min(start + (1 << 21)),
-                Default::default(),
-            )
-        });
-        pieces
-            .into_iter()
-            .try_for_each(|piece| piece?.wait().map(drop))
-    };
+    let host = vec![Vec4::ONE; buffers.source.len()];
+    let upload = || gpu.wait(gpu.upload(&buffers.destination, &host)?);
     Ok(Limits {
-        copy_gb_per_s: rig.copy_rate()?,
-        read_gb_per_s: rig.gigabytes() / rig.seconds("read", rig.source.len() / 8)?,
+        copy_gb_per_s: buffers.copy_rate()?,
+        read_gb_per_s: buffers.gigabytes() / buffers.seconds("read", buffers.source.len() / 8)?,
         arithmetic_gflops: FLOPS_PER_THREAD * threads as f64 * 1e-9
-            / rig.seconds("arithmetic", threads)?,
+            / buffers.seconds("arithmetic", threads)?,
         blur_ms: time_ops(gpu, &bloom)?,
-        upload_gb_per_s: rig.gigabytes() * 1e3
-            / median_ms(3, || gpu.wait(gpu.upload(&rig.destination, &host)?))?,
-        read_back_gb_per_s: rig.gigabytes() * 1e3 / median_ms(3, read_back)?,
+        upload_gb_per_s: buffers.gigabytes() * 1e3 / median_ms(3, upload)?,
+        read_back_gb_per_s: buffers.gigabytes() * 1e3 / median_ms(3, || buffers.read_back())?,
         frames_read_back_per_s: frames_read_back(gpu, size)?,
         gpu_step_ms: gpu_step_ms(gpu, &scene)?,
         cpu_step_ms: cpu_step_ms(&scene)?,
@@ -155,22 +160,26 @@ fn frames_read_back(gpu: &Arc<Gpu>, size: UVec2) -> Result<f64> {
         scene.time.set(Time::WARMUP, 0.0);
     }
     let mut engine = Engine::new(gpu, &scene, &Start::Emitters, QueueMode::Async, false)?;
-    let took = median_ms(1, || {
-        let mut returning = std::collections::VecDeque::new();
-        for _ in 0..frames {
-            engine.begin_frame()?;
-            engine.advance_by(1.0 / 60.0)?;
-            engine.draw(Framing::new(size))?;
-            returning.push_back(engine.download_picture()?);
-            returning
-                .drain(..returning.len().saturating_sub(2))
-                .try_for_each(|picture| picture.wait().map(drop))?;
-        }
-        returning
-            .iter()
-            .try_for_each(|picture| picture.wait().map(drop))
-    })?;
+    let took = median_ms(1, || draw_and_read_back(&mut engine, size, frames))?;
     Ok(f64::from(frames) * 1e3 / took)
+}
+
+fn draw_and_read_back(engine: &mut Engine, size: UVec2, frames: u32) -> Result<()> {
+    const MAX_IN_FLIGHT: usize = 2;
+    let mut in_flight = VecDeque::new();
+    for _ in 0..frames {
+        engine.begin_frame()?;
+        engine.advance_by(1.0 / 60.0)?;
+        engine.draw(Framing::new(size))?;
+        in_flight.push_back(engine.download_picture()?);
+        if in_flight.len() > MAX_IN_FLIGHT {
+            in_flight.pop_front().expect("it is not empty").wait()?;
+        }
+    }
+    for picture in &in_flight {
+        picture.wait()?;
+    }
+    Ok(())
 }
 
 fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
@@ -185,9 +194,17 @@ fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
         .log
         .finished
         .iter()
-        .map(|frame| frame.total(crate::profile::Activity::Stepping))
+        .map(|frame| frame.total(Activity::Stepping))
         .collect();
-    Ok(Some(median(&times)).filter(|time| *time > 0.0))
+    let time = median(&times);
+    Ok((time > 0.0).then_some(time))
+}
+
+/// As large as a particle on the GPU, so that a step moves as many bytes.
+#[derive(Clone)]
+struct CpuParticle {
+    position: Vec4,
+    velocity: Vec4,
 }
 
 /// The same four forces and the same scheme as the kernel, written plainly for one core.
@@ -196,45 +213,43 @@ fn cpu_step_ms(scene: &Scene) -> Result<f64> {
         panic!("bench-free has four forces")
     };
     let dt = scene.time.get(Time::DT) as f32;
-    let down = gravity.get(Gravity::ACCELERATION).as_vec3();
-    let keep = (-drag.get(Drag::COEFFICIENT) as f32 * dt).exp();
-    let centre = attractor.get(Attractor::POSITION).as_vec3();
-    let pull = attractor.get(Attractor::STRENGTH) as f32;
+    let gravity = gravity.get(Gravity::ACCELERATION).as_vec3();
+    let damping = (-drag.get(Drag::COEFFICIENT) as f32 * dt).exp();
+    let attractor_position = attractor.get(Attractor::POSITION).as_vec3();
+    let attractor_strength = attractor.get(Attractor::STRENGTH) as f32;
     let softening = attractor.get(Attractor::SOFTENING) as f32;
-    let foot = vortex.get(Vortex::POSITION).as_vec3();
+    let vortex_position = vortex.get(Vortex::POSITION).as_vec3();
+    let vortex_strength = vortex.get(Vortex::STRENGTH) as f32;
     let axis = vortex.get(Vortex::AXIS).as_vec3();
-    let swirl = vortex.get(Vortex::STRENGTH) as f32;
     let core = vortex.get(Vortex::RADIUS) as f32;
-    let place = |index: u32| {
-        Vec3::new(
-            (index as f32).sin(),
-            (index as f32 * 0.7).cos(),
-            (index as f32 * 1.3).sin(),
-        )
+    let acceleration_at = |position: Vec3| {
+        let inward = attractor_position - position;
+        let inverse = (inward.length_squared() + softening * softening)
+            .sqrt()
+            .recip();
+        let attraction = inward * (attractor_strength * inverse * inverse * inverse);
+        let radial = (position - vortex_position).reject_from_normalized(axis);
+        let swirl = 2.0 * vortex_strength * core / (radial.length_squared() + core * core);
+        gravity + attraction + axis.cross(radial) * swirl
     };
-    let mut front: Vec<(Vec4, Vec4)> = (0..scene.count())
-        .map(|index| (place(index).extend(0.0), Vec4::ZERO))
-        .collect();
+
+    let mut front = Vec::new();
+    for index in 0..scene.count() {
+        let angle = index as f32;
+        front.push(CpuParticle {
+            position: Vec4::new(angle.sin(), (angle * 0.7).cos(), (angle * 1.3).sin(), 0.0),
+            velocity: Vec4::ZERO,
+        });
+    }
     let mut back = front.clone();
     median_ms(9, || {
-        for ((position, velocity), next) in front.iter().zip(&mut back) {
-            let middle = position.truncate() + 0.5 * dt * velocity.truncate();
-            let (towards, outward) = (
-                centre - middle,
-                (middle - foot).reject_from_normalized(axis),
-            );
-            let inverse = (towards.length_squared() + softening * softening)
-                .sqrt()
-                .recip();
-            let around = axis.cross(outward)
-                * (2.0 * swirl * core / (outward.length_squared() + core * core));
-            let half_kick =
-                0.5 * dt * (down + towards * (pull * inverse * inverse * inverse) + around);
-            let moved = (velocity.truncate() + half_kick) * keep + half_kick;
-            *next = (
-                (middle + 0.5 * dt * moved).extend(position.w),
-                moved.extend(velocity.w),
-            );
+        // Drift, kick, drift.
+        for (old, new) in front.iter().zip(&mut back) {
+            let middle = old.position.truncate() + 0.5 * dt * old.velocity.truncate();
+            let half_kick = 0.5 * dt * acceleration_at(middle);
+            let velocity = (old.velocity.truncate() + half_kick) * damping + half_kick;
+            new.position = (middle + 0.5 * dt * velocity).extend(old.position.w);
+            new.velocity = velocity.extend(old.velocity.w);
         }
         std::mem::swap(black_box(&mut front), &mut back);
         Ok(())

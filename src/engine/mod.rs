@@ -6,7 +6,9 @@ mod frames;
 pub mod limits;
 mod loaded_scene;
 mod output;
+mod pictures;
 mod requests;
+mod setup;
 #[cfg(test)]
 mod tests;
 
@@ -18,10 +20,10 @@ pub use frames::FrameLog;
 use glam::DVec3;
 pub use loaded_scene::{LoadedScene, frame_camera};
 pub use output::{FrameWriter, numbered, save_state};
+use pictures::Pictures;
 use requests::{Applied, Requests};
 
-use crate::gpu::{Buffer, Download, Gpu, Purpose, QueueId, Ticket};
-use crate::profile::report::{Device, Setup, SystemReport};
+use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
 use crate::render::{Framing, Renderer, Shot};
 use crate::scene::Scene;
 use crate::scene::params::{Camera, Look, Time};
@@ -32,7 +34,8 @@ const OFFSCREEN_SLICE_MS: f64 = 100.0;
 /// In a window, steps get this much of each frame, or as long as drawing takes if that is more.
 const LIVE_BUDGET_MS: f64 = 13.0;
 const LIVE_OP_MS: f64 = 4.0;
-/// The part of the way to the centre of mass that a following camera moves in one frame of a window.
+const MAX_SLICES_IN_FLIGHT: usize = 3;
+/// The fraction of the way to the centre of mass that a following camera moves in one frame of a window.
 const FOLLOW_SMOOTHING: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -72,8 +75,7 @@ pub struct Engine {
     warmup_left: u64,
     /// The step at which `advance_to` counts zero.
     first_step: u64,
-    /// Each with its last read-back. Several take turns, so that drawing never waits for one.
-    pictures: VecDeque<(Buffer<u32>, Ticket)>,
+    pictures: Pictures,
     /// From the camera's target to the centre of mass, while the camera follows it.
     pub follow: DVec3,
     /// Whether the last frame took fewer steps than were due.
@@ -93,6 +95,7 @@ impl Engine {
         interactive: bool,
     ) -> Result<Self> {
         let world = World::new(gpu, interactive);
+        let frames_in_flight = if interactive { 2 } else { 3 };
         let mut engine = Self {
             gpu: gpu.clone(),
             moment: Moment {
@@ -100,14 +103,14 @@ impl Engine {
                 lead: 0.0,
             },
             world,
-            log: FrameLog::new(gpu, if interactive { 2 } else { 3 }),
+            log: FrameLog::new(gpu, frames_in_flight),
             renderer: Renderer::new(gpu)?,
             reduction: Reduction::new(gpu)?,
             requests: Requests::default(),
             accumulator: Accumulator::default(),
             warmup_left: 0,
             first_step: 0,
-            pictures: VecDeque::new(),
+            pictures: Pictures::default(),
             follow: DVec3::ZERO,
             is_slow: false,
             wants_statistics: false,
@@ -125,11 +128,11 @@ impl Engine {
     }
 
     pub fn set_queues(&mut self, mode: QueueMode) {
-        self.world.queue = self.gpu.queue_for(if mode == QueueMode::Async {
-            QueueId::Compute
-        } else {
-            QueueId::Graphics
-        });
+        let wanted = match mode {
+            QueueMode::Async => QueueId::Compute,
+            QueueMode::Single => QueueId::Graphics,
+        };
+        self.world.queue = self.gpu.queue_for(wanted);
     }
 
     /// The mode that really runs.
@@ -248,9 +251,9 @@ impl Engine {
             self.submit_slice(OFFSCREEN_SLICE_MS)?;
             self.log.mark("submit steps");
             in_flight.push_back(self.gpu.latest(self.world.queue));
-            if in_flight.len() > 3 {
-                self.gpu
-                    .wait(in_flight.pop_front().expect("it is not empty"))?;
+            if in_flight.len() > MAX_SLICES_IN_FLIGHT {
+                let oldest = in_flight.pop_front().expect("it is not empty");
+                self.gpu.wait(oldest)?;
                 self.log.mark_wait("wait for steps");
                 self.collect()?;
                 crate::interrupt::check()?;
@@ -319,24 +322,10 @@ impl Engine {
     /// Draws this frame's moment. The picture is ready after the graphics queue's latest submit.
     pub fn draw(&mut self, framing: Framing) -> Result<Buffer<u32>> {
         let pixels = framing.size.as_u64vec2().element_product() as usize;
-        self.pictures.retain(|(picture, _)| picture.len() == pixels);
-        let oldest_is_free = self
-            .pictures
-            .front()
-            .map_or(Ok(false), |(_, read)| self.gpu.is_done(*read))?;
-        let (picture, last_read) = match self.pictures.len() {
-            count if oldest_is_free || count >= 3 => {
-                self.pictures.pop_front().expect("it is not empty")
-            }
-            _ => (
-                Buffer::new(&self.gpu, "the picture", Purpose::Images, pixels)?,
-                Ticket::default(),
-            ),
-        };
-        self.submit_drawing(framing, Some(&picture), last_read)?;
-        self.pictures
-            .push_back((picture.clone(), Ticket::default()));
-        Ok(picture)
+        let picture = self.pictures.acquire(&self.gpu, pixels)?;
+        self.submit_drawing(framing, Some(&picture.buffer), picture.last_read)?;
+        self.pictures.push_drawn(picture.buffer.clone());
+        Ok(picture.buffer)
     }
 
     /// Stands in for `draw` in a frame that nobody sees. Later pictures come out as if it had been drawn.
@@ -386,7 +375,9 @@ impl Engine {
         if exact {
             self.log.mark("submit statistics");
         }
-        self.statistics = self.reduction.take(exact)?.or(self.statistics.take());
+        if let Some(statistics) = self.reduction.take(exact)? {
+            self.statistics = Some(statistics);
+        }
         if exact {
             self.log.mark_wait("wait for the centre of mass");
         }
@@ -396,69 +387,24 @@ impl Engine {
             }
             _ => DVec3::ZERO,
         };
-        self.follow = self
-            .follow
-            .lerp(offset, if exact { 1.0 } else { FOLLOW_SMOOTHING });
+        let smoothing = if exact { 1.0 } else { FOLLOW_SMOOTHING };
+        self.follow = self.follow.lerp(offset, smoothing);
         Ok(())
     }
 
     /// Starts to read back the picture that was drawn last.
     pub fn download_picture(&mut self) -> Result<Download<u32>> {
-        let (picture, last_read) = self.pictures.back_mut().expect("a picture has been drawn");
-        let download = self.gpu.download(
-            QueueId::Transfer,
-            picture,
-            0..picture.len(),
-            self.gpu.latest(QueueId::Graphics),
-        )?;
-        *last_read = download.ticket();
-        Ok(download)
+        self.pictures.download_newest(&self.gpu)
     }
 
     /// Starts to read back the ends of a system's palette, if the system has been drawn.
     pub fn download_color_range(&self, system: usize) -> Result<Option<Download<glam::Vec4>>> {
-        let download = |range| {
-            self.gpu
-                .download(QueueId::Graphics, range, 0..1, Ticket::default())
+        let Some(range) = self.renderer.color_range(system) else {
+            return Ok(None);
         };
-        self.renderer.color_range(system).map(download).transpose()
-    }
-
-    /// What a report says of this run, but for the state's hash.
-    pub fn setup(&self, name: &str, framing: Framing) -> Setup {
-        let adapter = &self.gpu.adapter;
-        let scene = self.world.scene();
-        Setup {
-            version: env!("CARGO_PKG_VERSION").into(),
-            device: Device {
-                name: adapter.name.clone(),
-                driver: adapter.driver.clone(),
-                vulkan: adapter.vulkan.clone(),
-            },
-            scene: name.into(),
-            scene_hash: format!(
-                "{:08x}",
-                xxhash_rust::xxh3::xxh3_64(scene.to_toml().as_bytes()) as u32
-            ),
-            size: framing.size.into(),
-            queues: self.queues().name().into(),
-            particles: scene.count(),
-            systems: scene
-                .systems
-                .iter()
-                .map(|system| SystemReport {
-                    name: system.name.clone(),
-                    particles: system.count(),
-                    ..Default::default()
-                })
-                .collect(),
-            dt: self.world.clock().dt,
-            start_up_ms: self.log.start_up(),
-            memory_bytes: Purpose::ALL
-                .into_iter()
-                .map(|purpose| (purpose.name().into(), self.gpu.memory_used(purpose)))
-                .collect(),
-            ..Default::default()
-        }
+        let download = self
+            .gpu
+            .download(QueueId::Graphics, range, 0..1, Ticket::default())?;
+        Ok(Some(download))
     }
 }

@@ -1,7 +1,7 @@
 //! Results on their way to files. Frames are encoded on other threads while the next ones are made.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -39,10 +39,54 @@ pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
     Draft::new(path)?.write(|out| format.write(out, state))
 }
 
+const MAX_PNG_THREADS: usize = 8;
+/// How far the encoders may fall behind before `write` blocks.
+const MAX_QUEUED_FRAMES: usize = 3;
+
+struct QueuedFrame {
+    number: u64,
+    pixels: Download<u32>,
+}
+
+/// What the encoding threads share.
+struct Encoder {
+    frames: Mutex<Receiver<QueuedFrame>>,
+    path: PathBuf,
+    framing: Framing,
+    scene_toml: String,
+}
+
+impl Encoder {
+    /// A function of its own, so that the lock is released before the frame is encoded.
+    fn next_frame(&self) -> Option<QueuedFrame> {
+        self.frames.lock().unwrap().recv().ok()
+    }
+
+    /// Encodes frames until there are no more, and hands the video back.
+    fn run(&self, mut video: Option<Video>) -> Result<Option<Video>> {
+        while let Some(frame) = self.next_frame() {
+            let pixels = frame.pixels.wait()?;
+            if let Some(video) = &mut video {
+                video.write(pixels)?;
+            } else {
+                let path = numbered(&self.path, frame.number).unwrap_or(self.path.clone());
+                picture::write_png(
+                    &path,
+                    self.framing.size,
+                    self.framing.blue_first,
+                    pixels,
+                    &self.scene_toml,
+                )?;
+            }
+        }
+        Ok(video)
+    }
+}
+
 /// Writes frames as one PNG, numbered PNGs or a video.
 pub struct FrameWriter {
     /// Dropped first, which ends the encoders.
-    sender: Option<SyncSender<(u64, Download<u32>)>>,
+    sender: Option<SyncSender<QueuedFrame>>,
     encoders: Vec<Task<Result<Option<Video>>>>,
     written: u64,
 }
@@ -50,10 +94,10 @@ pub struct FrameWriter {
 impl FrameWriter {
     /// Refuses a bad name, and fails without ffmpeg, before any frame is made.
     pub fn new(path: &Path, framing: Framing, fps: f64, scene: &Scene) -> Result<Self> {
-        let mut video = video::is_video(path)
-            .then(|| Video::start(path, framing.size, fps, framing.blue_first))
-            .transpose()?;
-        if video.is_none() {
+        let mut video = None;
+        if video::is_video(path) {
+            video = Some(Video::start(path, framing.size, fps, framing.blue_first)?);
+        } else {
             if files::extension(path) != "png" {
                 refuse!(
                     "cannot tell the format of {}; end its name in .png, .mp4, .webm or .gif",
@@ -64,41 +108,25 @@ impl FrameWriter {
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if video.is_none() && numbered(path, 0).is_some() {
-            cores.min(8)
+            cores.min(MAX_PNG_THREADS)
         } else {
             1
         };
-        let (sender, receiver) = sync_channel::<(u64, Download<u32>)>(3);
-        let (receiver, scene) = (
-            Arc::new(Mutex::new(receiver)),
-            Arc::new(scene.to_portable_toml()),
-        );
-        let spawn = |_| {
-            let (receiver, scene, path, mut video) = (
-                receiver.clone(),
-                scene.clone(),
-                path.to_owned(),
-                video.take(),
-            );
-            Task::spawn(move || {
-                let next = || receiver.lock().unwrap().recv();
-                while let Ok((number, frame)) = next() {
-                    match &mut video {
-                        Some(video) => video.write(frame.wait()?)?,
-                        None => picture::write_png(
-                            &numbered(&path, number).unwrap_or(path.clone()),
-                            framing.size,
-                            framing.blue_first,
-                            frame.wait()?,
-                            &scene,
-                        )?,
-                    }
-                }
-                Ok(video)
-            })
-        };
+        let (sender, receiver) = sync_channel(MAX_QUEUED_FRAMES);
+        let encoder = Arc::new(Encoder {
+            frames: Mutex::new(receiver),
+            path: path.to_owned(),
+            framing,
+            scene_toml: scene.to_portable_toml(),
+        });
+        let mut encoders = Vec::new();
+        for _ in 0..threads {
+            let encoder = encoder.clone();
+            let video = video.take();
+            encoders.push(Task::spawn(move || encoder.run(video)));
+        }
         Ok(Self {
-            encoders: (0..threads).map(spawn).collect(),
+            encoders,
             sender: Some(sender),
             written: 0,
         })
@@ -114,11 +142,15 @@ impl FrameWriter {
     }
 
     /// Blocks only while the encoders are several frames behind.
-    pub fn write(&mut self, frame: Download<u32>) -> Result<()> {
-        let sent = self
-            .sender
-            .as_ref()
-            .is_some_and(|sender| sender.send((self.written, frame)).is_ok());
+    pub fn write(&mut self, pixels: Download<u32>) -> Result<()> {
+        let frame = QueuedFrame {
+            number: self.written,
+            pixels,
+        };
+        let sent = match &self.sender {
+            Some(sender) => sender.send(frame).is_ok(),
+            None => false,
+        };
         // An encoder ends early only when it fails.
         if !sent || self.encoders.iter().any(Task::is_finished) {
             self.join()?;
@@ -128,14 +160,19 @@ impl FrameWriter {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.join()?.map_or(Ok(()), Video::finish)
+        match self.join()? {
+            Some(video) => video.finish(),
+            None => Ok(()),
+        }
     }
 
     fn join(&mut self) -> Result<Option<Video>> {
         self.sender = None;
         let results: Vec<_> = self.encoders.drain(..).map(Task::join).collect();
-        results
-            .into_iter()
-            .try_fold(None, |video, result| Ok(video.or(result?)))
+        let mut video = None;
+        for result in results {
+            video = video.or(result?);
+        }
+        Ok(video)
     }
 }

@@ -42,7 +42,7 @@ pub use op::Op;
 pub use overlay::{Overlay, OverlayFrame};
 pub use queue::{QueueId, Ticket};
 pub use swapchain::{PresentMode, Swapchain};
-pub use timestamps::{PassTime, Timing};
+pub use timestamps::Timing;
 pub use transfer::Download;
 
 use ash::vk;
