@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
+use super::text::ByteOrder;
 use crate::error::refuse;
 use crate::files;
 
@@ -126,26 +127,31 @@ fn write_records(
     })
 }
 
-fn push_position(
-    record: &mut Vec<u8>,
-    particle: &Particle,
-    origin: DVec3,
-    single: fn(f32) -> [u8; 4],
-    double: fn(f64) -> [u8; 8],
-) {
+fn push_floats(record: &mut Vec<u8>, floats: &[f32], order: ByteOrder) {
+    for float in floats {
+        record.extend(match order {
+            ByteOrder::LittleEndian => float.to_le_bytes(),
+            ByteOrder::BigEndian => float.to_be_bytes(),
+        });
+    }
+}
+
+/// In the type that [`position_type`] names.
+fn push_position(record: &mut Vec<u8>, position: Vec3, origin: DVec3, order: ByteOrder) {
     if origin == DVec3::ZERO {
-        record.extend(particle.position.to_array().map(single).as_flattened());
-    } else {
-        record.extend(
-            (particle.position.as_dvec3() + origin)
-                .to_array()
-                .map(double)
-                .as_flattened(),
-        );
+        push_floats(record, &position.to_array(), order);
+        return;
+    }
+    for double in (position.as_dvec3() + origin).to_array() {
+        record.extend(match order {
+            ByteOrder::LittleEndian => double.to_le_bytes(),
+            ByteOrder::BigEndian => double.to_be_bytes(),
+        });
     }
 }
 
 fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+    const ORDER: ByteOrder = ByteOrder::LittleEndian;
     writeln!(
         out,
         "ply\nformat binary_little_endian 1.0\ncomment Motefield particles\nelement vertex {}",
@@ -157,9 +163,9 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
         ("uchar", "red green blue"),
         ("uint", "id"),
     ] {
-        names
-            .split(' ')
-            .try_for_each(|name| writeln!(out, "property {ty} {name}"))?;
+        for name in names.split(' ') {
+            writeln!(out, "property {ty} {name}")?;
+        }
     }
     let has_systems = source.has_several_systems();
     if has_systems {
@@ -167,21 +173,9 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
     }
     writeln!(out, "end_header")?;
     write_records(out, source, |particle, record| {
-        push_position(
-            record,
-            particle,
-            source.origin(),
-            f32::to_le_bytes,
-            f64::to_le_bytes,
-        );
-        record.extend(
-            particle
-                .velocity
-                .extend(particle.mass)
-                .to_array()
-                .map(f32::to_le_bytes)
-                .as_flattened(),
-        );
+        push_position(record, particle.position, source.origin(), ORDER);
+        push_floats(record, &particle.velocity.to_array(), ORDER);
+        push_floats(record, &[particle.mass], ORDER);
         record.extend(particle.color);
         record.extend(particle.id.to_le_bytes());
         if has_systems {
@@ -191,6 +185,7 @@ fn write_ply(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
 }
 
 fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
+    const ORDER: ByteOrder = ByteOrder::BigEndian;
     let count = count_alive(source)?;
     writeln!(
         out,
@@ -198,27 +193,17 @@ fn write_vtk(out: &mut dyn Write, source: &dyn ParticleSource) -> Result<()> {
         position_type(source)
     )?;
     write_records(out, source, |particle, record| {
-        push_position(
-            record,
-            particle,
-            source.origin(),
-            f32::to_be_bytes,
-            f64::to_be_bytes,
-        )
+        push_position(record, particle.position, source.origin(), ORDER)
     })?;
     // ParaView draws only points that belong to a cell.
     writeln!(out, "\nVERTICES {count} {}", 2 * u64::from(count))?;
-    (0..count)
-        .try_for_each(|index| out.write_all([1, index].map(u32::to_be_bytes).as_flattened()))?;
+    for index in 0..count {
+        let cell = [1, index].map(u32::to_be_bytes);
+        out.write_all(cell.as_flattened())?;
+    }
     writeln!(out, "\nPOINT_DATA {count}\nVECTORS velocity float")?;
     write_records(out, source, |particle, record| {
-        record.extend(
-            particle
-                .velocity
-                .to_array()
-                .map(f32::to_be_bytes)
-                .as_flattened(),
-        )
+        push_floats(record, &particle.velocity.to_array(), ORDER)
     })?;
     writeln!(out, "\nCOLOR_SCALARS color 3")?;
     write_records(out, source, |particle, record| {

@@ -2,7 +2,8 @@
 
 use std::io::BufRead;
 
-use super::points::{Builder, PLAIN_ROW, Role};
+use super::points::Builder;
+use super::role::{DEFAULT_ROW, Role};
 use super::scalar::{Encoding, Numbers, Scalar, count};
 use super::text::quote;
 use super::{Input, Points, Problem, Sampling, mesh};
@@ -123,7 +124,7 @@ fn read_vertices(file: &mut Numbers<impl BufRead>, element: &Element) -> Result<
         .properties
         .iter()
         .any(|property| role(property) == Some(Role(Role::COLOR)) && property.ty == Scalar::U8);
-    let mut row = PLAIN_ROW;
+    let mut row = DEFAULT_ROW;
     let has_lists = element
         .properties
         .iter()

@@ -3,11 +3,12 @@
 use glam::{DVec3, Vec3};
 
 use super::Problem;
+use super::role::{Role, Row};
 use crate::particle::{Tag, Uint4, pack, vector_of};
 
 /// Nearer to zero than this, no axis gets a local origin.
-const FAR: f64 = 1e4;
-const PLAIN_COLOR: [u8; 3] = [255, 200, 150];
+const MIN_ORIGIN: f64 = 1e4;
+const DEFAULT_COLOR: [u8; 3] = [255, 200, 150];
 
 #[derive(Clone, Debug, Default)]
 pub struct Points {
@@ -32,76 +33,14 @@ impl Points {
 
     /// Each point's position in the file's coordinates, and its sRGB colour in the low 24 bits.
     pub fn colored_positions(&self) -> impl Iterator<Item = (DVec3, u32)> {
-        self.positions
-            .iter()
-            .zip(&self.velocities)
-            .map(|(position, velocity)| {
-                (
-                    vector_of(position).as_dvec3() + self.origin,
-                    Tag::emitted(0, Tag::of(velocity).color()).bits(),
-                )
-            })
+        let points = self.positions.iter().zip(&self.velocities);
+        points.map(|(position, velocity)| {
+            let position = vector_of(position).as_dvec3() + self.origin;
+            let color = Tag::of(velocity).color();
+            (position, Tag::emitted(0, color).bits())
+        })
     }
 }
-
-/// What a column or a property holds. The numbers index a [`Row`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Role(pub usize);
-
-impl Role {
-    pub const NAMES: [&str; 10] = [
-        "x", "y", "z", "vx", "vy", "vz", "mass", "red", "green", "blue",
-    ];
-    pub const VELOCITY: usize = 3;
-    pub const MASS: usize = 6;
-    pub const COLOR: usize = 7;
-
-    /// Knows the spellings of ParaView, CloudCompare, spreadsheets and our own files. A unit in brackets is ignored.
-    pub fn named(name: &str) -> Option<Self> {
-        let name = name.split(['(', '[']).next()?.to_lowercase();
-        let name: String = name
-            .chars()
-            .filter(|letter| letter.is_alphanumeric())
-            .collect();
-        let axis = |rest: &str| {
-            ["x", "y", "z", "0", "1", "2"]
-                .iter()
-                .position(|axis| *axis == rest)
-                .map(|at| at % 3)
-        };
-        let vector = |stems: &[&str]| {
-            stems
-                .iter()
-                .find_map(|stem| axis(name.strip_prefix(stem).or(name.strip_suffix(stem))?))
-        };
-        let index = match name.as_str() {
-            "x" | "easting" => 0,
-            "y" | "northing" => 1,
-            "z" | "elevation" => 2,
-            "m" | "mass" | "masses" => Self::MASS,
-            "r" | "red" | "diffusered" | "rgb0" | "color0" | "colors0" => Self::COLOR,
-            "g" | "green" | "diffusegreen" | "rgb1" | "color1" | "colors1" => Self::COLOR + 1,
-            "b" | "blue" | "diffuseblue" | "rgb2" | "color2" | "colors2" => Self::COLOR + 2,
-            "p0" | "p1" | "p2" | "v0" | "v1" | "v2" => return None,
-            _ => vector(&[
-                "points",
-                "point",
-                "position",
-                "pos",
-                "p",
-                "coord",
-                "coordinate",
-                "coordinates",
-            ])
-            .or(vector(&["velocities", "velocity", "vel", "v"]).map(|axis| Self::VELOCITY + axis))?,
-        };
-        Some(Self(index))
-    }
-}
-
-/// One point's values, by [`Role`].
-pub(super) type Row = [f64; 10];
-pub(super) const PLAIN_ROW: Row = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
 
 /// Gathers points in nearly their final form, since touching fresh memory is most of the time that loading takes.
 #[derive(Default)]
@@ -114,13 +53,13 @@ pub(super) struct Builder {
     velocities: Vec<Uint4>,
     pub masses: Vec<f32>,
     /// Colours whose scale is not: full brightness is 1, 255 or 65,535, whichever is the least that fits.
-    loose_colors: Vec<Vec3>,
+    unscaled_colors: Vec<Vec3>,
     /// Whether colours are known to run to 255.
     pub colors_are_bytes: bool,
     pub colored: bool,
 }
 
-const AT_REST: Uint4 = [0, 0, 0, Tag::imported(PLAIN_COLOR).bits()];
+const AT_REST: Uint4 = [0, 0, 0, Tag::imported(DEFAULT_COLOR).bits()];
 
 /// An entry of a list that grows as far as it is written.
 fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
@@ -165,27 +104,30 @@ impl Builder {
     }
 
     pub fn check(value: f64, role: usize) -> Result<(), Problem> {
-        match value {
-            _ if !(value as f32).is_finite() => Err(format!(
-                "`{}` is {value:e}, and must be a finite number below 3e38",
-                Role::NAMES[role]
-            )),
-            ..0.0 if role == Role::MASS => {
-                Err(format!("`mass` is {value}, and cannot be negative"))
-            }
-            _ => Ok(()),
+        if !(value as f32).is_finite() {
+            let name = Role::NAMES[role];
+            return Err(format!(
+                "`{name}` is {value:e}, and must be a finite number below 3e38"
+            ));
         }
+        if role == Role::MASS && value < 0.0 {
+            return Err(format!("`mass` is {value}, and cannot be negative"));
+        }
+        Ok(())
     }
 
     #[inline]
     pub fn push(&mut self, row: &Row) -> Result<(), Problem> {
         // One sum finds nearly every sound row at once.
-        if !(row.iter().map(|value| value.abs()).sum::<f64>() < 1e38 && row[Role::MASS] >= 0.0) {
-            row.iter()
-                .enumerate()
-                .try_for_each(|(role, value)| Self::check(*value, role))?;
+        let magnitude: f64 = row.iter().map(|value| value.abs()).sum();
+        let is_surely_valid = magnitude < 1e38 && row[Role::MASS] >= 0.0;
+        if !is_surely_valid {
+            for (role, value) in row.iter().enumerate() {
+                Self::check(*value, role)?;
+            }
         }
-        let (index, vector) = (self.len(), |first: usize| DVec3::from_slice(&row[first..]));
+        let index = self.len();
+        let vector = |first: usize| DVec3::from_slice(&row[first..]);
         self.push_position(vector(0));
         self.set_velocity(index, vector(Role::VELOCITY).as_vec3());
         if row[Role::MASS] != 1.0 {
@@ -202,8 +144,9 @@ impl Builder {
     }
 
     pub fn push_position(&mut self, position: DVec3) {
-        let (index, rounded) = (self.len(), position.as_vec3());
-        if rounded.as_dvec3() != position && position.abs().max_element() > 0.5 * FAR {
+        let index = self.len();
+        let rounded = position.as_vec3();
+        if rounded.as_dvec3() != position && position.abs().max_element() > 0.5 * MIN_ORIGIN {
             *entry(&mut self.remainders, index, DVec3::ZERO) = position - rounded.as_dvec3();
         }
         self.positions.push(pack(rounded, 0));
@@ -215,8 +158,8 @@ impl Builder {
     }
 
     pub fn set_velocity(&mut self, index: usize, velocity: Vec3) {
-        let word = entry(&mut self.velocities, index, AT_REST);
-        *word = pack(velocity, word[3]);
+        let packed = entry(&mut self.velocities, index, AT_REST);
+        *packed = pack(velocity, packed[3]);
     }
 
     pub fn set_color(&mut self, index: usize, color: Vec3) {
@@ -224,7 +167,7 @@ impl Builder {
         if self.colors_are_bytes {
             entry(&mut self.velocities, index, AT_REST)[3] = tag_of(color);
         } else {
-            *entry(&mut self.loose_colors, index, Vec3::ZERO) = color;
+            *entry(&mut self.unscaled_colors, index, Vec3::ZERO) = color;
         }
     }
 
@@ -234,43 +177,51 @@ impl Builder {
         if self.colors_are_bytes {
             Vec3::from(tag.color().map(f32::from))
         } else {
-            self.loose_colors.get(index).copied().unwrap_or_default()
+            self.unscaled_colors.get(index).copied().unwrap_or_default()
+        }
+    }
+
+    /// Makes positions relative to their centre on each axis where f32 would lose their detail.
+    fn recentre(&mut self) -> DVec3 {
+        const MAX_ORIGIN: f64 = 1e14;
+        let (low, high) = corners(&self.positions);
+        let centre = (0.5 * low + 0.5 * high).round();
+        let threshold = (4.0 * (high - low)).max(DVec3::splat(MIN_ORIGIN));
+        let is_far = centre.abs().cmpgt(threshold) & centre.abs().cmplt(DVec3::splat(MAX_ORIGIN));
+        let origin = DVec3::select(is_far, centre, DVec3::ZERO);
+        if is_far.any() {
+            for index in 0..self.len() {
+                self.positions[index] = pack((self.position(index) - origin).as_vec3(), 0);
+            }
+        }
+        origin
+    }
+
+    fn scale_colors(&mut self) {
+        let levels = self.unscaled_colors.iter().map(|color| color.max_element());
+        let brightest = levels.fold(0.0, f32::max);
+        let white = if brightest <= 1.0 {
+            1.0
+        } else if brightest <= 255.0 {
+            255.0
+        } else {
+            65_535.0
+        };
+        for (velocity, color) in self.velocities.iter_mut().zip(&self.unscaled_colors) {
+            velocity[3] = tag_of(*color * (255.0 / white));
         }
     }
 
     pub fn finish(mut self) -> Points {
-        let (count, (low, high)) = (self.len(), corners(&self.positions));
-        let centre = (0.5 * low + 0.5 * high).round();
-        let is_far = centre
-            .abs()
-            .cmpgt((4.0 * (high - low)).max(DVec3::splat(FAR)))
-            & centre.abs().cmplt(DVec3::splat(1e14));
-        let origin = DVec3::select(is_far, centre, DVec3::ZERO);
-        for index in (0..count).take_while(|_| is_far.any()) {
-            self.positions[index] = pack((self.position(index) - origin).as_vec3(), 0);
-        }
+        let count = self.len();
+        let origin = self.recentre();
         self.velocities.resize(count, AT_REST);
-        let brightest = self
-            .loose_colors
-            .iter()
-            .map(|color| color.max_element())
-            .fold(0.0, f32::max);
-        let white = [1.0, 255.0]
-            .into_iter()
-            .find(|white| brightest <= *white)
-            .unwrap_or(65_535.0);
-        self.velocities
-            .iter_mut()
-            .zip(&self.loose_colors)
-            .for_each(|(word, color)| word[3] = tag_of(*color * (255.0 / white)));
-        self.masses.resize(
-            if self.masses.iter().all(|mass| *mass == 1.0) {
-                0
-            } else {
-                count
-            },
-            1.0,
-        );
+        self.scale_colors();
+        if self.masses.iter().all(|mass| *mass == 1.0) {
+            self.masses.clear();
+        } else {
+            self.masses.resize(count, 1.0);
+        }
         Points {
             origin,
             positions: self.positions,
@@ -283,10 +234,11 @@ impl Builder {
 }
 
 fn corners(positions: &[Uint4]) -> (DVec3, DVec3) {
-    let widen = |(low, high): (Vec3, Vec3), position: Vec3| (low.min(position), high.max(position));
-    let (low, high) = positions
-        .iter()
-        .map(vector_of)
-        .fold((Vec3::MAX, Vec3::MIN), widen);
+    let mut low = Vec3::MAX;
+    let mut high = Vec3::MIN;
+    for position in positions.iter().map(vector_of) {
+        low = low.min(position);
+        high = high.max(position);
+    }
     (low.as_dvec3(), high.as_dvec3())
 }

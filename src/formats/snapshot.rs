@@ -76,12 +76,17 @@ pub struct Snapshot {
     pub systems: Vec<Arc<SavedSystem>>,
 }
 
+struct SavedAttribute {
+    header: AttributeHeader,
+    column: Vec<u32>,
+}
+
 /// One system's particles, in id order.
 pub struct SavedSystem {
     pub clock: Json,
     pub positions: Vec<Uint4>,
     pub velocities: Vec<Uint4>,
-    attributes: Vec<(AttributeHeader, Vec<u32>)>,
+    attributes: Vec<SavedAttribute>,
     /// The homes and masses of imported particles.
     pub imported: Option<Arc<Points>>,
 }
@@ -89,10 +94,9 @@ pub struct SavedSystem {
 impl SavedSystem {
     /// The column of this name, if it has so many words for each particle.
     pub fn attribute(&self, name: &str, words: u32) -> Option<&[u32]> {
-        let mut columns = self.attributes.iter();
-        let (_, column) =
-            columns.find(|(header, _)| header.name == name && header.words == words)?;
-        Some(column)
+        let is_wanted =
+            |saved: &&SavedAttribute| saved.header.name == name && saved.header.words == words;
+        Some(&self.attributes.iter().find(is_wanted)?.column)
     }
 
     fn read(file: &mut Checksummed<impl BufRead>, header: SystemHeader) -> Result<Self, Problem> {
@@ -102,7 +106,10 @@ impl SavedSystem {
         let mut attributes = Vec::new();
         for attribute in header.attributes {
             let column = file.take(count * u64::from(attribute.words), "words of an attribute")?;
-            attributes.push((attribute, column));
+            attributes.push(SavedAttribute {
+                header: attribute,
+                column,
+            });
         }
         let mut imported = None;
         if let Some(import) = header.imported {

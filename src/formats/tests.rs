@@ -261,7 +261,7 @@ fn a_surface_is_sampled_evenly_and_a_picture_keeps_its_colours() {
 fn random_points(seed: u64, count: usize, offset: f64) -> Points {
     let mut builder = points::Builder::for_roles(
         &(0..10)
-            .map(|role| Some(points::Role(role)))
+            .map(|role| Some(role::Role(role)))
             .collect::<Vec<_>>(),
         0,
     )
@@ -432,7 +432,7 @@ fn damaged_files_give_finite_points_or_a_refusal() {
             for points in [
                 ply::read(input(), sampling),
                 vtk::read(input()),
-                table::read(input()),
+                csv::read(input()),
                 mesh::read_obj(input(), 20),
             ]
             .into_iter()

@@ -3,7 +3,7 @@
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Copy)]
-enum ByteOrder {
+pub(super) enum ByteOrder {
     BigEndian,
     LittleEndian,
 }

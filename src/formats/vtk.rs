@@ -4,7 +4,8 @@ use std::io::BufRead;
 
 use glam::DVec3;
 
-use super::points::{Builder, Role};
+use super::points::Builder;
+use super::role::Role;
 use super::scalar::{Encoding, Numbers, Scalar, count};
 use super::text::quote;
 use super::{Input, Points, Problem};

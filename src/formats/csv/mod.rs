@@ -1,132 +1,23 @@
 //! CSV, TSV and XYZ: tables of numbers, as people really save them. No row is dropped or misread in silence.
 
+mod fields;
+
 use std::borrow::Cow;
 use std::io::BufRead;
 
-use super::points::{Builder, PLAIN_ROW, Role};
+use fields::{
+    SEPARATORS, comment, is_blank, is_number, is_surely_decimal_comma, parse_number, split,
+};
+
+use super::points::Builder;
+use super::role::{DEFAULT_ROW, Role};
 use super::text::{self, BYTE_ORDER_MARK, quote};
 use super::{Input, Points, Problem};
 
-/// In order of trust. The last stands for any run of white space.
-const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
-/// What DOS programs leave at the end of a file.
-const END_OF_FILE_MARK: char = '\u{1a}';
 const MAX_TITLE_LINES: usize = 200;
 const X: Option<Role> = Some(Role(0));
 const Y: Option<Role> = Some(Role(1));
 const Z: Option<Role> = Some(Role(2));
-
-/// Splits a line, and takes the quotes and spaces off its fields.
-fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    let mut quoted = false;
-    let mut start = 0;
-    let ends_field = move |byte: &u8| {
-        quoted ^= *byte == b'"';
-        !quoted && (*byte == separator as u8 || (separator == ' ' && byte.is_ascii_whitespace()))
-    };
-    // Splitting bytes, and trimming only where there is something to trim, is several times as fast.
-    let field = move |bytes: &[u8]| {
-        let field = &line[start..start + bytes.len()];
-        start += bytes.len() + 1;
-        match bytes {
-            [b'-' | b'0'..=b'9', .., b'0'..=b'9'] => field,
-            _ => field.trim().trim_matches(['"', '\'']).trim(),
-        }
-    };
-    line.as_bytes()
-        .split(ends_field)
-        .map(field)
-        .filter(move |field| separator != ' ' || !field.is_empty())
-}
-
-/// A comment's text, if the line is one.
-fn comment(line: &str) -> Option<&str> {
-    let line = line.trim_start_matches([' ', '"']);
-    let text = ["#", "//", "%"]
-        .iter()
-        .find_map(|mark| line.strip_prefix(mark))?;
-    if SEPARATORS
-        .iter()
-        .any(|separator| is_row_with_error(text, *separator))
-    {
-        return None;
-    }
-    Some(text)
-}
-
-/// A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment. `text` follows the `#`.
-fn is_row_with_error(text: &str, separator: char) -> bool {
-    let mut fields = split(text, separator);
-    let Some(cell) = fields.next() else {
-        return false;
-    };
-    let is_error = cell.starts_with("N/A")
-        || cell.starts_with('#')
-        || cell.ends_with(['!', '?'])
-        || cell == "NV";
-    is_error && !cell.contains(' ') && fields.filter(|field| is_number(field)).count() >= 2
-}
-
-fn is_blank(line: &str) -> bool {
-    line.chars().all(|letter| {
-        letter.is_whitespace()
-            || SEPARATORS.contains(&letter)
-            || matches!(letter, '"' | END_OF_FILE_MARK)
-    })
-}
-
-struct Number {
-    value: f64,
-    decimal_mark: Option<char>,
-}
-
-fn is_number(field: &str) -> bool {
-    parse_number(field).is_some()
-}
-
-fn parse_number(field: &str) -> Option<Number> {
-    if let Ok(value) = field.parse() {
-        let has_point = field.bytes().any(|byte| byte == b'.');
-        return Some(Number {
-            value,
-            decimal_mark: has_point.then_some('.'),
-        });
-    }
-    // A spreadsheet's minus, and Fortran's exponent.
-    let field = field.replace('−', "-").replace(['d', 'D'], "e");
-    let mark = field
-        .chars()
-        .rev()
-        .find(|letter| matches!(letter, '.' | ','));
-    let (whole, fraction) = mark
-        .and_then(|mark| field.rsplit_once(mark))
-        .unwrap_or((&field, ""));
-    // Thousands may be grouped, in threes, by the other mark or by a space or an apostrophe.
-    let mut groups = whole.split(|letter| {
-        matches!(letter, '.' | ',' | '\u{a0}' | '\u{202f}' | '\'' | '’') && Some(letter) != mark
-    });
-    let mut digits = groups.next()?.to_owned();
-    for group in groups {
-        if group.len() != 3 {
-            return None;
-        }
-        digits += group;
-    }
-    if mark.is_some() {
-        digits.push('.');
-        digits += fraction;
-    }
-    Some(Number {
-        value: digits.parse().ok()?,
-        decimal_mark: mark,
-    })
-}
-
-/// Whether the last comma in a number could not be a thousands mark.
-fn is_surely_decimal_comma(field: &str) -> bool {
-    let decimals = field.rsplit(',').next().unwrap_or_default();
-    field.contains('.') || field.trim_start_matches('-').starts_with('0') || decimals.len() != 3
-}
 
 struct Layout {
     separator: char,
@@ -206,7 +97,7 @@ impl Table {
     }
 
     fn row(&mut self, line: &str, line_number: u64) -> Result<(), Problem> {
-        let mut row = PLAIN_ROW;
+        let mut row = DEFAULT_ROW;
         let mut fields = 0;
         for (index, field) in split(line, self.layout.separator).enumerate() {
             fields = index + 1;
