@@ -14,7 +14,6 @@ mod render;
 mod scene;
 mod shader_params;
 mod sim;
-
 mod task;
 #[cfg(test)]
 mod testing;

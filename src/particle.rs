@@ -1,4 +1,4 @@
-//! A particle as the GPU stores it: two 16-byte words, in two buffers. `shaders/lib/particle.wgsl`
+//! A particle as the GPU stores it: two 16-byte vectors, in two buffers. `shaders/lib/particle.wgsl`
 //! has the same layout.
 
 use glam::{DVec3, Vec3};
@@ -11,8 +11,8 @@ pub fn pack(vector: Vec3, last: u32) -> Uint4 {
     [x, y, z, last]
 }
 
-pub fn vector_of(word: &Uint4) -> Vec3 {
-    Vec3::from_array([word[0], word[1], word[2]].map(f32::from_bits))
+pub fn vector_of(packed: &Uint4) -> Vec3 {
+    Vec3::from_array([packed[0], packed[1], packed[2]].map(f32::from_bits))
 }
 
 /// An sRGB colour from 0 to 1, as bytes.
@@ -78,14 +78,14 @@ pub fn unpack(position: &Uint4, velocity: &Uint4) -> Unpacked {
 }
 
 /// `shaders/lib/compact.wgsl` has the layout. A compact particle takes its emitter's colour.
-pub fn unpack_compact(word: &Uint4, emitter_colors: &[[u8; 3]]) -> Unpacked {
+pub fn unpack_compact(packed: &Uint4, emitter_colors: &[[u8; 3]]) -> Unpacked {
     const POSITION_BITS: u32 = 18;
     const POSITION_BIAS: f32 = 131_071.0;
     const EXPONENT_SHIFT: u32 = 22;
     const FINEST_EXPONENT: i32 = -29;
     const EMITTER_SHIFT: u32 = 27;
 
-    let [x, y, z, w] = *word;
+    let [x, y, z, w] = *packed;
     let z_bits = (x >> POSITION_BITS) | (y >> POSITION_BITS) << (32 - POSITION_BITS);
     let unit = 2f32.powi(FINEST_EXPONENT + ((y >> EXPONENT_SHIFT) & 31) as i32);
     let coordinate = |bits: u32| ((bits % (1 << POSITION_BITS)) as f32 - POSITION_BIAS) * unit;

@@ -34,12 +34,6 @@ pub struct Timing {
     pub passes: Vec<PassTime>,
 }
 
-impl Timing {
-    pub fn duration_ms(&self) -> f64 {
-        self.passes.iter().map(|pass| pass.end - pass.start).sum()
-    }
-}
-
 /// Extends a counter of few bits into a time that never wraps.
 struct Counter {
     bits: u32,
@@ -163,7 +157,8 @@ mod tests {
             period_ns: 52.08,
             last: None,
         };
-        let (now, wrap) = (Instant::now(), 1u64 << 36);
+        let now = Instant::now();
+        let wrap = 1u64 << 36;
         let start = counter.milliseconds(wrap - 100, now);
         assert!((counter.milliseconds(900, now) - start - 0.05208).abs() < 1e-12);
         assert!(

@@ -80,7 +80,8 @@ mod tests {
             DVec2::new(200.0, 100.0),
             DVec2::new(100.0, 50.0),
         );
-        let (point, pixel) = (DVec3::new(2.0, 4.0, 3.0), DVec2::new(110.0, 30.0));
+        let point = DVec3::new(2.0, 4.0, 3.0);
+        let pixel = DVec2::new(110.0, 30.0);
         assert!(camera.project(point).unwrap().abs_diff_eq(pixel, 1e-9));
         assert!(camera.unproject(pixel, 5.0).abs_diff_eq(point, 1e-9));
         assert_eq!(camera.project(DVec3::new(1.0, 2.0, 9.0)), None);

@@ -240,7 +240,7 @@ impl<'a> Layer<'a> {
     }
 
     pub fn uniform(&self, shot: &Shot, camera: &Camera, film: FilmScale) -> SystemLook {
-        const DENSITY_CELLS_A_SCALE: f64 = 16.0;
+        const DENSITY_CELLS_PER_SCALE: f64 = 16.0;
         /// The blur at an aperture of 1, as a part of the picture's height.
         const DEFOCUS: f64 = 0.03;
         let look = &self.look;
@@ -253,7 +253,7 @@ impl<'a> Layer<'a> {
             }
         };
         let height = f64::from(shot.framing.rendered_size().y);
-        let cells_in_ball = 4.0 / 3.0 * std::f64::consts::PI * DENSITY_CELLS_A_SCALE.powi(3);
+        let cells_in_ball = 4.0 / 3.0 * std::f64::consts::PI * DENSITY_CELLS_PER_SCALE.powi(3);
         let mut emitters = [Vec4::ZERO; 16];
         for (packed, emitter) in emitters.iter_mut().zip(&self.system.emitters) {
             *packed = self.emitter(emitter, shot.time());
@@ -288,7 +288,7 @@ impl<'a> Layer<'a> {
             max_taps: (TAP_BUDGET / self.count()).clamp(2.0, 96.0).floor() as f32,
             absorbs: (self.style == Style::Liquid).into(),
             blurs: self.blurs().into(),
-            density_cell: (look.scale / DENSITY_CELLS_A_SCALE) as f32,
+            density_cell: (look.scale / DENSITY_CELLS_PER_SCALE) as f32,
             density_unit: (cells_in_ball / self.count().min(DENSITY_SAMPLES.into())) as f32,
             occlusion: look.occlusion as f32,
             exposure_gain: look.exposure.exp2() as f32,

@@ -13,9 +13,9 @@ use crate::gpu::{Bindings, Buffer, Gpu, Kernel, Module, Purpose, bindings, shade
 use crate::scene::EventLink;
 
 /// A particle has one record for its death and one for its hardest collision.
-const RECORDS_A_PARTICLE: usize = 2;
+const RECORDS_PER_PARTICLE: usize = 2;
 /// What a system whose events are followed takes for each particle.
-pub const EVENT_BYTES: u64 = (RECORDS_A_PARTICLE * size_of::<Event>()) as u64;
+pub const EVENT_BYTES: u64 = (RECORDS_PER_PARTICLE * size_of::<Event>()) as u64;
 const PASS: &str = "spawn";
 
 shader_struct! {
@@ -31,7 +31,7 @@ shader_struct! {
 
 /// The records of `count` particles. With none, it is a stand-in that no kernel touches.
 pub fn event_buffer(gpu: &Arc<Gpu>, count: u32) -> Result<Buffer<Event>> {
-    let len = (RECORDS_A_PARTICLE * count as usize).max(1);
+    let len = (RECORDS_PER_PARTICLE * count as usize).max(1);
     Buffer::new(gpu, "events", Purpose::Optional, len)
 }
 

@@ -29,7 +29,8 @@ impl Ring {
 
     /// What a batch waits for. The two writes also cover the scratch buffers that only batches use.
     pub fn batch_waits(&self) -> [Ticket; 5] {
-        let (front, back) = (self.marks[self.front()], self.marks[self.back()]);
+        let front = self.marks[self.front()];
+        let back = self.marks[self.back()];
         let [graphics, compute, transfer] = back.read;
         [front.written, back.written, graphics, compute, transfer]
     }
@@ -142,7 +143,8 @@ mod tests {
         /// `plan` counts through queue mode × (no step, part of a batch, one batch, two) × (no acquire, draw, export).
         fn frame(&mut self, plan: usize, waits: usize) {
             let queue = [QueueId::Compute, QueueId::Graphics][plan % 2];
-            let (steps, reader) = (plan / 2 % 4, plan / 8);
+            let steps = plan / 2 % 4;
+            let reader = plan / 8;
             if steps == 3 {
                 self.slice(queue, waits);
                 self.ring.swap();

@@ -16,8 +16,8 @@ use crate::particle::Uint4;
 const PASS: &str = "reduce statistics";
 /// Each leaves one set of partial sums, which the host adds in f64.
 const MAX_GROUPS: u32 = 512;
-const PARTICLES_A_GROUP: u32 = 4096;
-const VECTORS_A_GROUP: usize = 3;
+const PARTICLES_PER_GROUP: u32 = 4096;
+const VECTORS_PER_GROUP: usize = 3;
 const BINS: usize = 256;
 
 shader_struct! {
@@ -90,7 +90,7 @@ impl Reduction {
                 gpu,
                 "partial sums",
                 Purpose::Other,
-                MAX_GROUPS as usize * VECTORS_A_GROUP,
+                MAX_GROUPS as usize * VECTORS_PER_GROUP,
             )?,
             in_flight: None,
         })
@@ -149,7 +149,7 @@ impl Reduction {
                 has_ids: chunk.ids.is_some().into(),
                 has_masses: state.start.has_masses().into(),
                 is_compact: (slot.storage == Storage::Compact).into(),
-                groups: chunk.len().div_ceil(PARTICLES_A_GROUP).min(MAX_GROUPS),
+                groups: chunk.len().div_ceil(PARTICLES_PER_GROUP).min(MAX_GROUPS),
                 _padding: [0; 2],
             };
             let op = self
@@ -174,8 +174,8 @@ impl Reduction {
         };
         let speeds = in_flight.bins.wait()?.to_vec();
         // Momentum with kinetic energy, the first moment of mass with the mass, and the second moment.
-        let mut totals = [DVec4::ZERO; VECTORS_A_GROUP];
-        for group in in_flight.sums.wait()?.chunks(VECTORS_A_GROUP) {
+        let mut totals = [DVec4::ZERO; VECTORS_PER_GROUP];
+        for group in in_flight.sums.wait()?.chunks(VECTORS_PER_GROUP) {
             for (total, sum) in totals.iter_mut().zip(group) {
                 *total += sum.as_dvec4();
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::state::Chunk;
 use crate::gpu::{Bind, Buffer, Gpu, Kernel, Module, Op, bindings, shader_struct};
 
-const WORDS_A_VECTOR: u32 = 4;
+const WORDS_PER_VECTOR: u32 = 4;
 
 shader_struct! {
     struct UnsortConstants {
@@ -48,8 +48,8 @@ impl Unsort {
             kernel.over(count, &UnsortConstants { count, words })
         };
         let mut ops = vec![
-            unsort(&from.positions, &to.positions, WORDS_A_VECTOR),
-            unsort(&from.velocities, &to.velocities, WORDS_A_VECTOR),
+            unsort(&from.positions, &to.positions, WORDS_PER_VECTOR),
+            unsort(&from.velocities, &to.velocities, WORDS_PER_VECTOR),
         ];
         for (from, to) in from.attributes.iter().zip(&to.attributes) {
             ops.push(unsort(&from.buffer, &to.buffer, from.attribute.words));

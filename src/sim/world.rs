@@ -19,7 +19,7 @@ use crate::gpu::{Gpu, Op, QueueId, Ticket, Timing};
 use crate::scene::Scene;
 
 /// Keeps a batch's list of ops, and the time to record it, within bounds.
-const MAX_SUBSTEPS_A_BATCH: u32 = 4096;
+const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
 
 /// A finished state, for a reader on another queue. The reader reports its ticket to [`World::read_submitted`].
 #[derive(Clone)]
@@ -118,7 +118,7 @@ impl World {
             step_ms += ms_per_work * f64::from(state.slots[0].count()) * f64::from(state.substeps);
             substeps += state.substeps;
         }
-        let max_steps = MAX_SUBSTEPS_A_BATCH / substeps.max(1);
+        let max_steps = MAX_SUBSTEPS_PER_BATCH / substeps.max(1);
         ((milliseconds / step_ms) as u32).min(max_steps).max(1)
     }
 

@@ -19,10 +19,10 @@ use crate::sim::solver::SolverContext;
 
 /// Entries past the last particle, for the searches that load ahead.
 pub const PADDING: usize = 3;
-const CELLS_A_PARTICLE: u32 = 2;
+const CELLS_PER_PARTICLE: u32 = 2;
 const MIN_CELLS: u32 = 4096;
 /// Two pairs of words and three vectors a particle, and four words a cell.
-const SCRATCH_BYTES: u64 = 2 * 8 + 3 * 16 + 16 * CELLS_A_PARTICLE as u64;
+const SCRATCH_BYTES: u64 = 2 * 8 + 3 * 16 + 16 * CELLS_PER_PARTICLE as u64;
 
 // The bytes that each streaming pass reads and writes for one particle.
 const COUNT_BYTES: u64 = 76;
@@ -42,7 +42,7 @@ pub fn properties() -> Properties {
 }
 
 fn max_cells(count: u32) -> u32 {
-    count.saturating_mul(CELLS_A_PARTICLE).max(MIN_CELLS)
+    count.saturating_mul(CELLS_PER_PARTICLE).max(MIN_CELLS)
 }
 
 shader_struct! {

@@ -20,7 +20,7 @@ const SUPPORT: f64 = 2.0;
 /// kernel sums it. Densities are scaled by this, so that a pool has its true volume.
 const LATTICE_STRETCH: f64 = 1.024;
 /// The density pass and the force pass each take about half of a step.
-const WORK_A_PASS: f64 = 0.5;
+const WORK_PER_PASS: f64 = 0.5;
 
 shader_struct! {
     struct DensityConstants {
@@ -78,7 +78,7 @@ impl Solver for Sph {
         let passes = self.grid.begin(encoder, SUPPORT * spacing, &[]);
         let density = encoder.bind(&self.density, &[passes.buffers()]);
         let density_pass = ParticlePass {
-            work: WORK_A_PASS,
+            work: WORK_PER_PASS,
             ..ParticlePass::named("density")
         };
         for row in 0..encoder.row_count() {
@@ -88,7 +88,7 @@ impl Solver for Sph {
                 end: slots.end,
                 row,
             });
-            passes.solve(encoder, row, WORK_A_PASS);
+            passes.solve(encoder, row, WORK_PER_PASS);
         }
     }
 
