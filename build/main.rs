@@ -2,9 +2,9 @@
 //!
 //! | Output | Included by | Holds |
 //! |---|---|---|
-//! | `params.rs` | `scene::params` | A struct and typed keys for each table, and an enum for each choice |
+//! | `params.rs` | `scene::params` | Each table's struct and typed keys; each choice's enum |
 //! | `shader_params.rs` | `shader_params` | The structs that go to the GPU as they are |
-//! | `params.wgsl` | `#include lib/params` | Those structs in WGSL, the forces', and the enums' constants |
+//! | `params.wgsl` | `#include lib/params` | Those structs, the forces' and the enums in WGSL |
 
 #[path = "../src/scene/declaration.rs"]
 mod declaration;

@@ -12,7 +12,8 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// The error with its causes. ash ends some of its messages in a link to the specification, which is left out.
+/// The error with its causes.
+/// ash ends some of its messages in a link to the specification, which is left out.
 pub fn describe(error: &anyhow::Error) -> String {
     let message = format!("{error:#}");
     match message.split_once(". See <https://registry.khronos.org") {

@@ -1,5 +1,5 @@
-//! A particle as the GPU stores it: two 16-byte vectors, in two buffers. `shaders/lib/particle.wgsl`
-//! has the same layout.
+//! A particle as the GPU stores it: two 16-byte vectors, in two buffers.
+//! `shaders/lib/particle.wgsl` has the same layout.
 
 use glam::{DVec3, Vec3};
 

@@ -28,7 +28,8 @@ pub fn unit_direction(direction: DVec3) -> Vec3 {
 }
 
 impl Collider {
-    /// A collider as it stands at `time`, with the velocities that its animation gives it over `dt`.
+    /// A collider as it stands at `time`, with the velocities that its animation gives it over
+    /// `dt`.
     pub fn moving(block: &Block, origin: DVec3, time: f64, dt: f64) -> Self {
         let pose_at = |time| {
             let position = block.get_at(params::Collider::POSITION, Some(time));

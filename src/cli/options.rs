@@ -46,10 +46,12 @@ impl DeviceArgs {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Scene")]
 pub struct SceneArgs {
-    /// A preset's name, a .toml scene, a .mote snapshot or one of our PNGs [default: the default preset]
+    /// A preset's name, a .toml scene, a .mote snapshot or one of our PNGs
+    /// [default: the default preset]
     #[arg(help_heading = None)]
     pub scene: Option<PathBuf>,
-    /// The total particle count, such as 200000, 200k or 16M. Rates and particle sizes are rescaled to suit
+    /// The total particle count, such as 200000, 200k or 16M.
+    /// Rates and particle sizes are rescaled to suit
     #[arg(long, value_name = "N", value_parser = parse_count, conflicts_with = "from")]
     pub particles: Option<u32>,
     /// The seed of all random numbers

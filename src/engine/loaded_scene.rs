@@ -1,4 +1,5 @@
-//! Finds a scene and its start from what the user named: a preset, a scene, a snapshot, a screenshot or points.
+//! Finds a scene and its start from what the user named: a preset, a scene, a snapshot,
+//! a screenshot or points.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,6 +1,8 @@
-//! A scene, its simulation and its picture, one frame at a time. The window, `render` and `bench` all run this.
+//! A scene, its simulation and its picture, one frame at a time.
+//! The window, `render` and `bench` all run this.
 //!
-//! A frame is [`Engine::begin_frame`], one of the `advance` calls, [`Engine::draw`] and [`Engine::end_frame`].
+//! A frame is [`Engine::begin_frame`], one of the `advance` calls,
+//! [`Engine::draw`] and [`Engine::end_frame`].
 
 mod frames;
 pub mod limits;
@@ -35,7 +37,7 @@ const OFFSCREEN_SLICE_MS: f64 = 100.0;
 const LIVE_BUDGET_MS: f64 = 13.0;
 const LIVE_OP_MS: f64 = 4.0;
 const MAX_SLICES_IN_FLIGHT: usize = 3;
-/// The fraction of the way to the centre of mass that a following camera moves in one frame of a window.
+/// In a window, a following camera moves this fraction of the way to the centre of mass each frame.
 const FOLLOW_SMOOTHING: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -86,7 +88,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An `interactive` engine has a pointer, and warms a scene up over its first frames instead of at once.
+    /// An `interactive` engine has a pointer, and spreads the warm-up over its first frames.
     pub fn new(
         gpu: &Arc<Gpu>,
         scene: &Scene,
@@ -162,7 +164,8 @@ impl Engine {
         self.requests.is_pending()
     }
 
-    /// Moves towards the requested scene; with `wait`, all the way. After an error the running scene stays.
+    /// Moves towards the requested scene; with `wait`, all the way.
+    /// After an error the running scene stays.
     pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
         match self.requests.apply(&self.gpu, &mut self.world, wait)? {
             Applied::Nothing => return Ok(()),
@@ -271,7 +274,8 @@ impl Engine {
         self.advance_steps((self.first_step + steps).saturating_sub(clock.step))
     }
 
-    /// Steps on by `seconds` of simulated time, with no cap. For recording, while the scene may change.
+    /// Steps on by `seconds` of simulated time, with no cap.
+    /// For recording, while the scene may change.
     pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
         self.show_newest();
         let dt = self.world.clock().dt;
@@ -282,8 +286,8 @@ impl Engine {
         self.advance_steps(steps + warmup)
     }
 
-    /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer than
-    /// that goes in slices over several frames, which meanwhile redraw the old state.
+    /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer
+    /// than that goes in slices over several frames, which meanwhile redraw the old state.
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
         self.show_newest();
         let budget = LIVE_BUDGET_MS.max(self.log.last_drawing_ms());
@@ -328,7 +332,8 @@ impl Engine {
         Ok(picture.buffer)
     }
 
-    /// Stands in for `draw` in a frame that nobody sees. Later pictures come out as if it had been drawn.
+    /// Stands in for `draw` in a frame that nobody sees.
+    /// Later pictures come out as if it had been drawn.
     pub fn skip_drawing(&mut self, framing: Framing) -> Result<()> {
         let scene = self.requests.scene_to_draw(&self.world);
         if scene.look.get(Look::AUTO_EXPOSURE) {

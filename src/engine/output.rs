@@ -16,7 +16,8 @@ use crate::scene::Scene;
 use crate::sim::Frozen;
 use crate::task::Task;
 
-/// The path with a number in place of its `%05d`, or of another width. `None` if it has no such mark.
+/// The path with a number in place of its `%05d`, or of another width.
+/// `None` if it has no such mark.
 pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
     let pattern = pattern.to_str()?;
     pattern.rmatch_indices('%').find_map(|(at, _)| {

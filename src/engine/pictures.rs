@@ -1,4 +1,5 @@
-//! The buffers that frames are drawn to. Several take turns, so that drawing never waits for a read-back.
+//! The buffers that frames are drawn to.
+//! Several take turns, so that drawing never waits for a read-back.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,5 +1,5 @@
-//! Follows an edited scene. Values apply at once; new code and files' particles get ready on another
-//! thread while the old scene runs on.
+//! Follows an edited scene. Values apply at once;
+//! new code and files' particles get ready on another thread while the old scene runs on.
 
 use std::sync::Arc;
 
@@ -66,7 +66,8 @@ impl Requests {
         }
     }
 
-    /// Moves towards the wanted scene; with `wait`, all the way. After an error the running scene stays.
+    /// Moves towards the wanted scene; with `wait`, all the way.
+    /// After an error the running scene stays.
     pub fn apply(&mut self, gpu: &Arc<Gpu>, world: &mut World, wait: bool) -> Result<Applied> {
         let Some(request) = self.wanted.take() else {
             return Ok(Applied::Nothing);
@@ -84,7 +85,8 @@ impl Requests {
         })
     }
 
-    /// `None` while the work is under way. Work for an earlier request ends first, and is thrown away.
+    /// `None` while the work is under way.
+    /// Work for an earlier request ends first, and is thrown away.
     fn prepare(&mut self, gpu: &Arc<Gpu>, needs: Needs, wait: bool) -> Result<Option<Prepared>> {
         if needs.is_met() {
             self.preparing.take_if(|stale| stale.task.is_finished());

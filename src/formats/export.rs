@@ -1,4 +1,5 @@
-//! Writes living particles as CSV, binary PLY or legacy VTK, streaming them so that host memory stays small.
+//! Writes living particles as CSV, binary PLY or legacy VTK,
+//! streaming them so that host memory stays small.
 
 use std::io::Write;
 use std::path::Path;

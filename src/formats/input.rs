@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::Problem;
 use crate::error::cannot_read;
 
-/// A reader that knows how much is left, so that a header's claims can be checked before anything is allocated.
+/// A reader that knows how much is left, so that a header's claims can be checked before anything
+/// is allocated.
 pub(super) struct Input<R> {
     pub reader: R,
     length: u64,

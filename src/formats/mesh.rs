@@ -39,7 +39,8 @@ fn add_obj_vertex(vertices: &mut Builder, words: &[String]) -> Result<(), Proble
     Ok(())
 }
 
-/// The vertex that a face's corner names. OBJ counts from 1, or back from the last of the `known` vertices.
+/// The vertex that a face's corner names.
+/// OBJ counts from 1, or back from the last of the `known` vertices.
 fn obj_vertex_index(corner: &str, known: i64) -> Result<i64, Problem> {
     let index = corner.split('/').next().unwrap_or_default();
     match index.parse::<i64>() {
@@ -89,7 +90,8 @@ pub(super) fn read_obj(input: Input<impl BufRead>, count: u32) -> Result<Points,
     }
 }
 
-/// Steps evenly through the total area, and places each point in its triangle by a low-discrepancy sequence.
+/// Steps evenly through the total area, and places each point in its triangle by a low-discrepancy
+/// sequence.
 pub(super) fn sample(
     vertices: &Builder,
     triangles: &[[i64; 3]],

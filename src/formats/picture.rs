@@ -75,7 +75,8 @@ pub(super) fn read_points(file: impl BufRead + Seek, count: u32) -> Result<Point
     Ok(scatter(&image, count))
 }
 
-/// Spreads `count` points evenly over the opaque pixels, upright in the x-y plane with the longer side 2 long.
+/// Spreads `count` points evenly over the opaque pixels,
+/// upright in the x-y plane with the longer side 2 long.
 fn scatter(image: &RgbaImage, count: u32) -> Points {
     let opaque = || {
         image

@@ -12,7 +12,8 @@ const DEFAULT_COLOR: [u8; 3] = [255, 200, 150];
 
 #[derive(Clone, Debug, Default)]
 pub struct Points {
-    /// Positions are relative to this. It is zero unless they lie so far out that f32 would lose their detail.
+    /// Positions are relative to this.
+    /// It is zero unless they lie so far out that f32 would lose their detail.
     pub origin: DVec3,
     pub positions: Vec<Uint4>,
     pub velocities: Vec<Uint4>,
@@ -42,17 +43,20 @@ impl Points {
     }
 }
 
-/// Gathers points in nearly their final form, since touching fresh memory is most of the time that loading takes.
+/// Gathers points in nearly their final form, since touching fresh memory is most of the time that
+/// loading takes.
 #[derive(Default)]
 pub(super) struct Builder {
     positions: Vec<Uint4>,
-    /// What rounding to f32 took from each far position, which counts if there turns out to be an origin.
+    /// What rounding to f32 took from each far position,
+    /// which counts if there turns out to be an origin.
     /// Like the lists below, it may end early: the points past its end have the default.
     remainders: Vec<DVec3>,
     /// With the colours whose scale is known.
     velocities: Vec<Uint4>,
     pub masses: Vec<f32>,
-    /// Colours whose scale is not: full brightness is 1, 255 or 65,535, whichever is the least that fits.
+    /// Colours whose scale is not: full brightness is 1, 255 or 65,535,
+    /// whichever is the least that fits.
     unscaled_colors: Vec<Vec3>,
     /// Whether colours are known to run to 255.
     pub colors_are_bytes: bool,

@@ -24,7 +24,8 @@ impl Role {
     pub const MASS: usize = 6;
     pub const COLOR: usize = 7;
 
-    /// Knows the spellings of ParaView, CloudCompare, spreadsheets and our own files. A unit in brackets is ignored.
+    /// Knows the spellings of ParaView, CloudCompare, spreadsheets and our own files.
+    /// A unit in brackets is ignored.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.split(['(', '[']).next()?.to_lowercase();
         let name: String = name

@@ -1,4 +1,5 @@
-//! Reads the points of a legacy VTK file, text or binary, with any velocity, mass and colour that they carry.
+//! Reads the points of a legacy VTK file, text or binary, with any velocity,
+//! mass and colour that they carry.
 
 use std::io::BufRead;
 

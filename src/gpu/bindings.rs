@@ -1,4 +1,5 @@
-//! The resources that a kernel reads and writes, matched to its shader's declarations by name and kind.
+//! The resources that a kernel reads and writes,
+//! matched to its shader's declarations by name and kind.
 
 use std::sync::Arc;
 

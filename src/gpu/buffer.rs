@@ -59,7 +59,8 @@ impl RawBuffer {
             })?;
         let buffer = Self { raw, block, bytes };
         let allocation = &buffer.block.allocation;
-        // SAFETY: the allocation meets the buffer's requirements, and on failure nothing has used either.
+        // SAFETY: the allocation meets the buffer's requirements,
+        // and on failure nothing has used either.
         unsafe {
             if let Err(error) =
                 gpu.device
@@ -105,7 +106,8 @@ impl Drop for OwnedBuffer {
     }
 }
 
-/// An array in device-local memory, with undefined contents at first. A clone is another handle to it.
+/// An array in device-local memory, with undefined contents at first.
+/// A clone is another handle to it.
 #[derive(Clone)]
 pub struct Buffer<T> {
     pub(super) owned: Arc<OwnedBuffer>,

@@ -15,7 +15,8 @@ use crate::files;
 
 /// A pipeline cache that outgrows this, as edited scenes add to it, starts again.
 const MAX_CACHE_BYTES: usize = 32 << 20;
-/// In one run; enough for every preset. The cache lives in host memory, which a long spell of editing would fill with one-offs.
+/// In one run; enough for every preset.
+/// The cache lives in host memory, which a long spell of editing would fill with one-offs.
 const MAX_CACHED_PIPELINES: u32 = 160;
 
 /// A cache file opens with a checksum of its contents, the device, the driver and our version,

@@ -233,7 +233,8 @@ fn create_device(
     }
     let atomics_64 = adapter.limits.atomics_64;
     let features = vk::PhysicalDeviceFeatures::default()
-        // Kernels do not check their buffer indices. This keeps a stray access within the buffer that it names.
+        // Kernels do not check their buffer indices.
+        // This keeps a stray access within the buffer that it names.
         .robust_buffer_access(true)
         .shader_int64(atomics_64);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
@@ -272,8 +273,8 @@ mod tests {
     use crate::gpu::{Buffer, Module, Op, Purpose, QueueId};
     use crate::testing;
 
-    /// lavapipe 22 checks bounds unasked. On lavapipe 26, which `.ci/run` sets up, this fails without
-    /// `robustBufferAccess`.
+    /// lavapipe 22 checks bounds unasked.
+    /// On lavapipe 26, which `.ci/run` sets up, this fails without `robustBufferAccess`.
     #[test]
     fn a_write_far_past_a_buffers_end_leaves_its_neighbour_alone() {
         const LEN: usize = 1024;

@@ -1,7 +1,9 @@
-//! Fault injection: lowered limits and planted errors, so that tests reach the paths that a healthy device never takes.
+//! Fault injection: lowered limits and planted errors,
+//! so that tests reach the paths that a healthy device never takes.
 //!
-//! It needs the cargo feature `fault-injection`, which the tests turn on. `MOTEFIELD_TRIALS` then takes a list such as
-//! `binding-range=65536,no-barriers`. Without the feature the variable is not read, and every hook is a constant.
+//! It needs the cargo feature `fault-injection`, which the tests turn on. `MOTEFIELD_TRIALS` then
+//! takes a list such as `binding-range=65536,no-barriers`. Without the feature the variable is not
+//! read, and every hook is a constant.
 
 use ash::vk;
 

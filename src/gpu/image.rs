@@ -1,4 +1,5 @@
-//! Two-dimensional images. They belong to the graphics queue, and those that kernels use stay in the `GENERAL` layout.
+//! Two-dimensional images.
+//! They belong to the graphics queue, and those that kernels use stay in the `GENERAL` layout.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -74,7 +75,8 @@ impl Image {
             .array_layers(1)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage);
-        // SAFETY: the size is in range, and Vulkan guarantees the formats and usages that callers pass.
+        // SAFETY: the size is in range, and Vulkan guarantees the formats and usages that callers
+        // pass.
         let raw = unsafe { gpu.device.create_image(&info, None) }
             .with_context(|| format!("cannot create the image {name}"))?;
         let mut image = OwnedImage {

@@ -33,7 +33,8 @@ impl Instance {
     /// With a `display`, the instance can make surfaces on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Self> {
         let started_at = Instant::now();
-        // SAFETY: the loader's initialisers have no preconditions, and `entry` outlives the instance.
+        // SAFETY: the loader's initialisers have no preconditions,
+        // and `entry` outlives the instance.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|_| anyhow!("the Vulkan loader was not found; {INSTALL_A_DRIVER}"))?;
         let offered = extensions(&entry, None)?;
@@ -72,8 +73,8 @@ impl Instance {
                 );
             };
             info = info.enabled_layer_names(&layers);
-            // Layers from 1.3.272 on take settings; older ones take features. The layer reads its settings
-            // without their extension being enabled, which an older loader would refuse.
+            // Layers from 1.3.272 on take settings; older ones take features. The layer reads its
+            // settings without their extension being enabled, which an older loader would refuse.
             if has_extension(&from_layer, ext::layer_settings::NAME) {
                 info = info.push_next(&mut settings);
             } else if enable(&from_layer, ext::validation_features::NAME) {
@@ -177,7 +178,8 @@ unsafe extern "system" fn print_message(
     let id = unsafe { data.message_id_name_as_c_str() };
     // SAFETY: the layer's strings end in NUL.
     let message = unsafe { data.message_as_c_str() };
-    // A loader older than the layer draws this by probing for functions that it does not know. It is not about our calls.
+    // A loader older than the layer draws this by probing for functions that it does not know.
+    // It is not about our calls.
     if id == Some(c"WARNING-vkGetDeviceProcAddr-device") {
         return vk::FALSE;
     }

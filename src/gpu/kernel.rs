@@ -54,7 +54,8 @@ fn check_layout<T: ShaderStruct>(in_shader: &Layout) -> Result<()> {
     Ok(())
 }
 
-/// Parsed WGSL, from which kernels are made. It sees `GROUP`, the threads in a one-dimensional workgroup.
+/// Parsed WGSL, from which kernels are made.
+/// It sees `GROUP`, the threads in a one-dimensional workgroup.
 pub struct Module {
     gpu: Arc<Gpu>,
     source: String,
@@ -106,7 +107,8 @@ impl Module {
         Ok(found.with_context(|| format!("no struct {name}"))?.0)
     }
 
-    /// The entry point's name is also the pass's name in labels and profiles, unless an op is renamed.
+    /// The entry point's name is also the pass's name in labels and profiles,
+    /// unless an op is renamed.
     pub fn kernel<C: ShaderStruct>(&self, entry: &'static str) -> Result<Kernel<C>> {
         let build = || {
             let compiled = shader::compile(&self.parsed, &self.source, entry, self.guarded)?;
@@ -124,7 +126,8 @@ impl Module {
     }
 }
 
-/// A driver's compiler can take over 100 MB for one kernel, and glibc keeps what is freed unless it is asked.
+/// A driver's compiler can take over 100 MB for one kernel,
+/// and glibc keeps what is freed unless it is asked.
 pub fn release_compiler_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
@@ -208,7 +211,8 @@ impl Pipeline {
             workgroup: compiled.workgroup,
         };
         let device = &gpu.device;
-        // SAFETY: naga validated the module, and the layout is reflected from it. `drop` frees a half-made pipeline.
+        // SAFETY: naga validated the module, and the layout is reflected from it.
+        // `drop` frees a half-made pipeline.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default()
                 .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
@@ -294,7 +298,8 @@ pub struct BoundKernel<C> {
 }
 
 impl<C: ShaderStruct> BoundKernel<C> {
-    /// Runs at least `threads` threads. The shader numbers them with `thread_index` and skips the surplus.
+    /// Runs at least `threads` threads.
+    /// The shader numbers them with `thread_index` and skips the surplus.
     pub fn over(&self, threads: u32, constants: &C) -> Op {
         self.over_groups(threads.div_ceil(self.pipeline.workgroup[0]), constants)
     }

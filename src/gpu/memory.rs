@@ -15,8 +15,8 @@ use super::device::Gpu;
 use super::fault_injection::Override;
 use super::instance::Instance;
 
-/// The blocks that the allocator divides up. Anything larger gets memory of its own, which goes back to the
-/// driver when freed.
+/// The blocks that the allocator divides up.
+/// Anything larger gets memory of its own, which goes back to the driver when freed.
 const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
 const HOST_BLOCK_BYTES: u64 = 4 << 20;
 

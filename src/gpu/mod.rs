@@ -1,7 +1,8 @@
-//! Vulkan behind a safe interface. All of the crate's `unsafe` is here, and nothing here knows of particles.
+//! Vulkan behind a safe interface.
+//! All of the crate's `unsafe` is here, and nothing here knows of particles.
 //!
-//! Work is described as a list of [`Op`]s, which keep their resources alive. [`Gpu::submit`] records
-//! the list and returns a [`Ticket`], and tickets govern every wait, reuse and deletion.
+//! Work is described as a list of [`Op`]s, which keep their resources alive. [`Gpu::submit`]
+//! records the list and returns a [`Ticket`], and tickets govern every wait, reuse and deletion.
 #![allow(unsafe_code)]
 
 mod adapter;

@@ -1,7 +1,8 @@
 //! egui over the picture.
 //!
-//! egui-ash-renderer draws the meshes, but its own texture uploads idle the queue, and every new glyph
-//! is an upload. So the textures are ours, updated in queue order, and registered with it as user textures.
+//! egui-ash-renderer draws the meshes, but its own texture uploads idle the queue, and every new
+//! glyph is an upload. So the textures are ours, updated in queue order, and registered with it as
+//! user textures.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -65,7 +66,8 @@ impl Overlay {
             stencil_attachment_format: None,
         };
         let options = egui_ash_renderer::Options {
-            // It reuses a mesh buffer after this many draws, and `Swapchain::acquire` has waited for that one.
+            // It reuses a mesh buffer after this many draws,
+            // and `Swapchain::acquire` has waited for that one.
             in_flight_frames: PRESENTS_IN_FLIGHT,
             srgb_framebuffer: matches!(
                 format,
@@ -125,7 +127,8 @@ impl Overlay {
         })
     }
 
-    /// For a context that has been drawn by another overlay, since egui sends each texture only once.
+    /// For a context that has been drawn by another overlay,
+    /// since egui sends each texture only once.
     pub fn restore_font(&mut self, context: &egui::Context) -> Result<()> {
         let atlas = context.fonts(|fonts| fonts.image());
         let delta = ImageDelta::full(atlas, Default::default());
@@ -169,7 +172,8 @@ impl Overlay {
             };
             let during = Layout::TRANSFER_DST_OPTIMAL;
             recorder.transition(image.raw, before, during);
-            // SAFETY: egui's patches lie within their textures, and the staging buffer holds the patch.
+            // SAFETY: egui's patches lie within their textures,
+            // and the staging buffer holds the patch.
             unsafe {
                 gpu.device.cmd_copy_buffer_to_image(
                     recorder.commands,
@@ -245,7 +249,8 @@ impl Overlay {
         }
     }
 
-    /// Copies the picture to the target and draws egui on it. Leaves the target a colour attachment.
+    /// Copies the picture to the target and draws egui on it.
+    /// Leaves the target a colour attachment.
     pub(super) fn compose(
         &mut self,
         recorder: &mut Recorder,
@@ -296,7 +301,8 @@ impl Overlay {
                 .render_area(extent.into())
                 .layer_count(1)
                 .color_attachments(&attachment);
-            // SAFETY: the target is in this layout, and has the format that the renderer was made for.
+            // SAFETY: the target is in this layout, and has the format that the renderer was made
+            // for.
             unsafe {
                 device.cmd_begin_rendering(commands, &info);
                 drawn = self.renderer.cmd_draw(
@@ -323,7 +329,8 @@ impl Overlay {
         let usage = Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST | Usage::TRANSFER_SRC;
         let Image(image) = Image::new(&gpu, "capture", size, self.format, usage)?;
         let pixels = Buffer::new(&gpu, "capture", super::Purpose::Images, picture.len())?;
-        // This draw is outside the swapchain's count of the renderer's mesh buffers, so it runs alone.
+        // This draw is outside the swapchain's count of the renderer's mesh buffers,
+        // so it runs alone.
         gpu.wait(gpu.latest(QueueId::Graphics))?;
         let target = Target {
             image: image.raw,

@@ -1,4 +1,5 @@
-//! Queues and tickets. Each queue owns a timeline semaphore, and a ticket is a value on it: there are no fences.
+//! Queues and tickets.
+//! Each queue owns a timeline semaphore, and a ticket is a value on it: there are no fences.
 
 use std::collections::VecDeque;
 use std::sync::MutexGuard;
@@ -148,7 +149,8 @@ impl Queue {
         }
     }
 
-    /// Refuses a ticket whose signal is not submitted to this queue, since a wait for it might never end.
+    /// Refuses a ticket whose signal is not submitted to this queue,
+    /// since a wait for it might never end.
     fn check(&self, ticket: Ticket) -> Result<()> {
         if ticket.value == 0 {
             return Ok(());
@@ -301,7 +303,8 @@ impl Gpu {
         queue.ticket(queue.submitted)
     }
 
-    /// Runs `ops` after the submits that `waits` name, and after all earlier work on the same queue.
+    /// Runs `ops` after the submits that `waits` name,
+    /// and after all earlier work on the same queue.
     pub fn submit(&self, queue: QueueId, ops: &[Op], waits: &[Ticket]) -> Result<Ticket> {
         self.submit_with(queue, waits, None, ops.len(), |recorder| {
             recorder.ops(ops);
@@ -309,8 +312,8 @@ impl Gpu {
         })
     }
 
-    /// The latest of `waits` on each queue but `id`. The opening barrier orders a submit after its own
-    /// queue's work, so only other queues need a semaphore.
+    /// The latest of `waits` on each queue but `id`. The opening barrier orders a submit after its
+    /// own queue's work, so only other queues need a semaphore.
     fn cross_queue_waits(&self, id: QueueId, waits: &[Ticket]) -> Vec<Ticket> {
         let mut latest = Vec::new();
         if self.faults.is_set(Override::NoWaits) {
@@ -365,8 +368,8 @@ impl Gpu {
             wait_infos.push(semaphore_info(presenting.acquired, 0));
             signal_infos.push(semaphore_info(presenting.drawn, 0));
         }
-        // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user. Every wait
-        // was checked above, so its signal is already submitted.
+        // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user.
+        // Every wait was checked above, so its signal is already submitted.
         let (passes, last_pass) = unsafe {
             self.device
                 .reset_command_pool(slot.pool, vk::CommandPoolResetFlags::empty())?;
@@ -430,7 +433,8 @@ impl Gpu {
         self.faults.check(Fault::Timeout).with_context(context)?;
         while !self.is_done(ticket)? {
             let queue = self.queue(ticket.queue);
-            // One submit at a time, each with its own timeout. Another thread may have seen the last one finish.
+            // One submit at a time, each with its own timeout.
+            // Another thread may have seen the last one finish.
             let timeline = [queue.timeline];
             let next = [ticket.value.min(queue.finished + 1)];
             drop(queue);

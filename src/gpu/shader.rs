@@ -49,7 +49,8 @@ pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Lay
     members.iter().map(field).collect()
 }
 
-/// Compiles one entry point. `guarded` keeps index and division checks, for modules that hold users' code.
+/// Compiles one entry point.
+/// `guarded` keeps index and division checks, for modules that hold users' code.
 pub fn compile(
     module: &naga::Module,
     source: &str,

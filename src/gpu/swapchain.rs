@@ -63,13 +63,14 @@ impl<T: HasDisplayHandle + HasWindowHandle> Window for T {}
 struct SwapImage {
     raw: vk::Image,
     view: vk::ImageView,
-    /// Signalled by the submit that draws the image, and waited for by its present. Nothing tells when
-    /// a present has finished waiting except getting the same image again, so each image has its own.
+    /// Signalled by the submit that draws the image, and waited for by its present. Nothing tells
+    /// when a present has finished waiting except getting the same image again, so each image has
+    /// its own.
     drawn: vk::Semaphore,
 }
 
-/// Signalled by acquire, and waited for by the submit that draws the image. Once that submit is done
-/// the wait is over and the semaphore is free.
+/// Signalled by acquire, and waited for by the submit that draws the image.
+/// Once that submit is done the wait is over and the semaphore is free.
 #[derive(Clone, Copy)]
 struct AcquireSemaphore {
     raw: vk::Semaphore,
@@ -106,7 +107,8 @@ fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::Surfac
         .context("cannot draw to the window")
 }
 
-/// Pictures arrive as encoded bytes and are copied, not converted, so any 8-bit format shows them alike.
+/// Pictures arrive as encoded bytes and are copied, not converted,
+/// so any 8-bit format shows them alike.
 /// egui blends best on a UNORM one.
 fn choose_format(
     offered: &[vk::SurfaceFormatKHR],
@@ -259,7 +261,8 @@ impl Swapchain {
         )
     }
 
-    /// `None` means that there is nothing to draw to this time. `mode` must be one of [`Self::modes`].
+    /// `None` means that there is nothing to draw to this time.
+    /// `mode` must be one of [`Self::modes`].
     pub fn acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<Option<Acquired>> {
         let result = self.try_acquire(window_size, mode);
         self.recover(result).map(Option::flatten)
@@ -284,7 +287,8 @@ impl Swapchain {
         };
         match acquired {
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
-            // A suboptimal image is still an image: its present reports the same, and that recreates.
+            // A suboptimal image is still an image: its present reports the same,
+            // and that recreates.
             Ok((index, _suboptimal)) => Ok(Some(Acquired { index })),
             Err(error) => Err(error.into()),
         }
@@ -402,7 +406,8 @@ impl Swapchain {
             .swapchains(&swapchains)
             .image_indices(&indices);
         let queue = self.gpu.queue(QueueId::Graphics);
-        // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
+        // SAFETY: the image is acquired, its semaphore's signal is submitted,
+        // and the queue is locked.
         let presented = unsafe { self.swapchains.queue_present(queue.raw, &info) };
         drop(queue);
         let injected = self.gpu.faults.check(Fault::Suboptimal).is_err();
@@ -415,7 +420,7 @@ impl Swapchain {
 
     fn destroy_swapchain(&mut self) {
         let device = &self.gpu.device;
-        // Presents signal nothing, so only an idle queue shows that they are done with these objects.
+        // Presents signal nothing, so only an idle queue shows that they are done with these.
         let queue = self.gpu.queue(QueueId::Graphics);
         // SAFETY: the queue is locked. A lost device counts as idle.
         let _ = unsafe { device.queue_wait_idle(queue.raw) };

@@ -129,10 +129,12 @@ impl Gpu {
         let calibration = timeline.calibration.as_ref()?;
         let domain =
             [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
-        // `Instant` hides its clock, so read the device's between two of ours, and keep the tightest try.
+        // `Instant` hides its clock, so read the device's between two of ours,
+        // and keep the tightest try.
         let read = |_| {
             let before = Instant::now();
-            // SAFETY: the extension is enabled, and every driver that has it offers the device's domain.
+            // SAFETY: the extension is enabled, and every driver that has it offers the device's
+            // domain.
             let (readings, _) = unsafe { calibration.get_calibrated_timestamps(&domain) }.ok()?;
             Some((before.elapsed(), before, readings[0]))
         };

@@ -1,4 +1,5 @@
-//! Uploads and read-backs, through reused staging buffers and on the transfer queue where there is one.
+//! Uploads and read-backs, through reused staging buffers and on the transfer queue where there is
+//! one.
 
 use std::collections::VecDeque;
 use std::marker::PhantomData;
@@ -22,7 +23,8 @@ const CHUNKS_IN_FLIGHT: usize = 3;
 const MAX_POOLED_BUFFERS: usize = 8;
 /// Sizes are rounded up to this, so that near ones share a buffer.
 const STAGING_GRANULARITY: u64 = 4096;
-/// How long an unused buffer stays in the pool. One 8K screenshot takes 130 MB, which should not stay taken.
+/// How long an unused buffer stays in the pool.
+/// One 8K screenshot takes 130 MB, which should not stay taken.
 pub(super) const STAGING_LIFETIME: Duration = Duration::from_secs(2);
 
 struct PooledBuffer {
@@ -62,7 +64,8 @@ impl Gpu {
                 return Ok(pooled.buffer);
             }
         }
-        // Cached host memory serves both directions well, and leaves the small device-local window alone.
+        // Cached host memory serves both directions well,
+        // and leaves the small device-local window alone.
         RawBuffer::new(
             self,
             "staging",
@@ -143,7 +146,8 @@ impl Gpu {
         Ok(tickets[tickets.len() - 1])
     }
 
-    /// Starts to read back part of a buffer once `written` is done. The next writer waits for the download's ticket.
+    /// Starts to read back part of a buffer once `written` is done.
+    /// The next writer waits for the download's ticket.
     pub fn download<T: Pod>(
         self: &Arc<Self>,
         queue: QueueId,

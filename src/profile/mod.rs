@@ -130,7 +130,8 @@ impl Frame {
         intervals
     }
 
-    /// How long this frame's steps ran while the graphics queue was busy with any of the frames `around`.
+    /// How long this frame's steps ran while the graphics queue was busy with any of the frames
+    /// `around`.
     pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
         if !self.aligned {
             return None;

@@ -61,7 +61,8 @@ pub struct StartUp {
 pub struct SystemReport {
     pub name: String,
     pub particles: u32,
-    /// Its median GPU time in one of the world's steps. Both times are `None` if passes were not timed.
+    /// Its median GPU time in one of the world's steps.
+    /// Both times are `None` if passes were not timed.
     pub step_ms: Option<f64>,
     /// The median time in a frame of the passes that draw it alone.
     pub draw_ms: Option<f64>,

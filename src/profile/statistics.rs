@@ -1,4 +1,5 @@
-//! Frame-time statistics, and whether two sets of times differ. `docs/profiling.md` defines each figure.
+//! Frame-time statistics, and whether two sets of times differ.
+//! `docs/profiling.md` defines each figure.
 
 use serde::{Deserialize, Serialize};
 
@@ -76,8 +77,8 @@ impl Summary {
     }
 }
 
-/// Batch means: those of ten runs of consecutive frames. One frame resembles the next, so frames are not
-/// independent samples; long runs of them nearly are.
+/// Batch means: those of ten runs of consecutive frames. One frame resembles the next,
+/// so frames are not independent samples; long runs of them nearly are.
 pub fn blocks(times: &[f64]) -> Vec<f64> {
     const BLOCKS: usize = 10;
     let count = times.len().min(BLOCKS);
@@ -143,7 +144,8 @@ fn welch_half_width(a: &[f64], b: &[f64]) -> f64 {
     student_95(freedom) * total.sqrt()
 }
 
-/// Student's t for a two-sided 95% interval: exact for few degrees of freedom, and a series above that.
+/// Student's t for a two-sided 95% interval: exact for few degrees of freedom,
+/// and a series above that.
 fn student_95(freedom: f64) -> f64 {
     match freedom as u32 {
         0 | 1 => 12.706,
@@ -183,7 +185,8 @@ mod tests {
         for (freedom, t) in [(4.0, 2.776), (9.0, 2.262), (18.0, 2.101)] {
             assert!((student_95(freedom) - t).abs() < 0.01);
         }
-        // Equal variances of 2.5 in samples of five: eight degrees of freedom, and a standard error of 1.
+        // Equal variances of 2.5 in samples of five: eight degrees of freedom,
+        // and a standard error of 1.
         let change = Change::between(
             &[8.0, 9.0, 10.0, 11.0, 12.0],
             &[10.0, 11.0, 12.0, 13.0, 14.0],

@@ -36,7 +36,8 @@ pub fn write_trace(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
             "args": {"name": name},
         });
         write!(out, ",\n{metadata}")?;
-        // Whole nanoseconds, and never before the last slice's end, so that rounding cannot break the nesting.
+        // Whole nanoseconds, and never before the last slice's end,
+        // so that rounding cannot break the nesting.
         let mut free_from = 0;
         for frame in frames {
             for span in frame.spans.iter().filter(|span| span.lane == lane) {
@@ -65,7 +66,8 @@ pub fn write_trace(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
     Ok(writeln!(out, "\n]}}")?)
 }
 
-/// PresentMon's first layout. We cannot see the display, so a frame counts as shown when it is finished.
+/// PresentMon's first layout.
+/// We cannot see the display, so a frame counts as shown when it is finished.
 pub fn write_presentmon(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
     writeln!(
         out,

@@ -31,7 +31,8 @@ pub struct Bloom {
     sum_halo: Kernel<HaloConstants>,
 }
 
-/// Weights follow each level's blur as a part of the height, so the halo looks the same at any size.
+/// Weights follow each level's blur as a part of the height,
+/// so the halo looks the same at any size.
 fn weights(height: u32, radius: f32) -> [f32; GAUSSIANS] {
     let weights = std::array::from_fn(|index| {
         let octave = (LightPyramid::HALO_LEVEL + index) as f32 - (height as f32).log2();

@@ -1,4 +1,5 @@
-//! Draws the colliders and the bounds by ray marching, with the simulation's own distance functions.
+//! Draws the colliders and the bounds by ray marching,
+//! with the simulation's own distance functions.
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
 //! The order of a frame's passes. Each system is a layer, and layers are drawn by style so that
-//! depth is right between them: colliders, opaque particles, liquid, glows, and then the post chain.
+//! depth is right between them: colliders, opaque particles, liquid, glows,
+//! and then the post chain.
 
 use std::sync::Arc;
 
@@ -139,7 +140,8 @@ impl Renderer {
             .map(|index| Layer::new(shot, index))
             .collect();
         let view = View::new(shot, &camera, &look, &layers);
-        // Everything that can fail comes first, so that a failed frame leaves no half-recorded history.
+        // Everything that can fail comes first, so that a failed frame leaves no half-recorded
+        // history.
         self.allocate_targets(&view)?;
         self.allocate_layers(&layers)?;
 
@@ -312,7 +314,8 @@ impl Renderer {
         Ok(())
     }
 
-    /// The ends of a system's palette, once it has been drawn: speeds, or the logarithms of densities.
+    /// The ends of a system's palette, once it has been drawn: speeds,
+    /// or the logarithms of densities.
     pub fn color_range(&self, system: usize) -> Option<&Buffer<Vec4>> {
         self.layer_buffers
             .get(system)

@@ -24,7 +24,8 @@ bindings! {
     }
 }
 
-/// Linear light, from full size down. The smaller levels hold the film's coarse ones, and then the bloom's.
+/// Linear light, from full size down.
+/// The smaller levels hold the film's coarse ones, and then the bloom's.
 pub struct LightPyramid {
     pub levels: Vec<Image>,
     /// The bloom, at the size of its finest Gaussian.
@@ -52,7 +53,8 @@ impl LightPyramid {
         &self.levels[1]
     }
 
-    /// The levels from `first` on. The last, which the film never resolves into, stands in for any that are missing.
+    /// The levels from `first` on.
+    /// The last, which the film never resolves into, stands in for any that are missing.
     pub fn coarser_from(&self, first: usize) -> Coarser<'_> {
         let level = |index: usize| &self.levels[(first + index).min(LIGHT_LEVELS - 1)];
         Coarser {

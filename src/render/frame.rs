@@ -35,13 +35,15 @@ bindings! {
     }
 }
 
-/// The depth and the colour of everything that is not a glow. Only a scene that has such things holds them.
+/// The depth and the colour of everything that is not a glow.
+/// Only a scene that has such things holds them.
 pub struct SurfaceTargets {
     /// Of the nearest opaque surface: a collider, the floor or a solid particle.
     pub depths: Buffer<f32>,
     pub opaque: Image,
     pub shadow_map: Buffer<u32>,
-    /// Solids' packed colours and normals, and then the other half of the liquid filter's ping-pong.
+    /// Solids' packed colours and normals, and then the other half of the liquid filter's
+    /// ping-pong.
     pub scratch: Buffer<f32>,
     pub liquid: Option<LiquidTargets>,
 }
@@ -128,7 +130,8 @@ impl<'a> Frame<'a> {
         kernel.bind(&[own, &common].concat())
     }
 
-    /// Runs a kernel over a layer's particles, chunk by chunk. `dispatch` makes the op for one chunk.
+    /// Runs a kernel over a layer's particles, chunk by chunk.
+    /// `dispatch` makes the op for one chunk.
     pub fn each_chunk<C: ShaderStruct>(
         &mut self,
         layer: &Layer,

@@ -1,4 +1,5 @@
-//! Splats glowing particles, with their streaks and trails, into the film. A liquid's thickness is splatted the same way.
+//! Splats glowing particles, with their streaks and trails, into the film.
+//! A liquid's thickness is splatted the same way.
 
 use std::sync::Arc;
 

@@ -117,7 +117,8 @@ pub struct FilmScale {
 }
 
 impl FilmScale {
-    /// All the particles at their brightest on one pixel must fit in 32 bits, with room for rounding up.
+    /// All the particles at their brightest on one pixel must fit in 32 bits,
+    /// with room for rounding up.
     pub fn for_style(layers: &[Layer], style: Style) -> Self {
         let layers = layers.iter().filter(|layer| layer.style == style);
         let brightest = layers
@@ -175,7 +176,8 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// What one white particle adds to the film, over a square metre: light, or a liquid's optical depth.
+    /// What one white particle adds to the film, over a square metre: light,
+    /// or a liquid's optical depth.
     fn particle_light(&self) -> f64 {
         let look = &self.look;
         match self.style {

@@ -1,4 +1,5 @@
-//! From particles to a picture. Every pass is a compute kernel, and the picture is a buffer of sRGB pixels.
+//! From particles to a picture.
+//! Every pass is a compute kernel, and the picture is a buffer of sRGB pixels.
 //!
 //! `draw_list.rs` puts a frame's passes in order. Each effect has a file of its own.
 

@@ -11,7 +11,8 @@ use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct
 pub const RASTER_PASS: &str = "rasterise";
 pub const SHADE_PASS: &str = "shade";
 const SHADOW_PASS: &str = "shadow map";
-/// Pixels that one system's squares may cover in a frame. Past it they are drawn smaller, never slower.
+/// Pixels that one system's squares may cover in a frame.
+/// Past it they are drawn smaller, never slower.
 const PIXEL_BUDGET: f32 = 2e9;
 const SOFTWARE_PIXEL_BUDGET: f32 = 1e8;
 const MAX_LANES: u32 = 32;

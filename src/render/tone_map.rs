@@ -60,7 +60,8 @@ impl ToneMap {
         })
     }
 
-    /// Moves the gain the part `adaptation` of the way to what suits the light. It follows the bloom.
+    /// Moves the gain the part `adaptation` of the way to what suits the light.
+    /// It follows the bloom.
     pub fn adapt_exposure(&self, light: &LightPyramid, adaptation: f32) -> Op {
         let metered = ("source", &light.levels[METERED_LEVEL]);
         let kernel = self

@@ -1,4 +1,5 @@
-//! The past positions of a system's glows. They are kept in the world, so a moving camera does not smear them.
+//! The past positions of a system's glows.
+//! They are kept in the world, so a moving camera does not smear them.
 
 use std::sync::Arc;
 

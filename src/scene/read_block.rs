@@ -49,7 +49,8 @@ impl Reader<'_> {
         Ok(block)
     }
 
-    /// A system's look: the keys that its table names, with the scene's look supplying their values.
+    /// A system's look: the keys that its table names,
+    /// with the scene's look supplying their values.
     pub fn system_look(&self, mut table: Table, scene_look: &Block) -> Result<Block> {
         let mut look = scene_look.clone();
         for entry in &mut look.entries {

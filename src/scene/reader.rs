@@ -1,4 +1,5 @@
-//! The keys of a TOML document with their places, so that a refusal can name the file, line and key.
+//! The keys of a TOML document with their places, so that a refusal can name the file,
+//! line and key.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! The sections of a scene and the kinds of block in each, read from `tables.toml` and from shader headers.
+//! The sections of a scene and the kinds of block in each,
+//! read from `tables.toml` and from shader headers.
 
 use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock};

@@ -40,8 +40,8 @@ impl Scene {
         (0..self.systems.len()).map(|index| self.system(index))
     }
 
-    /// For each system, the one of an earlier version of the scene that it continues: the one of its
-    /// name, or else the one in its place if that has lost its own name.
+    /// For each system, the one of an earlier version of the scene that it continues:
+    /// the one of its name, or else the one in its place if that has lost its own name.
     pub fn predecessors_in(&self, earlier: &Scene) -> Vec<Option<usize>> {
         let predecessor = |system: SystemView| {
             let in_place = earlier.systems.get(system.index);

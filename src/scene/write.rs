@@ -1,4 +1,5 @@
-//! [`Scene`] to TOML, by editing the text that it was read from, so that comments and layout survive.
+//! [`Scene`] to TOML, by editing the text that it was read from,
+//! so that comments and layout survive.
 
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
 
@@ -25,7 +26,8 @@ impl Scene {
         self.moved_to(None).to_toml()
     }
 
-    /// Whether the top level's `[particles]`, `[model]` and `[[emitter]]` cannot describe its systems.
+    /// Whether the top level's `[particles]`, `[model]` and `[[emitter]]` cannot describe its
+    /// systems.
     pub(super) fn needs_system_list(&self) -> bool {
         let first = &self.systems[0];
         self.systems.len() > 1

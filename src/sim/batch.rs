@@ -1,5 +1,5 @@
-//! A batch: the ops that take the world from its front slots to its back ones. It is cut into slices
-//! that are each one short submit, by what earlier slices were measured to cost.
+//! A batch: the ops that take the world from its front slots to its back ones. It is cut into
+//! slices that are each one short submit, by what earlier slices were measured to cost.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,8 @@ use super::clock::{Clock, SystemClock};
 use super::encoder::WeightedOp;
 use crate::gpu::{Op, Ticket, Timing};
 
-/// Slices whose timings never come, as on a device without timestamps, are forgotten past this many.
+/// Slices whose timings never come, as on a device without timestamps,
+/// are forgotten past this many.
 const MAX_AWAITED: usize = 256;
 
 struct PlannedOp {
@@ -120,7 +121,8 @@ impl CostModel {
         for (system, work) in work.into_iter().enumerate().filter(|(_, work)| *work > 0.0) {
             let cost = &mut self.ms_per_work[system];
             let measured_ms = time_in(Some(system as u8)) + unattributed * work * *cost;
-            // The geometric mean mends a guess that is far out within a few slices, and still smooths noise.
+            // The geometric mean mends a guess that is far out within a few slices,
+            // and still smooths noise.
             *cost = (*cost * measured_ms.max(1e-4) / work).sqrt();
         }
         true

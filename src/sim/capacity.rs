@@ -11,7 +11,8 @@ use crate::gpu::{self, Gpu, Purpose};
 use crate::particle::Uint4;
 use crate::scene::{MAX_COUNT, Scene};
 
-/// The largest total count of a scene that fits in so much device memory, with its systems in proportion.
+/// The largest total count of a scene that fits in so much device memory,
+/// with its systems in proportion.
 pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
     // Leaves room for the picture, the driver and the desktop.
     let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);

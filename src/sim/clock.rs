@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Clock {
     pub step: u64,
     pub dt: f64,
-    /// The step and the time at which `dt` last changed. Time is never summed, so it gathers no error.
+    /// The step and the time at which `dt` last changed.
+    /// Time is never summed, so it gathers no error.
     since: (u64, f64),
 }
 
@@ -106,7 +107,8 @@ impl BirthCursor {
         is_starting
     }
 
-    /// Adds `releases` to the debt and pays off the whole ones, each of `size` births, in a ring of `slots`.
+    /// Adds `releases` to the debt and pays off the whole ones, each of `size` births,
+    /// in a ring of `slots`.
     pub fn advance(&mut self, releases: f64, size: f64, slots: u32) -> Window {
         self.owed += releases;
         let due = (self.owed + 1e-9).floor();
@@ -156,7 +158,8 @@ impl SystemClock {
     }
 }
 
-/// The whole steps in a span of time. A span that is a whole number of steps but for rounding counts as that.
+/// The whole steps in a span of time.
+/// A span that is a whole number of steps but for rounding counts as that.
 pub fn whole_steps(seconds: f64, dt: f64) -> u64 {
     (seconds / dt + 1e-6) as u64
 }
@@ -172,7 +175,8 @@ impl Accumulator {
     /// A longer gap between frames is a stall, and is not made up for.
     const MAX_FRAME_SECONDS: f64 = 0.1;
 
-    /// The steps to take after `elapsed` seconds of wall time. Past `max_steps` the rest is dropped, and time runs slow.
+    /// The steps to take after `elapsed` seconds of wall time.
+    /// Past `max_steps` the rest is dropped, and time runs slow.
     pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, max_steps: u64) -> u64 {
         let ahead = self.lead.min(dt) + elapsed.min(Self::MAX_FRAME_SECONDS) * scale;
         let due = whole_steps(ahead, dt);

@@ -113,7 +113,8 @@ fn needs_renewal(old: &Block, new: &Block) -> bool {
     timing_changed || ((is_immortal(old) || is_immortal(new)) && values_changed())
 }
 
-/// A mask of the emitters whose particles an edit must renew. `None` when no slot needs another look.
+/// A mask of the emitters whose particles an edit must renew.
+/// `None` when no slot needs another look.
 pub fn renewed_by(before: &System, after: &System) -> Option<u32> {
     let mut mask = 0;
     for (index, (old, new)) in before.emitters.iter().zip(&after.emitters).enumerate() {

@@ -53,7 +53,8 @@ pub struct WeightedOp {
 pub struct ParticlePass {
     pub name: &'static str,
     pub chunk: usize,
-    /// The steps' worth of time that it takes for each particle. 0 for a pass that is short beside the others.
+    /// The steps' worth of time that it takes for each particle.
+    /// 0 for a pass that is short beside the others.
     pub work: f64,
     /// What a streaming pass reads and writes for each particle, for the profiler. Otherwise 0.
     pub bytes: u64,

@@ -1,6 +1,8 @@
-//! Takes data from files to the GPU, into buffers of its own, so that the running scene goes on meanwhile.
+//! Takes data from files to the GPU, into buffers of its own,
+//! so that the running scene goes on meanwhile.
 //!
-//! Everything here waits for its uploads, so that readers need no ticket. It is slow, and for any thread.
+//! Everything here waits for its uploads, so that readers need no ticket.
+//! It is slow, and for any thread.
 
 use std::ops::Range;
 use std::sync::Arc;

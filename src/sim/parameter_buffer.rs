@@ -1,4 +1,5 @@
-//! One buffer and one upload for a system's uniforms: its `params`, its `model`, and its solver's own.
+//! One buffer and one upload for a system's uniforms: its `params`, its `model`,
+//! and its solver's own.
 
 use std::sync::Arc;
 

@@ -1,8 +1,10 @@
-//! Moves a running world to another scene. It builds first and swaps last, so an error changes nothing.
+//! Moves a running world to another scene.
+//! It builds first and swaps last, so an error changes nothing.
 //!
 //! 1. [`World::needs`] lists the slow work: kernels to compile and files to upload.
 //! 2. [`Needs::prepare`] does that on any thread, while the old scene runs on.
-//! 3. [`World::reconfigure`] allocates the new state, submits the ops that fill it, and only then swaps.
+//! 3. [`World::reconfigure`] allocates the new state, submits the ops that fill it,
+//!    and only then swaps.
 
 use std::sync::Arc;
 
@@ -312,7 +314,8 @@ impl World {
         targets.iter().map(cost).collect()
     }
 
-    /// Allocates a system's state, and records how to fill it. The running systems stay as they are.
+    /// Allocates a system's state, and records how to fill it.
+    /// The running systems stay as they are.
     fn build(
         &self,
         target: &Target,

@@ -1,7 +1,8 @@
-//! The two ping-pong slots' tickets: the only code that decides what one queue waits for from another.
+//! The two ping-pong slots' tickets: the only code that decides what one queue waits for from
+//! another.
 //!
-//! A batch reads front and writes back. Anything else only reads. Tickets are stored, never derived from a
-//! frame number, so frames with no step, several batches or no draw need no special case.
+//! A batch reads front and writes back. Anything else only reads. Tickets are stored, never derived
+//! from a frame number, so frames with no step, several batches or no draw need no special case.
 
 use crate::gpu::Ticket;
 
@@ -140,7 +141,8 @@ mod tests {
             self.submits[self.submits.len() - 1]
         }
 
-        /// `plan` counts through queue mode × (no step, part of a batch, one batch, two) × (no acquire, draw, export).
+        /// `plan` counts through queue mode × (no step, part of a batch, one batch,
+        /// two) × (no acquire, draw, export).
         fn frame(&mut self, plan: usize, waits: usize) {
             let queue = [QueueId::Compute, QueueId::Graphics][plan % 2];
             let steps = plan / 2 % 4;

@@ -90,7 +90,8 @@ pub fn record_batch(
     let mut parts = Vec::new();
     for (system, inputs) in systems.iter_mut().zip(inputs) {
         contexts.push(system.state.encoder_context(*inputs));
-        // Until the batch is whole: one that is dropped leaves stamps that the next would meet again.
+        // Until the batch is whole: one that is dropped leaves stamps that the next would meet
+        // again.
         let has_stale_events = std::mem::replace(&mut system.has_stale_events, true);
         parts.push((&system.state, &mut system.compiled, has_stale_events));
     }

@@ -11,7 +11,8 @@ use crate::particle::{self, Uint4};
 use crate::scene::params::{Emitter, EmitterKind};
 use crate::scene::{Block, SystemView};
 
-/// A picture, a surface or a text is sampled this finely, whatever the count, so that a new count loads nothing.
+/// A picture, a surface or a text is sampled this finely, whatever the count,
+/// so that a new count loads nothing.
 const SAMPLES: u32 = 1 << 19;
 /// The bit of a point's colour that says that the colour is the point's own.
 const OWN_COLOR: u32 = 1 << 24;

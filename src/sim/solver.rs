@@ -11,7 +11,8 @@ use crate::gpu::{Gpu, Module, Ticket};
 use crate::scene::SystemView;
 
 pub trait Solver: Send {
-    /// Describes the solver for a system. It needs no device, beyond whether that is a software one.
+    /// Describes the solver for a system.
+    /// It needs no device, beyond whether that is a software one.
     fn properties(system: SystemView, software: bool) -> Properties
     where
         Self: Sized;

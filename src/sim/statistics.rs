@@ -58,7 +58,8 @@ pub struct Statistics {
 }
 
 impl Statistics {
-    /// Bins follow the bits of the squared speed: eight to each doubling of the speed, from 2⁻¹⁶ up.
+    /// Bins follow the bits of the squared speed: eight to each doubling of the speed,
+    /// from 2⁻¹⁶ up.
     pub fn bin_floor(bin: usize) -> f64 {
         f64::from(f32::from_bits((bin as u32 + (127 - 32) * 4) << 21)).sqrt()
     }
@@ -173,7 +174,8 @@ impl Reduction {
             return Ok(None);
         };
         let speeds = in_flight.bins.wait()?.to_vec();
-        // Momentum with kinetic energy, the first moment of mass with the mass, and the second moment.
+        // Momentum with kinetic energy, the first moment of mass with the mass,
+        // and the second moment.
         let mut totals = [DVec4::ZERO; VECTORS_PER_GROUP];
         for group in in_flight.sums.wait()?.chunks(VECTORS_PER_GROUP) {
             for (total, sum) in totals.iter_mut().zip(group) {

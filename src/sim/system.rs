@@ -99,7 +99,8 @@ impl SystemState {
         }
     }
 
-    /// The ops that fill the back slot from the survivors and the emitters, just before `next_step`.
+    /// The ops that fill the back slot from the survivors and the emitters,
+    /// just before `next_step`.
     pub fn populate(
         &self,
         kernel: &Kernel<PopulateConstants>,

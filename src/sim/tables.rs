@@ -1,7 +1,7 @@
 //! Evaluates a system's parameters for a run of steps, as the tables of `shaders/sim/tables.wgsl`.
 //!
-//! A table holds each element once, unless it is animated: then it has a copy for each step. A batch
-//! whose rows do not fit in the buffer takes several runs, so nothing here limits its length.
+//! A table holds each element once, unless it is animated: then it has a copy for each step. A
+//! batch whose rows do not fit in the buffer takes several runs, so nothing here limits its length.
 
 use std::ops::Range;
 

@@ -1,4 +1,5 @@
-//! The running scene: its systems, their one clock, and the batches that step them on the compute queue.
+//! The running scene: its systems, their one clock,
+//! and the batches that step them on the compute queue.
 
 use std::sync::Arc;
 
@@ -21,7 +22,8 @@ use crate::scene::Scene;
 /// Keeps a batch's list of ops, and the time to record it, within bounds.
 const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
 
-/// A finished state, for a reader on another queue. The reader reports its ticket to [`World::read_submitted`].
+/// A finished state, for a reader on another queue.
+/// The reader reports its ticket to [`World::read_submitted`].
 #[derive(Clone)]
 pub struct Shown {
     pub systems: Vec<ShownSystem>,
@@ -33,7 +35,8 @@ pub struct Shown {
 #[derive(Clone)]
 pub struct ShownSystem {
     pub slot: Slot,
-    /// The number and the length of the system's own steps, in which its particles' ages are counted.
+    /// The number and the length of the system's own steps,
+    /// in which its particles' ages are counted.
     pub step: u64,
     pub dt: f64,
     /// Changes whenever its particles start again or change in number.
@@ -149,7 +152,8 @@ impl World {
         Ok(ticket)
     }
 
-    /// Submits about `budget_ms` of the batch. Once all of it is in, the slots swap, and this returns its steps.
+    /// Submits about `budget_ms` of the batch.
+    /// Once all of it is in, the slots swap, and this returns its steps.
     pub fn submit_slice(&mut self, budget_ms: f64) -> Result<u32> {
         let Some(mut batch) = self.pending.take() else {
             return Ok(0);

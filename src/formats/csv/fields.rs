@@ -13,7 +13,8 @@ pub fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
         quoted ^= *byte == b'"';
         !quoted && (*byte == separator as u8 || (separator == ' ' && byte.is_ascii_whitespace()))
     };
-    // Splitting bytes, and trimming only where there is something to trim, is several times as fast.
+    // Splitting bytes, and trimming only where there is something to trim,
+    // is several times as fast.
     let field = move |bytes: &[u8]| {
         let field = &line[start..start + bytes.len()];
         start += bytes.len() + 1;
@@ -43,7 +44,8 @@ pub fn comment(line: &str) -> Option<&str> {
     Some(text)
 }
 
-/// A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment. `text` follows the `#`.
+/// A spreadsheet's error in a row's first cell, such as `#N/A` or `#WERT!`, is no comment.
+/// `text` follows the `#`.
 fn is_row_with_error(text: &str, separator: char) -> bool {
     let mut fields = split(text, separator);
     let Some(cell) = fields.next() else {

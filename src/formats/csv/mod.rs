@@ -1,4 +1,5 @@
-//! CSV, TSV and XYZ: tables of numbers, as people really save them. No row is dropped or misread in silence.
+//! CSV, TSV and XYZ: tables of numbers, as people really save them.
+//! No row is dropped or misread in silence.
 
 mod fields;
 

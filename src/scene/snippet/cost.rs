@@ -125,7 +125,8 @@ impl CostAnalysis<'_> {
         Ok(total)
     }
 
-    /// How often a loop runs, if it is `for (var i = a; i < b; i += c)` with constants, and nothing else changes `i`.
+    /// How often a loop runs, if it is `for (var i = a; i < b; i += c)` with constants,
+    /// and nothing else changes `i`.
     fn trip_count(
         &self,
         before: &[Statement],
@@ -175,7 +176,8 @@ impl CostAnalysis<'_> {
             Some(Statement::Store { pointer, value }) if self.local(*pointer) == Some(counter) => {
                 self.constant(*value)?
             }
-            // Otherwise the loop's own store must be the only one, so that the counter still has its first value.
+            // Otherwise the loop's own store must be the only one,
+            // so that the counter still has its first value.
             _ if self.count_writes(&self.function.body, counter) == 1 => {
                 self.function.local_variables[counter]
                     .init

@@ -1,6 +1,8 @@
-//! The WGSL of a custom force: its wrapper, and the checks that make a stranger's scene safe to run.
+//! The WGSL of a custom force: its wrapper, and the checks that make a stranger's scene safe to
+//! run.
 //!
-//! A snippet is checked in a module of its own, beside the noise helpers alone, so it can name nothing else.
+//! A snippet is checked in a module of its own, beside the noise helpers alone,
+//! so it can name nothing else.
 
 mod cost;
 
@@ -186,7 +188,8 @@ fn check_braces(code: &str) -> Result<(), Problem> {
     }
 }
 
-/// The function with an entry point that calls it, so that naga refuses what a compute shader may not do.
+/// The function with an entry point that calls it,
+/// so that naga refuses what a compute shader may not do.
 fn module_source(function: &str, params: &[Entry]) -> String {
     let mut arguments = String::from("vec3f(), vec3f(), 0.0, 0.0");
     for entry in params {

@@ -353,6 +353,7 @@ fn a_snippet_that_could_hang_or_reach_out_is_refused() {
         let error = snippet::check(&format!("{code} return vec3f();"), &[]).unwrap_err();
         assert!(error.message.contains(reason), "{code}: {error}");
     }
-    // The deepest expression that fits must not overflow the compiler's stack, whatever the verdict.
+    // The deepest expression that fits must not overflow the compiler's stack,
+    // whatever the verdict.
     let _ = snippet::check(&format!("return vec3f({}age);", "age+".repeat(4000)), &[]);
 }

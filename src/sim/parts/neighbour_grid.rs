@@ -162,7 +162,8 @@ pub struct NeighbourGrid {
     prefix_sum: PrefixSum,
     buffers: GridBuffers,
     attribute_sort: Option<AttributeSort>,
-    /// A whole batch leaves the counts at zero. New buffers, and a batch that is dropped half way, do not.
+    /// A whole batch leaves the counts at zero.
+    /// New buffers, and a batch that is dropped half way, do not.
     counts_are_zero: bool,
 }
 

@@ -16,7 +16,8 @@ use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
 /// The side of the matrix in the shader.
 const MAX_SPECIES: usize = 16;
 
-/// How much each species is drawn to each other: the scene's own entries, and the seed's where it has none.
+/// How much each species is drawn to each other: the scene's own entries,
+/// and the seed's where it has none.
 pub fn matrix(model: &Block) -> Vec<Vec<f64>> {
     let life = params::Life::of(model);
     let species = life.species as usize;

@@ -1,6 +1,7 @@
 //! The solvers, and the registry that gives each model its own. Nothing else asks which one runs.
 //!
-//! A solver is a module here and a shader in `shaders/sim/solvers`, whose header declares its model.
+//! A solver is a module here and a shader in `shaders/sim/solvers`,
+//! whose header declares its model.
 
 mod flock;
 mod free;

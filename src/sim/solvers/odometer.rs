@@ -1,4 +1,5 @@
-//! A solver for tests, with attribute columns. It takes the place of a flock in a system of its name.
+//! A solver for tests, with attribute columns.
+//! It takes the place of a flock in a system of its name.
 //!
 //! Each particle stores its own id and counts its steps, and sets its velocity from both. So a
 //! column that is lost, or that parts from its particle, shows in the velocity.

@@ -1,4 +1,5 @@
-//! Measures energy, angular momentum and the tree's force error, and reads them back without a stall.
+//! Measures energy, angular momentum and the tree's force error,
+//! and reads them back without a stall.
 
 use anyhow::Result;
 use glam::{DVec3, Vec4};
