@@ -139,7 +139,7 @@ pub fn warn_of_lost_particles(engine: &Engine) -> Result<()> {
         if count > 0 {
             let name = &system.name;
             eprintln!(
-                "warning: {count} particles of \"{name}\" ended because their position or velocity was not finite; weaken the forces or lower time.dt"
+                "warning: a particle of \"{name}\" ended because its position or velocity was not finite, {count} times in all; weaken the forces or lower time.dt"
             );
         }
     }

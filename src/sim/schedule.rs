@@ -7,7 +7,7 @@ use super::batch::Batch;
 use super::clock::{Clock, Substep};
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::{Event, Spawner};
-use super::parameter_buffer::UPLOAD_PASS;
+
 use super::solver::Solver;
 use super::system::{BatchInputs, System};
 use crate::gpu::{Buffer, Op};
@@ -64,7 +64,7 @@ impl<'a> Recording<'a> {
             encoder.push(op);
         }
         if self.has_stale_events && self.is_linked() {
-            encoder.push(Op::fill(UPLOAD_PASS, self.events, 0).independent(true));
+            encoder.push(Op::fill("clear events", self.events, 0).independent(true));
         }
     }
 }

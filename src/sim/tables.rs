@@ -16,7 +16,7 @@ use super::pointer::Pointer;
 use super::properties::Properties;
 use crate::gpu::{MAX_UNIFORM_BYTES, Module, shader_struct};
 use crate::scene::params::{self, Bounds};
-use crate::scene::{Block, SystemView};
+use crate::scene::{Block, SystemView, is_event_driven};
 use crate::shader_params::{Collider, Emitter, relative_to};
 
 /// The most steps in one run, however short their rows.
@@ -369,6 +369,13 @@ impl<'a> Tables<'a> {
             Some(packing) => packing.spacing,
             None => even_spacing(emitter.size, slots, self.system.is_flat()),
         };
+        // The position of an emitter that follows events is an offset from each.
+        let follows_events = is_event_driven(&self.system.emitters[index]);
+        let origin = if follows_events {
+            DVec3::ZERO
+        } else {
+            self.origin
+        };
         Emitter {
             number: index as u32,
             portion,
@@ -379,7 +386,7 @@ impl<'a> Tables<'a> {
             gravitational_parameter: (g * f64::from(particle_mass) * f64::from(slots)) as f32,
             first_point: points.start,
             point_count: points.end - points.start,
-            ..Emitter::new(&emitter, self.origin)
+            ..Emitter::new(&emitter, origin)
         }
     }
 }

@@ -20,6 +20,9 @@ pub fn warnings(scene: &Scene, software: bool) -> Vec<String> {
                 link.emitter
             ));
         }
+        if system.needs_homes() && system.event_links().next().is_some() {
+            own.push("particles that are born from events have no home, so the `home` force leaves them alone".into());
+        }
         for warning in own {
             all.push(match scene.systems.len() {
                 1 => warning,

@@ -114,6 +114,63 @@ fn a_sink_is_a_death_for_any_model() {
     }
 }
 
+/// One particle at rest that dies after a quarter of a second.
+fn dying_at(position: &str) -> String {
+    format!(
+        "particles.count = 1
+        emitter = [{{ kind = 'point', position = {position}, stop = 0.01, mode = 'burst', lifetime = 0.25, lifetime_variation = 0 }}]"
+    )
+}
+
+#[test]
+fn orbits_are_about_the_event() {
+    let attractor = "[[force]]\nkind = 'attractor'\nposition = [5, 0, 0]\nsoftening = 0\nstart = 0.1\nsystems = ['Particles 2']";
+    let mut scene = linked(
+        attractor,
+        &dying_at("[5, 0, 0]"),
+        8,
+        "mode = 'death', orbit = 1",
+    );
+    scene = scene
+        .with_settings(&["system.1.emitter.0.kind=ring".into()])
+        .unwrap();
+    let ring = start(&testing::gpu(), &scene).after(64);
+    assert_eq!(ring.len(), 8);
+    for body in ring {
+        assert!((body.position.distance(DVec3::new(5.0, 0.0, 0.0)) - 1.0).abs() < 1e-3);
+        assert!((body.velocity.length() - 1.0).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn the_home_force_leaves_them_alone_and_says_so() {
+    let scene = linked(
+        "force = [{ kind = 'home' }]",
+        &dying_at("[5, 0, 0]"),
+        1,
+        "mode = 'death'",
+    );
+    let bodies = start(&testing::gpu(), &scene).after(64);
+    assert_near(bodies[0].position, [5.0, 0.0, 0.0], 1e-6);
+    assert!(crate::sim::warnings(&scene, false)[0].contains("no home"));
+}
+
+#[test]
+fn a_small_shape_keeps_its_size_far_from_the_origin() {
+    let text = "time.dt = 0.015625
+        collider = [{ kind = 'plane', mode = 'sink', systems = ['Source'] }]
+        [[system]]\nname = 'Source'
+        [[system]]\nparticles.count = 8
+        emitter = [{ kind = 'ring', radius = 0.1, source = 'Source', mode = 'death' }]";
+    let falling = [body([5e6, 0.1, 5e6], [0.0, -1.0, 0.0])];
+    let ring = of_system(&start_from(&testing::gpu(), text, &falling).after(16), 1);
+    assert_eq!(ring.len(), 8);
+    for body in ring {
+        let offset = body.position.with_y(0.0) - DVec3::new(5e6, 0.0, 5e6);
+        assert!((offset.length() - 0.1).abs() < 1e-5, "{offset}");
+    }
+}
+
 #[test]
 fn a_step_in_slices_bears_the_same_particles() {
     let gpu = testing::gpu();

@@ -13,7 +13,7 @@ use crate::scene::SystemView;
 use crate::scene::params::BoundsKind;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
-use crate::sim::parameter_buffer::UPLOAD_PASS;
+
 use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
 use crate::sim::solver::SolverContext;
 
@@ -233,7 +233,7 @@ impl NeighbourGrid {
                 ..
             } = &self.buffers;
             for counts in [cell_totals, cell_counts, tile_sums] {
-                encoder.push(Op::fill(UPLOAD_PASS, counts, 0).independent(true));
+                encoder.push(Op::fill("clear cells", counts, 0).independent(true));
             }
         }
         let buffers = [own, &[&self.buffers]].concat();
