@@ -3,10 +3,22 @@
 //! a = { value = 0.95, range = [0, 1.2], help = "The growth along the axis." }
 //! b = { value = 0.7, range = [0, 1.2], help = "The height at which orbits start to widen." }
 //! d = { value = 3.5, range = [0, 8], help = "The turn rate about the axis." }
-//! speed = { value = 0.6, range = [0, 4], unit = "×", help = "The flow's own time that passes in one second." }
-//! size = { value = 0.7, range = [0.01, 2], log = true, unit = "m", help = "The length of one unit of the equations." }
-//! grip = { value = 1000, range = [0.1, 1000], log = true, unit = "1/s", help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in." }
-//! position = { value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m", help = "Where the equations' origin lies. Their z points up." }
+//! speed = {
+//!     value = 0.6, range = [0, 4], unit = "×",
+//!     help = "The flow's own time that passes in one second.",
+//! }
+//! size = {
+//!     value = 0.7, range = [0.01, 2], log = true, unit = "m",
+//!     help = "The length of one unit of the equations.",
+//! }
+//! grip = {
+//!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
+//! }
+//! position = {
+//!     value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m",
+//!     help = "Where the equations' origin lies. Their z points up.",
+//! }
 
 fn aizawa_velocity(force: Aizawa, at: Probe, dt: f32) -> vec3f {
     let p = into_flow(at, dt, force.position, force.size);

@@ -1,10 +1,22 @@
 //! about = "Halvorsen's system: three interlocked scrolls."
 //! [params]
 //! a = { value = 1.4, range = [1.2, 2.2], help = "The damping." }
-//! speed = { value = 0.3, range = [0, 2], unit = "×", help = "The flow's own time that passes in one second." }
-//! size = { value = 0.1, range = [0.01, 2], log = true, unit = "m", help = "The length of one unit of the equations." }
-//! grip = { value = 1000, range = [0.1, 1000], log = true, unit = "1/s", help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in." }
-//! position = { value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m", help = "Where the equations' origin lies. Their z points up." }
+//! speed = {
+//!     value = 0.3, range = [0, 2], unit = "×",
+//!     help = "The flow's own time that passes in one second.",
+//! }
+//! size = {
+//!     value = 0.1, range = [0.01, 2], log = true, unit = "m",
+//!     help = "The length of one unit of the equations.",
+//! }
+//! grip = {
+//!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
+//! }
+//! position = {
+//!     value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m",
+//!     help = "Where the equations' origin lies. Their z points up.",
+//! }
 
 fn halvorsen_velocity(force: Halvorsen, at: Probe, dt: f32) -> vec3f {
     let p = into_flow(at, dt, force.position, force.size);

@@ -1,9 +1,21 @@
 //! about = "Bends paths round field lines, and never changes a speed."
 //! [params]
-//! strength = { value = 5, range = [-60, 60], unit = "rad/s", help = "How fast a particle circles at the field's position." }
-//! position = { value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m", help = "The middle of the field." }
-//! axis = { value = [0, 1, 0], type = "direction", range = [-1, 1], help = "The direction of the field there." }
-//! mirror = { value = 0, range = [0, 10], unit = "1/m²", help = "Pinches the field along its axis into a bottle that traps particles." }
+//! strength = {
+//!     value = 5, range = [-60, 60], unit = "rad/s",
+//!     help = "How fast a particle circles at the field's position.",
+//! }
+//! position = {
+//!     value = [0, 0, 0], type = "point", range = [-5, 5], unit = "m",
+//!     help = "The middle of the field.",
+//! }
+//! axis = {
+//!     value = [0, 1, 0], type = "direction", range = [-1, 1],
+//!     help = "The direction of the field there.",
+//! }
+//! mirror = {
+//!     value = 0, range = [0, 10], unit = "1/m²",
+//!     help = "Pinches the field along its axis into a bottle that traps particles.",
+//! }
 
 fn magnetic_velocity(force: Magnetic, at: Probe, dt: f32) -> vec3f {
     let offset = at.position - force.position;

@@ -1,13 +1,34 @@
 //! about = "Birds that keep apart, match their neighbours' heading and stay together."
 //! [params]
-//! radius = { value = 0.05, range = [0.01, 1], log = true, unit = "m", fixed = true, scales = "spacing", help = "How far a bird sees." }
-//! separation = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns from those too close." }
-//! alignment = { value = 4, range = [0, 20], unit = "1/s", help = "How fast a bird takes on its neighbours' velocity." }
-//! cohesion = { value = 2, range = [0, 10], unit = "1/s", help = "How hard a bird turns to its neighbours' centre." }
+//! radius = {
+//!     value = 0.05, range = [0.01, 1], log = true, unit = "m", fixed = true, scales = "spacing",
+//!     help = "How far a bird sees.",
+//! }
+//! separation = {
+//!     value = 2, range = [0, 10], unit = "1/s",
+//!     help = "How hard a bird turns from those too close.",
+//! }
+//! alignment = {
+//!     value = 4, range = [0, 20], unit = "1/s",
+//!     help = "How fast a bird takes on its neighbours' velocity.",
+//! }
+//! cohesion = {
+//!     value = 2, range = [0, 10], unit = "1/s",
+//!     help = "How hard a bird turns to its neighbours' centre.",
+//! }
 //! min_speed = { value = 0.3, range = [0, 5], unit = "m/s", help = "A bird never flies slower." }
-//! max_speed = { value = 0.6, range = [0.01, 5], unit = "m/s", help = "A bird never flies faster." }
-//! foresight = { value = 0.6, range = [0.05, 3], unit = "s", help = "How long before a wall or collider a bird starts to turn." }
-//! fear = { value = 10, range = [0, 40], unit = "1/s", help = "How hard birds flee the pointer while it hovers." }
+//! max_speed = {
+//!     value = 0.6, range = [0.01, 5], unit = "m/s",
+//!     help = "A bird never flies faster.",
+//! }
+//! foresight = {
+//!     value = 0.6, range = [0.05, 3], unit = "s",
+//!     help = "How long before a wall or collider a bird starts to turn.",
+//! }
+//! fear = {
+//!     value = 10, range = [0, 40], unit = "1/s",
+//!     help = "How hard birds flee the pointer while it hovers.",
+//! }
 
 // Boids (Reynolds 1987).
 #include sim/parts/neighbour_step

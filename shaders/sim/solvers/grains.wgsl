@@ -1,8 +1,18 @@
 //! about = "Colliding spheres that pile up and come to rest."
 //! [params]
-//! radius = { value = 0.01, range = [0.002, 0.1], log = true, unit = "m", fixed = true, scales = "spacing", help = "The radius of a grain." }
-//! friction = { value = 0.5, range = [0, 1], limit = [0, 10], help = "Coulomb friction between grains. It sets the slope of a heap." }
-//! restitution = { value = 0.3, range = [0, 1], strict = true, help = "The share of their closing speed with which two grains part." }
+//! radius = {
+//!     value = 0.01, range = [0.002, 0.1], log = true, unit = "m", fixed = true,
+//!     scales = "spacing",
+//!     help = "The radius of a grain.",
+//! }
+//! friction = {
+//!     value = 0.5, range = [0, 1], limit = [0, 10],
+//!     help = "Coulomb friction between grains. It sets the slope of a heap.",
+//! }
+//! restitution = {
+//!     value = 0.3, range = [0, 1], strict = true,
+//!     help = "The share of their closing speed with which two grains part.",
+//! }
 
 // Each contact is a spring and a dashpot. The spring is as stiff as the step allows, so it is always stable.
 #include sim/parts/neighbour_step

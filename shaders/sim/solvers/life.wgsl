@@ -1,13 +1,39 @@
 //! about = "Species that attract and repel each other unequally, and so chase, clump and crawl."
 //! [params]
-//! species = { value = 6, type = "integer", range = [1, 16], strict = true, help = "How many species there are." }
-//! pattern = { value = "random", choices = "random symmetric chain", help = "How the seed fills the matrix." }
-//! matrix_seed = { value = 1, type = "integer", range = [0, 999999], limit = [0, 4294967295], help = "Picks the matrix. Share it, with the pattern and the species, to share the world." }
-//! matrix = { value = [], type = "matrix", range = [-1, 1], strict = true, help = "How much each row's species is drawn to each column's. Entries given here replace the seed's." }
-//! radius = { value = 0.05, range = [0.005, 0.5], log = true, unit = "m", fixed = true, scales = "spacing", help = "How far particles feel each other." }
-//! strength = { value = 10, range = [0, 60], unit = "1/s²", help = "The strongest pull between two particles, in radii." }
-//! core = { value = 0.3, range = [0.05, 0.9], strict = true, unit = "of radius", help = "The distance within which all particles repel." }
-//! damping = { value = 15, range = [0, 60], unit = "1/s", help = "How fast particles lose their speed." }
+//! species = {
+//!     value = 6, type = "integer", range = [1, 16], strict = true,
+//!     help = "How many species there are.",
+//! }
+//! pattern = {
+//!     value = "random", choices = "random symmetric chain",
+//!     help = "How the seed fills the matrix.",
+//! }
+//! matrix_seed = {
+//!     value = 1, type = "integer", range = [0, 999999], limit = [0, 4294967295],
+//!     help = "Picks the matrix. Share it, with the pattern and the species, to share the world.",
+//! }
+//! matrix = {
+//!     value = [], type = "matrix", range = [-1, 1], strict = true,
+//!     help = """How much each row's species is drawn to each column's. Entries given here \
+//!         replace the seed's.""",
+//! }
+//! radius = {
+//!     value = 0.05, range = [0.005, 0.5], log = true, unit = "m", fixed = true,
+//!     scales = "spacing",
+//!     help = "How far particles feel each other.",
+//! }
+//! strength = {
+//!     value = 10, range = [0, 60], unit = "1/s²",
+//!     help = "The strongest pull between two particles, in radii.",
+//! }
+//! core = {
+//!     value = 0.3, range = [0.05, 0.9], strict = true, unit = "of radius",
+//!     help = "The distance within which all particles repel.",
+//! }
+//! damping = {
+//!     value = 15, range = [0, 60], unit = "1/s",
+//!     help = "How fast particles lose their speed.",
+//! }
 
 #include sim/parts/neighbour_step
 

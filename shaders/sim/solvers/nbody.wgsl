@@ -1,11 +1,28 @@
 //! about = "Every body attracts every other."
 //! [params]
-//! g = { value = 1, range = [0, 5], limit = [0, 1e15], unit = "m³/kg·s²", help = "The gravitational constant." }
-//! softening = { value = 0.01, range = [0, 0.5], log = true, unit = "m", help = "The Plummer length within which the pull stops growing." }
-//! method = { value = "auto", choices = "auto direct tree", help = "`direct` sums every pair exactly, `tree` groups far bodies, and `auto` takes the faster for the count." }
-//! theta = { value = 0.5, range = [0.1, 1], strict = true, when = "method=auto|tree", help = "The tree's opening angle: a group's radius over its distance. Smaller is slower and more exact." }
+//! g = {
+//!     value = 1, range = [0, 5], limit = [0, 1e15], unit = "m³/kg·s²",
+//!     help = "The gravitational constant.",
+//! }
+//! softening = {
+//!     value = 0.01, range = [0, 0.5], log = true, unit = "m",
+//!     help = "The Plummer length within which the pull stops growing.",
+//! }
+//! method = {
+//!     value = "auto", choices = "auto direct tree",
+//!     help = """`direct` sums every pair exactly, `tree` groups far bodies, and `auto` takes \
+//!         the faster for the count.""",
+//! }
+//! theta = {
+//!     value = 0.5, range = [0.1, 1], strict = true, when = "method=auto|tree",
+//!     help = """The tree's opening angle: a group's radius over its distance. Smaller is \
+//!         slower and more exact.""",
+//! }
 //! [derived]
-//! softening_squared = { value = 0, help = "With a floor that keeps the pull of all the bodies together finite." }
+//! softening_squared = {
+//!     value = 0,
+//!     help = "With a floor that keeps the pull of all the bodies together finite.",
+//! }
 
 // A step is `drift_bodies`, then the direct sum or the tree, which fill `fields`, then `kick_bodies`.
 #include sim/step

@@ -1,9 +1,19 @@
 //! kind = "liquid"
 //! about = "A nearly incompressible liquid."
 //! [params]
-//! spacing = { value = 0.02, range = [0.004, 0.1], log = true, unit = "m", fixed = true, scales = "spacing", help = "The distance between particles at rest." }
-//! viscosity = { value = 0, range = [0, 0.2], log = true, unit = "m²/s", help = "Kinematic viscosity, on top of the solver's own. Honey is near 0.005." }
-//! tension = { value = 0, range = [0, 0.02], log = true, unit = "m³/s²", help = "Surface tension over density. Water is 0.00007; more makes rounder drops." }
+//! spacing = {
+//!     value = 0.02, range = [0.004, 0.1], log = true, unit = "m", fixed = true,
+//!     scales = "spacing",
+//!     help = "The distance between particles at rest.",
+//! }
+//! viscosity = {
+//!     value = 0, range = [0, 0.2], log = true, unit = "m²/s",
+//!     help = "Kinematic viscosity, on top of the solver's own. Honey is near 0.005.",
+//! }
+//! tension = {
+//!     value = 0, range = [0, 0.02], log = true, unit = "m³/s²",
+//!     help = "Surface tension over density. Water is 0.00007; more makes rounder drops.",
+//! }
 
 // Weakly compressible SPH with a cubic spline two spacings wide. Lengths here are in units of that width,
 // and densities are relative to rest. Sound is as fast as the step allows, so the solver is always stable.
