@@ -22,7 +22,10 @@
 
 fn aizawa_velocity(force: Aizawa, at: Probe, dt: f32) -> vec3f {
     let p = into_flow(at, dt, force.position, force.size);
-    let rise = 0.6 + force.a * p.z - p.z * p.z * p.z / 3.0 - dot(p.xy, p.xy) * (1.0 + 0.25 * p.z) + 0.1 * p.z * p.x * p.x * p.x;
+    let axial = 0.6 + force.a * p.z - p.z * p.z * p.z / 3.0;
+    let radial = dot(p.xy, p.xy) * (1.0 + 0.25 * p.z);
+    let asymmetry = 0.1 * p.z * p.x * p.x * p.x;
+    let rise = axial - radial + asymmetry;
     let flow = vec3f((p.z - force.b) * p.xy + force.d * vec2f(-p.y, p.x), rise);
     return relax(at.velocity, out_of_flow(flow, force.size * force.speed), force.grip * dt);
 }

@@ -15,6 +15,7 @@
 
 fn attractor_acceleration(force: Attractor, at: Probe) -> vec3f {
     let towards = force.position - at.position;
-    let inverse = inverseSqrt(max(dot(towards, towards) + force.softening * force.softening, TINY));
-    return (towards * inverse) * (force.strength * inverse * inverse);
+    let softened2 = dot(towards, towards) + force.softening * force.softening;
+    let inverse_distance = inverseSqrt(max(softened2, TINY));
+    return (towards * inverse_distance) * (force.strength * inverse_distance * inverse_distance);
 }

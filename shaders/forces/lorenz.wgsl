@@ -22,6 +22,10 @@
 
 fn lorenz_velocity(force: Lorenz, at: Probe, dt: f32) -> vec3f {
     let p = into_flow(at, dt, force.position, force.size);
-    let flow = vec3f(force.sigma * (p.y - p.x), p.x * (force.rho - p.z) - p.y, p.x * p.y - force.beta * p.z);
+    let flow = vec3f(
+        force.sigma * (p.y - p.x),
+        p.x * (force.rho - p.z) - p.y,
+        p.x * p.y - force.beta * p.z,
+    );
     return relax(at.velocity, out_of_flow(flow, force.size * force.speed), force.grip * dt);
 }

@@ -20,9 +20,12 @@
 fn magnetic_velocity(force: Magnetic, at: Probe, dt: f32) -> vec3f {
     let offset = at.position - force.position;
     let along = dot(offset, force.axis);
-    // The second term keeps the pinched field free of divergence.
-    let field = force.axis * (1.0 + force.mirror * along * along) - (offset - force.axis * along) * (force.mirror * along);
+    let axial_field = force.axis * (1.0 + force.mirror * along * along);
+    // The radial part keeps the pinched field free of divergence.
+    let radial_field = (offset - force.axis * along) * (force.mirror * along);
+    let field = axial_field - radial_field;
     let half_angle = -0.5 * force.strength * length(field) * dt;
     // A GPU's sine and cosine are loose; normalising keeps the speed all the same.
-    return rotate(normalize(vec4f(unit_or_zero(field) * sin(half_angle), cos(half_angle))), at.velocity);
+    let rotation = normalize(vec4f(unit_or_zero(field) * sin(half_angle), cos(half_angle)));
+    return rotate(rotation, at.velocity);
 }

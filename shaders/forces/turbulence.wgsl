@@ -21,7 +21,10 @@ fn turbulence_acceleration(force: Turbulence, at: Probe) -> vec3f {
     let place = at.position / force.size;
     var swirl = curl_noise(place, force.evolve);
     if force.detail > 0.0 {
-        swirl += force.detail * curl_noise(2.7 * place + 17.3, 2.0 * force.evolve);
+        // The ratio and the shift keep the second octave from lining up with the first.
+        const LACUNARITY = 2.7;
+        const SHIFT = 17.3;
+        swirl += force.detail * curl_noise(LACUNARITY * place + SHIFT, 2.0 * force.evolve);
     }
     return force.strength * swirl;
 }

@@ -1,7 +1,8 @@
 // A free particle in one 16-byte word. `particle::unpack_compact` reads the same bits.
 //
 //   x  position.x (18 bits)   the low 14 bits of position.z
-//   y  position.y (18 bits)   the rest of position.z (4), their shared exponent (5), the emitter (4), dead (1)
+//   y  position.y (18 bits)   the rest of position.z (4), their shared exponent (5),
+//                             the emitter (4), dead (1)
 //   z  velocity.x and velocity.y, as half floats
 //   w  velocity.z             the low 16 bits of the birth step
 #include lib/particle
@@ -9,19 +10,38 @@
 const COMPACT_LARGEST = 131071.0;
 // The exponent field 0 stands for positions below 2^-12, in units of 2^-29.
 const COMPACT_FINEST = 29u;
+// The biased f32 exponents that the field's 0 and 31 stand for.
+const COMPACT_MIN_EXPONENT = 114u;
+const COMPACT_MAX_EXPONENT = 145u;
 
-// `dither` rounds up with the right probability, so that changes below the last bit still add up.
+const F32_MANTISSA_BITS = 23u;
+const F32_EXPONENT_BIAS = 127u;
+const F16_MAX = 65504.0;
+// The 13 bits of an f32's mantissa that a half float lacks.
+const F16_DROPPED_BITS = 0x1fffu;
+
+// Stochastic rounding: `dither` rounds up with the right probability, so that changes below the
+// last bit still add up.
 fn pack_compact(particle: Particle, dither: u32) -> vec4u {
-    let exponent = clamp(bitcast<u32>(largest(abs(particle.position))) >> 23u, 114u, 145u) - 114u;
+    let f32_exponent = bitcast<u32>(largest(abs(particle.position))) >> F32_MANTISSA_BITS;
+    let clamped_exponent = clamp(f32_exponent, COMPACT_MIN_EXPONENT, COMPACT_MAX_EXPONENT);
+    let exponent = clamped_exponent - COMPACT_MIN_EXPONENT;
     let rounding = (vec3f((vec3u(dither) >> vec3u(0u, 6u, 12u)) & vec3u(63u)) + 0.5) / 64.0;
-    let scaled = floor(particle.position * bitcast<f32>((127u + COMPACT_FINEST - exponent) << 23u) + rounding);
-    let place = vec3u(clamp(scaled, vec3f(-COMPACT_LARGEST), vec3f(COMPACT_LARGEST)) + COMPACT_LARGEST);
-    // A half float has 13 bits fewer.
-    let bits = bitcast<vec3u>(clamp(particle.velocity, vec3f(-65504.0), vec3f(65504.0)));
-    let velocity = bitcast<vec3f>((bits + ((vec3u(dither) >> vec3u(19u, 13u, 6u)) & vec3u(0x1fffu))) & vec3u(~0x1fffu));
+    let scale = bitcast<f32>((F32_EXPONENT_BIAS + COMPACT_FINEST - exponent) << F32_MANTISSA_BITS);
+    let scaled = floor(particle.position * scale + rounding);
+    let clamped = clamp(scaled, vec3f(-COMPACT_LARGEST), vec3f(COMPACT_LARGEST));
+    let quantised = vec3u(clamped + COMPACT_LARGEST);
+
+    let bits = bitcast<vec3u>(clamp(particle.velocity, vec3f(-F16_MAX), vec3f(F16_MAX)));
+    let velocity_dither = (vec3u(dither) >> vec3u(19u, 13u, 6u)) & vec3u(F16_DROPPED_BITS);
+    let velocity = bitcast<vec3f>((bits + velocity_dither) & vec3u(~F16_DROPPED_BITS));
+
+    let z_low = quantised.z << 18u;
+    let z_high = (quantised.z >> 14u) << 18u;
+    let emitter = emitter_of(particle) << 27u;
     return vec4u(
-        place.x | (place.z << 18u),
-        place.y | ((place.z >> 14u) << 18u) | (exponent << 22u) | (emitter_of(particle) << 27u) | (particle.tag & DEAD),
+        quantised.x | z_low,
+        quantised.y | z_high | (exponent << 22u) | emitter | (particle.tag & DEAD),
         pack2x16float(velocity.xy),
         pack2x16float(vec2f(velocity.z, 0.0)) | (particle.birth << 16u),
     );
@@ -29,9 +49,13 @@ fn pack_compact(particle: Particle, dither: u32) -> vec4u {
 
 // `now` is the state's step. The colour is left black.
 fn unpack_compact(word: vec4u, now: u32) -> Particle {
-    let place = vec3u(word.x, word.y, (word.x >> 18u) | ((word.y >> 18u) << 14u)) & vec3u(0x3ffffu);
-    let unit = bitcast<f32>((127u - COMPACT_FINEST + ((word.y >> 22u) & 31u)) << 23u);
+    let z = (word.x >> 18u) | ((word.y >> 18u) << 14u);
+    let quantised = vec3u(word.x, word.y, z) & vec3u(0x3ffffu);
+    let exponent = (word.y >> 22u) & 31u;
+    let unit = bitcast<f32>((F32_EXPONENT_BIAS - COMPACT_FINEST + exponent) << F32_MANTISSA_BITS);
+    let position = (vec3f(quantised) - COMPACT_LARGEST) * unit;
     let velocity = vec3f(unpack2x16float(word.z), unpack2x16float(word.w).x);
-    let birth = now - ((now - (word.w >> 16u)) & 0xffffu);
-    return Particle((vec3f(place) - COMPACT_LARGEST) * unit, birth, velocity, (((word.y >> 27u) & 15u) << 24u) | (word.y & DEAD));
+    let age = (now - (word.w >> 16u)) & 0xffffu;
+    let emitter = (word.y >> 27u) & 15u;
+    return Particle(position, now - age, velocity, emitter_tag(emitter) | (word.y & DEAD));
 }

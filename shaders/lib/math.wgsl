@@ -10,7 +10,8 @@ fn unit_or_zero(vector: vec3f) -> vec3f {
 }
 
 fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
-    return vector + 2.0 * cross(quaternion.xyz, cross(quaternion.xyz, vector) + quaternion.w * vector);
+    let inner = cross(quaternion.xyz, vector) + quaternion.w * vector;
+    return vector + 2.0 * cross(quaternion.xyz, inner);
 }
 
 fn unrotate(quaternion: vec4f, vector: vec3f) -> vec3f {
@@ -19,7 +20,8 @@ fn unrotate(quaternion: vec4f, vector: vec3f) -> vec3f {
 
 // Tests the bits, because fast math may assume that comparisons never meet a NaN.
 fn is_finite(value: f32) -> bool {
-    return (bitcast<u32>(value) & 0x7f800000u) != 0x7f800000u;
+    const EXPONENT_MASK = 0x7f800000u;
+    return (bitcast<u32>(value) & EXPONENT_MASK) != EXPONENT_MASK;
 }
 
 fn largest(vector: vec3f) -> f32 {
@@ -32,5 +34,6 @@ fn least(vector: vec3f) -> f32 {
 
 // Turns a colour about the grey axis by a number of whole turns.
 fn shift_hue(color: vec3f, turns: f32) -> vec3f {
-    return saturate(rotate(vec4f(vec3f(sin(PI * turns) * inverseSqrt(3.0)), cos(PI * turns)), color));
+    let rotation = vec4f(vec3f(sin(PI * turns) * inverseSqrt(3.0)), cos(PI * turns));
+    return saturate(rotate(rotation, color));
 }

@@ -6,7 +6,7 @@ struct Particle {
     position: vec3f,
     birth: u32,
     velocity: vec3f,
-    // sRGB in the low 24 bits, the emitter in the next 4, then flags. 
+    // sRGB in the low 24 bits, the emitter in the next 4, then flags.
     tag: u32,
 }
 

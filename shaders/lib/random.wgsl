@@ -53,8 +53,10 @@ fn next_in_ball(random: ptr<function, Random>) -> vec3f {
     return next_direction(random) * pow(max(next_unit(random), TINY), 1.0 / 3.0);
 }
 
-// Three independent values with a mean of 0 and a deviation of 1.
+// Three independent values with a mean of 0 and a deviation of 1, by the Box-Muller transform.
 fn next_normal(random: ptr<function, Random>) -> vec3f {
     let lengths = sqrt(abs(2.0 * log(1.0 - vec2f(next_unit(random), next_unit(random)))));
-    return next_on_circle(random) * lengths.x + vec3f(0.0, next_on_circle(random).x * lengths.y, 0.0);
+    let xz = next_on_circle(random) * lengths.x;
+    let y = next_on_circle(random).x * lengths.y;
+    return xz + vec3f(0.0, y, 0.0);
 }

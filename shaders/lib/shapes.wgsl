@@ -1,4 +1,4 @@
-// Colliders as signed distances, for both the simulation and the picture. 
+// Colliders as signed distances, for both the simulation and the picture.
 // The module that includes it defines COLLIDER_KINDS, a bit for each kind that it needs.
 #include lib/math
 #include lib/params
@@ -10,7 +10,8 @@ struct Surface {
     distance: f32,
 }
 
-// The surface at a distance `radius` round a skeleton, from the offset to the skeleton's nearest point.
+// The surface at a distance `radius` round a skeleton, from the offset to the skeleton's nearest
+// point.
 fn round_surface(offset: vec3f, radius: f32) -> Surface {
     let reach = length(offset);
     return Surface(select(vec3f(0.0, 1.0, 0.0), offset / reach, reach > 0.0), reach - radius);
@@ -50,14 +51,16 @@ fn has_kind(shape: Collider, kind: u32) -> bool {
 // The shape itself, whatever its mode.
 fn shape_surface(shape: Collider, world: vec3f) -> Surface {
     let point = unrotate(shape.rotation, world - shape.position);
-    let outward = select(vec3f(1.0, 0.0, 0.0), unit_or_zero(vec3f(point.x, 0.0, point.z)), any(point.xz != vec2f(0.0)));
+    let radial = unit_or_zero(vec3f(point.x, 0.0, point.z));
+    let outward = select(vec3f(1.0, 0.0, 0.0), radial, any(point.xz != vec2f(0.0)));
     var found = Surface(vec3f(0.0, 1.0, 0.0), point.y);
     if has_kind(shape, COLLIDER_SPHERE) {
         found = round_surface(point, shape.radius);
     } else if has_kind(shape, COLLIDER_BOX) {
         found = box_surface(point, 0.5 * shape.size);
     } else if has_kind(shape, COLLIDER_CAPSULE) {
-        found = round_surface(point - vec3f(0.0, clamp(point.y, -0.5 * shape.height, 0.5 * shape.height), 0.0), shape.radius);
+        let on_axis = vec3f(0.0, clamp(point.y, -0.5 * shape.height, 0.5 * shape.height), 0.0);
+        found = round_surface(point - on_axis, shape.radius);
     } else if has_kind(shape, COLLIDER_TORUS) {
         found = round_surface(point - outward * shape.radius, 0.5 * shape.thickness);
     } else if has_kind(shape, COLLIDER_HOURGLASS) {

@@ -9,7 +9,8 @@ struct Lane {
 var<workgroup> subgroup_counts: array<u32, GROUP>;
 var<workgroup> subgroup_sums: array<vec4f, GROUP>;
 
-// The sum over the threads before this one, and over all of them. Threads count in `rank_in_group` order.
+// The sum over the threads before this one, and over all of them. Threads count in `rank_in_group`
+// order.
 fn group_prefix(value: u32, lane: Lane) -> vec2u {
     let total = subgroupAdd(value);
     var sums = vec2u(subgroupExclusiveAdd(value), 0u);
@@ -17,12 +18,14 @@ fn group_prefix(value: u32, lane: Lane) -> vec2u {
     subgroup_counts[lane.subgroup] = total;
     workgroupBarrier();
     for (var other = 0u; other < lane.subgroups; other++) {
-        sums += vec2u(select(0u, subgroup_counts[other], other < lane.subgroup), subgroup_counts[other]);
+        let count = subgroup_counts[other];
+        sums += vec2u(select(0u, count, other < lane.subgroup), count);
     }
     return sums;
 }
 
-// Vulkan does not promise that subgroups follow the local index, so order-dependent work uses this instead.
+// Vulkan does not promise that subgroups follow the local index, so order-dependent work uses this
+// instead.
 fn rank_in_group(lane: Lane) -> u32 {
     return lane.subgroup * (GROUP / lane.subgroups) + subgroupExclusiveAdd(1u);
 }
