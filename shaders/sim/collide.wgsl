@@ -6,6 +6,8 @@
 
 // A part of a motion that lies past its end.
 const MISS = 2.0;
+const MAX_ADVANCEMENT_STEPS = 32;
+const MAX_BOUNCES = 3;
 const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
 
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
@@ -31,7 +33,7 @@ fn time_of_impact(shape: Collider, start: vec3f, motion: vec3f, margin: f32) -> 
     let convex_stride = 0.02 * min(shape.radius, least(shape.size));
     let min_stride = select(0.25 * shape.thickness, convex_stride, is_convex(shape));
     var part = 0.0;
-    for (var iteration = 0; iteration < 32; iteration++) {
+    for (var iteration = 0; iteration < MAX_ADVANCEMENT_STEPS; iteration++) {
         let surface = collider_surface(shape, start + part * motion);
         let gap = surface.distance - margin;
         let closing = -dot(surface.normal, motion);
@@ -77,7 +79,7 @@ fn resolve_collision(
 fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, row: u32) {
     let margin = params.wall_margin;
     var left = duration;
-    for (var bounces = 0; bounces < 3 && left > 0.0; bounces++) {
+    for (var bounces = 0; bounces < MAX_BOUNCES && left > 0.0; bounces++) {
         var earliest = 1.0;
         var hit = COLLIDERS;
         for (var index = 0u; index < COLLIDERS; index++) {

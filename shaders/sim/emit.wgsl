@@ -31,6 +31,8 @@ fn owner_of(id: u32) -> Owner {
 // The body that an emitter makes at a step, in the world's axes. The particles of one burst, or of
 // one event, have one `group`, and take their place and hue from it.
 fn emit_body(source: Emitter, id: u32, index: u32, birth: u32, group: u32) -> Body {
+    // How far a particle's hue strays from its group's.
+    const HUE_SPREAD = 0.06;
     var random = random_for(params.seed, id, birth);
     var body = sample_shape(source, index, &random);
     var centre = source.position;
@@ -38,9 +40,9 @@ fn emit_body(source: Emitter, id: u32, index: u32, birth: u32, group: u32) -> Bo
     var of_group = random_for(params.seed, group, ~birth);
     if TIMED_BIRTHS && source.mode == EMITTER_MODE_BURST {
         centre += source.scatter * next_in_cube(&of_group);
-        hue = next_unit(&of_group) + 0.06 * hue;
+        hue = next_unit(&of_group) + HUE_SPREAD * hue;
     } else if EVENT_BIRTHS && source.mode >= EMITTER_MODE_DEATH {
-        hue = next_unit(&of_group) + 0.06 * hue;
+        hue = next_unit(&of_group) + HUE_SPREAD * hue;
     }
     body.color = shift_hue(body.color, source.color_variation * (hue - 0.5));
     body.position = centre + rotate(source.rotation, body.position);
@@ -51,7 +53,8 @@ fn emit_body(source: Emitter, id: u32, index: u32, birth: u32, group: u32) -> Bo
 // The velocity of a circular orbit about the emitter's axis, under the scene's forces.
 fn orbit_velocity(source: Emitter, position: vec3f, row: u32) -> vec3f {
     let offset = position - source.position;
-    let pull = total_acceleration(Probe(position, vec3f(0.0), 0.0, params.steps[row].time, position), row);
+    let at_rest = Probe(position, vec3f(0.0), 0.0, params.steps[row].time, position);
+    let pull = total_acceleration(at_rest, row);
     let axis = rotate(source.rotation, vec3f(0.0, 1.0, 0.0));
     return unit_or_zero(cross(axis, offset)) * sqrt(max(-dot(pull, offset), 0.0));
 }
@@ -94,7 +97,8 @@ fn has_expired(particle: Particle, id: u32, next: u32, row: u32) -> bool {
     var life = source.life_steps * (1.0 + variation);
     if COMPACT {
         // It must die before its age wraps.
-        life = min(life, 65535.0);
+        const MAX_COMPACT_AGE = 65535.0;
+        life = min(life, MAX_COMPACT_AGE);
     }
     return !is_imported(particle) && source.life_steps > 0.0 && f32(next - particle.birth) >= life;
 }

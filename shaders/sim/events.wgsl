@@ -24,7 +24,8 @@ fn event_of(particle: Particle, normal: vec3f, impact: f32, row: u32) -> Event {
     if COMPACT {
         tag = pack4x8unorm(vec4f(emitter_at(row, emitter_of(particle)).color, 0.0));
     }
-    return Event(particle.position, impact, particle.velocity, tag, normal, params.steps[row].event_stamp);
+    let stamp = params.steps[row].event_stamp;
+    return Event(particle.position, impact, particle.velocity, tag, normal, stamp);
 }
 
 fn record_death(particle: Particle, id: u32, row: u32) {

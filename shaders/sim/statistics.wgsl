@@ -13,6 +13,8 @@ struct ReductionConstants {
 }
 
 const BINS = 256u;
+// There are four bins to each doubling of the squared speed, from 2^-32 up.
+const FIRST_BIN = (i32(F32_EXPONENT_BIAS) - 32) * 4;
 
 var<immediate> constants: ReductionConstants;
 var<storage> positions: array<vec4u>;
@@ -47,7 +49,8 @@ fn reduce_statistics(thread: Thread, lane: Lane) {
     var motion = vec4f(0.0);
     var first_moment = vec4f(0.0);
     var second_moment = vec4f(0.0);
-    for (var slot = thread_index(thread); slot < constants.count; slot += constants.groups * GROUP) {
+    let stride = constants.groups * GROUP;
+    for (var slot = thread_index(thread); slot < constants.count; slot += stride) {
         var particle = unpack_particle(positions[slot], velocities[slot]);
         if constants.is_compact != 0u {
             particle = unpack_compact(positions[slot], 0u);
@@ -58,8 +61,9 @@ fn reduce_statistics(thread: Thread, lane: Lane) {
             motion += mass * vec4f(particle.velocity, 0.5 * speed2);
             first_moment += mass * vec4f(particle.position, 1.0);
             second_moment.x += mass * dot(particle.position, particle.position);
-            // The exponent and two bits of the mantissa: a logarithm that the host can match exactly.
-            let bin = i32(bitcast<u32>(speed2) >> 21u) - (127 - 32) * 4;
+            // The exponent and two mantissa bits: a logarithm that the host can match exactly.
+            let log_speed2 = i32(bitcast<u32>(speed2) >> (F32_MANTISSA_BITS - 2u));
+            let bin = log_speed2 - FIRST_BIN;
             atomicAdd(&group_bins[clamp(bin, 0, i32(BINS) - 1)], 1u);
         }
     }

@@ -32,6 +32,7 @@ struct SortPassConstants {
 const CELL_CAPACITY = 128u;
 const UNSAMPLED = 1u << 31u;
 const NO_TILE = ~0u;
+const NEIGHBOUR_MASK_BITS = 32u;
 
 var<immediate> sort_pass_constants: SortPassConstants;
 var<uniform> grid: Grid;
@@ -57,7 +58,8 @@ var<storage, read_write> sorted_identities: array<vec4u>;
 fn cell_of(position: vec3f) -> vec3u {
     let size = vec3f(grid.size);
     let place = floor((position - grid.corner) * grid.cells_per_metre);
-    return min(vec3u(max(place - size * floor((place + 0.5) / size), vec3f(0.0))), grid.size - 1u);
+    let wrapped = place - size * floor((place + 0.5) / size);
+    return min(vec3u(max(wrapped, vec3f(0.0))), grid.size - 1u);
 }
 
 fn load_sorted(slot: u32) -> Particle {
@@ -209,7 +211,7 @@ fn displacement(own: vec3f, other: vec3f) -> vec3f {
 // most of its threads idle. Where that work is light, as in a flock, the one loop is still faster.
 fn neighbour_mask(position: vec3f, first: u32, end: u32) -> u32 {
     let radius = grid.search_radius;
-    let count = min(end - first, 32u);
+    let count = min(end - first, NEIGHBOUR_MASK_BITS);
     var mask = 0u;
     // Four loads are in flight at once. The buffer is padded for those past its last particle.
     for (var next = 0u; next < count; next += 4u) {
@@ -221,5 +223,5 @@ fn neighbour_mask(position: vec3f, first: u32, end: u32) -> u32 {
         let bits = select(vec4u(0u), vec4u(1u, 2u, 4u, 8u), is_near);
         mask |= (bits.x | bits.y | bits.z | bits.w) << next;
     }
-    return mask & (~0u >> (32u - count));
+    return mask & (~0u >> (NEIGHBOUR_MASK_BITS - count));
 }

@@ -18,7 +18,8 @@ fn permute(thread: Thread) {
     if slot < constants.count {
         let old_slot = sorted_identities[slot].w;
         for (var word = 0u; word < constants.words; word++) {
-            sorted_column[slot * constants.words + word] = column[old_slot * constants.words + word];
+            let value = column[old_slot * constants.words + word];
+            sorted_column[slot * constants.words + word] = value;
         }
     }
 }

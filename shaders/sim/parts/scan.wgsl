@@ -17,8 +17,9 @@ var<storage, read_write> starts: array<vec4u>;
 @compute @workgroup_size(GROUP)
 fn reduce(thread: Thread, lane: Lane) {
     let start = group_index(thread) * constants.tile;
+    let end = min(start + constants.tile, constants.length);
     var sum = 0u;
-    for (var index = start + thread.local; index < min(start + constants.tile, constants.length); index += GROUP) {
+    for (var index = start + thread.local; index < end; index += GROUP) {
         sum += dot(counts[index], vec4u(1u));
     }
     sum = group_prefix(sum, lane).y;
@@ -40,7 +41,8 @@ fn scan(thread: Thread, lane: Lane) {
     }
     before = group_prefix(before, lane).y;
     let rank = rank_in_group(lane);
-    for (var block = start; block < min(start + constants.tile, constants.length); block += GROUP) {
+    let end = min(start + constants.tile, constants.length);
+    for (var block = start; block < end; block += GROUP) {
         let index = block + rank;
         var four = vec4u(0u);
         if index < constants.length {
@@ -48,7 +50,8 @@ fn scan(thread: Thread, lane: Lane) {
         }
         let sums = group_prefix(dot(four, vec4u(1u)), lane);
         if index < constants.length {
-            starts[index] = before + sums.x + vec4u(0u, four.x, four.x + four.y, four.x + four.y + four.z);
+            let within = vec4u(0u, four.x, four.x + four.y, four.x + four.y + four.z);
+            starts[index] = before + sums.x + within;
             counts[index] = vec4u(0u);
         }
         before += sums.y;

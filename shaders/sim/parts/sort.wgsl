@@ -17,27 +17,29 @@ var<storage, read_write> sorted: array<vec4u>;
 var<storage, read_write> counts: array<u32>;
 var<storage> starts: array<u32>;
 
-var<workgroup> tallies: array<atomic<u32>, DIGITS>;
+var<workgroup> histogram: array<atomic<u32>, DIGITS>;
 // For each digit, a bit for each thread that holds it.
-var<workgroup> holders: array<atomic<u32>, DIGITS * MASK_WORDS>;
+var<workgroup> digit_masks: array<atomic<u32>, DIGITS * MASK_WORDS>;
 
 fn digit_of(item: vec4u) -> u32 {
-    return (select(item.x, item.y, constants.shift >= 32u) >> (constants.shift % 32u)) % DIGITS;
+    let word = select(item.x, item.y, constants.shift >= 32u);
+    return (word >> (constants.shift % 32u)) % DIGITS;
 }
 
 @compute @workgroup_size(GROUP)
 fn count_digits(thread: Thread) {
     let tile = group_index(thread);
     for (var digit = thread.local; digit < DIGITS; digit += GROUP) {
-        atomicStore(&tallies[digit], 0u);
+        atomicStore(&histogram[digit], 0u);
     }
     workgroupBarrier();
-    for (var index = tile * TILE + thread.local; index < min((tile + 1u) * TILE, constants.count); index += GROUP) {
-        atomicAdd(&tallies[digit_of(unsorted[index])], 1u);
+    let end = min((tile + 1u) * TILE, constants.count);
+    for (var index = tile * TILE + thread.local; index < end; index += GROUP) {
+        atomicAdd(&histogram[digit_of(unsorted[index])], 1u);
     }
     workgroupBarrier();
     for (var digit = thread.local; digit < DIGITS && tile < constants.tiles; digit += GROUP) {
-        counts[digit * constants.tiles + tile] = atomicLoad(&tallies[digit]);
+        counts[digit * constants.tiles + tile] = atomicLoad(&histogram[digit]);
     }
 }
 
@@ -48,31 +50,34 @@ fn place_digits(thread: Thread) {
         return;
     }
     for (var digit = thread.local; digit < DIGITS; digit += GROUP) {
-        atomicStore(&tallies[digit], starts[digit * constants.tiles + tile]);
+        atomicStore(&histogram[digit], starts[digit * constants.tiles + tile]);
     }
     for (var word = thread.local; word < DIGITS * MASK_WORDS; word += GROUP) {
-        atomicStore(&holders[word], 0u);
+        atomicStore(&digit_masks[word], 0u);
     }
     let own_word = thread.local / 32u;
     let own_bit = 1u << (thread.local % 32u);
-    for (var block = tile * TILE; block < min((tile + 1u) * TILE, constants.count); block += GROUP) {
+    let end = min((tile + 1u) * TILE, constants.count);
+    for (var block = tile * TILE; block < end; block += GROUP) {
         let present = block + thread.local < constants.count;
         let item = unsorted[min(block + thread.local, constants.count - 1u)];
         let digit = digit_of(item);
         workgroupBarrier();
         if present {
-            atomicOr(&holders[digit * MASK_WORDS + own_word], own_bit);
+            atomicOr(&digit_masks[digit * MASK_WORDS + own_word], own_bit);
         }
         workgroupBarrier();
-        var place = atomicLoad(&tallies[digit]);
+        var destination = atomicLoad(&histogram[digit]);
         for (var word = 0u; word <= own_word; word++) {
-            place += countOneBits(atomicLoad(&holders[digit * MASK_WORDS + word]) & select(~0u, own_bit - 1u, word == own_word));
+            let earlier_threads = select(~0u, own_bit - 1u, word == own_word);
+            let mask = atomicLoad(&digit_masks[digit * MASK_WORDS + word]);
+            destination += countOneBits(mask & earlier_threads);
         }
         workgroupBarrier();
         if present {
-            sorted[place] = item;
-            atomicAdd(&tallies[digit], 1u);
-            atomicAnd(&holders[digit * MASK_WORDS + own_word], ~own_bit);
+            sorted[destination] = item;
+            atomicAdd(&histogram[digit], 1u);
+            atomicAnd(&digit_masks[digit * MASK_WORDS + own_word], ~own_bit);
         }
     }
 }

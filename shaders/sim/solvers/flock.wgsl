@@ -37,6 +37,10 @@ var<uniform> model: array<Flock, MODEL_TABLE_LENGTH>;
 
 // The part of its sight within which a bird feels crowded.
 const PERSONAL_SPACE = 0.5;
+// How hard a bird turns at a wall, in units of `max_speed / foresight`.
+const WALL_AVOIDANCE = 4.0;
+// Below this a bird has no heading, and picks one at random.
+const STALL_SPEED = 1e-12;
 
 fn neighbour_value(id: u32, row: u32) -> f32 {
     return 0.0;
@@ -45,50 +49,57 @@ fn neighbour_value(id: u32, row: u32) -> f32 {
 fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let flock = model[model_index(row)];
     let dt = params.dt;
-    var seen = 0.0;
-    var centre = vec3f(0.0);
-    var heading = vec3f(0.0);
+    var weight_sum = 0.0;
+    var offset_sum = vec3f(0.0);
+    var velocity_sum = vec3f(0.0);
     var crowding = vec3f(0.0);
     let around = neighbourhood_of((*particle).position);
     for (var number = 0u; number < around.range_count; number++) {
         let span = neighbour_range(around, number);
-        // Each position is asked for a round early, which hides its latency.
-        var ahead = sorted_positions[span.x];
+        // Prefetching the next position hides its latency.
+        var prefetched = sorted_positions[span.x];
         for (var other = span.x; other < span.y; other++) {
-            let near = ahead;
-            ahead = sorted_positions[other + 1u];
-            let offset = displacement((*particle).position, near.xyz);
+            let neighbour = prefetched;
+            prefetched = sorted_positions[other + 1u];
+            let offset = displacement((*particle).position, neighbour.xyz);
             let distance2 = dot(offset, offset);
             if distance2 < flock.radius * flock.radius && other != index {
-                seen += near.w;
-                centre += near.w * offset;
-                heading += near.w * sorted_velocities[other].xyz;
-                crowding += offset * (near.w * max(inverseSqrt(max(distance2, TINY)) - 1.0 / (PERSONAL_SPACE * flock.radius), 0.0));
+                weight_sum += neighbour.w;
+                offset_sum += neighbour.w * offset;
+                velocity_sum += neighbour.w * sorted_velocities[other].xyz;
+                let inverse_distance = inverseSqrt(max(distance2, TINY));
+                let intrusion = max(inverse_distance - 1.0 / (PERSONAL_SPACE * flock.radius), 0.0);
+                crowding += offset * (neighbour.w * intrusion);
             }
         }
     }
-    var urge = -flock.separation * crowding;
+    var steering = -flock.separation * crowding;
     var matching = vec3f(0.0);
-    if seen > 0.0 {
-        urge += flock.cohesion * centre / (seen * flock.radius);
-        matching = (relax((*particle).velocity, heading / seen, flock.alignment * dt) - (*particle).velocity) / dt;
+    if weight_sum > 0.0 {
+        steering += flock.cohesion * offset_sum / (weight_sum * flock.radius);
+        let aligned = relax((*particle).velocity, velocity_sum / weight_sum, flock.alignment * dt);
+        matching = (aligned - (*particle).velocity) / dt;
     }
     let clearance = flock.foresight * flock.max_speed;
     for (var number = 0u; number < WALLS; number++) {
-        let side = wall_at(number, (*particle).position, row);
-        urge += side.normal * (4.0 / flock.foresight) * saturate(1.0 - side.distance / clearance);
+        let wall = wall_at(number, (*particle).position, row);
+        let proximity = saturate(1.0 - wall.distance / clearance);
+        steering += wall.normal * (WALL_AVOIDANCE / flock.foresight) * proximity;
     }
     let pointer = params.pointer;
     if INTERACTIVE && pointer.hovers != 0u {
         // The predator is the whole line of sight, so that birds at any depth flee it.
         var away = (*particle).position - pointer.position;
         away -= pointer.axis * dot(away, pointer.axis);
-        urge += unit_or_zero(away) * flock.fear * saturate(2.0 - 2.0 * length(away) / pointer.radius);
+        let proximity = saturate(2.0 - 2.0 * length(away) / pointer.radius);
+        steering += unit_or_zero(away) * flock.fear * proximity;
     }
-    kick(particle, id, matching + flock.max_speed * urge, row);
+    kick(particle, id, matching + flock.max_speed * steering, row);
 
     var random = random_for(params.seed, id, 2u);
     let speed = length((*particle).velocity);
-    let direction = unit_or_zero(select(next_direction(&random) * FREE_AXES, (*particle).velocity, speed > 1e-12));
-    (*particle).velocity = direction * clamp(speed, min(flock.min_speed, flock.max_speed), flock.max_speed);
+    let random_heading = next_direction(&random) * FREE_AXES;
+    let direction = unit_or_zero(select(random_heading, (*particle).velocity, speed > STALL_SPEED));
+    let min_speed = min(flock.min_speed, flock.max_speed);
+    (*particle).velocity = direction * clamp(speed, min_speed, flock.max_speed);
 }

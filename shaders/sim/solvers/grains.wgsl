@@ -14,46 +14,80 @@
 //!     help = "The share of their closing speed with which two grains part.",
 //! }
 
-// Each contact is a spring and a dashpot. The spring is as stiff as the step allows, so it is always stable.
+// The discrete element method: each contact is a linear spring and a dashpot. The spring is as
+// stiff as the step allows, so it is always stable.
 #include sim/parts/neighbour_step
 
 var<uniform> model: array<Grains, MODEL_TABLE_LENGTH>;
 
 // The steps that a contact between two grains lasts.
 const CONTACT_STEPS = 12.0;
+// The logarithm in `contact_law` needs a restitution above 0.
+const MIN_RESTITUTION = 0.02;
+// The most slip that one contact removes in a step, so that a dozen together do not reverse it.
+const MAX_SLIP_REMOVED = 0.3;
+// In radii. It is over 1 because the damper starts in the step in which the contact does.
+const WALL_RANGE = 1.05;
+// Speeds in diameters a step.
+const MAX_GRAIN_SPEED = 0.25;
+const STICKING_SPEED = 8e-4;
+// The contacts that wedge a grain, and the part of their friction with which it then sticks.
+const STICKING_CONTACTS = 3.0;
+const STICKING_FRICTION = 0.2;
 
 fn neighbour_value(id: u32, row: u32) -> f32 {
     return 0.0;
 }
 
-// The stiffness and damping, for a reduced mass of 1 and time in steps, that give a restitution.
-// The damper sees the velocity of half a step before, which the last two lines allow for.
-fn contact_law(restitution: f32) -> vec2f {
-    let decay = -log(max(restitution, 0.02)) / CONTACT_STEPS;
+// For a reduced mass of 1, with time in steps.
+struct ContactLaw {
+    stiffness: f32,
+    damping: f32,
+}
+
+// The law that gives a restitution. It allows for the damper seeing the velocity of half a step
+// before.
+fn contact_law(restitution: f32) -> ContactLaw {
+    let decay = -log(max(restitution, MIN_RESTITUTION)) / CONTACT_STEPS;
     let damping = 1.0 - exp(-2.0 * decay);
-    return vec2f(2.0 - damping - 2.0 * exp(-decay) * cos(PI / CONTACT_STEPS), damping);
+    let stiffness = 2.0 - damping - 2.0 * exp(-decay) * cos(PI / CONTACT_STEPS);
+    return ContactLaw(stiffness, damping);
 }
 
 struct Contacts {
     // The change of velocity in this step.
     impulse: vec3f,
     // The sum of friction times normal impulse.
-    grip: f32,
+    friction_limit: f32,
     count: f32,
 }
 
-// `relative` is this grain's velocity against the other body, and `share` is the part of the change that falls to it.
-fn touch(contacts: ptr<function, Contacts>, normal: vec3f, overlap: f32, relative: vec3f, law: vec2f, friction: f32, share: f32) {
-    let parting = dot(relative, normal);
+// `relative_velocity` is this grain's against the other body, and `share` is the part of the
+// impulse that falls to this grain.
+fn add_contact(
+    contacts: ptr<function, Contacts>,
+    normal: vec3f,
+    overlap: f32,
+    relative_velocity: vec3f,
+    law: ContactLaw,
+    friction: f32,
+    share: f32,
+) {
+    let normal_speed = dot(relative_velocity, normal);
     let depth = overlap / params.dt;
     // The damper acts only for the part of this step in which the two touch.
-    let touching = saturate(0.5 + depth / max(abs(parting), TINY));
-    let push = share * (law.x * max(depth, 0.0) - law.y * parting * touching);
-    let sliding = relative - parting * normal;
-    let grip = friction * max(push, 0.0);
-    // The cap keeps a dozen contacts together from reversing the slip.
-    (*contacts).impulse += push * normal - sliding * min(grip * inverseSqrt(max(dot(sliding, sliding), TINY)), 0.3 * share);
-    (*contacts).grip += grip;
+    let touching = saturate(0.5 + depth / max(abs(normal_speed), TINY));
+    let spring = law.stiffness * max(depth, 0.0);
+    let damper = law.damping * normal_speed * touching;
+    let normal_impulse = share * (spring - damper);
+
+    // Coulomb friction.
+    let slip = relative_velocity - normal_speed * normal;
+    let friction_limit = friction * max(normal_impulse, 0.0);
+    let inverse_slip = inverseSqrt(max(dot(slip, slip), TINY));
+    let slip_removed = min(friction_limit * inverse_slip, MAX_SLIP_REMOVED * share);
+    (*contacts).impulse += normal_impulse * normal - slip * slip_removed;
+    (*contacts).friction_limit += friction_limit;
     (*contacts).count += f32(overlap > 0.0);
 }
 
@@ -66,34 +100,42 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let around = neighbourhood_of((*particle).position);
     for (var number = 0u; number < around.range_count; number++) {
         let span = neighbour_range(around, number);
-        for (var first = span.x; first < span.y; first += 32u) {
-            for (var found = neighbour_mask((*particle).position, first, span.y); found != 0u; found &= found - 1u) {
-                let other = first + firstTrailingBit(found);
+        for (var first = span.x; first < span.y; first += NEIGHBOUR_MASK_BITS) {
+            var mask = neighbour_mask((*particle).position, first, span.y);
+            for (; mask != 0u; mask &= mask - 1u) {
+                let other = first + firstTrailingBit(mask);
                 if other == index {
                     continue;
                 }
                 let offset = displacement((*particle).position, sorted_positions[other].xyz);
                 let distance2 = dot(offset, offset);
-                let inverse = inverseSqrt(max(distance2, TINY));
+                let inverse_distance = inverseSqrt(max(distance2, TINY));
                 // Two grains at one point part along x, each its own way.
-                let normal = select(vec3f(select(1.0, -1.0, other > index), 0.0, 0.0), -offset * inverse, distance2 > TINY);
-                touch(&contacts, normal, diameter - distance2 * inverse, (*particle).velocity - sorted_velocities[other].xyz, law, grains.friction, 0.5);
+                let fallback = vec3f(select(1.0, -1.0, other > index), 0.0, 0.0);
+                let normal = select(fallback, -offset * inverse_distance, distance2 > TINY);
+                let overlap = diameter - distance2 * inverse_distance;
+                let relative = (*particle).velocity - sorted_velocities[other].xyz;
+                add_contact(&contacts, normal, overlap, relative, law, grains.friction, 0.5);
             }
         }
     }
     for (var number = 0u; number < WALLS; number++) {
-        let side = wall_at(number, (*particle).position, row);
-        if side.distance < 1.05 * grains.radius {
-            touch(&contacts, side.normal, grains.radius - side.distance, (*particle).velocity - side.velocity, contact_law(side.restitution), side.friction, 1.0);
+        let wall = wall_at(number, (*particle).position, row);
+        if wall.distance < WALL_RANGE * grains.radius {
+            let overlap = grains.radius - wall.distance;
+            let relative = (*particle).velocity - wall.velocity;
+            let wall_law = contact_law(wall.restitution);
+            add_contact(&contacts, wall.normal, overlap, relative, wall_law, wall.friction, 1.0);
         }
     }
     kick(particle, id, contacts.impulse / dt, row);
 
-    // Friction with no memory lets a heap creep. So a grain that is wedged and all but still may stick,
-    // with a small part of the friction that its contacts could give.
+    // Friction with no memory lets a heap creep. So a grain that is wedged and all but still may
+    // stick, with a small part of the friction that its contacts could give.
     let speed = length((*particle).velocity);
-    if contacts.count >= 3.0 && speed * dt < 8e-4 * diameter {
-        (*particle).velocity *= max(1.0 - 0.2 * contacts.grip / max(speed, TINY), 0.0);
+    if contacts.count >= STICKING_CONTACTS && speed * dt < STICKING_SPEED * diameter {
+        let braking = STICKING_FRICTION * contacts.friction_limit / max(speed, TINY);
+        (*particle).velocity *= max(1.0 - braking, 0.0);
     }
-    limit_speed(particle, 0.25 * diameter / dt);
+    limit_speed(particle, MAX_GRAIN_SPEED * diameter / dt);
 }

@@ -43,27 +43,32 @@ fn neighbour_value(id: u32, row: u32) -> f32 {
     return f32(species_of(id, model[model_index(row)].species));
 }
 
-// A 16 by 16 matrix, row by row. Threads read different entries, which a uniform would serialise.
+const MAX_SPECIES = 16u;
+
+// A square matrix, row by row. Threads read different entries, which a uniform would serialise.
 var<storage> attractions: array<f32>;
 
 fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let life = model[model_index(row)];
     let dt = params.dt;
-    let own_row = 16u * u32(sorted_velocities[index].w);
+    let own_row = MAX_SPECIES * u32(sorted_velocities[index].w);
     var sum = vec3f(0.0);
     let around = neighbourhood_of((*particle).position);
     for (var number = 0u; number < around.range_count; number++) {
         let span = neighbour_range(around, number);
         for (var other = span.x; other < span.y; other++) {
-            let near = sorted_positions[other];
-            let offset = displacement((*particle).position, near.xyz);
+            let neighbour = sorted_positions[other];
+            let offset = displacement((*particle).position, neighbour.xyz);
             let distance2 = dot(offset, offset);
             if distance2 < life.radius * life.radius {
-                let inverse = inverseSqrt(max(distance2, TINY));
-                let q = distance2 * inverse / life.radius;
-                let liking = attractions[own_row + u32(sorted_velocities[other].w)];
-                let pull = select(liking * (1.0 - abs(2.0 * q - 1.0 - life.core) / (1.0 - life.core)), 2.0 * (q / life.core - 1.0), q < life.core);
-                sum += offset * (near.w * pull * inverse);
+                let inverse_distance = inverseSqrt(max(distance2, TINY));
+                let q = distance2 * inverse_distance / life.radius;
+                let attraction = attractions[own_row + u32(sorted_velocities[other].w)];
+                // A tent that peaks halfway between the core and the radius.
+                let tent = 1.0 - abs(2.0 * q - 1.0 - life.core) / (1.0 - life.core);
+                let repulsion = 2.0 * (q / life.core - 1.0);
+                let pull = select(attraction * tent, repulsion, q < life.core);
+                sum += offset * (neighbour.w * pull * inverse_distance);
             }
         }
     }

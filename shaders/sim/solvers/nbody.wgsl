@@ -24,7 +24,8 @@
 //!     help = "With a floor that keeps the pull of all the bodies together finite.",
 //! }
 
-// A step is `drift_bodies`, then the direct sum or the tree, which fill `fields`, then `kick_bodies`.
+// A step is `drift_bodies`, then the direct sum or the tree, which fill `fields`, then
+// `kick_bodies`.
 #include sim/step
 #include sim/solvers/nbody/direct
 #include sim/solvers/nbody/tree
@@ -64,7 +65,8 @@ var<uniform> plan: Plan;
 var<storage> masses: array<f32>;
 // In id order: the position at mid step, and G times the mass, which is 0 for the dead.
 var<storage, read_write> bodies: array<vec4f>;
-// Acceleration, and minus the potential. The direct sum has several parts a body, a whole count apart.
+// Acceleration, and minus the potential. The direct sum has several parts a body, a whole count
+// apart.
 var<storage, read_write> fields: array<vec4f>;
 
 fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {
@@ -76,13 +78,19 @@ fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {
     return 1.0;
 }
 
-// One body's field at a place. `softening2` has a floor that keeps a body's pull on itself at
-// exactly 0, with no test in the loop. Only the potential, when it is `measured`, has to leave that pair out.
-fn pair_field(place: vec3f, source: vec4f, softening2: f32, measured: bool) -> vec4f {
-    let offset = source.xyz - place;
-    let inverse = inverseSqrt(fma(offset.x, offset.x, fma(offset.y, offset.y, fma(offset.z, offset.z, softening2))));
-    let depth = source.w * inverse;
-    return vec4f(offset * (depth * (inverse * inverse)), select(0.0, depth, measured && any(offset != vec3f(0.0))));
+// One body's Plummer-softened field at a position. `softening2` has a floor that keeps a body's
+// pull on itself at exactly 0, with no test in the loop. Only the potential has to leave that pair
+// out.
+fn pair_field(position: vec3f, source: vec4f, softening2: f32, with_potential: bool) -> vec4f {
+    let offset = source.xyz - position;
+    var distance2 = fma(offset.z, offset.z, softening2);
+    distance2 = fma(offset.y, offset.y, distance2);
+    distance2 = fma(offset.x, offset.x, distance2);
+    let inverse_distance = inverseSqrt(distance2);
+    let potential = source.w * inverse_distance;
+    let acceleration = offset * (potential * (inverse_distance * inverse_distance));
+    let has_potential = with_potential && any(offset != vec3f(0.0));
+    return vec4f(acceleration, select(0.0, potential, has_potential));
 }
 
 fn field_at(slot: u32) -> vec4f {
@@ -116,7 +124,8 @@ fn drift_bodies(thread: Thread) {
         drift(&particle, slot, 0.5 * params.dt, constants.row);
     }
     if is_alive(particle) && is_finite_particle(particle) {
-        body = vec4f(particle.position, model[model_index(constants.row)].g * mass_of(particle, slot, constants.row));
+        let g = model[model_index(constants.row)].g;
+        body = vec4f(particle.position, g * mass_of(particle, slot, constants.row));
     }
     store_back(slot, slot, particle, constants.row);
     bodies[slot] = body;

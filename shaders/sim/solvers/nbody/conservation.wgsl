@@ -1,4 +1,5 @@
-// What gravity should conserve, and how far the forces are from exact. Both run at mid step, before the kick.
+// What gravity should conserve, and how far the forces are from exact. Both run at mid step, before
+// the kick.
 #include lib/workgroup
 
 const PARTIAL_SUMS = 128u;
@@ -39,13 +40,15 @@ fn sum_conserved(thread: Thread, lane: Lane) {
 fn measure_force_error(thread: Thread, lane: Lane) {
     let count = params.count;
     let slot = hash(group_index(thread)) % count;
+    let softening2 = softening_squared(diagnostics_constants.row);
     var exact = vec4f(0.0);
     for (var other = thread.local; other < count; other += GROUP) {
-        exact += pair_field(bodies[slot].xyz, bodies[other], softening_squared(diagnostics_constants.row), false);
+        exact += pair_field(bodies[slot].xyz, bodies[other], softening2, false);
     }
     exact = group_sum(exact, lane);
     let sample_index = 2u * PARTIAL_SUMS + group_index(thread);
     if thread.local == 0u && sample_index < arrayLength(&diagnostics) {
-        diagnostics[sample_index] = vec4f(distance(field_at(slot).xyz, exact.xyz) / max(length(exact.xyz), TINY));
+        let error = distance(field_at(slot).xyz, exact.xyz);
+        diagnostics[sample_index] = vec4f(error / max(length(exact.xyz), TINY));
     }
 }

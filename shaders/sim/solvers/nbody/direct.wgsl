@@ -1,5 +1,6 @@
-// All pairs, tiled through shared memory. A workgroup takes a block of bodies against one part of the
-// sources. Parts keep a large GPU busy at small counts, and rounds keep each dispatch short at large ones.
+// All pairs, tiled through shared memory. A workgroup takes a block of bodies against one part of
+// the sources. Parts keep a large GPU busy at small counts, and rounds keep each dispatch short at
+// large ones.
 
 // Each source that is read from shared memory serves this many bodies.
 const BODIES_A_THREAD = 4u;
@@ -15,7 +16,7 @@ struct DirectConstants {
 var<immediate> direct_constants: DirectConstants;
 var<workgroup> tile: array<vec4f, GROUP>;
 
-fn all_pairs(thread: Thread, measured: bool) {
+fn all_pairs(thread: Thread, with_potential: bool) {
     let constants = direct_constants;
     let job = constants.first_job + group_index(thread);
     if job >= constants.end_job {
@@ -24,9 +25,15 @@ fn all_pairs(thread: Thread, measured: bool) {
     let count = params.count;
     let softening2 = softening_squared(constants.row);
     let part = job % plan.parts;
-    let own = job / plan.parts * GROUP * BODIES_A_THREAD + thread.local + GROUP * vec4u(0u, 1u, 2u, 3u);
-    let safe = min(own, vec4u(count - 1u));
-    let places = array(bodies[safe.x].xyz, bodies[safe.y].xyz, bodies[safe.z].xyz, bodies[safe.w].xyz);
+    let first_body = job / plan.parts * GROUP * BODIES_A_THREAD + thread.local;
+    let own = first_body + GROUP * vec4u(0u, 1u, 2u, 3u);
+    let clamped = min(own, vec4u(count - 1u));
+    let positions = array(
+        bodies[clamped.x].xyz,
+        bodies[clamped.y].xyz,
+        bodies[clamped.z].xyz,
+        bodies[clamped.w].xyz,
+    );
     var sums = array<vec4f, BODIES_A_THREAD>();
     let start = (constants.round * plan.parts + part) * plan.span;
     for (var first = start; first < min(start + plan.span, count); first += GROUP) {
@@ -35,10 +42,10 @@ fn all_pairs(thread: Thread, measured: bool) {
         tile[thread.local] = vec4f(source.xyz, select(0.0, source.w, first + thread.local < count));
         workgroupBarrier();
         for (var index = 0u; index < GROUP; index += 4u) {
-            add_source(&sums, places, tile[index], softening2, measured);
-            add_source(&sums, places, tile[index + 1u], softening2, measured);
-            add_source(&sums, places, tile[index + 2u], softening2, measured);
-            add_source(&sums, places, tile[index + 3u], softening2, measured);
+            add_source(&sums, positions, tile[index], softening2, with_potential);
+            add_source(&sums, positions, tile[index + 1u], softening2, with_potential);
+            add_source(&sums, positions, tile[index + 2u], softening2, with_potential);
+            add_source(&sums, positions, tile[index + 3u], softening2, with_potential);
         }
     }
     add_to_field(part, own.x, sums[0]);
@@ -47,17 +54,25 @@ fn all_pairs(thread: Thread, measured: bool) {
     add_to_field(part, own.w, sums[3]);
 }
 
-fn add_source(sums: ptr<function, array<vec4f, BODIES_A_THREAD>>, places: array<vec3f, BODIES_A_THREAD>, source: vec4f, softening2: f32, measured: bool) {
-    (*sums)[0] += pair_field(places[0], source, softening2, measured);
-    (*sums)[1] += pair_field(places[1], source, softening2, measured);
-    (*sums)[2] += pair_field(places[2], source, softening2, measured);
-    (*sums)[3] += pair_field(places[3], source, softening2, measured);
+fn add_source(
+    sums: ptr<function, array<vec4f, BODIES_A_THREAD>>,
+    positions: array<vec3f, BODIES_A_THREAD>,
+    source: vec4f,
+    softening2: f32,
+    with_potential: bool,
+) {
+    (*sums)[0] += pair_field(positions[0], source, softening2, with_potential);
+    (*sums)[1] += pair_field(positions[1], source, softening2, with_potential);
+    (*sums)[2] += pair_field(positions[2], source, softening2, with_potential);
+    (*sums)[3] += pair_field(positions[3], source, softening2, with_potential);
 }
 
 fn add_to_field(part: u32, body: u32, sum: vec4f) {
     let count = params.count;
     if body < count {
-        fields[part * count + body] = sum + select(vec4f(0.0), fields[part * count + body], direct_constants.round > 0u);
+        let index = part * count + body;
+        let earlier_rounds = select(vec4f(0.0), fields[index], direct_constants.round > 0u);
+        fields[index] = sum + earlier_rounds;
     }
 }
 

@@ -1,6 +1,7 @@
-// A Barnes-Hut tree that needs no pointers. Bodies are sorted along a Hilbert curve; each LEAF in a row
-// make a leaf, and each FAN nodes in a row make a parent. So the depth is fixed whatever the bodies do.
-// A node's bounds are its bodies' own, so the keys only affect the speed, never the error.
+// A Barnes-Hut tree that needs no pointers. Bodies are sorted along a Hilbert curve; each LEAF in a
+// row make a leaf, and each FAN nodes in a row make a parent. So the depth is fixed whatever the
+// bodies do. A node's bounds are its bodies' own, so the keys only affect the speed, never the
+// error.
 #include lib/workgroup
 
 // `sim::solvers::nbody` lays the levels out from the same two numbers.
@@ -38,8 +39,8 @@ var<storage, read_write> keys: array<vec4u>;
 var<storage, read_write> ordered: array<vec4f>;
 // The leaves, then each level above. Levels are padded to whole families with empty nodes.
 var<storage, read_write> centres: array<vec4f>;
-// Two a node: the covariance of its mass, as xx, yy, zz and then xy, yz, zx. The first's `w` is the squared
-// distance within which the node must be opened.
+// Two a node: the covariance of its mass, as xx, yy, zz and then xy, yz, zx. The first's `w` is the
+// squared distance within which the node must be opened.
 var<storage, read_write> moments: array<vec4f>;
 // Two a node: the corners of its box. The first's `w` is its radius about its centre of mass.
 var<storage, read_write> boxes: array<vec4f>;
@@ -55,7 +56,9 @@ fn find_quantiles(local: u32, value: vec4f, alive: bool, shares: vec4f) {
     var below = vec4u(0u);
     var living = 0.0;
     for (var other = 0u; other < GROUP; other++) {
-        below += vec4u((samples[other] < samples[local]) | ((samples[other] == samples[local]) & vec4(other < local)));
+        let is_less = samples[other] < samples[local];
+        let wins_tie = (samples[other] == samples[local]) & vec4(other < local);
+        below += vec4u(is_less | wins_tie);
         living += f32(samples[other].x < FAR);
     }
     let wanted = below == vec4u(shares * living);
@@ -70,10 +73,13 @@ fn find_quantiles(local: u32, value: vec4f, alive: bool, shares: vec4f) {
 // Medians of a sample, which far outliers cannot move as they would a bounding box.
 @compute @workgroup_size(GROUP)
 fn sample_bounds(thread: Thread) {
+    const EXTENT_QUANTILE = 0.85;
     let body = bodies[hash(thread.local) % params.count];
-    find_quantiles(thread.local, body, body.w > 0.0, vec4f(0.5));
+    let is_living = body.w > 0.0;
+    find_quantiles(thread.local, body, is_living, vec4f(0.5));
     let centre = quantiles.xyz;
-    find_quantiles(thread.local, vec4f(largest(abs(body.xyz - centre))), body.w > 0.0, vec4f(0.85));
+    let extent = largest(abs(body.xyz - centre));
+    find_quantiles(thread.local, vec4f(extent), is_living, vec4f(EXTENT_QUANTILE));
     if thread.local == 0u {
         key_bounds[0] = vec4f(centre, max(4.0 * quantiles.x, TINY));
     }
@@ -96,7 +102,8 @@ fn hilbert_key(cell: vec3u) -> vec2u {
     var key = vec2u(0u);
     for (var level = KEY_BITS; level > 0u; level--) {
         let bits = (at >> vec3u(level - 1u)) & vec3u(1u);
-        key = vec2u((key.x << 3u) | (dot(bits, vec3u(4u, 2u, 1u)) ^ flips), (key.y << 3u) | (key.x >> 29u));
+        let digit = dot(bits, vec3u(4u, 2u, 1u)) ^ flips;
+        key = vec2u((key.x << 3u) | digit, (key.y << 3u) | (key.x >> 29u));
         flips ^= 7u * bits.z;
     }
     return key;
@@ -110,7 +117,8 @@ fn hilbert_keys(thread: Thread) {
         // Near to linear within the bounds, and squeezes all the rest of space into the margin.
         let offset = bodies[slot].xyz - key_bounds[0].xyz;
         let squeezed = 0.5 + 0.5 * offset / (largest(abs(offset)) + key_bounds[0].w);
-        keys[slot] = vec4u(hilbert_key(vec3u(saturate(squeezed) * f32((1u << KEY_BITS) - 1u))), slot, 0u);
+        let cell = vec3u(saturate(squeezed) * f32((1u << KEY_BITS) - 1u));
+        keys[slot] = vec4u(hilbert_key(cell), slot, 0u);
     }
 }
 
@@ -124,21 +132,31 @@ fn tree_level(level: u32) -> TreeLevel {
 }
 
 struct Node {
+    // The centre of mass, and G times the mass.
     centre: vec4f,
     low: vec3f,
     radius: f32,
     high: vec3f,
+    // The covariance: xx, yy, zz and xy, yz, zx.
     squares: vec3f,
     products: vec3f,
 }
 
 // A body as a group of one, or a node of the level below.
-fn member(level: u32, index: u32) -> Node {
+fn load_child(level: u32, index: u32) -> Node {
     if level == 0u {
-        return Node(ordered[index], ordered[index].xyz, 0.0, ordered[index].xyz, vec3f(0.0), vec3f(0.0));
+        let body = ordered[index];
+        return Node(body, body.xyz, 0.0, body.xyz, vec3f(0.0), vec3f(0.0));
     }
     let node = tree_level(level - 1u).start + index;
-    return Node(centres[node], boxes[2u * node].xyz, boxes[2u * node].w, boxes[2u * node + 1u].xyz, moments[2u * node].xyz, moments[2u * node + 1u].xyz);
+    return Node(
+        centres[node],
+        boxes[2u * node].xyz,
+        boxes[2u * node].w,
+        boxes[2u * node + 1u].xyz,
+        moments[2u * node].xyz,
+        moments[2u * node + 1u].xyz,
+    );
 }
 
 @compute @workgroup_size(GROUP)
@@ -151,6 +169,17 @@ fn reorder_bodies(thread: Thread) {
     }
 }
 
+// A few large nodes make most of the error, and many small ones most of the work. So the angle
+// grows with a level's node count.
+fn opening_angle(level: TreeLevel, row: u32) -> f32 {
+    const NODES_AT_THETA = 1024.0;
+    const GROWTH_EXPONENT = 0.08;
+    const MAX_GROWN_ANGLE = 0.8;
+    let theta = model[model_index(row)].theta;
+    let growth = pow(f32(level.count) / NODES_AT_THETA, GROWTH_EXPONENT);
+    return clamp(theta * growth, 0.0, max(theta, MAX_GROWN_ANGLE));
+}
+
 // Builds one level from the one below.
 @compute @workgroup_size(GROUP)
 fn build_level(thread: Thread) {
@@ -161,46 +190,54 @@ fn build_level(thread: Thread) {
         return;
     }
     let width = select(FAN, LEAF, constants.level == 0u);
-    let members = select(0u, width, index < level.count);
-    var group = Node(vec4f(0.0), vec3f(FAR), 0.0, vec3f(-FAR), vec3f(0.0), vec3f(0.0));
-    for (var child = 0u; child < members; child++) {
-        let part = member(constants.level, index * width + child);
+    let child_count = select(0u, width, index < level.count);
+    var parent = Node(vec4f(0.0), vec3f(FAR), 0.0, vec3f(-FAR), vec3f(0.0), vec3f(0.0));
+    for (var child = 0u; child < child_count; child++) {
+        let part = load_child(constants.level, index * width + child);
         if part.centre.w > 0.0 {
             // A running mean is exact for bodies at one point, and cannot overflow.
-            let mass = group.centre.w + part.centre.w;
-            let moved = group.centre.xyz + (part.centre.xyz - group.centre.xyz) * (part.centre.w / mass);
-            group.centre = vec4f(select(part.centre.xyz, moved, group.centre.w > 0.0), mass);
-            group.low = min(group.low, part.low);
-            group.high = max(group.high, part.high);
+            let mass = parent.centre.w + part.centre.w;
+            let shift = (part.centre.xyz - parent.centre.xyz) * (part.centre.w / mass);
+            let moved = parent.centre.xyz + shift;
+            parent.centre = vec4f(select(part.centre.xyz, moved, parent.centre.w > 0.0), mass);
+            parent.low = min(parent.low, part.low);
+            parent.high = max(parent.high, part.high);
         }
     }
-    for (var child = 0u; child < members; child++) {
-        let part = member(constants.level, index * width + child);
+    for (var child = 0u; child < child_count; child++) {
+        let part = load_child(constants.level, index * width + child);
         if part.centre.w > 0.0 {
-            let offset = part.centre.xyz - group.centre.xyz;
-            group.squares += (part.centre.w / group.centre.w) * (part.squares + offset * offset);
-            group.products += (part.centre.w / group.centre.w) * (part.products + offset * offset.yzx);
-            let to_corner = length(max(group.centre.xyz - part.low, part.high - group.centre.xyz));
-            group.radius = max(group.radius, min(length(offset) + part.radius, to_corner));
+            let offset = part.centre.xyz - parent.centre.xyz;
+            // The parallel axis theorem.
+            let weight = part.centre.w / parent.centre.w;
+            parent.squares += weight * (part.squares + offset * offset);
+            parent.products += weight * (part.products + offset * offset.yzx);
+            let to_corner = max(parent.centre.xyz - part.low, part.high - parent.centre.xyz);
+            let reach = min(length(offset) + part.radius, length(to_corner));
+            parent.radius = max(parent.radius, reach);
         }
     }
     let node = level.start + index;
-    // A few large nodes make most of the error, and many small ones most of the work. So the angle grows with a
-    // level's node count, and is `theta` at 1,024.
-    let theta = model[model_index(constants.row)].theta;
-    let opening = group.radius / clamp(theta * pow(f32(level.count) / 1024.0, 0.08), 0.0, max(theta, 0.8));
-    centres[node] = group.centre;
-    moments[2u * node] = vec4f(group.squares, opening * opening);
-    moments[2u * node + 1u] = vec4f(group.products, 0.0);
-    boxes[2u * node] = vec4f(group.low, group.radius);
-    boxes[2u * node + 1u] = vec4f(group.high, 0.0);
+    let opening_distance = parent.radius / opening_angle(level, constants.row);
+    centres[node] = parent.centre;
+    moments[2u * node] = vec4f(parent.squares, opening_distance * opening_distance);
+    moments[2u * node + 1u] = vec4f(parent.products, 0.0);
+    boxes[2u * node] = vec4f(parent.low, parent.radius);
+    boxes[2u * node + 1u] = vec4f(parent.high, 0.0);
 }
 
-// Adds a node's field, to the quadrupole, if it is far enough from every body of the subgroup. Returns 1 if it
-// must be opened instead. Monopoles alone would all err the same way on a disc, by some percent.
-fn visit(field: ptr<function, vec4f>, place: vec3f, node: u32, softening2: f32, measured: bool) -> u32 {
+// Adds a node's field, to the quadrupole, if it is far enough from every body of the subgroup.
+// Returns 1 if it must be opened instead. Monopoles alone would all err the same way on a disc, by
+// some percent.
+fn visit_node(
+    field: ptr<function, vec4f>,
+    position: vec3f,
+    node: u32,
+    softening2: f32,
+    with_potential: bool,
+) -> u32 {
     let centre = centres[node];
-    let offset = centre.xyz - place;
+    let offset = centre.xyz - position;
     let squares = moments[2u * node];
     let products = moments[2u * node + 1u].xyz;
     let distance2 = dot(offset, offset);
@@ -208,38 +245,41 @@ fn visit(field: ptr<function, vec4f>, place: vec3f, node: u32, softening2: f32, 
     let inverse = select(inverseSqrt(distance2 + softening2), 0.0, open);
     let inverse2 = inverse * inverse;
     let towards = offset * inverse;
-    let skew = squares.xyz * towards + products * towards.yzx + products.zxy * towards.zxy;
-    let along = dot(skew, towards) * inverse2;
-    let spread = dot(squares.xyz, vec3f(1.0)) * inverse2;
-    let pull = towards * (1.0 + 7.5 * along - 1.5 * spread) - skew * (3.0 * inverse2);
-    let depth = select(0.0, centre.w * inverse * (1.0 + 1.5 * along - 0.5 * spread), measured && distance2 > 0.0);
-    *field += vec4f(pull * (centre.w * inverse2), depth);
+    // With C the covariance and n the direction: C n, then n . C n and C's trace over r squared.
+    let c_n = squares.xyz * towards + products * towards.yzx + products.zxy * towards.zxy;
+    let radial = dot(c_n, towards) * inverse2;
+    let trace = dot(squares.xyz, vec3f(1.0)) * inverse2;
+    let pull = towards * (1.0 + 7.5 * radial - 1.5 * trace) - c_n * (3.0 * inverse2);
+    let potential = centre.w * inverse * (1.0 + 1.5 * radial - 0.5 * trace);
+    let has_potential = with_potential && distance2 > 0.0;
+    *field += vec4f(pull * (centre.w * inverse2), select(0.0, potential, has_potential));
     return u32(open);
 }
 
-// A subgroup walks as one, since its bodies lie close together: no divergence, and each load serves all.
-fn walk_tree(thread: Thread, lane: Lane, measured: bool) {
+// A subgroup walks as one, since its bodies lie close together: no divergence, and each load serves
+// all.
+fn walk_tree(thread: Thread, lane: Lane, with_potential: bool) {
     let constants = walk_constants;
     let index = constants.first + group_index(thread) * GROUP + rank_in_group(lane);
-    let place = ordered[min(index, constants.end - 1u)].xyz;
+    let position = ordered[min(index, constants.end - 1u)].xyz;
     let softening2 = softening_squared(constants.row);
     let top = plan.level_count - 1u;
     var field = vec4f(0.0);
     var level = top;
     // The first of the siblings in hand.
-    var family = 0u;
+    var first_sibling = 0u;
     // Four bits a level, the current one lowest: the siblings that are still to be opened.
     var pending = vec2u(0u);
     loop {
-        let node = tree_level(level).start + family;
-        var open = visit(&field, place, node, softening2, measured);
-        open |= visit(&field, place, node + 1u, softening2, measured) << 1u;
-        open |= visit(&field, place, node + 2u, softening2, measured) << 2u;
-        open |= visit(&field, place, node + 3u, softening2, measured) << 3u;
+        let node = tree_level(level).start + first_sibling;
+        var open = visit_node(&field, position, node, softening2, with_potential);
+        open |= visit_node(&field, position, node + 1u, softening2, with_potential) << 1u;
+        open |= visit_node(&field, position, node + 2u, softening2, with_potential) << 2u;
+        open |= visit_node(&field, position, node + 3u, softening2, with_potential) << 3u;
         for (; level == 0u && open != 0u; open &= open - 1u) {
-            let first = (family + firstTrailingBit(open)) * LEAF;
+            let first = (first_sibling + firstTrailingBit(open)) * LEAF;
             for (var body = 0u; body < LEAF; body++) {
-                field += pair_field(place, ordered[first + body], softening2, measured);
+                field += pair_field(position, ordered[first + body], softening2, with_potential);
             }
         }
         pending = vec2u((pending.x << 4u) | open, (pending.y << 4u) | (pending.x >> 28u));
@@ -248,10 +288,10 @@ fn walk_tree(thread: Thread, lane: Lane, measured: bool) {
         }
         while (pending.x & 15u) == 0u {
             pending = vec2u((pending.x >> 4u) | (pending.y << 28u), pending.y >> 4u);
-            family = family / (FAN * FAN) * FAN;
+            first_sibling = first_sibling / (FAN * FAN) * FAN;
             level++;
         }
-        family = (family + firstTrailingBit(pending.x)) * FAN;
+        first_sibling = (first_sibling + firstTrailingBit(pending.x)) * FAN;
         pending.x &= pending.x - 1u;
         level--;
     }
