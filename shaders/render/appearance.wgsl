@@ -1,4 +1,5 @@
-// A particle as the picture sees it: where it is at the drawn moment, and its colour, size and brightness.
+// A particle as the picture sees it: where it is at the drawn moment, and its colour, size and
+// brightness.
 #include lib/compact
 #include render/view
 #include render/look
@@ -8,7 +9,7 @@ const DENSITY_CELLS = 1u << 19u;
 var<storage> positions: array<vec4u>;
 var<storage> velocities: array<vec4u>;
 var<storage> ids: array<u32>;
-// The ends of the palette in `xy`, as `measure_of` gives them.
+// The ends of the palette in `xy`, as `color_metric` gives them.
 var<storage, read_write> color_range: array<vec4f>;
 // A hashed grid of particle counts.
 var<storage, read_write> density_grid: array<u32>;
@@ -41,13 +42,14 @@ fn density_at(position: vec3f) -> f32 {
     for (var index = 0u; index < 8u; index++) {
         let corner = (vec3u(index) >> vec3u(0u, 1u, 2u)) & vec3u(1u);
         let weights = select(1.0 - fract(place), fract(place), corner == vec3u(1u));
-        sum += weights.x * weights.y * weights.z * f32(density_grid[density_index(vec3i(floor(place)) + vec3i(corner))]);
+        let count = density_grid[density_index(vec3i(floor(place)) + vec3i(corner))];
+        sum += weights.x * weights.y * weights.z * f32(count);
     }
     return max(sum, 0.1) * look.density_unit;
 }
 
 // The value that an automatic range follows.
-fn measure_of(particle: Particle) -> f32 {
+fn color_metric(particle: Particle) -> f32 {
     if look.color_by == LOOK_COLOR_DENSITY {
         return log2(density_at(particle.position));
     }
@@ -78,7 +80,8 @@ fn age_of(particle: Particle, id: u32) -> f32 {
         let jitter = lifetime_jitter(look.seed, id, particle.birth);
         return saturate(steps / (life.x * (1.0 + life.y * jitter)));
     }
-    return steps / (steps + 5.0 / look.dt);
+    const SECONDS_TO_HALF_AGE = 5.0;
+    return steps / (steps + SECONDS_TO_HALF_AGE / look.dt);
 }
 
 // The sample of a curve before an age, with the part of the way to the next as its fraction.
@@ -111,14 +114,17 @@ fn appearance(particle: Particle, id: u32) -> Appearance {
         seen.color = pow(unpack4x8unorm(particle.tag).rgb + 1e-9, vec3f(2.2));
     } else if look.color_by == LOOK_COLOR_DIRECTION {
         let heading = unit_or_zero(particle.velocity);
-        let wheel = 0.55 + 0.42 * (heading.x * vec3f(1.0, -0.5, -0.5) + heading.z * vec3f(0.0, 0.87, -0.87)) + 0.25 * heading.y;
+        // The compass heading picks the hue, and the climb the lightness.
+        let chroma = heading.x * vec3f(1.0, -0.5, -0.5) + heading.z * vec3f(0.0, 0.87, -0.87);
+        let wheel = 0.55 + 0.42 * chroma + 0.25 * heading.y;
         seen.color = saturate(wheel) * saturate(wheel);
     } else if look.color_by == LOOK_COLOR_SPECIES {
         seen.color = look.palette[species_of(id, look.species)].rgb;
     } else if look.color_by == LOOK_COLOR_AGE {
         seen.color = palette_at(1.0 - age);
     } else {
-        seen.color = palette_at((measure_of(particle) - color_range[0].x) / max(color_range[0].y - color_range[0].x, TINY));
+        let range = color_range[0].xy;
+        seen.color = palette_at((color_metric(particle) - range.x) / max(range.y - range.x, TINY));
     }
     if look.has_color_curve != 0u {
         let place = curve_place(age);

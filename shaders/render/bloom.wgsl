@@ -26,7 +26,8 @@ fn downsample_to_half(thread: Thread) {
         for (var tap = 0; tap < 9; tap++) {
             let offset = vec2f(vec2i(tap % 3, tap / 3) - 1);
             let weights = (20.0 - 14.0 * abs(offset)) / 32.0;
-            sum += weights.x * weights.y * source_at(2.0 * vec2f(pixel) + 1.0 + offset * (5.0 / 3.0)).rgb;
+            let place = 2.0 * vec2f(pixel) + 1.0 + offset * (5.0 / 3.0);
+            sum += weights.x * weights.y * source_at(place).rgb;
         }
         textureStore(result, pixel, vec4f(sum, 0.0));
     }
@@ -40,7 +41,9 @@ fn downsample_to_quarter(thread: Thread) {
         var sum = vec4f(0.0);
         for (var tap = 0; tap < 36; tap++) {
             let offset = vec2f(2 * vec2i(tap % 6, tap / 6) - 5);
-            sum += exp(-0.087 * dot(offset, offset)) * vec4f(source_at(4.0 * vec2f(pixel) + 2.0 + offset).rgb, 1.0);
+            let weight = exp(-0.087 * dot(offset, offset));
+            let place = 4.0 * vec2f(pixel) + 2.0 + offset;
+            sum += weight * vec4f(source_at(place).rgb, 1.0);
         }
         textureStore(result, pixel, vec4f(sum.rgb / sum.a, 0.0));
     }

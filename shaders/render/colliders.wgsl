@@ -3,21 +3,31 @@
 #include lib/shapes
 
 const COLLIDER_KINDS = ~0u;
+const MAX_MARCH_STEPS = 64;
+// In pixels.
+const HIT_TOLERANCE = 0.3;
+// In units of the camera's distance.
+const MAX_RAY_LENGTH = 50.0;
+
+const FLOOR_COLOR = vec3f(0.062, 0.068, 0.085);
+const BOX_EDGE_COLOR = vec3f(0.10, 0.13, 0.19);
+const BOX_TINT = vec3f(0.003, 0.004, 0.006);
 
 var<uniform> colliders: array<Collider, 32>;
 var<storage, read_write> depths: array<f32>;
 // Premultiplied by its coverage, which is in `a`.
 var backdrop: texture_storage_2d<rgba16float, write>;
 
-// How far along a unit ray the shape lies, or FAR.
-fn trace(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
+// Sphere tracing, with Newton steps on convex shapes: how far along a unit ray the shape lies, or
+// FAR.
+fn sphere_trace(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
     var along = near_plane();
-    for (var round = 0; round < 64 && along < limit; round++) {
+    for (var iteration = 0; iteration < MAX_MARCH_STEPS && along < limit; iteration++) {
         let surface = shape_surface(shape, eye + along * ray);
         let closing = -dot(surface.normal, ray);
-        if surface.distance < 0.3 * along / view.focal {
+        if surface.distance < HIT_TOLERANCE * along / view.focal {
             // From inside a shape, the camera sees through it.
-            return select(along, FAR, round == 0);
+            return select(along, FAR, iteration == 0);
         } else if !is_convex(shape) {
             along += surface.distance;
         } else if closing > 1e-6 {
@@ -34,11 +44,14 @@ fn floor_lines(point: vec3f, along: f32, ray: vec3f) -> f32 {
     let pitch = exp2(floor(log2(view.distance / 10.0)));
     let width = along / (view.focal * max(abs(ray.y), 0.05));
     let gaps = abs(fract(point.xz / pitch + 0.5) - 0.5) * pitch;
-    return 1.0 + 0.45 * saturate(1.0 - min(gaps.x, gaps.y) / width) * saturate(1.0 - 6.0 * width / pitch);
+    let coverage = saturate(1.0 - min(gaps.x, gaps.y) / width);
+    // Lines fade out before they are close enough to alias.
+    let fade = saturate(1.0 - 6.0 * width / pitch);
+    return 1.0 + 0.45 * coverage * fade;
 }
 
 // How much of a pixel an edge of the box covers, at a point on one of its sides.
-fn on_edge(point: vec3f, along: f32) -> f32 {
+fn edge_coverage(point: vec3f, along: f32) -> f32 {
     let gaps = min(abs(point - view.bounds_min), abs(view.bounds_max - point));
     let second_nearest = gaps.x + gaps.y + gaps.z - least(gaps) - largest(gaps);
     return saturate(1.6 - second_nearest * view.focal / along);
@@ -50,8 +63,8 @@ fn march_colliders(thread: Thread) {
     if any(thread.global.xy >= view.size) {
         return;
     }
-    let seen = normalize(from_pixel(vec2f(pixel) + 0.5, 1.0));
-    let ray = (view.world_from_view * vec4f(seen, 0.0)).xyz;
+    let view_ray = normalize(from_pixel(vec2f(pixel) + 0.5, 1.0));
+    let ray = (view.world_from_view * vec4f(view_ray, 0.0)).xyz;
     let eye = eye_position();
     var nearest = FAR;
     var surface = vec4f(0.0);
@@ -59,46 +72,57 @@ fn march_colliders(thread: Thread) {
     var glass = vec3f(0.0);
 
     if view.draws_box != 0u {
-        let slope = 1.0 / select(ray, vec3f(1e-12), abs(ray) < vec3f(1e-12));
-        let lows = (view.bounds_min - eye) * slope;
-        let highs = (view.bounds_max - eye) * slope;
-        let through = vec2f(largest(min(lows, highs)), least(max(lows, highs)));
-        if through.x < through.y && through.y > 0.0 {
-            let edges = on_edge(eye + through.y * ray, through.y) + select(0.0, 0.5 * on_edge(eye + through.x * ray, through.x), through.x > 0.0);
-            glass = vec3f(0.10, 0.13, 0.19) * edges + vec3f(0.003, 0.004, 0.006);
+        // The slab test.
+        let inverse_ray = 1.0 / select(ray, vec3f(1e-12), abs(ray) < vec3f(1e-12));
+        let lows = (view.bounds_min - eye) * inverse_ray;
+        let highs = (view.bounds_max - eye) * inverse_ray;
+        let entry = largest(min(lows, highs));
+        let exit = least(max(lows, highs));
+        if entry < exit && exit > 0.0 {
+            let back_edge = edge_coverage(eye + exit * ray, exit);
+            let front_edge = 0.5 * edge_coverage(eye + entry * ray, entry);
+            let edges = back_edge + select(0.0, front_edge, entry > 0.0);
+            glass = BOX_EDGE_COLOR * edges + BOX_TINT;
         }
         if ray.y < 0.0 && lows.y > 0.0 {
             let point = eye + lows.y * ray;
-            let outside = length(max(max(view.bounds_min.xz - point.xz, point.xz - view.bounds_max.xz), vec2f(0.0)));
+            let beyond = max(view.bounds_min.xz - point.xz, point.xz - view.bounds_max.xz);
+            let outside = length(max(beyond, vec2f(0.0)));
+            let coverage = select(0.7 * exp(-6.0 * outside / view.distance), 1.0, outside == 0.0);
             nearest = lows.y;
-            surface = vec4f(vec3f(0.062, 0.068, 0.085) * floor_lines(point, nearest, ray), select(0.7 * exp(-6.0 * outside / view.distance), 1.0, outside == 0.0));
+            surface = vec4f(FLOOR_COLOR * floor_lines(point, nearest, ray), coverage);
         }
     }
     for (var index = 0u; index < view.collider_count; index++) {
         let shape = colliders[index];
-        let along = trace(shape, eye, ray, min(nearest, 50.0 * view.distance));
+        let along = sphere_trace(shape, eye, ray, min(nearest, MAX_RAY_LENGTH * view.distance));
         if along < nearest {
             let point = eye + along * ray;
-            let facing = shape_surface(shape, point).normal;
+            let hit_normal = shape_surface(shape, point).normal;
             let color = pow(shape.color + 1e-9, vec3f(2.2));
             if shape.mode == COLLIDER_MODE_CONTAINER {
-                let rim = 1.0 - abs(dot(facing, ray));
-                glass += (color + 0.05) * (0.04 + 1.2 * rim * rim * rim) + 0.12 * highlight(facing, -ray, 200.0);
+                let rim = 1.0 - abs(dot(hit_normal, ray));
+                let tint = (color + 0.05) * (0.04 + 1.2 * rim * rim * rim);
+                glass += tint + 0.12 * specular(hit_normal, -ray, 200.0);
             } else {
                 nearest = along;
-                normal = facing;
+                normal = hit_normal;
                 surface = vec4f(color * select(1.0, 0.3, shape.mode == COLLIDER_MODE_SINK), 1.0);
                 if shape.kind == COLLIDER_PLANE {
                     let away = distance(point, view.shadow_centre) / view.distance;
-                    surface = vec4f(surface.rgb * floor_lines(point, along, ray), exp(-3.0 * away * away));
+                    let coverage = exp(-3.0 * away * away);
+                    surface = vec4f(surface.rgb * floor_lines(point, along, ray), coverage);
                 }
             }
         }
     }
     var color = vec3f(0.0);
     if nearest < FAR {
-        color = view.backdrop_gain * lit(surface.rgb, normal, -ray, shadow_factor(eye + nearest * ray, pixel), 1.0) * surface.a;
+        let direct = shadow_factor(eye + nearest * ray, pixel);
+        let light = shade_surface(surface.rgb, normal, -ray, direct, 1.0);
+        color = view.backdrop_gain * light * surface.a;
     }
-    depths[pixel_index(pixel)] = select(FAR, nearest * seen.z, nearest < FAR);
-    textureStore(backdrop, pixel, vec4f(color + glass * min(view.backdrop_gain * 2.0, 1.0), surface.a));
+    depths[pixel_index(pixel)] = select(FAR, nearest * view_ray.z, nearest < FAR);
+    let glass_gain = min(view.backdrop_gain * 2.0, 1.0);
+    textureStore(backdrop, pixel, vec4f(color + glass * glass_gain, surface.a));
 }

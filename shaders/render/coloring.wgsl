@@ -16,6 +16,8 @@ struct FitConstants {
     adaptation: f32,
 }
 
+const RANGE_SAMPLES = 2048u;
+
 var<immediate> density_constants: DensityConstants;
 var<immediate> fit_constants: FitConstants;
 var<storage, read_write> density_counts: array<atomic<u32>>;
@@ -24,8 +26,13 @@ var<storage, read_write> density_counts: array<atomic<u32>>;
 fn count_density(thread: Thread) {
     let constants = density_constants;
     let slot = thread_index(thread);
-    if slot < constants.count && id_of(slot, constants.first_id) < constants.sample_count && is_alive(load(slot)) {
-        atomicAdd(&density_counts[density_index(vec3i(floor(load(slot).position / look.density_cell)))], 1u);
+    if slot >= constants.count || id_of(slot, constants.first_id) >= constants.sample_count {
+        return;
+    }
+    let particle = load(slot);
+    if is_alive(particle) {
+        let cell = vec3i(floor(particle.position / look.density_cell));
+        atomicAdd(&density_counts[density_index(cell)], 1u);
     }
 }
 
@@ -34,17 +41,18 @@ fn count_density(thread: Thread) {
 fn fit_color_range(thread: Thread, lane: Lane) {
     let constants = fit_constants;
     var moments = vec4f(0.0);
-    for (var sample = thread.local; sample < 2048u; sample += GROUP) {
+    for (var sample = thread.local; sample < RANGE_SAMPLES; sample += GROUP) {
         let particle = load(hash(sample) % constants.count);
         if is_alive(particle) {
-            let measure = measure_of(particle);
-            moments += vec4f(1.0, measure, measure * measure, 0.0);
+            let metric = color_metric(particle);
+            moments += vec4f(1.0, metric, metric * metric, 0.0);
         }
     }
     moments = group_sum(moments, lane);
     if thread.local == 0u && (moments.x > 0.0 || constants.adaptation == 1.0) {
         let mean = moments.y / max(moments.x, 1.0);
-        let deviation = sqrt(max(moments.z / max(moments.x, 1.0) - mean * mean, 1e-4 * mean * mean));
+        let variance = moments.z / max(moments.x, 1.0) - mean * mean;
+        let deviation = sqrt(max(variance, 1e-4 * mean * mean));
         var ends = vec4f(mean - 2.0 * deviation, mean + 2.2 * deviation, 0.0, 0.0);
         ends.x = select(ends.x, max(ends.x, 0.0), look.color_by == LOOK_COLOR_SPEED);
         if constants.adaptation < 1.0 {

@@ -19,7 +19,14 @@ var absorption: texture_2d<f32>;
 var bilinear: sampler;
 var shaded: texture_storage_2d<rgba16float, write>;
 
+// On each side of the pixel.
 const TAPS = 9;
+// How fast a tap's weight falls with the surface's curvature and with its slope.
+const CURVATURE_FALLOFF = 0.06;
+const SLOPE_FALLOFF = 0.002;
+
+const SPRAY_COLOR = vec3f(0.62, 0.74, 0.82);
+const MAX_REFLECTANCE = 0.6;
 
 @compute @workgroup_size(16, 8)
 fn bilateral_filter(thread: Thread) {
@@ -39,8 +46,11 @@ fn bilateral_filter(thread: Thread) {
             // Taps count in pairs, so that a slope is not bent where one side ends.
             if all(pair < vec2f(depths[sides.x], depths[sides.y])) {
                 let gaps = (pair - depth) / look.radius;
-                let bend = gaps.x + gaps.y;
-                let weight = exp(-2.0 * f32(tap * tap) / f32(TAPS * TAPS) - 0.06 * bend * bend - 0.002 * dot(gaps, gaps));
+                let curvature = gaps.x + gaps.y;
+                let spatial_term = -2.0 * f32(tap * tap) / f32(TAPS * TAPS);
+                let curvature_term = CURVATURE_FALLOFF * curvature * curvature;
+                let slope_term = SLOPE_FALLOFF * dot(gaps, gaps);
+                let weight = exp(spatial_term - curvature_term - slope_term);
                 sums += weight * vec2f(pair.x + pair.y, 2.0);
             }
         }
@@ -68,23 +78,40 @@ fn shade_liquid(thread: Thread) {
     var color = textureLoad(behind, pixel, 0);
     if liquid_depths[pixel_index(pixel)] < depths[pixel_index(pixel)] {
         let at = surface_at(pixel);
-        let facing = unit_or_zero(cross(tangent(pixel, vec2i(0, 1), at), tangent(pixel, vec2i(1, 0), at)) - vec3f(0.0, 0.0, 1e-6));
+        let down = tangent(pixel, vec2i(0, 1), at);
+        let right = tangent(pixel, vec2i(1, 0), at);
+        let view_normal = unit_or_zero(cross(down, right) - vec3f(0.0, 0.0, 1e-6));
         let world = (view.world_from_view * vec4f(at, 1.0)).xyz;
-        let normal = (view.world_from_view * vec4f(facing, 0.0)).xyz;
+        let normal = (view.world_from_view * vec4f(view_normal, 0.0)).xyz;
         let to_eye = normalize(eye_position() - world);
-        let optical = textureSampleLevel(absorption, bilinear, (vec2f(pixel) + 0.5) / vec2f(2u * textureDimensions(absorption)), 0.0).rgb + 0.002;
-        let thickness = 1.0 - exp(-largest(optical));
-        let bent = vec2f(pixel) + 0.5 + facing.xy * view.refraction * thickness * 0.06 * view.focal;
-        let through = textureSampleLevel(behind, bilinear, bent / vec2f(view.size), 0.0).rgb * exp(-optical);
+
+        // Refraction, and absorption by the Beer-Lambert law.
+        let centre = vec2f(pixel) + 0.5;
+        let uv = centre / vec2f(2u * textureDimensions(absorption));
+        let optical_depth = textureSampleLevel(absorption, bilinear, uv, 0.0).rgb + 0.002;
+        let max_optical_depth = largest(optical_depth);
+        let opacity = 1.0 - exp(-max_optical_depth);
+        let refracted = centre + view_normal.xy * view.refraction * opacity * 0.06 * view.focal;
+        let background = textureSampleLevel(behind, bilinear, refracted / vec2f(view.size), 0.0);
+        let transmitted = background.rgb * exp(-optical_depth);
+
         // Light that the liquid scatters back has the liquid's own colour, and thin spray is white.
-        let tint = exp(-3.2 * optical / largest(optical));
-        let spray = exp(-5.0 * largest(optical));
-        let sun = shadow_factor(world + normal * look.radius, pixel);
-        let body = mix(tint * (0.10 + 0.42 * exp(-0.35 * largest(optical))), vec3f(0.62, 0.74, 0.82), spray);
-        let scattered = body * (0.55 + 0.75 * sun * saturate(0.2 + dot(normal, LIGHT)));
-        let mirrored = 2.2 * sky(reflect(-to_eye, normal));
-        let glint = sun * (5.0 * highlight(normal, to_eye, 400.0) + 0.18 * highlight(normal, to_eye, 30.0));
-        color = vec4f(mix(1.5 * through + look.exposure_gain * scattered, look.exposure_gain * mirrored, min(fresnel(normal, to_eye), 0.6)) + look.exposure_gain * glint, 1.0);
+        let tint = exp(-3.2 * optical_depth / max_optical_depth);
+        let spray = exp(-5.0 * max_optical_depth);
+        let direct = shadow_factor(world + normal * look.radius, pixel);
+        let brightness = 0.10 + 0.42 * exp(-0.35 * max_optical_depth);
+        let albedo = mix(tint * brightness, SPRAY_COLOR, spray);
+        let scattered = albedo * (0.55 + 0.75 * direct * saturate(0.2 + dot(normal, LIGHT)));
+
+        let reflected = 2.2 * sky(reflect(-to_eye, normal));
+        let sharp_highlight = 5.0 * specular(normal, to_eye, 400.0);
+        let broad_highlight = 0.18 * specular(normal, to_eye, 30.0);
+        let highlight = direct * (sharp_highlight + broad_highlight);
+
+        let gain = look.exposure_gain;
+        let from_below = 1.5 * transmitted + gain * scattered;
+        let reflectance = min(fresnel(normal, to_eye), MAX_REFLECTANCE);
+        color = vec4f(mix(from_below, gain * reflected, reflectance) + gain * highlight, 1.0);
     }
     textureStore(shaded, pixel, color);
 }

@@ -34,19 +34,35 @@ fn take_from_film(pixel: u32) -> vec3f {
     if !PACKED_FILM {
         return vec3f(vec3u(words, third));
     }
-    let fields = vec3u(words.x & 0x1fffffu, (words.x >> 21u) | ((words.y & 0x3ffu) << 11u), words.y >> 10u);
+    // `film_64.wgsl` has the layout.
+    let red = words.x & 0x1fffffu;
+    let green = (words.x >> 21u) | ((words.y & 0x3ffu) << 11u);
+    let blue = words.y >> 10u;
     let carries = (vec3u(third) >> vec3u(0u, 11u, 22u)) & vec3u(0x7ffu);
     // What a field carried out, the next one took in.
-    return vec3f(fields + (carries << vec3u(21u, 21u, 22u)) - vec3u(0u, carries.xy));
+    let carried_out = carries << vec3u(21u, 21u, 22u);
+    let carried_in = vec3u(0u, carries.xy);
+    return vec3f(vec3u(red, green, blue) + carried_out - carried_in);
 }
 
 // Fast approximate antialiasing (Lottes 2009): the source, blurred along any edge in the pixel.
 fn fxaa(place: vec2f) -> vec4f {
-    let corners = array(source_at(place + vec2f(-0.5, -0.5)), source_at(place + vec2f(0.5, -0.5)), source_at(place + vec2f(-0.5, 0.5)), source_at(place + 0.5));
-    let tones = sqrt(vec4f(luminance(corners[0].rgb), luminance(corners[1].rgb), luminance(corners[2].rgb), luminance(corners[3].rgb)));
-    let along = vec2f(tones.z + tones.w - tones.x - tones.y, tones.x + tones.z - tones.y - tones.w);
-    let reach = clamp(along / (min(abs(along.x), abs(along.y)) + 0.04), vec2f(-3.0), vec2f(3.0));
-    return 0.3 * (source_at(place + reach / 6.0) + source_at(place - reach / 6.0)) + 0.2 * (source_at(place + reach / 2.0) + source_at(place - reach / 2.0));
+    // Keeps the blur short where there is little contrast.
+    const DIRECTION_REDUCE = 0.04;
+    // In pixels.
+    const MAX_SPAN = 3.0;
+    let luma = sqrt(vec4f(
+        luminance(source_at(place + vec2f(-0.5, -0.5)).rgb),
+        luminance(source_at(place + vec2f(0.5, -0.5)).rgb),
+        luminance(source_at(place + vec2f(-0.5, 0.5)).rgb),
+        luminance(source_at(place + 0.5).rgb),
+    ));
+    let edge = vec2f(luma.z + luma.w - luma.x - luma.y, luma.x + luma.z - luma.y - luma.w);
+    let shorter = min(abs(edge.x), abs(edge.y)) + DIRECTION_REDUCE;
+    let span = clamp(edge / shorter, vec2f(-MAX_SPAN), vec2f(MAX_SPAN));
+    let inner_taps = source_at(place + span / 6.0) + source_at(place - span / 6.0);
+    let outer_taps = source_at(place + span / 2.0) + source_at(place - span / 2.0);
+    return 0.3 * inner_taps + 0.2 * outer_taps;
 }
 
 // One level of the film, plus the next coarser image or all of them, plus the backdrop. Each case
@@ -56,7 +72,8 @@ fn resolve_pixel(pixel: vec2u, with_next: bool, with_all: bool, with_backdrop: b
         return;
     }
     let place = vec2f(pixel) + 0.5;
-    var light = vec4f(constants.unit * take_from_film(constants.first_pixel + pixel.y * constants.size.x + pixel.x), 0.0);
+    let index = constants.first_pixel + pixel.y * constants.size.x + pixel.x;
+    var light = vec4f(constants.unit * take_from_film(index), 0.0);
     if with_all {
         light += vec4f(upsample_pyramid(0.5 * place, vec4f(1.0), vec2f(1.0, 0.0)), 0.0);
     } else if with_next {

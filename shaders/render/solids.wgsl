@@ -1,5 +1,5 @@
-// Spheres and darts, rasterised in compute. One pass finds each pixel's nearest depth, a second lets
-// the particle at that depth leave its colour and normal, and `shade` lights the result.
+// Spheres and darts, rasterised in compute. One pass finds each pixel's nearest depth, a second
+// lets the particle at that depth leave its colour and normal, and `shade` lights the result.
 #include render/appearance
 #include render/lighting
 
@@ -20,6 +20,9 @@ struct RasterConstants {
     // 0 in the depth pass. Both passes are one kernel, so that they find the very same depths.
     writes_surfaces: u32,
 }
+
+// Half a pixel's diagonal, so that a particle always covers some pixel's centre.
+const MIN_PIXEL_RADIUS = 0.71;
 
 var<immediate> shadow_constants: ShadowConstants;
 var<immediate> raster_constants: RasterConstants;
@@ -72,12 +75,13 @@ fn rasterise(thread: Thread) {
         return;
     }
     let centre = to_pixel(at);
-    let radius = clamp(seen.radius * view.focal / at.z, 0.71, constants.max_radius);
+    let radius = clamp(seen.radius * view.focal / at.z, MIN_PIXEL_RADIUS, constants.max_radius);
     let is_dart = constants.is_dart != 0u;
     let heading = (view.view_from_world * vec4f(unit_or_zero(particle.velocity), 0.0)).xy;
     let forward = select(vec2f(1.0, 0.0), normalize(heading), length(heading) > 1e-4);
     // A dart that flies towards the camera looks shorter.
     let half_length = max(length(heading), 0.4);
+    // Six bits a channel, with a gamma of 2. The normal takes seven bits an axis above them.
     let color = dot(vec3u(sqrt(seen.color) * vec3f(63.0) + 0.5), vec3u(1u, 1u << 6u, 1u << 12u));
     let low = vec2i(clamp(centre - radius, vec2f(0.0), vec2f(view.size)));
     let high = vec2i(clamp(centre + radius + 1.0, vec2f(0.0), vec2f(view.size)));
@@ -88,8 +92,12 @@ fn rasterise(thread: Thread) {
             if is_dart {
                 let along = dot(slope, forward) / half_length;
                 let aside = slope.y * forward.x - slope.x * forward.y;
-                covered = covered && along > -1.0 + 0.6 * (0.45 - abs(aside)) && abs(aside) < 0.24 * (1.0 - along) + 0.35 / radius;
-                slope = vec2f(-forward.y, forward.x) * select(-0.45, 0.45, aside > 0.0);
+                // An arrowhead with a notched tail, folded along its spine.
+                const WING_SLOPE = 0.45;
+                let tail = -1.0 + 0.6 * (0.45 - abs(aside));
+                let half_width = 0.24 * (1.0 - along) + 0.35 / radius;
+                covered = covered && along > tail && abs(aside) < half_width;
+                slope = vec2f(-forward.y, forward.x) * select(-WING_SLOPE, WING_SLOPE, aside > 0.0);
             }
             let pixel = u32(y) * view.size.x + u32(x);
             let depth = bitcast<u32>(at.z - seen.radius * sqrt(max(1.0 - dot(slope, slope), 0.0)));
@@ -106,19 +114,28 @@ fn rasterise(thread: Thread) {
     }
 }
 
-// Screen-space ambient occlusion: the share of the sky that a point sees, from the depths around it.
+// Screen-space ambient occlusion: the share of the sky that a point sees, from the depths around
+// it.
 fn ambient_occlusion(pixel: vec2i, at: vec3f, normal: vec3f) -> f32 {
-    let reach = 5.0 * look.radius;
-    let spread = clamp(reach * view.focal / at.z, 2.0, 80.0);
-    let turn = TAU * fract(dot(vec2f(pixel), vec2f(0.5698403, 0.7548777)));
-    var hidden = 0.0;
-    for (var tap = 0.5; tap < 12.0; tap += 1.0) {
-        let angle = turn + TAU * GOLDEN * tap;
-        let other = pixel + vec2i(round(spread * sqrt(tap / 12.0) * vec2f(cos(angle), sin(angle))));
-        let offset = from_pixel(vec2f(other) + 0.5, min(solid_depths[pixel_index(other)], 2.0 * at.z)) - at;
-        hidden += saturate(dot(unit_or_zero(offset), normal) - 0.1) * saturate(2.0 - length(offset) / reach);
+    const TAP_COUNT = 12.0;
+    // Keeps a flat surface from occluding itself.
+    const COSINE_BIAS = 0.1;
+    const STRENGTH = 2.2;
+    let radius = 5.0 * look.radius;
+    let pixel_radius = clamp(radius * view.focal / at.z, 2.0, 80.0);
+    let rotation = TAU * fract(dot(vec2f(pixel), R2_STEPS.yx));
+    var occluded = 0.0;
+    for (var tap = 0.5; tap < TAP_COUNT; tap += 1.0) {
+        let angle = rotation + TAU * GOLDEN * tap;
+        let spiral = pixel_radius * sqrt(tap / TAP_COUNT) * vec2f(cos(angle), sin(angle));
+        let other = pixel + vec2i(round(spiral));
+        let depth = min(solid_depths[pixel_index(other)], 2.0 * at.z);
+        let offset = from_pixel(vec2f(other) + 0.5, depth) - at;
+        let elevation = saturate(dot(unit_or_zero(offset), normal) - COSINE_BIAS);
+        let falloff = saturate(2.0 - length(offset) / radius);
+        occluded += elevation * falloff;
     }
-    return saturate(1.0 - look.occlusion * 2.2 * hidden / 12.0);
+    return saturate(1.0 - look.occlusion * STRENGTH * occluded / TAP_COUNT);
 }
 
 @compute @workgroup_size(16, 8)
@@ -132,14 +149,15 @@ fn shade(thread: Thread) {
         return;
     }
     let packed = vec4u(solid_surfaces[index]);
-    let root = vec3f((packed.xyz >> vec3u(0u, 6u, 12u)) & vec3u(63u)) / 63.0;
+    let sqrt_albedo = vec3f((packed.xyz >> vec3u(0u, 6u, 12u)) & vec3u(63u)) / 63.0;
     let slope = (vec2f((packed.xy >> vec2u(18u, 25u)) & vec2u(127u)) - 63.5) / 63.0;
-    let facing = normalize(vec3f(slope, -sqrt(max(1.0 - dot(slope, slope), 0.01))));
+    let view_normal = normalize(vec3f(slope, -sqrt(max(1.0 - dot(slope, slope), 0.01))));
     let at = from_pixel(vec2f(pixel) + 0.5, solid_depths[index]);
     let world = (view.world_from_view * vec4f(at, 1.0)).xyz;
-    let normal = (view.world_from_view * vec4f(facing, 0.0)).xyz;
-    let open = ambient_occlusion(pixel, at, facing);
-    let sun = shadow_factor(world, pixel) * mix(open, 1.0, 0.4);
-    let color = lit(root * root, normal, normalize(eye_position() - world), sun, open);
+    let normal = (view.world_from_view * vec4f(view_normal, 0.0)).xyz;
+    let ambient = ambient_occlusion(pixel, at, view_normal);
+    let direct = shadow_factor(world, pixel) * mix(ambient, 1.0, 0.4);
+    let to_eye = normalize(eye_position() - world);
+    let color = shade_surface(sqrt_albedo * sqrt_albedo, normal, to_eye, direct, ambient);
     textureStore(shaded, pixel, vec4f(look.exposure_gain * color, 1.0));
 }

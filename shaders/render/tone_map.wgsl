@@ -29,8 +29,14 @@ var<storage, read_write> picture: array<u32>;
 var halo: texture_2d<f32>;
 
 const BINS = 128u;
-const BINS_A_STOP = 4.0;
+const BINS_PER_STOP = 4.0;
 const DARKEST_STOP = -18.0;
+// Metering samples the picture on a grid of this many rows, with a column for each thread.
+const METERING_ROWS = 72u;
+// It takes the mean over this brightest part of what is not black, and brings that to TARGET_STOP.
+const METERED_FRACTION = 0.1;
+const TARGET_STOP = -0.5;
+const MAX_GAIN_STOPS = 12.0;
 
 var<workgroup> histogram: array<atomic<u32>, BINS>;
 
@@ -39,21 +45,25 @@ var<workgroup> histogram: array<atomic<u32>, BINS>;
 fn auto_exposure(thread: Thread) {
     atomicStore(&histogram[thread.local], 0u);
     workgroupBarrier();
-    for (var row = 0.5; row < 72.0; row += 1.0) {
-        let light = luminance(textureSampleLevel(source, bilinear, vec2f((f32(thread.local) + 0.5) / f32(BINS), row / 72.0), 0.0).rgb);
-        atomicAdd(&histogram[u32(clamp((log2(light + TINY) - DARKEST_STOP) * BINS_A_STOP, 0.0, f32(BINS - 1u)))], 1u);
+    for (var row = 0.5; row < f32(METERING_ROWS); row += 1.0) {
+        let uv = vec2f((f32(thread.local) + 0.5) / f32(BINS), row / f32(METERING_ROWS));
+        let light = luminance(sample_at(source, uv).rgb);
+        let bin = (log2(light + TINY) - DARKEST_STOP) * BINS_PER_STOP;
+        atomicAdd(&histogram[u32(clamp(bin, 0.0, f32(BINS - 1u)))], 1u);
     }
     workgroupBarrier();
     if thread.local == 0u {
-        // The mean over the brightest tenth of what is not black.
-        var left = 0.1 * f32(72u * BINS - atomicLoad(&histogram[0]));
+        let lit_samples = METERING_ROWS * BINS - atomicLoad(&histogram[0]);
+        var left = METERED_FRACTION * f32(lit_samples);
         var sums = vec2f(0.0);
         for (var bin = BINS - 1u; bin > 0u; bin--) {
             let taken = min(f32(atomicLoad(&histogram[bin])), left);
-            sums += taken * vec2f((f32(bin) + 0.5) / BINS_A_STOP + DARKEST_STOP, 1.0);
+            sums += taken * vec2f((f32(bin) + 0.5) / BINS_PER_STOP + DARKEST_STOP, 1.0);
             left -= taken;
         }
-        var gain = select(0.0, clamp(-0.5 - sums.x / sums.y, -12.0, 12.0), sums.y > 0.0);
+        let mean_stop = sums.x / sums.y;
+        let ideal_gain = clamp(TARGET_STOP - mean_stop, -MAX_GAIN_STOPS, MAX_GAIN_STOPS);
+        var gain = select(0.0, ideal_gain, sums.y > 0.0);
         if exposure_constants.adaptation < 1.0 {
             gain = mix(exposure[0], gain, exposure_constants.adaptation);
         }
@@ -61,7 +71,8 @@ fn auto_exposure(thread: Thread) {
     }
 }
 
-// As film does: linear in the dark, with a long shoulder on which bright colours bleach towards white.
+// As film does: linear in the dark, with a long shoulder on which bright colours bleach towards
+// white.
 fn filmic(light: vec3f) -> vec3f {
     let bleached = light + 0.035 * luminance(light) * smoothstep(0.0, 2.0, largest(light));
     let raised = bleached * (1.0 + 0.55 * bleached);
@@ -69,7 +80,8 @@ fn filmic(light: vec3f) -> vec3f {
 }
 
 fn encode_srgb(color: vec3f) -> vec3f {
-    return select(1.055 * pow(max(color, vec3f(1e-9)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * color, color < vec3f(0.0031308));
+    let curved = 1.055 * pow(max(color, vec3f(1e-9)), vec3f(1.0 / 2.4)) - 0.055;
+    return select(curved, 12.92 * color, color < vec3f(0.0031308));
 }
 
 // The picture may be larger than the source, when the render scale is below 1.
@@ -89,9 +101,10 @@ fn tone_map(thread: Thread) {
     }
     // The background goes under the tone map, so that empty space is exactly its colour.
     let tone = filmic(light);
-    let color = encode_srgb(constants.fade * (tone + (1.0 - tone) * (1.0 - saturate(sharp.a)) * constants.background));
+    let background = (1.0 - tone) * (1.0 - saturate(sharp.a)) * constants.background;
+    let color = encode_srgb(constants.fade * (tone + background));
     // Under half a code each way, so that a colour which is a whole code stays that code.
     let dither = 0.9 * (to_unit(hash(pixel.y * 65536u + pixel.x)) - 0.5) / 255.0;
-    let blue_first = constants.blue_first != 0u;
-    picture[pixel.y * constants.size.x + pixel.x] = pack4x8unorm(vec4f(select(color, color.bgr, blue_first) + dither, 1.0));
+    let swizzled = select(color, color.bgr, constants.blue_first != 0u);
+    picture[pixel.y * constants.size.x + pixel.x] = pack4x8unorm(vec4f(swizzled + dither, 1.0));
 }

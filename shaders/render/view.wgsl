@@ -1,7 +1,8 @@
 // The camera, and what all the systems of one frame share. `render::view::View` is its twin.
 #include lib/math
 
-// The film has this many levels, each half the size of the last. A blurred glow lands on a coarse one.
+// The film has this many levels, each half the size of the last. A blurred glow lands on a coarse
+// one.
 const LEVELS = 7u;
 const SHADOW_SIZE = 1024u;
 
