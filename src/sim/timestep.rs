@@ -7,8 +7,8 @@ use crate::scene::params::Time;
 
 const MIN_STEP: f64 = 1e-12;
 const MAX_AUTOMATIC_STEP: f64 = 1.0 / 60.0;
-/// Systems with unequal steps share one at least this long. A substep must divide it, and the more
-/// of them there are, the less that rounding costs.
+/// Systems with unequal steps share one of about this length or more. A substep must divide it, and
+/// the more of them there are, the less that rounding costs.
 const MIN_SHARED_STEP: f64 = 1.0 / 120.0;
 const MAX_AUTOMATIC_SUBSTEPS: f64 = 256.0;
 pub const MAX_SUBSTEPS: u32 = 1024;
@@ -23,6 +23,30 @@ pub struct Timestep {
 fn seconds(step: StableStep) -> f64 {
     let (StableStep::Preferred(seconds) | StableStep::Limit(seconds)) = step;
     seconds.clamp(MIN_STEP, MAX_AUTOMATIC_STEP)
+}
+
+fn substeps_in(dt: f64, step: StableStep) -> f64 {
+    (dt / seconds(step) - 1e-9).ceil()
+}
+
+/// The step, from half of `limit` up to it, in which rounding up to whole substeps adds the least
+/// work to any system.
+fn shared_step(limit: f64, stable: &[StableStep]) -> f64 {
+    let worst_overhead = |dt: f64| {
+        let overhead = |step: &StableStep| substeps_in(dt, *step) * seconds(*step) / dt;
+        stable.iter().map(overhead).fold(0.0, f64::max)
+    };
+    let mut best = limit;
+    for step in stable.iter().copied().map(seconds) {
+        let most = (limit / step) as u32;
+        for count in (most / 2 + 1..=most).rev() {
+            let dt = f64::from(count) * step;
+            if worst_overhead(dt) < worst_overhead(best) - 1e-6 {
+                best = dt;
+            }
+        }
+    }
+    best
 }
 
 impl Timestep {
@@ -42,9 +66,10 @@ impl Timestep {
         } else if shortest == longest {
             shortest
         } else {
-            longest
+            let limit = longest
                 .max(MIN_SHARED_STEP)
-                .min(MAX_AUTOMATIC_SUBSTEPS * shortest)
+                .min(MAX_AUTOMATIC_SUBSTEPS * shortest);
+            shared_step(limit, stable)
         };
         let substeps = |step: &StableStep| {
             // A lone system takes the world's step, whatever that does to it.
@@ -52,7 +77,7 @@ impl Timestep {
             if given > 0.0 && takes_given {
                 return 1;
             }
-            ((dt / seconds(*step) - 1e-9).ceil() as u32).clamp(1, MAX_SUBSTEPS)
+            (substeps_in(dt, *step) as u32).clamp(1, MAX_SUBSTEPS)
         };
         Self {
             dt,
@@ -79,6 +104,13 @@ mod tests {
         };
         assert_eq!(Timestep::new(0.0, &stable), expected);
         assert_eq!(Timestep::new(0.02, &stable).substeps, [38, 40, 1]);
+    }
+
+    #[test]
+    fn steps_with_a_common_multiple_waste_nothing() {
+        let timestep = Timestep::new(0.0, &[Limit(6e-4), Limit(2.5e-4)]);
+        assert_eq!(timestep.substeps, [10, 24]);
+        assert!((timestep.dt - 6e-3).abs() < 1e-12);
     }
 
     #[test]
