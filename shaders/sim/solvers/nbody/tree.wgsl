@@ -46,7 +46,8 @@ var<storage, read_write> moments: array<vec4f>;
 var<storage, read_write> boxes: array<vec4f>;
 
 var<workgroup> samples: array<vec4f, GROUP>;
-var<workgroup> quantiles: vec4f;
+// An array, since different threads may not write the components of one vector.
+var<workgroup> quantiles: array<f32, 4>;
 
 // Writes to `quantiles` the values below which the given shares of the living samples lie.
 fn find_quantiles(local: u32, value: vec4f, alive: bool, shares: vec4f) {
@@ -77,11 +78,11 @@ fn sample_bounds(thread: Thread) {
     let body = bodies[hash(thread.local) % params.count];
     let is_living = body.w > 0.0;
     find_quantiles(thread.local, body, is_living, vec4f(0.5));
-    let centre = quantiles.xyz;
+    let centre = vec3f(quantiles[0], quantiles[1], quantiles[2]);
     let extent = largest(abs(body.xyz - centre));
     find_quantiles(thread.local, vec4f(extent), is_living, vec4f(EXTENT_QUANTILE));
     if thread.local == 0u {
-        key_bounds[0] = vec4f(centre, max(4.0 * quantiles.x, TINY));
+        key_bounds[0] = vec4f(centre, max(4.0 * quantiles[0], TINY));
     }
 }
 
