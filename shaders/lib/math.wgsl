@@ -14,6 +14,12 @@ fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
     return vector + 2.0 * cross(quaternion.xyz, inner);
 }
 
+// The rotation by `first` and then by `second`.
+fn multiply_quaternions(second: vec4f, first: vec4f) -> vec4f {
+    let vector = second.w * first.xyz + first.w * second.xyz + cross(second.xyz, first.xyz);
+    return vec4f(vector, second.w * first.w - dot(second.xyz, first.xyz));
+}
+
 fn unrotate(quaternion: vec4f, vector: vec3f) -> vec3f {
     return rotate(vec4f(-quaternion.xyz, quaternion.w), vector);
 }

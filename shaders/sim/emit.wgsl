@@ -119,9 +119,9 @@ fn spray_from_pointer(particle: ptr<function, Particle>, random: ptr<function, R
 fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
     let now = params.steps[row];
     let next = now.number + 1u;
-    let is_lost = is_alive(*particle) && !is_finite_particle(*particle);
+    
     let expired = MORTAL && has_expired(*particle, id, next, row);
-    let ended = expired || !is_alive(*particle) || is_lost;
+    let ended = expired || !is_alive(*particle) || !is_finite_particle(*particle);
     var due = ended;
     var birth = next;
     if TIMED_BIRTHS {
@@ -140,7 +140,7 @@ fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
     if !is_reborn && !ended {
         return;
     }
-    if is_lost {
+    if is_alive(*particle) && !is_finite_particle(*particle) {
         atomicAdd(&non_finite_count, 1u);
     }
     record_death(*particle, id, row);
@@ -166,5 +166,9 @@ fn home_of(particle: Particle, id: u32, row: u32) -> vec3f {
     }
     let owner = owner_of(id);
     let source = emitter_at(row, owner.emitter);
+        // The event that bore it is gone.
+    if EVENT_BIRTHS && source.mode >= EMITTER_MODE_DEATH {
+        return particle.position;
+    }
     return emit_body(source, id, owner.index, particle.birth, source.number).position;
 }

@@ -106,6 +106,20 @@ fn rotation_from_up(direction: vec3f) -> vec4f {
     return normalize(vec4f(direction.z, 0.0, -direction.x, 1.0 + direction.y));
 }
 
+// An emitter's position and axes are relative to the event and to the surface's normal.
+fn place_at_event(emitter: Emitter, event: Event) -> Emitter {
+    let turn = rotation_from_up(event.normal);
+    var placed = emitter;
+    placed.position = event.position + rotate(turn, emitter.position);
+    placed.rotation = multiply_quaternions(turn, emitter.rotation);
+    placed.velocity = rotate(turn, emitter.velocity) + emitter.inherit_velocity * event.velocity;
+    if emitter.mode == EMITTER_MODE_COLLISION {
+        let clearance = params.wall_margin + 1e-5 * largest(abs(event.position)) + 1e-7;
+        placed.position += clearance * event.normal;
+    }
+    return placed;
+}
+
 @compute @workgroup_size(GROUP)
 fn spawn(thread: Thread) {
     let constants = spawn_constants;
@@ -125,17 +139,10 @@ fn spawn(thread: Thread) {
     let source_id = find_source(rank / emitter.per_event, constants.source_count);
     let event = source_event(emitter, constants.source_count, source_id);
 
-    // The emitter's position and axes are taken relative to the event and to the surface's normal.
-    let birth = params.steps[row].number + 1u;
-    var body = emit_body(emitter, id, rank % emitter.per_event, birth, source_id);
-    let turn = rotation_from_up(event.normal);
-    body.position = event.position + rotate(turn, body.position + params.origin);
-    body.velocity = rotate(turn, body.velocity) + emitter.inherit_velocity * event.velocity;
+        let birth = params.steps[row].number + 1u;
+    let placed = place_at_event(emitter, event);
+    var body = emit_body(placed, id, rank % emitter.per_event, birth, source_id);
     body.color = mix(body.color, unpack4x8unorm(event.tag).rgb, emitter.inherit_color);
-    if emitter.mode == EMITTER_MODE_COLLISION {
-        let clearance = params.wall_margin + 1e-5 * largest(abs(event.position)) + 1e-7;
-        body.position += clearance * event.normal;
-    }
-    store_back(slot, id, particle_from(body, emitter, birth, 0.0, row), row);
-    clear_attributes(slot);
+    store_back(slot, id, particle_from(body, placed, birth, 0.0, row), row);
+clear_attributes(slot);
 }

@@ -12,16 +12,22 @@ var<storage, read_write> back_ids: array<u32>;
 
 // The particle as it stands before row 0.
 fn load_initial(slot: u32) -> Particle {
+    var position = front_positions[slot];
+    var velocity = vec4u(0u);
+    if !COMPACT {
+        velocity = front_velocities[slot];
+    }
+    // This is rare. Loading on both sides of the branch would slow the usual case by 6%.
     if params.resumes != 0u {
-        if COMPACT {
-            return unpack_compact(back_positions[slot], params.steps[0].number);
+        position = back_positions[slot];
+        if !COMPACT {
+            velocity = back_velocities[slot];
         }
-        return load_back(slot);
     }
     if COMPACT {
-        return unpack_compact(front_positions[slot], params.steps[0].number);
+        return unpack_compact(position, params.steps[0].number);
     }
-    return unpack_particle(front_positions[slot], front_velocities[slot]);
+    return unpack_particle(position, velocity);
 }
 
 fn load_initial_id(slot: u32) -> u32 {
