@@ -10,24 +10,28 @@ var<storage, read_write> back_positions: array<vec4u>;
 var<storage, read_write> back_velocities: array<vec4u>;
 var<storage, read_write> back_ids: array<u32>;
 
+// The particle as the batch found it.
+fn load_front(slot: u32) -> Particle {
+    if COMPACT {
+        return unpack_compact(front_positions[slot], params.steps[0].number);
+    }
+    return unpack_particle(front_positions[slot], front_velocities[slot]);
+}
+
+// The particle as an earlier run of the batch left it.
+fn load_resumed(slot: u32) -> Particle {
+    if COMPACT {
+        return unpack_compact(back_positions[slot], params.steps[0].number);
+    }
+    return load_back(slot);
+}
+
 // The particle as it stands before row 0.
 fn load_initial(slot: u32) -> Particle {
-    var position = front_positions[slot];
-    var velocity = vec4u(0u);
-    if !COMPACT {
-        velocity = front_velocities[slot];
-    }
-    // This is rare. Loading on both sides of the branch would slow the usual case by 6%.
     if params.resumes != 0u {
-        position = back_positions[slot];
-        if !COMPACT {
-            velocity = back_velocities[slot];
-        }
+        return load_resumed(slot);
     }
-    if COMPACT {
-        return unpack_compact(position, params.steps[0].number);
-    }
-    return unpack_particle(position, velocity);
+    return load_front(slot);
 }
 
 fn load_initial_id(slot: u32) -> u32 {
