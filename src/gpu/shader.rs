@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use ash::vk;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{Capabilities, GlobalUse, ValidationFlags, Validator};
+use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ImageClass, StorageAccess, TypeInner};
 
 /// The name, offset and size of each field of a struct.
@@ -30,8 +30,20 @@ pub struct Compiled {
     pub uses_subgroups: bool,
 }
 
+/// Parses and validates a module, once for all its entry points.
 pub fn parse(source: &str) -> Result<naga::Module> {
-    naga::front::wgsl::parse_str(source).map_err(|error| anyhow!(error.emit_to_string(source)))
+    let module = naga::front::wgsl::parse_str(source)
+        .map_err(|error| anyhow!(error.emit_to_string(source)))?;
+    validate(&module, source)?;
+    Ok(module)
+}
+
+fn validate(module: &naga::Module, source: &str) -> Result<ModuleInfo> {
+    // `compile` numbers the bindings.
+    let flags = ValidationFlags::all() - ValidationFlags::BINDINGS;
+    Validator::new(flags, Capabilities::all())
+        .validate(module)
+        .map_err(|error| anyhow!(error.emit_to_string(source)))
 }
 
 pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Layout {
@@ -49,7 +61,7 @@ pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Lay
     members.iter().map(field).collect()
 }
 
-/// Compiles one entry point.
+/// Compiles one entry point of a module from [`parse`].
 /// `guarded` keeps index and division checks, for modules that hold users' code.
 pub fn compile(
     module: &naga::Module,
@@ -57,15 +69,6 @@ pub fn compile(
     entry: &str,
     guarded: bool,
 ) -> Result<Compiled> {
-    let validate = |module: &naga::Module| {
-        let mut validator = Validator::new(
-            ValidationFlags::all() - ValidationFlags::BINDINGS,
-            Capabilities::all(),
-        );
-        validator
-            .validate(module)
-            .map_err(|error| anyhow!(error.emit_to_string(source)))
-    };
     let mut module = module.clone();
     module.entry_points.retain(|point| point.name == entry);
     let workgroup = module
@@ -73,10 +76,9 @@ pub fn compile(
         .first()
         .with_context(|| format!("no entry point `{entry}`"))?
         .workgroup_size;
-    validate(&module)?;
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
 
-    let info = validate(&module)?;
+    let info = validate(&module, source)?;
     let mut bindings = Vec::new();
     let mut constants = None;
     let globals = module.global_variables.iter();
