@@ -18,8 +18,13 @@ pub fn other_systems(scene: &Scene, owner: Option<usize>) -> Vec<String> {
 /// Runs an edit of any block. An emitter that it turns to events follows the first of `others`,
 /// and loses its position, which would now be an offset from each event.
 pub fn edit_block(block: &mut Block, others: &[String], edit: impl FnOnce(&mut Block)) {
-    let followed_clock = block.kind.section == Section::Emitter && !is_event_driven(block);
+    let is_emitter = block.kind.section == Section::Emitter;
+    let followed_clock = is_emitter && !is_event_driven(block);
     edit(block);
+    if is_emitter && !followed_clock && !is_event_driven(block) {
+        // Its row is now hidden, and a source without events draws a warning.
+        block.set(Emitter::SOURCE, String::new());
+    }
     if !followed_clock || !is_event_driven(block) {
         return;
     }
