@@ -122,7 +122,7 @@ fn an_export_holds_every_system_and_says_which() {
     let sandbox = Sandbox::new();
     sandbox.write("three.toml", include_str!("../fixtures/three-models.toml"));
     sandbox
-        .run("simulate three.toml --steps 1 --out out.csv")
+        .run("simulate three.toml --steps 3 --out out.csv")
         .succeeds();
     let text = sandbox.read("out.csv");
     let rows: Vec<Vec<_>> = text.lines().map(|line| line.split(',').collect()).collect();
