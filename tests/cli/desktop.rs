@@ -135,6 +135,25 @@ impl Window<'_> {
         self.saved_by("F10", ".csv");
     }
 
+    /// Brings back a minimised window. A key that is pressed while the focus moves can be lost,
+    /// so this repeats its own until the window answers.
+    pub fn restore(&self) {
+        const POLLS_PER_PRESS: u32 = 100;
+        let sandbox = &self.desktop.sandbox;
+        let before = sandbox.list("");
+        self.desktop
+            .xdotool(&format!("windowactivate --sync {}", self.id));
+        let mut polls = 0;
+        eventually("the restored window to answer", || {
+            if polls % POLLS_PER_PRESS == 0 {
+                self.key("F10");
+            }
+            polls += 1;
+            let is_new = |name: &String| name.ends_with(".csv") && !before.contains(name);
+            sandbox.list("").into_iter().find(is_new)
+        });
+    }
+
     pub fn key(&self, key: &str) {
         self.desktop.xdotool(&format!("key {key}"));
     }

@@ -87,7 +87,7 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
         "key p",
     ]);
     window.act_until_idle("windowminimize --sync WINDOW");
-    window.act(&["windowactivate --sync WINDOW"]);
+    window.restore();
     signal(window.process.child(), "STOP");
     std::thread::sleep(std::time::Duration::from_secs(5));
     signal(window.process.child(), "CONT");
