@@ -14,6 +14,7 @@ mod shader;
 
 use std::path::PathBuf;
 
+#[allow(clippy::print_stdout, reason = "Cargo reads it")]
 fn main() -> std::io::Result<()> {
     // `include_dir!` cannot tell Cargo which folders it embeds.
     for input in ["shaders", "assets", "src/scene/tables.toml"] {

@@ -2,6 +2,7 @@
 
 mod app;
 mod cli;
+mod console;
 mod engine;
 mod error;
 mod files;
@@ -38,10 +39,10 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     };
     if let Some(error::Refusal(reason)) = error.downcast_ref() {
-        eprintln!("error: {reason}");
+        console::message!("error: {reason}");
         return ExitCode::from(REFUSED_STATUS);
     }
-    eprintln!("error: {}", error::describe(&error));
+    console::message!("error: {}", error::describe(&error));
     if error.is::<interrupt::Interrupted>() {
         ExitCode::from(interrupt::STATUS)
     } else {

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_lost_particles};
+use crate::console;
 use crate::engine::{Engine, QueueMode};
 use crate::error::{refusal, refuse};
 use crate::files::Draft;
@@ -146,9 +147,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     let report = args.measure(None)?;
     if args.json {
-        super::print(&report.to_json())
+        console::print(&report.to_json())
     } else {
-        super::print(&report.table())
+        console::print(&report.table())
     }
 }
 
@@ -167,9 +168,9 @@ fn run_sweep(args: &Args, sweep: &str) -> Result<()> {
         reports.push(run.measure(Some(&gpu))?);
     }
     if args.json {
-        super::print(&(serde_json::to_string_pretty(&reports)? + "\n"))
+        console::print(&(serde_json::to_string_pretty(&reports)? + "\n"))
     } else {
-        super::print(&sweep_table(key, &values, &reports))
+        console::print(&sweep_table(key, &values, &reports))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::options::parse_amount;
+use crate::console;
 use crate::profile::compare::Comparison;
 use crate::profile::report::Report;
 
@@ -24,9 +25,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let comparison = Comparison::new(&Report::load(&args.a)?, &Report::load(&args.b)?);
     for warning in &comparison.warnings {
-        eprintln!("warning: {warning}");
+        console::message!("warning: {warning}");
     }
-    super::print(&comparison.table())?;
+    console::print(&comparison.table())?;
     let frame = comparison.frame;
     let threshold = args.threshold;
     if comparison.is_slowdown(threshold / 100.0) {
@@ -41,5 +42,5 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         format!("B is slower, but within the threshold of {threshold}%.")
     };
-    super::print(&format!("\n{verdict}\n"))
+    console::print(&format!("\n{verdict}\n"))
 }

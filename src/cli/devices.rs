@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::console;
 use crate::gpu::{Adapter, Instance};
 use crate::scene::Scene;
 use crate::sim::largest_count;
@@ -27,13 +28,13 @@ pub fn run(args: Args) -> Result<()> {
     if !args.json {
         let describe = |adapter| describe(adapter, largest(adapter));
         let descriptions: Vec<_> = adapters.iter().map(describe).collect();
-        return super::print(&descriptions.join("\n"));
+        return console::print(&descriptions.join("\n"));
     }
     let mut json = serde_json::to_value(&adapters)?;
     for adapter in &adapters {
         json[adapter.index]["largest_count"] = largest(adapter).into();
     }
-    super::print(&format!("{json:#}\n"))
+    console::print(&format!("{json:#}\n"))
 }
 
 fn describe(adapter: &Adapter, largest: u32) -> String {

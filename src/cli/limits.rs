@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::json;
 
+use crate::console;
 use crate::engine::limits::{self, Limits};
 use crate::gpu::Gpu;
 
@@ -15,10 +16,10 @@ pub fn run(gpu: &Arc<Gpu>, as_json: bool) -> Result<()> {
         let mut report = serde_json::to_value(&limits)?;
         report["format"] = 1.into();
         report["device"] = json!({"name": adapter.name, "driver": adapter.driver});
-        return super::print(&format!("{report:#}\n"));
+        return console::print(&format!("{report:#}\n"));
     }
     let table = table(&limits);
-    super::print(&format!("{} ({})\n\n{table}", adapter.name, adapter.driver))
+    console::print(&format!("{} ({})\n\n{table}", adapter.name, adapter.driver))
 }
 
 fn table(limits: &Limits) -> String {

@@ -11,10 +11,10 @@ mod simulate;
 mod tune;
 mod window;
 
-use std::io::Write;
-
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::console;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,7 +61,11 @@ enum Command {
 }
 
 pub fn run() -> Result<()> {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help_or_version) => return console::finish_stdout(help_or_version.print()),
+    };
     match cli.command {
         None => window::run(cli.window),
         Some(Command::Render(args)) => render::run(args),
@@ -75,18 +79,8 @@ pub fn run() -> Result<()> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "motefield", &mut script);
-            print(&String::from_utf8_lossy(&script))
+            console::print(&String::from_utf8_lossy(&script))
         }
-    }
-}
-
-/// Writes a result to stdout. A reader that has seen enough, such as `head`, is no error.
-fn print(text: &str) -> Result<()> {
-    match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write to stdout"))
-        }
-        _ => Ok(()),
     }
 }
 

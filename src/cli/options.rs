@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
+use crate::console;
 use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::error::refuse;
 use crate::formats::{self, Sampling};
@@ -78,7 +79,7 @@ impl SceneArgs {
         if let Some(count) = self.particles {
             loaded.scene.rescale(count);
             if loaded.scene.count() != count {
-                eprintln!(
+                console::message!(
                     "note: each system needs a particle, so there are {}",
                     loaded.scene.count()
                 );
@@ -95,7 +96,7 @@ impl SceneArgs {
             };
             let points = formats::read_points(path, sampling)?;
             if let Some(note) = &points.note {
-                eprintln!("note: {}: {note}", path.display());
+                console::message!("note: {}: {note}", path.display());
             }
             // A camera that the user placed stays, and `--set` has the last word.
             let reframe = is_preset || loaded.scene.camera == Scene::default().camera;
@@ -126,7 +127,7 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn engine(&self, gpu: &Arc<Gpu>, loaded: &LoadedScene) -> Result<Engine> {
         for warning in sim::warnings(&loaded.scene, gpu.adapter.is_software()) {
-            eprintln!("warning: {warning}");
+            console::message!("warning: {warning}");
         }
         Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)
     }
@@ -138,7 +139,7 @@ pub fn warn_of_lost_particles(engine: &Engine) -> Result<()> {
     for (system, count) in engine.world.scene().systems.iter().zip(counts) {
         if count > 0 {
             let name = &system.name;
-            eprintln!(
+            console::message!(
                 "warning: a particle of \"{name}\" ended because its position or velocity was not finite, {count} times in all; weaken the forces or lower time.dt"
             );
         }

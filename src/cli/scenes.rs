@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::console;
 use crate::engine::LoadedScene;
 use crate::error::refuse;
 use crate::scene::presets;
@@ -21,7 +22,7 @@ pub fn check(args: CheckArgs) -> Result<()> {
         Shapes::of(system).load()?;
     }
     for warning in sim::warnings(&scene, false) {
-        eprintln!("warning: {warning}");
+        console::message!("warning: {warning}");
     }
     let Timestep { dt, substeps } = Timestep::of(&scene);
     let mut system_lines = String::new();
@@ -44,7 +45,7 @@ pub fn check(args: CheckArgs) -> Result<()> {
         .iter()
         .map(|system| system.emitters.len())
         .sum();
-    super::print(&format!(
+    console::print(&format!(
         "{}: ok: {} particles, {systems}, step {dt:.6} s, {}, {}, {}\n{system_lines}",
         args.scene.display(),
         scene.count(),
@@ -70,7 +71,7 @@ pub fn presets(args: PresetsArgs) -> Result<()> {
         let Some(text) = presets::text(&name) else {
             refuse!("there is no preset `{name}`; {}", presets::suggest(&name));
         };
-        return super::print(text);
+        return console::print(text);
     }
     let mut list = String::new();
     for name in presets::names() {
@@ -78,5 +79,5 @@ pub fn presets(args: PresetsArgs) -> Result<()> {
             list += &format!("{name:<18}{}\n", scene.description());
         }
     }
-    super::print(&list)
+    console::print(&list)
 }

@@ -7,6 +7,7 @@ use glam::UVec2;
 
 use super::bench::run_frames;
 use super::options::DeviceArgs;
+use crate::console;
 use crate::engine::{Engine, QueueMode};
 use crate::gpu::{Gpu, Tuning};
 use crate::profile::statistics::median;
@@ -125,7 +126,7 @@ pub fn run(args: Args) -> Result<()> {
         "tuning needs timestamps, and {} has none",
         gpu.adapter.name
     );
-    super::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
+    console::print(&format!("{} ({})\n", gpu.adapter.name, gpu.adapter.driver))?;
     for kernel in TUNED_KERNELS {
         let candidates = time_candidates(&gpu, &kernel)?;
         let fastest = candidates
@@ -137,12 +138,12 @@ pub fn run(args: Args) -> Result<()> {
             .iter()
             .map(|candidate| format!("{}: {:.4}", candidate.threads, candidate.best_ms))
             .collect();
-        super::print(&format!(
+        console::print(&format!(
             "{:<12}{:>5} threads   (ms at {})\n",
             kernel.name,
             fastest.threads,
             times.join(", ")
         ))?;
     }
-    super::print(&format!("Kept in {}\n", gpu.tuning.save()?.display()))
+    console::print(&format!("Kept in {}\n", gpu.tuning.save()?.display()))
 }

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use ash::{ext, khr, vk};
 use raw_window_handle::RawDisplayHandle;
 
+use crate::console;
+
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub(super) const INSTALL_A_DRIVER: &str = "install your GPU's Vulkan driver (on Debian or Ubuntu: `sudo apt install \
@@ -184,7 +186,7 @@ unsafe extern "system" fn print_message(
         return vk::FALSE;
     }
     VALIDATION_MESSAGES.fetch_add(1, Ordering::Relaxed);
-    eprintln!(
+    console::message!(
         "validation: {} {}",
         id.unwrap_or_default().to_string_lossy(),
         message.unwrap_or_default().to_string_lossy()

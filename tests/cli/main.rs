@@ -4,6 +4,7 @@ mod commands;
 mod desktop;
 mod files;
 mod profiling;
+mod streams;
 mod validation;
 mod window;
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::Document;
 use crate::app::json_file;
+use crate::console;
 use crate::engine::LoadedScene;
 use crate::files;
 use crate::scene::Scene;
@@ -161,5 +162,5 @@ impl Autosave {
 }
 
 pub fn print_recovery_hint() {
-    eprintln!("The unsaved scene is kept, and will be offered at the next start.");
+    console::message!("The unsaved scene is kept, and will be offered at the next start.");
 }

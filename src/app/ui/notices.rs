@@ -3,6 +3,7 @@
 use egui::{RichText, Ui};
 
 use super::theme;
+use crate::console;
 
 const INFO_SECONDS: f64 = 4.0;
 
@@ -31,7 +32,7 @@ impl Notices {
     /// Stays until it is dismissed or replaced.
     pub fn error(&mut self, error: &anyhow::Error) {
         let text = crate::error::describe(error);
-        eprintln!("warning: {text}");
+        console::message!("warning: {text}");
         self.current = Some(Notice {
             text,
             is_error: true,

@@ -22,6 +22,7 @@ use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
 use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
 use crate::app::ui::{Playback, Settings, Workspace, legend_system};
+use crate::console;
 use crate::error::describe;
 use crate::gpu::{self, OverlayFrame, PresentMode};
 use crate::profile::Frame;
@@ -398,7 +399,7 @@ impl MainWindow {
         workspace.controls.queues = self.device.engine.queues();
         if !present_modes.contains(&workspace.controls.present_mode) {
             let wanted = workspace.controls.present_mode.name();
-            eprintln!("warning: this display has no {wanted} present mode, so it is fifo");
+            console::message!("warning: this display has no {wanted} present mode, so it is fifo");
             workspace.controls.present_mode = PresentMode::Fifo;
         }
     }
@@ -425,7 +426,7 @@ impl MainWindow {
         self.device.overlay.restore_font(self.gui.context())?;
 
         self.workspace.forget_device();
-        eprintln!("warning: {cause}; the device was opened again");
+        console::message!("warning: {cause}; the device was opened again");
         let notice = "The GPU failed and was opened again, so the scene has restarted.";
         self.workspace.notices.info(notice);
         self.publish_device_info();
