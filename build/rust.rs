@@ -15,7 +15,7 @@ fn field_type(owner: &Struct, field: &Field) -> String {
         Type::Integer => "u32",
         Type::Vector | Type::Point | Type::Direction | Type::Rotation | Type::Color => "DVec3",
         Type::Flag => "bool",
-        Type::Text | Type::System => "String",
+        Type::Text | Type::File | Type::System => "String",
         Type::Matrix | Type::Gradient | Type::Curve | Type::ColorCurve => "Vec<Vec<f64>>",
         Type::Choice(_) => return type_name(&owner.enum_name(field)),
     };

@@ -21,6 +21,8 @@ pub enum Type {
     Flag,
     Choice(Vec<String>),
     Text,
+    /// The path of a file, relative to the scene's folder. Saving keeps it pointing at that file.
+    File,
     /// The name of one of the scene's systems.
     System,
     Matrix,
@@ -42,6 +44,7 @@ impl Type {
             "direction" => Self::Direction,
             "rotation" => Self::Rotation,
             "color" => Self::Color,
+            "file" => Self::File,
             "system" => Self::System,
             "matrix" => Self::Matrix,
             "gradient" => Self::Gradient,

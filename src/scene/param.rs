@@ -203,7 +203,7 @@ impl Param {
                 toml.as_bool()
                     .ok_or_else(|| format!("must be true or false, not {}", describe(toml)))?,
             ),
-            Type::Text | Type::System => Value::Text(text()?.into()),
+            Type::Text | Type::File | Type::System => Value::Text(text()?.into()),
             Type::Choice(choices) => {
                 let written = text()?;
                 let choice = normalise(written);

@@ -11,7 +11,7 @@ const MARK: &str = "## Reference\n";
 fn allowed_values(param: &Param) -> String {
     match &param.ty {
         Type::Choice(choices) => choices.join(", "),
-        Type::Flag | Type::Text | Type::System => String::new(),
+        Type::Flag | Type::Text | Type::File | Type::System => String::new(),
         Type::Color | Type::Gradient | Type::ColorCurve => String::new(),
         _ => match param.limit {
             [low, MAX_MAGNITUDE] if low == -MAX_MAGNITUDE => String::new(),
