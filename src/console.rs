@@ -22,6 +22,11 @@ pub fn finish_stdout(written: std::io::Result<()>) -> Result<()> {
     }
 }
 
+#[cfg(unix)]
+pub fn stderr_is_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stderr())
+}
+
 /// The work of [`message!`].
 pub fn write_message(text: std::fmt::Arguments) {
     // One write, so that the lines of two threads do not mix. A failure has nowhere to be reported.

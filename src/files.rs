@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use crate::error::{refusal, refuse};
+use crate::interrupt::{Cleanup, Cleanups};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
@@ -14,6 +15,7 @@ const WRITE_BUFFER_BYTES: usize = 1 << 20;
 pub struct Draft {
     file: NamedTempFile,
     target: PathBuf,
+    _cleanup: Cleanup,
 }
 
 impl Draft {
@@ -43,11 +45,25 @@ impl Draft {
             )
         };
         std::fs::create_dir_all(folder).map_err(cannot_write)?;
+        let cleanups = Cleanups::lock();
         let file = builder.tempfile_in(folder).map_err(cannot_write)?;
+        let unfinished = file.path().to_owned();
+        let cleanup = cleanups.add(move || {
+            let _ = std::fs::remove_file(unfinished);
+        });
         if let Some(meta) = existing {
             file.as_file().set_permissions(meta.permissions())?;
         }
-        Ok(Self { file, target })
+        Ok(Self {
+            file,
+            target,
+            _cleanup: cleanup,
+        })
+    }
+
+    /// The name that the file will take.
+    pub fn target(&self) -> &Path {
+        &self.target
     }
 
     /// Where the unfinished file lies, for another program to fill.

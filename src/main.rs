@@ -38,14 +38,15 @@ fn main() -> ExitCode {
     let Err(error) = run() else {
         return ExitCode::SUCCESS;
     };
+    // A signal to all our processes also ends ffmpeg, whose failure may be noticed first.
+    if let Some(signal) = interrupt::received() {
+        console::message!("error: {signal}");
+        return ExitCode::from(signal.exit_status());
+    }
     if let Some(error::Refusal(reason)) = error.downcast_ref() {
         console::message!("error: {reason}");
         return ExitCode::from(REFUSED_STATUS);
     }
     console::message!("error: {}", error::describe(&error));
-    if error.is::<interrupt::Interrupted>() {
-        ExitCode::from(interrupt::STATUS)
-    } else {
-        ExitCode::FAILURE
-    }
+    ExitCode::FAILURE
 }
