@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::UVec2;
 
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_lost_particles};
+use crate::console;
 use crate::engine::FrameWriter;
 use crate::interrupt;
 use crate::render::Framing;
@@ -21,7 +22,7 @@ pub struct Args {
     /// The picture's size
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = parse_size)]
     size: UVec2,
-    /// Frames in a simulated second
+    /// Frames in a simulated second. A GIF covers the same time at 50 at most
     #[arg(long, default_value = "60", value_parser = parse_fps)]
     fps: f64,
     #[command(flatten)]
@@ -31,16 +32,18 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let loaded = args.run.scene.open()?;
     let framing = Framing::new(args.size);
-    let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded.scene)?;
+    let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded)?;
+    let fps = writer.fps();
+    let frames = frames_at(fps, &args);
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
-    let progress = super::progress(args.frames, "frames");
+    let progress = super::progress(frames, "frames");
     let every_frame = FrameWriter::takes_every_frame(&args.out);
-    for frame in 1..=args.frames {
+    for frame in 1..=frames {
         interrupt::check()?;
         engine.begin_frame()?;
-        engine.advance_to(frame as f64 / args.fps)?;
+        engine.advance_to(frame as f64 / fps)?;
         engine.show_newest();
-        if every_frame || frame == args.frames {
+        if every_frame || frame == frames {
             engine.draw(framing)?;
             writer.write(engine.download_picture()?)?;
         } else {
@@ -52,4 +55,17 @@ pub fn run(args: Args) -> Result<()> {
     }
     warn_of_lost_particles(&engine)?;
     writer.finish()
+}
+
+/// The frames that cover the time that was asked for, at the rate that the file allows.
+fn frames_at(fps: f64, args: &Args) -> u64 {
+    if fps == args.fps {
+        return args.frames;
+    }
+    let frames = (args.frames as f64 * fps / args.fps).round().max(1.0) as u64;
+    console::message!(
+        "note: browsers play a GIF at no more than {fps} frames a second, so the same time takes {frames} frames, not {}",
+        args.frames
+    );
+    frames
 }

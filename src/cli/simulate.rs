@@ -6,7 +6,8 @@ use std::thread::ScopedJoinHandle;
 use anyhow::Result;
 
 use super::options::{RunArgs, at_least_one, parse_amount, warn_of_lost_particles};
-use crate::engine::{numbered, save_state};
+use crate::console;
+use crate::engine::{Clarity, Series, save_state};
 use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
@@ -36,8 +37,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let path = |step| numbered(&args.out, step).unwrap_or(args.out.clone());
-    if args.every.is_some() && numbered(&args.out, 0).is_none() {
+    let least_clarity = match args.every {
+        Some(_) => Clarity::Possible,
+        None => Clarity::Certain,
+    };
+    let series = Series::named_by(&args.out, least_clarity);
+    let path = |step| match &series {
+        Some(series) => series.path(step),
+        None => args.out.clone(),
+    };
+    if args.every.is_some() && series.is_none() {
         refuse!("--every needs %05d in the name, such as out/%05d.csv, for the step's number");
     }
     if files::extension(&args.out) != "mote" {
@@ -51,6 +60,17 @@ pub fn run(args: Args) -> Result<()> {
         Some(steps) => steps,
         None => (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64,
     };
+    match args.every {
+        Some(every) if total % every != 0 => console::message!(
+            "note: step {total} is not written, since it is no multiple of --every {every}; the last file is {}",
+            path(total - total % every).display()
+        ),
+        None if series.is_some() => console::message!(
+            "note: the step's number goes into the name, so the file is {}",
+            path(total).display()
+        ),
+        _ => {}
+    }
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {

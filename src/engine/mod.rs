@@ -10,6 +10,7 @@ mod loaded_scene;
 mod output;
 mod pictures;
 mod requests;
+mod series;
 mod setup;
 #[cfg(test)]
 mod tests;
@@ -21,9 +22,10 @@ use anyhow::Result;
 pub use frames::FrameLog;
 use glam::DVec3;
 pub use loaded_scene::{LoadedScene, frame_camera};
-pub use output::{FrameWriter, numbered, save_state};
+pub use output::{FrameWriter, save_state};
 use pictures::Pictures;
 use requests::{Applied, Requests};
+pub use series::{Clarity, Series};
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
 use crate::render::{Framing, Renderer, Shot};

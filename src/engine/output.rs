@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
+use super::loaded_scene::LoadedScene;
+use super::series::{Clarity, Series};
 use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::video::{self, Video};
@@ -15,21 +17,6 @@ use crate::render::Framing;
 use crate::scene::Scene;
 use crate::sim::Frozen;
 use crate::task::Task;
-
-/// The path with a number in place of its `%05d`, or of another width.
-/// `None` if it has no such mark.
-pub fn numbered(pattern: &Path, number: u64) -> Option<PathBuf> {
-    let pattern = pattern.to_str()?;
-    pattern.rmatch_indices('%').find_map(|(at, _)| {
-        let (width, after) = pattern[at + 1..].split_once('d')?;
-        let width = if width.is_empty() {
-            0
-        } else {
-            width.parse().ok().filter(|width: &usize| *width <= 20)?
-        };
-        Some(format!("{}{number:0width$}{after}", &pattern[..at]).into())
-    })
-}
 
 /// Writes particles, or a snapshot, as the path's extension says.
 pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
@@ -53,8 +40,9 @@ struct QueuedFrame {
 struct Encoder {
     frames: Mutex<Receiver<QueuedFrame>>,
     path: PathBuf,
+    series: Option<Series>,
     framing: Framing,
-    scene_toml: String,
+    scene: String,
 }
 
 impl Encoder {
@@ -70,13 +58,16 @@ impl Encoder {
             if let Some(video) = &mut video {
                 video.write(pixels)?;
             } else {
-                let path = numbered(&self.path, frame.number).unwrap_or(self.path.clone());
+                let path = match &self.series {
+                    Some(series) => series.path(frame.number),
+                    None => self.path.clone(),
+                };
                 picture::write_png(
                     &path,
                     self.framing.size,
                     self.framing.blue_first,
                     pixels,
-                    &self.scene_toml,
+                    &self.scene,
                 )?;
             }
         }
@@ -84,17 +75,41 @@ impl Encoder {
     }
 }
 
+fn picture_series(path: &Path) -> Option<Series> {
+    Series::named_by(path, Clarity::Likely).filter(|_| !video::is_video(path))
+}
+
 /// Writes frames as one PNG, numbered PNGs or a video.
 pub struct FrameWriter {
     /// Dropped first, which ends the encoders.
     sender: Option<SyncSender<QueuedFrame>>,
     encoders: Vec<Task<Result<Option<Video>>>>,
+    fps: f64,
     written: u64,
 }
 
 impl FrameWriter {
     /// Refuses a bad name, and fails without ffmpeg, before any frame is made.
-    pub fn new(path: &Path, framing: Framing, fps: f64, scene: &Scene) -> Result<Self> {
+    pub fn new(path: &Path, framing: Framing, fps: f64, loaded: &LoadedScene) -> Result<Self> {
+        Self::with_series(path, picture_series(path), framing, fps, loaded)
+    }
+
+    /// For a screenshot, whose name is never a series'.
+    pub fn for_one_frame(path: &Path, framing: Framing, loaded: &LoadedScene) -> Result<Self> {
+        Self::with_series(path, None, framing, 1.0, loaded)
+    }
+
+    fn with_series(
+        path: &Path,
+        series: Option<Series>,
+        framing: Framing,
+        wanted_fps: f64,
+        loaded: &LoadedScene,
+    ) -> Result<Self> {
+        let fps = video::playable_fps(path, wanted_fps);
+        let first_path = series
+            .as_ref()
+            .map_or(path.to_owned(), |series| series.path(0));
         let mut video = None;
         if video::is_video(path) {
             video = Some(Video::start(path, framing.size, fps, framing.blue_first)?);
@@ -105,10 +120,10 @@ impl FrameWriter {
                     path.display()
                 );
             }
-            Draft::new(&numbered(path, 0).unwrap_or(path.to_owned()))?;
+            Draft::new(&first_path)?;
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if video.is_none() && numbered(path, 0).is_some() {
+        let threads = if series.is_some() {
             cores.min(MAX_PNG_THREADS)
         } else {
             1
@@ -117,8 +132,9 @@ impl FrameWriter {
         let encoder = Arc::new(Encoder {
             frames: Mutex::new(receiver),
             path: path.to_owned(),
+            series,
             framing,
-            scene_toml: scene.to_portable_toml(),
+            scene: loaded.scene.to_portable_toml(),
         });
         let mut encoders = Vec::new();
         for _ in 0..threads {
@@ -129,13 +145,19 @@ impl FrameWriter {
         Ok(Self {
             encoders,
             sender: Some(sender),
+            fps,
             written: 0,
         })
     }
 
     /// Whether a path takes every frame, as against only the last.
     pub fn takes_every_frame(path: &Path) -> bool {
-        video::is_video(path) || numbered(path, 0).is_some()
+        video::is_video(path) || picture_series(path).is_some()
+    }
+
+    /// The rate to make frames at. For a GIF it may be lower than the one that was asked for.
+    pub fn fps(&self) -> f64 {
+        self.fps
     }
 
     pub fn frames(&self) -> u64 {

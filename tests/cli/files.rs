@@ -1,6 +1,4 @@
-use std::process::Stdio;
-
-use crate::{Outcome, SMALL, Sandbox, eventually, signal};
+use crate::{Outcome, SMALL, Sandbox};
 
 #[test]
 fn points_from_a_file_keep_their_order_coordinates_and_masses() {
@@ -88,31 +86,6 @@ fn ffprobe_reads_every_frame_of_our_videos() {
             .output()
             .unwrap();
         assert_eq!(Outcome::from(probed).succeeds().trim(), expected);
-    }
-}
-
-#[test]
-fn ctrl_c_stops_a_long_job_and_keeps_the_good_file() {
-    for (job, name) in [
-        ("render --frames 1000000 --size 64x36", "a.mp4"),
-        ("simulate --steps 1000000000", "a.csv"),
-    ] {
-        let sandbox = Sandbox::new();
-        std::fs::create_dir(sandbox.path("out")).unwrap();
-        sandbox.write(&format!("out/{name}"), "good");
-        let child = sandbox
-            .command(&format!("{job} {SMALL} --out out/{name}"))
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        eventually("the driver to be loaded", || {
-            let maps = std::fs::read_to_string(format!("/proc/{}/maps", child.id())).ok()?;
-            maps.contains("libvulkan").then_some(())
-        });
-        signal(&child, "INT");
-        Outcome::from(child.wait_with_output().unwrap()).fails(130, "Ctrl-C");
-        assert_eq!(sandbox.list("out"), [name]);
-        assert_eq!(sandbox.read(&format!("out/{name}")), "good");
     }
 }
 

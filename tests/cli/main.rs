@@ -4,8 +4,11 @@ mod commands;
 mod desktop;
 mod files;
 mod profiling;
+mod series;
+mod signals;
 mod streams;
 mod validation;
+mod video;
 mod window;
 
 use std::path::PathBuf;
@@ -66,7 +69,25 @@ impl Sandbox {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), contents).unwrap();
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+    }
+
+    /// Writes a shell script that stands in for ffmpeg, and returns a `PATH` that finds it first.
+    /// In the script, `ffmpeg` is the real one.
+    fn mock_ffmpeg(&self, script: &str) -> String {
+        self.write(
+            "mock/ffmpeg",
+            format!("#!/bin/sh\nPATH=${{PATH#*:}}\n{script}\n"),
+        );
+        // Copied by another process: a child that one of our threads forks while we hold a file
+        // open for writing would make that file "busy" to run.
+        let mut install = self.tool("install");
+        let installed = install.args(["-D", "mock/ffmpeg", "bin/ffmpeg"]).status();
+        assert!(installed.unwrap().success());
+        let path = std::env::var("PATH").unwrap();
+        format!("{}:{path}", self.path("bin").display())
     }
 
     fn read(&self, name: &str) -> String {

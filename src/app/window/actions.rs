@@ -112,8 +112,8 @@ impl ActionHandler<'_> {
                 self.jobs.spawn_write(path, |_| writer.finish());
             }
             FileOperation::Record => {
-                let scene = &self.workspace.document.scene;
-                self.recorder.start(path, self.device.framing, scene)?;
+                let loaded = self.workspace.document.loaded();
+                self.recorder.start(path, self.device.framing, &loaded)?;
             }
             FileOperation::Trace => self.save_trace(path),
         }

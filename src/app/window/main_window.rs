@@ -16,7 +16,7 @@ use super::jobs::Jobs;
 use super::launch::Launch;
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
 use super::queue_comparison::{self, QueueComparison};
-use super::recorder::{RECORDING_FPS, Recorder};
+use super::recorder::Recorder;
 use super::report::ReportWriter;
 use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
@@ -229,7 +229,7 @@ impl MainWindow {
         // Recording and measuring need the same simulated time in every frame, however long it takes.
         if self.recorder.is_recording() || self.queue_comparison.is_some() {
             let time_scale = self.workspace.document.scene.time.get(Time::SCALE);
-            engine.advance_by(speed * time_scale / RECORDING_FPS)
+            engine.advance_by(speed * time_scale / self.recorder.fps())
         } else {
             engine.advance_live(speed * elapsed)
         }

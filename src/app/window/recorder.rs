@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::jobs::Jobs;
-use crate::engine::{Engine, FrameWriter};
+use crate::engine::{Engine, FrameWriter, LoadedScene};
 use crate::render::Framing;
-use crate::scene::Scene;
 
-pub const RECORDING_FPS: f64 = 60.0;
+const RECORDING_FPS: f64 = 60.0;
 
 struct Recording {
     writer: FrameWriter,
@@ -22,12 +21,12 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(&mut self, path: PathBuf, framing: Framing, scene: &Scene) -> Result<()> {
+    pub fn start(&mut self, path: PathBuf, framing: Framing, loaded: &LoadedScene) -> Result<()> {
         ensure!(
             FrameWriter::takes_every_frame(&path),
             "record to a .mp4, .webm or .gif, or to numbered pictures such as frames/%05d.png"
         );
-        let writer = FrameWriter::new(&path, framing, RECORDING_FPS, scene)?;
+        let writer = FrameWriter::new(&path, framing, RECORDING_FPS, loaded)?;
         self.recording = Some(Recording { writer, path });
         Ok(())
     }
@@ -41,6 +40,14 @@ impl Recorder {
 
     pub fn is_recording(&self) -> bool {
         self.recording.is_some()
+    }
+
+    /// Frames in a second of the recording, or of one that is yet to start.
+    pub fn fps(&self) -> f64 {
+        match &self.recording {
+            Some(recording) => recording.writer.fps(),
+            None => RECORDING_FPS,
+        }
     }
 
     pub fn frames(&self) -> Option<u64> {

@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::device::Device;
 use super::gui::Gui;
-use super::recorder::RECORDING_FPS;
 use crate::app::ui::{ScreenshotOptions, Workspace};
 use crate::engine::FrameWriter;
 use crate::render::Framing;
@@ -29,7 +28,7 @@ pub fn take(
         framing.zoom = workspace.viewport.zoom;
         framing.blue_first = device.swapchain.is_bgra();
     }
-    let mut writer = FrameWriter::new(path, framing, RECORDING_FPS, &workspace.document.scene)?;
+    let mut writer = FrameWriter::for_one_frame(path, framing, &workspace.document.loaded())?;
     device.engine.show_newest();
     let picture = device.engine.draw(framing)?;
     let pixels = match &panel {
