@@ -126,6 +126,9 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn engine(&self, gpu: &Arc<Gpu>, loaded: &LoadedScene) -> Result<Engine> {
+        if let Some(warning) = &loaded.warning {
+            console::message!("warning: {warning}");
+        }
         for warning in sim::warnings(&loaded.scene, gpu.adapter.is_software()) {
             console::message!("warning: {warning}");
         }

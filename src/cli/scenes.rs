@@ -8,7 +8,7 @@ use crate::console;
 use crate::engine::LoadedScene;
 use crate::error::refuse;
 use crate::scene::presets;
-use crate::sim::{self, Shapes, Timestep};
+use crate::sim::{self, Timestep};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
@@ -17,9 +17,13 @@ pub struct CheckArgs {
 }
 
 pub fn check(args: CheckArgs) -> Result<()> {
-    let scene = LoadedScene::named(Some(&args.scene))?.scene;
+    let loaded = LoadedScene::named(Some(&args.scene))?;
+    if let Some(warning) = &loaded.warning {
+        console::message!("warning: {warning}");
+    }
+    let scene = loaded.scene;
     for system in scene.system_views() {
-        Shapes::of(system).load()?;
+        loaded.start.shapes_for(system).load()?;
     }
     for warning in sim::warnings(&scene, false) {
         console::message!("warning: {warning}");

@@ -8,8 +8,8 @@ use anyhow::Result;
 use glam::DVec3;
 
 use crate::error::refuse;
-use crate::files;
-use crate::formats::{Points, Snapshot, picture};
+use crate::files::{self, paths};
+use crate::formats::{Points, Snapshot, scene_png};
 use crate::scene::params::{Camera, Look, LookColor, Particles};
 use crate::scene::{Scene, presets};
 use crate::sim::Start;
@@ -38,6 +38,8 @@ pub struct LoadedScene {
     pub start: Start,
     /// The scene file that saving writes to.
     pub path: Option<PathBuf>,
+    /// What the user must know on opening it.
+    pub warning: Option<String>,
 }
 
 fn stem(path: &Path) -> String {
@@ -50,7 +52,8 @@ fn stem(path: &Path) -> String {
 fn load_snapshot(path: &Path) -> Result<(Scene, Start)> {
     let name = path.display().to_string();
     let state = Snapshot::load(path)?;
-    let scene = Scene::parse(&state.scene, &name)?;
+    let mut scene = Scene::parse(&state.scene, &name)?;
+    scene.set_folder(paths::folder_of(path));
     if state.systems.len() != scene.systems.len() {
         refuse!(
             "{name}: its scene and its state differ in their number of systems; the file is damaged"
@@ -64,13 +67,24 @@ fn load_snapshot(path: &Path) -> Result<(Scene, Start)> {
 }
 
 impl LoadedScene {
-    pub fn preset(name: &str) -> Option<Self> {
-        Some(Self {
+    /// A scene that starts from its emitters, and has no file.
+    pub fn new(name: &str, scene: Scene) -> Self {
+        Self {
             name: name.into(),
-            scene: presets::scene(name)?,
+            scene,
             start: Start::Emitters,
             path: None,
-        })
+            warning: None,
+        }
+    }
+
+    pub fn preset(name: &str) -> Option<Self> {
+        Some(Self::new(name, presets::scene(name)?))
+    }
+
+    /// Whether the particles came from a file. Of the files that we write, only a snapshot holds those.
+    pub fn has_loaded_particles(&self) -> bool {
+        !matches!(self.start, Start::Emitters)
     }
 
     /// A preset's name or a file's; without either, the default preset.
@@ -95,16 +109,23 @@ impl LoadedScene {
     /// Whether a file holds a scene, as against points.
     pub fn is_scene(path: &Path) -> bool {
         matches!(files::extension(path).as_str(), "toml" | "mote")
-            || picture::read_scene(path).is_some()
+            || scene_png::read_scene(path).is_some()
     }
 
     pub fn file(path: &Path) -> Result<Self> {
         let shown = path.display().to_string();
         let mut own_path = None;
+        let mut warning = None;
         let (mut scene, start) = match files::extension(path).as_str() {
             "mote" => load_snapshot(path)?,
-            "png" if let Some(text) = picture::read_scene(path) => {
-                (Scene::parse(&text, &shown)?, Start::Emitters)
+            "png" if let Some(carried) = scene_png::read_scene(path) => {
+                if carried.had_loaded_particles {
+                    warning = Some(format!(
+                        "{shown} does not hold the points that it shows, which were loaded from a file, \
+                         so its scene starts from the emitters; give those points with --from, or open their snapshot"
+                    ));
+                }
+                (Scene::parse(&carried.toml, &shown)?, Start::Emitters)
             }
             "png" | "jpg" | "jpeg" | "csv" | "tsv" | "xyz" | "ply" | "vtk" | "obj" => {
                 refuse!("{shown} holds no scene; to start from its points, use --from {shown}")
@@ -114,24 +135,19 @@ impl LoadedScene {
                 (Scene::load(path)?, Start::Emitters)
             }
         };
-        scene.set_folder(path);
+        scene.set_folder(paths::folder_of(path));
         Ok(Self {
             name: stem(path),
             scene,
             start,
             path: own_path,
+            warning,
         })
     }
 
     pub fn for_points(path: &Path, points: Points) -> Self {
         let scene = Scene::parse(SCENE_FOR_POINTS, "").expect("it is valid");
-        Self {
-            name: stem(path),
-            scene,
-            start: Start::Emitters,
-            path: None,
-        }
-        .with_points(points, true)
+        Self::new(&stem(path), scene).with_points(points, true)
     }
 
     /// Starts the first system from these points instead. With `reframe`, the camera and that
@@ -144,6 +160,7 @@ impl LoadedScene {
         }
         Self {
             start: Start::Points(Arc::new(points)),
+            warning: None,
             ..self
         }
     }

@@ -10,8 +10,9 @@ use super::loaded_scene::LoadedScene;
 use super::series::{Clarity, Series};
 use crate::error::refuse;
 use crate::files::{self, Draft};
+use crate::formats::ExportFormat;
+use crate::formats::scene_png::{self, CarriedScene};
 use crate::formats::video::{self, Video};
-use crate::formats::{ExportFormat, picture};
 use crate::gpu::Download;
 use crate::render::Framing;
 use crate::scene::Scene;
@@ -21,7 +22,7 @@ use crate::task::Task;
 /// Writes particles, or a snapshot, as the path's extension says.
 pub fn save_state(path: &Path, scene: &Scene, state: &Frozen) -> Result<()> {
     if files::extension(path) == "mote" {
-        return Draft::new(path)?.write(|out| state.write_snapshot(out, scene));
+        return Draft::new(path)?.write(|out| state.write_snapshot(out, &scene.moved_to(path)));
     }
     let format = ExportFormat::of(path)?;
     Draft::new(path)?.write(|out| format.write(out, state))
@@ -42,7 +43,7 @@ struct Encoder {
     path: PathBuf,
     series: Option<Series>,
     framing: Framing,
-    scene: String,
+    scene: CarriedScene,
 }
 
 impl Encoder {
@@ -62,7 +63,7 @@ impl Encoder {
                     Some(series) => series.path(frame.number),
                     None => self.path.clone(),
                 };
-                picture::write_png(
+                scene_png::write(
                     &path,
                     self.framing.size,
                     self.framing.blue_first,
@@ -134,7 +135,10 @@ impl FrameWriter {
             path: path.to_owned(),
             series,
             framing,
-            scene: loaded.scene.to_portable_toml(),
+            scene: CarriedScene {
+                toml: loaded.scene.moved_to(&first_path).to_toml(),
+                had_loaded_particles: loaded.has_loaded_particles(),
+            },
         });
         let mut encoders = Vec::new();
         for _ in 0..threads {

@@ -9,6 +9,7 @@ mod ply;
 mod points;
 mod role;
 mod scalar;
+pub mod scene_png;
 mod snapshot;
 #[cfg(test)]
 mod tests;

@@ -1,18 +1,15 @@
-//! Pictures: PNGs that carry their scene, and images and text as coloured points.
+//! Images and text as coloured points.
 
 use std::io::{BufRead, Seek};
-use std::path::Path;
 
 use ab_glyph::{Font, FontRef, ScaleFont};
 use anyhow::Result;
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec3, Vec3};
 use image::{ImageDecoder, RgbaImage};
 
 use super::points::Builder;
-use super::{Input, Points, Problem};
-use crate::files::Draft;
+use super::{Points, Problem};
 
-const SCENE_KEY: &str = "Motefield scene";
 /// A pixel with at least this alpha gets points.
 const OPAQUE_ALPHA: u8 = 128;
 /// A pixel with every channel below this counts as black.
@@ -20,44 +17,6 @@ const DARK_LEVEL: u8 = 48;
 /// The steps of the R2 low-discrepancy sequence.
 const R2_X: f64 = 0.754_877_666;
 const R2_Y: f64 = 0.569_840_291;
-
-/// Writes pixels with the scene that they show.
-pub fn write_png(
-    path: &Path,
-    size: UVec2,
-    blue_first: bool,
-    pixels: &[u32],
-    scene: &str,
-) -> Result<()> {
-    Draft::new(path)?.write(|out| {
-        let mut encoder = png::Encoder::new(out, size.x, size.y);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        encoder.add_itxt_chunk(SCENE_KEY.into(), scene.into())?;
-        let mut rgb = vec![[0; 3]; pixels.len()];
-        for (bytes, pixel) in rgb.iter_mut().zip(pixels) {
-            let [first, green, third, _] = pixel.to_le_bytes();
-            *bytes = if blue_first {
-                [third, green, first]
-            } else {
-                [first, green, third]
-            };
-        }
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(rgb.as_flattened())?;
-        Ok(writer.finish()?)
-    })
-}
-
-/// The scene that one of our PNGs carries.
-pub fn read_scene(path: &Path) -> Option<String> {
-    let file = Input::open(path).ok()?.reader;
-    let reader = png::Decoder::new(file).read_info().ok()?;
-    let mut chunks = reader.info().utf8_text.iter();
-    let chunk = chunks.find(|chunk| chunk.keyword == SCENE_KEY && !chunk.compressed)?;
-    chunk.get_text().ok()
-}
 
 fn decode(file: impl BufRead + Seek) -> image::ImageResult<RgbaImage> {
     let mut decoder = image::ImageReader::new(file)

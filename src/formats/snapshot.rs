@@ -28,6 +28,9 @@ struct SystemHeader {
     clock: Json,
     count: u32,
     attributes: Vec<AttributeHeader>,
+    /// How many points each emitter's shape has.
+    #[serde(default)]
+    shapes: Vec<u32>,
     /// Present when the particles came from a file.
     imported: Option<ImportHeader>,
 }
@@ -60,6 +63,7 @@ impl From<Format1Header> for Header {
             clock: old.clock.clone(),
             count: old.count,
             attributes: Vec::new(),
+            shapes: Vec::new(),
             imported: old.imported,
         };
         Self {
@@ -87,6 +91,8 @@ pub struct SavedSystem {
     pub positions: Vec<Uint4>,
     pub velocities: Vec<Uint4>,
     attributes: Vec<SavedAttribute>,
+    /// The points of each emitter's shape, as the GPU had them. Format 1 has none.
+    pub shapes: Vec<Arc<Vec<Uint4>>>,
     /// The homes and masses of imported particles.
     pub imported: Option<Arc<Points>>,
 }
@@ -111,6 +117,10 @@ impl SavedSystem {
                 column,
             });
         }
+        let mut shapes = Vec::new();
+        for points in header.shapes {
+            shapes.push(Arc::new(file.take(points.into(), "points of a shape")?));
+        }
         let mut imported = None;
         if let Some(import) = header.imported {
             imported = Some(Arc::new(Points {
@@ -125,6 +135,7 @@ impl SavedSystem {
             positions,
             velocities,
             attributes,
+            shapes,
             imported,
         })
     }
@@ -195,11 +206,13 @@ pub struct SystemToSave<'a> {
     pub clock: Json,
     pub count: u32,
     pub attributes: Vec<AttributeHeader>,
+    /// How many points each emitter's shape has.
+    pub shapes: Vec<u32>,
     pub imported: Option<&'a Points>,
 }
 
-/// Streams a snapshot out. For each system, [`Self::write`] its positions, its velocities and each
-/// of its attributes, and then call [`Self::end_system`].
+/// Streams a snapshot out. For each system, [`Self::write`] its positions, its velocities, each
+/// of its attributes and its shapes' points, and then call [`Self::end_system`].
 pub struct SnapshotWriter<'a> {
     out: &'a mut dyn Write,
     checksum: Xxh3,
@@ -216,6 +229,7 @@ impl<'a> SnapshotWriter<'a> {
             clock: system.clock.clone(),
             count: system.count,
             attributes: system.attributes.clone(),
+            shapes: system.shapes.clone(),
             imported: system.imported.map(|points| ImportHeader {
                 origin: points.origin.to_array(),
                 has_masses: !points.masses.is_empty(),

@@ -337,6 +337,7 @@ fn snapshot_sample() -> Vec<u8> {
             name: "heat".into(),
             words: 1,
         }],
+        shapes: vec![0, 1],
         imported,
     };
     let systems = [system(Some(&points)), system(None)];
@@ -351,6 +352,9 @@ fn snapshot_sample() -> Vec<u8> {
             .write(bytemuck::cast_slice(&points.velocities))
             .unwrap();
         writer.write(bytemuck::cast_slice(&[7u32, 8, 9])).unwrap();
+        writer
+            .write(bytemuck::cast_slice(&[1u32, 2, 3, 4]))
+            .unwrap();
         writer.end_system(system).unwrap();
     }
     writer.finish().unwrap();
@@ -367,6 +371,7 @@ fn a_snapshot_with_any_byte_changed_or_missing_is_refused() {
         random_points(1, 3, 0.0).masses
     );
     assert_eq!(systems[1].attribute("heat", 1), Some(&[7, 8, 9][..]));
+    assert_eq!(*systems[1].shapes[1], [[1, 2, 3, 4]]);
     for at in 0..good.len() {
         let mut changed = good.clone();
         changed[at] ^= 2;

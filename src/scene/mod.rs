@@ -13,6 +13,7 @@ mod names;
 mod overrides;
 mod param;
 pub mod params;
+mod paths;
 pub mod presets;
 mod read;
 mod read_block;

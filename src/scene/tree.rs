@@ -1,6 +1,6 @@
 //! The [`Scene`] value: its shared blocks, its systems, and the edits that keep them consistent.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -264,40 +264,5 @@ impl Scene {
     fn emitters_following(&mut self, source: &str) -> impl Iterator<Item = &mut Block> {
         self.emitters_mut()
             .filter(move |emitter| emitter.get(Emitter::SOURCE) == source)
-    }
-
-    /// Notes the file that the scene came from.
-    pub fn set_folder(&mut self, file: &Path) {
-        let file = std::path::absolute(file).unwrap_or(file.to_owned());
-        self.folder = Origin(Arc::new(file.parent().unwrap_or(&file).to_owned()));
-    }
-
-    pub fn resolve(&self, path: &str) -> PathBuf {
-        self.folder.0.join(path)
-    }
-
-    /// The scene as it must be to find the same files from beside `file`, or from anywhere.
-    pub fn moved_to(&self, file: Option<&Path>) -> Self {
-        let mut moved = self.clone();
-        if let Some(file) = file {
-            moved.set_folder(file);
-        }
-        let folder = file.map(|_| moved.folder.0.clone());
-        for emitter in moved.emitters_mut() {
-            let path = emitter.get(Emitter::PATH);
-            if path.is_empty() {
-                continue;
-            }
-            let path = self.resolve(&path);
-            let path = std::path::absolute(&path).unwrap_or(path);
-            let relative = folder
-                .as_ref()
-                .and_then(|folder| path.strip_prefix(&**folder).ok());
-            emitter.set(
-                Emitter::PATH,
-                relative.unwrap_or(&path).to_string_lossy().into(),
-            );
-        }
-        moved
     }
 }

@@ -21,11 +21,6 @@ impl Scene {
             .to_owned()
     }
 
-    /// For text that leaves the scene's folder: in a snapshot, a picture or the clipboard.
-    pub fn to_portable_toml(&self) -> String {
-        self.moved_to(None).to_toml()
-    }
-
     /// Whether the top level's `[particles]`, `[model]` and `[[emitter]]` cannot describe its
     /// systems.
     pub(super) fn needs_system_list(&self) -> bool {

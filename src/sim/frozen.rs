@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::clock::{Clock, SystemClock};
 use super::emitters;
+use super::import::FileData;
 use super::state::{Chunk, Slot, SlotLayout, Storage};
 use super::world::World;
 use crate::formats::{
@@ -33,6 +34,7 @@ struct FrozenSystem {
     emitter_masses: Vec<f32>,
     emitter_colors: Vec<[u8; 3]>,
     imported: Option<Arc<Points>>,
+    files: FileData,
 }
 
 impl FrozenSystem {
@@ -86,6 +88,7 @@ impl World {
                     .collect(),
                 emitter_colors: colors.collect(),
                 imported: state.start.points().cloned(),
+                files: state.files.clone(),
             });
         }
         let mut written = front.written;
@@ -160,6 +163,20 @@ impl Frozen {
         Ok(())
     }
 
+    /// Visits the bytes of the emitters' shapes, which lie one after another.
+    fn read_shapes(
+        &self,
+        files: &FileData,
+        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let points = files.point_ranges.last().map_or(0, |range| range.end);
+        let downloads =
+            pieces(points as usize).map(|range| self.download(files.shape_points(), range));
+        read_ahead(downloads, |download| {
+            visit(bytemuck::cast_slice(download.wait()?))
+        })
+    }
+
     /// Covers every bit of every particle, system by system and in id order.
     pub fn hash(&self) -> Result<String> {
         let mut positions = Xxh3::new();
@@ -178,7 +195,7 @@ impl Frozen {
         Ok(format!("{:016x}", positions.digest()))
     }
 
-    /// `scene` is the one that the state belongs to.
+    /// `scene` is the one that the state belongs to, with the paths that the snapshot is to have.
     pub fn write_snapshot(&self, out: &mut dyn Write, scene: &Scene) -> Result<()> {
         let mut headers = Vec::new();
         for system in &self.systems {
@@ -187,20 +204,23 @@ impl Frozen {
                 name: column.attribute.name.into(),
                 words: column.attribute.words,
             });
+            let shapes = system.files.point_ranges.iter();
             headers.push(SystemToSave {
                 clock: serde_json::to_value(&system.clock)?,
                 count: system.slot.count(),
                 attributes: attributes.collect(),
+                shapes: shapes.map(|range| range.len() as u32).collect(),
                 imported: system.imported.as_deref(),
             });
         }
         let clock = serde_json::to_value(&self.clock)?;
-        let mut writer = SnapshotWriter::new(out, scene.to_portable_toml(), clock, &headers)?;
+        let mut writer = SnapshotWriter::new(out, scene.to_toml(), clock, &headers)?;
         for (system, header) in self.systems.iter().zip(&headers) {
             self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {
                 writer.write(bytes)
             })?;
             self.read_after_positions(&system.slot, &mut |bytes| writer.write(bytes))?;
+            self.read_shapes(&system.files, &mut |bytes| writer.write(bytes))?;
             writer.end_system(header)?;
         }
         writer.finish()

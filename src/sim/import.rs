@@ -9,14 +9,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Pod;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::shapes::Shapes;
-use super::start::SystemStart;
+use super::start::{Start, SystemStart};
 use super::state::{Slot, SlotLayout};
 use crate::formats::Points;
 use crate::gpu::{Buffer, Gpu, Purpose, bindings};
 use crate::particle::Uint4;
-use crate::scene::SystemView;
+use crate::scene::{System, SystemView};
 
 /// The data from files that a system's kernels read.
 #[derive(Clone)]
@@ -52,7 +53,33 @@ pub struct FileData {
     pub buffers: FileBuffers,
     /// For each emitter, its part of `shape_points`.
     pub point_ranges: Vec<Range<u32>>,
+    /// For each emitter, a hash of that part.
+    point_hashes: Vec<u64>,
     pub heaviest: f32,
+}
+
+impl FileData {
+    pub fn shape_points(&self) -> &Buffer<Uint4> {
+        &self.buffers.shape_points
+    }
+
+    /// `system`, whose data this is, with `next`'s paths wherever they give the same points.
+    /// Saving a scene in another folder rewrites its paths, which must not count as an edit.
+    pub fn with_equivalent_paths(
+        &self,
+        system: &System,
+        next: &System,
+        next_data: &Self,
+    ) -> System {
+        let mut system = system.clone();
+        let emitters = system.emitters.iter_mut().zip(&next.emitters);
+        for (index, (emitter, next_emitter)) in emitters.enumerate() {
+            if self.point_hashes.get(index) == next_data.point_hashes.get(index) {
+                emitter.copy_paths_from(next_emitter);
+            }
+        }
+        system
+    }
 }
 
 fn upload_new<T: Pod>(gpu: &Arc<Gpu>, name: &str, data: &[T]) -> Result<Buffer<T>> {
@@ -62,10 +89,10 @@ fn upload_new<T: Pod>(gpu: &Arc<Gpu>, name: &str, data: &[T]) -> Result<Buffer<T
 }
 
 impl FileSources {
-    pub fn of(system: SystemView, start: &SystemStart) -> Self {
+    pub fn of(system: SystemView, start: &SystemStart, world_start: &Start) -> Self {
         let imported = start.points().cloned();
         Self {
-            shapes: Shapes::of(system),
+            shapes: start.shapes_for(system, world_start),
             has_homes: imported.is_some() && system.needs_homes(),
             imported,
         }
@@ -73,7 +100,6 @@ impl FileSources {
 
     pub fn upload(&self, gpu: &Arc<Gpu>) -> Result<FileData> {
         let shapes = self.shapes.load()?;
-        // Imported particles are never reborn, so they have no use for the emitters' shapes.
         let (points, point_ranges) = match &self.imported {
             Some(imported) if self.has_homes => (&imported.positions[..], Vec::new()),
             Some(_) => (&[][..], Vec::new()),
@@ -83,12 +109,17 @@ impl FileSources {
             .imported
             .as_ref()
             .map_or(&[][..], |points| &points.masses);
+        let hash = |range: &Range<u32>| {
+            let part = &points[range.start as usize..range.end as usize];
+            xxh3_64(bytemuck::cast_slice(part))
+        };
         Ok(FileData {
             sources: self.clone(),
             buffers: FileBuffers {
                 shape_points: upload_new(gpu, "points from files", points)?,
                 masses: upload_new(gpu, "masses", masses)?,
             },
+            point_hashes: point_ranges.iter().map(hash).collect(),
             point_ranges,
             heaviest: masses.iter().copied().fold(0.0, f32::max),
         })

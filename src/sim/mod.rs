@@ -37,7 +37,6 @@ pub use frozen::Frozen;
 pub use pointer::Pointer;
 pub use properties::DefaultLook;
 pub use reconfigure::{Needs, Prepared};
-pub use shapes::Shapes;
 pub use solver::Conservation;
 pub use start::Start;
 pub use state::{Chunk, Storage};

@@ -201,7 +201,7 @@ impl World {
                 has_masses: target.start.has_masses(),
             };
             let program = Program::new(target.system, &target.properties, options);
-            let files = FileSources::of(target.system, &target.start);
+            let files = FileSources::of(target.system, &target.start, start.unwrap_or(&self.start));
             let imports_state = !target.continues && target.start.words().is_some();
             systems.push(SystemNeeds {
                 program: old
@@ -392,7 +392,12 @@ impl World {
         let nobody = Slot::default();
         let fill = if let (Some(old), Some(index)) = (continued, target.predecessor) {
             let slot = &old.slots[self.ring.front()];
-            let renewed = emitters::renewed_by(&self.scene.systems[index], &target.system);
+            let before = old.files.with_equivalent_paths(
+                &self.scene.systems[index],
+                &target.system,
+                &state.files,
+            );
+            let renewed = emitters::renewed_by(&before, &target.system);
             renewed.map(|renewed_emitters| {
                 populate(Survivors {
                     slot,

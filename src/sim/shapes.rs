@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::error::refuse;
-use crate::formats::{self, Points, Sampling, picture};
+use crate::formats::{self, Points, Sampling, SavedSystem, picture};
 use crate::particle::{self, Uint4};
 use crate::scene::params::{Emitter, EmitterKind};
 use crate::scene::{Block, SystemView};
@@ -42,9 +43,26 @@ impl Shape {
     }
 }
 
+/// A shape's points as a snapshot holds them.
+#[derive(Clone)]
+struct SavedPoints(Arc<Vec<Uint4>>);
+
+/// Equal when both come from one reading of one snapshot.
+impl PartialEq for SavedPoints {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+enum Source {
+    Shape(Shape),
+    Saved(SavedPoints),
+}
+
 /// What each of a system's emitters needs loaded.
 #[derive(Clone, Default, PartialEq)]
-pub struct Shapes(Vec<Option<Shape>>);
+pub struct Shapes(Vec<Option<Source>>);
 
 /// Every shape's points, centred and scaled to a longest side of 1.
 #[derive(Default)]
@@ -64,10 +82,22 @@ impl Shapes {
             EmitterKind::Text => Some(Shape::Text(emitter.get(Emitter::TEXT))),
             _ => None,
         };
-        let mut shapes: Vec<_> = system.emitters.iter().map(shape).collect();
+        let source = |emitter| shape(emitter).map(Source::Shape);
+        let mut shapes: Vec<_> = system.emitters.iter().map(source).collect();
         // So that adding an emitter of another kind loads nothing again.
         while shapes.pop_if(|shape| shape.is_none()).is_some() {}
         Self(shapes)
+    }
+
+    /// Takes a snapshot's points for each shape that one of its systems was saved with.
+    pub fn take_saved(&mut self, saved_system: SystemView, saved: &SavedSystem) {
+        for (saved_source, points) in Self::of(saved_system).0.iter().zip(&saved.shapes) {
+            for source in self.0.iter_mut().flatten() {
+                if Some(&*source) == saved_source.as_ref() {
+                    *source = Source::Saved(SavedPoints(points.clone()));
+                }
+            }
+        }
     }
 
     /// Slow: it reads files.
@@ -75,7 +105,9 @@ impl Shapes {
         let mut loaded = ShapePoints::default();
         for shape in &self.0 {
             let first = loaded.points.len() as u32;
-            if let Some(shape) = shape {
+            if let Some(Source::Saved(saved)) = shape {
+                loaded.points.extend_from_slice(&saved.0);
+            } else if let Some(Source::Shape(shape)) = shape {
                 let points = shape.load()?;
                 let (low, high) = points.extent();
                 let centre = 0.5 * (low + high);

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::shapes::Shapes;
 use crate::formats::{Points, SavedSystem, Snapshot};
 use crate::particle::Uint4;
-use crate::scene::Scene;
+use crate::scene::{Scene, SystemView};
 
 #[derive(Clone, Default)]
 pub enum Start {
@@ -42,6 +43,11 @@ impl Start {
     /// Whether one of a scene's systems takes its particles from a file.
     pub fn is_loaded(&self, scene: &Scene, system: usize) -> bool {
         self.of_systems(scene)[system].words().is_some()
+    }
+
+    /// The shapes that one of a scene's systems needs when the scene starts.
+    pub fn shapes_for(&self, system: SystemView) -> Shapes {
+        self.of_systems(system.scene)[system.index].shapes_for(system, self)
     }
 
     pub(super) fn of_systems(&self, scene: &Scene) -> Vec<SystemStart> {
@@ -96,6 +102,31 @@ impl SystemStart {
             Self::Points(points) => Some(points),
             Self::Saved { state, .. } => state.imported.as_ref(),
         }
+    }
+
+    /// The shapes that the system needs. Those that a snapshot holds are taken from it, so that
+    /// neither files nor fonts can change a resumed run.
+    pub fn shapes_for(&self, system: SystemView, world_start: &Start) -> Shapes {
+        // Imported particles are never reborn, so they have no use for the emitters' shapes.
+        if self.points().is_some() {
+            return Shapes::default();
+        }
+        let mut shapes = Shapes::of(system);
+        // Its own come first: a file may have changed between two systems' readings of it.
+        if let Self::Saved {
+            state,
+            scene,
+            index,
+        } = self
+        {
+            shapes.take_saved(scene.system(*index), state);
+        }
+        if let Start::Snapshot { state, scene } = world_start {
+            for (saved_system, saved) in scene.system_views().zip(&state.systems) {
+                shapes.take_saved(saved_system, saved);
+            }
+        }
+        shapes
     }
 
     pub fn has_masses(&self) -> bool {

@@ -158,6 +158,14 @@ impl Window<'_> {
         self.desktop.xdotool(&format!("key {key}"));
     }
 
+    /// Opens a file dialog with its key, and accepts it with this path.
+    pub fn answer_dialog(&self, key: &str, path: &str) {
+        self.act_until_idle(&format!("key {key}"));
+        self.act_until_idle("key ctrl+a");
+        self.act_until_idle(&format!("type {path}"));
+        self.key("Return");
+    }
+
     pub fn act(&self, steps: &[&str]) {
         for step in steps {
             self.desktop.xdotool(&step.replace("WINDOW", &self.id));

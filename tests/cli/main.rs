@@ -7,6 +7,7 @@ mod profiling;
 mod series;
 mod signals;
 mod streams;
+mod travel;
 mod validation;
 mod video;
 mod window;

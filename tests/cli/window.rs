@@ -1,5 +1,6 @@
 //! Real windows, under Xvfb and weston, always with validation.
 
+mod files;
 mod governor;
 
 use crate::desktop::{Desktop, Process};

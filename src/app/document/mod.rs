@@ -1,5 +1,6 @@
 //! What the user wrote: the scene, its undo history, and a copy that survives a crash. Only the user changes it.
 
+mod assets;
 mod new_system;
 mod recovery;
 mod state;
@@ -9,6 +10,7 @@ pub mod systems;
 mod tests;
 mod undo;
 
+pub use assets::{Bundle, LoadedParticles, save_with_assets};
 pub use new_system::gravity;
 pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;

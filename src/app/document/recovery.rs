@@ -11,7 +11,6 @@ use crate::console;
 use crate::engine::LoadedScene;
 use crate::files;
 use crate::scene::Scene;
-use crate::sim::Start;
 use crate::task::Task;
 
 const FOLDER: &str = "unsaved";
@@ -22,6 +21,11 @@ struct Contents {
     name: String,
     path: Option<PathBuf>,
     scene: String,
+    /// What the scene's paths are relative to. Older files have none, and absolute paths.
+    #[serde(default)]
+    folder: PathBuf,
+    #[serde(default)]
+    had_loaded_particles: bool,
 }
 
 /// A process holds a lock beside its recovery file for as long as it lives.
@@ -59,12 +63,17 @@ impl RecoveredScene {
 
     fn read(file: PathBuf) -> Option<Self> {
         let contents: Contents = json_file::read(&file)?;
-        let loaded = LoadedScene {
-            scene: Scene::parse(&contents.scene, &contents.name).ok()?,
-            name: contents.name,
-            path: contents.path,
-            start: Start::Emitters,
-        };
+        let mut scene = Scene::parse(&contents.scene, &contents.name).ok()?;
+        scene.set_folder(contents.folder);
+        let mut loaded = LoadedScene::new(&contents.name, scene);
+        loaded.path = contents.path;
+        if contents.had_loaded_particles {
+            loaded.warning = Some(
+                "the restored scene does not hold the particles that were loaded from a file, \
+                 so it starts from its emitters"
+                    .into(),
+            );
+        }
         Some(Self { loaded, file })
     }
 
@@ -140,9 +149,11 @@ impl Autosave {
         let loaded = document.loaded();
         self.writer = Some(Task::spawn(move || {
             let contents = Contents {
+                had_loaded_particles: loaded.has_loaded_particles(),
                 name: loaded.name,
                 path: loaded.path.and_then(|path| std::path::absolute(path).ok()),
-                scene: loaded.scene.to_portable_toml(),
+                scene: loaded.scene.to_toml(),
+                folder: loaded.scene.folder(),
             };
             json_file::write(&destination, &contents)
         }));

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::assets::Bundle;
 use super::systems::loaded_sets;
 use super::undo::{UndoHistory, UndoStep, Version};
 use crate::engine::LoadedScene;
@@ -41,10 +42,13 @@ pub struct Document {
     seen_on_disk: Option<FileStamp>,
     /// The file as it was when it last failed to load.
     broken_on_disk: Option<FileStamp>,
+    /// What came with the scene that was opened last, until it is shown.
+    warning: Option<String>,
 }
 
 impl Document {
-    pub fn new(loaded: LoadedScene) -> Self {
+    pub fn new(mut loaded: LoadedScene) -> Self {
+        let warning = loaded.warning.take();
         let scene = loaded.scene.clone();
         let seen_on_disk = loaded.path.as_deref().and_then(FileStamp::of);
         let committed = Version {
@@ -62,6 +66,7 @@ impl Document {
             restart: false,
             seen_on_disk,
             broken_on_disk: None,
+            warning,
         }
     }
 
@@ -92,7 +97,12 @@ impl Document {
 
     /// Whether the particles came from a file. A scene file does not hold those; a snapshot does.
     pub fn has_loaded_particles(&self) -> bool {
-        !matches!(self.start(), Start::Emitters)
+        self.committed.loaded.has_loaded_particles()
+    }
+
+    /// What the user must know of the scene that was just opened, once.
+    pub fn take_warning(&mut self) -> Option<String> {
+        self.warning.take()
     }
 
     pub fn start(&self) -> &Start {
@@ -187,7 +197,8 @@ impl Document {
         self.replace(loaded, Scene::default());
     }
 
-    fn replace(&mut self, loaded: LoadedScene, saved: Scene) {
+    fn replace(&mut self, mut loaded: LoadedScene, saved: Scene) {
+        self.warning = loaded.warning.take();
         self.commit();
         self.last_generation += 1;
         self.push(Version {
@@ -272,15 +283,28 @@ impl Document {
 
     pub fn save(&mut self, path: &Path) -> Result<()> {
         self.commit();
-        let moved = self.scene.moved_to(Some(path));
+        let moved = self.scene.moved_to(path);
         files::write_whole(path, moved.to_toml().as_bytes())?;
+        self.set_file(path);
+        self.scene = moved;
+        self.mark_saved();
+        Ok(())
+    }
+
+    /// Moves to the files that its scene was saved in. Edits that were made meanwhile stay unsaved.
+    pub fn move_to_bundle(&mut self, bundle: &Bundle) {
+        self.commit();
+        self.set_file(&bundle.scene_file);
+        self.scene = bundle.adopt(&self.scene);
+        self.mark_saved();
+        self.committed.saved = bundle.scene.clone();
+    }
+
+    fn set_file(&mut self, path: &Path) {
         let name = path.file_stem().unwrap_or_default();
         self.committed.loaded.name = name.to_string_lossy().into_owned();
         self.committed.loaded.path = Some(path.to_owned());
         self.seen_on_disk = FileStamp::of(path);
-        self.scene = moved;
-        self.mark_saved();
-        Ok(())
     }
 
     /// Also when only comments differ, which comparing scenes does not see and the next save must keep.

@@ -26,6 +26,8 @@ pub enum Action {
 pub enum FileOperation {
     Open,
     Save,
+    /// The scene, with copies of its files beside it.
+    SaveWithAssets,
     /// Particles or a snapshot.
     Export,
     Screenshot(ScreenshotOptions),

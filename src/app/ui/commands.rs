@@ -12,6 +12,7 @@ use crate::scene::presets;
 
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+const CTRL_ALT: Modifiers = Modifiers::COMMAND.plus(Modifiers::ALT);
 const AUTO_ORBIT_DEGREES_PER_SECOND: f64 = 6.0;
 const TOOL_SIZE_STEP: f64 = 1.2;
 const PLAIN_SCREENSHOT: FileOperation = FileOperation::Screenshot(ScreenshotOptions {
@@ -89,6 +90,9 @@ pub const FILE: &[Command] = &[
     SAVE,
     chord("Save as…", CTRL_SHIFT, Key::S, |_, workspace| {
         ask_for_path(workspace, FileOperation::Save);
+    }),
+    chord("Save with assets…", CTRL_ALT, Key::S, |_, workspace| {
+        ask_for_path(workspace, FileOperation::SaveWithAssets);
     }),
     chord("Copy scene as text", CTRL, Key::C, copy_scene),
     key("Quick save", Key::F5, |_, workspace| {
@@ -209,8 +213,13 @@ fn screenshot_as(_: &Context, workspace: &mut Workspace) {
 }
 
 fn copy_scene(context: &Context, workspace: &mut Workspace) {
-    context.copy_text(workspace.document.scene.to_portable_toml());
-    workspace.notices.info("Copied the scene as text");
+    let document = &workspace.document;
+    context.copy_text(document.scene.with_absolute_paths().to_toml());
+    workspace.notices.info(if document.has_loaded_particles() {
+        "Copied the scene as text, without the particles that were loaded"
+    } else {
+        "Copied the scene as text"
+    });
 }
 
 fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {

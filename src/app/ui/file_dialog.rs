@@ -39,6 +39,11 @@ fn describe(operation: FileOperation) -> Description {
             default_extension: "toml",
             hint: "A .toml is the scene as a small text file. A .mote also holds the particles.",
         },
+        FileOperation::SaveWithAssets => Description {
+            title: "Save with assets",
+            default_extension: "toml",
+            hint: "Copies the scene's files into its folder, which then opens anywhere. Loaded particles go into a .mote beside it.",
+        },
         FileOperation::Export => Description {
             title: "Export",
             default_extension: "ply",
@@ -52,7 +57,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::Record => Description {
             title: "Record",
             default_extension: "mp4",
-            hint: "A .mp4, .webm or .gif, or pictures such as frames/%05d.png, at 60 frames a second.",
+            hint: "A .mp4, .webm or .gif, or pictures such as frames/%05d.png, at 60 frames a second (a GIF at 50).",
         },
         FileOperation::Trace => Description {
             title: "Trace",
@@ -78,6 +83,7 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
             None if document.has_loaded_particles() => format!("{name}.mote"),
             None => format!("{name}.toml"),
         },
+        FileOperation::SaveWithAssets => format!("{name}.toml"),
         _ => format!("{name}-{}.{extension}", files::timestamp()),
     };
     let folder = folder_of(document).or(std::env::current_dir().ok());

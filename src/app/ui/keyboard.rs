@@ -8,7 +8,6 @@ use super::viewport::Tool;
 use super::workspace::Workspace;
 use crate::engine::LoadedScene;
 use crate::scene::{Scene, presets};
-use crate::sim::Start;
 
 /// A control with the keyboard's focus keeps the keys that work it.
 const FOCUSED_CONTROL_KEYS: [Key; 3] = [Key::Space, Key::ArrowLeft, Key::ArrowRight];
@@ -76,19 +75,18 @@ fn find_command(key: Key, modifiers: Modifiers) -> Option<&'static Command> {
         let shortcut = command.shortcut;
         shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)
     });
-    // Shift picks the longer chord where there is one, and is otherwise just how a keyboard types the key.
-    matching.max_by_key(|command| command.shortcut.modifiers.shift)
+    // Shift and Alt pick the longer chord where there is one, and are otherwise just how a keyboard types the key.
+    matching.max_by_key(|command| {
+        let modifiers = command.shortcut.modifiers;
+        (modifiers.shift, modifiers.alt)
+    })
 }
 
 fn paste_scene(workspace: &mut Workspace, text: &str) {
     match Scene::parse(text, "the clipboard") {
         Ok(scene) => {
-            workspace.document.open_unsaved(LoadedScene {
-                name: "pasted".into(),
-                scene,
-                start: Start::Emitters,
-                path: None,
-            });
+            let pasted = LoadedScene::new("pasted", scene);
+            workspace.document.open_unsaved(pasted);
             workspace.notices.info("Pasted a scene");
         }
         Err(error) => workspace.notices.error(&error),

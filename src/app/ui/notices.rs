@@ -31,7 +31,11 @@ impl Notices {
 
     /// Stays until it is dismissed or replaced.
     pub fn error(&mut self, error: &anyhow::Error) {
-        let text = crate::error::describe(error);
+        self.warning(crate::error::describe(error));
+    }
+
+    /// Stays until it is dismissed or replaced.
+    pub fn warning(&mut self, text: String) {
         console::message!("warning: {text}");
         self.current = Some(Notice {
             text,

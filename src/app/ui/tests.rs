@@ -17,7 +17,6 @@ use crate::engine::LoadedScene;
 use crate::render::Camera;
 use crate::scene::params::{Collider, Turbulence};
 use crate::scene::{Scene, presets};
-use crate::sim::Start;
 use crate::sim::solvers::life;
 
 type Window = Harness<'static, Option<Workspace>>;
@@ -47,12 +46,8 @@ fn window(preset: &'static str) -> Window {
 fn window_with(text: &str) -> Window {
     let mut window = window("nebula");
     window.set_size(vec2(1280.0, 3000.0));
-    workspace(&mut window).document = Document::new(LoadedScene {
-        name: "test".into(),
-        scene: Scene::parse(text, "test").unwrap(),
-        start: Start::Emitters,
-        path: None,
-    });
+    let loaded = LoadedScene::new("test", Scene::parse(text, "test").unwrap());
+    workspace(&mut window).document = Document::new(loaded);
     window.run_steps(2);
     window
 }

@@ -12,6 +12,7 @@ use super::queue_comparison::QueueComparison;
 use super::recorder::Recorder;
 use super::screenshot;
 use super::tour_player::TourPlayer;
+use crate::app::document::{LoadedParticles, save_with_assets};
 use crate::app::ui::{Action, FileOperation, Workspace};
 use crate::engine::{LoadedScene, limits, save_state};
 use crate::files::{self, Draft};
@@ -103,8 +104,13 @@ impl ActionHandler<'_> {
     fn perform_on_file(&mut self, operation: FileOperation, path: PathBuf) -> Result<()> {
         match operation {
             FileOperation::Open => self.open(path),
-            FileOperation::Save if files::extension(&path) == "mote" => self.export(path)?,
+            FileOperation::Save | FileOperation::SaveWithAssets
+                if files::extension(&path) == "mote" =>
+            {
+                self.export(path)?
+            }
             FileOperation::Save => self.save(&path)?,
+            FileOperation::SaveWithAssets => self.save_with_assets(path)?,
             FileOperation::Export => self.export(path)?,
             FileOperation::Screenshot(options) => {
                 let writer =
@@ -147,6 +153,29 @@ impl ActionHandler<'_> {
             path.display()
         );
         workspace.notices.info(&format!("Saved {}", path.display()));
+        Ok(())
+    }
+
+    fn save_with_assets(&mut self, path: PathBuf) -> Result<()> {
+        let document = &self.workspace.document;
+        let mut particles = None;
+        if document.has_loaded_particles() {
+            let engine = &mut self.device.engine;
+            ensure!(
+                !engine.is_changing() && !document.wants_restart(),
+                "the particles are still being loaded; save again when they run"
+            );
+            particles = Some(LoadedParticles {
+                state: engine.world.freeze(true)?,
+                scene: engine.world.scene().clone(),
+            });
+        }
+        let scene = document.scene.clone();
+        let generation = document.generation();
+        self.jobs.spawn(move || {
+            let bundle = Box::new(save_with_assets(&path, &scene, particles)?);
+            Ok(JobOutput::SavedWithAssets { bundle, generation })
+        });
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::thread::JoinHandle;
 
 use anyhow::Result;
 
+use crate::app::document::Bundle;
 use crate::app::ui::{FileOperation, Workspace};
 use crate::engine::LoadedScene;
 use crate::task::{Task, or_resume_panic};
@@ -14,6 +15,11 @@ pub enum JobOutput {
     Opened {
         loaded: Box<LoadedScene>,
         path: PathBuf,
+    },
+    SavedWithAssets {
+        bundle: Box<Bundle>,
+        /// The document's, when the save began.
+        generation: u64,
     },
 }
 
@@ -71,6 +77,9 @@ impl Jobs {
             match task.join() {
                 Ok(JobOutput::Message(message)) => workspace.notices.info(&message),
                 Ok(JobOutput::Opened { loaded, path }) => open(workspace, *loaded, &path),
+                Ok(JobOutput::SavedWithAssets { bundle, generation }) => {
+                    saved_with_assets(workspace, &bundle, generation);
+                }
                 Err(error) => workspace.notices.error(&error),
             }
         }
@@ -94,4 +103,24 @@ fn open(workspace: &mut Workspace, loaded: LoadedScene, path: &Path) {
     workspace.notices.info(&message);
     workspace.settings.note_recent(path);
     workspace.document.open(loaded);
+}
+
+fn saved_with_assets(workspace: &mut Workspace, bundle: &Bundle, generation: u64) {
+    if workspace.document.generation() == generation {
+        workspace.document.move_to_bundle(bundle);
+    }
+    workspace.settings.note_recent(&bundle.scene_file);
+    let file = bundle.scene_file.display();
+    let message = match bundle.asset_count() {
+        0 => format!("Saved {file}, which names no files"),
+        1 => format!("Saved {file} with the file that it names"),
+        count => format!("Saved {file} with the {count} files that it names"),
+    };
+    match &bundle.snapshot {
+        Some(snapshot) => workspace.notices.warning(format!(
+            "{message}. It cannot hold the particles that were loaded; open {} to get them too",
+            snapshot.display()
+        )),
+        None => workspace.notices.info(&message),
+    }
 }

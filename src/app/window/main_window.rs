@@ -92,6 +92,9 @@ impl MainWindow {
         self.publish_playback();
         self.advance_tour(elapsed);
         self.jobs.deliver_finished(&mut self.workspace);
+        if let Some(warning) = self.workspace.document.take_warning() {
+            self.workspace.notices.warning(warning);
+        }
         self.perform_actions()?;
 
         let panel = self
@@ -333,7 +336,12 @@ impl MainWindow {
     /// What is looked at a few times a second, whether or not frames are drawn.
     fn poll(&mut self) -> Result<()> {
         self.pacing.begin_poll();
-        let reloaded = self.workspace.document.reload_if_changed();
+        // A job may be saving the scene's own file.
+        let reloaded = if self.jobs.is_busy() {
+            None
+        } else {
+            self.workspace.document.reload_if_changed()
+        };
         if reloaded.is_some() || self.jobs.any_finished() {
             self.pacing.repaint_now();
         }

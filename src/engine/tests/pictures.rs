@@ -285,8 +285,14 @@ fn each_look_matches_its_picture_on_any_device() {
             let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
                 .join(format!("tests/looks/{name}.png"));
             if testing::is_updating() {
-                formats::picture::write_png(&path, SIZE, false, bytemuck::cast_slice(&picture), "")
-                    .unwrap();
+                formats::scene_png::write(
+                    &path,
+                    SIZE,
+                    false,
+                    bytemuck::cast_slice(&picture),
+                    &Default::default(),
+                )
+                .unwrap();
             }
             let expected = image::open(&path).unwrap().into_rgba8();
             let error = mean(

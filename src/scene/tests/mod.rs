@@ -1,3 +1,4 @@
+mod paths;
 mod scramble;
 mod systems;
 

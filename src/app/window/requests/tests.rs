@@ -1,9 +1,8 @@
 use super::SceneRequests;
 use crate::app::document::Document;
-use crate::engine::{Engine, LoadedScene, QueueMode};
+use crate::engine::{Engine, LoadedScene, QueueMode, save_state};
 use crate::scene::Scene;
 use crate::scene::params::Look;
-use crate::sim::Start;
 use crate::testing::{self, Validated};
 
 /// Room for about two million free particles.
@@ -19,12 +18,7 @@ struct Fixture {
 }
 
 fn loaded(name: &str, text: &str) -> LoadedScene {
-    LoadedScene {
-        name: name.into(),
-        scene: Scene::parse(text, name).unwrap(),
-        start: Start::Emitters,
-        path: None,
-    }
+    LoadedScene::new(name, Scene::parse(text, name).unwrap())
 }
 
 fn file_emitter(path: &str) -> String {
@@ -145,4 +139,37 @@ fn a_new_engine_starts_as_thin_as_the_old_one_and_the_document_keeps_its_count()
     assert_eq!(fixture.refusals(THIN), 0);
     assert_eq!(fixture.running_count(), 60_000);
     assert_eq!(fixture.document.scene.count(), TOO_MANY);
+}
+
+#[test]
+fn a_snapshot_without_its_file_is_edited_and_saved_elsewhere_and_runs_on_undisturbed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    std::fs::write(path("shape.csv"), "x,y,z\n0,0,0\n0,1,0\n").unwrap();
+    // Any edit to this emitter would put its particles back at their places of birth.
+    let text = "particles.count = 9\nforce = [{ kind = 'gravity' }]\n\
+                emitter = [{ kind = 'file', path = 'shape.csv', lifetime = 0 }]";
+    std::fs::write(path("s.toml"), text).unwrap();
+    let mut fixture = Fixture::new();
+    let state = |fixture: &mut Fixture| fixture.engine.world.freeze(true).unwrap();
+    let open = |fixture: &mut Fixture, name| {
+        let loaded = LoadedScene::file(&path(name)).unwrap();
+        fixture.document.open(loaded);
+        assert_eq!(fixture.refusals(1.0), 0);
+    };
+    open(&mut fixture, "s.toml");
+    fixture.engine.begin_frame().unwrap();
+    fixture.engine.advance_steps(5).unwrap();
+    let fallen = state(&mut fixture);
+    save_state(&path("a/s.mote"), &fixture.document.scene, &fallen).unwrap();
+    std::fs::remove_file(path("shape.csv")).unwrap();
+
+    open(&mut fixture, "a/s.mote");
+    fixture.document.scene.look.set(Look::EXPOSURE, 2.0);
+    fixture.document.save(&path("b/c/s.toml")).unwrap();
+    assert_eq!(fixture.refusals(1.0), 0);
+    let edited = state(&mut fixture);
+    save_state(&path("again.mote"), &fixture.document.scene, &edited).unwrap();
+    open(&mut fixture, "again.mote");
+    assert_eq!(state(&mut fixture).hash().unwrap(), fallen.hash().unwrap());
 }

@@ -1,10 +1,15 @@
 //! Atomic file writes, and the folders that hold settings and caches.
 
+mod draft_set;
+pub mod paths;
+
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::NamedTempFile;
+pub use draft_set::DraftSet;
+use tempfile::{NamedTempFile, PersistError};
 
 use crate::error::{refusal, refuse};
 use crate::interrupt::{Cleanup, Cleanups};
@@ -72,18 +77,31 @@ impl Draft {
     }
 
     pub fn write(self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let mut out = BufWriter::with_capacity(WRITE_BUFFER_BYTES, self.file.as_file());
-        let filled = fill(&mut out).and_then(|()| Ok(out.flush()?));
-        drop(out);
-        filled.with_context(|| format!("cannot write {}", self.target.display()))?;
+        self.fill(fill)?;
         self.finish()
     }
 
+    fn fill(&self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(WRITE_BUFFER_BYTES, self.file.as_file());
+        let filled = fill(&mut out).and_then(|()| Ok(out.flush()?));
+        filled.with_context(|| format!("cannot write {}", self.target.display()))
+    }
+
     pub fn finish(self) -> Result<()> {
+        self.finish_by(|file, target| file.persist(target))
+    }
+
+    fn finish_unless_taken(self) -> Result<()> {
+        self.finish_by(|file, target| file.persist_noclobber(target))
+    }
+
+    fn finish_by(
+        self,
+        rename: impl FnOnce(NamedTempFile, &Path) -> Result<File, PersistError>,
+    ) -> Result<()> {
         let context = || format!("cannot write {}", self.target.display());
         self.file.as_file().sync_all().with_context(context)?;
-        self.file
-            .persist(&self.target)
+        rename(self.file, &self.target)
             .map_err(|error| error.error)
             .with_context(context)?;
         Ok(())
