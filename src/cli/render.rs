@@ -62,10 +62,8 @@ fn frames_at(fps: f64, args: &Args) -> u64 {
     if fps == args.fps {
         return args.frames;
     }
-    let frames = (args.frames as f64 * fps / args.fps).round().max(1.0) as u64;
     console::message!(
-        "note: browsers play a GIF at no more than {fps} frames a second, so the same time takes {frames} frames, not {}",
-        args.frames
+        "note: browsers play a GIF at no more than {fps} frames a second, so it covers the same time at that rate"
     );
-    frames
+    (args.frames as f64 * fps / args.fps).round().max(1.0) as u64
 }
