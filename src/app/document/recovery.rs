@@ -28,6 +28,18 @@ struct Contents {
     had_loaded_particles: bool,
 }
 
+impl Contents {
+    fn of(loaded: LoadedScene) -> Self {
+        Self {
+            had_loaded_particles: loaded.has_loaded_particles(),
+            name: loaded.name,
+            path: loaded.path.and_then(|path| std::path::absolute(path).ok()),
+            scene: loaded.scene.to_toml(),
+            folder: loaded.scene.folder(),
+        }
+    }
+}
+
 /// A process holds a lock beside its recovery file for as long as it lives.
 fn lock_path(file: &Path) -> PathBuf {
     file.with_extension("lock")
@@ -148,14 +160,7 @@ impl Autosave {
         let destination = file.path.clone();
         let loaded = document.loaded();
         self.writer = Some(Task::spawn(move || {
-            let contents = Contents {
-                had_loaded_particles: loaded.has_loaded_particles(),
-                name: loaded.name,
-                path: loaded.path.and_then(|path| std::path::absolute(path).ok()),
-                scene: loaded.scene.to_toml(),
-                folder: loaded.scene.folder(),
-            };
-            json_file::write(&destination, &contents)
+            json_file::write(&destination, &Contents::of(loaded))
         }));
     }
 
@@ -174,4 +179,27 @@ impl Autosave {
 
 pub fn print_recovery_hint() {
     console::message!("The unsaved scene is kept, and will be offered at the next start.");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::Start;
+
+    #[test]
+    fn a_recovered_scene_finds_its_files_and_says_that_its_loaded_particles_are_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let scene_file = folder.path().join("scenes/s.toml");
+        let text = "emitter = [{ kind = 'file', path = '../x.csv' }]";
+        files::write_whole(&scene_file, text.as_bytes()).unwrap();
+        let mut loaded = LoadedScene::file(&scene_file).unwrap();
+        loaded.start = Start::Points(Default::default());
+        let file = folder.path().join("unsaved.json");
+        assert!(json_file::write(&file, &Contents::of(loaded.clone())));
+
+        let recovered = RecoveredScene::read(file).unwrap().loaded;
+        assert_eq!(recovered.scene, loaded.scene);
+        assert_eq!(recovered.scene.files(), loaded.scene.files());
+        assert!(recovered.warning.unwrap().contains("particles"));
+    }
 }
