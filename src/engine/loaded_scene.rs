@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use crate::error::refuse;
 use crate::files::{self, paths};
-use crate::formats::{Points, Snapshot, scene_png};
+use crate::formats::{self, Points, Snapshot, scene_png};
 use crate::scene::params::{Camera, Look, LookColor, Particles};
 use crate::scene::{Scene, presets};
 use crate::sim::Start;
@@ -127,7 +127,7 @@ impl LoadedScene {
                 }
                 (Scene::parse(&carried.toml, &shown)?, Start::Emitters)
             }
-            "png" | "jpg" | "jpeg" | "csv" | "tsv" | "xyz" | "ply" | "vtk" | "obj" => {
+            extension if formats::is_point_extension(extension) => {
                 refuse!("{shown} holds no scene; to start from its points, use --from {shown}")
             }
             _ => {

@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::text::ByteOrder;
 use crate::error::refuse;
 use crate::files;
 
@@ -126,6 +125,12 @@ fn write_records(
         fill(&particle, &mut record);
         Ok(out.write_all(&record)?)
     })
+}
+
+#[derive(Clone, Copy)]
+enum ByteOrder {
+    BigEndian,
+    LittleEndian,
 }
 
 fn push_floats(record: &mut Vec<u8>, floats: &[f32], order: ByteOrder) {

@@ -5,17 +5,20 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Problem;
+use super::{Problem, text};
 use crate::error::cannot_read;
+
+const BUFFER_BYTES: usize = 1 << 18;
 
 /// A reader that knows how much is left, so that a header's claims can be checked before anything
 /// is allocated.
 pub(super) struct Input<R> {
     pub reader: R,
-    length: u64,
+    pub length: u64,
     pub offset: u64,
     /// The number of the line that was read last.
     pub line: u64,
+    line_end: u8,
 }
 
 impl Input<BufReader<std::fs::File>> {
@@ -24,7 +27,6 @@ impl Input<BufReader<std::fs::File>> {
     }
 
     fn open_file(path: &Path) -> std::io::Result<Self> {
-        const BUFFER_BYTES: usize = 1 << 18;
         let file = std::fs::File::open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_dir() {
@@ -45,6 +47,7 @@ impl<R: BufRead> Input<R> {
             length,
             offset: 0,
             line: 0,
+            line_end: b'\n',
         }
     }
 
@@ -52,15 +55,28 @@ impl<R: BufRead> Input<R> {
         self.length.saturating_sub(self.offset)
     }
 
-    pub fn peek(&mut self) -> Result<&[u8], Problem> {
-        self.reader.fill_buf().map_err(|error| error.to_string())
+    /// Enough of the file's first bytes to tell its format. They are still there to be read.
+    pub fn start(&mut self) -> Result<&[u8], Problem> {
+        const MAX_BYTES: usize = 16 << 10;
+        let buffered = self.reader.fill_buf().map_err(|error| error.to_string())?;
+        Ok(&buffered[..buffered.len().min(MAX_BYTES)])
+    }
+
+    /// For a format that is text, or starts with text. Binary data passes through unchanged.
+    pub fn into_text(mut self) -> Result<Input<impl BufRead>, Problem> {
+        let is_classic_mac = text::has_classic_mac_line_ends(&text::decode(self.start()?));
+        let reader = BufReader::with_capacity(BUFFER_BYTES, text::decode_stream(self.reader));
+        Ok(Input {
+            line_end: if is_classic_mac { b'\r' } else { b'\n' },
+            ..Input::new(reader, self.length)
+        })
     }
 
     /// Reads a line, with its line end, over `line`. False at the end of the file.
     pub fn read_line(&mut self, line: &mut Vec<u8>) -> Result<bool, Problem> {
         line.clear();
         let read = Read::take(&mut self.reader, Self::MAX_LINE_BYTES)
-            .read_until(b'\n', line)
+            .read_until(self.line_end, line)
             .map_err(|error| error.to_string())? as u64;
         self.offset += read;
         self.line += u64::from(read > 0);

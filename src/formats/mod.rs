@@ -1,9 +1,14 @@
 //! Files in and out: point clouds, meshes, pictures, snapshots and video.
 
-mod csv;
 mod export;
+mod format;
+mod gltf;
 mod input;
+mod las;
+mod linked;
 mod mesh;
+mod obj;
+mod panic_guard;
 pub mod picture;
 mod ply;
 mod points;
@@ -11,21 +16,27 @@ mod role;
 mod scalar;
 pub mod scene_png;
 mod snapshot;
+mod stl;
+mod table;
 #[cfg(test)]
 mod tests;
 pub mod text;
 pub mod video;
 mod vtk;
+mod xyz;
 
-use std::path::Path;
+use std::io::{BufRead, Seek};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use export::{ExportFormat, Particle, ParticleSource};
+use format::Format;
+pub use format::{POINT_FORMATS, is_point_extension};
 use input::Input;
 pub use points::Points;
 pub use snapshot::{AttributeHeader, SavedSystem, Snapshot, SnapshotWriter, SystemToSave};
 
-use crate::error::refuse;
+use crate::error::{refusal, refuse};
 use crate::files;
 
 /// What is wrong with a file, as a sentence without the file's name.
@@ -41,28 +52,70 @@ pub struct Sampling {
 }
 
 pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
-    let mut input = Input::open(path)?;
-    let buffered = input.peek().unwrap_or_default();
-    let start = buffered[..buffered.len().min(32)].to_ascii_lowercase();
-    let start = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start);
-    let read = match files::extension(path).as_str() {
-        _ if start.starts_with(b"ply\n") || start.starts_with(b"ply\r") => {
-            ply::read(input, sampling)
-        }
-        _ if start.starts_with(b"# vtk") => vtk::read(input),
-        "ply" => ply::read(input, sampling),
-        "vtk" => vtk::read(input),
-        "obj" => mesh::read_obj(input, sampling.count),
-        "png" | "jpg" | "jpeg" => picture::read_points(input.reader, sampling.count),
-        "mote" | "toml" => refuse!(
+    let input = Input::open(path)?;
+    if matches!(files::extension(path).as_str(), "mote" | "toml") {
+        refuse!(
             "{} is a scene, not points; give it as the SCENE argument",
             path.display()
-        ),
-        _ => csv::read(input),
-    };
-    match read {
+        );
+    }
+    match read_any_format(input, path, sampling) {
         Ok(points) if points.positions.is_empty() => refuse!("{} holds no points", path.display()),
         Ok(points) => Ok(points),
         Err(problem) => refuse!("{}: {problem}", path.display()),
+    }
+}
+
+/// The local files that reading a shape file also reads: a glTF's buffers and textures, and an OBJ's
+/// materials and their textures. Each is relative to the shape file's folder, unless the file names it
+/// by an absolute path. Those that do not exist are not listed.
+#[cfg_attr(
+    not(test),
+    expect(dead_code, reason = "saving with assets will use it")
+)]
+pub fn linked_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let mut input = Input::open(path)?;
+    let folder = folder_of(path);
+    let named = match detect_format(&mut input, path) {
+        Ok(Format::Gltf) => gltf::linked_files(input),
+        Ok(Format::Obj) => input
+            .into_text()
+            .and_then(|text| obj::linked_files(text, folder)),
+        _ => Ok(Vec::new()),
+    };
+    let mut named = named.map_err(|problem| refusal!("{}: {problem}", path.display()))?;
+    named.sort();
+    named.dedup();
+    named.retain(|file| folder.join(file).is_file());
+    Ok(named)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
+fn detect_format(input: &mut Input<impl BufRead>, path: &Path) -> Result<Format, Problem> {
+    Format::detect(&files::extension(path), input.start()?)
+}
+
+fn read_any_format(
+    mut input: Input<impl BufRead + Seek + Send + Sync>,
+    path: &Path,
+    sampling: Sampling,
+) -> Result<Points, Problem> {
+    let folder = folder_of(path);
+    match detect_format(&mut input, path)? {
+        Format::Table(dialect) => table::read(input.into_text()?, dialect),
+        Format::Molecule => xyz::read(input.into_text()?),
+        Format::Ply => ply::read(input.into_text()?, sampling),
+        Format::Vtk => vtk::read(input.into_text()?),
+        Format::Las => las::read(input),
+        Format::Obj => obj::read(input.into_text()?, folder)?.into_points(sampling.count),
+        Format::Stl => stl::read(input)?.into_points(sampling.count),
+        Format::Gltf => gltf::read(input, folder)?.into_points(sampling.count),
+        Format::Picture => Ok(Points {
+            is_sampled: true,
+            ..picture::read_points(input.reader, sampling.count)?
+        }),
     }
 }

@@ -21,11 +21,26 @@ pub struct Points {
     pub masses: Vec<f32>,
     /// Whether the file gave colours.
     pub colored: bool,
-    /// Something in the file that was passed over, for the user to know.
+    /// Whether they were spread over a picture or a surface, so that any count could be had.
+    pub is_sampled: bool,
+    /// What in the file was passed over, for the user to know.
     pub note: Option<String>,
 }
 
 impl Points {
+    pub(super) fn add_note(&mut self, note: String) {
+        self.note = Some(match self.note.take() {
+            Some(earlier) => format!("{earlier}; {note}"),
+            None => note,
+        });
+    }
+
+    pub(super) fn add_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        for note in notes {
+            self.add_note(note);
+        }
+    }
+
     /// The lower and upper corner, in the file's coordinates.
     pub fn extent(&self) -> (DVec3, DVec3) {
         let (low, high) = corners(&self.positions);
@@ -55,8 +70,7 @@ pub(super) struct Builder {
     /// With the colours whose scale is known.
     velocities: Vec<Uint4>,
     pub masses: Vec<f32>,
-    /// Colours whose scale is not: full brightness is 1, 255 or 65,535,
-    /// whichever is the least that fits.
+    /// Colours whose scale is not, and follows from [`white_level`].
     unscaled_colors: Vec<Vec3>,
     /// Whether colours are known to run to 255.
     pub colors_are_bytes: bool,
@@ -73,20 +87,31 @@ fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
     &mut list[index]
 }
 
+/// Full brightness in a file that does not state it: 1, 255 or 65,535, whichever is the least that fits.
+pub(super) fn white_level<'a>(colors: impl Iterator<Item = &'a Vec3>) -> f32 {
+    let brightest = colors.map(|color| color.max_element()).fold(0.0, f32::max);
+    if brightest <= 1.0 {
+        1.0
+    } else if brightest <= 255.0 {
+        255.0
+    } else {
+        65_535.0
+    }
+}
+
 fn tag_of(bytes: Vec3) -> u32 {
     Tag::imported((bytes + 0.5).to_array().map(|byte| byte as u8)).bits()
 }
 
 impl Builder {
-    /// For rows that have these roles. Refuses a role that stands twice.
-    pub fn for_roles(roles: &[Option<Role>], capacity: usize) -> Result<Self, Problem> {
+    /// Refuses roles that lack x or y, or among which one stands twice.
+    pub fn check_roles(roles: &[Option<Role>]) -> Result<(), Problem> {
         let times = |index: usize| {
             roles
                 .iter()
                 .filter(|role| **role == Some(Role(index)))
                 .count()
         };
-        let colored = (Role::COLOR..Role::COLOR + 3).all(|index| times(index) == 1);
         if let Some(twice) = (0..Role::COLOR).find(|index| times(*index) > 1) {
             return Err(format!(
                 "two columns both mean `{}`; rename or remove one",
@@ -99,10 +124,16 @@ impl Builder {
                 Role::NAMES[missing]
             ));
         }
+        Ok(())
+    }
+
+    /// For rows that have these roles.
+    pub fn for_roles(roles: &[Option<Role>], capacity: usize) -> Result<Self, Problem> {
+        Self::check_roles(roles)?;
         Ok(Self {
             positions: Vec::with_capacity(capacity),
             velocities: Vec::with_capacity(capacity),
-            colored,
+            colored: roles.contains(&Some(Role(Role::COLOR))),
             ..Default::default()
         })
     }
@@ -175,16 +206,6 @@ impl Builder {
         }
     }
 
-    /// On the file's own scale.
-    pub fn color(&self, index: usize) -> Vec3 {
-        let tag = Tag::of(self.velocities.get(index).unwrap_or(&AT_REST));
-        if self.colors_are_bytes {
-            Vec3::from(tag.color().map(f32::from))
-        } else {
-            self.unscaled_colors.get(index).copied().unwrap_or_default()
-        }
-    }
-
     /// Makes positions relative to their centre on each axis where f32 would lose their detail.
     fn recentre(&mut self) -> DVec3 {
         const MAX_ORIGIN: f64 = 1e14;
@@ -202,15 +223,7 @@ impl Builder {
     }
 
     fn scale_colors(&mut self) {
-        let levels = self.unscaled_colors.iter().map(|color| color.max_element());
-        let brightest = levels.fold(0.0, f32::max);
-        let white = if brightest <= 1.0 {
-            1.0
-        } else if brightest <= 255.0 {
-            255.0
-        } else {
-            65_535.0
-        };
+        let white = white_level(self.unscaled_colors.iter());
         for (velocity, color) in self.velocities.iter_mut().zip(&self.unscaled_colors) {
             velocity[3] = tag_of(*color * (255.0 / white));
         }
@@ -232,6 +245,7 @@ impl Builder {
             velocities: self.velocities,
             masses: self.masses,
             colored: self.colored,
+            is_sampled: false,
             note: None,
         }
     }

@@ -1,8 +1,8 @@
-//! Numbers in the body of a PLY or VTK file, as text or as binary in either byte order.
+//! Words and numbers in a file such as PLY or VTK, as text or as binary in either byte order.
 
 use std::io::BufRead;
 
-use super::text::{BYTE_ORDER_MARK, quote};
+use super::text::quote;
 use super::{Input, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,8 +107,7 @@ impl<R: BufRead> Numbers<R> {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&self.line);
-        let words = line.trim_start_matches(BYTE_ORDER_MARK).split_whitespace();
-        Ok(Some(words.map(String::from).collect()))
+        Ok(Some(line.split_whitespace().map(String::from).collect()))
     }
 
     pub fn end_line(&self) -> Result<(), Problem> {

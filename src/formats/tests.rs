@@ -1,3 +1,12 @@
+mod damaged;
+mod detection;
+mod gltf;
+mod las;
+mod meshes;
+mod molecules;
+mod properties;
+mod tables;
+
 use glam::{DVec3, Vec3};
 use proptest::prelude::*;
 
@@ -30,6 +39,29 @@ fn refusal(extension: &str, bytes: impl AsRef<[u8]>) -> String {
         .unwrap_err();
     assert!(error.is::<crate::error::Refusal>());
     error.to_string()
+}
+
+#[track_caller]
+fn assert_refused(extension: &str, bytes: impl AsRef<[u8]>, reason: &str) {
+    let message = refusal(extension, bytes);
+    assert!(message.contains(reason), "{message}");
+}
+
+fn colors(points: &Points) -> Vec<[u8; 3]> {
+    assert!(points.colored);
+    let color = |velocity| crate::particle::Tag::of(velocity).color();
+    points.velocities.iter().map(color).collect()
+}
+
+fn note(points: &Points) -> &str {
+    points.note.as_deref().unwrap_or_default()
+}
+
+#[track_caller]
+fn assert_centroid(points: &Points, expected: [f64; 3]) {
+    let sum: DVec3 = points.colored_positions().map(|(at, _)| at).sum();
+    let centroid = sum / points.positions.len() as f64;
+    assert!(centroid.abs_diff_eq(expected.into(), 0.01), "{centroid}");
 }
 
 impl ParticleSource for Points {
@@ -78,7 +110,7 @@ fn tables_as_people_save_them_give_the_same_points() {
             positions(
                 &read(
                     "txt",
-                    table
+                    format!("\u{feff}{}", table.trim_start_matches('\u{feff}'))
                         .encode_utf16()
                         .flat_map(u16::to_be_bytes)
                         .collect::<Vec<_>>()
@@ -380,78 +412,4 @@ fn a_snapshot_with_any_byte_changed_or_missing_is_refused() {
             "byte {at}"
         );
     }
-}
-
-/// `FUZZ_CASES=1000000` is the long form.
-#[test]
-fn damaged_files_give_finite_points_or_a_refusal() {
-    let mut samples = ply_samples();
-    samples.extend([
-        VTK_SAMPLE.into(),
-        OBJ_SAMPLE.into(),
-        "title\n\"x\";y;z;mass\n1,5;2;3;4\n5;6;7;8\n".into(),
-        snapshot_sample(),
-    ]);
-    for format in [ExportFormat::Csv, ExportFormat::Ply, ExportFormat::Vtk] {
-        samples.push(Vec::new());
-        format
-            .write(samples.last_mut().unwrap(), &random_points(2, 3, 0.0))
-            .unwrap();
-    }
-    let words = [
-        "",
-        " ",
-        "\n",
-        "0",
-        "-1",
-        "4294967296",
-        "18446744073709551615",
-        "1e999",
-        "nan",
-        "list uchar ",
-        "\"",
-        ",",
-        "\u{0}",
-        "é",
-        "element face 1\n",
-    ];
-    let insert = prop_oneof![
-        prop::sample::select(words.map(|word| word.as_bytes().to_vec()).to_vec()),
-        prop::collection::vec(any::<u8>(), 0..4)
-    ];
-    let edits = prop::collection::vec((any::<prop::sample::Index>(), 0..9usize, insert), 1..5);
-    property(
-        std::env::var("FUZZ_CASES").map_or(3000, |cases| cases.parse().unwrap()),
-        (prop::sample::select(samples), edits),
-        |(mut bytes, edits)| {
-            for (at, cut, insert) in edits {
-                let at = at.index(bytes.len());
-                bytes.splice(at..bytes.len().min(at + cut), insert);
-            }
-            let input = || Input::new(&bytes[..], bytes.len() as u64);
-            let _ = Snapshot::read(input());
-            let sampling = Sampling {
-                count: 20,
-                surface: true,
-            };
-            for points in [
-                ply::read(input(), sampling),
-                vtk::read(input()),
-                csv::read(input()),
-                mesh::read_obj(input(), 20),
-            ]
-            .into_iter()
-            .flatten()
-            {
-                assert_eq!(points.positions.len(), points.velocities.len());
-                assert!(
-                    points
-                        .positions
-                        .iter()
-                        .chain(&points.velocities)
-                        .all(|word| vector_of(word).is_finite())
-                );
-            }
-        },
-    );
 }

@@ -1,65 +1,71 @@
-//! Text as people save it: UTF-8 or UTF-16, with or without a byte order mark.
+//! Turns a file's bytes into text, and pieces of that text into parts of a message.
+//!
+//! Text is UTF-8, unless a byte order mark says that it is UTF-16.
 
-pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+use std::borrow::Cow;
+use std::io::Read;
 
-#[derive(Clone, Copy)]
-pub(super) enum ByteOrder {
-    BigEndian,
-    LittleEndian,
+/// A whole text, without its byte order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// `None` unless the bytes are UTF-16. Without a mark, its zero bytes give it away.
-fn utf16_order(bytes: &[u8]) -> Option<ByteOrder> {
-    match bytes {
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, ..] => Some(ByteOrder::BigEndian),
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, ..] => Some(ByteOrder::LittleEndian),
-        _ => None,
-    }
+/// The same for a stream, which passes through unchanged if it has no mark.
+pub(super) fn decode_stream(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytes::new(bytes)
 }
 
-/// Whether text that starts so must go through [`decode`] before it can be split at `\n`.
-pub(super) fn needs_decoding(start: &[u8]) -> bool {
-    utf16_order(start).is_some() || (start.contains(&b'\r') && !start.contains(&b'\n'))
-}
-
-fn decode_utf16(bytes: &[u8], order: ByteOrder) -> String {
-    let (pairs, _odd_byte) = bytes.as_chunks();
-    let unit = |pair: &[u8; 2]| match order {
-        ByteOrder::BigEndian => u16::from_be_bytes(*pair),
-        ByteOrder::LittleEndian => u16::from_le_bytes(*pair),
-    };
-    let units: Vec<u16> = pairs.iter().map(unit).collect();
-    String::from_utf16_lossy(&units)
-}
-
-pub fn decode(bytes: &[u8]) -> String {
-    let text = if let Some(order) = utf16_order(bytes) {
-        decode_utf16(bytes, order)
-    } else if let Ok(text) = std::str::from_utf8(bytes) {
-        text.to_owned()
-    } else {
-        // What is not UTF-8 is most likely a Western code page, so it is read as Latin-1.
-        bytes.iter().map(|byte| char::from(*byte)).collect()
-    };
-    let text = text.trim_start_matches(BYTE_ORDER_MARK);
-    if text.contains('\n') {
-        text.into()
-    } else {
-        text.replace('\r', "\n")
-    }
+/// Whether lines end in a carriage return alone, as in a spreadsheet's "CSV (Macintosh)".
+pub fn has_classic_mac_line_ends(text: &str) -> bool {
+    text.find(['\r', '\n'])
+        .is_some_and(|end| !text[end..].trim_start_matches('\r').starts_with('\n'))
 }
 
 /// A piece of a user's file, short and printable enough for a message.
 pub(super) fn quote(text: &str) -> String {
     const MAX_LETTERS: usize = 40;
-    let shown: String = text
-        .chars()
-        .take(MAX_LETTERS)
-        .map(|letter| if letter.is_control() { '?' } else { letter })
-        .collect();
-    if text.chars().count() > MAX_LETTERS {
+    let printable = |letter: char| match letter {
+        '\t' => ' ',
+        _ if letter.is_control() || letter == char::REPLACEMENT_CHARACTER => '?',
+        _ => letter,
+    };
+    let shown: String = text.chars().take(MAX_LETTERS).map(printable).collect();
+    if text.chars().nth(MAX_LETTERS).is_some() {
         format!("`{shown}…`")
     } else {
         format!("`{shown}`")
     }
+}
+
+/// A note that names what a reader passed over. `kind` is a plural, such as "columns".
+pub(super) fn left_out_note(kind: &str, names: &[impl AsRef<str>]) -> Option<String> {
+    const MAX_ENTRIES: usize = 40;
+    // A numbered run, such as a Gaussian splat's 45 `f_rest_*`, is named by its ends.
+    const MIN_RUN: usize = 5;
+    let mut entries = Vec::new();
+    for run in names.chunk_by(|first, second| is_next_in_run(first.as_ref(), second.as_ref())) {
+        match run {
+            [first, .., last] if run.len() >= MIN_RUN => {
+                let (first, last) = (quote(first.as_ref()), quote(last.as_ref()));
+                entries.push(format!("{first} to {last}"));
+            }
+            _ => entries.extend(run.iter().map(|name| quote(name.as_ref()))),
+        }
+    }
+    if entries.len() > MAX_ENTRIES {
+        let more = entries.len() - MAX_ENTRIES;
+        entries.truncate(MAX_ENTRIES);
+        entries.push(format!("and {more} more"));
+    }
+    (!entries.is_empty()).then(|| format!("{kind} left out: {}", entries.join(", ")))
+}
+
+fn is_next_in_run(first: &str, second: &str) -> bool {
+    fn stem_and_number(name: &str) -> Option<(&str, u64)> {
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let number: u32 = name[stem.len()..].parse().ok()?;
+        Some((stem, number.into()))
+    }
+    stem_and_number(first)
+        .is_some_and(|(stem, number)| stem_and_number(second) == Some((stem, number + 1)))
 }

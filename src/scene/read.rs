@@ -28,13 +28,17 @@ impl Scene {
             .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(|error| crate::error::cannot_read(path, &error))?;
         check_size(bytes.len(), &name)?;
-        Self::parse(&text::decode(&bytes), &name)
+        let text = text::decode(&bytes);
+        if text::has_classic_mac_line_ends(&text) {
+            return Self::parse(&text.replace('\r', "\n"), &name);
+        }
+        Self::parse(&text, &name)
     }
 
     /// `name` stands for the text in messages.
     pub fn parse(text: &str, name: &str) -> Result<Self> {
         Reader {
-            text: text.trim_start_matches('\u{feff}'),
+            text,
             name,
             has_lines: true,
         }

@@ -136,6 +136,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
     let file = tempfile::NamedTempFile::new().unwrap();
     for bytes in [
         saved.as_bytes().to_vec(),
+        saved.replace("\r\n", "\r").into_bytes(),
         saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         std::fs::write(&file, bytes).unwrap();
