@@ -9,7 +9,7 @@ use glam::UVec2;
 use crate::console;
 use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::error::refuse;
-use crate::formats::{self, Sampling};
+use crate::formats::{self, POINT_FORMATS, Sampling};
 use crate::gpu::{self, FaultInjection, Gpu};
 use crate::scene::params::{Particles, Top};
 use crate::scene::{Scene, parse_count};
@@ -52,8 +52,8 @@ pub struct SceneArgs {
     #[arg(help_heading = None)]
     pub scene: Option<PathBuf>,
     /// The total particle count, such as 200000, 200k or 16M.
-    /// Rates and particle sizes are rescaled to suit
-    #[arg(long, value_name = "N", value_parser = parse_count, conflicts_with = "from")]
+    /// Rates and particle sizes are rescaled to suit. With --from, the samples of a mesh or a picture
+    #[arg(long, value_name = "N", value_parser = parse_count)]
     pub particles: Option<u32>,
     /// The seed of all random numbers
     #[arg(long, value_name = "N")]
@@ -61,8 +61,7 @@ pub struct SceneArgs {
     /// Change one scene key, such as time.dt=0.01 or force.0.strength=2. Repeatable
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
-    /// Start the first system from a file's points: CSV, TSV, XYZ, PLY, VTK, OBJ, PNG or JPEG
-    #[arg(long, value_name = "POINTS")]
+    #[arg(long, value_name = "POINTS", help = format!("Start the first system from a file's points: {POINT_FORMATS}"))]
     from: Option<PathBuf>,
     /// With --from, sample a PLY's faces instead of taking its vertices
     #[arg(long, requires = "from")]
@@ -94,7 +93,19 @@ impl SceneArgs {
                 count: edited.systems[0].count(),
                 surface: self.surface,
             };
-            let points = formats::read_points(path, sampling)?;
+            let mut points = formats::read_points(path, sampling)?;
+            if self.particles.is_some() && !points.is_sampled {
+                refuse!(
+                    "--particles cannot go with --from {}, which has its own {} points; it sets the samples of a picture or a mesh, and with --surface those of a PLY's faces",
+                    path.display(),
+                    points.positions.len()
+                );
+            }
+            if edited.systems[0].is_flat()
+                && let Some(flat) = points.flattened()
+            {
+                points = flat;
+            }
             if let Some(note) = &points.note {
                 console::message!("note: {}: {note}", path.display());
             }

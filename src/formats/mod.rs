@@ -1,6 +1,7 @@
 //! Files in and out: point clouds, meshes, pictures, snapshots and video.
 
 mod export;
+mod flatten;
 mod format;
 mod gltf;
 mod input;

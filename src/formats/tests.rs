@@ -1,5 +1,6 @@
 mod damaged;
 mod detection;
+mod flat;
 mod gltf;
 mod las;
 mod meshes;

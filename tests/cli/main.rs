@@ -3,6 +3,7 @@
 mod commands;
 mod desktop;
 mod files;
+mod point_files;
 mod profiling;
 mod series;
 mod signals;
