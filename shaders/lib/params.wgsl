@@ -130,14 +130,20 @@ struct Emitter {
     surface: u32,
     // Throws all the particles together.
     velocity: vec3f,
-    // The length of the shape's longest side.
-    width: f32,
+    // Keeps a picture's plain ground, instead of taking only the mark on it.
+    keep_ground: u32,
     // The size of a box in which each burst picks its own place.
     scatter: vec3f,
-    // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
-    radius: f32,
+    // How the lines stand under one another.
+    align: u32,
     // The colour of its particles.
     color: vec3f,
+    // The distance between the lines, relative to the usual one.
+    line_spacing: f32,
+    // The length of the shape's longest side.
+    width: f32,
+    // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
+    radius: f32,
     // A disc's height, the depth added to a file or a text, or the diameter of a ring's tube.
     thickness: f32,
     // The empty middle of the disc.
@@ -206,6 +212,7 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
+    padding_46: u32,
 }
 
 struct Aizawa {

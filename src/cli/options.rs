@@ -66,6 +66,9 @@ pub struct SceneArgs {
     /// With --from, sample a PLY's faces instead of taking its vertices
     #[arg(long, requires = "from")]
     surface: bool,
+    /// With --from, keep a picture's plain ground instead of taking only the mark on it
+    #[arg(long, requires = "from")]
+    keep_ground: bool,
 }
 
 impl SceneArgs {
@@ -92,6 +95,7 @@ impl SceneArgs {
             let sampling = Sampling {
                 count: edited.systems[0].count(),
                 surface: self.surface,
+                keep_ground: self.keep_ground,
             };
             let mut points = formats::read_points(path, sampling)?;
             if self.particles.is_some() && !points.is_sampled {
@@ -143,7 +147,11 @@ impl RunArgs {
         for warning in sim::warnings(&loaded.scene, gpu.adapter.is_software()) {
             console::message!("warning: {warning}");
         }
-        Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)
+        let engine = Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)?;
+        for remark in engine.world.shape_remarks() {
+            remark.print();
+        }
+        Ok(engine)
     }
 }
 

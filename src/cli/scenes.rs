@@ -23,7 +23,9 @@ pub fn check(args: CheckArgs) -> Result<()> {
     }
     let scene = loaded.scene;
     for system in scene.system_views() {
-        loaded.start.shapes_for(system).load()?;
+        for remark in loaded.start.shapes_for(system).load()?.remarks {
+            remark.about(system).print();
+        }
     }
     for warning in sim::warnings(&scene, false) {
         console::message!("warning: {warning}");

@@ -5,7 +5,7 @@ use super::{Problem, text, xyz};
 
 /// The formats that give points, for messages and help texts.
 pub const POINT_FORMATS: &str =
-    "CSV, TSV, XYZ, PTS, ASC, PLY, legacy VTK, LAS, LAZ, OBJ, STL, glTF, GLB, PNG or JPEG";
+    "CSV, TSV, XYZ, PTS, ASC, PLY, legacy VTK, LAS, LAZ, OBJ, STL, glTF, GLB, PNG, JPEG or SVG";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Format {
@@ -19,6 +19,7 @@ pub(super) enum Format {
     Stl,
     Gltf,
     Picture,
+    Svg,
 }
 
 /// A format that people may expect us to read.
@@ -171,6 +172,7 @@ impl Format {
             "stl" => Self::Stl,
             "gltf" | "glb" => Self::Gltf,
             "png" | "jpg" | "jpeg" => Self::Picture,
+            "svg" | "svgz" => Self::Svg,
             _ => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! Files in and out: point clouds, meshes, pictures, snapshots and video.
 
+pub mod artwork;
 mod export;
 mod flatten;
 mod format;
@@ -50,6 +51,8 @@ pub struct Sampling {
     pub count: u32,
     /// Whether a PLY with faces gives its surface instead of its vertices.
     pub surface: bool,
+    /// Whether a picture keeps a plain ground, instead of giving only the mark on it.
+    pub keep_ground: bool,
 }
 
 pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
@@ -116,7 +119,11 @@ fn read_any_format(
         Format::Gltf => gltf::read(input, folder)?.into_points(sampling.count),
         Format::Picture => Ok(Points {
             is_sampled: true,
-            ..picture::read_points(input.reader, sampling.count)?
+            ..picture::read_points(input.reader, sampling)?
+        }),
+        Format::Svg => Ok(Points {
+            is_sampled: true,
+            ..artwork::svg::read_points(input.reader, path, sampling)?
         }),
     }
 }

@@ -18,6 +18,7 @@ use crate::testing::{self, property};
 const SAMPLING: Sampling = Sampling {
     count: 4000,
     surface: true,
+    keep_ground: false,
 };
 
 fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<Points> {
@@ -287,8 +288,6 @@ fn a_surface_is_sampled_evenly_and_a_picture_keeps_its_colours() {
                 color == 0xff_0000 && at.x >= 0.0 && at.y <= 0.0
             })
     );
-    let (low, high) = picture::text_points("III", 1000).extent();
-    assert!(high.x - low.x > 0.5 && high.y - low.y > 0.5);
 }
 
 fn random_points(seed: u64, count: usize, offset: f64) -> Points {

@@ -37,7 +37,7 @@ pub use block::{Block, Origin, TimeSpan};
 pub use count::{MAX_COUNT, parse_count};
 pub use declaration::{Type, type_name};
 pub use entry::Entry;
-pub use param::{MAX_ROWS, Param};
+pub use param::{MAX_ROWS, Param, TextEditor};
 pub use schema::{Kind, Section};
 pub use system::{MAX_SYSTEMS, System, is_event_driven};
 pub use system_view::{EventLink, SystemView};

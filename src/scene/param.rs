@@ -19,6 +19,14 @@ pub enum Scaling {
     Spacing,
 }
 
+/// The control that edits a text in the panel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TextEditor {
+    OneLine,
+    Lines,
+    Font,
+}
+
 /// Far inside f32's range, so that a product of two values is still finite.
 pub const MAX_MAGNITUDE: f64 = 1e15;
 /// The lower limit of a parameter that must be above zero.
@@ -49,6 +57,7 @@ pub struct Param {
     pub scaling: Scaling,
     /// The heading that it stands under in the panel.
     pub group: String,
+    pub editor: TextEditor,
 }
 
 /// The hard limit of a parameter that declares none: it keeps the sign of its slider.
@@ -96,6 +105,7 @@ impl Param {
             shared: false,
             scaling: Scaling::None,
             group: String::new(),
+            editor: TextEditor::OneLine,
         }
     }
 
@@ -141,6 +151,11 @@ impl Param {
                 _ => Scaling::None,
             },
             group: text("group").into(),
+            editor: match text("editor") {
+                "lines" => TextEditor::Lines,
+                "font" => TextEditor::Font,
+                _ => TextEditor::OneLine,
+            },
             ..Self::plain(name, Value::Flag(false))
         };
         param.default = param

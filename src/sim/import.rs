@@ -11,7 +11,7 @@ use anyhow::Result;
 use bytemuck::Pod;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::shapes::Shapes;
+use super::shapes::{Remark, Shapes};
 use super::start::{Start, SystemStart};
 use super::state::{Slot, SlotLayout};
 use crate::formats::Points;
@@ -56,6 +56,7 @@ pub struct FileData {
     /// For each emitter, a hash of that part.
     point_hashes: Vec<u64>,
     pub heaviest: f32,
+    pub remarks: Vec<Remark>,
 }
 
 impl FileData {
@@ -121,6 +122,7 @@ impl FileSources {
             },
             point_hashes: point_ranges.iter().map(hash).collect(),
             point_ranges,
+            remarks: shapes.remarks,
             heaviest: masses.iter().copied().fold(0.0, f32::max),
         })
     }

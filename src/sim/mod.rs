@@ -37,6 +37,7 @@ pub use frozen::Frozen;
 pub use pointer::Pointer;
 pub use properties::DefaultLook;
 pub use reconfigure::{Needs, Prepared};
+pub use shapes::Remark;
 pub use solver::Conservation;
 pub use start::Start;
 pub use state::{Chunk, Storage};

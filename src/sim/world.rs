@@ -11,6 +11,7 @@ use super::pointer::Pointer;
 use super::properties::DefaultLook;
 use super::ring::Ring;
 use super::schedule;
+use super::shapes::Remark;
 use super::solver::{Conservation, SubmittedBatch};
 use super::start::Start;
 use super::state::Slot;
@@ -88,6 +89,16 @@ impl World {
 
     pub fn scene(&self) -> &Scene {
         &self.scene
+    }
+
+    /// What the user should know of the files and the text that the emitters have loaded.
+    pub fn shape_remarks(&self) -> Vec<Remark> {
+        let mut all = Vec::new();
+        for (system, view) in self.systems.iter().zip(self.scene.system_views()) {
+            let remarks = system.state.files.remarks.iter();
+            all.extend(remarks.map(|remark| remark.clone().about(view)));
+        }
+        all
     }
 
     pub fn start(&self) -> &Start {

@@ -1,5 +1,6 @@
 //! The program as users and their scripts meet it.
 
+mod artwork;
 mod commands;
 mod desktop;
 mod files;

@@ -32,7 +32,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::Open => Description {
             title: "Open",
             default_extension: "",
-            hint: "A scene, a snapshot, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture.",
+            hint: "A scene, a snapshot, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture (PNG, JPEG, SVG).",
         },
         FileOperation::Save => Description {
             title: "Save",

@@ -1,6 +1,6 @@
 //! The foot of the side panel: frame times, and how the device is used.
 
-use egui::{Align, Color32, Label, Layout, Response, RichText, Ui};
+use egui::{Align, Color32, Label, Layout, Response, RichText, ScrollArea, Ui};
 
 use super::history::History;
 use super::status::{DeviceInfo, DisplayInfo, Playback};
@@ -79,4 +79,24 @@ pub fn frame_rate_target(
             }
         });
     }
+}
+
+/// What there is to know of the emitters' files and text, for as long as it holds.
+pub fn shape_remarks(ui: &mut Ui, device: &DeviceInfo) {
+    const MAX_HEIGHT: f32 = 110.0;
+    if device.shape_remarks.is_empty() {
+        return;
+    }
+    let area = ScrollArea::vertical().min_scrolled_height(MAX_HEIGHT);
+    area.max_height(MAX_HEIGHT).show(ui, |ui| {
+        for remark in &device.shape_remarks {
+            let color = if remark.is_warning {
+                theme::ERROR
+            } else {
+                theme::DIM
+            };
+            ui.label(theme::small(&remark.text).color(color));
+        }
+    });
+    ui.separator();
 }

@@ -6,6 +6,8 @@ use super::theme;
 use crate::console;
 
 const INFO_SECONDS: f64 = 4.0;
+/// A long notice stays until it can be read at this rate.
+const CHARACTERS_PER_SECOND: f64 = 20.0;
 
 struct Notice {
     text: String,
@@ -56,7 +58,8 @@ impl Notices {
     pub fn expire(&mut self, now: f64) {
         if let Some(notice) = &mut self.current {
             let first_shown = *notice.first_shown.get_or_insert(now);
-            if !notice.is_error && now - first_shown > INFO_SECONDS {
+            let seconds = INFO_SECONDS.max(notice.text.len() as f64 / CHARACTERS_PER_SECOND);
+            if !notice.is_error && now - first_shown > seconds {
                 self.dismiss();
             }
         }

@@ -64,6 +64,7 @@ fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
+    footer::shape_remarks(ui, &workspace.device);
     if footer::frame_times(ui, &workspace.measurements.history).clicked() {
         commands::PROFILER.run(ui.ctx(), workspace);
     }
@@ -162,6 +163,11 @@ fn file_menu(ui: &mut Ui, workspace: &mut Workspace) {
             ui.add_enabled_ui(!workspace.settings.recent.is_empty(), |ui| {
                 ui.menu_button("Open recent", |ui| recent_menu(ui, workspace));
             });
+            ui.checkbox(
+                &mut workspace.settings.keep_ground,
+                "Keep a picture's ground",
+            )
+            .on_hover_text("Otherwise a picture that you open or drop loses a plain ground.");
         }
     }
 }

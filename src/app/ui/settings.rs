@@ -18,6 +18,8 @@ pub struct Settings {
     pub recent: Vec<PathBuf>,
     pub ui_scale: f32,
     pub handles: bool,
+    /// Whether a picture that is opened keeps its plain ground.
+    pub keep_ground: bool,
 }
 
 impl Default for Settings {
@@ -26,6 +28,7 @@ impl Default for Settings {
             recent: Vec::new(),
             ui_scale: 1.0,
             handles: true,
+            keep_ground: false,
         }
     }
 }

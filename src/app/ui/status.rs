@@ -4,12 +4,15 @@ use glam::DVec3;
 
 use super::history::History;
 use crate::gpu::{Adapter, PresentMode, SecondQueue};
+use crate::sim::Remark;
 
 #[derive(Default)]
 pub struct DeviceInfo {
     pub adapter: Adapter,
     /// What is wrong with running the scene on this device.
     pub warnings: Vec<String>,
+    /// On the files and the text that the emitters have loaded.
+    pub shape_remarks: Vec<Remark>,
 }
 
 impl DeviceInfo {

@@ -131,6 +131,7 @@ impl ActionHandler<'_> {
         let sampling = Sampling {
             count: count.clamp(MIN_SAMPLED_POINTS, MAX_SAMPLED_POINTS),
             surface: false,
+            keep_ground: self.workspace.settings.keep_ground,
         };
         self.jobs.spawn(move || {
             let loaded = if LoadedScene::is_scene(&path) {

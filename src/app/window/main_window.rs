@@ -382,6 +382,14 @@ impl MainWindow {
         let scene = &workspace.document.scene;
         let is_software = workspace.device.adapter.is_software();
         workspace.device.warnings = sim::warnings(scene, is_software);
+        let remarks = self.device.engine.world.shape_remarks();
+        for remark in &remarks {
+            if !workspace.device.shape_remarks.contains(remark) {
+                remark.print();
+                workspace.notices.info(&remark.text);
+            }
+        }
+        workspace.device.shape_remarks = remarks;
         if workspace.visibility.profiler {
             workspace.measurements.memory = self.device.memory_usage();
             workspace.measurements.systems = self.device.running_systems();

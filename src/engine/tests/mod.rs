@@ -108,6 +108,7 @@ fn start_from(gpu: &Arc<Gpu>, text: &str, bodies: &[Body]) -> Engine {
         Sampling {
             count: 1,
             surface: false,
+            keep_ground: false,
         },
     )
     .unwrap();

@@ -72,6 +72,7 @@ fn the_system_that_holds_loaded_points_cannot_hand_them_on() {
     let sampling = Sampling {
         count: 2,
         surface: false,
+        keep_ground: false,
     };
     let start = Start::Points(Arc::new(formats::read_points(&path, sampling).unwrap()));
     let scene = Scene::parse("system = [{}, {}]", "").unwrap();
