@@ -32,6 +32,7 @@ mod system_bar;
 mod tabs;
 #[cfg(test)]
 mod tests;
+mod text_editors;
 mod theme;
 mod timeline;
 mod view_state;

@@ -7,8 +7,8 @@ use super::widgets::{
     choice, color_button, has_no_slider, label, name_button, number_field, text_field,
     vector_fields,
 };
-use super::{animation, curves, theme};
-use crate::scene::{Block, Entry, MAX_ROWS, Param, Type, Value};
+use super::{animation, curves, text_editors, theme};
+use crate::scene::{Block, Entry, MAX_ROWS, Param, TextEditor, Type, Value};
 
 const NUMBER_WIDTH: f32 = 58.0;
 const MENU_WIDTH: f32 = 18.0;
@@ -195,7 +195,11 @@ fn control(
         Value::Text(text) => match &param.ty {
             Type::Choice(choices) => Some(text_choice(ui, text, choices, width)),
             Type::System => Some(system_choice(ui, text, context.other_systems, width)),
-            _ => Some(text_field(ui, text, width)),
+            _ => Some(match param.editor {
+                TextEditor::OneLine => text_field(ui, text, width),
+                TextEditor::Lines => text_editors::lines_field(ui, text, width),
+                TextEditor::Font => text_editors::font_choice(ui, text, width),
+            }),
         },
         Value::Vector(color) if param.ty == Type::Color => {
             ui.spacing_mut().interact_size.x = width;

@@ -1,6 +1,7 @@
 mod curves;
 mod monkey;
 mod systems;
+mod text;
 
 use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
