@@ -90,6 +90,9 @@ pub fn font_choice(ui: &mut Ui, name: &mut String, width: f32) -> Response {
 }
 
 fn font_list(ui: &mut Ui, name: &mut String, search_id: Id) {
+    // A popup keeps its first height, which is from before the fonts are found.
+    ui.set_min_height(LIST_HEIGHT);
+    let list_bottom = ui.cursor().top() + LIST_HEIGHT;
     let mut search: String = ui.data(|data| data.get_temp(search_id)).unwrap_or_default();
     ui.add(TextEdit::singleline(&mut search).hint_text("Search"));
     let wanted = search.trim().to_lowercase();
@@ -110,10 +113,9 @@ fn font_list(ui: &mut Ui, name: &mut String, search_id: Id) {
     let is_wanted = |family: &&&str| family.to_lowercase().contains(&wanted);
     let shown: Vec<_> = families.iter().filter(is_wanted).collect();
     let row_height = ui.spacing().interact_size.y;
-    // The popup would otherwise keep the height that it had before the fonts were found.
     ScrollArea::vertical()
-        .min_scrolled_height(LIST_HEIGHT)
-        .max_height(LIST_HEIGHT)
+        .auto_shrink(false)
+        .max_height(list_bottom - ui.cursor().top())
         .show_rows(ui, row_height, shown.len(), |ui, rows| {
             for family in &shown[rows] {
                 item(ui, family, family);
