@@ -10,6 +10,7 @@ mod raster;
 mod scatter;
 pub(super) mod svg;
 mod svg_cost;
+mod svg_expansion;
 mod svg_fonts;
 mod svg_images;
 mod svg_omissions;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
 use glam::{DVec2, Vec2};
@@ -12,7 +13,9 @@ use resvg::usvg::{self, Tree, roxmltree};
 use super::scatter::Placement;
 use super::svg_fonts::{self, DrawingFonts, Remedy};
 use super::svg_images::Images;
-use super::{excerpt, fonts, points_of, raster, short_list, svg_cost, svg_omissions, worker};
+use super::{
+    excerpt, fonts, points_of, raster, short_list, svg_cost, svg_expansion, svg_omissions, worker,
+};
 use crate::formats::{Points, Problem, Sampling};
 
 /// For the file, and again for what a compressed one unpacks to.
@@ -105,7 +108,7 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
     }
     let omissions = svg_omissions::take();
     if !omissions.is_empty() {
-        notes.push(format!("not drawn: {}", short_list(omissions)));
+        notes.push(format!("not drawn as written: {}", short_list(omissions)));
     }
     Ok(Drawing {
         image,
@@ -117,10 +120,24 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
 /// resvg draws a box for a character that it has no glyph for, so the document is parsed
 /// again with other fonts or without those characters.
 fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<Tree, Problem> {
-    let mut fonts = DrawingFonts::for_document(&parse_xml(&source)?);
+    let mut fonts = {
+        let document = parse_xml(&source)?;
+        svg_expansion::check(&document)?;
+        svg_omissions::note_unsupported(&document);
+        DrawingFonts::for_document(&document)
+    };
     let mut blanked = BTreeSet::new();
     loop {
-        let tree = parse_once(&source, folder, &fonts)?;
+        let tree = match catch_unwind(AssertUnwindSafe(|| parse_once(&source, folder, &fonts))) {
+            Ok(tree) => tree?,
+            // usvg 0.51 can panic where a line's fonts join its letters in different ways.
+            Err(_) if !fonts.uses_one_font => {
+                fonts.uses_one_font = true;
+                notes.push("its fonts cannot be mixed, so all its text is in one".into());
+                continue;
+            }
+            Err(panic) => resume_unwind(panic),
+        };
         let Remedy::Blank(mut boxes) = fonts.remedy_for(&tree) else {
             continue;
         };
@@ -161,7 +178,6 @@ fn parse_xml(source: &str) -> Result<roxmltree::Document<'_>, Problem> {
 
 fn parse_once(source: &str, folder: &Path, fonts: &DrawingFonts) -> Result<Tree, Problem> {
     let document = parse_xml(source)?;
-    svg_omissions::note_unsupported(&document);
     let images = Images::in_folder(folder);
     let options = usvg::Options {
         font_family: svg_fonts::DEFAULT_FAMILY.into(),
@@ -176,7 +192,7 @@ fn parse_once(source: &str, folder: &Path, fonts: &DrawingFonts) -> Result<Tree,
         usvg::Error::InvalidSize => "its `width` and `height` must be finite and above 0".into(),
         usvg::Error::ElementsLimitReached
         | usvg::Error::ParsingFailed(roxmltree::Error::NodesLimitReached) => format!(
-            "it is past the limit of a million elements, with those that <use> repeats, nested {} deep",
+            "it is past the limit of a million elements or {} levels, with those that <use> repeats",
             options.max_depth
         ),
         other => other.to_string(),

@@ -18,6 +18,8 @@ const BLANK: char = '\u{a0}';
 
 pub struct DrawingFonts {
     fonts: Fonts,
+    /// Whether the families, weights and styles that the text names are ignored.
+    pub uses_one_font: bool,
     /// For a character that was drawn as a box, a face that has its whole line.
     line_faces: BTreeMap<char, Face>,
     /// The families that were asked for first and are not installed.
@@ -30,6 +32,7 @@ impl DrawingFonts {
         let characters = texts.filter_map(|node| node.text()).flat_map(str::chars);
         Self {
             fonts: Fonts::new(None, characters.chain([' ', BLANK])),
+            uses_one_font: false,
             line_faces: BTreeMap::new(),
             substituted: Mutex::default(),
         }
@@ -126,6 +129,9 @@ pub fn with_blanks(source: &str, characters: &BTreeSet<char>) -> String {
 
 impl FontResolver for DrawingFonts {
     fn select_font(&self, font: &Font) -> Option<FontKey> {
+        if self.uses_one_font {
+            return Some(fonts::named("sans-serif").unwrap_or(Face::BuiltIn).key());
+        }
         let face_of = |family: &FontFamily| match family {
             FontFamily::Named(name) if name == DEFAULT_FAMILY => Some(Face::BuiltIn),
             FontFamily::Named(name) => fonts::named(name),

@@ -83,6 +83,16 @@ fn text_is_drawn_without_boxes_for_what_no_font_has() {
 }
 
 #[test]
+fn a_line_whose_fonts_join_letters_differently_is_still_drawn() {
+    let points = draw(
+        "<text y='50' fill='red'><tspan font-family='DejaVu Serif'>office é</tspan>\
+         <tspan font-family='DejaVu Sans Mono' font-weight='bold'>ffi نلا नमस्ते</tspan></text>",
+    );
+    assert!(aspect(&points) > 5.0);
+    assert!(note_of(&points).contains("all its text is in one"));
+}
+
+#[test]
 fn it_reads_local_pictures_and_names_what_it_leaves_out() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
@@ -121,11 +131,19 @@ fn damaged_and_excessive_drawings_are_refused() {
     assert_refused("<svg width='0' height='0'/>", "above 0");
     assert_refused(
         svg("<flowRoot/>"),
-        "draws nothing on its page; not drawn: <flowRoot>",
+        "draws nothing on its page; not drawn as written: <flowRoot>",
     );
     assert_refused(gzip(&vec![b' '; 65 << 20]), "more than 64 MiB");
     let deep = "<g>".repeat(2000) + &"</g>".repeat(2000);
-    assert_refused(svg(&deep), "nested 1024 deep");
+    assert_refused(svg(&deep), "nested more than 1024 deep");
+    let long_line = format!("<text>{}</text>", "a".repeat(5001));
+    assert_refused(svg(&long_line), "5000 characters");
+    let mask = |level: u32| {
+        let user = format!("<rect width='9' height='9' mask='url(#m{})'/>", level + 1);
+        format!("<mask id='m{level}'>{}</mask>", user.repeat(10))
+    };
+    let masks: String = (0..12).map(mask).collect();
+    assert_refused(svg(&masks), "20 million times");
     let huge_tile = format!(
         "<pattern id='p' patternUnits='userSpaceOnUse' width='1e6' height='1e6'>{SQUARE}</pattern>\
          <rect width='100' height='100' fill='url(#p)'/>"
