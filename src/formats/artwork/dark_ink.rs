@@ -71,11 +71,5 @@ fn keep_enclosed_regions(image: &RgbaImage, dark_mask: &mut [bool]) {
         let open = region.rim.iter().filter(is_open).count();
         (open as f64) < min_open_share * region.rim.len() as f64
     };
-    grid.for_each_region(&dark_mask.to_vec(), |region| {
-        if is_enclosed(&region) {
-            for index in region.pixels {
-                dark_mask[index as usize] = false;
-            }
-        }
-    });
+    grid.retain_regions(dark_mask, |region| !is_enclosed(region));
 }

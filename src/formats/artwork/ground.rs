@@ -201,13 +201,7 @@ fn keep_highlights(grid: Grid, is_ground: &mut [bool], peak: &[u8]) {
         region.pixels.len() as f64 >= MIN_HOLE_SHARE * peak.len() as f64
             && is_sharp(region.rim.iter().map(|index| *index as usize), peak)
     };
-    grid.for_each_region(&is_ground.to_vec(), |region| {
-        if !region.touches_border && !is_hole(&region) {
-            for index in region.pixels {
-                is_ground[index as usize] = false;
-            }
-        }
-    });
+    grid.retain_regions(is_ground, |region| region.touches_border || is_hole(region));
 }
 
 /// Clears the ground and the frame. The mark's outermost pixels are mixed with the ground, so they

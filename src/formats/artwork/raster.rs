@@ -126,8 +126,8 @@ impl Grid {
         result
     }
 
-    /// Visits the 4-connected components of the pixels that `mask` has.
-    pub fn for_each_region(self, mask: &[bool], mut visit: impl FnMut(Region)) {
+    /// Clears those 4-connected components of a mask that `keep` rejects.
+    pub fn retain_regions(self, mask: &mut [bool], keep: impl Fn(&Region) -> bool) {
         let mut is_unvisited = mask.to_vec();
         let mut queue = VecDeque::new();
         for first in 0..mask.len() {
@@ -154,7 +154,11 @@ impl Grid {
                     }
                 }
             }
-            visit(region);
+            if !keep(&region) {
+                for index in region.pixels {
+                    mask[index as usize] = false;
+                }
+            }
         }
     }
 
