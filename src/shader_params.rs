@@ -4,7 +4,7 @@
 use glam::{DQuat, DVec3, EulerRot, Vec3, Vec4};
 
 use crate::gpu::shader_struct;
-use crate::scene::{Block, params};
+use crate::scene::params;
 
 include!(concat!(env!("OUT_DIR"), "/shader_params.rs"));
 
@@ -25,25 +25,4 @@ pub fn relative_to(origin: DVec3, point: DVec3) -> Vec3 {
 
 pub fn unit_direction(direction: DVec3) -> Vec3 {
     direction.normalize_or(DVec3::Y).as_vec3()
-}
-
-impl Collider {
-    /// A collider as it stands at `time`, with the velocities that its animation gives it over
-    /// `dt`.
-    pub fn moving(block: &Block, origin: DVec3, time: f64, dt: f64) -> Self {
-        let pose_at = |time| {
-            let position = block.get_at(params::Collider::POSITION, Some(time));
-            let rotation = block.get_at(params::Collider::ROTATION, Some(time));
-            (position, quaternion(rotation))
-        };
-        let (position_before, rotation_before) = pose_at(time - 0.5 * dt);
-        let (position_after, rotation_after) = pose_at(time + 0.5 * dt);
-        let turn = rotation_after * rotation_before.inverse();
-        let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
-        Self {
-            velocity: ((position_after - position_before) / dt).as_vec3(),
-            angular_velocity: (shortest_turn.to_scaled_axis() / dt).as_vec3(),
-            ..Self::new(&params::Collider::at(block, time), origin)
-        }
-    }
 }

@@ -20,6 +20,15 @@ fn multiply_quaternions(second: vec4f, first: vec4f) -> vec4f {
     return vec4f(vector, second.w * first.w - dot(second.xyz, first.xyz));
 }
 
+// The rotation about a vector by its length in radians, up to a quarter turn. The tangent is a
+// series, because a GPU's own sine is too loose at small angles.
+fn rotation_by(turn: vec3f) -> vec4f {
+    let half = 0.5 * turn;
+    let square = dot(half, half);
+    let tangent_ratio = 1.0 + square * (1.0 / 3.0 + square * (2.0 / 15.0 + square * 17.0 / 315.0));
+    return normalize(vec4f(half * tangent_ratio, 1.0));
+}
+
 fn unrotate(quaternion: vec4f, vector: vec3f) -> vec3f {
     return rotate(vec4f(-quaternion.xyz, quaternion.w), vector);
 }

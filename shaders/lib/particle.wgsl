@@ -12,6 +12,10 @@ struct Particle {
 
 const COLOR_BITS = 0xffffffu;
 const EMITTER_SHIFT = 24u;
+// A dead particle that is about to be born. See `sim/parts/admission.wgsl`.
+const WAITING = 1u << 28u;
+// A waiting one whose place did not come from its emitter's shape alone.
+const DETACHED = 1u << 29u;
 const IMPORTED = 1u << 30u;
 const DEAD = 1u << 31u;
 

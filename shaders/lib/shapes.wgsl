@@ -72,7 +72,7 @@ fn shape_surface(shape: Collider, world: vec3f) -> Surface {
 fn collider_surface(shape: Collider, world: vec3f) -> Surface {
     let found = shape_surface(shape, world);
     let side = select(1.0, -1.0, shape.mode == COLLIDER_MODE_CONTAINER);
-    return Surface(side * found.normal, side * found.distance);
+    return Surface(side * found.normal, side * found.distance + shape.inset);
 }
 
 fn is_convex(shape: Collider) -> bool {

@@ -1,13 +1,15 @@
 // Straight motion among the colliders and within the bounds, with continuous collision detection.
 #include lib/particle
-#include lib/shapes
-#include sim/tables
+#include sim/collider_motion
 #include sim/events
 
 // A part of a motion that lies past its end.
 const MISS = 2.0;
 const MAX_ADVANCEMENT_STEPS = 32;
 const MAX_BOUNCES = 3;
+// When each of a step's two drifts begins, in steps from its middle.
+const FIRST_HALF = -0.5;
+const SECOND_HALF = 0.0;
 const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
 
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
@@ -20,34 +22,70 @@ fn bounce(velocity: vec3f, normal: vec3f, restitution: f32, friction: f32) -> ve
     return velocity + impulse * normal - sliding * stopped;
 }
 
-fn surface_velocity(shape: Collider, point: vec3f) -> vec3f {
-    return shape.velocity + cross(shape.angular_velocity, point - shape.position);
-}
-
-// The time of impact, as the part of `motion` after which a point meets a collider, or MISS.
+// The time of impact, as the part of `duration` after which a point meets a collider, or MISS.
 // Conservative advancement: it never steps across the solid.
-fn time_of_impact(shape: Collider, start: vec3f, motion: vec3f, margin: f32) -> f32 {
-    let span = length(motion);
-    let tolerance = 1e-4 * span + 1e-6 * largest(abs(start));
+fn time_of_impact(
+    shape: Collider,
+    start: vec3f,
+    velocity: vec3f,
+    duration: f32,
+    margin: f32,
+) -> f32 {
     let is_hollow = shape.mode == COLLIDER_MODE_CONTAINER || !is_convex(shape);
     let convex_stride = 0.02 * min(shape.radius, least(shape.size));
     let min_stride = select(0.25 * shape.thickness, convex_stride, is_convex(shape));
+    // As a turning collider sees it, the path bends by the Coriolis and centrifugal accelerations.
+    let turn = duration * length(shape.angular_velocity);
+    let travel = duration * length(velocity - shape.velocity);
+    let bend = turn * (2.0 * travel + turn * (length(start - shape.position) + travel));
     var part = 0.0;
     for (var iteration = 0; iteration < MAX_ADVANCEMENT_STEPS; iteration++) {
-        let surface = collider_surface(shape, start + part * motion);
+        let point = start + (part * duration) * velocity;
+        let now = advanced(shape, part * duration);
+        let motion = duration * (velocity - surface_velocity(now, point));
+        let span = length(motion);
+        let surface = collider_surface(now, point);
         let gap = surface.distance - margin;
         let closing = -dot(surface.normal, motion);
-        if closing > 1e-3 * span && gap <= tolerance {
+        if closing > 1e-3 * span && gap <= 1e-4 * span + 1e-6 * largest(abs(start)) {
             return part;
         }
         // Distance to a convex solid is convex along a line, so Newton's method cannot overshoot.
         let newton = select(MISS, gap / closing, closing > 1e-3 * span);
-        part += select(newton, max(gap, min_stride) / max(span, TINY), is_hollow);
+        var stride = select(newton, max(gap, min_stride) / max(span, TINY), is_hollow);
+        if MOVING_COLLIDERS && bend > 0.0 {
+            // The bent path may enter the solid, but by far less than its thickness.
+            let room = max(gap, 0.0) + min_stride;
+            let approach = select(closing, span, is_hollow);
+            let root = sqrt(approach * approach + 2.0 * bend * room);
+            stride = min(stride, 2.0 * room / max(approach + root, TINY));
+        }
+        part += stride;
         if part > 1.0 {
             return MISS;
         }
     }
     return part;
+}
+
+struct Impact {
+    // The part of the duration that passes before it.
+    part: f32,
+    // COLLIDERS when nothing is hit.
+    collider: u32,
+}
+
+// `time` is when the point sets out, from the middle of the step.
+fn first_impact(start: vec3f, velocity: vec3f, time: f32, duration: f32, row: u32) -> Impact {
+    var first = Impact(1.0, COLLIDERS);
+    for (var index = 0u; index < COLLIDERS; index++) {
+        let shape = advanced(collider_at(row, index), time);
+        let part = time_of_impact(shape, start, velocity, duration, params.wall_margin);
+        if part < first.part && is_collider_active(row, index) {
+            first = Impact(part, index);
+        }
+    }
+    return first;
 }
 
 // A solver with soft walls records its own collisions, before particles come this close.
@@ -75,52 +113,51 @@ fn resolve_collision(
     (*particle).velocity = wall + bounce(relative, normal, shape.restitution, shape.friction);
 }
 
-// Time that is left after the last bounce is lost, which is slow but never passes through.
-fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, row: u32) {
-    let margin = params.wall_margin;
+// `end` is when the drift ends, from the middle of the step.
+fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, end: f32, row: u32) {
     var left = duration;
+    var hit = COLLIDERS;
     for (var bounces = 0; bounces < MAX_BOUNCES && left > 0.0; bounces++) {
-        var earliest = 1.0;
-        var hit = COLLIDERS;
-        for (var index = 0u; index < COLLIDERS; index++) {
-            let shape = collider_at(row, index);
-            let wall = surface_velocity(shape, (*particle).position);
-            let motion = left * ((*particle).velocity - wall);
-            let part = time_of_impact(shape, (*particle).position, motion, margin);
-            if part < earliest && is_collider_active(row, index) {
-                earliest = part;
-                hit = index;
-            }
-        }
-        (*particle).position += (earliest * left) * (*particle).velocity;
-        left *= 1.0 - earliest;
+        let velocity = (*particle).velocity;
+        let impact = first_impact((*particle).position, velocity, end - left, left, row);
+        (*particle).position += (impact.part * left) * velocity;
+        left *= 1.0 - impact.part;
+        hit = impact.collider;
         if hit < COLLIDERS {
-            let shape = collider_at(row, hit);
-            let surface = collider_surface(shape, (*particle).position);
+            let position = (*particle).position;
+            let shape = advanced(collider_at(row, hit), end - left);
+            let surface = collider_surface(shape, position);
             // A sweep that ran out of iterations stops short of the surface.
-            let tolerance = 1e-2 * duration * length((*particle).velocity)
-                + 2e-6 * largest(abs((*particle).position));
-            if surface.distance - margin <= tolerance {
+            let speed = length(velocity - surface_velocity(shape, position));
+            let tolerance = 1e-2 * duration * speed + 2e-6 * largest(abs(position));
+            if surface.distance - params.wall_margin <= tolerance {
                 resolve_collision(particle, id, shape, surface.normal, row);
             }
         }
     }
+    // For the time that is left after the last bounce, the particle rides on what it hit.
+    if MOVING_COLLIDERS && hit < COLLIDERS {
+        let shape = advanced(collider_at(row, hit), end - left);
+        (*particle).position = carried_by(shape, (*particle).position, left);
+    }
 }
 
-// A collider may have moved onto the particle, or a sweep's last stride may have entered it.
-fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, row: u32) {
+// A collider may have grown onto the particle, or a sweep's last stride may have entered it.
+fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f32, row: u32) {
     let margin = params.wall_margin;
+    let duration = 0.5 * params.dt;
     for (var index = 0u; index < COLLIDERS; index++) {
-        let shape = collider_at(row, index);
+        let shape = advanced(collider_at(row, index), end);
         let surface = collider_surface(shape, (*particle).position);
         if surface.distance < margin && is_collider_active(row, index) {
             (*particle).position += (margin - surface.distance) * surface.normal;
             resolve_collision(particle, id, shape, surface.normal, row);
             // In a sharp corner, leaving one side enters the other. Then the particle goes back.
+            let back = carried_by(advanced(shape, -duration), start, duration);
             let depth = margin - collider_surface(shape, (*particle).position).distance;
             let tolerance = 0.05 * (margin - surface.distance) + 1e-6 * largest(abs(start));
-            if depth > tolerance && depth > margin - collider_surface(shape, start).distance {
-                (*particle).position = start;
+            if depth > tolerance && depth > margin - collider_surface(shape, back).distance {
+                (*particle).position = back;
             }
         }
     }
@@ -172,12 +209,14 @@ fn flatten(particle: ptr<function, Particle>) {
     }
 }
 
-// Moves a particle along its velocity for `duration` seconds.
-fn drift(particle: ptr<function, Particle>, id: u32, duration: f32, row: u32) {
+// Moves a particle along its velocity for FIRST_HALF or SECOND_HALF of a step.
+fn drift(particle: ptr<function, Particle>, id: u32, half: f32, row: u32) {
+    let duration = 0.5 * params.dt;
     if COLLIDERS > 0u {
         let start = (*particle).position;
-        sweep_colliders(particle, id, duration, row);
-        depenetrate(particle, id, start, row);
+        let end = half * params.dt + duration;
+        sweep_colliders(particle, id, duration, end, row);
+        depenetrate(particle, id, start, end, row);
     } else {
         (*particle).position += duration * (*particle).velocity;
     }

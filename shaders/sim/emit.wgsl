@@ -1,10 +1,25 @@
-// When particles are born and die. A birth depends on the id and the step alone.
+// Makes a newborn particle. It depends on the id, the step and the attempt alone.
 #include sim/state
 #include sim/forces
 #include sim/emitter_shapes
+#include sim/limits
 
-// How many particles have been lost to a position or a velocity that was not finite.
-var<storage, read_write> non_finite_count: atomic<u32>;
+// How often a place is drawn again while it lies inside a collider.
+const MAX_RESAMPLES = 16u;
+// A waiting particle keeps its attempts in the top bits of its birth step.
+const ATTEMPT_SHIFT = 24u;
+const WAITING_BIRTH_BITS = (1u << ATTEMPT_SHIFT) - 1u;
+
+struct Birth {
+    step: u32,
+    // Counts the places that had no room.
+    attempt: u32,
+    // The moment for which the particle is wanted, in seconds from the middle of the row's step.
+    time: f32,
+    // How long before that it left its emitter. Births spread over their step leave no sheets in a
+    // jet, and no clumps behind an emitter that moves.
+    lead: f32,
+}
 
 // An emitter, and a particle's number among that emitter's own.
 struct Owner {
@@ -13,8 +28,18 @@ struct Owner {
 }
 
 // Deals ids out evenly, whatever the count. Each emitter takes `portion` in 65,536 of those that
-// are left. `sim::emitters::shares` does the same.
+// are left. The last few go in rows, so that each total is exact. See `sim::emitters::shares`.
 fn owner_of(id: u32) -> Owner {
+    if EMITTERS > 1u && id >= params.pattern_length {
+        var in_tail = id - params.pattern_length;
+        for (var emitter = 0u; emitter < EMITTERS; emitter++) {
+            let tail_slots = emitter_at(0u, emitter).tail_slots;
+            if in_tail < tail_slots {
+                return Owner(emitter, emitter_at(0u, emitter).slots - tail_slots + in_tail);
+            }
+            in_tail -= tail_slots;
+        }
+    }
     var index = id;
     for (var emitter = 0u; emitter + 1u < EMITTERS; emitter++) {
         let portion = emitter_at(0u, emitter).portion;
@@ -30,14 +55,14 @@ fn owner_of(id: u32) -> Owner {
 
 // The body that an emitter makes at a step, in the world's axes. The particles of one burst, or of
 // one event, have one `group`, and take their place and hue from it.
-fn emit_body(source: Emitter, id: u32, index: u32, birth: u32, group: u32) -> Body {
+fn emit_body(source: Emitter, id: u32, index: u32, birth: Birth, group: u32) -> Body {
     // How far a particle's hue strays from its group's.
     const HUE_SPREAD = 0.06;
-    var random = random_for(params.seed, id, birth);
-    var body = sample_shape(source, index, &random);
+    var random = random_for(params.seed + birth.attempt * GOLDEN_BITS, id, birth.step);
+    var body = sample_shape(source, index, birth.attempt, &random);
     var centre = source.position;
     var hue = next_unit(&random);
-    var of_group = random_for(params.seed, group, ~birth);
+    var of_group = random_for(params.seed, group, ~birth.step);
     if TIMED_BIRTHS && source.mode == EMITTER_MODE_BURST {
         centre += source.scatter * next_in_cube(&of_group);
         hue = next_unit(&of_group) + HUE_SPREAD * hue;
@@ -60,100 +85,120 @@ fn orbit_velocity(source: Emitter, position: vec3f, row: u32) -> vec3f {
 }
 
 fn dead_particle(tag: u32) -> Particle {
-    return Particle(vec3f(0.0), 0u, vec3f(0.0), (tag & ~COLOR_BITS) | DEAD);
+    return Particle(vec3f(0.0), 0u, vec3f(0.0), (tag & ~(COLOR_BITS | WAITING | DETACHED)) | DEAD);
 }
 
-// `lead` is how long ago it was born. Births spread over their step leave no sheets in a jet.
-fn particle_from(body: Body, source: Emitter, birth: u32, lead: f32, row: u32) -> Particle {
+fn is_waiting(particle: Particle) -> bool {
+    return ADMITS_BIRTHS && (particle.tag & WAITING) != 0u;
+}
+
+fn count_non_finite() {
+    count_limit(LIMIT_NON_FINITE);
+    if failed_force != NO_FORCE {
+        count_limit(LIMIT_FAILED_FORCE + failed_force);
+        failed_force = NO_FORCE;
+    }
+}
+
+// Whether a point can be moved by an offset without meeting a collider.
+fn is_path_clear(start: vec3f, offset: vec3f, row: u32) -> bool {
+    let instant = 1e-3 * params.dt;
+    return first_impact(start, offset / instant, 0.0, instant, row).collider == COLLIDERS;
+}
+
+// The part of a block that lies outside the bounds is left there, where it will find no room.
+fn place_in_bounds(source: Emitter, position: vec3f) -> vec3f {
+    let folded = fold_into_bounds(position);
+    let is_outside = largest(abs(folded - position) * FREE_AXES) > 0.45 * source.spacing;
+    let stays = ADMITS_BIRTHS && BOUNDS == BOUNDS_BOX && has_shape(source, EMITTER_BLOCK);
+    return select(folded, position, stays && is_outside);
+}
+
+fn particle_from(body: Body, source: Emitter, birth: Birth, row: u32) -> Particle {
     let tag = pack4x8unorm(vec4f(body.color, 0.0)) | emitter_tag(source.number);
-    var particle = Particle(body.position, birth, body.velocity, tag);
+    var particle = Particle(body.position, birth.step, body.velocity, tag);
     if ORBITS {
         particle.velocity += source.orbit * orbit_velocity(source, body.position, row);
     }
-    particle.position = fold_into_bounds(particle.position + lead * particle.velocity);
+    var lead = birth.lead;
+    if COLLIDERS > 0u {
+        lead *= first_impact(body.position, particle.velocity, birth.time - lead, lead, row).part;
+    }
+    particle.position = place_in_bounds(source, particle.position + lead * particle.velocity);
     flatten(&particle);
-    if source.slots == 0u || !is_finite_particle(particle) {
+    if source.slots == 0u {
         return dead_particle(particle.tag);
+    }
+    if !is_finite_particle(particle) {
+        count_non_finite();
+        return dead_particle(particle.tag);
+    }
+    if ADMITS_BIRTHS {
+        particle.tag |= DEAD | WAITING;
+        particle.birth = (birth.step & WAITING_BIRTH_BITS) | (birth.attempt << ATTEMPT_SHIFT);
+    } else if COLLIDERS > 0u {
+        // An emitter that is buried gives birth on the surface.
+        let surface = nearest_collider(particle.position, birth.time, row);
+        particle.position += max(-surface.distance, 0.0) * surface.normal * FREE_AXES;
     }
     return particle;
 }
 
-fn give_birth(id: u32, owner: Owner, birth: u32, lead: f32, row: u32) -> Particle {
-    let source = emitter_at(row, owner.emitter);
-    let body = emit_body(source, id, owner.index, birth, source.number);
-    return particle_from(body, source, birth, lead, row);
+// The emitter as it stood when the particle left it. A burst leaves from one place.
+fn emitter_for(birth: Birth, emitter: u32, row: u32) -> Emitter {
+    var source = emitter_at(row, emitter);
+    if ANIMATED_EMITTERS != 0u {
+        let time = birth.time - select(birth.lead, 0.0, source.mode == EMITTER_MODE_BURST);
+        let turn = rotation_by(time * source.path_spin);
+        source.position += time * source.path_velocity;
+        source.rotation = multiply_quaternions(turn, source.rotation);
+    }
+    return source;
 }
 
-// In steps. A steady emitter starts with every age, so that its particles do not all die at once.
+// Moves a place that an emitter's shape gave to where grains or liquid are likelier to find room:
+// onto a lattice if the shape is crowded, and ever further out once it seems to be full.
+fn seek_room(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> vec3f {
+    const ATTEMPTS_INSIDE = 12.0;
+    const SPILL_GROWTH = 1.1;
+    var random = random_for(~params.seed + birth.attempt * GOLDEN_BITS, id, birth.step);
+    let growth = pow(SPILL_GROWTH, max(f32(birth.attempt) - ATTEMPTS_INSIDE, 0.0)) - 1.0;
+    let spill = min(2.0 * source.spacing * growth, source.spill);
+    var moved = place + spill * next_in_ball(&random) * FREE_AXES;
+    if source.is_crowded != 0u {
+        let cell = source.spacing * vec3f(1.0, params.lattice_stretch, 1.0);
+        let site = round(unrotate(source.rotation, moved - source.position) / cell);
+        let jittered = site + LATTICE_JITTER * next_in_cube(&random);
+        moved = source.position + rotate(source.rotation, jittered * cell);
+    }
+    return select(place, moved, is_path_clear(place, moved - place, row));
+}
+
+fn give_birth(id: u32, owner: Owner, first_try: Birth, row: u32) -> Particle {
+    let source = emitter_for(first_try, owner.emitter, row);
+    var birth = first_try;
+    var body: Body;
+    loop {
+        body = emit_body(source, id, owner.index, birth, source.number);
+        if COLLIDERS == 0u || ADMITS_BIRTHS || birth.attempt == MAX_RESAMPLES {
+            break;
+        }
+        let place = fold_into_bounds(body.position) * FREE_AXES;
+        if nearest_collider(place, birth.time, row).distance >= 0.0 {
+            break;
+        }
+        birth.attempt++;
+    }
+    if ADMITS_BIRTHS && !has_shape(source, EMITTER_BLOCK) {
+        body.position = seek_room(source, body.position, id, birth, row);
+    }
+    return particle_from(body, source, birth, row);
+}
+
+// In ticks. A steady emitter starts with every age, so that its particles do not all die at once.
 fn initial_age(source: Emitter, id: u32) -> u32 {
     var random = random_for(~params.seed, id, 0u);
     return u32(next_unit(&random) * min(source.life_steps, 1e9));
-}
-
-// Whether a particle's life is over when the step numbered `next` begins.
-fn has_expired(particle: Particle, id: u32, next: u32, row: u32) -> bool {
-    let source = emitter_at(row, emitter_of(particle));
-    let variation = source.lifetime_variation * lifetime_jitter(params.seed, id, particle.birth);
-    var life = source.life_steps * (1.0 + variation);
-    if COMPACT {
-        // It must die before its age wraps.
-        const MAX_COMPACT_AGE = 65535.0;
-        life = min(life, MAX_COMPACT_AGE);
-    }
-    return !is_imported(particle) && source.life_steps > 0.0 && f32(next - particle.birth) >= life;
-}
-
-// Whether `index` lies among the `count` slots from `first` on, in a ring of `slots`.
-fn in_window(index: u32, first: u32, count: u32, slots: u32) -> bool {
-    return select(index - first, index + (slots - first), index < first) < count;
-}
-
-fn spray_from_pointer(particle: ptr<function, Particle>, random: ptr<function, Random>) {
-    let offset = params.pointer.radius * next_in_ball(random) * FREE_AXES;
-    (*particle).position = fold_into_bounds(params.pointer.position + 0.3 * offset) * FREE_AXES;
-    (*particle).velocity = offset;
-}
-
-// Ends a step: retires the particle if its time has come, and gives the slot its next one when that
-// is due.
-fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
-    let now = params.steps[row];
-    let next = now.number + 1u;
-    
-    let expired = MORTAL && has_expired(*particle, id, next, row);
-    let ended = expired || !is_alive(*particle) || !is_finite_particle(*particle);
-    var due = ended;
-    var birth = next;
-    if TIMED_BIRTHS {
-        let owner = owner_of(id);
-        let source = emitter_at(row, owner.emitter);
-        let window = birth_window(row, owner.emitter);
-        let is_steady = source.mode == EMITTER_MODE_STEADY;
-        due = in_window(owner.index, window.first, window.count, source.slots)
-            && (ended || !is_steady);
-        if is_steady && window.is_starting != 0u {
-            birth -= initial_age(source, id);
-        }
-    }
-    let sprayed = INTERACTIVE && in_window(id, now.spray_first, now.spray_count, params.count);
-    let is_reborn = (due || sprayed) && !is_imported(*particle);
-    if !is_reborn && !ended {
-        return;
-    }
-    if is_alive(*particle) && !is_finite_particle(*particle) {
-        atomicAdd(&non_finite_count, 1u);
-    }
-    record_death(*particle, id, row);
-    if is_reborn {
-        var random = random_for(next, id, params.seed);
-        *particle = give_birth(id, owner_of(id), birth, next_unit(&random) * params.dt, row);
-        clear_attributes(slot);
-        if sprayed {
-            spray_from_pointer(particle, &random);
-        }
-    } else {
-        *particle = dead_particle((*particle).tag);
-    }
 }
 
 // Where a particle began. Nothing stores it: a birth can be worked out again.
@@ -166,9 +211,10 @@ fn home_of(particle: Particle, id: u32, row: u32) -> vec3f {
     }
     let owner = owner_of(id);
     let source = emitter_at(row, owner.emitter);
-        // The event that bore it is gone.
+    // The event that bore it is gone.
     if EVENT_BIRTHS && source.mode >= EMITTER_MODE_DEATH {
         return particle.position;
     }
-    return emit_body(source, id, owner.index, particle.birth, source.number).position;
+    let birth = Birth(particle.birth, 0u, 0.0, 0.0);
+    return emit_body(source, id, owner.index, birth, source.number).position;
 }

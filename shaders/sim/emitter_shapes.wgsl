@@ -10,20 +10,31 @@ var<storage> shape_points: array<vec4u>;
 // The bit of a shape point's colour that says that the point has a colour of its own.
 const OWN_COLOR = 1u << 24u;
 
+// In spacings. A perfect lattice would stand for ever on its own symmetry.
+const LATTICE_JITTER = 0.02;
+
 fn has_shape(source: Emitter, kind: u32) -> bool {
     return (EMITTER_KINDS & (1u << kind)) != 0u && source.kind == kind;
 }
 
-// A lattice point, layer by layer from the bottom. A block that is full grows upwards.
-fn lattice_point(source: Emitter, index: u32, random: ptr<function, Random>) -> vec3f {
+// A lattice point, layer by layer from the bottom. A block that is full grows upwards. So does one
+// whose points are taken: each further attempt picks a point a little higher above the last.
+fn lattice_point(source: Emitter, own: u32, attempt: u32, random: ptr<function, Random>) -> vec3f {
     let cells = vec3u(clamp(source.size / source.spacing + 0.5, vec3f(1.0), vec3f(65535.0)));
+    var index = own;
+    if ADMITS_BIRTHS && attempt > 0u {
+        let layer = f32(select(cells.x * cells.z, cells.x, FLAT));
+        index = source.slots + u32(layer * (0.5 * f32(attempt - 1u) + next_unit(random)));
+    } else if attempt > 0u {
+        index = own % source.slots;
+    }
     var cell = vec3u(index % cells.x, index / (cells.x * cells.z), index / cells.x % cells.z);
     if FLAT {
         cell = vec3u(cell.x, 0u, index / cells.x);
     }
-    // A perfect lattice would stand for ever on its own symmetry.
-    let jittered = vec3f(cell) + 0.5 + 0.02 * next_in_cube(random);
-    return jittered * source.spacing * vec3f(1.0, params.lattice_stretch, 1.0) - 0.5 * source.size;
+    let jittered = vec3f(cell) + 0.5 + LATTICE_JITTER * next_in_cube(random);
+    let stretch = vec3f(1.0, params.lattice_stretch, 1.0);
+    return rotate(source.lattice_rotation, jittered * source.spacing * stretch - 0.5 * source.size);
 }
 
 fn shape_point(source: Emitter, index: u32) -> vec4u {
@@ -46,8 +57,9 @@ fn stellar_body(source: Emitter, index: u32) -> Body {
     return Body(side * body.position, side * body.velocity, body.color);
 }
 
-// `index` is the particle's number among the emitter's own.
-fn sample_shape(source: Emitter, index: u32, random: ptr<function, Random>) -> Body {
+// `own` is the particle's number among the emitter's. A further attempt gives another sample.
+fn sample_shape(source: Emitter, own: u32, attempt: u32, random: ptr<function, Random>) -> Body {
+    let index = select(own, hash(own + attempt * GOLDEN_BITS), attempt > 0u);
     var body = Body(vec3f(0.0), vec3f(0.0), source.color);
     var heading = next_in_cone(random, cos(radians(source.spread)));
     let has_points = has_shape(source, EMITTER_FILE) || has_shape(source, EMITTER_TEXT);
@@ -75,7 +87,7 @@ fn sample_shape(source: Emitter, index: u32, random: ptr<function, Random>) -> B
         let ray = unit_or_zero(on_base);
         heading = rotate(normalize(vec4f(ray.z, 0.0, -ray.x, 1.0 + ray.y)), heading);
     } else if has_shape(source, EMITTER_BLOCK) {
-        body.position = lattice_point(source, index, random);
+        body.position = lattice_point(source, index, attempt, random);
     } else if has_points && source.point_count > 0u {
         let point = shape_point(source, index);
         let depth = source.thickness * (next_unit(random) - 0.5);

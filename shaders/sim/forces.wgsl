@@ -26,6 +26,17 @@ struct Probe {
     home: vec3f,
 }
 
+const NO_FORCE = ~0u;
+// The first custom force that has given this thread's particle a value that is not finite.
+var<private> failed_force: u32 = NO_FORCE;
+
+fn check_force(force: u32, acceleration: vec3f) -> vec3f {
+    if failed_force == NO_FORCE && !is_finite(dot(acceleration, vec3f(1.0))) {
+        failed_force = force;
+    }
+    return acceleration;
+}
+
 // 1 well inside a local force's range, and 0 outside it.
 fn range_weight(offset: vec3f, range: f32, falloff: f32) -> f32 {
     if range <= 0.0 {

@@ -17,11 +17,12 @@ var<immediate> populate_constants: PopulateConstants;
 // A particle as a system starts with it.
 fn first_particle(id: u32, owner: Owner) -> Particle {
     let source = emitter_at(0u, owner.emitter);
-    let is_waiting = TIMED_BIRTHS && birth_window(0u, owner.emitter).count == 0u;
-    if source.mode != EMITTER_MODE_STEADY || is_waiting {
+    let is_idle = TIMED_BIRTHS && birth_window(0u, owner.emitter).count == 0u;
+    if source.mode != EMITTER_MODE_STEADY || is_idle {
         return dead_particle(emitter_tag(owner.emitter));
     }
-    return give_birth(id, owner, params.steps[0].number - initial_age(source, id), 0.0, 0u);
+    let step = params.steps[0].number - initial_age(source, id);
+    return give_birth(id, owner, Birth(step, 0u, -0.5 * params.dt, 0.0), 0u);
 }
 
 @compute @workgroup_size(GROUP)

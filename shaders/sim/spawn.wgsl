@@ -58,7 +58,8 @@ fn is_free_slot(slot: u32, id: u32, emitter: u32) -> bool {
     if COMPACT {
         particle = unpack_compact(back_positions[slot], 0u);
     }
-    return !is_alive(particle) && !is_imported(particle) && owner_of(id).emitter == emitter;
+    let is_taken = is_alive(particle) || is_waiting(particle) || is_imported(particle);
+    return !is_taken && owner_of(id).emitter == emitter;
 }
 
 @compute @workgroup_size(GROUP)
@@ -139,10 +140,14 @@ fn spawn(thread: Thread) {
     let source_id = find_source(rank / emitter.per_event, constants.source_count);
     let event = source_event(emitter, constants.source_count, source_id);
 
-        let birth = params.steps[row].number + 1u;
+    let birth = Birth(params.steps[row].next_number, 0u, 0.5 * params.dt, 0.0);
     let placed = place_at_event(emitter, event);
     var body = emit_body(placed, id, rank % emitter.per_event, birth, source_id);
     body.color = mix(body.color, unpack4x8unorm(event.tag).rgb, emitter.inherit_color);
-    store_back(slot, id, particle_from(body, placed, birth, 0.0, row), row);
-clear_attributes(slot);
+    var particle = particle_from(body, placed, birth, row);
+    if ADMITS_BIRTHS {
+        particle.tag |= DETACHED;
+    }
+    store_back(slot, id, particle, row);
+    clear_attributes(slot);
 }

@@ -27,6 +27,8 @@ const COMPACT = false;
 const HAS_IDS = false;
 // Imported particles have masses of their own.
 const HAS_MASSES = false;
+// Not all the particles weigh the same.
+const UNEQUAL_MASSES = false;
 const FLAT = false;
 // There is a window, and so a pointer.
 const INTERACTIVE = false;
@@ -36,6 +38,10 @@ const MORTAL = true;
 const ORBITS = true;
 // Some emitter is not simply steady, so births follow `birth_windows`.
 const TIMED_BIRTHS = false;
+// Some collider may move.
+const MOVING_COLLIDERS = false;
+// A newborn waits until there is room for it. See `sim/parts/admission.wgsl`.
+const ADMITS_BIRTHS = false;
 // Some collider has a `start` or a `stop`.
 const TIMED_COLLIDERS = false;
 // Some force needs to know where each particle began.

@@ -10,6 +10,9 @@ struct ReductionConstants {
     has_masses: u32,
     is_compact: u32,
     groups: u32,
+    // The sums are in these units, so that they stay within f32.
+    inverse_mass_unit: f32,
+    inverse_length_unit: f32,
 }
 
 const BINS = 256u;
@@ -56,11 +59,12 @@ fn reduce_statistics(thread: Thread, lane: Lane) {
             particle = unpack_compact(positions[slot], 0u);
         }
         if is_alive(particle) {
-            let mass = mass_of(particle, slot);
+            let mass = mass_of(particle, slot) * constants.inverse_mass_unit;
+            let position = particle.position * constants.inverse_length_unit;
             let speed2 = dot(particle.velocity, particle.velocity);
             motion += mass * vec4f(particle.velocity, 0.5 * speed2);
-            first_moment += mass * vec4f(particle.position, 1.0);
-            second_moment.x += mass * dot(particle.position, particle.position);
+            first_moment += mass * vec4f(position, 1.0);
+            second_moment.x += mass * dot(position, position);
             // The exponent and two mantissa bits: a logarithm that the host can match exactly.
             let log_speed2 = i32(bitcast<u32>(speed2) >> (F32_MANTISSA_BITS - 2u));
             let bin = log_speed2 - FIRST_BIN;

@@ -16,8 +16,10 @@ struct Pointer {
 
 // What may differ in every step.
 struct Step {
-    // Counts this system's own steps. Shaders only subtract such numbers, so they may wrap.
+    // The system's clock in ticks, as the step begins and ends. A tick is one step, unless an edit
+    // has changed the step. Shaders only subtract such numbers, so they may wrap.
     number: u32,
+    next_number: u32,
     // The number of the world's step that this one is part of, plus 1.
     event_stamp: u32,
     // In the middle of the step.
@@ -32,7 +34,6 @@ struct Step {
     wall_friction: f32,
     padding_0: u32,
     padding_1: u32,
-    padding_2: u32,
 }
 
 // The slots of one emitter that may be born in one step.
@@ -41,7 +42,8 @@ struct BirthWindow {
     count: u32,
     // Whether the emitter's `start` falls in this step.
     is_starting: u32,
-    padding: u32,
+    // The part of a birth that has built up since the last one.
+    owed: f32,
 }
 
 struct Params {
@@ -61,6 +63,12 @@ struct Params {
     contact_distance: f32,
     // How much further apart a block's layers start than its columns.
     lattice_stretch: f32,
+    // The seconds in which ages are counted.
+    tick: f32,
+    // Ids from this one on are dealt in rows. See `owner_of`.
+    pattern_length: u32,
+    // Grains and liquid measure masses against this one, and count none as lighter.
+    reference_mass: f32,
     @align(16) pointer: Pointer,
 
     // The tables. Everything above holds for the whole run.

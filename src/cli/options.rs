@@ -144,7 +144,12 @@ impl RunArgs {
         if let Some(warning) = &loaded.warning {
             console::message!("warning: {warning}");
         }
-        for warning in sim::warnings(&loaded.scene, gpu.adapter.is_software()) {
+        for warning in sim::warnings(
+            &loaded.scene,
+            &loaded.start,
+            None,
+            gpu.adapter.is_software(),
+        ) {
             console::message!("warning: {warning}");
         }
         let engine = Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)?;
@@ -155,16 +160,11 @@ impl RunArgs {
     }
 }
 
-/// Says so if a run has lost particles to values that were not finite.
-pub fn warn_of_lost_particles(engine: &Engine) -> Result<()> {
-    let counts = engine.world.non_finite_counts()?;
-    for (system, count) in engine.world.scene().systems.iter().zip(counts) {
-        if count > 0 {
-            let name = &system.name;
-            console::message!(
-                "warning: a particle of \"{name}\" ended because its position or velocity was not finite, {count} times in all; weaken the forces or lower time.dt"
-            );
-        }
+/// Says so if a limit has changed the physics of a run.
+pub fn warn_of_limits(engine: &mut Engine) -> Result<()> {
+    let reading = engine.world.read_limits(false)?;
+    for warning in engine.world.limit_warnings(&reading)? {
+        console::message!("warning: {}", warning.text);
     }
     Ok(())
 }

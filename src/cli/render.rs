@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::UVec2;
 
-use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_lost_particles};
+use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_limits};
 use crate::console;
 use crate::engine::FrameWriter;
 use crate::interrupt;
@@ -36,6 +36,9 @@ pub fn run(args: Args) -> Result<()> {
     let fps = writer.fps();
     let frames = frames_at(fps, &args);
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
+    for warning in crate::sim::viewing_warnings(&loaded.scene, &loaded.start, false) {
+        console::message!("warning: {warning}");
+    }
     let progress = super::progress(frames, "frames");
     let every_frame = FrameWriter::takes_every_frame(&args.out);
     for frame in 1..=frames {
@@ -53,7 +56,7 @@ pub fn run(args: Args) -> Result<()> {
         engine.log.finished.clear();
         progress.inc(1);
     }
-    warn_of_lost_particles(&engine)?;
+    warn_of_limits(&mut engine)?;
     writer.finish()
 }
 

@@ -21,16 +21,16 @@ pub fn check(args: CheckArgs) -> Result<()> {
     if let Some(warning) = &loaded.warning {
         console::message!("warning: {warning}");
     }
-    let scene = loaded.scene;
+    let LoadedScene { scene, start, .. } = loaded;
     for system in scene.system_views() {
-        for remark in loaded.start.shapes_for(system).load()?.remarks {
+        for remark in start.shapes_for(system).load()?.remarks {
             remark.about(system).print();
         }
     }
-    for warning in sim::warnings(&scene, false) {
+    for warning in sim::warnings(&scene, &start, None, false) {
         console::message!("warning: {warning}");
     }
-    let Timestep { dt, substeps } = Timestep::of(&scene);
+    let Timestep { dt, substeps } = Timestep::of(&scene, &start);
     let mut system_lines = String::new();
     let systems = match &scene.systems[..] {
         [only] => format!("model {}", only.model.kind.name),

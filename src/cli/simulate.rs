@@ -5,7 +5,7 @@ use std::thread::ScopedJoinHandle;
 
 use anyhow::Result;
 
-use super::options::{RunArgs, at_least_one, parse_amount, warn_of_lost_particles};
+use super::options::{RunArgs, at_least_one, parse_amount, warn_of_limits};
 use crate::console;
 use crate::engine::{Clarity, Series, save_state};
 use crate::error::refuse;
@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Result<()> {
     // Refuses a path that cannot be written now, and not after the run.
     Draft::new(&path(0))?;
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
+    engine.world.fit_step_to(args.seconds.unwrap_or(0.0));
     let total = match args.steps {
         Some(steps) => steps,
         None => (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64,
@@ -90,7 +91,7 @@ pub fn run(args: Args) -> Result<()> {
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
-                warn_of_lost_particles(&engine)?;
+                warn_of_limits(&mut engine)?;
                 return finish_writing(writing);
             }
             interrupt::check()?;

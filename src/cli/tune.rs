@@ -93,7 +93,7 @@ fn time_candidates(gpu: &Arc<Gpu>, kernel: &TunedKernel) -> Result<Vec<Candidate
     let mut scene = presets::scene(kernel.preset).expect("it is a preset");
     scene.rescale(kernel.count / workload.shrink);
     scene.time.set(Time::WARMUP, 0.0);
-    let fps = 1.0 / Timestep::of(&scene).dt;
+    let fps = 1.0 / Timestep::of(&scene, &Start::Emitters).dt;
     let warmup = workload.frames / 3;
 
     let mut candidates = Vec::new();

@@ -250,7 +250,7 @@ impl Engine {
                     batch as u32,
                     OFFSCREEN_SLICE_MS,
                     self.wants_statistics && batch == steps,
-                );
+                )?;
                 steps -= batch;
             }
             self.submit_slice(OFFSCREEN_SLICE_MS)?;
@@ -311,7 +311,7 @@ impl Engine {
                     steps as u32,
                     LIVE_OP_MS.max(budget / 3.0),
                     self.wants_statistics,
-                );
+                )?;
                 self.log.mark("record steps");
             }
         }
@@ -358,7 +358,7 @@ impl Engine {
             scene,
             shown,
             lead: *lead,
-            origin: self.world.start().origin(),
+            origin: self.world.origin(),
             follow: self.follow,
             framing,
         };

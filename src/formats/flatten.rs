@@ -60,6 +60,7 @@ impl Points {
             velocities: self.velocities.iter().map(project).collect(),
             masses: self.masses.clone(),
             note: self.note.clone(),
+            summary: Default::default(),
             ..*self
         };
         let mut changes = Vec::new();

@@ -19,6 +19,7 @@ mod scalar;
 pub mod scene_png;
 mod snapshot;
 mod stl;
+mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -37,6 +38,7 @@ pub use format::{POINT_FORMATS, is_point_extension};
 use input::Input;
 pub use points::Points;
 pub use snapshot::{AttributeHeader, SavedSystem, Snapshot, SnapshotWriter, SystemToSave};
+pub use summary::Summary;
 
 use crate::error::{refusal, refuse};
 use crate::files;

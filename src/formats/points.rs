@@ -1,9 +1,12 @@
 //! Points from any file, ready for the GPU, and what the readers share to build them.
 
+use std::sync::OnceLock;
+
 use glam::{DVec3, Vec3};
 
 use super::Problem;
 use super::role::{Role, Row};
+use super::summary::Summary;
 use crate::particle::{Tag, Uint4, pack, vector_of};
 
 /// Nearer to zero than this, no axis gets a local origin.
@@ -25,9 +28,17 @@ pub struct Points {
     pub is_sampled: bool,
     /// What in the file was passed over, for the user to know.
     pub note: Option<String>,
+    pub(super) summary: OnceLock<Summary>,
 }
 
 impl Points {
+    /// Worked out on the first call, so the points must not change after it.
+    pub fn summary(&self) -> &Summary {
+        self.summary.get_or_init(|| {
+            Summary::of(self.origin, &self.positions, &self.velocities, &self.masses)
+        })
+    }
+
     pub(super) fn add_note(&mut self, note: String) {
         self.note = Some(match self.note.take() {
             Some(earlier) => format!("{earlier}; {note}"),
@@ -245,8 +256,7 @@ impl Builder {
             velocities: self.velocities,
             masses: self.masses,
             colored: self.colored,
-            is_sampled: false,
-            note: None,
+            ..Default::default()
         }
     }
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Input, Points, Problem};
+use super::{Input, Points, Problem, Summary};
 use crate::error::refusal;
 use crate::particle::Uint4;
 
@@ -20,6 +21,7 @@ const FORMAT: u32 = 2;
 struct Header {
     scene: String,
     clock: Json,
+    origin: DVec3,
     systems: Vec<SystemHeader>,
 }
 
@@ -44,8 +46,10 @@ pub struct AttributeHeader {
 
 #[derive(Serialize, Deserialize)]
 struct ImportHeader {
-    origin: [f64; 3],
+    origin: DVec3,
     has_masses: bool,
+    /// Of the particles as they were imported. Format 1 has none.
+    summary: Option<Summary>,
 }
 
 /// Format 1 had one system, whose clock was also the world's. Its arrays lie as format 2's do.
@@ -59,6 +63,7 @@ struct Format1Header {
 
 impl From<Format1Header> for Header {
     fn from(old: Format1Header) -> Self {
+        let origin = (old.imported.as_ref()).map_or(DVec3::ZERO, |import| import.origin);
         let system = SystemHeader {
             clock: old.clock.clone(),
             count: old.count,
@@ -69,6 +74,7 @@ impl From<Format1Header> for Header {
         Self {
             scene: old.scene,
             clock: old.clock,
+            origin,
             systems: vec![system],
         }
     }
@@ -77,6 +83,8 @@ impl From<Format1Header> for Header {
 pub struct Snapshot {
     pub scene: String,
     pub clock: Json,
+    /// The particles' positions are relative to this.
+    pub origin: DVec3,
     pub systems: Vec<Arc<SavedSystem>>,
 }
 
@@ -123,10 +131,16 @@ impl SavedSystem {
         }
         let mut imported = None;
         if let Some(import) = header.imported {
+            let homes = file.take(count, "homes")?;
+            let masses = file.take(if import.has_masses { count } else { 0 }, "masses")?;
+            let summary = import
+                .summary
+                .unwrap_or_else(|| Summary::of(import.origin, &positions, &velocities, &masses));
             imported = Some(Arc::new(Points {
-                origin: import.origin.into(),
-                positions: file.take(count, "homes")?,
-                masses: file.take(if import.has_masses { count } else { 0 }, "masses")?,
+                origin: import.origin,
+                positions: homes,
+                masses,
+                summary: summary.into(),
                 ..Default::default()
             }));
         }
@@ -180,6 +194,7 @@ impl Snapshot {
         Ok(Self {
             scene: header.scene,
             clock: header.clock,
+            origin: header.origin,
             systems,
         })
     }
@@ -223,6 +238,7 @@ impl<'a> SnapshotWriter<'a> {
         out: &'a mut dyn Write,
         scene: String,
         clock: Json,
+        origin: DVec3,
         systems: &[SystemToSave],
     ) -> Result<Self> {
         let describe = |system: &SystemToSave| SystemHeader {
@@ -231,14 +247,16 @@ impl<'a> SnapshotWriter<'a> {
             attributes: system.attributes.clone(),
             shapes: system.shapes.clone(),
             imported: system.imported.map(|points| ImportHeader {
-                origin: points.origin.to_array(),
+                origin: points.origin,
                 has_masses: !points.masses.is_empty(),
+                summary: Some(points.summary().clone()),
             }),
         };
         let systems = systems.iter().map(describe).collect();
         let header = serde_json::to_vec(&Header {
             scene,
             clock,
+            origin,
             systems,
         })?;
         let mut writer = Self {

@@ -374,8 +374,14 @@ fn snapshot_sample() -> Vec<u8> {
     };
     let systems = [system(Some(&points)), system(None)];
     let mut bytes = Vec::new();
-    let mut writer =
-        SnapshotWriter::new(&mut bytes, "seed = 2".into(), 0.into(), &systems).unwrap();
+    let mut writer = SnapshotWriter::new(
+        &mut bytes,
+        "seed = 2".into(),
+        0.into(),
+        glam::DVec3::ZERO,
+        &systems,
+    )
+    .unwrap();
     for system in &systems {
         writer
             .write(bytemuck::cast_slice(&points.positions))

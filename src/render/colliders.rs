@@ -40,7 +40,12 @@ impl Colliders {
     /// Writes every pixel of the depths and of the opaque image.
     pub fn draw(&self, frame: &mut Frame, targets: &SurfaceTargets) {
         let shot = frame.shot;
-        let at_this_moment = |block| Collider::moving(block, shot.origin, shot.time(), 1.0);
+        let at_this_moment = |block| {
+            Collider::new(
+                &crate::scene::params::Collider::at(block, shot.time()),
+                shot.origin,
+            )
+        };
         let colliders: Vec<_> = shot.visible_colliders().map(at_this_moment).collect();
         if !colliders.is_empty() {
             frame.ops.push(Op::write(PASS, &self.table, &colliders));

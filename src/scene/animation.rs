@@ -86,6 +86,53 @@ impl Animation {
         }
     }
 
+    /// Times at which it takes its extreme values, and enough between them to trace its path.
+    pub fn sample_times(&self) -> Vec<f64> {
+        const SAMPLES_PER_PERIOD: u32 = 16;
+        match self {
+            Self::Oscillator { period, .. } => (0..SAMPLES_PER_PERIOD)
+                .map(|index| period * f64::from(index) / f64::from(SAMPLES_PER_PERIOD))
+                .collect(),
+            Self::Keyframes { keys, .. } => {
+                let mut times: Vec<_> = keys.iter().map(|key| key.time).collect();
+                for pair in keys.windows(2) {
+                    // The last moment before a key, since the value may jump at it.
+                    times.push(pair[1].time - 1e-9 * (pair[1].time - pair[0].time));
+                    times.push(0.5 * (pair[0].time + pair[1].time));
+                }
+                times
+            }
+        }
+    }
+
+    /// The fastest that the value changes, in its units a second. Jumps do not count.
+    pub fn max_rate(&self) -> f64 {
+        match self {
+            Self::Oscillator {
+                wave,
+                amplitude,
+                period,
+                ..
+            } => {
+                let steepest_slope = match wave {
+                    Wave::Sine => TAU,
+                    Wave::Triangle => 4.0,
+                    Wave::Square => 0.0,
+                    Wave::Saw => 2.0,
+                };
+                steepest_slope * amplitude.length() / period
+            }
+            Self::Keyframes { keys, smooth, .. } => {
+                let steepest_slope = if *smooth { 1.5 } else { 1.0 };
+                let moves = keys.windows(2).filter(|pair| pair[1].time > pair[0].time);
+                let rates = moves.map(|pair| {
+                    pair[0].value.distance(pair[1].value) / (pair[1].time - pair[0].time)
+                });
+                steepest_slope * rates.fold(0.0, f64::max)
+            }
+        }
+    }
+
     pub(super) fn scale(&mut self, factor: f64, param: &Param) {
         match self {
             Self::Oscillator { amplitude, .. } => *amplitude *= factor,

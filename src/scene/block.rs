@@ -149,6 +149,29 @@ impl Block {
         self.entry(key.name)?.animation.as_ref()
     }
 
+    /// Times that together show every state of the block. A still block has one, `None`.
+    pub fn sample_times(&self) -> Vec<Option<f64>> {
+        let animations = self.entries.iter().flat_map(|entry| &entry.animation);
+        let times = animations.flat_map(Animation::sample_times).map(Some);
+        let mut times: Vec<_> = times.collect();
+        if times.is_empty() {
+            times.push(None);
+        }
+        times
+    }
+
+    /// The largest magnitude that a number ever has.
+    pub fn peak(&self, key: Key<f64>) -> f64 {
+        let times = self.sample_times().into_iter();
+        let magnitudes = times.map(|time| self.get_at(key, time).abs());
+        magnitudes.fold(0.0, f64::max)
+    }
+
+    /// The fastest that a value changes, in its units a second.
+    pub fn max_rate<T>(&self, key: Key<T>) -> f64 {
+        self.animation(key).map_or(0.0, Animation::max_rate)
+    }
+
     /// Whether a number is anything but 0 at any time.
     pub fn may_be_nonzero(&self, key: Key<f64>) -> bool {
         self.animation(key).is_some() || self.get(key) != 0.0

@@ -42,4 +42,4 @@ pub use schema::{Kind, Section};
 pub use system::{MAX_SYSTEMS, System, is_event_driven};
 pub use system_view::{EventLink, SystemView};
 pub use tree::{Address, Scene};
-pub use value::Value;
+pub use value::{Key, Value};

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::easing::Easing;
+
 /// The world's clock, which all its systems share.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Clock {
@@ -107,6 +109,11 @@ impl BirthCursor {
         is_starting
     }
 
+    /// The part of a release that has built up since the last one.
+    pub fn owed(&self) -> f64 {
+        self.owed
+    }
+
     /// Adds `releases` to the debt and pays off the whole ones, each of `size` births,
     /// in a ring of `slots`.
     pub fn advance(&mut self, releases: f64, size: f64, slots: u32) -> Window {
@@ -124,10 +131,19 @@ impl BirthCursor {
 /// Everything outside a system's buffers that its next step depends on, besides the world's clock.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SystemClock {
-    /// Counts the system's own steps.
+    /// Counts ticks, in which ages are measured.
     pub step: u64,
+    /// The system's step as it started. It outlasts an edit of the step, and so ages do too.
+    #[serde(alias = "dt")]
+    pub tick: f64,
+    /// The part of the next tick that has passed.
+    #[serde(default)]
+    fraction: f64,
     pub emitters: [BirthCursor; 16],
     pub spray: BirthCursor,
+    /// For each of the system's colliders.
+    #[serde(default)]
+    pub easings: Vec<Easing>,
 }
 
 impl SystemClock {
@@ -135,6 +151,7 @@ impl SystemClock {
     pub fn new(world: &Clock, substeps: u32) -> Self {
         Self {
             step: world.step.wrapping_mul(substeps.into()),
+            tick: world.dt / f64::from(substeps),
             ..Default::default()
         }
     }
@@ -149,6 +166,23 @@ impl SystemClock {
             emitters: [idle; _],
             ..Self::new(world, substeps)
         }
+    }
+
+    /// Takes a new tick for a step so much shorter that the old one would be too coarse to count
+    /// in, or so much longer that 32 bits of it would soon wrap.
+    pub fn suit_tick_to(&mut self, dt: f64) {
+        const COARSEST_TICK: f64 = 0.1;
+        const MOST_TICKS_A_STEP: f64 = 4096.0;
+        let is_too_coarse = self.tick > COARSEST_TICK.max(16.0 * dt);
+        if is_too_coarse || dt > MOST_TICKS_A_STEP * self.tick {
+            self.tick = dt;
+        }
+    }
+
+    pub fn advance(&mut self, dt: f64) {
+        let ticks = self.fraction + dt / self.tick;
+        self.step = self.step.wrapping_add(ticks as u64);
+        self.fraction = ticks.fract();
     }
 
     pub fn has_released_nothing(&self) -> bool {

@@ -9,46 +9,109 @@ use crate::scene::{Block, System};
 const WHOLE: u32 = 1 << 16;
 
 /// One emitter's part of the ids. `owner_of` in `emit.wgsl` deals them out the same way.
+///
+/// Ids are dealt in a pattern that depends on the shares alone, so particles keep their emitter
+/// when the count changes. The last few ids are handed out in rows, to make each total exact.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share {
-    /// It takes this many in 65,536 of the ids that earlier emitters leave.
+    /// In the pattern it takes this many in 65,536 of the ids that earlier emitters leave.
     pub portion: u32,
     pub slots: u32,
+    /// How many of those come after the pattern.
+    pub tail_slots: u32,
     pub particle_mass: f32,
 }
 
-pub fn shares(system: &System) -> Vec<Share> {
-    let weight = |emitter: &Block| {
-        if emitter.muted {
-            0.0
-        } else {
-            emitter.get(Emitter::SHARE)
+fn weight_of(emitter: &Block) -> f64 {
+    if emitter.muted {
+        0.0
+    } else {
+        emitter.get(Emitter::SHARE)
+    }
+}
+
+/// The largest remainder method, but that every weight above 0 gets one while there are enough.
+fn apportion(count: u32, weights: &[f64]) -> Vec<u32> {
+    let total: f64 = weights.iter().sum();
+    if total == 0.0 {
+        return vec![0; weights.len()];
+    }
+    let quota = |index: usize| weights[index] / total * f64::from(count);
+    let mut slots: Vec<_> = (0..weights.len())
+        .map(|index| quota(index) as u32)
+        .collect();
+    let mut used: Vec<_> = (0..weights.len()).filter(|at| weights[*at] > 0.0).collect();
+    used.sort_by(|a, b| quota(*a).fract().total_cmp(&quota(*b).fract()));
+    let left_over = count - slots.iter().sum::<u32>();
+    for index in used.iter().rev().take(left_over as usize) {
+        slots[*index] += 1;
+    }
+    for index in used {
+        let largest = (0..slots.len()).max_by_key(|at| slots[*at]).unwrap_or(0);
+        if slots[index] == 0 && slots[largest] > 1 {
+            slots[largest] -= 1;
+            slots[index] = 1;
         }
+    }
+    slots
+}
+
+/// How many of the first `count` ids the pattern gives each emitter.
+fn dealt_by_pattern(count: u32, portions: &[u32]) -> impl Iterator<Item = u32> {
+    portions.iter().scan(count, |left, portion| {
+        let taken = (u64::from(*left) * u64::from(*portion) / u64::from(WHOLE)) as u32;
+        *left -= taken;
+        Some(taken)
+    })
+}
+
+/// The most ids that the pattern can deal without giving any emitter more than its slots.
+fn pattern_length(count: u32, portions: &[u32], slots: &[u32]) -> u32 {
+    let fits = |length| {
+        let mut pairs = dealt_by_pattern(length, portions).zip(slots);
+        pairs.all(|(dealt, slots)| dealt <= *slots)
     };
-    let weights: Vec<f64> = system.emitters.iter().map(weight).collect();
-    let mut left = system.count();
+    let mut longest = 0;
+    for bit in (0..u32::BITS).rev() {
+        let longer = longest | 1 << bit;
+        if longer <= count && fits(longer) {
+            longest = longer;
+        }
+    }
+    longest
+}
+
+pub fn shares(system: &System) -> Vec<Share> {
+    let weights: Vec<f64> = system.emitters.iter().map(weight_of).collect();
+    let portion_of = |index: usize| match weights[index..].iter().sum() {
+        0.0 => 0,
+        rest => (weights[index] / rest * f64::from(WHOLE)).ceil() as u32,
+    };
+    let portions: Vec<_> = (0..weights.len()).map(portion_of).collect();
+    let slots = apportion(system.count(), &weights);
+    let pattern_length = pattern_length(system.count(), &portions, &slots);
     let mut shares = Vec::new();
-    for (index, emitter) in system.emitters.iter().enumerate() {
-        let rest: f64 = weights[index..].iter().sum();
-        // Rounding up gives each of three equal emitters one of three particles.
-        let portion = if rest > 0.0 {
-            (weights[index] / rest * f64::from(WHOLE)).ceil() as u32
-        } else {
-            0
-        };
-        let slots = (u64::from(left) * u64::from(portion) / u64::from(WHOLE)) as u32;
-        left -= slots;
-        let particle_mass = match emitter.get(Emitter::MASS) {
+    for (index, dealt) in dealt_by_pattern(pattern_length, &portions).enumerate() {
+        let particle_mass = match system.emitters[index].get(Emitter::MASS) {
             0.0 => 1.0,
-            total => (total / f64::from(slots.max(1))) as f32,
+            total => (total / f64::from(slots[index].max(1))) as f32,
         };
         shares.push(Share {
-            portion,
-            slots,
+            portion: portions[index],
+            slots: slots[index],
+            tail_slots: slots[index] - dealt,
             particle_mass,
         });
     }
     shares
+}
+
+/// The emitters that have a share, but too few particles are there to give them one.
+pub fn starved(system: &System) -> impl Iterator<Item = usize> {
+    let shares = shares(system).into_iter().enumerate();
+    shares
+        .filter(|(index, share)| share.slots == 0 && weight_of(&system.emitters[*index]) > 0.0)
+        .map(|(index, _)| index)
 }
 
 shader_struct! {
@@ -57,7 +120,7 @@ shader_struct! {
         first: u32,
         count: u32,
         is_starting: u32,
-        padding: u32,
+        owed: f32,
     }
 }
 
@@ -76,7 +139,7 @@ pub fn birth_window(
 ) -> BirthWindow {
     let is_active = emitter.span.contains(step.middle());
     let is_starting = cursor.set_active(is_active);
-    let value = |key| emitter.get_at(key, Some(step.start));
+    let value = |key| emitter.get_at(key, Some(step.middle()));
     let window = match emitter.get(Emitter::MODE) {
         _ if !is_active => Window::default(),
         EmitterMode::Steady => Window {
@@ -98,7 +161,7 @@ pub fn birth_window(
         first: window.first,
         count: window.count,
         is_starting: is_starting.into(),
-        padding: 0,
+        owed: cursor.owed() as f32,
     }
 }
 
@@ -149,9 +212,22 @@ mod tests {
         let unequal =
             "particles.count = 1000\nemitter = [{ share = 1 }, { muted = true }, { share = 3 }]";
         assert_eq!(slots(unequal), [250, 0, 750]);
-        assert_eq!(
-            slots("particles.count = 3\nemitter = [{}, {}, {}]"),
-            [1, 1, 1]
-        );
+        for (count, shares, expected) in [
+            (3, &[1, 1, 1][..], &[1, 1, 1][..]),
+            (1000, &[1, 2, 3], &[167, 333, 500]),
+            (200_001, &[200_000, 1], &[200_000, 1]),
+            (200_001, &[1, 200_000], &[1, 200_000]),
+            (500, &[1, 100_000, 1], &[1, 498, 1]),
+            (
+                3_000_000_000u32,
+                &[1, 2],
+                &[1_000_000_000u32, 2_000_000_000],
+            ),
+        ] {
+            let emitters = shares.iter().map(|share| format!("{{ share = {share} }},"));
+            let emitters: String = emitters.collect();
+            let text = format!("particles.count = {count}\nemitter = [{emitters}]");
+            assert_eq!(slots(&text), expected);
+        }
     }
 }

@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::clock::{Substep, SystemClock};
 use super::forces::PushedForces;
+use super::load::Load;
 use super::parameter_buffer::{ParameterBuffer, ParameterUpload};
 use super::state::{Chunk, Slot};
 use super::tables::Tables;
@@ -79,8 +80,6 @@ pub struct EncoderContext<'a> {
     pub back: &'a Slot,
     /// The system's other buffers, which any of its kernels may use.
     pub shared: Vec<&'a dyn Bindings>,
-    /// The largest mass among imported particles.
-    pub heaviest_import: f32,
     pub max_work_per_op: f64,
 }
 
@@ -95,6 +94,9 @@ pub struct Run<'a> {
 
 pub struct StepEncoder<'a> {
     pub system: SystemView<'a>,
+    pub load: &'a Load,
+    /// The length of each step.
+    pub dt: f64,
     /// For the push constants of every kernel that evaluates forces.
     pub forces: PushedForces,
     /// Positions on the GPU are relative to this.
@@ -120,6 +122,8 @@ impl<'a> StepEncoder<'a> {
         tables.fill(&mut upload, clock, run.steps, run.resumes);
         Self {
             system: tables.system,
+            load: tables.load,
+            dt: run.steps[0].dt,
             forces: tables.forces.push_constants(tables.origin),
             origin: tables.origin,
             back: context.back,
@@ -143,20 +147,12 @@ impl<'a> StepEncoder<'a> {
         self.context.tables.shares[emitter].slots
     }
 
-    pub fn heaviest_mass(&self) -> f32 {
-        let masses = self
-            .context
-            .tables
-            .shares
-            .iter()
-            .map(|share| share.particle_mass);
-        masses.fold(self.context.heaviest_import, f32::max)
-    }
-
     /// Fills the shader's `model` table. `evaluate` gives the model's struct at a time.
     pub fn add_model<T: Pod>(&mut self, evaluate: impl Fn(&Block, f64) -> T) {
         let shape = self.context.tables.layout.model;
-        let table = shape.fill(&self.times, |_, time| evaluate(&self.system.model, time));
+        let table = shape.fill(self.times.len(), |_, row| {
+            evaluate(&self.system.model, self.times[row])
+        });
         self.upload.add("model", &table);
     }
 

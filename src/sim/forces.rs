@@ -187,9 +187,9 @@ impl<'a> ForceStack<'a> {
             if kind.is_custom() {
                 let function = format!("custom_force_{index}");
                 definitions += &snippet::function(&function, &force.code, &force.entries);
-                block += &format!("        sum += {function}(\n");
+                block += &format!("        sum += check_force({index}u, {function}(\n");
                 block += "            at.position + params.origin, at.velocity, at.age, at.time,\n";
-                accelerations += &format!("{block}{arguments}        );\n    }}\n");
+                accelerations += &format!("{block}{arguments}        ));\n    }}\n");
                 continue;
             }
             definitions += &format!("#include forces/{name}\n");

@@ -99,7 +99,7 @@ impl World {
         Ok(Frozen {
             gpu: self.gpu.clone(),
             written,
-            origin: self.start.origin(),
+            origin: self.origin,
             clock: self.clock.clone(),
             systems,
         })
@@ -214,7 +214,7 @@ impl Frozen {
             });
         }
         let clock = serde_json::to_value(&self.clock)?;
-        let mut writer = SnapshotWriter::new(out, scene.to_toml(), clock, &headers)?;
+        let mut writer = SnapshotWriter::new(out, scene.to_toml(), clock, self.origin, &headers)?;
         for (system, header) in self.systems.iter().zip(&headers) {
             self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {
                 writer.write(bytes)

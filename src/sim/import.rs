@@ -4,11 +4,13 @@
 //! Everything here waits for its uploads, so that readers need no ticket.
 //! It is slow, and for any thread.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Pod;
+use glam::DVec3;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::shapes::{Remark, Shapes};
@@ -16,7 +18,7 @@ use super::start::{Start, SystemStart};
 use super::state::{Slot, SlotLayout};
 use crate::formats::Points;
 use crate::gpu::{Buffer, Gpu, Purpose, bindings};
-use crate::particle::Uint4;
+use crate::particle::{self, Uint4};
 use crate::scene::{System, SystemView};
 
 /// The data from files that a system's kernels read.
@@ -26,6 +28,8 @@ pub struct FileSources {
     imported: Option<Arc<Points>>,
     /// Whether a force needs the imported particles' starting places.
     has_homes: bool,
+    /// The world's.
+    origin: DVec3,
 }
 
 impl PartialEq for FileSources {
@@ -34,6 +38,7 @@ impl PartialEq for FileSources {
         self.shapes == other.shapes
             && address(self) == address(other)
             && self.has_homes == other.has_homes
+            && self.origin == other.origin
     }
 }
 
@@ -55,7 +60,6 @@ pub struct FileData {
     pub point_ranges: Vec<Range<u32>>,
     /// For each emitter, a hash of that part.
     point_hashes: Vec<u64>,
-    pub heaviest: f32,
     pub remarks: Vec<Remark>,
 }
 
@@ -89,22 +93,35 @@ fn upload_new<T: Pod>(gpu: &Arc<Gpu>, name: &str, data: &[T]) -> Result<Buffer<T
     Ok(buffer)
 }
 
+/// A file's positions, relative to the world's origin.
+fn rebased(points: &Points, origin: DVec3) -> Cow<'_, [Uint4]> {
+    if points.origin == origin {
+        return Cow::Borrowed(&points.positions);
+    }
+    let rebase = |packed: &Uint4| {
+        let position = particle::vector_of(packed).as_dvec3() + (points.origin - origin);
+        particle::pack(position.as_vec3(), packed[3])
+    };
+    points.positions.iter().map(rebase).collect()
+}
+
 impl FileSources {
-    pub fn of(system: SystemView, start: &SystemStart, world_start: &Start) -> Self {
+    pub fn of(system: SystemView, start: &SystemStart, world_start: &Start, origin: DVec3) -> Self {
         let imported = start.points().cloned();
         Self {
             shapes: start.shapes_for(system, world_start),
             has_homes: imported.is_some() && system.needs_homes(),
             imported,
+            origin,
         }
     }
 
     pub fn upload(&self, gpu: &Arc<Gpu>) -> Result<FileData> {
         let shapes = self.shapes.load()?;
         let (points, point_ranges) = match &self.imported {
-            Some(imported) if self.has_homes => (&imported.positions[..], Vec::new()),
-            Some(_) => (&[][..], Vec::new()),
-            None => (&shapes.points[..], shapes.ranges),
+            Some(imported) if self.has_homes => (rebased(imported, self.origin), Vec::new()),
+            Some(_) => (Cow::default(), Vec::new()),
+            None => (Cow::from(&shapes.points), shapes.ranges),
         };
         let masses = self
             .imported
@@ -117,13 +134,12 @@ impl FileSources {
         Ok(FileData {
             sources: self.clone(),
             buffers: FileBuffers {
-                shape_points: upload_new(gpu, "points from files", points)?,
+                shape_points: upload_new(gpu, "points from files", &points)?,
                 masses: upload_new(gpu, "masses", masses)?,
             },
             point_hashes: point_ranges.iter().map(hash).collect(),
             point_ranges,
             remarks: shapes.remarks,
-            heaviest: masses.iter().copied().fold(0.0, f32::max),
         })
     }
 }
@@ -133,6 +149,8 @@ impl FileSources {
 pub struct StateImport {
     pub start: SystemStart,
     pub layout: SlotLayout,
+    /// The world's.
+    pub origin: DVec3,
 }
 
 impl StateImport {
@@ -141,11 +159,15 @@ impl StateImport {
             .start
             .words()
             .expect("it is made only for a file's particles");
+        let positions = match &self.start {
+            SystemStart::Points(points) => rebased(points, self.origin),
+            _ => Cow::Borrowed(words.positions),
+        };
         let slot = Slot::new(gpu, self.layout)?;
         for chunk in &slot.chunks {
             let ids = chunk.first_id..chunk.first_id + chunk.len();
             let range = ids.start as usize..ids.end as usize;
-            gpu.upload(&chunk.positions, &words.positions[range.clone()])?;
+            gpu.upload(&chunk.positions, &positions[range.clone()])?;
             let mut done = gpu.upload(&chunk.velocities, &words.velocities[range.clone()])?;
             if let Some(buffer) = &chunk.ids {
                 done = gpu.upload(buffer, &ids.collect::<Vec<_>>())?;

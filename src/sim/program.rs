@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::easing::IntrusionGauge;
 use super::events::{self, Event, Spawner};
 use super::forces::{ForceStack, PushedForces};
 use super::properties::{Attribute, Properties, WorkgroupSize};
@@ -35,12 +36,15 @@ shader_struct! {
 }
 
 /// What a program depends on besides the scene.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ProgramOptions {
     /// Without a window, the pointer's code is left out.
     pub has_pointer: bool,
     /// Whether imported particles have masses of their own.
     pub has_masses: bool,
+    pub has_unequal_masses: bool,
+    /// Whether a newborn waits until there is room for it.
+    pub admits_births: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -53,6 +57,9 @@ pub struct Program {
     constants: Vec<(&'static str, String)>,
     force_stack: String,
     has_users_code: bool,
+    admits_births: bool,
+    /// Whether it has particles of some size, and colliders that could appear among them.
+    measures_intrusion: bool,
     /// The particles that the solver's buffers must hold.
     solver_count: u32,
     /// The particles whose events are recorded.
@@ -68,6 +75,7 @@ pub struct Compiled {
     pub solver: Box<dyn Solver>,
     pub events: Buffer<Event>,
     pub spawner: Option<Spawner>,
+    pub intrusion: Option<IntrusionGauge>,
 }
 
 /// A bit for each kind among the blocks.
@@ -109,6 +117,9 @@ fn specialization(
         ("COMPACT", storage == Storage::Compact),
         ("HAS_IDS", storage == Storage::WithIds),
         ("HAS_MASSES", options.has_masses),
+        ("UNEQUAL_MASSES", options.has_unequal_masses),
+        ("ADMITS_BIRTHS", options.admits_births),
+        ("MOVING_COLLIDERS", layout.colliders.animated != 0),
         ("FLAT", system.is_flat()),
         ("INTERACTIVE", options.has_pointer),
         ("MORTAL", any_emitter(Emitter::LIFETIME)),
@@ -136,7 +147,8 @@ fn specialization(
 impl Program {
     pub fn new(system: SystemView, properties: &Properties, options: ProgramOptions) -> Self {
         let forces = ForceStack::new(system);
-        let layout = TableLayout::new(system, &forces);
+        let eases_colliders = tables::eases_colliders(properties, options.has_pointer);
+        let layout = TableLayout::new(system, &forces, eases_colliders);
         let count = system.count();
         let source_counts = system
             .event_links()
@@ -149,6 +161,8 @@ impl Program {
             constants: specialization(system, Storage::of(&system, properties), layout, options),
             force_stack: forces.wgsl(),
             has_users_code: system.forces().any(|force| force.kind.is_custom()),
+            admits_births: options.admits_births,
+            measures_intrusion: properties.packing.is_some() && layout.colliders.count > 0,
             solver_count: if properties.interacts { count } else { 0 },
             event_count: if system.followers().next().is_some() {
                 count
@@ -159,6 +173,10 @@ impl Program {
                 .max()
                 .map(|source| source.saturating_add(count)),
         }
+    }
+
+    pub fn admits_births(&self) -> bool {
+        self.admits_births
     }
 
     fn source(&self) -> String {
@@ -195,7 +213,11 @@ impl Program {
             count: self.solver_count,
             variant: self.variant,
             attributes: self.attributes,
+            admits_births: self.admits_births,
         };
+        let intrusion = self
+            .measures_intrusion
+            .then(|| IntrusionGauge::new(gpu, &module));
         let spawner = self
             .spawn_flag_count
             .map(|count| Spawner::new(gpu, &module, count));
@@ -205,6 +227,7 @@ impl Program {
             solver: (self.solver.new)(&context)?,
             events: events::event_buffer(gpu, self.event_count)?,
             spawner: spawner.transpose()?,
+            intrusion: intrusion.transpose()?,
         })
     }
 }
@@ -219,10 +242,7 @@ mod tests {
     fn the_readable_copies_of_generated_shaders_are_current() {
         let scene = presets::scene(presets::DEFAULT).unwrap();
         let system = scene.system(0);
-        let options = ProgramOptions {
-            has_pointer: false,
-            has_masses: false,
-        };
+        let options = ProgramOptions::default();
         let program = Program::new(system, &solvers::properties(system, false), options);
         let copies = [
             ("lib/params", wgsl::file("lib/params").to_owned()),

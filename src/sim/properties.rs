@@ -71,7 +71,6 @@ pub struct Properties {
     /// when their count changes.
     pub interacts: bool,
     pub attributes: &'static [Attribute],
-    pub stable_step: StableStep,
     /// `None` for particles that have no size.
     pub packing: Option<Packing>,
     /// For emitters that start in equilibrium under their own gravity.
@@ -86,8 +85,6 @@ pub struct Properties {
     pub estimated_ms: f64,
     /// Whether it can report a `Conservation`.
     pub measures_conservation: bool,
-    /// About a system that would run, but not as was meant.
-    pub warning: Option<String>,
 }
 
 impl Default for Properties {
@@ -95,7 +92,6 @@ impl Default for Properties {
         Self {
             interacts: false,
             attributes: &[],
-            stable_step: StableStep::Preferred(1.0 / 120.0),
             packing: None,
             gravitational_constant: 1.0,
             default_look: DefaultLook::default(),
@@ -104,7 +100,6 @@ impl Default for Properties {
             scratch_bytes: 0,
             estimated_ms: 1e-6,
             measures_conservation: false,
-            warning: None,
         }
     }
 }

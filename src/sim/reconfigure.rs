@@ -9,18 +9,20 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::DVec3;
 
 use super::clock::{Clock, SystemClock};
 use super::import::{FileData, FileSources, StateImport};
+use super::load::Load;
 use super::parameter_buffer::ParameterBuffer;
 use super::program::{Compiled, Program, ProgramOptions};
 use super::properties::Properties;
 use super::start::{Start, SystemStart};
 use super::state::{Slot, SlotLayout, Storage};
 use super::system::{BatchInputs, Outputs, POPULATE_PASS, Survivors, System, SystemState};
-use super::timestep::Timestep;
+use super::timestep::{self, Timestep};
 use super::world::World;
-use super::{capacity, emitters, solvers};
+use super::{capacity, easing, emitters, origin, placement, solvers, tables};
 use crate::error::refuse;
 use crate::gpu::{Gpu, Op};
 use crate::scene::params::Time;
@@ -28,11 +30,14 @@ use crate::scene::{Scene, SystemView};
 
 /// How much slower than a modest GPU a software device is taken to be, until it has been measured.
 const SOFTWARE_SLOWDOWN: f64 = 100.0;
+/// The rounds of looking for room between two checks of whether any newborn still waits.
+const PLACEMENT_ROUNDS: u32 = 4;
 
 /// One system of the new scene, and where it comes from.
 struct Target<'a> {
     system: SystemView<'a>,
     properties: Properties,
+    load: Load,
     layout: SlotLayout,
     start: SystemStart,
     /// The running system whose kernels and buffers it may take over.
@@ -42,6 +47,21 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
+    fn program_options(&self, has_pointer: bool) -> ProgramOptions {
+        let may_lack_room = |packing| {
+            // The pointer can spray particles anywhere.
+            has_pointer || !placement::always_has_room(self.system, packing, &self.load)
+        };
+        let is_imported = self.start.points().is_some();
+        let packing = self.properties.packing;
+        ProgramOptions {
+            has_pointer,
+            has_masses: self.start.has_masses(),
+            has_unequal_masses: packing.is_some() && !self.load.masses.are_equal(),
+            admits_births: !is_imported && packing.is_some_and(may_lack_room),
+        }
+    }
+
     /// Refuses a file's particles in a slot that cannot hold them as they are.
     fn check_start(&self) -> Result<()> {
         let Some(words) = self.start.words() else {
@@ -145,31 +165,42 @@ struct Built {
     compiled: Option<Compiled>,
     /// The ops that fill its back slot. `None` when its front slot is right as it is.
     fill: Option<Vec<Op>>,
+    /// The ops to repeat after those, until every newborn has found room.
+    placement: Option<Vec<Op>>,
 }
 
 impl World {
     fn targets<'a>(&self, scene: &'a Scene, start: Option<&Start>) -> Vec<Target<'a>> {
         let restarts = start.map(|start| start.of_systems(scene));
         let predecessors = scene.predecessors_in(&self.scene);
-        let target = |system: SystemView<'a>| {
-            let predecessor =
-                predecessors[system.index].filter(|index| *index < self.systems.len());
-            let start = match (&restarts, predecessor) {
-                (Some(starts), _) => starts[system.index].clone(),
-                (None, Some(index)) => self.systems[index].state.start.clone(),
-                (None, None) => SystemStart::Emitters,
-            };
+        let predecessor_of =
+            |index: usize| predecessors[index].filter(|old| *old < self.systems.len());
+        let start_of = |index: usize| match (&restarts, predecessor_of(index)) {
+            (Some(starts), _) => starts[index].clone(),
+            (None, Some(old)) => self.systems[old].state.start.clone(),
+            (None, None) => SystemStart::Emitters,
+        };
+        let starts: Vec<_> = (0..scene.systems.len()).map(start_of).collect();
+        let loads = timestep::loads_from(scene, &starts);
+        let mut targets = Vec::new();
+        for ((system, start), load) in scene.system_views().zip(starts).zip(loads) {
             let properties = solvers::properties(system, self.gpu.adapter.is_software());
-            Target {
+            let predecessor = predecessor_of(system.index);
+            targets.push(Target {
                 system,
                 layout: SlotLayout::of(&system, &properties),
                 properties,
+                load,
                 start,
                 predecessor,
                 continues: restarts.is_none() && predecessor.is_some(),
-            }
-        };
-        scene.system_views().map(target).collect()
+            });
+        }
+        targets
+    }
+
+    fn origin_for(&self, scene: &Scene, start: Option<&Start>) -> DVec3 {
+        start.map_or(self.origin, |start| origin::choose(scene, start))
     }
 
     /// Whether the running particles make no sense in the edited scene.
@@ -192,16 +223,19 @@ impl World {
 
     /// What it takes to move to a scene, from `start` if there is one.
     pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Result<Needs> {
+        let origin = self.origin_for(scene, start);
         let mut systems = Vec::new();
         for target in self.targets(scene, start) {
             target.check_start()?;
             let old = target.predecessor.map(|index| &self.systems[index]);
-            let options = ProgramOptions {
-                has_pointer: self.pointer.is_some(),
-                has_masses: target.start.has_masses(),
-            };
+            let options = target.program_options(self.pointer.is_some());
             let program = Program::new(target.system, &target.properties, options);
-            let files = FileSources::of(target.system, &target.start, start.unwrap_or(&self.start));
+            let files = FileSources::of(
+                target.system,
+                &target.start,
+                start.unwrap_or(&self.start),
+                origin,
+            );
             let imports_state = !target.continues && target.start.words().is_some();
             systems.push(SystemNeeds {
                 program: old
@@ -213,6 +247,7 @@ impl World {
                 state: imports_state.then_some(StateImport {
                     start: target.start,
                     layout: target.layout,
+                    origin,
                 }),
             });
         }
@@ -239,7 +274,9 @@ impl World {
         {
             capacity::refuse_unless_it_fits(&self.gpu, scene)?;
         }
-        let timestep = Timestep::of(scene);
+        let loads: Vec<_> = targets.iter().map(|target| target.load.clone()).collect();
+        let timestep = Timestep::for_loads(scene, &loads);
+        let origin = self.origin_for(scene, start);
         let clock = self.clock_for(scene, start, timestep.dt);
         let mut prepared = prepared.0.into_iter();
         let mut built = Vec::new();
@@ -250,6 +287,7 @@ impl World {
                 prepared.next().unwrap_or_default(),
                 start,
                 &clock,
+                origin,
                 substeps,
             );
             built.push(system.map_err(|error| capacity::say_what_fits(&self.gpu, scene, error))?);
@@ -257,6 +295,7 @@ impl World {
         let refills = built.iter().any(|system| system.fill.is_some());
         if refills {
             self.submit_fills(&mut built)?;
+            self.place_newborn(&built)?;
         }
 
         // Nothing fails from here on.
@@ -269,12 +308,18 @@ impl World {
             self.pending = None;
             self.costs.reset(self.costs_for(&targets));
         }
+        // A batch that is under way would end by putting back its own copy of the easings.
+        if scene.colliders != self.scene.colliders {
+            self.pending = None;
+        }
         self.swap_in(&targets, built);
         if refills {
             self.ring.swap();
         }
         if let Some(start) = start {
             self.start = start.clone();
+            self.origin = origin;
+            self.limits_counted_from = clock.step;
             self.conservation.clear();
         }
         self.scene = scene.clone();
@@ -322,6 +367,7 @@ impl World {
         prepared: PreparedSystem,
         start: Option<&Start>,
         clock: &Clock,
+        origin: DVec3,
         substeps: u32,
     ) -> Result<Built> {
         const UNPREPARED: &str = "a system with no predecessor has everything prepared";
@@ -339,23 +385,13 @@ impl World {
             (_, Some(old)) => old.slots[index].resized(gpu, target.layout),
             (_, None) => Slot::new(gpu, target.layout),
         };
-        let saved_clock = target
-            .start
-            .saved()
-            .and_then(|saved| serde_json::from_value(saved.clock.clone()).ok());
         let state = SystemState {
             slots: [slot(0)?, slot(1)?],
-            clock: match (continued, saved_clock) {
-                (Some(old), _) => old.clock.clone(),
-                (None, Some(saved)) => saved,
-                (None, None) if matches!(start, None | Some(Start::Snapshot { .. })) => {
-                    SystemClock::joining(clock, substeps)
-                }
-                (None, None) => SystemClock::new(clock, substeps),
-            },
+            clock: self.system_clock_for(target, start, clock, substeps),
             substeps,
             generation: continued.map_or(0, |old| old.generation),
             properties: target.properties.clone(),
+            load: target.load.clone(),
             start: target.start.clone(),
             files: prepared
                 .files
@@ -365,30 +401,22 @@ impl World {
                 || ParameterBuffer::new(gpu),
                 |old| Ok(old.parameters.clone()),
             )?,
-            outputs: Outputs {
-                non_finite_count: match old_state {
-                    Some(old) => old.outputs.non_finite_count.clone(),
-                    None => Outputs::new_counter(gpu)?,
-                },
-                events: compiled.events.clone(),
-            },
+            outputs: Outputs::new(
+                gpu,
+                old_state.map(|old| &old.outputs),
+                compiled.events.clone(),
+            )?,
         };
 
         let inputs = BatchInputs {
             system: target.system,
             front: self.ring.front(),
-            origin: start.unwrap_or(&self.start).origin(),
-            pointer: Default::default(),
+            origin,
+            pointer: self.pointer.map(|_| Default::default()),
             max_work_per_op: f64::INFINITY,
         };
-        let populate = |survivors| {
-            state.populate(
-                &compiled.populate,
-                inputs,
-                survivors,
-                clock.substeps(1, substeps)[0],
-            )
-        };
+        let next_step = clock.substeps(1, substeps)[0];
+        let populate = |survivors| state.populate(&compiled.populate, inputs, survivors, next_step);
         let nobody = Slot::default();
         let fill = if let (Some(old), Some(index)) = (continued, target.predecessor) {
             let slot = &old.slots[self.ring.front()];
@@ -405,7 +433,7 @@ impl World {
                 })
             })
         } else {
-            let mut ops = vec![Op::fill(POPULATE_PASS, &state.outputs.non_finite_count, 0)];
+            let mut ops = vec![Op::fill(POPULATE_PASS, &state.outputs.limit_counts, 0)];
             if prepared.slot.is_none() {
                 ops.extend(populate(Survivors {
                     slot: &nobody,
@@ -414,11 +442,80 @@ impl World {
             }
             Some(ops)
         };
+        let has_newborn = fill.is_some() && prepared.slot.is_none();
+        let placement = (has_newborn && compiled.program.admits_births()).then(|| {
+            state.record_before(&state.encoder_context(inputs), next_step, |encoder| {
+                encoder.push(Op::fill(POPULATE_PASS, &state.outputs.waiting_count, 0));
+                compiled.solver.record_placement(encoder, PLACEMENT_ROUNDS);
+            })
+        });
         Ok(Built {
             state,
             compiled: prepared.compiled,
             fill,
+            placement,
         })
+    }
+
+    fn system_clock_for(
+        &self,
+        target: &Target,
+        start: Option<&Start>,
+        world: &Clock,
+        substeps: u32,
+    ) -> SystemClock {
+        let earlier = match (&target.start, target.predecessor) {
+            (_, Some(index)) if target.continues => Some((
+                self.systems[index].state.clock.clone(),
+                self.scene.system(index),
+            )),
+            (
+                SystemStart::Saved {
+                    state,
+                    scene,
+                    index,
+                },
+                _,
+            ) => {
+                let saved = serde_json::from_value::<SystemClock>(state.clock.clone());
+                saved.ok().map(|clock| (clock, scene.system(*index)))
+            }
+            _ => None,
+        };
+        let packing = target.properties.packing;
+        let mut clock = if let Some((mut clock, old)) = earlier {
+            let max_speed = packing.map_or(f64::INFINITY, |_| target.load.speed);
+            clock.easings = easing::carried_over(old, &clock.easings, target.system, max_speed);
+            clock.suit_tick_to(world.dt / f64::from(substeps));
+            clock
+        } else {
+            let mut clock = match start {
+                None | Some(Start::Snapshot { .. }) => SystemClock::joining(world, substeps),
+                Some(_) => SystemClock::new(world, substeps),
+            };
+            let is_imported = target.start.words().is_some();
+            clock.easings = easing::at_start(target.system, world.time(), is_imported);
+            clock
+        };
+        if !tables::eases_colliders(&target.properties, self.pointer.is_some()) {
+            clock.easings.clear();
+        }
+        clock
+    }
+
+    /// Finds room for the grains and the liquid in the back slots. It waits for the GPU.
+    fn place_newborn(&mut self, built: &[Built]) -> Result<()> {
+        for system in built {
+            let Some(ops) = &system.placement else {
+                continue;
+            };
+            for _ in 0..placement::MAX_ATTEMPTS.div_ceil(PLACEMENT_ROUNDS) {
+                if self.submit_and_read(ops, &system.state.outputs.waiting_count)? == [0] {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Fills every system's back slot, since the ring swaps them all together.
@@ -444,6 +541,7 @@ impl World {
                 mut state,
                 compiled,
                 fill,
+                ..
             },
         ) in targets.iter().zip(built)
         {

@@ -6,7 +6,8 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::encoder::StepEncoder;
-use super::properties::{Attribute, Properties};
+use super::load::Load;
+use super::properties::{Attribute, Properties, StableStep};
 use crate::gpu::{Gpu, Module, Ticket};
 use crate::scene::SystemView;
 
@@ -17,6 +18,19 @@ pub trait Solver: Send {
     where
         Self: Sized;
 
+    /// The step that it takes when the scene names none.
+    fn stable_step(system: SystemView, load: &Load) -> StableStep
+    where
+        Self: Sized;
+
+    /// About a system that would run, but not as was meant.
+    fn warnings(_conditions: &Conditions) -> Vec<String>
+    where
+        Self: Sized,
+    {
+        Vec::new()
+    }
+
     /// Builds its kernels and its scratch buffers. Slow, and for any thread.
     fn new(context: &SolverContext) -> Result<Self>
     where
@@ -25,10 +39,47 @@ pub trait Solver: Send {
     /// Adds the passes of a run of steps, which leave the new state in the back slot.
     fn record(&mut self, encoder: &mut StepEncoder);
 
+    /// For particles that take up room: adds some rounds of finding it for those that wait in the
+    /// back slot, in which no time passes.
+    fn record_placement(&self, _encoder: &mut StepEncoder, _rounds: u32) {}
+
     /// Called once all that `record` added has been submitted. A batch that is dropped half way
     /// never gets here. Returns a measurement, if one has come back meanwhile.
     fn batch_submitted(&mut self, _batch: &SubmittedBatch) -> Result<Option<Conservation>> {
         Ok(None)
+    }
+}
+
+/// How a system is to run.
+pub struct Conditions<'a> {
+    pub system: SystemView<'a>,
+    pub load: &'a Load,
+    /// The system's own step.
+    pub dt: f64,
+    pub is_software: bool,
+}
+
+impl Conditions<'_> {
+    /// For a model that treats all its particles alike.
+    pub fn about_ignored_masses(&self) -> Option<String> {
+        let model = &self.system.model.kind.name;
+        (!self.load.masses.are_equal()).then(|| {
+            format!(
+                "the `{model}` model treats all particles alike, so their masses have no effect"
+            )
+        })
+    }
+
+    /// For a model that measures masses against [`super::load::Masses::reference`].
+    pub fn about_mass_range(&self) -> Option<String> {
+        let masses = self.load.masses;
+        (masses.lightest < masses.reference()).then(|| {
+            format!(
+                "no particle counts as lighter than {:e} of the heaviest; raise the least `mass` to {:e}",
+                super::load::MIN_MASS_RATIO,
+                masses.reference() as f32
+            )
+        })
     }
 }
 
@@ -41,6 +92,8 @@ pub struct SolverContext<'a> {
     pub count: u32,
     pub variant: u32,
     pub attributes: &'static [Attribute],
+    /// Whether a newborn waits until there is room for it.
+    pub admits_births: bool,
 }
 
 pub struct SubmittedBatch<'a> {

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
-
 use super::shapes::Shapes;
 use crate::formats::{Points, SavedSystem, Snapshot};
 use crate::particle::Uint4;
@@ -33,11 +31,6 @@ impl Start {
                 .iter()
                 .find_map(|system| system.imported.as_ref()),
         }
-    }
-
-    /// Positions on the GPU are relative to this.
-    pub fn origin(&self) -> DVec3 {
-        self.points().map_or(DVec3::ZERO, |points| points.origin)
     }
 
     /// Whether one of a scene's systems takes its particles from a file.

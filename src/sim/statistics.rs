@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::{DVec3, DVec4, Vec4};
 
 use super::emitters;
+use super::load::Load;
 use super::state::Storage;
 use super::world::{Shown, World};
 use crate::gpu::{
@@ -29,7 +30,8 @@ shader_struct! {
         has_masses: u32,
         is_compact: u32,
         groups: u32,
-        _padding: [u32; 2],
+        inverse_mass_unit: f32,
+        inverse_length_unit: f32,
     }
 }
 
@@ -65,8 +67,26 @@ impl Statistics {
     }
 }
 
+/// In which all the systems are summed, so that the sums stay within f32.
+#[derive(Clone, Copy)]
+struct Units {
+    mass: f64,
+    length: f64,
+}
+
+impl Units {
+    fn of(world: &World) -> Self {
+        let loads = world.systems.iter().map(|system| &system.state.load);
+        Self {
+            mass: loads.clone().map(Load::mass_unit).fold(0.0, f64::max),
+            length: loads.map(Load::length_unit).fold(0.0, f64::max),
+        }
+    }
+}
+
 struct InFlight {
     time: f64,
+    units: Units,
     origin: DVec3,
     bins: Download<u32>,
     sums: Download<Vec4>,
@@ -113,7 +133,8 @@ impl Reduction {
         world.read_submitted(shown, ticket);
         self.in_flight = Some(InFlight {
             time: shown.time,
-            origin: world.start().origin(),
+            units: Units::of(world),
+            origin: world.origin(),
             bins: self
                 .gpu
                 .download(QueueId::Graphics, &self.bins, 0..BINS, ticket)?,
@@ -127,6 +148,7 @@ impl Reduction {
     fn reduce_system(&self, ops: &mut Vec<Op>, world: &World, shown: &Shown, index: usize) {
         let slot = &shown.systems[index].slot;
         let state = &world.systems[index].state;
+        let units = Units::of(world);
         let mut emitter_masses = [0.0; 16];
         for (mass, share) in emitter_masses
             .iter_mut()
@@ -151,7 +173,8 @@ impl Reduction {
                 has_masses: state.start.has_masses().into(),
                 is_compact: (slot.storage == Storage::Compact).into(),
                 groups: chunk.len().div_ceil(PARTICLES_PER_GROUP).min(MAX_GROUPS),
-                _padding: [0; 2],
+                inverse_mass_unit: units.mass.recip() as f32,
+                inverse_length_unit: units.length.recip() as f32,
             };
             let op = self
                 .kernel
@@ -183,18 +206,18 @@ impl Reduction {
             }
         }
         let [motion, first_moment, second_moment] = totals;
+        let units = in_flight.units;
         let mass = first_moment.w.max(f64::MIN_POSITIVE);
         let centre = first_moment.truncate() / mass;
+        let variance = second_moment.x / mass - centre.length_squared();
         Ok(Some(Statistics {
             time: in_flight.time,
             alive: speeds.iter().copied().map(u64::from).sum(),
             speeds,
-            kinetic_energy: motion.w,
-            momentum: motion.truncate(),
-            centre_of_mass: centre + in_flight.origin,
-            spread: (second_moment.x / mass - centre.length_squared())
-                .max(0.0)
-                .sqrt(),
+            kinetic_energy: motion.w * units.mass,
+            momentum: motion.truncate() * units.mass,
+            centre_of_mass: centre * units.length + in_flight.origin,
+            spread: variance.max(0.0).sqrt() * units.length,
         }))
     }
 }

@@ -9,6 +9,8 @@ use super::clock::{Substep, SystemClock};
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::Event;
 use super::import::FileData;
+use super::limits::LimitCounts;
+use super::load::Load;
 use super::parameter_buffer::ParameterBuffer;
 use super::pointer::Pointer;
 use super::program::{Compiled, PopulateConstants};
@@ -32,14 +34,26 @@ bindings! {
     /// What a system's kernels write besides its particles.
     #[derive(Clone)]
     pub struct Outputs {
-        non_finite_count: Buffer<u32>,
+        limit_counts: Buffer<LimitCounts>,
+        waiting_count: Buffer<u32>,
         events: Buffer<Event>,
     }
 }
 
 impl Outputs {
-    pub fn new_counter(gpu: &Arc<Gpu>) -> Result<Buffer<u32>> {
-        Buffer::new(gpu, "non-finite count", Purpose::Other, 1)
+    /// It keeps the counters of the outputs before it, if there were any.
+    pub fn new(gpu: &Arc<Gpu>, before: Option<&Self>, events: Buffer<Event>) -> Result<Self> {
+        Ok(match before {
+            Some(before) => Self {
+                events,
+                ..before.clone()
+            },
+            None => Self {
+                limit_counts: Buffer::new(gpu, "limit counts", Purpose::Other, 1)?,
+                waiting_count: Buffer::new(gpu, "waiting count", Purpose::Other, 1)?,
+                events,
+            },
+        })
     }
 }
 
@@ -54,6 +68,7 @@ pub struct SystemState {
     /// Changes whenever its particles start again or change in number.
     pub generation: u64,
     pub properties: Properties,
+    pub load: Load,
     pub start: SystemStart,
     pub files: FileData,
     pub parameters: ParameterBuffer,
@@ -67,7 +82,8 @@ pub struct BatchInputs<'a> {
     /// The index of the slot that the batch reads.
     pub front: usize,
     pub origin: DVec3,
-    pub pointer: Pointer,
+    /// `None` without a window.
+    pub pointer: Option<Pointer>,
     pub max_work_per_op: f64,
 }
 
@@ -86,6 +102,7 @@ impl SystemState {
             tables: Tables::new(
                 inputs.system,
                 &self.properties,
+                &self.load,
                 ranges,
                 inputs.origin,
                 inputs.pointer,
@@ -94,9 +111,25 @@ impl SystemState {
             front: &self.slots[inputs.front],
             back: &self.slots[1 - inputs.front],
             shared: vec![&self.files.buffers as &dyn Bindings, &self.outputs],
-            heaviest_import: self.files.heaviest,
             max_work_per_op: inputs.max_work_per_op,
         }
+    }
+
+    /// Ops that see the tables of `next_step`, but take no step.
+    pub fn record_before(
+        &self,
+        context: &EncoderContext,
+        next_step: Substep,
+        record: impl FnOnce(&mut StepEncoder),
+    ) -> Vec<Op> {
+        let run = Run {
+            steps: &[next_step],
+            resumes: false,
+            measures: false,
+        };
+        let mut encoder = StepEncoder::new(context, &mut self.clock.clone(), run);
+        record(&mut encoder);
+        encoder.take_ops().map(|weighted| weighted.op).collect()
     }
 
     /// The ops that fill the back slot from the survivors and the emitters,
@@ -112,31 +145,26 @@ impl SystemState {
             front: survivors.slot,
             ..self.encoder_context(inputs)
         };
-        let run = Run {
-            steps: &[next_step],
-            resumes: false,
-            measures: false,
-        };
-        let mut encoder = StepEncoder::new(&context, &mut self.clock.clone(), run);
-        for op in survivors
-            .slot
-            .copy_attributes_to(context.back, POPULATE_PASS)
-        {
-            encoder.push(op);
-        }
-        for (index, chunk) in context.back.chunks.iter().enumerate() {
-            let constants = PopulateConstants {
-                count: chunk.len(),
-                first_id: chunk.first_id,
-                kept_count: survivors.slot.count(),
-                renewed_emitters: survivors.renewed_emitters,
-                forces: encoder.forces,
-            };
-            let op = encoder
-                .bind_chunk(kernel, index, &[])
-                .over(chunk.len(), &constants);
-            encoder.push(op.named(POPULATE_PASS).independent(index > 0));
-        }
-        encoder.take_ops().map(|weighted| weighted.op).collect()
+        self.record_before(&context, next_step, |encoder| {
+            for op in survivors
+                .slot
+                .copy_attributes_to(context.back, POPULATE_PASS)
+            {
+                encoder.push(op);
+            }
+            for (index, chunk) in context.back.chunks.iter().enumerate() {
+                let constants = PopulateConstants {
+                    count: chunk.len(),
+                    first_id: chunk.first_id,
+                    kept_count: survivors.slot.count(),
+                    renewed_emitters: survivors.renewed_emitters,
+                    forces: encoder.forces,
+                };
+                let op = encoder
+                    .bind_chunk(kernel, index, &[])
+                    .over(chunk.len(), &constants);
+                encoder.push(op.named(POPULATE_PASS).independent(index > 0));
+            }
+        })
     }
 }

@@ -9,14 +9,17 @@ use anyhow::Result;
 use glam::{DVec3, UVec4, Vec3};
 
 use super::clock::{Substep, SystemClock};
+use super::easing::Eased;
 use super::emitters::{self, BirthWindow, Share};
 use super::forces::ForceStack;
+use super::load::Load;
+use super::motion::Motion;
 use super::parameter_buffer::ParameterUpload;
 use super::pointer::Pointer;
 use super::properties::Properties;
 use crate::gpu::{MAX_UNIFORM_BYTES, Module, shader_struct};
 use crate::scene::params::{self, Bounds};
-use crate::scene::{Block, SystemView, is_event_driven};
+use crate::scene::{Block, SystemView};
 use crate::shader_params::{Collider, Emitter, relative_to};
 
 /// The most steps in one run, however short their rows.
@@ -25,6 +28,8 @@ const MAX_ROWS: usize = 128;
 const TIME_PERIOD: f64 = 1024.0 * std::f64::consts::TAU;
 /// How near a particle's centre may come to a wall, in spacings. Soft walls act well before that.
 const WALL_MARGIN: f64 = 0.15;
+/// Of a box collider, as a part of how far it reaches from the origin.
+const MIN_THICKNESS: f64 = 2e-5;
 
 shader_struct! {
     struct PointerParams {
@@ -41,7 +46,7 @@ shader_struct! {
 
 shader_struct! {
     /// The start of `Params`, before its tables.
-struct SystemParams {
+    struct SystemParams {
         origin: Vec3,
         dt: f32,
         bounds_min: Vec3,
@@ -53,7 +58,9 @@ struct SystemParams {
         wall_margin: f32,
         contact_distance: f32,
         lattice_stretch: f32,
-        _padding: [u32; 3],
+        tick: f32,
+        pattern_length: u32,
+        reference_mass: f32,
         pointer: PointerParams,
     }
 }
@@ -61,6 +68,7 @@ struct SystemParams {
 shader_struct! {
     struct Step {
         number: u32,
+        next_number: u32,
         event_stamp: u32,
         time: f32,
         active_forces: u32,
@@ -71,7 +79,6 @@ shader_struct! {
         wall_friction: f32,
         padding_0: u32,
         padding_1: u32,
-        padding_2: u32,
     }
 }
 
@@ -121,16 +128,13 @@ impl TableShape {
         self.count - self.row_len() + rows * self.row_len()
     }
 
-    /// `element` gives the element of an index at a time.
-    pub fn fill<T>(self, times: &[f64], element: impl Fn(usize, f64) -> T) -> Vec<T> {
+    /// `element` gives the element of an index in a row.
+    pub fn fill<T>(self, rows: usize, element: impl Fn(usize, usize) -> T) -> Vec<T> {
         let is_animated = |index: &usize| self.animated & (1 << index) != 0;
         let (animated, still): (Vec<_>, Vec<_>) = (0..self.count).partition(is_animated);
-        let mut table: Vec<_> = still
-            .into_iter()
-            .map(|index| element(index, times[0]))
-            .collect();
-        for time in times {
-            table.extend(animated.iter().map(|index| element(*index, *time)));
+        let mut table: Vec<_> = still.into_iter().map(|index| element(index, 0)).collect();
+        for row in 0..rows {
+            table.extend(animated.iter().map(|index| element(*index, row)));
         }
         table
     }
@@ -171,9 +175,13 @@ pub struct TableLayout {
 }
 
 impl TableLayout {
-    pub fn new(system: SystemView, forces: &ForceStack) -> Self {
+    /// With `eases_colliders`, every collider has rows, since an edit may set it moving.
+    pub fn new(system: SystemView, forces: &ForceStack, eases_colliders: bool) -> Self {
         let emitters = TableShape::of(system.emitters.iter());
-        let colliders = TableShape::of(system.colliders());
+        let mut colliders = TableShape::of(system.colliders());
+        if eases_colliders {
+            colliders.animated = mask_of(system.colliders(), |_| true);
+        }
         let model = TableShape::of(std::iter::once(&system.model));
         let has_birth_windows = !system.emitters.iter().all(emitters::is_always_steady);
         let lengths_for = |rows: usize| TableLengths {
@@ -209,28 +217,38 @@ pub struct Tables<'a> {
     pub shares: Vec<Share>,
     /// Positions on the GPU are relative to this.
     pub origin: DVec3,
-    properties: &'a Properties,
+    pub properties: &'a Properties,
+    pub load: &'a Load,
     /// For each emitter, its points in `shape_points`.
-    point_ranges: &'a [Range<u32>],
-    pointer: Pointer,
+    pub point_ranges: &'a [Range<u32>],
+    /// `None` without a window.
+    pointer: Option<Pointer>,
+}
+
+/// Whether a system's colliders follow edits gradually. See [`super::easing`].
+pub fn eases_colliders(properties: &Properties, has_pointer: bool) -> bool {
+    has_pointer || properties.packing.is_some()
 }
 
 impl<'a> Tables<'a> {
     pub fn new(
         system: SystemView<'a>,
         properties: &'a Properties,
+        load: &'a Load,
         point_ranges: &'a [Range<u32>],
         origin: DVec3,
-        pointer: Pointer,
+        pointer: Option<Pointer>,
     ) -> Self {
         let forces = ForceStack::new(system);
+        let eases_colliders = eases_colliders(properties, pointer.is_some());
         Self {
             system,
-            layout: TableLayout::new(system, &forces),
+            layout: TableLayout::new(system, &forces, eases_colliders),
             forces,
             shares: emitters::shares(&system),
             origin,
             properties,
+            load,
             point_ranges,
             pointer,
         }
@@ -249,27 +267,37 @@ impl<'a> Tables<'a> {
         let times: Vec<_> = run.iter().map(|step| step.middle()).collect();
         let mut steps = Vec::new();
         let mut birth_windows = Vec::new();
+        let mut eased: Vec<Vec<_>> = Vec::new();
+        clock.suit_tick_to(dt);
+        let tick = clock.tick;
         for step in run {
             steps.push(self.step(clock, *step));
             if self.layout.has_birth_windows {
                 self.add_birth_windows(&mut birth_windows, clock, *step);
             }
-            clock.step = clock.step.wrapping_add(1);
+            let easings = clock.easings.iter_mut();
+            eased.push(
+                easings
+                    .map(|easing| easing.advance(dt, self.load))
+                    .collect(),
+            );
         }
         let colliders: Vec<_> = self.system.colliders().collect();
-        let collider =
-            |index: usize, time| Collider::moving(colliders[index], self.origin, time, dt);
-        let emitter = |index, time| self.emitter(index, time, dt);
+        let collider = |index: usize, row: usize| {
+            let eased = eased[row].get(index).copied().unwrap_or_default();
+            self.collider(colliders[index], run[row], eased)
+        };
+        let emitter = |index, row: usize| self.emitter(index, run[row], tick);
         let lengths = self.layout.lengths;
-        let mut params = bytemuck::bytes_of(&self.system_params(run, resumes)).to_vec();
+        let mut params = bytemuck::bytes_of(&self.system_params(run, resumes, tick)).to_vec();
         append(
             &mut params,
-            &self.layout.emitters.fill(&times, emitter),
+            &self.layout.emitters.fill(run.len(), emitter),
             lengths.emitters,
         );
         append(
             &mut params,
-            &self.layout.colliders.fill(&times, collider),
+            &self.layout.colliders.fill(run.len(), collider),
             lengths.colliders,
         );
         append(
@@ -283,11 +311,12 @@ impl<'a> Tables<'a> {
         upload.add("params", &params);
     }
 
-    fn system_params(&self, run: &[Substep], resumes: bool) -> SystemParams {
+    fn system_params(&self, run: &[Substep], resumes: bool, tick: f64) -> SystemParams {
         let dt = run[0].dt;
         let bounds = &self.system.scene.bounds;
         let packing = self.properties.packing;
-        let pointer = self.pointer;
+        let pointer = self.pointer.unwrap_or_default();
+        let tail_slots: u32 = self.shares.iter().map(|share| share.tail_slots).sum();
         SystemParams {
             origin: self.origin.as_vec3(),
             dt: dt as f32,
@@ -300,7 +329,9 @@ impl<'a> Tables<'a> {
             wall_margin: packing.map_or(0.0, |packing| WALL_MARGIN * packing.spacing) as f32,
             contact_distance: packing.map_or(0.0, |packing| packing.contact_distance) as f32,
             lattice_stretch: packing.map_or(1.0, |packing| packing.lattice_stretch) as f32,
-            _padding: [0; 3],
+            tick: tick as f32,
+            pattern_length: self.system.count() - tail_slots,
+            reference_mass: self.load.masses.reference() as f32,
             pointer: PointerParams {
                 position: relative_to(self.origin, pointer.position),
                 radius: pointer.radius.max(1e-9) as f32,
@@ -319,11 +350,14 @@ impl<'a> Tables<'a> {
         let time = step.middle();
         let is_active = |block: &Block| block.span.contains(time);
         let count = self.system.count();
-        let sprayed = self.pointer.spray * f64::from(count) * step.dt;
+        let sprayed = self.pointer.unwrap_or_default().spray * f64::from(count) * step.dt;
         let spray = clock.spray.advance(sprayed, 1.0, count);
         let bounds = &self.system.scene.bounds;
+        let number = clock.step as u32;
+        clock.advance(step.dt);
         Step {
-            number: clock.step as u32,
+            number,
+            next_number: clock.step as u32,
             // A cleared record has the stamp 0.
             event_stamp: (step.world_step % u64::from(u32::MAX)) as u32 + 1,
             time: time.rem_euclid(TIME_PERIOD) as f32,
@@ -356,37 +390,26 @@ impl<'a> Tables<'a> {
         }
     }
 
-    fn emitter(&self, index: usize, time: f64, dt: f64) -> Emitter {
-        let emitter = params::Emitter::at(&self.system.emitters[index], time);
-        let Share {
-            portion,
-            slots,
-            particle_mass,
-        } = self.shares[index];
-        let points = self.point_ranges.get(index).cloned().unwrap_or_default();
-        let g = self.properties.gravitational_constant;
-        let spacing = match self.properties.packing {
-            Some(packing) => packing.spacing,
-            None => even_spacing(emitter.size, slots, self.system.is_flat()),
-        };
-        // The position of an emitter that follows events is an offset from each.
-        let follows_events = is_event_driven(&self.system.emitters[index]);
-        let origin = if follows_events {
-            DVec3::ZERO
-        } else {
-            self.origin
-        };
-        Emitter {
-            number: index as u32,
-            portion,
-            slots,
-            life_steps: (emitter.lifetime / dt) as f32,
-            spacing: spacing as f32,
-            particle_mass,
-            gravitational_parameter: (g * f64::from(particle_mass) * f64::from(slots)) as f32,
-            first_point: points.start,
-            point_count: points.end - points.start,
-            ..Emitter::new(&emitter, origin)
+    fn collider(&self, block: &Block, step: Substep, eased: Eased) -> Collider {
+        let mut collider = params::Collider::at(block, step.middle());
+        let motion = Motion::of(
+            block,
+            params::Collider::POSITION,
+            params::Collider::ROTATION,
+            step,
+        );
+        let position = relative_to(self.origin, motion.position + eased.offset);
+        // A plate that is thinner than the rounding of positions would have no inside to keep out of.
+        let reach = f64::from(position.abs().max_element()) + collider.size.max_element();
+        collider.size = collider.size.max(DVec3::splat(MIN_THICKNESS * reach));
+        Collider {
+            position,
+            rotation: motion.rotation.as_quat().into(),
+            velocity: (motion.velocity + eased.velocity).as_vec3(),
+            angular_velocity: motion.angular_velocity.as_vec3(),
+            inset: eased.inset as f32,
+            growth: eased.growth as f32,
+            ..Collider::new(&collider, self.origin)
         }
     }
 }
@@ -396,17 +419,4 @@ fn append<T: bytemuck::Pod>(bytes: &mut Vec<u8>, table: &[T], len: usize) {
     let end = bytes.len() + len * size_of::<T>();
     bytes.extend_from_slice(bytemuck::cast_slice(table));
     bytes.resize(end, 0);
-}
-
-/// The spacing of a lattice of `count` points that fills a box.
-fn even_spacing(size: DVec3, count: u32, is_flat: bool) -> f64 {
-    let measure = if is_flat {
-        size.x * size.z
-    } else {
-        size.element_product()
-    };
-    let dimensions = if is_flat { 2.0 } else { 3.0 };
-    (measure / f64::from(count.max(1)))
-        .powf(1.0 / dimensions)
-        .max(1e-9)
 }

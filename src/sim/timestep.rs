@@ -1,12 +1,18 @@
 //! The world's step, and the whole number of substeps that each system takes within it.
 
+use super::load::Load;
 use super::properties::StableStep;
-use super::solvers;
-use crate::scene::Scene;
-use crate::scene::params::Time;
+use super::start::{Start, SystemStart};
+use super::{emitters, solvers};
+use crate::scene::params::{BoundsKind, Emitter, ForceKind, Time};
+use crate::scene::{Block, Scene, SystemView};
 
 const MIN_STEP: f64 = 1e-12;
-const MAX_AUTOMATIC_STEP: f64 = 1.0 / 60.0;
+const MAX_STEP: f64 = 1e15;
+/// Short enough for anything that a scene times in seconds, and for the pointer.
+pub const MAX_AUTOMATIC_STEP: f64 = 1.0 / 60.0;
+/// A scene that is nothing but orbits takes the step that they allow, if that is longer than this.
+const MIN_CELESTIAL_STEP: f64 = 1.0;
 /// Systems with unequal steps share one of about this length or more. A substep must divide it, and
 /// the more of them there are, the less that rounding costs.
 const MIN_SHARED_STEP: f64 = 1.0 / 120.0;
@@ -20,9 +26,63 @@ pub struct Timestep {
     pub substeps: Vec<u32>,
 }
 
-fn seconds(step: StableStep) -> f64 {
+/// What each of a scene's systems must bear, when it starts from `start`.
+pub fn loads(scene: &Scene, start: &Start) -> Vec<Load> {
+    loads_from(scene, &start.of_systems(scene))
+}
+
+pub fn loads_from(scene: &Scene, starts: &[SystemStart]) -> Vec<Load> {
+    let imported = starts.iter().map(|start| Some(start.points()?.summary()));
+    let imported: Vec<_> = imported.collect();
+    let load = |system| {
+        let packing = solvers::properties(system, false).packing;
+        Load::on(
+            system,
+            packing.map_or(0.0, |packing| packing.spacing),
+            &imported,
+        )
+    };
+    scene.system_views().map(load).collect()
+}
+
+/// The solver's step, or a shorter one if the forces or the colliders need that.
+pub fn stable_step(system: SystemView, load: &Load) -> StableStep {
+    match (solvers::registered_for(system).stable_step)(system, load) {
+        StableStep::Preferred(step) => StableStep::Preferred(step.min(load.longest_step)),
+        StableStep::Limit(step) => StableStep::Limit(step.min(load.longest_step)),
+    }
+}
+
+/// Whether nothing in a scene has a time scale but its orbits.
+fn is_only_orbits(scene: &Scene) -> bool {
+    let is_still = |block: &Block| !block.is_animated() && block.span.is_always();
+    let is_central =
+        |force: &Block| ForceKind::of(force) == ForceKind::Attractor && is_still(force);
+    let is_lasting = |emitter: &Block| {
+        emitters::is_always_steady(emitter)
+            && is_still(emitter)
+            && emitter.get(Emitter::LIFETIME) == 0.0
+    };
+    let is_orbiting = |system: SystemView| {
+        system.forces().all(is_central)
+            && system.colliders().next().is_none()
+            && system.emitters.iter().all(is_lasting)
+            && is_still(&system.model)
+    };
+    BoundsKind::of(&scene.bounds) != BoundsKind::Box && scene.system_views().all(is_orbiting)
+}
+
+pub fn seconds(step: StableStep) -> f64 {
     let (StableStep::Preferred(seconds) | StableStep::Limit(seconds)) = step;
-    seconds.clamp(MIN_STEP, MAX_AUTOMATIC_STEP)
+    seconds
+}
+
+fn clamped(step: StableStep, longest: f64) -> StableStep {
+    let seconds = seconds(step).min(longest).max(MIN_STEP);
+    match step {
+        StableStep::Preferred(_) => StableStep::Preferred(seconds),
+        StableStep::Limit(_) => StableStep::Limit(seconds),
+    }
 }
 
 fn substeps_in(dt: f64, step: StableStep) -> f64 {
@@ -50,11 +110,29 @@ fn shared_step(limit: f64, stable: &[StableStep]) -> f64 {
 }
 
 impl Timestep {
-    pub fn of(scene: &Scene) -> Self {
-        let stable = scene
-            .system_views()
-            .map(|system| solvers::properties(system, false).stable_step);
-        Self::new(scene.time.get(Time::DT), &stable.collect::<Vec<_>>())
+    pub fn of(scene: &Scene, start: &Start) -> Self {
+        Self::for_loads(scene, &loads(scene, start))
+    }
+
+    pub(super) fn for_loads(scene: &Scene, loads: &[Load]) -> Self {
+        let systems = scene.system_views().zip(loads);
+        let stable: Vec<_> = systems
+            .map(|(system, load)| stable_step(system, load))
+            .collect();
+        let is_slow = |step: &StableStep| seconds(*step) > MIN_CELESTIAL_STEP;
+        let longest = if stable.iter().all(is_slow) && is_only_orbits(scene) {
+            MAX_STEP
+        } else {
+            MAX_AUTOMATIC_STEP
+        };
+        let stable: Vec<_> = stable.iter().map(|step| clamped(*step, longest)).collect();
+        Self::new(scene.time.get(Time::DT), &stable)
+    }
+
+    /// Each system's own step.
+    pub(super) fn of_systems(&self) -> Vec<f64> {
+        let own = |substeps: &u32| self.dt / f64::from(*substeps);
+        self.substeps.iter().map(own).collect()
     }
 
     /// `given` is the scene's own step, or 0 to leave it to the solvers.

@@ -1,28 +1,181 @@
 //! What to tell the user of a scene that would run, but not as was meant.
 
-use super::solvers;
-use super::timestep::{MAX_SUBSTEPS, Timestep};
-use crate::scene::params::{BoundsKind, Collider, ColliderMode, Emitter, EmitterMode};
+use glam::DVec3;
+
+use super::load::Load;
+use super::properties::StableStep;
+use super::rounded::{short, short_below};
+use super::solver::Conditions;
+use super::start::Start;
+use super::state::Storage;
+use super::timestep::{self, MAX_SUBSTEPS, Timestep};
+use super::{emitters, origin, solvers};
+use crate::scene::params::{
+    BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Particles, Time,
+};
 use crate::scene::{Block, Scene, SystemView, is_event_driven};
 
-pub fn warnings(scene: &Scene, software: bool) -> Vec<String> {
-    let substeps = Timestep::of(scene).substeps;
+/// `origin` is that of a world that already runs.
+pub fn warnings(
+    scene: &Scene,
+    start: &Start,
+    origin: Option<DVec3>,
+    is_software: bool,
+) -> Vec<String> {
+    let loads = timestep::loads(scene, start);
+    let timestep = Timestep::for_loads(scene, &loads);
+    let steps = timestep.of_systems();
+    let best_origin = origin::choose(scene, start);
     let has_births = systems_with_births(scene);
     let mut all = Vec::new();
     for system in scene.system_views() {
-        let mut own = Vec::from_iter(solvers::properties(system, software).warning);
-        if substeps[system.index] == MAX_SUBSTEPS {
-            own.push(format!("it takes at most {MAX_SUBSTEPS} substeps, so it is softer than it should be; lower time.dt"));
-        }
+        let conditions = Conditions {
+            system,
+            load: &loads[system.index],
+            dt: steps[system.index],
+            is_software,
+        };
+        let mut own = (solvers::registered_for(system).warnings)(&conditions);
+        own.extend(about_step(&conditions, timestep.substeps[system.index]));
+        own.extend(about_precision(
+            &conditions,
+            origin.unwrap_or(best_origin),
+            best_origin,
+        ));
+        own.extend(about_unmet_settings(
+            &conditions,
+            start.is_loaded(scene, system.index),
+        ));
         own.extend(event_warnings(system, &has_births));
-        for warning in own {
-            all.push(match scene.systems.len() {
-                1 => warning,
-                _ => format!("{}: {warning}", system.name),
-            });
-        }
+        all.extend(own.into_iter().map(|text| about_system(system, text)));
     }
     all
+}
+
+/// What matters only to somebody who watches the scene. With `is_live`, that is in a window.
+pub fn viewing_warnings(scene: &Scene, start: &Start, is_live: bool) -> Vec<String> {
+    /// The camera goes no further than this.
+    const MAX_DRAWN_SIZE: f64 = 1e15;
+    let loads = timestep::loads(scene, start);
+    let mut warnings = Vec::new();
+    let is_too_large = |load: &Load| load.reach_from(DVec3::ZERO) > MAX_DRAWN_SIZE;
+    if loads.iter().any(is_too_large) {
+        warnings.push(format!(
+            "particles further out than {MAX_DRAWN_SIZE:e} are simulated but cannot be drawn; \
+             use a larger unit of length, with model.g to suit"
+        ));
+    }
+    let dt = Timestep::for_loads(scene, &loads).dt;
+    let scale = scene.time.get(Time::SCALE);
+    if is_live && scale > 0.0 && dt > scale.max(1.0) {
+        warnings.push(format!(
+            "one step is {} s, so hardly anything will move; set time.scale = {}",
+            short(dt),
+            short(60.0 * dt)
+        ));
+    }
+    warnings
+}
+
+/// Puts the system's name before a message, if the scene has several.
+pub(super) fn about_system(system: SystemView, text: String) -> String {
+    match system.scene.systems.len() {
+        1 => text,
+        _ => format!("{}: {text}", system.name),
+    }
+}
+
+fn about_step(conditions: &Conditions, substeps: u32) -> Option<String> {
+    /// Softness grows with the square of the step, so 1% of compression has become 6% here.
+    const TOO_SOFT: f64 = 2.5;
+    const TOO_COARSE: f64 = 5.0;
+    let Conditions {
+        system, load, dt, ..
+    } = *conditions;
+    let stable = timestep::stable_step(system, load);
+    let wanted = timestep::seconds(stable);
+    let is_stiff = matches!(stable, StableStep::Limit(_));
+    let cure = format!("set time.dt = 0, or to {} or less", short_below(wanted));
+    if substeps == MAX_SUBSTEPS {
+        Some(format!(
+            "it takes at most {MAX_SUBSTEPS} substeps, so it is softer than it should be; lower time.dt"
+        ))
+    } else if dt > TOO_COARSE * load.longest_step {
+        Some(format!(
+            "the step is too long to follow the forces and colliders; {cure}"
+        ))
+    } else if is_stiff && load.up.is_some() && dt > TOO_SOFT * wanted {
+        Some(format!(
+            "the step is too long for this model, and changes the material; {cure}"
+        ))
+    } else {
+        None
+    }
+}
+
+fn about_precision(conditions: &Conditions, origin: DVec3, best_origin: DVec3) -> Option<String> {
+    const TOO_ROUGH: f64 = 0.02;
+    let Conditions { load, dt, .. } = *conditions;
+    let is_rough = |origin| origin::rounding_error(load, origin, dt) > TOO_ROUGH;
+    if !is_rough(origin) {
+        return None;
+    }
+    let cure = if is_rough(best_origin) {
+        "bring the emitters' `position` or the file's points closer together, or raise time.dt"
+    } else {
+        "restart the scene, which centres it again"
+    };
+    let reach = load.reach_from(origin);
+    Some(format!(
+        "positions {} m out are rounded to {} m, so motion slower than {} m/s is lost; {cure}",
+        short(reach),
+        short(f64::from(f32::EPSILON) * reach),
+        short(f64::from(f32::EPSILON) * reach / dt),
+    ))
+}
+
+/// About settings that the system's model or storage cannot honour.
+fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String> {
+    /// The age at which a compact particle dies at the latest.
+    const MAX_COMPACT_STEPS: f64 = 65_535.0;
+    let Conditions {
+        system, load, dt, ..
+    } = *conditions;
+    let mut warnings = Vec::new();
+    for index in emitters::starved(&system).filter(|_| !is_loaded) {
+        warnings.push(format!(
+            "emitter {index} gets no particles; raise particles.count"
+        ));
+    }
+    let is_gravity = |force: &Block| ForceKind::of(force) == ForceKind::Gravity;
+    if system.is_flat() && load.up.is_none() && system.forces().any(is_gravity) {
+        warnings.push(
+            "with particles.flat, gravity along y has no effect; give its `acceleration` an x or a z".into(),
+        );
+    }
+    let storage = Storage::of(&system, &solvers::properties(system, false));
+    if storage != Storage::Compact && system.particles.get(Particles::COMPACT) {
+        let model = &system.model.kind.name;
+        warnings.push(format!(
+            "particles.compact has no effect on the `{model}` model"
+        ));
+    }
+    let longest_life = |emitter: &Block| {
+        emitter.peak(Emitter::LIFETIME) * (1.0 + emitter.peak(Emitter::LIFETIME_VARIATION))
+    };
+    let limit = MAX_COMPACT_STEPS * dt;
+    if storage == Storage::Compact
+        && system
+            .emitters
+            .iter()
+            .any(|emitter| longest_life(emitter) > limit)
+    {
+        warnings.push(format!(
+            "a compact particle lives at most {} s; lower `lifetime`, or set particles.compact = false",
+            short(limit)
+        ));
+    }
+    warnings
 }
 
 fn event_warnings(system: SystemView, has_births: &[bool]) -> Vec<String> {
@@ -98,7 +251,13 @@ mod tests {
             let text = format!(
                 "{shared}\nsystem = [{{ name = 'A', emitter = [{{ {source} }}] }}, {{ emitter = [{{ {follower} }}] }}]"
             );
-            warnings(&Scene::parse(&text, "test").unwrap(), false).join("\n")
+            warnings(
+                &Scene::parse(&text, "test").unwrap(),
+                &Start::Emitters,
+                None,
+                false,
+            )
+            .join("\n")
         };
         let deaths = "source = 'A', mode = 'death'";
         let collisions = "source = 'A', mode = 'collision'";

@@ -4,9 +4,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bytemuck::Pod;
+use glam::DVec3;
 
 use super::batch::{Batch, CostModel};
 use super::clock::Clock;
+use super::easing;
 use super::pointer::Pointer;
 use super::properties::DefaultLook;
 use super::ring::Ring;
@@ -16,9 +19,11 @@ use super::solver::{Conservation, SubmittedBatch};
 use super::start::Start;
 use super::state::Slot;
 use super::system::{BatchInputs, System};
+use super::timestep::MAX_AUTOMATIC_STEP;
 use super::unsort::Unsort;
-use crate::gpu::{Gpu, Op, QueueId, Ticket, Timing};
+use crate::gpu::{Buffer, Gpu, Op, QueueId, Ticket, Timing};
 use crate::scene::Scene;
+use crate::scene::params::Time;
 
 /// Keeps a batch's list of ops, and the time to record it, within bounds.
 const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
@@ -36,7 +41,7 @@ pub struct Shown {
 #[derive(Clone)]
 pub struct ShownSystem {
     pub slot: Slot,
-    /// The number and the length of the system's own steps,
+    /// The number and the length of the system's ticks,
     /// in which its particles' ages are counted.
     pub step: u64,
     pub dt: f64,
@@ -45,10 +50,19 @@ pub struct ShownSystem {
     pub default_look: DefaultLook,
 }
 
+/// A collider, by its place among those of one system.
+struct NewCollider {
+    system: usize,
+    index: usize,
+    steps_until_active: u32,
+}
+
 pub struct World {
     pub(super) gpu: Arc<Gpu>,
     pub(super) scene: Scene,
     pub(super) start: Start,
+    /// Positions on the GPU are relative to this.
+    pub(super) origin: DVec3,
     /// One for each of the scene's. There are none until the first scene arrives.
     pub(super) systems: Vec<System>,
     pub(super) ring: Ring,
@@ -62,6 +76,8 @@ pub struct World {
     /// `None` without a window.
     pub(super) pointer: Option<Pointer>,
     pub(super) unsort: Unsort,
+    /// The step at which the systems' limit counts were last cleared.
+    pub(super) limits_counted_from: u64,
     pub queue: QueueId,
     /// Measurements of conserved quantities that nobody has taken yet.
     pub conservation: Vec<Conservation>,
@@ -74,6 +90,7 @@ impl World {
             gpu: gpu.clone(),
             scene: Scene::default(),
             start: Start::Emitters,
+            origin: DVec3::ZERO,
             systems: Vec::new(),
             ring: Ring::default(),
             clock: Clock::default(),
@@ -82,6 +99,7 @@ impl World {
             generation: 0,
             pointer: interactive.then(Pointer::default),
             unsort: Unsort::default(),
+            limits_counted_from: 0,
             queue: gpu.queue_for(QueueId::Compute),
             conservation: Vec::new(),
         }
@@ -109,6 +127,20 @@ impl World {
         &self.clock
     }
 
+    /// Positions on the GPU are relative to this.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    /// Shortens an automatic step that is longer than a frame, so that whole steps make `seconds`.
+    pub fn fit_step_to(&mut self, seconds: f64) {
+        let is_automatic = self.scene.time.get(Time::DT) == 0.0;
+        if is_automatic && self.clock.dt > MAX_AUTOMATIC_STEP && seconds > 0.0 {
+            self.clock
+                .set_dt(seconds / (seconds / self.clock.dt).ceil());
+        }
+    }
+
     pub fn set_pointer(&mut self, pointer: Pointer) {
         if let Some(own) = &mut self.pointer {
             *own = pointer;
@@ -133,24 +165,91 @@ impl World {
             substeps += state.substeps;
         }
         let max_steps = MAX_SUBSTEPS_PER_BATCH / substeps.max(1);
-        ((milliseconds / step_ms) as u32).min(max_steps).max(1)
+        let affordable = ((milliseconds / step_ms) as u32).min(max_steps);
+        // A batch ends before a new collider acts, so that the next can measure what lies in it.
+        let arrivals = self.new_colliders().map(|new| new.steps_until_active);
+        let next_arrival = arrivals.filter(|steps| *steps > 0).min();
+        affordable.min(next_arrival.unwrap_or(u32::MAX)).max(1)
+    }
+
+    /// The colliders that have yet to meet grains or liquid.
+    fn new_colliders(&self) -> impl Iterator<Item = NewCollider> {
+        let measured = self.scene.system_views().zip(&self.systems);
+        let measured = measured.filter(|(_, running)| running.compiled.intrusion.is_some());
+        measured.flat_map(move |(system, running)| {
+            let colliders = system
+                .colliders()
+                .zip(&running.state.clock.easings)
+                .enumerate();
+            let new = colliders
+                .filter(|(_, (collider, easing))| easing.is_new && easing::pushes(collider));
+            new.map(move |(index, (collider, _))| NewCollider {
+                system: system.index,
+                index,
+                steps_until_active: ((collider.span.start - self.clock.time()) / self.clock.dt)
+                    as u32,
+            })
+        })
+    }
+
+    /// Lets each collider that acts from this step on grow from the deepest particle within it.
+    /// It waits for the GPU, but only when there is such a collider.
+    fn measure_new_colliders(&mut self) -> Result<()> {
+        let arriving = self
+            .new_colliders()
+            .filter(|new| new.steps_until_active == 0);
+        let arriving: Vec<_> = arriving.collect();
+        for in_system in arriving.chunk_by(|a, b| a.system == b.system) {
+            let index = in_system[0].system;
+            let System {
+                state, compiled, ..
+            } = &self.systems[index];
+            let (Some(gauge), Some(packing)) = (&compiled.intrusion, state.properties.packing)
+            else {
+                continue;
+            };
+            let context = state.encoder_context(self.inputs_for(index, f64::INFINITY));
+            let next_step = self.clock.substeps(1, state.substeps)[0];
+            let ops = state.record_before(&context, next_step, |encoder| {
+                gauge.record(encoder, packing.spacing)
+            });
+            let depths = gauge.depths.clone();
+            let depths = self.submit_and_read(&ops, &depths)?;
+            for new in in_system {
+                let easing = &mut self.systems[index].state.clock.easings[new.index];
+                easing.set_intrusion(depths[new.index].into(), packing.spacing);
+            }
+        }
+        Ok(())
+    }
+
+    fn inputs_for(&self, system: usize, op_ms: f64) -> BatchInputs<'_> {
+        BatchInputs {
+            system: self.scene.system(system),
+            front: self.ring.front(),
+            origin: self.origin,
+            pointer: self.pointer,
+            max_work_per_op: op_ms / self.costs.ms_per_work[system],
+        }
     }
 
     /// Records a batch, in ops of at most about `op_ms`. [`Self::submit_slice`] submits it.
-    pub fn begin_batch(&mut self, steps: u32, op_ms: f64, measures: bool) {
+    pub fn begin_batch(&mut self, steps: u32, op_ms: f64, measures: bool) -> Result<()> {
+        self.measure_new_colliders()?;
         let mut inputs = Vec::new();
         for system in self.scene.system_views() {
             inputs.push(BatchInputs {
                 system,
                 front: self.ring.front(),
-                origin: self.start.origin(),
-                pointer: self.pointer.unwrap_or_default(),
+                origin: self.origin,
+                pointer: self.pointer,
                 max_work_per_op: op_ms / self.costs.ms_per_work[system.index],
             });
         }
         let batch =
             schedule::record_batch(&mut self.systems, &inputs, &self.clock, steps, measures);
         self.pending = Some(batch);
+        Ok(())
     }
 
     /// Submits ops that read the front slots and write the back ones, after the back ones' readers.
@@ -161,6 +260,19 @@ impl World {
             .context("cannot step the particles")?;
         self.ring.batch_submitted(ticket);
         Ok(ticket)
+    }
+
+    /// Submits such ops, and waits for what they leave in a small buffer.
+    pub(super) fn submit_and_read<T: Pod>(
+        &mut self,
+        ops: &[Op],
+        result: &Buffer<T>,
+    ) -> Result<Vec<T>> {
+        let ticket = self.submit(ops)?;
+        let download = self
+            .gpu
+            .download(self.queue, result, 0..result.len(), ticket)?;
+        Ok(download.wait()?.to_vec())
     }
 
     /// Submits about `budget_ms` of the batch.
@@ -216,7 +328,7 @@ impl World {
         let show = |System { state, .. }: &System| ShownSystem {
             slot: state.slots[slot_index].clone(),
             step: state.clock.step,
-            dt: self.clock.dt / f64::from(state.substeps),
+            dt: state.clock.tick,
             generation: state.generation,
             default_look: state.properties.default_look,
         };
@@ -230,18 +342,5 @@ impl World {
 
     pub fn read_submitted(&mut self, shown: &Shown, ticket: Ticket) {
         self.ring.read_submitted(shown.slot_index, ticket);
-    }
-
-    /// For each system, the particles lost since it started because they stopped being finite.
-    /// It waits for the steps that have been submitted.
-    pub fn non_finite_counts(&self) -> Result<Vec<u32>> {
-        let written = self.ring.read_wait(self.ring.front());
-        let mut counts = Vec::new();
-        for system in &self.systems {
-            let counter = &system.state.outputs.non_finite_count;
-            let download = self.gpu.download(self.queue, counter, 0..1, written)?;
-            counts.push(download.wait()?[0]);
-        }
-        Ok(counts)
     }
 }

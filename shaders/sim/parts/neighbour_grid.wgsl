@@ -24,19 +24,24 @@ struct SortPassConstants {
     first: u32,
     end: u32,
     row: u32,
+    // Tells apart the sorts of one row, while a system's first particles are placed.
+    round: u32,
 }
 
 // In a fuller cell, each particle is sampled with probability CELL_CAPACITY / count, drawn anew
 // each step, and weighs count / CELL_CAPACITY. That bounds the work and biases no sum. All of them
 // still feel those that are sampled.
 const CELL_CAPACITY = 128u;
+// The same for the particles that wait to be born, which are counted apart and weigh nothing.
+const WAITING_CAPACITY = 32u;
 const UNSAMPLED = 1u << 31u;
+const WAITS = 1u << 31u;
 const NO_TILE = ~0u;
 const NEIGHBOUR_MASK_BITS = 32u;
 
 var<immediate> sort_pass_constants: SortPassConstants;
 var<uniform> grid: Grid;
-// How many particles each cell has.
+// How many particles each cell has, and after those, how many wait in each.
 var<storage, read_write> cell_totals: array<atomic<u32>>;
 // How many of them are sampled, and the same summed over each tile of the prefix sum.
 // One entry past the cells counts the dead and the unsampled, which come last.
@@ -47,7 +52,8 @@ var<storage> cell_starts: array<u32>;
 var<storage, read_write> list_heads: array<atomic<u32>>;
 // For each slot, its id and the next slot in its list.
 var<storage, read_write> links: array<vec2u>;
-// For each slot, its cell, and then that cell's total, or UNSAMPLED with its rank among those.
+// For each slot, its cell, with WAITS if the particle does. Then that cell's total, or UNSAMPLED
+// with the particle's rank among those.
 var<storage, read_write> slot_cells: array<vec2u>;
 // In cell order. `w` holds the particle's weight, and the solver's `neighbour_value`.
 var<storage, read_write> sorted_positions: array<vec4f>;
@@ -68,14 +74,18 @@ fn load_sorted(slot: u32) -> Particle {
     return Particle(position, sorted_identities[slot].y, velocity, sorted_identities[slot].z);
 }
 
+fn total_index(cell: u32, waits: bool) -> u32 {
+    return select(cell, cell + grid.cell_count + 1u, waits);
+}
+
 fn count_into_cell(particle: Particle, slot: u32) {
     var cell = grid.cell_count;
-    if is_alive(particle) && is_finite_particle(particle) {
+    if is_waiting(particle) || (is_alive(particle) && is_finite_particle(particle)) {
         let at = cell_of(particle.position);
         cell = (at.z * grid.size.y + at.y) * grid.size.x + at.x;
-        atomicAdd(&cell_totals[cell], 1u);
+        atomicAdd(&cell_totals[total_index(cell, is_waiting(particle))], 1u);
     }
-    slot_cells[slot].x = cell;
+    slot_cells[slot].x = cell | select(0u, WAITS, is_waiting(particle));
 }
 
 // Decides which particles are sampled, lists them, and sums the tiles of the prefix sum.
@@ -88,16 +98,20 @@ fn link_cells(thread: Thread) {
     if exists {
         cell = slot_cells[slot].x;
     }
+    let waits = ADMITS_BIRTHS && cell >= WAITS;
+    cell &= ~WAITS;
     var total = 0u;
     var tile = NO_TILE;
     if cell != grid.cell_count {
         let id = back_ids[slot];
-        total = atomicLoad(&cell_totals[cell]);
-        var random = random_for(params.steps[constants.row].number, id, 1u);
-        if total <= CELL_CAPACITY || next_unit(&random) * f32(total) < f32(CELL_CAPACITY) {
+        total = atomicLoad(&cell_totals[total_index(cell, waits)]);
+        let capacity = select(CELL_CAPACITY, WAITING_CAPACITY, waits);
+        var random = random_for(params.steps[constants.row].number + constants.round, id, 1u);
+        if total <= capacity || next_unit(&random) * f32(total) < f32(capacity) {
             tile = cell / grid.scan_tile;
             links[slot] = vec2u(id, atomicExchange(&list_heads[cell], slot));
-            if total <= CELL_CAPACITY {
+            let is_mixed = ADMITS_BIRTHS && atomicLoad(&cell_totals[total_index(cell, true)]) > 0u;
+            if total <= CELL_CAPACITY && !is_mixed {
                 atomicStore(&cell_counts[cell], total);
             } else {
                 atomicAdd(&cell_counts[cell], 1u);
@@ -141,9 +155,9 @@ fn reorder(thread: Thread) {
     }
     let id = back_ids[slot];
     let entry = slot_cells[slot];
-    let cell = entry.x;
+    let cell = entry.x & ~WAITS;
     let particle = load_back(slot);
-    atomicStore(&cell_totals[cell], 0u);
+    atomicStore(&cell_totals[total_index(cell, is_waiting(particle))], 0u);
     var index: u32;
     var weight = 1.0;
     if entry.y >= UNSAMPLED {
@@ -158,8 +172,9 @@ fn reorder(thread: Thread) {
         }
         weight = max(f32(entry.y) / f32(CELL_CAPACITY), 1.0);
     }
-    sorted_positions[index] = vec4f(particle.position, weight);
-    sorted_velocities[index] = vec4f(particle.velocity, neighbour_value(id, constants.row));
+    let value = neighbour_value(particle, id, constants.row);
+    sorted_positions[index] = vec4f(particle.position, select(weight, 0.0, is_waiting(particle)));
+    sorted_velocities[index] = vec4f(particle.velocity, value);
     sorted_identities[index] = vec4u(id, particle.birth, particle.tag, slot);
 }
 
@@ -206,6 +221,12 @@ fn displacement(own: vec3f, other: vec3f) -> vec3f {
     return offset;
 }
 
+// A particle that waits to be born is FAR from everything.
+fn squared_distance(position: vec3f, neighbour: vec4f) -> f32 {
+    let offset = displacement(position, neighbour.xyz);
+    return select(dot(offset, offset), FAR, ADMITS_BIRTHS && neighbour.w == 0.0);
+}
+
 // A bit for each of the 32 particles from `first` on that is before `end` and within the search
 // radius. Only one in seven is, so a subgroup that did the pair's work in the same loop would have
 // most of its threads idle. Where that work is light, as in a flock, the one loop is still faster.
@@ -215,11 +236,13 @@ fn neighbour_mask(position: vec3f, first: u32, end: u32) -> u32 {
     var mask = 0u;
     // Four loads are in flight at once. The buffer is padded for those past its last particle.
     for (var next = 0u; next < count; next += 4u) {
-        let a = displacement(position, sorted_positions[first + next].xyz);
-        let b = displacement(position, sorted_positions[first + next + 1u].xyz);
-        let c = displacement(position, sorted_positions[first + next + 2u].xyz);
-        let d = displacement(position, sorted_positions[first + next + 3u].xyz);
-        let is_near = vec4f(dot(a, a), dot(b, b), dot(c, c), dot(d, d)) < vec4f(radius * radius);
+        let distances2 = vec4f(
+            squared_distance(position, sorted_positions[first + next]),
+            squared_distance(position, sorted_positions[first + next + 1u]),
+            squared_distance(position, sorted_positions[first + next + 2u]),
+            squared_distance(position, sorted_positions[first + next + 3u]),
+        );
+        let is_near = distances2 < vec4f(radius * radius);
         let bits = select(vec4u(0u), vec4u(1u, 2u, 4u, 8u), is_near);
         mask |= (bits.x | bits.y | bits.z | bits.w) << next;
     }

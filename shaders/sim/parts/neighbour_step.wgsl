@@ -2,6 +2,7 @@
 // one number that its neighbours can read, and `interact`, which must call `kick`.
 #include sim/parts/neighbour_grid
 #include sim/parts/walls
+#include sim/parts/admission
 
 struct SolveConstants {
     // This dispatch covers the slots from `first` up to `end`.
@@ -25,7 +26,6 @@ fn solve(thread: Thread) {
     if slot >= constants.end {
         return;
     }
-    let half_step = 0.5 * params.dt;
     var id: u32;
     var particle: Particle;
     if constants.row == 0u {
@@ -35,18 +35,22 @@ fn solve(thread: Thread) {
         let row = constants.row - 1u;
         id = sorted_identities[slot].x;
         particle = load_sorted(slot);
-        if is_alive(particle) && is_finite_particle(particle) {
+        if is_waiting(particle) {
+            admit(&particle, id, slot, params.dt, row);
+        } else if is_alive(particle) && is_finite_particle(particle) {
             if RECORDS_COLLISIONS && !has_hard_walls() {
                 record_wall_contacts(particle, id, row);
             }
             interact(&particle, id, slot, row);
-            drift(&particle, id, half_step, row);
+        }
+        if is_alive(particle) && is_finite_particle(particle) {
+            drift(&particle, id, SECOND_HALF, row);
         }
         renew(&particle, slot, id, row);
     }
     if constants.row < params.row_count {
         if is_alive(particle) {
-            drift(&particle, id, half_step, constants.row);
+            drift(&particle, id, FIRST_HALF, constants.row);
         }
         count_into_cell(particle, slot);
     }
@@ -54,6 +58,24 @@ fn solve(thread: Thread) {
     back_ids[slot] = id;
 }
 
-fn limit_speed(particle: ptr<function, Particle>, max_speed: f32) {
-    (*particle).velocity *= min(1.0, max_speed / max(length((*particle).velocity), TINY));
+// Caps the speed of a particle that its neighbours or the walls push hard, by `own`. One that flies
+// freely, or among others as fast as itself, needs no cap.
+fn limit_speed(particle: ptr<function, Particle>, own: vec3f, max_speed: f32) {
+    // The change of speed in one step, as a part of the cap, below which a push is gentle.
+    const GENTLE = 0.02;
+    let speed = length((*particle).velocity);
+    if speed > max_speed && length(own) * params.dt > GENTLE * max_speed {
+        (*particle).velocity *= max_speed / speed;
+        count_limit(LIMIT_SPEED_CAP);
+    }
+}
+
+// Counts a particle that is pressed too hard for the step while it lies still, and so not by an
+// impact, which would pass.
+fn count_crushed(particle: Particle, max_speed: f32, row: u32) {
+    const STILL = 0.1;
+    let is_due = params.steps[row].number % CRUSH_INTERVAL == 0u;
+    if is_due && length(particle.velocity) < STILL * max_speed {
+        count_limit(LIMIT_CRUSHED);
+    }
 }

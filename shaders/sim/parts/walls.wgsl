@@ -28,7 +28,7 @@ fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
     let surface = collider_surface(shape, position);
     let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, index - BOX_WALLS);
     let distance = select(surface.distance, FAR, is_absent);
-    let velocity = surface_velocity(shape, position);
+    let velocity = surface_velocity(shape, position) + shape.growth * surface.normal;
     return Wall(surface.normal, distance, velocity, shape.restitution, shape.friction);
 }
 

@@ -42,7 +42,7 @@ const WALL_AVOIDANCE = 4.0;
 // Below this a bird has no heading, and picks one at random.
 const STALL_SPEED = 1e-12;
 
-fn neighbour_value(id: u32, row: u32) -> f32 {
+fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
     return 0.0;
 }
 

@@ -26,21 +26,20 @@ fn integrate(thread: Thread) {
     let last_row = params.row_count - 1u;
     var particle = load_front(slot);
     for (var row = 0u; row <= last_row; row++) {
-                // With this branch before the loop, eight steps take 5% longer on an H100.
+        // With this branch before the loop, eight steps take 5% longer on an H100.
         if row == 0u && params.resumes != 0u {
             particle = load_resumed(slot);
         }
         if is_alive(particle) {
-            let half_step = 0.5 * params.dt;
-            drift(&particle, id, half_step, row);
+            drift(&particle, id, FIRST_HALF, row);
             kick(&particle, id, vec3f(0.0), row);
-            drift(&particle, id, half_step, row);
+            drift(&particle, id, SECOND_HALF, row);
         }
         renew(&particle, slot, id, row);
         // Rounds as `store_back` would have, so that the number of rows changes nothing.
         if COMPACT && row < last_row {
             let rounded = pack_compact(particle, rounding_dither(id, row));
-            particle = unpack_compact(rounded, params.steps[row].number + 1u);
+            particle = unpack_compact(rounded, params.steps[row].next_number);
         }
     }
     store_back(slot, id, particle, last_row);

@@ -31,12 +31,14 @@ const WALL_RANGE = 1.05;
 // Speeds in diameters a step.
 const MAX_GRAIN_SPEED = 0.25;
 const STICKING_SPEED = 8e-4;
+// In diameters. A pile whose grains overlap by more is too heavy for the step.
+const CRUSHING_OVERLAP = 0.15;
 // The contacts that wedge a grain, and the part of their friction with which it then sticks.
 const STICKING_CONTACTS = 3.0;
 const STICKING_FRICTION = 0.2;
 
-fn neighbour_value(id: u32, row: u32) -> f32 {
-    return 0.0;
+fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
+    return relative_mass(particle, id, row);
 }
 
 // For a reduced mass of 1, with time in steps.
@@ -60,6 +62,7 @@ struct Contacts {
     // The sum of friction times normal impulse.
     friction_limit: f32,
     count: f32,
+    deepest_overlap: f32,
 }
 
 // `relative_velocity` is this grain's against the other body, and `share` is the part of the
@@ -89,6 +92,7 @@ fn add_contact(
     (*contacts).impulse += normal_impulse * normal - slip * slip_removed;
     (*contacts).friction_limit += friction_limit;
     (*contacts).count += f32(overlap > 0.0);
+    (*contacts).deepest_overlap = max((*contacts).deepest_overlap, overlap);
 }
 
 fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
@@ -96,6 +100,7 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let dt = params.dt;
     let diameter = 2.0 * grains.radius;
     let law = contact_law(grains.restitution);
+    let mass = sorted_velocities[index].w;
     var contacts = Contacts();
     let around = neighbourhood_of((*particle).position);
     for (var number = 0u; number < around.range_count; number++) {
@@ -114,8 +119,13 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
                 let fallback = vec3f(select(1.0, -1.0, other > index), 0.0, 0.0);
                 let normal = select(fallback, -offset * inverse_distance, distance2 > TINY);
                 let overlap = diameter - distance2 * inverse_distance;
-                let relative = (*particle).velocity - sorted_velocities[other].xyz;
-                add_contact(&contacts, normal, overlap, relative, law, grains.friction, 0.5);
+                let velocity_and_mass = sorted_velocities[other];
+                let relative = (*particle).velocity - velocity_and_mass.xyz;
+                var share = 0.5;
+                if UNEQUAL_MASSES {
+                    share = velocity_and_mass.w / (mass + velocity_and_mass.w);
+                }
+                add_contact(&contacts, normal, overlap, relative, law, grains.friction, share);
             }
         }
     }
@@ -128,7 +138,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
             add_contact(&contacts, wall.normal, overlap, relative, wall_law, wall.friction, 1.0);
         }
     }
-    kick(particle, id, contacts.impulse / dt, row);
+    let own = contacts.impulse / dt;
+    kick(particle, id, own, row);
 
     // Friction with no memory lets a heap creep. So a grain that is wedged and all but still may
     // stick, with a small part of the friction that its contacts could give.
@@ -137,5 +148,9 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         let braking = STICKING_FRICTION * contacts.friction_limit / max(speed, TINY);
         (*particle).velocity *= max(1.0 - braking, 0.0);
     }
-    limit_speed(particle, MAX_GRAIN_SPEED * diameter / dt);
+    let max_speed = MAX_GRAIN_SPEED * diameter / dt;
+    limit_speed(particle, own, max_speed);
+    if contacts.deepest_overlap > CRUSHING_OVERLAP * diameter {
+        count_crushed(*particle, max_speed, row);
+    }
 }

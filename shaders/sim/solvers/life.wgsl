@@ -39,7 +39,7 @@
 
 var<uniform> model: array<Life, MODEL_TABLE_LENGTH>;
 
-fn neighbour_value(id: u32, row: u32) -> f32 {
+fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
     return f32(species_of(id, model[model_index(row)].species));
 }
 
@@ -73,6 +73,7 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         }
     }
     (*particle).velocity *= exp(-life.damping * dt);
-    kick(particle, id, sum * (life.strength * life.radius), row);
-    limit_speed(particle, 0.5 * life.radius / dt);
+    let own = sum * (life.strength * life.radius);
+    kick(particle, id, own, row);
+    limit_speed(particle, own, 0.5 * life.radius / dt);
 }

@@ -21,7 +21,7 @@
 //! [derived]
 //! softening_squared = {
 //!     value = 0,
-//!     help = "With a floor that keeps the pull of all the bodies together finite.",
+//!     help = "In length units, with a floor that keeps the pull of all the bodies finite.",
 //! }
 
 // A step is `drift_bodies`, then the direct sum or the tree, which fill `fields`, then
@@ -56,33 +56,43 @@ struct Plan {
     parts: u32,
     // The sources that one workgroup of the direct sum takes in one round.
     span: u32,
+    // Bodies are measured in these units, so that the square of any distance stays within f32.
+    inverse_length_unit: f32,
+    inverse_mass_unit: f32,
 }
 
 var<immediate> drift_constants: DriftConstants;
 var<immediate> kick_constants: KickConstants;
 var<uniform> model: array<Nbody, MODEL_TABLE_LENGTH>;
 var<uniform> plan: Plan;
-var<storage> masses: array<f32>;
-// In id order: the position at mid step, and G times the mass, which is 0 for the dead.
+// In id order: the position at mid step, and G times the mass, which is 0 for the dead. The first
+// is over the length unit and the second over its square, which leaves accelerations as they are.
 var<storage, read_write> bodies: array<vec4f>;
 // Acceleration, and minus the potential. The direct sum has several parts a body, a whole count
 // apart.
 var<storage, read_write> fields: array<vec4f>;
+// The acceleration in the step before, and the number of the step that follows that one.
+var<storage, read_write> last_accelerations: array<vec4u>;
 
-fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {
-    if !is_imported(particle) {
-        return emitter_at(row, emitter_of(particle)).particle_mass;
-    } else if HAS_MASSES {
-        return masses[id];
+// The size of wrapped bounds, in length units.
+fn period() -> vec3f {
+    return (params.bounds_max - params.bounds_min) * plan.inverse_length_unit;
+}
+
+// From a body to a source, or to its nearest copy where the bounds wrap.
+fn separation(position: vec3f, source: vec3f) -> vec3f {
+    let offset = source - position;
+    if BOUNDS == BOUNDS_WRAP {
+        return offset - period() * round(offset / period());
     }
-    return 1.0;
+    return offset;
 }
 
 // One body's Plummer-softened field at a position. `softening2` has a floor that keeps a body's
 // pull on itself at exactly 0, with no test in the loop. Only the potential has to leave that pair
 // out.
 fn pair_field(position: vec3f, source: vec4f, softening2: f32, with_potential: bool) -> vec4f {
-    let offset = source.xyz - position;
+    let offset = separation(position, source.xyz);
     var distance2 = fma(offset.z, offset.z, softening2);
     distance2 = fma(offset.y, offset.y, distance2);
     distance2 = fma(offset.x, offset.x, distance2);
@@ -121,14 +131,32 @@ fn drift_bodies(thread: Thread) {
     }
     var body = vec4f(0.0);
     if is_alive(particle) {
-        drift(&particle, slot, 0.5 * params.dt, constants.row);
+        drift(&particle, slot, FIRST_HALF, constants.row);
     }
     if is_alive(particle) && is_finite_particle(particle) {
-        let g = model[model_index(constants.row)].g;
-        body = vec4f(particle.position, g * mass_of(particle, slot, constants.row));
+        // In this order, since the product of G and a mass may be past the range of f32.
+        let scale = plan.inverse_length_unit;
+        let g = model[model_index(constants.row)].g * scale;
+        let mass = mass_of(particle, slot, constants.row) * scale;
+        body = vec4f(particle.position * scale, g * mass);
     }
     store_back(slot, slot, particle, constants.row);
     bodies[slot] = body;
+}
+
+// Counts an encounter that is too quick for the step: the pull has changed by most of itself since
+// the last step, and that is enough to turn the body.
+fn check_encounter(particle: Particle, slot: u32, acceleration: vec3f, row: u32) {
+    let now = params.steps[row];
+    let last = last_accelerations[slot];
+    last_accelerations[slot] = vec4u(bitcast<vec3u>(acceleration), now.next_number);
+    let before = bitcast<vec3f>(last.xyz);
+    let change = largest(abs(acceleration - before));
+    let is_sudden = change > 0.5 * largest(max(abs(acceleration), abs(before)));
+    let turns = change * params.dt > 0.25 * largest(abs(particle.velocity));
+    if last.w == now.number && particle.birth != now.number && is_sudden && turns {
+        count_limit(LIMIT_CLOSE_ENCOUNTER);
+    }
 }
 
 @compute @workgroup_size(GROUP)
@@ -141,8 +169,10 @@ fn kick_bodies(thread: Thread) {
     }
     var particle = load_back(slot);
     if is_alive(particle) {
-        kick(&particle, slot, field_at(slot).xyz, constants.row);
-        drift(&particle, slot, 0.5 * params.dt, constants.row);
+        let acceleration = field_at(slot).xyz;
+        check_encounter(particle, slot, acceleration, constants.row);
+        kick(&particle, slot, acceleration, constants.row);
+        drift(&particle, slot, SECOND_HALF, constants.row);
     }
     renew(&particle, slot, slot, constants.row);
     store_back(slot, slot, particle, constants.row);

@@ -14,32 +14,31 @@
 //!     value = 0, range = [0, 0.02], log = true, unit = "m³/s²",
 //!     help = "Surface tension over density. Water is 0.00007; more makes rounder drops.",
 //! }
+//! [derived]
+//! sound = { value = 0, help = "The speed of sound, in spacings a step." }
 
 // Weakly compressible SPH with a cubic spline two spacings wide. Lengths here are in units of that
-// width, and densities are relative to rest. Sound is as fast as the step allows, so the solver is
-// always stable.
+// width, and densities are relative to rest. The host holds the sound, the viscosity and the
+// tension to what the step allows, so the solver is always stable.
 #include sim/parts/neighbour_step
 
 var<uniform> model: array<Liquid, MODEL_TABLE_LENGTH>;
 
-// The speed of sound, in spacings a step. `sim::solvers::sph` picks the step from the same number.
-const SOUND = 0.75;
 const ARTIFICIAL_VISCOSITY = 0.03;
 // A ceiling, so that an overfull start spreads without exploding.
 const MAX_DENSITY = 1.15;
+const CRUSHING_PRESSURE = 0.99 * (MAX_DENSITY - 1.0) / (MAX_DENSITY * MAX_DENSITY);
 // The cohesion force repels within this distance, or the surface would break into clumps.
 const COHESION_CORE = 0.45;
 // That force's fourth moment, which relates its strength to the surface tension.
+// `sim::solvers::sph` has the same number.
 const COHESION_MOMENT = 0.0277;
-// Where an explicit step would turn unstable: a rate a step, and a part of the stiffness.
-const MAX_VISCOUS_RATE = 0.04;
-const MAX_COHESION = 0.3;
 // The spline's normalisation times one particle's volume.
 const VOLUME = select(1.0 / PI, 10.0 / (7.0 * PI), FLAT);
 
 // `density` replaces it with the pressure over density squared, in units of the speed of sound
 // squared.
-fn neighbour_value(id: u32, row: u32) -> f32 {
+fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
     return 0.0;
 }
 
@@ -107,11 +106,10 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let liquid = model[model_index(row)];
     let dt = params.dt;
     let width = grid.search_radius;
-    let sound_speed = SOUND * liquid.spacing / dt;
+    let sound_speed = liquid.sound * liquid.spacing / dt;
     let stiffness = sound_speed * sound_speed / width;
-    let viscous_rate = min(2.0 * liquid.viscosity / (width * width), MAX_VISCOUS_RATE / dt);
-    let wanted_cohesion = liquid.tension / (COHESION_MOMENT * width * width);
-    let cohesion = min(wanted_cohesion, MAX_COHESION * stiffness);
+    let viscous_rate = 2.0 * liquid.viscosity / (width * width);
+    let cohesion = liquid.tension / (COHESION_MOMENT * width * width);
     let damping = ARTIFICIAL_VISCOSITY * sound_speed / width;
     let own_pressure = sorted_velocities[index].w;
     var sum = vec3f(0.0);
@@ -151,6 +149,12 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         let slip = relative - closing * wall.normal;
         sum += slip * gradient * (4.0 * viscous_rate + min(wall.friction, 1.0) * damping);
     }
-    kick(particle, id, sum, row);
-    limit_speed(particle, 0.5 * sound_speed);
+    // Densities count particles and not masses, so the forces of a pair are equal and opposite
+    // whatever the two weigh (Solenthaler and Pajarola 2008).
+    let own = sum / relative_mass(*particle, id, row);
+    kick(particle, id, own, row);
+    limit_speed(particle, own, 0.5 * sound_speed);
+    if own_pressure > CRUSHING_PRESSURE {
+        count_crushed(*particle, 0.5 * sound_speed, row);
+    }
 }

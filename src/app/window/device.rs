@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use glam::{UVec2, Vec4};
 use winit::window::Window;
 
+use super::warning_monitor::WarningMonitor;
 use crate::app::ui::{MemoryUsage, Notices, RunningSystem};
 use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::gpu::{self, Buffer, Download, Overlay, Swapchain};
@@ -28,6 +29,7 @@ pub struct Device {
     options: gpu::Options,
     rebuilt_at: Option<Instant>,
     color_range: Option<Download<Vec4>>,
+    warning_monitor: WarningMonitor,
     pub engine: Engine,
     pub overlay: Overlay,
     pub swapchain: Swapchain,
@@ -49,6 +51,7 @@ impl Device {
             options: options.clone(),
             rebuilt_at: None,
             color_range: None,
+            warning_monitor: WarningMonitor::default(),
             engine,
             overlay,
             swapchain,
@@ -131,6 +134,13 @@ impl Device {
             }
             has_failed = true;
         }
+    }
+
+    /// What is wrong with the running scene.
+    pub fn poll_warnings(&mut self) -> Result<Vec<String>> {
+        let is_software = self.engine.gpu.adapter.is_software();
+        self.warning_monitor
+            .poll(&mut self.engine.world, is_software)
     }
 
     pub fn memory_usage(&self) -> MemoryUsage {

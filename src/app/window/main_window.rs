@@ -28,7 +28,6 @@ use crate::gpu::{self, OverlayFrame, PresentMode};
 use crate::profile::Frame;
 use crate::render::Framing;
 use crate::scene::params::Time;
-use crate::sim;
 
 /// Until the next try, when the swapchain had no image to give.
 const ACQUIRE_RETRY_DELAY: Duration = Duration::from_millis(10);
@@ -379,9 +378,11 @@ impl MainWindow {
 
     fn poll_device(&mut self) -> Result<()> {
         let workspace = &mut self.workspace;
-        let scene = &workspace.document.scene;
-        let is_software = workspace.device.adapter.is_software();
-        workspace.device.warnings = sim::warnings(scene, is_software);
+        let warnings = self.device.poll_warnings()?;
+        if warnings != workspace.device.warnings {
+            workspace.device.warnings = warnings;
+            self.pacing.repaint_now();
+        }
         let remarks = self.device.engine.world.shape_remarks();
         for remark in &remarks {
             if !workspace.device.shape_remarks.contains(remark) {

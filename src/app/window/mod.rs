@@ -17,6 +17,7 @@ mod requests;
 mod screenshot;
 mod tour;
 mod tour_player;
+mod warning_monitor;
 
 pub use event_loop::run;
 pub use launch::Launch;

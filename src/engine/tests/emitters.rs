@@ -125,10 +125,7 @@ fn a_particle_that_turns_non_finite_is_reborn() {
         .filter(|body| body.position.x < 0.0)
         .count();
     engine.advance_steps(1).unwrap();
-    assert_eq!(
-        engine.world.non_finite_counts().unwrap(),
-        [on_the_left as u32]
-    );
+    assert_eq!(engine.non_finite_counts(), [on_the_left as u32]);
     engine.advance_steps(20).unwrap();
     let bodies = engine.survivors();
     assert_eq!(bodies.len(), 500);

@@ -152,7 +152,7 @@ fn the_home_force_leaves_them_alone_and_says_so() {
     );
     let bodies = start(&testing::gpu(), &scene).after(64);
     assert_near(bodies[0].position, [5.0, 0.0, 0.0], 1e-6);
-    assert!(crate::sim::warnings(&scene, false)[0].contains("no home"));
+    assert!(crate::sim::warnings(&scene, &Start::Emitters, None, false)[0].contains("no home"));
 }
 
 #[test]

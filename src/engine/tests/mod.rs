@@ -131,12 +131,28 @@ impl Engine {
     /// from a test, so this fails if there has been any.
     #[track_caller]
     fn bodies(&mut self) -> Vec<Body> {
-        let lost = self.world.non_finite_counts().unwrap();
+        let lost = self.non_finite_counts();
         assert!(
             lost.iter().all(|count| *count == 0),
             "particles stopped being finite: {lost:?}"
         );
         self.survivors()
+    }
+
+    fn non_finite_counts(&mut self) -> Vec<u32> {
+        let counts = self.world.read_limits(false).unwrap().counts().unwrap();
+        counts.iter().map(|counts| counts.non_finite).collect()
+    }
+
+    /// All that a user would be told, before the run and after it.
+    fn warnings(&mut self) -> String {
+        let reading = self.world.read_limits(false).unwrap();
+        let world = &self.world;
+        let mut all =
+            crate::sim::warnings(world.scene(), world.start(), Some(world.origin()), false);
+        let met = world.limit_warnings(&reading).unwrap();
+        all.extend(met.into_iter().map(|warning| warning.text));
+        all.join("\n")
     }
 
     fn survivors(&mut self) -> Vec<Body> {

@@ -138,7 +138,7 @@ impl Monkey {
                 self.engine.request(&scene, restart);
             }
             self.frame(self.size);
-            let lost = self.engine.world.non_finite_counts().unwrap();
+            let lost = self.engine.non_finite_counts();
             assert!(
                 lost.iter().all(|count| *count == 0),
                 "{lost:?} stopped being finite in\n{}",

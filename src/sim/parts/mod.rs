@@ -1,6 +1,5 @@
 //! Building blocks for solvers. None of them knows any one solver.
 
-pub mod load;
 pub mod neighbour_grid;
 pub mod scan;
 pub mod sort;

@@ -13,16 +13,15 @@ use crate::scene::SystemView;
 use crate::scene::params::BoundsKind;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
-
-use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
+use crate::sim::properties::{Properties, WorkgroupSize};
 use crate::sim::solver::SolverContext;
 
 /// Entries past the last particle, for the searches that load ahead.
 pub const PADDING: usize = 3;
 const CELLS_PER_PARTICLE: u32 = 2;
 const MIN_CELLS: u32 = 4096;
-/// Two pairs of words and three vectors a particle, and four words a cell.
-const SCRATCH_BYTES: u64 = 2 * 8 + 3 * 16 + 16 * CELLS_PER_PARTICLE as u64;
+/// Two pairs of words and three vectors a particle, and up to five words a cell.
+const SCRATCH_BYTES: u64 = 2 * 8 + 3 * 16 + 20 * CELLS_PER_PARTICLE as u64;
 
 // The bytes that each streaming pass reads and writes for one particle.
 const COUNT_BYTES: u64 = 76;
@@ -33,7 +32,6 @@ const REORDER_BYTES: u64 = 100;
 pub fn properties() -> Properties {
     Properties {
         interacts: true,
-        stable_step: StableStep::Preferred(1.0 / 60.0),
         workgroup_size: WorkgroupSize::Tuned("neighbours"),
         scratch_bytes: SCRATCH_BYTES,
         estimated_ms: 2e-5,
@@ -114,6 +112,17 @@ shader_struct! {
         first: u32,
         end: u32,
         row: u32,
+        round: u32,
+    }
+}
+
+shader_struct! {
+    struct PlaceConstants {
+        first: u32,
+        end: u32,
+        rounds_done: u32,
+        rounds_left: u32,
+        forces: PushedForces,
     }
 }
 
@@ -159,6 +168,8 @@ pub struct NeighbourGrid {
     link_cells: Kernel<SortPassConstants>,
     reorder: Kernel<SortPassConstants>,
     solve: Kernel<SolveConstants>,
+    /// `None` when a newborn needs no room.
+    place: Option<Kernel<PlaceConstants>>,
     prefix_sum: PrefixSum,
     buffers: GridBuffers,
     attribute_sort: Option<AttributeSort>,
@@ -175,8 +186,10 @@ impl NeighbourGrid {
         // One more entry counts the particles that lie in no cell.
         let cells = max_cells(context.count) + 1;
         let prefix_sum = PrefixSum::new(gpu, cells)?;
+        // Particles that wait to be born are counted apart.
+        let totals = cells as usize * if context.admits_births { 2 } else { 1 };
         let buffers = GridBuffers {
-            cell_totals: Buffer::new(gpu, "cell totals", Purpose::Solver, cells as usize)?,
+            cell_totals: Buffer::new(gpu, "cell totals", Purpose::Solver, totals)?,
             cell_counts: prefix_sum.buffers.counts.clone(),
             tile_sums: prefix_sum.buffers.tile_sums.clone(),
             cell_starts: prefix_sum.buffers.starts.clone(),
@@ -208,6 +221,7 @@ impl NeighbourGrid {
             link_cells: module.kernel("link_cells")?,
             reorder: module.kernel("reorder")?,
             solve: module.kernel("solve")?,
+            place: (context.admits_births.then(|| module.kernel("place"))).transpose()?,
             prefix_sum,
             buffers,
             attribute_sort,
@@ -223,34 +237,71 @@ impl NeighbourGrid {
         search_radius: f64,
         own: &[&dyn Bindings],
     ) -> GridPasses<'_> {
-        let grid = Grid::new(encoder.system, search_radius, encoder.origin);
-        encoder.add_uniform("grid", &grid);
-        if !encoder.resumes && !std::mem::take(&mut self.counts_are_zero) {
-            let GridBuffers {
-                cell_totals,
-                cell_counts,
-                tile_sums,
-                ..
-            } = &self.buffers;
-            for counts in [cell_totals, cell_counts, tile_sums] {
-                encoder.push(Op::fill("clear cells", counts, 0).independent(true));
-            }
+        let is_dirty = !encoder.resumes && !std::mem::take(&mut self.counts_are_zero);
+        let passes = self.bind(encoder, search_radius, own);
+        if is_dirty {
+            self.clear_counts(encoder);
         }
-        let buffers = [own, &[&self.buffers]].concat();
-        let passes = GridPasses {
-            buffers: &self.buffers,
-            link_cells: encoder.bind(&self.link_cells, &buffers),
-            sum_cells: self.prefix_sum.scan_summed_tiles(grid.cell_count + 1),
-            reorder: encoder.bind(&self.reorder, &buffers),
-            sort_attributes: self.attribute_sort_ops(encoder),
-            solve: encoder.bind(&self.solve, &buffers),
-        };
         let pass = ParticlePass {
             bytes: COUNT_BYTES,
             ..ParticlePass::named("count cells")
         };
         passes.dispatch_solve(encoder, pass, 0);
         passes
+    }
+
+    /// Takes some rounds of admission, in which no time passes. It leaves the counts at zero.
+    pub fn place(&self, encoder: &mut StepEncoder, search_radius: f64, rounds: u32) {
+        let Some(place) = &self.place else { return };
+        let passes = self.bind(encoder, search_radius, &[]);
+        let place = encoder.bind(place, &[&self.buffers]);
+        let forces = encoder.forces;
+        self.clear_counts(encoder);
+        for round in 0..=rounds {
+            if round > 0 {
+                passes.sort_round(encoder, 0, round);
+            }
+            encoder.dispatch(&place, ParticlePass::named("place"), |slots| {
+                PlaceConstants {
+                    first: slots.start,
+                    end: slots.end,
+                    rounds_done: round,
+                    rounds_left: rounds - round,
+                    forces,
+                }
+            });
+        }
+    }
+
+    fn bind(
+        &self,
+        encoder: &mut StepEncoder,
+        search_radius: f64,
+        own: &[&dyn Bindings],
+    ) -> GridPasses<'_> {
+        let grid = Grid::new(encoder.system, search_radius, encoder.origin);
+        encoder.add_uniform("grid", &grid);
+        let buffers = [own, &[&self.buffers]].concat();
+        GridPasses {
+            buffers: &self.buffers,
+            link_cells: encoder.bind(&self.link_cells, &buffers),
+            sum_cells: self.prefix_sum.scan_summed_tiles(grid.cell_count + 1),
+            reorder: encoder.bind(&self.reorder, &buffers),
+            sort_attributes: self.attribute_sort_ops(encoder),
+            solve: encoder.bind(&self.solve, &buffers),
+        }
+    }
+
+    fn clear_counts(&self, encoder: &mut StepEncoder) {
+        let GridBuffers {
+            cell_totals,
+            cell_counts,
+            tile_sums,
+            ..
+        } = &self.buffers;
+        for counts in [cell_totals, cell_counts, tile_sums] {
+            encoder.push(Op::fill("clear cells", counts, 0).independent(true));
+        }
     }
 
     fn attribute_sort_ops(&self, encoder: &StepEncoder) -> Vec<Op> {
@@ -303,10 +354,15 @@ impl GridPasses<'_> {
 
     /// Puts the particles in cell order.
     pub fn sort(&self, encoder: &mut StepEncoder, row: u32) {
+        self.sort_round(encoder, row, 0);
+    }
+
+    fn sort_round(&self, encoder: &mut StepEncoder, row: u32, round: u32) {
         let constants = |slots: std::ops::Range<u32>| SortPassConstants {
             first: slots.start,
             end: slots.end,
             row,
+            round,
         };
         let link = ParticlePass {
             bytes: LINK_BYTES,

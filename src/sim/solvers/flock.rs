@@ -6,9 +6,10 @@ use crate::scene::SystemView;
 use crate::scene::params::{self, LookStyle};
 use crate::shader_params;
 use crate::sim::encoder::StepEncoder;
+use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{DefaultLook, Properties};
-use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
+use crate::sim::properties::{DefaultLook, Properties, StableStep};
+use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 pub struct Flock {
     grid: NeighbourGrid,
@@ -25,6 +26,17 @@ impl Solver for Flock {
             },
             ..neighbour_grid::properties()
         }
+    }
+
+    /// A bird may fly half its sight in a step, or it would miss its neighbours.
+    fn stable_step(system: SystemView, _: &Load) -> StableStep {
+        let sight = system.model.get(params::Flock::RADIUS);
+        let crossing = 0.5 * sight / system.model.peak(params::Flock::MAX_SPEED);
+        StableStep::Preferred(crossing.min(1.0 / 60.0))
+    }
+
+    fn warnings(conditions: &Conditions) -> Vec<String> {
+        Vec::from_iter(conditions.about_ignored_masses())
     }
 
     fn new(context: &SolverContext) -> Result<Self> {

@@ -6,7 +6,8 @@ use crate::gpu::{Kernel, shader_struct};
 use crate::scene::SystemView;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
-use crate::sim::properties::Properties;
+use crate::sim::load::Load;
+use crate::sim::properties::{Properties, StableStep};
 use crate::sim::solver::{Solver, SolverContext};
 
 shader_struct! {
@@ -27,6 +28,10 @@ pub struct Free {
 impl Solver for Free {
     fn properties(_: SystemView, _: bool) -> Properties {
         Properties::default()
+    }
+
+    fn stable_step(_: SystemView, _: &Load) -> StableStep {
+        StableStep::Preferred(1.0 / 120.0)
     }
 
     fn new(context: &SolverContext) -> Result<Self> {

@@ -6,10 +6,10 @@ use crate::scene::SystemView;
 use crate::scene::params::{self, LookStyle};
 use crate::shader_params;
 use crate::sim::encoder::StepEncoder;
-use crate::sim::parts::load::Load;
+use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
 use crate::sim::properties::{DefaultLook, Packing, Properties, StableStep};
-use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
+use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 /// In radii. A block's grains start a little apart, so that the lattice's jitter makes no overlap.
 const SPACING: f64 = 2.05;
@@ -20,16 +20,19 @@ pub struct Grains {
     grid: NeighbourGrid,
 }
 
+fn search_radius(system: SystemView) -> f64 {
+    SEARCH_RADIUS * system.model.get(params::Grains::RADIUS)
+}
+
+fn add_model(encoder: &mut StepEncoder) {
+    encoder.add_model(|model, time| shader_params::Grains::new(&params::Grains::at(model, time)));
+}
+
 impl Solver for Grains {
     fn properties(system: SystemView, _: bool) -> Properties {
         let radius = system.model.get(params::Grains::RADIUS);
         let spacing = SPACING * radius;
-        let load = Load::on(system, spacing);
-        // The deepest grains may overlap by a few percent, and the fastest must not pass through.
-        let step_for_weight = 0.035 * spacing / (load.gravity * load.depth).sqrt();
-        let step_for_impact = 0.09 * spacing / load.speed;
         Properties {
-            stable_step: StableStep::Limit(step_for_weight.min(step_for_impact)),
             packing: Some(Packing {
                 spacing,
                 lattice_stretch: 1.0,
@@ -45,6 +48,19 @@ impl Solver for Grains {
         }
     }
 
+    /// The deepest grains may overlap by a few percent, and the fastest must not pass through.
+    fn stable_step(system: SystemView, load: &Load) -> StableStep {
+        let spacing = SPACING * system.model.get(params::Grains::RADIUS);
+        // A contact is only as stiff as its lighter grain allows, whatever lies on top of it.
+        let step_for_weight = 0.035 * spacing / (load.pressure_head * load.masses.ratio()).sqrt();
+        let step_for_impact = 0.09 * spacing / load.speed;
+        StableStep::Limit(step_for_weight.min(step_for_impact))
+    }
+
+    fn warnings(conditions: &Conditions) -> Vec<String> {
+        Vec::from_iter(conditions.about_mass_range())
+    }
+
     fn new(context: &SolverContext) -> Result<Self> {
         Ok(Self {
             grid: NeighbourGrid::new(context)?,
@@ -52,14 +68,18 @@ impl Solver for Grains {
     }
 
     fn record(&mut self, encoder: &mut StepEncoder) {
-        encoder
-            .add_model(|model, time| shader_params::Grains::new(&params::Grains::at(model, time)));
-        let radius = encoder.system.model.get(params::Grains::RADIUS);
-        let passes = self.grid.begin(encoder, SEARCH_RADIUS * radius, &[]);
+        add_model(encoder);
+        let passes = self.grid.begin(encoder, search_radius(encoder.system), &[]);
         for row in 0..encoder.row_count() {
             passes.sort(encoder, row);
             passes.solve(encoder, row, 1.0);
         }
+    }
+
+    fn record_placement(&self, encoder: &mut StepEncoder, rounds: u32) {
+        add_model(encoder);
+        self.grid
+            .place(encoder, search_radius(encoder.system), rounds);
     }
 
     fn batch_submitted(&mut self, _: &SubmittedBatch) -> Result<Option<Conservation>> {

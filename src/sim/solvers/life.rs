@@ -8,10 +8,11 @@ use crate::scene::SystemView;
 use crate::scene::params::{self, LifePattern};
 use crate::shader_params;
 use crate::sim::encoder::StepEncoder;
+use crate::sim::load::Load;
 use crate::sim::parameter_buffer::UPLOAD_PASS;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{DefaultLook, Properties};
-use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
+use crate::sim::properties::{DefaultLook, Properties, StableStep};
+use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 /// The side of the matrix in the shader.
 const MAX_SPECIES: usize = 16;
@@ -60,6 +61,18 @@ impl Solver for Life {
             },
             ..neighbour_grid::properties()
         }
+    }
+
+    /// The repulsion in the core is a spring, whose swing the step must follow.
+    fn stable_step(system: SystemView, _: &Load) -> StableStep {
+        const MAX_PHASE: f64 = 0.35;
+        let strength = system.model.peak(params::Life::STRENGTH);
+        let stiffness = 2.0 * strength / system.model.get(params::Life::CORE);
+        StableStep::Preferred((MAX_PHASE / stiffness.sqrt()).min(1.0 / 60.0))
+    }
+
+    fn warnings(conditions: &Conditions) -> Vec<String> {
+        Vec::from_iter(conditions.about_ignored_masses())
     }
 
     fn new(context: &SolverContext) -> Result<Self> {

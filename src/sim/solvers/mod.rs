@@ -14,8 +14,9 @@ mod sph;
 
 use anyhow::Result;
 
-use super::properties::Properties;
-use super::solver::{Solver, SolverContext};
+use super::load::Load;
+use super::properties::{Properties, StableStep};
+use super::solver::{Conditions, Solver, SolverContext};
 use crate::scene::SystemView;
 use crate::scene::params::ModelKind;
 
@@ -45,6 +46,8 @@ pub fn properties(system: SystemView, software: bool) -> Properties {
 pub(super) struct Registration {
     pub shader: &'static str,
     properties: fn(SystemView, bool) -> Properties,
+    pub stable_step: fn(SystemView, &Load) -> StableStep,
+    pub warnings: fn(&Conditions) -> Vec<String>,
     pub new: fn(&SolverContext) -> Result<Box<dyn Solver>>,
 }
 
@@ -53,6 +56,8 @@ impl Registration {
         Self {
             shader,
             properties: S::properties,
+            stable_step: S::stable_step,
+            warnings: S::warnings,
             new: |context| Ok(Box::new(S::new(context)?)),
         }
     }

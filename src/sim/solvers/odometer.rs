@@ -8,8 +8,9 @@ use anyhow::Result;
 
 use crate::scene::SystemView;
 use crate::sim::encoder::StepEncoder;
+use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{Attribute, Properties};
+use crate::sim::properties::{Attribute, Properties, StableStep};
 use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
 
 pub const SYSTEM_NAME: &str = "Odometer";
@@ -18,7 +19,7 @@ pub const SHADER: &str = "
 
 var<storage, read_write> odometer: array<vec2f>;
 
-fn neighbour_value(id: u32, row: u32) -> f32 {
+fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
     return 0.0;
 }
 
@@ -44,6 +45,10 @@ impl Solver for Odometer {
             }],
             ..neighbour_grid::properties()
         }
+    }
+
+    fn stable_step(_: SystemView, _: &Load) -> StableStep {
+        StableStep::Preferred(1.0 / 60.0)
     }
 
     fn new(context: &SolverContext) -> Result<Self> {

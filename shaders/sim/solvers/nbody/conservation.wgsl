@@ -10,6 +10,7 @@ struct DiagnosticsConstants {
 
 var<immediate> diagnostics_constants: DiagnosticsConstants;
 // For each of PARTIAL_SUMS workgroups, its kinetic and potential energy, then its angular momentum.
+// They are in the plan's units of mass and length.
 // After those, the relative force error of each sampled body.
 var<storage, read_write> diagnostics: array<vec4f>;
 
@@ -20,11 +21,13 @@ fn sum_conserved(thread: Thread, lane: Lane) {
     for (var slot = thread_index(thread); slot < params.count; slot += PARTIAL_SUMS * GROUP) {
         let particle = load_back(slot);
         if is_alive(particle) {
-            let mass = mass_of(particle, slot, diagnostics_constants.row);
+            let mass = mass_of(particle, slot, diagnostics_constants.row) * plan.inverse_mass_unit;
             let field = field_at(slot);
+            let potential = -field.w / plan.inverse_length_unit;
+            let position = particle.position * plan.inverse_length_unit;
             let velocity = particle.velocity + 0.5 * params.dt * field.xyz;
-            energies += 0.5 * mass * vec4f(dot(velocity, velocity), -field.w, 0.0, 0.0);
-            angular_momentum += mass * vec4f(cross(particle.position, velocity), 0.0);
+            energies += 0.5 * mass * vec4f(dot(velocity, velocity), potential, 0.0, 0.0);
+            angular_momentum += mass * vec4f(cross(position, velocity), 0.0);
         }
     }
     energies = group_sum(energies, lane);

@@ -238,11 +238,16 @@ fn visit_node(
     with_potential: bool,
 ) -> u32 {
     let centre = centres[node];
-    let offset = centre.xyz - position;
+    let offset = separation(position, centre.xyz);
     let squares = moments[2u * node];
     let products = moments[2u * node + 1u].xyz;
     let distance2 = dot(offset, offset);
-    let open = subgroupAny(distance2 < squares.w);
+    var is_near = distance2 < squares.w;
+    if BOUNDS == BOUNDS_WRAP {
+        // Its bodies' nearest copies must all lie the same way.
+        is_near |= any(abs(offset) + boxes[2u * node].w > 0.5 * period());
+    }
+    let open = subgroupAny(is_near);
     let inverse = select(inverseSqrt(distance2 + softening2), 0.0, open);
     let inverse2 = inverse * inverse;
     let towards = offset * inverse;

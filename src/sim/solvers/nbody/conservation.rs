@@ -6,6 +6,7 @@ use glam::{DVec3, Vec4};
 
 use crate::gpu::{Bindings, Buffer, Download, Kernel, Purpose, shader_struct};
 use crate::sim::encoder::StepEncoder;
+use crate::sim::load::Load;
 use crate::sim::solver::{Conservation, SolverContext, SubmittedBatch};
 
 /// Workgroups that each leave two vectors: their energies, and their angular momentum.
@@ -31,6 +32,9 @@ pub struct Diagnostics {
     measure_force_error: Option<Kernel<DiagnosticsConstants>>,
     results: Buffer<Vec4>,
     progress: Progress,
+    /// Those in which the measurement under way is made.
+    mass_unit: f64,
+    length_unit: f64,
 }
 
 impl Diagnostics {
@@ -44,14 +48,18 @@ impl Diagnostics {
                 .transpose()?,
             results: Buffer::new(gpu, "diagnostics", Purpose::Solver, len)?,
             progress: Progress::Idle,
+            mass_unit: 1.0,
+            length_unit: 1.0,
         })
     }
 
     /// Whether to measure in this run of steps: only if that is wanted, and none is under way.
-    pub fn plan(&mut self, is_wanted: bool) -> bool {
+    pub fn plan(&mut self, is_wanted: bool, load: &Load) -> bool {
         if matches!(self.progress, Progress::Downloading { .. }) {
             return false;
         }
+        self.mass_unit = load.mass_unit();
+        self.length_unit = load.length_unit();
         self.progress = if is_wanted {
             Progress::Recorded
         } else {
@@ -116,8 +124,8 @@ impl Diagnostics {
         let force_error = self.measure_force_error.is_some().then_some(percentiles);
         Conservation {
             time,
-            energy,
-            angular_momentum,
+            energy: energy * self.mass_unit,
+            angular_momentum: angular_momentum * self.mass_unit * self.length_unit,
             force_error,
         }
     }

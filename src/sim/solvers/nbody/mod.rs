@@ -12,21 +12,28 @@ use self::direct::DirectSum;
 use self::tree::Tree;
 use crate::gpu::{Buffer, Kernel, Purpose, bindings, shader_struct};
 use crate::scene::SystemView;
-use crate::scene::params::{self, NbodyMethod};
+use crate::scene::params::{self, BoundsKind, NbodyMethod};
 use crate::shader_params;
-use crate::sim::emitters;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
+use crate::sim::load::{Load, orbits};
 use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
-use crate::sim::solver::{Conservation, Solver, SolverContext, SubmittedBatch};
+use crate::sim::rounded::short_below;
+use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 const DIRECT_VARIANT: u32 = 0;
 const TREE_VARIANT: u32 = 1;
 /// The counts above which the tree is faster than the direct sum.
 const TREE_ABOVE_ON_GPU: u32 = 32_000;
 const TREE_ABOVE_ON_SOFTWARE: u32 = 4_000;
-/// What the drift and the kick each read and write: a particle twice, and one more vector.
-const STREAMED_BYTES: u64 = 80;
+/// What the drift reads and writes: a particle twice, and one more vector.
+const DRIFT_BYTES: u64 = 80;
+/// The kick also reads and writes the last acceleration.
+const KICK_BYTES: u64 = DRIFT_BYTES + 32;
+/// The part of the shortest dynamical time that one step takes.
+const STEP_FRACTION: f64 = 0.02;
+/// Past this part of it, a step cannot follow the orbits at all.
+const MAX_STEP_FRACTION: f64 = 0.5;
 
 shader_struct! {
     struct DriftConstants {
@@ -52,7 +59,9 @@ shader_struct! {
         level_count: u32,
         parts: u32,
         span: u32,
-        _padding: u32,
+        inverse_length_unit: f32,
+        inverse_mass_unit: f32,
+        _padding: [u32; 3],
     }
 }
 
@@ -60,6 +69,7 @@ bindings! {
     struct BodyBuffers {
         bodies: Buffer<Vec4>,
         fields: Buffer<Vec4>,
+        last_accelerations: Buffer<UVec4>,
     }
 }
 
@@ -77,18 +87,22 @@ pub struct Nbody {
     diagnostics: Diagnostics,
 }
 
-/// A fiftieth of the shortest time in which an emitter's bodies would fall together.
-fn stable_step(system: SystemView, g: f64) -> f64 {
-    let mut shortest = f64::INFINITY;
-    for (emitter, share) in system.emitters.iter().zip(emitters::shares(&system)) {
-        let gravitational_parameter = g * f64::from(share.particle_mass) * f64::from(share.slots);
-        let fall_time =
-            (emitter.get(params::Emitter::RADIUS).powi(3) / gravitational_parameter).sqrt();
-        if fall_time > 0.0 {
-            shortest = shortest.min(fall_time);
-        }
+fn dynamical_time(system: SystemView, load: &Load) -> f64 {
+    let g = system.model.peak(params::Nbody::G);
+    orbits::shortest_time(&load.clumps, g, system.model.get(params::Nbody::SOFTENING))
+}
+
+fn uses_tree(system: SystemView, software: bool) -> bool {
+    let tree_above = if software {
+        TREE_ABOVE_ON_SOFTWARE
+    } else {
+        TREE_ABOVE_ON_GPU
+    };
+    match system.model.get(params::Nbody::METHOD) {
+        NbodyMethod::Auto => system.count() > tree_above,
+        NbodyMethod::Direct => false,
+        NbodyMethod::Tree => true,
     }
-    0.02 * shortest
 }
 
 /// About a direct sum that would take far too long to be what was meant.
@@ -101,31 +115,22 @@ fn slowness_warning(count: u32, software: bool) -> Option<String> {
     })
 }
 
-/// Has a floor, at which mass over distance cubed stays finite for a node of all the bodies.
-fn softening_squared(model: &params::Nbody, heaviest: f32, count: u32) -> f32 {
-    let floor = (model.g * f64::from(heaviest) * f64::from(count) / 1e37)
-        .powf(2.0 / 3.0)
-        .max(1e-24);
-    model.softening.powi(2).max(floor) as f32
+/// In length units. It has a floor, at which mass over distance cubed stays finite for a node of
+/// all the bodies.
+fn softening_squared(model: &params::Nbody, load: &Load, count: u32) -> f32 {
+    let unit_area = load.length_unit().powi(2);
+    let attraction = model.g * load.masses.heaviest * f64::from(count) / unit_area;
+    let floor = (attraction / 1e37).powf(2.0 / 3.0).max(1e-24);
+    (model.softening.powi(2) / unit_area).max(floor) as f32
 }
 
 impl Solver for Nbody {
     fn properties(system: SystemView, software: bool) -> Properties {
         let model = params::Nbody::of(&system.model);
         let count = system.count();
-        let tree_above = if software {
-            TREE_ABOVE_ON_SOFTWARE
-        } else {
-            TREE_ABOVE_ON_GPU
-        };
-        let uses_tree = match model.method {
-            NbodyMethod::Auto => count > tree_above,
-            NbodyMethod::Direct => false,
-            NbodyMethod::Tree => true,
-        };
+        let uses_tree = uses_tree(system, software);
         Properties {
             interacts: true,
-            stable_step: StableStep::Preferred(stable_step(system, model.g)),
             gravitational_constant: model.g,
             variant: if uses_tree {
                 TREE_VARIANT
@@ -134,16 +139,55 @@ impl Solver for Nbody {
             },
             workgroup_size: WorkgroupSize::Fixed(direct::GROUP),
             // The direct sum's. The tree takes less.
-            scratch_bytes: size_of::<Vec4>() as u64 * u64::from(1 + direct::PARTS),
+            scratch_bytes: size_of::<Vec4>() as u64 * u64::from(2 + direct::PARTS),
             estimated_ms: if uses_tree {
                 1e-4
             } else {
                 1e-8 * f64::from(count)
             },
             measures_conservation: true,
-            warning: slowness_warning(count, software).filter(|_| !uses_tree),
             ..Default::default()
         }
+    }
+
+    fn stable_step(system: SystemView, load: &Load) -> StableStep {
+        let time = dynamical_time(system, load);
+        // Bodies that are too fast to be bound must still be followed across the scene.
+        let crossing_time = (load.high - load.low).max_element() / load.speed;
+        let step = if time.is_finite() {
+            (STEP_FRACTION * time).min((STEP_FRACTION * crossing_time).max(1.0 / 60.0))
+        } else {
+            1.0 / 60.0
+        };
+        StableStep::Preferred(step)
+    }
+
+    fn warnings(conditions: &Conditions) -> Vec<String> {
+        let Conditions {
+            system,
+            load,
+            dt,
+            is_software,
+        } = *conditions;
+        let mut warnings = Vec::new();
+        if !uses_tree(system, is_software) {
+            warnings.extend(slowness_warning(system.count(), is_software));
+        }
+        let time = dynamical_time(system, load);
+        if dt > MAX_STEP_FRACTION * time {
+            warnings.push(format!(
+                "the step is too long for the closest orbits; set time.dt = 0, or to about {}",
+                short_below(STEP_FRACTION * time)
+            ));
+        }
+        if BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap {
+            warnings.push(
+                "with bounds.kind = \"wrap\", each body is pulled by the nearest copy of each other, \
+                 and not by the further ones"
+                    .into(),
+            );
+        }
+        warnings
     }
 
     fn new(context: &SolverContext) -> Result<Self> {
@@ -174,13 +218,19 @@ impl Solver for Nbody {
                     Purpose::Solver,
                     parts as usize * count as usize,
                 )?,
+                last_accelerations: Buffer::new(
+                    gpu,
+                    "last accelerations",
+                    Purpose::Solver,
+                    count as usize,
+                )?,
             },
             plan: Plan {
                 tree_levels,
                 level_count: levels.len() as u32,
                 parts,
                 span: direct::span(count),
-                _padding: 0,
+                ..bytemuck::Zeroable::zeroed()
             },
             method,
             diagnostics: Diagnostics::new(context, uses_tree)?,
@@ -189,29 +239,36 @@ impl Solver for Nbody {
 
     fn record(&mut self, encoder: &mut StepEncoder) {
         let count = encoder.system.count();
-        let heaviest = encoder.heaviest_mass().max(1.0);
+        let load = encoder.load;
         encoder.add_model(|model, time| {
             let model = params::Nbody::at(model, time);
             shader_params::Nbody {
-                softening_squared: softening_squared(&model, heaviest, count),
+                softening_squared: softening_squared(&model, load, count),
                 ..shader_params::Nbody::new(&model)
             }
         });
-        encoder.add_uniform("plan", &self.plan);
+        let plan = Plan {
+            inverse_length_unit: load.length_unit().recip() as f32,
+            inverse_mass_unit: load.mass_unit().recip() as f32,
+            ..self.plan
+        };
+        encoder.add_uniform("plan", &plan);
         let drift = encoder.bind(&self.drift, &[&self.buffers]);
         let kick = encoder.bind(&self.kick, &[&self.buffers]);
-        let streaming = |name| ParticlePass {
-            bytes: STREAMED_BYTES,
+        let streaming = |name, bytes| ParticlePass {
+            bytes,
             ..ParticlePass::named(name)
         };
         let forces = encoder.forces;
-        let measures = self.diagnostics.plan(encoder.measures);
+        let measures = self.diagnostics.plan(encoder.measures, load);
         for row in 0..encoder.row_count() {
             let is_measured = measures && row + 1 == encoder.row_count();
-            encoder.dispatch(&drift, streaming("drift"), |slots| DriftConstants {
-                first: slots.start,
-                end: slots.end,
-                row,
+            encoder.dispatch(&drift, streaming("drift", DRIFT_BYTES), |slots| {
+                DriftConstants {
+                    first: slots.start,
+                    end: slots.end,
+                    row,
+                }
             });
             match &self.method {
                 Method::Direct(direct) => direct.record(encoder, &self.buffers, row, is_measured),
@@ -220,12 +277,14 @@ impl Solver for Nbody {
             if is_measured {
                 self.diagnostics.record(encoder, &self.buffers, row);
             }
-            encoder.dispatch(&kick, streaming("kick"), |slots| KickConstants {
-                first: slots.start,
-                end: slots.end,
-                row,
-                _padding: 0,
-                forces,
+            encoder.dispatch(&kick, streaming("kick", KICK_BYTES), |slots| {
+                KickConstants {
+                    first: slots.start,
+                    end: slots.end,
+                    row,
+                    _padding: 0,
+                    forces,
+                }
             });
         }
     }

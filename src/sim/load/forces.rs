@@ -1,0 +1,130 @@
+//! What a system's forces and moving colliders ask of its step.
+//! A force that is not listed here asks nothing, and is left to the warnings of a running system.
+
+use glam::DVec3;
+
+use super::orbits::{self, Clump};
+use super::region::Region;
+use super::source::Source;
+use crate::scene::params::{
+    Attractor, Collider, ForceKind, Gravity, Home, Magnetic, Spring, Turbulence, Vortex, Wind,
+};
+use crate::scene::{Block, SystemView};
+
+/// The most that one step may take of an oscillation or an orbit, in radians.
+const MAX_PHASE: f64 = 0.1;
+/// The same for a turn that is followed exactly, such as a collider's or that in a magnetic field.
+const MAX_TURN: f64 = 0.5;
+/// Neighbours hold particles back, so a wind brings them to this part of its own speed.
+const WIND_UPTAKE: f64 = 0.7;
+/// A moving collider throws particles ahead at up to this many times its own speed.
+const THROW: f64 = 1.5;
+
+/// The sum of the gravity forces, at each moment that matters.
+pub fn gravities(system: SystemView) -> Vec<DVec3> {
+    let is_gravity = |force: &&Block| ForceKind::of(force) == ForceKind::Gravity;
+    let forces = system.forces().filter(is_gravity);
+    let free_axes = DVec3::new(1.0, f64::from(!system.is_flat()), 1.0);
+    let mut times = Vec::new();
+    for force in forces.clone() {
+        times.extend(force.sample_times().into_iter().flatten());
+        times.push(force.span.start);
+        times.extend(force.span.stop);
+    }
+    let mut sums = Vec::new();
+    for time in times {
+        let acting = forces.clone().filter(|force| force.span.contains(time));
+        let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, Some(time)));
+        let sum = pulls.sum::<DVec3>() * free_axes;
+        if sum != DVec3::ZERO && !sums.contains(&sum) {
+            sums.push(sum);
+        }
+    }
+    sums
+}
+
+/// The fastest that the other forces and the colliders drive a body of particles of some radius.
+pub fn driven_speed(system: SystemView, sources: &[Source], body_radius: f64) -> f64 {
+    let farthest_from = |point: DVec3| {
+        let reach = |source: &Source| source.region.centre.distance(point) + source.region.radius();
+        sources.iter().map(reach).fold(0.0, f64::max)
+    };
+    let mut fastest: f64 = 0.0;
+    for force in system.forces() {
+        for time in force.sample_times() {
+            let value = |key| force.get_at(key, time);
+            let speed = match ForceKind::of(force) {
+                ForceKind::Wind => WIND_UPTAKE * force.get_at(Wind::VELOCITY, time).length(),
+                ForceKind::Attractor => {
+                    let closest = body_radius.hypot(value(Attractor::SOFTENING));
+                    (2.0 * value(Attractor::STRENGTH).abs() / closest).sqrt()
+                }
+                ForceKind::Spring => {
+                    let stretch = farthest_from(force.get_at(Spring::POSITION, time));
+                    value(Spring::STIFFNESS).sqrt() * stretch.max(value(Spring::LENGTH))
+                }
+                ForceKind::Turbulence => {
+                    (2.0 * value(Turbulence::STRENGTH) * value(Turbulence::SIZE)).sqrt()
+                }
+                // The speed after one turn round the core.
+                ForceKind::Vortex => {
+                    let path = std::f64::consts::TAU * value(Vortex::RADIUS);
+                    (2.0 * value(Vortex::STRENGTH).abs() * path).sqrt()
+                }
+                _ => 0.0,
+            };
+            if speed.is_finite() {
+                fastest = fastest.max(speed);
+            }
+        }
+    }
+    for collider in system.colliders() {
+        let radius = Region::of_collider(collider, None).radius();
+        // A plane has no rim, so it turns as fast as it does under the farthest particle.
+        let lever = match radius {
+            0.0 => farthest_from(collider.get(Collider::POSITION)),
+            _ => radius,
+        };
+        let turning = collider.max_rate(Collider::ROTATION).to_radians() * lever;
+        let growing = collider.max_rate(Collider::RADIUS) + 0.5 * collider.max_rate(Collider::SIZE);
+        fastest = fastest.max(THROW * (collider.max_rate(Collider::POSITION) + turning + growing));
+    }
+    fastest
+}
+
+/// The longest step that follows the oscillations, orbits and turns that are put on a system.
+pub fn longest_step(system: SystemView, clumps: &[Clump]) -> f64 {
+    let mut longest = f64::INFINITY;
+    for force in system.forces() {
+        let step = match ForceKind::of(force) {
+            ForceKind::Spring => MAX_PHASE / force.peak(Spring::STIFFNESS).sqrt(),
+            ForceKind::Home => MAX_PHASE / force.peak(Home::STIFFNESS).sqrt(),
+            ForceKind::Magnetic => MAX_TURN / force.peak(Magnetic::STRENGTH),
+            ForceKind::Attractor => MAX_PHASE * time_round(force, clumps),
+            _ => f64::INFINITY,
+        };
+        longest = longest.min(step);
+    }
+    for collider in system.colliders() {
+        longest = longest.min(MAX_TURN / collider.max_rate(Collider::ROTATION).to_radians());
+    }
+    longest
+}
+
+/// The shortest dynamical time of a clump in an attractor's field.
+fn time_round(attractor: &Block, clumps: &[Clump]) -> f64 {
+    let centre = attractor.get(Attractor::POSITION);
+    let softening = attractor.get(Attractor::SOFTENING);
+    let strength = attractor.peak(Attractor::STRENGTH);
+    let time = |clump: &Clump| {
+        let offset = clump.position - centre;
+        let reach = softening.max(clump.radius);
+        if clump.is_cloud {
+            // Its particles may each have an orbit of their own.
+            orbits::dynamical_time(offset.length().hypot(reach), strength)
+        } else {
+            orbits::orbit_time(offset, clump.velocity, strength, reach)
+        }
+    };
+    clumps.iter().map(time).fold(f64::INFINITY, f64::min)
+}
