@@ -174,6 +174,29 @@ fn seek_room(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> 
     return select(place, moved, is_path_clear(place, moved - place, row));
 }
 
+// Moves a block's point that other particles have taken to another at its own height, further with
+// each attempt. Put on top, those particles would stand as a tower, and fall with a splash.
+fn push_aside(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> vec3f {
+    // The reach grows from one spacing to this many times the block's width, in so many attempts.
+    const MAX_REACH = 1.5;
+    const GROWING_ATTEMPTS = 32.0;
+    const LEVEL_AXES = vec3f(1.0, 0.0, select(1.0, 0.0, FLAT));
+    var random = random_for(~params.seed + birth.attempt * GOLDEN_BITS, id, birth.step);
+    let max_cells = max(MAX_REACH * largest(source.size * LEVEL_AXES) / source.spacing, 2.0);
+    let reach = source.spacing * pow(max_cells, min(f32(birth.attempt) / GROWING_ATTEMPTS, 1.0));
+    let turn = multiply_quaternions(source.rotation, source.lattice_rotation);
+    let far = place + rotate(turn, 2.0 * reach * next_in_cube(&random) * LEVEL_AXES);
+    let cells = round(unrotate(turn, fold_into_bounds(far) - place) / source.spacing);
+    let offset = rotate(turn, cells * LEVEL_AXES * source.spacing);
+    return select(place, place + offset, is_path_clear(place, offset, row));
+}
+
+// Whether a collider or the bounds leave no room at a point, whatever the other particles do.
+fn is_walled_off(source: Emitter, place: vec3f, time: f32, row: u32) -> bool {
+    let is_outside = any(place_in_bounds(source, place) != fold_into_bounds(place));
+    return is_outside || nearest_collider(place, time, row).distance < 0.5 * source.spacing;
+}
+
 fn give_birth(id: u32, owner: Owner, first_try: Birth, row: u32) -> Particle {
     let source = emitter_for(first_try, owner.emitter, row);
     var birth = first_try;
@@ -191,6 +214,13 @@ fn give_birth(id: u32, owner: Owner, first_try: Birth, row: u32) -> Particle {
     }
     if ADMITS_BIRTHS && !has_shape(source, EMITTER_BLOCK) {
         body.position = seek_room(source, body.position, id, birth, row);
+    } else if ADMITS_BIRTHS && birth.attempt > 0u && birth.attempt <= SIDEWAYS_ATTEMPTS {
+        if birth.attempt == 1u && is_walled_off(source, body.position, birth.time, row) {
+            // What a solid displaces raises the level, and must not come out on its far side.
+            birth.attempt = SIDEWAYS_ATTEMPTS;
+        } else {
+            body.position = push_aside(source, body.position, id, birth, row);
+        }
     }
     return particle_from(body, source, birth, row);
 }

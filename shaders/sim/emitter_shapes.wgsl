@@ -17,16 +17,20 @@ fn has_shape(source: Emitter, kind: u32) -> bool {
     return (EMITTER_KINDS & (1u << kind)) != 0u && source.kind == kind;
 }
 
+// The attempts in which a block's particle looks for room beside its own point. See `push_aside`.
+const SIDEWAYS_ATTEMPTS = 64u;
+
 // A lattice point, layer by layer from the bottom. A block that is full grows upwards. So does one
-// whose points are taken: each further attempt picks a point a little higher above the last.
+// with no room beside it: each further attempt picks a point a little higher above the last.
 fn lattice_point(source: Emitter, own: u32, attempt: u32, random: ptr<function, Random>) -> vec3f {
     let cells = vec3u(clamp(source.size / source.spacing + 0.5, vec3f(1.0), vec3f(65535.0)));
     var index = own;
-    if ADMITS_BIRTHS && attempt > 0u {
+    if ADMITS_BIRTHS && attempt > SIDEWAYS_ATTEMPTS {
         let layer = f32(select(cells.x * cells.z, cells.x, FLAT));
-        index = source.slots + u32(layer * (0.5 * f32(attempt - 1u) + next_unit(random)));
-    } else if attempt > 0u {
-        index = own % source.slots;
+        let height = 0.5 * f32(attempt - SIDEWAYS_ATTEMPTS - 1u) + next_unit(random);
+        index = source.slots + u32(layer * height);
+    } else if !ADMITS_BIRTHS && attempt > 0u {
+        index = hash(own + attempt * GOLDEN_BITS) % source.slots;
     }
     var cell = vec3u(index % cells.x, index / (cells.x * cells.z), index / cells.x % cells.z);
     if FLAT {
@@ -87,7 +91,7 @@ fn sample_shape(source: Emitter, own: u32, attempt: u32, random: ptr<function, R
         let ray = unit_or_zero(on_base);
         heading = rotate(normalize(vec4f(ray.z, 0.0, -ray.x, 1.0 + ray.y)), heading);
     } else if has_shape(source, EMITTER_BLOCK) {
-        body.position = lattice_point(source, index, attempt, random);
+        body.position = lattice_point(source, own, attempt, random);
     } else if has_points && source.point_count > 0u {
         let point = shape_point(source, index);
         let depth = source.thickness * (next_unit(random) - 0.5);

@@ -12,7 +12,7 @@ use crate::scene::params::{BoundsKind, Emitter, EmitterKind, EmitterMode};
 use crate::scene::{Block, SystemView};
 
 /// The places that a newborn tries before it is given up. The shader has the same number.
-pub const MAX_ATTEMPTS: u32 = 160;
+pub const MAX_ATTEMPTS: u32 = 224;
 /// The part of a lattice's density that places drawn at random reach in a few attempts.
 const RANDOM_FILL: f64 = 0.4;
 /// In spacings.

@@ -10,7 +10,7 @@
 const MIN_SEPARATION = 0.94;
 const MIN_WALL_DISTANCE = 0.4;
 // `sim::placement` has the same number.
-const MAX_ATTEMPTS = 160u;
+const MAX_ATTEMPTS = 224u;
 
 struct PlaceConstants {
     // This dispatch covers the slots from `first` up to `end`.
