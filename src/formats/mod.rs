@@ -72,18 +72,15 @@ pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
     }
 }
 
-/// The local files that reading a shape file also reads: a glTF's buffers and textures, and an OBJ's
-/// materials and their textures. Each is relative to the shape file's folder, unless the file names it
-/// by an absolute path. Those that do not exist are not listed.
-#[cfg_attr(
-    not(test),
-    expect(dead_code, reason = "saving with assets will use it")
-)]
+/// The local files that reading a shape file also reads: a glTF's buffers and textures, an OBJ's
+/// materials and their textures, and an SVG's pictures. Each is relative to the shape file's folder,
+/// unless the file names it by an absolute path. Those that do not exist are not listed.
 pub fn linked_files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut input = Input::open(path)?;
     let folder = folder_of(path);
     let named = match detect_format(&mut input, path) {
         Ok(Format::Gltf) => gltf::linked_files(input),
+        Ok(Format::Svg) => artwork::svg::linked_files(input.reader),
         Ok(Format::Obj) => input
             .into_text()
             .and_then(|text| obj::linked_files(text, folder)),

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::error::{cannot_read, refuse};
 use crate::files::{DraftSet, paths};
+use crate::formats;
 use crate::interrupt;
 use crate::scene::Scene;
 use crate::sim::Frozen;
@@ -223,7 +224,19 @@ enum Occupant {
 /// The file, and then those that it names.
 fn with_referenced_files(file: &Path) -> Result<Vec<PathBuf>> {
     check_is_file(file)?;
-    let group = vec![file.to_owned()];
+    let mut group = vec![file.to_owned()];
+    for linked in formats::linked_files(file)? {
+        if linked.is_absolute() {
+            refuse!(
+                "{} names {} by an absolute path, which would not travel; export it with relative paths, or save a .mote",
+                file.display(),
+                linked.display()
+            );
+        }
+        group.push(paths::with_real_folder(
+            &paths::folder_of(file).join(linked),
+        ));
+    }
     Ok(group)
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DVec2, Vec2};
 use image::RgbaImage;
@@ -12,10 +11,11 @@ use resvg::usvg::{self, Tree, roxmltree};
 
 use super::scatter::Placement;
 use super::svg_fonts::{self, DrawingFonts, Remedy};
-use super::svg_images::Images;
+use super::svg_images::{self, Images};
 use super::{
     excerpt, fonts, points_of, raster, short_list, svg_cost, svg_expansion, svg_omissions, worker,
 };
+use crate::formats::panic_guard::guarded;
 use crate::formats::{Points, Problem, Sampling};
 
 /// For the file, and again for what a compressed one unpacks to.
@@ -46,6 +46,15 @@ pub fn read_points(file: impl Read, path: &Path, sampling: Sampling) -> Result<P
         sampling,
         drawing.notes,
     ))
+}
+
+/// The local pictures that a drawing names.
+pub fn linked_files(file: impl Read) -> Result<Vec<PathBuf>, Problem> {
+    let bytes = unpacked(file)?;
+    worker::run(move || {
+        let (source, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(svg_images::linked_files(&parse_xml(&source)?))
+    })
 }
 
 /// All of a file, decompressed if it is gzip.
@@ -128,7 +137,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
     };
     let mut blanked = BTreeSet::new();
     loop {
-        let tree = match catch_unwind(AssertUnwindSafe(|| parse_once(&source, folder, &fonts))) {
+        let tree = match guarded(|| parse_once(&source, folder, &fonts)) {
             Ok(tree) => tree?,
             // usvg 0.51 can panic where a line's fonts join its letters in different ways.
             Err(_) if !fonts.uses_one_font => {
@@ -136,7 +145,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
                 notes.push("its fonts cannot be mixed, so all its text is in one".into());
                 continue;
             }
-            Err(panic) => resume_unwind(panic),
+            Err(_) => return Err(worker::RENDERER_FAILED.into()),
         };
         let Remedy::Blank(mut boxes) = fonts.remedy_for(&tree) else {
             continue;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use percent_encoding::percent_decode_str;
-use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers};
+use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, roxmltree};
 
 use super::{excerpt, svg, svg_omissions};
-use crate::formats::Problem;
+use crate::formats::{Problem, linked};
 
 /// For all the pictures together, each as often as it is used.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
@@ -43,11 +43,8 @@ impl Images {
     }
 
     fn open(&self, href: &str) -> Result<std::fs::File, Problem> {
-        let name = percent_decode_str(href.trim()).decode_utf8_lossy();
-        if is_remote(&name) {
-            return Err("it is a URL, and only local files are read".into());
-        }
-        let path = self.folder.join(&*name);
+        let name = local_path(href).ok_or("it is a URL, and only local files are read")?;
+        let path = self.folder.join(name);
         match std::fs::metadata(&path) {
             Err(_) => Err("there is no such file".into()),
             Ok(metadata) if !metadata.is_file() => Err("it is not a regular file".into()),
@@ -82,17 +79,16 @@ fn or_note(image: Result<ImageKind, Problem>, name: &str) -> Option<ImageKind> {
         .ok()
 }
 
-/// Whether a name has a scheme or a host. One letter before a colon is a Windows drive.
-fn is_remote(name: &str) -> bool {
-    let is_separator = |character| matches!(character, '/' | '\\');
-    let has_host = name
-        .chars()
-        .take(2)
-        .filter(|first| is_separator(*first))
-        .count()
-        == 2;
-    let has_scheme = name
-        .split_once(':')
-        .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(is_separator));
-    has_host || has_scheme
+fn local_path(href: &str) -> Option<PathBuf> {
+    linked::local_path(&percent_decode_str(href.trim()).decode_utf8_lossy()).ok()
+}
+
+pub fn linked_files(document: &roxmltree::Document) -> Vec<PathBuf> {
+    let is_image = |node: &roxmltree::Node| matches!(node.tag_name().name(), "image" | "feImage");
+    let images = document.descendants().filter(is_image);
+    images
+        .flat_map(|image| image.attributes())
+        .filter(|attribute| attribute.name() == "href")
+        .filter_map(|href| local_path(href.value()))
+        .collect()
 }

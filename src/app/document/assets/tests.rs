@@ -95,3 +95,24 @@ fn the_document_moves_to_the_copies_and_keeps_an_edit_made_meanwhile() {
     document.scene.look.set(Look::EXPOSURE, 0.0);
     assert!(!document.is_unsaved());
 }
+
+#[test]
+fn the_files_that_a_mesh_or_a_drawing_names_travel_with_it() {
+    let drawing = "<svg xmlns='http://www.w3.org/2000/svg'><image href='my%20mark.png'/></svg>";
+    let folder = Folder::with(&[
+        ("in/mesh/a.obj", "mtllib ../paint/a.mtl\nv 0 0 0\n"),
+        ("in/paint/a.mtl", "newmtl red\nmap_Kd red.png\n"),
+        ("in/paint/red.png", "texture"),
+        ("in/logo.svg", drawing),
+        ("in/my mark.png", "mark"),
+    ]);
+    let scene = folder.scene(&["in/mesh/a.obj", "in/logo.svg"]);
+    let file = folder.path("out/s.toml");
+    save_with_assets(&file, &scene, None).unwrap();
+    assert_eq!(
+        paths_in(&file),
+        ["s-assets/a/mesh/a.obj", "s-assets/logo/logo.svg"]
+    );
+    assert_eq!(folder.read("out/s-assets/a/paint/red.png"), "texture");
+    assert_eq!(folder.read("out/s-assets/logo/my mark.png"), "mark");
+}
