@@ -81,14 +81,18 @@ pub fn frame_rate_target(
     }
 }
 
-/// What there is to know of the emitters' files and text, for as long as it holds.
-pub fn shape_remarks(ui: &mut Ui, device: &DeviceInfo) {
+/// What is wrong with the scene, and what there is to know of its files, for as long as it holds.
+/// It is down here so that it shows on every tab, and moves no slider when it appears.
+pub fn remarks(ui: &mut Ui, device: &DeviceInfo) {
     const MAX_HEIGHT: f32 = 110.0;
-    if device.shape_remarks.is_empty() {
+    if device.warnings.is_empty() && device.shape_remarks.is_empty() {
         return;
     }
     let area = ScrollArea::vertical().min_scrolled_height(MAX_HEIGHT);
     area.max_height(MAX_HEIGHT).show(ui, |ui| {
+        for warning in &device.warnings {
+            ui.label(theme::small(warning).color(theme::ERROR));
+        }
         for remark in &device.shape_remarks {
             let color = if remark.is_warning {
                 theme::ERROR

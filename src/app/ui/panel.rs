@@ -64,7 +64,7 @@ fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
-    footer::shape_remarks(ui, &workspace.device);
+    footer::remarks(ui, &workspace.device);
     if footer::frame_times(ui, &workspace.measurements.history).clicked() {
         commands::PROFILER.run(ui.ctx(), workspace);
     }
@@ -85,7 +85,6 @@ fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
         scene: &mut workspace.document.scene,
         time,
         dt: workspace.playback.dt,
-        warnings: &workspace.device.warnings,
         conservation: &workspace.measurements.history.conservation,
     };
     match tab {

@@ -9,7 +9,7 @@ use crate::sim::Remark;
 #[derive(Default)]
 pub struct DeviceInfo {
     pub adapter: Adapter,
-    /// What is wrong with running the scene on this device.
+    /// What is wrong with the scene, and the limits that it has met while running.
     pub warnings: Vec<String>,
     /// On the files and the text that the emitters have loaded.
     pub shape_remarks: Vec<Remark>,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::{RichText, Ui};
+use egui::Ui;
 
 use super::rows::{RowContext, row, rows};
 use super::{blocks, charts, events, life, look, theme, widgets};
@@ -21,7 +21,6 @@ pub struct Tabs<'a> {
     pub system: usize,
     pub time: f64,
     pub dt: f64,
-    pub warnings: &'a [String],
     pub conservation: &'a [Conservation],
 }
 
@@ -171,11 +170,8 @@ impl Tabs<'_> {
         }
     }
 
-    /// The warnings, and the editors and charts that these systems' models have.
+    /// The editors and charts that these systems' models have.
     fn model_extras(&mut self, ui: &mut Ui, systems: Range<usize>) {
-        for warning in self.warnings {
-            ui.label(RichText::new(warning).color(theme::ERROR));
-        }
         let mut measures_conservation = false;
         for index in systems {
             let system = self.scene.system(index);
