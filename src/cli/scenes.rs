@@ -31,6 +31,10 @@ pub fn check(args: CheckArgs) -> Result<()> {
         console::message!("warning: {warning}");
     }
     let Timestep { dt, substeps } = Timestep::of(&scene, &start);
+    let step = match (1e-4..1e4).contains(&dt) {
+        true => format!("{dt:.6}"),
+        false => format!("{dt:.3e}"),
+    };
     let mut system_lines = String::new();
     let systems = match &scene.systems[..] {
         [only] => format!("model {}", only.model.kind.name),
@@ -52,7 +56,7 @@ pub fn check(args: CheckArgs) -> Result<()> {
         .map(|system| system.emitters.len())
         .sum();
     console::print(&format!(
-        "{}: ok: {} particles, {systems}, step {dt:.6} s, {}, {}, {}\n{system_lines}",
+        "{}: ok: {} particles, {systems}, step {step} s, {}, {}, {}\n{system_lines}",
         args.scene.display(),
         scene.count(),
         counted(emitters, "emitter"),
