@@ -7,7 +7,8 @@ use anyhow::Result;
 use clap::ValueEnum;
 use glam::UVec2;
 
-use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_limits};
+use super::limit_watch::LimitWatch;
+use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::console;
 use crate::engine::{Engine, QueueMode};
 use crate::error::{refusal, refuse};
@@ -99,7 +100,7 @@ impl Args {
         gpu.time_each_pass(!self.no_passes);
         let mut engine = self.run.engine(&gpu, &loaded)?;
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
-        warn_of_limits(&mut engine)?;
+        LimitWatch::default().finish(&mut engine.world)?;
         if let Some(file) = trace_file {
             file.write(|out| trace::write_trace(out, &frames))?;
         }

@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod devices;
+mod limit_watch;
 mod limits;
 mod options;
 mod render;

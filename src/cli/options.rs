@@ -160,15 +160,6 @@ impl RunArgs {
     }
 }
 
-/// Says so if a limit has changed the physics of a run.
-pub fn warn_of_limits(engine: &mut Engine) -> Result<()> {
-    let reading = engine.world.read_limits(false)?;
-    for warning in engine.world.limit_warnings(&reading)? {
-        console::message!("warning: {}", warning.text);
-    }
-    Ok(())
-}
-
 pub fn parse_size(text: &str) -> Result<UVec2, String> {
     const MAX_SIDE: u32 = 16_384;
     if let Some((width, height)) = text.split_once(['x', 'X', '×'])

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use glam::UVec2;
 
-use super::options::{RunArgs, at_least_one, parse_fps, parse_size, warn_of_limits};
+use super::limit_watch::LimitWatch;
+use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::console;
 use crate::engine::FrameWriter;
 use crate::interrupt;
@@ -39,6 +40,7 @@ pub fn run(args: Args) -> Result<()> {
     for warning in crate::sim::viewing_warnings(&loaded.scene, &loaded.start, false) {
         console::message!("warning: {warning}");
     }
+    let mut limits = LimitWatch::default();
     let progress = super::progress(frames, "frames");
     let every_frame = FrameWriter::takes_every_frame(&args.out);
     for frame in 1..=frames {
@@ -54,9 +56,10 @@ pub fn run(args: Args) -> Result<()> {
         }
         engine.end_frame();
         engine.log.finished.clear();
+        limits.poll(&mut engine.world)?;
         progress.inc(1);
     }
-    warn_of_limits(&mut engine)?;
+    limits.finish(&mut engine.world)?;
     writer.finish()
 }
 

@@ -5,7 +5,8 @@ use std::thread::ScopedJoinHandle;
 
 use anyhow::Result;
 
-use super::options::{RunArgs, at_least_one, parse_amount, warn_of_limits};
+use super::limit_watch::LimitWatch;
+use super::options::{RunArgs, at_least_one, parse_amount};
 use crate::console;
 use crate::engine::{Clarity, Series, save_state};
 use crate::error::refuse;
@@ -72,6 +73,7 @@ pub fn run(args: Args) -> Result<()> {
         ),
         _ => {}
     }
+    let mut limits = LimitWatch::default();
     let progress = super::progress(total, "steps");
 
     std::thread::scope(|scope| {
@@ -91,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
-                warn_of_limits(&mut engine)?;
+                limits.finish(&mut engine.world)?;
                 return finish_writing(writing);
             }
             interrupt::check()?;
@@ -102,6 +104,7 @@ pub fn run(args: Args) -> Result<()> {
             engine.begin_frame()?;
             engine.advance_steps(steps)?;
             engine.log.finished.clear();
+            limits.poll(&mut engine.world)?;
             step += steps;
             progress.set_position(step);
         }

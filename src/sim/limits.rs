@@ -123,23 +123,59 @@ fn warnings_for(
 /// Counts on their way back from the GPU.
 pub struct LimitReading {
     downloads: Vec<Download<LimitCounts>>,
-    /// The world's steps that they cover.
+    /// The world's steps that they cover, and the simulated time.
     steps: u64,
+    seconds: f64,
 }
 
 impl LimitReading {
     pub fn is_ready(&self) -> Result<bool> {
         self.downloads.last().map_or(Ok(true), Download::is_ready)
     }
+}
 
-    /// For each system. It waits for the steps that were submitted before the reading.
-    pub fn counts(&self) -> Result<Vec<LimitCounts>> {
-        let downloads = self.downloads.iter();
-        downloads.map(|download| Ok(download.wait()?[0])).collect()
+/// One or more readings together.
+#[derive(Default)]
+pub struct LimitTally {
+    /// For each system. `speed_capped` is that of the worst second, so that a violent moment is
+    /// not lost in a long run, and steady spray does not add up to one.
+    pub counts: Vec<LimitCounts>,
+    steps: u64,
+}
+
+impl LimitTally {
+    pub fn of(reading: &LimitReading) -> Result<Self> {
+        let mut tally = Self::default();
+        tally.add(reading)?;
+        Ok(tally)
+    }
+
+    /// It waits for the steps that were submitted before the reading.
+    pub fn add(&mut self, reading: &LimitReading) -> Result<()> {
+        self.steps += reading.steps;
+        self.counts
+            .resize(reading.downloads.len(), LimitCounts::zeroed());
+        for (total, download) in self.counts.iter_mut().zip(&reading.downloads) {
+            let new = download.wait()?[0];
+            let capped_a_second = f64::from(new.speed_capped) / reading.seconds.max(1.0);
+            total.speed_capped = total.speed_capped.max(capped_a_second.ceil() as u32);
+            total.non_finite = total.non_finite.saturating_add(new.non_finite);
+            total.crushed = total.crushed.saturating_add(new.crushed);
+            total.close_encounters = total.close_encounters.saturating_add(new.close_encounters);
+            total.without_room = total.without_room.saturating_add(new.without_room);
+            for (total, new) in total.failed_forces.iter_mut().zip(new.failed_forces) {
+                *total = total.saturating_add(new);
+            }
+        }
+        Ok(())
     }
 }
 
 impl World {
+    pub fn steps_since_limits_cleared(&self) -> u64 {
+        self.clock.step.saturating_sub(self.limits_counted_from)
+    }
+
     /// Starts to read what has been counted since the last reading that `clears`, or since the start.
     pub fn read_limits(&mut self, clears: bool) -> Result<LimitReading> {
         let mut ops = Vec::new();
@@ -153,9 +189,11 @@ impl World {
         }
         let ticket = self.submit(&ops)?;
         let download = |copy| self.gpu.download(self.queue, copy, 0..1, ticket);
+        let steps = self.steps_since_limits_cleared();
         let reading = LimitReading {
             downloads: copies.iter().map(download).collect::<Result<_>>()?,
-            steps: self.clock.step.saturating_sub(self.limits_counted_from),
+            steps,
+            seconds: steps as f64 * self.clock.dt,
         };
         if clears {
             self.limits_counted_from = self.clock.step;
@@ -163,31 +201,18 @@ impl World {
         Ok(reading)
     }
 
-    pub fn limit_warnings(&self, reading: &LimitReading) -> Result<Vec<LimitWarning>> {
+    pub fn limit_warnings(&self, tally: &LimitTally) -> Vec<LimitWarning> {
         let mut warnings = Vec::new();
-        for (system, counts) in self.scene.system_views().zip(reading.counts()?) {
+        for (system, counts) in self.scene.system_views().zip(&tally.counts) {
             let substeps = f64::from(self.systems[system.index].state.substeps);
-            let steps = reading.steps as f64 * substeps;
-            if std::env::var("CALIBRATE").is_ok() {
-                let n = f64::from(system.count());
-                crate::console::message!(
-                    "CAL {} dt {:.3e} capped/N {:.4} crushed {:.5} enc/N {:.4} room/N {:.4} lost {}",
-                    system.name,
-                    self.clock.dt / substeps,
-                    f64::from(counts.speed_capped) / n,
-                    f64::from(counts.crushed) * 16.0 / steps.max(16.0) / n,
-                    f64::from(counts.close_encounters) / n,
-                    f64::from(counts.without_room) / n,
-                    counts.non_finite
-                );
-            }
+            let steps = tally.steps as f64 * substeps;
             warnings.extend(warnings_for(
                 system,
-                &counts,
+                counts,
                 steps,
                 self.clock.dt / substeps,
             ));
         }
-        Ok(warnings)
+        warnings
     }
 }

@@ -2,161 +2,32 @@
 //! It builds first and swaps last, so an error changes nothing.
 //!
 //! 1. [`World::needs`] lists the slow work: kernels to compile and files to upload.
-//! 2. [`Needs::prepare`] does that on any thread, while the old scene runs on.
+//! 2. [`super::Needs::prepare`] does that on any thread, while the old scene runs on.
 //! 3. [`World::reconfigure`] allocates the new state, submits the ops that fill it,
 //!    and only then swaps.
-
-use std::sync::Arc;
 
 use anyhow::Result;
 use glam::DVec3;
 
 use super::clock::{Clock, SystemClock};
-use super::import::{FileData, FileSources, StateImport};
-use super::load::Load;
+use super::needs::{Prepared, PreparedSystem};
 use super::parameter_buffer::ParameterBuffer;
-use super::program::{Compiled, Program, ProgramOptions};
-use super::properties::Properties;
+use super::program::Compiled;
 use super::start::{Start, SystemStart};
-use super::state::{Slot, SlotLayout, Storage};
+use super::state::Slot;
 use super::system::{BatchInputs, Outputs, POPULATE_PASS, Survivors, System, SystemState};
-use super::timestep::{self, Timestep};
+use super::target::Target;
+use super::timestep::Timestep;
 use super::world::World;
-use super::{capacity, easing, emitters, origin, placement, solvers, tables};
-use crate::error::refuse;
-use crate::gpu::{Gpu, Op};
+use super::{capacity, easing, emitters, placement, tables};
+use crate::gpu::Op;
+use crate::scene::Scene;
 use crate::scene::params::Time;
-use crate::scene::{Scene, SystemView};
 
 /// How much slower than a modest GPU a software device is taken to be, until it has been measured.
 const SOFTWARE_SLOWDOWN: f64 = 100.0;
 /// The rounds of looking for room between two checks of whether any newborn still waits.
 const PLACEMENT_ROUNDS: u32 = 4;
-
-/// One system of the new scene, and where it comes from.
-struct Target<'a> {
-    system: SystemView<'a>,
-    properties: Properties,
-    load: Load,
-    layout: SlotLayout,
-    start: SystemStart,
-    /// The running system whose kernels and buffers it may take over.
-    predecessor: Option<usize>,
-    /// Whether that system's particles and clock carry on in it.
-    continues: bool,
-}
-
-impl Target<'_> {
-    fn program_options(&self, has_pointer: bool) -> ProgramOptions {
-        let may_lack_room = |packing| {
-            // The pointer can spray particles anywhere.
-            has_pointer || !placement::always_has_room(self.system, packing, &self.load)
-        };
-        let is_imported = self.start.points().is_some();
-        let packing = self.properties.packing;
-        ProgramOptions {
-            has_pointer,
-            has_masses: self.start.has_masses(),
-            has_unequal_masses: packing.is_some() && !self.load.masses.are_equal(),
-            admits_births: !is_imported && packing.is_some_and(may_lack_room),
-        }
-    }
-
-    /// Refuses a file's particles in a slot that cannot hold them as they are.
-    fn check_start(&self) -> Result<()> {
-        let Some(words) = self.start.words() else {
-            return Ok(());
-        };
-        let is_saved_compact = match &self.start {
-            SystemStart::Saved { scene, index, .. } => {
-                storage_of(scene.system(*index)) == Storage::Compact
-            }
-            _ => false,
-        };
-        if is_saved_compact != (self.layout.storage == Storage::Compact) {
-            refuse!("these particles came from a file, so `particles.compact` cannot change");
-        }
-        let count = words.positions.len();
-        if count != self.layout.count as usize {
-            refuse!("these {count} particles came from a file, so their count cannot change");
-        }
-        Ok(())
-    }
-}
-
-fn storage_of(system: SystemView) -> Storage {
-    Storage::of(&system, &solvers::properties(system, false))
-}
-
-#[derive(Clone, PartialEq)]
-struct SystemNeeds {
-    program: Option<Program>,
-    files: Option<FileSources>,
-    state: Option<StateImport>,
-}
-
-impl SystemNeeds {
-    fn is_met(&self) -> bool {
-        self.program.is_none() && self.files.is_none() && self.state.is_none()
-    }
-
-    fn prepare(self, gpu: &Arc<Gpu>) -> Result<PreparedSystem> {
-        Ok(PreparedSystem {
-            // First, because a missing file is the likeliest fault and the quickest to find.
-            files: self.files.map(|files| files.upload(gpu)).transpose()?,
-            compiled: self
-                .program
-                .map(|program| program.compile(gpu))
-                .transpose()?,
-            slot: self.state.map(|state| state.upload(gpu)).transpose()?,
-        })
-    }
-}
-
-/// The slow work that stands between the running scene and another.
-#[derive(Clone)]
-pub struct Needs {
-    scene: Scene,
-    systems: Vec<SystemNeeds>,
-}
-
-/// An edit that changes nothing in the work need not start it again.
-impl PartialEq for Needs {
-    fn eq(&self, other: &Self) -> bool {
-        self.systems == other.systems
-    }
-}
-
-#[derive(Default)]
-struct PreparedSystem {
-    compiled: Option<Compiled>,
-    files: Option<FileData>,
-    /// A file's particles, complete on the GPU.
-    slot: Option<Slot>,
-}
-
-/// That work, done. The default meets needs that are met already.
-#[derive(Default)]
-pub struct Prepared(Vec<PreparedSystem>);
-
-impl Needs {
-    pub fn is_met(&self) -> bool {
-        self.systems.iter().all(SystemNeeds::is_met)
-    }
-
-    /// For any thread.
-    pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
-        capacity::refuse_unless_it_fits(gpu, &self.scene)?;
-        let systems: Result<_> = self
-            .systems
-            .into_iter()
-            .map(|needs| needs.prepare(gpu))
-            .collect();
-        systems
-            .map(Prepared)
-            .map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))
-    }
-}
 
 /// A system of the new scene that is built, but not swapped in.
 struct Built {
@@ -170,93 +41,6 @@ struct Built {
 }
 
 impl World {
-    fn targets<'a>(&self, scene: &'a Scene, start: Option<&Start>) -> Vec<Target<'a>> {
-        let restarts = start.map(|start| start.of_systems(scene));
-        let predecessors = scene.predecessors_in(&self.scene);
-        let predecessor_of =
-            |index: usize| predecessors[index].filter(|old| *old < self.systems.len());
-        let start_of = |index: usize| match (&restarts, predecessor_of(index)) {
-            (Some(starts), _) => starts[index].clone(),
-            (None, Some(old)) => self.systems[old].state.start.clone(),
-            (None, None) => SystemStart::Emitters,
-        };
-        let starts: Vec<_> = (0..scene.systems.len()).map(start_of).collect();
-        let loads = timestep::loads_from(scene, &starts);
-        let mut targets = Vec::new();
-        for ((system, start), load) in scene.system_views().zip(starts).zip(loads) {
-            let properties = solvers::properties(system, self.gpu.adapter.is_software());
-            let predecessor = predecessor_of(system.index);
-            targets.push(Target {
-                system,
-                layout: SlotLayout::of(&system, &properties),
-                properties,
-                load,
-                start,
-                predecessor,
-                continues: restarts.is_none() && predecessor.is_some(),
-            });
-        }
-        targets
-    }
-
-    fn origin_for(&self, scene: &Scene, start: Option<&Start>) -> DVec3 {
-        start.map_or(self.origin, |start| origin::choose(scene, start))
-    }
-
-    /// Whether the running particles make no sense in the edited scene.
-    pub fn must_restart_for(&self, scene: &Scene) -> bool {
-        let has_changed = |target: &Target| {
-            let Some(index) = target.predecessor else {
-                return false;
-            };
-            let old = self.scene.system(index);
-            let new = target.system;
-            solvers::registered_for(old) != solvers::registered_for(new)
-                || old.is_flat() != new.is_flat()
-                || self.systems[index].state.slots[0].storage != target.layout.storage
-                || (target.properties.interacts && old.count() != new.count())
-        };
-        scene.seed() != self.scene.seed()
-            || scene.time.get(Time::START) != self.scene.time.get(Time::START)
-            || self.targets(scene, None).iter().any(has_changed)
-    }
-
-    /// What it takes to move to a scene, from `start` if there is one.
-    pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Result<Needs> {
-        let origin = self.origin_for(scene, start);
-        let mut systems = Vec::new();
-        for target in self.targets(scene, start) {
-            target.check_start()?;
-            let old = target.predecessor.map(|index| &self.systems[index]);
-            let options = target.program_options(self.pointer.is_some());
-            let program = Program::new(target.system, &target.properties, options);
-            let files = FileSources::of(
-                target.system,
-                &target.start,
-                start.unwrap_or(&self.start),
-                origin,
-            );
-            let imports_state = !target.continues && target.start.words().is_some();
-            systems.push(SystemNeeds {
-                program: old
-                    .is_none_or(|old| old.compiled.program != program)
-                    .then_some(program),
-                files: old
-                    .is_none_or(|old| old.state.files.sources != files)
-                    .then_some(files),
-                state: imports_state.then_some(StateImport {
-                    start: target.start,
-                    layout: target.layout,
-                    origin,
-                }),
-            });
-        }
-        Ok(Needs {
-            scene: scene.clone(),
-            systems,
-        })
-    }
-
     /// Moves to a scene, from `start` if there is one. `prepared` meets its [`Self::needs`].
     pub fn reconfigure(
         &mut self,

@@ -9,7 +9,6 @@ use glam::DVec3;
 
 use super::batch::{Batch, CostModel};
 use super::clock::Clock;
-use super::easing;
 use super::pointer::Pointer;
 use super::properties::DefaultLook;
 use super::ring::Ring;
@@ -48,13 +47,6 @@ pub struct ShownSystem {
     /// Changes whenever its particles start again or change in number.
     pub generation: u64,
     pub default_look: DefaultLook,
-}
-
-/// A collider, by its place among those of one system.
-struct NewCollider {
-    system: usize,
-    index: usize,
-    steps_until_active: u32,
 }
 
 pub struct World {
@@ -166,64 +158,10 @@ impl World {
         }
         let max_steps = MAX_SUBSTEPS_PER_BATCH / substeps.max(1);
         let affordable = ((milliseconds / step_ms) as u32).min(max_steps);
-        // A batch ends before a new collider acts, so that the next can measure what lies in it.
-        let arrivals = self.new_colliders().map(|new| new.steps_until_active);
-        let next_arrival = arrivals.filter(|steps| *steps > 0).min();
-        affordable.min(next_arrival.unwrap_or(u32::MAX)).max(1)
+        affordable.min(self.steps_until_new_collider()).max(1)
     }
 
-    /// The colliders that have yet to meet grains or liquid.
-    fn new_colliders(&self) -> impl Iterator<Item = NewCollider> {
-        let measured = self.scene.system_views().zip(&self.systems);
-        let measured = measured.filter(|(_, running)| running.compiled.intrusion.is_some());
-        measured.flat_map(move |(system, running)| {
-            let colliders = system
-                .colliders()
-                .zip(&running.state.clock.easings)
-                .enumerate();
-            let new = colliders
-                .filter(|(_, (collider, easing))| easing.is_new && easing::pushes(collider));
-            new.map(move |(index, (collider, _))| NewCollider {
-                system: system.index,
-                index,
-                steps_until_active: ((collider.span.start - self.clock.time()) / self.clock.dt)
-                    as u32,
-            })
-        })
-    }
-
-    /// Lets each collider that acts from this step on grow from the deepest particle within it.
-    /// It waits for the GPU, but only when there is such a collider.
-    fn measure_new_colliders(&mut self) -> Result<()> {
-        let arriving = self
-            .new_colliders()
-            .filter(|new| new.steps_until_active == 0);
-        let arriving: Vec<_> = arriving.collect();
-        for in_system in arriving.chunk_by(|a, b| a.system == b.system) {
-            let index = in_system[0].system;
-            let System {
-                state, compiled, ..
-            } = &self.systems[index];
-            let (Some(gauge), Some(packing)) = (&compiled.intrusion, state.properties.packing)
-            else {
-                continue;
-            };
-            let context = state.encoder_context(self.inputs_for(index, f64::INFINITY));
-            let next_step = self.clock.substeps(1, state.substeps)[0];
-            let ops = state.record_before(&context, next_step, |encoder| {
-                gauge.record(encoder, packing.spacing)
-            });
-            let depths = gauge.depths.clone();
-            let depths = self.submit_and_read(&ops, &depths)?;
-            for new in in_system {
-                let easing = &mut self.systems[index].state.clock.easings[new.index];
-                easing.set_intrusion(depths[new.index].into(), packing.spacing);
-            }
-        }
-        Ok(())
-    }
-
-    fn inputs_for(&self, system: usize, op_ms: f64) -> BatchInputs<'_> {
+    pub(super) fn inputs_for(&self, system: usize, op_ms: f64) -> BatchInputs<'_> {
         BatchInputs {
             system: self.scene.system(system),
             front: self.ring.front(),

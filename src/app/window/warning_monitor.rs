@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::console;
 use crate::scene::Scene;
-use crate::sim::{self, LimitReading, LimitWarning, World};
+use crate::sim::{self, LimitReading, LimitTally, LimitWarning, World};
 
 /// Counts are judged over this long, which is about as long as a splash takes.
 const READING_INTERVAL: Duration = Duration::from_secs(1);
@@ -68,7 +68,7 @@ impl WarningMonitor {
         if let Some(reading) = &self.reading
             && reading.is_ready()?
         {
-            for warning in world.limit_warnings(reading)? {
+            for warning in world.limit_warnings(&LimitTally::of(reading)?) {
                 self.met
                     .retain(|old| topic(&old.warning.text) != topic(&warning.text));
                 let when = Instant::now();

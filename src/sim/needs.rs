@@ -1,0 +1,122 @@
+//! The slow work that an edit needs, which is done while the old scene runs on.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::capacity;
+use super::import::{FileData, FileSources, StateImport};
+use super::program::{Compiled, Program};
+use super::start::Start;
+use super::state::Slot;
+use super::world::World;
+use crate::gpu::Gpu;
+use crate::scene::Scene;
+
+#[derive(Clone, PartialEq)]
+struct SystemNeeds {
+    program: Option<Program>,
+    files: Option<FileSources>,
+    state: Option<StateImport>,
+}
+
+impl SystemNeeds {
+    fn is_met(&self) -> bool {
+        self.program.is_none() && self.files.is_none() && self.state.is_none()
+    }
+
+    fn prepare(self, gpu: &Arc<Gpu>) -> Result<PreparedSystem> {
+        Ok(PreparedSystem {
+            // First, because a missing file is the likeliest fault and the quickest to find.
+            files: self.files.map(|files| files.upload(gpu)).transpose()?,
+            compiled: self
+                .program
+                .map(|program| program.compile(gpu))
+                .transpose()?,
+            slot: self.state.map(|state| state.upload(gpu)).transpose()?,
+        })
+    }
+}
+
+/// The slow work that stands between the running scene and another.
+#[derive(Clone)]
+pub struct Needs {
+    scene: Scene,
+    systems: Vec<SystemNeeds>,
+}
+
+/// An edit that changes nothing in the work need not start it again.
+impl PartialEq for Needs {
+    fn eq(&self, other: &Self) -> bool {
+        self.systems == other.systems
+    }
+}
+
+#[derive(Default)]
+pub(super) struct PreparedSystem {
+    pub compiled: Option<Compiled>,
+    pub files: Option<FileData>,
+    /// A file's particles, complete on the GPU.
+    pub slot: Option<Slot>,
+}
+
+/// That work, done. The default meets needs that are met already.
+#[derive(Default)]
+pub struct Prepared(pub(super) Vec<PreparedSystem>);
+
+impl Needs {
+    pub fn is_met(&self) -> bool {
+        self.systems.iter().all(SystemNeeds::is_met)
+    }
+
+    /// For any thread.
+    pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
+        capacity::refuse_unless_it_fits(gpu, &self.scene)?;
+        let systems: Result<_> = self
+            .systems
+            .into_iter()
+            .map(|needs| needs.prepare(gpu))
+            .collect();
+        systems
+            .map(Prepared)
+            .map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))
+    }
+}
+
+impl World {
+    /// What it takes to move to a scene, from `start` if there is one.
+    pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Result<Needs> {
+        let origin = self.origin_for(scene, start);
+        let mut systems = Vec::new();
+        for target in self.targets(scene, start) {
+            target.check_start()?;
+            let old = target.predecessor.map(|index| &self.systems[index]);
+            let options = target.program_options(self.pointer.is_some());
+            let program = Program::new(target.system, &target.properties, options);
+            let files = FileSources::of(
+                target.system,
+                &target.start,
+                start.unwrap_or(&self.start),
+                origin,
+            );
+            let imports_state = !target.continues && target.start.words().is_some();
+            systems.push(SystemNeeds {
+                program: old
+                    .is_none_or(|old| old.compiled.program != program)
+                    .then_some(program),
+                files: old
+                    .is_none_or(|old| old.state.files.sources != files)
+                    .then_some(files),
+                state: imports_state.then_some(StateImport {
+                    start: target.start,
+                    layout: target.layout,
+                    origin,
+                }),
+            });
+        }
+        Ok(Needs {
+            scene: scene.clone(),
+            systems,
+        })
+    }
+}
