@@ -258,16 +258,15 @@ fn the_pointer_pulls_pushes_swirls_and_sprays_in_every_model() {
             .iter()
             .all(|body| body.velocity.y > 0.0)
         );
-        assert_eq!(
-            run(Pointer {
-                spray: 250.0,
-                ..hand
-            })
-            .iter()
-            .filter(|body| body.position.x > 2.0)
-            .count(),
-            10
-        );
+        run(Pointer {
+            spray: 250.0,
+            ..hand
+        });
+        // Grains and liquid take a step to find room.
+        engine.world.set_pointer(hand);
+        let bodies = engine.after(1);
+        let sprayed = bodies.iter().filter(|body| body.position.x > 2.0);
+        assert_eq!(sprayed.count(), 10, "{}", model.name);
     }
 }
 

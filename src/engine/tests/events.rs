@@ -177,7 +177,7 @@ fn a_step_in_slices_bears_the_same_particles() {
     let mut whole = start(&gpu, &three_models());
     let mut sliced = start(&gpu, &three_models());
     for _ in 0..3 {
-        sliced.world.begin_batch(1, 1e-9, false);
+        sliced.world.begin_batch(1, 1e-9, false).unwrap();
         while sliced.world.submit_slice(1e-9).unwrap() == 0 {}
     }
     assert!(!of_system(&whole.after(3), 2).is_empty());

@@ -1,5 +1,6 @@
 //! The engine against closed forms, brute force and published results, all under validation.
 
+mod births;
 mod colliders;
 mod editing;
 mod emitters;
@@ -7,10 +8,13 @@ mod events;
 mod faults;
 mod forces;
 mod gravity;
+mod limits;
+mod moving_colliders;
 mod neighbours;
 mod pictures;
 mod repeatability;
 mod soak;
+mod steps;
 mod systems;
 
 use std::fmt::Write;
@@ -23,7 +27,7 @@ use crate::formats::{self, ParticleSource, Sampling};
 use crate::gpu::Gpu;
 use crate::scene::params::{Particles, Time};
 use crate::scene::{Scene, Section, presets};
-use crate::sim::Start;
+use crate::sim::{LimitTally, Start};
 use crate::testing;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +47,29 @@ fn body(position: impl Into<DVec3>, velocity: impl Into<DVec3>) -> Body {
         velocity: velocity.into(),
         mass: 1.0,
     }
+}
+
+fn with_mass(body: Body, mass: f64) -> Body {
+    Body { mass, ..body }
+}
+
+/// 2,000 of a model's particles, 2 cm apart, fill this tank to a depth of 0.2 m.
+fn tank(model: &str, count: u32) -> String {
+    format!(
+        "particles.count = {count}
+        model.kind = '{model}'
+        force = [{{ kind = 'gravity' }}]
+        bounds = {{ kind = 'box', min = [-0.2, 0, -0.1], max = [0.2, 2, 0.1], restitution = 0 }}\n"
+    )
+}
+
+/// The emitter that fills [`tank`].
+const FULL_BLOCK: &str = "{ kind = 'block', position = [0, 0.1, 0], size = [0.4, 0.2, 0.2] }";
+
+/// How far the furthest body lies along a direction.
+fn furthest(bodies: &[Body], direction: DVec3) -> f64 {
+    let reaches = bodies.iter().map(|body| body.position.dot(direction));
+    reaches.fold(f64::MIN, f64::max)
 }
 
 fn scene(text: &str) -> Scene {
@@ -139,18 +166,22 @@ impl Engine {
         self.survivors()
     }
 
+    fn limits(&mut self) -> LimitTally {
+        LimitTally::of(&self.world.read_limits(false).unwrap()).unwrap()
+    }
+
     fn non_finite_counts(&mut self) -> Vec<u32> {
-        let counts = self.world.read_limits(false).unwrap().counts().unwrap();
+        let counts = self.limits().counts;
         counts.iter().map(|counts| counts.non_finite).collect()
     }
 
     /// All that a user would be told, before the run and after it.
     fn warnings(&mut self) -> String {
-        let reading = self.world.read_limits(false).unwrap();
+        let tally = self.limits();
         let world = &self.world;
         let mut all =
             crate::sim::warnings(world.scene(), world.start(), Some(world.origin()), false);
-        let met = world.limit_warnings(&reading).unwrap();
+        let met = world.limit_warnings(&tally);
         all.extend(met.into_iter().map(|warning| warning.text));
         all.join("\n")
     }

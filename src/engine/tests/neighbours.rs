@@ -216,11 +216,11 @@ fn grains_with_friction_stand_in_a_heap_and_rest() {
     let mut engine = start(&gpu, &scene(text));
     let height = |bodies: Vec<Body>| mean(bodies.iter().map(|body| body.position.y));
     let (settled, later) = (
-        height(engine.after_seconds(3.0)),
+        height(engine.after_seconds(9.0)),
         height(engine.after_seconds(1.0)),
     );
     println!("mean height {settled:.5}, then {later:.5}");
-    assert!(later > 0.025 && settled - later < 0.01 * settled);
+    assert!(later > 0.04 && settled - later < 0.01 * settled);
 }
 
 /// Martin and Moyce (1952): T, and the front's distance from the back wall over the column's width.

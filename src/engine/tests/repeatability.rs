@@ -155,7 +155,7 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
             .unwrap();
         let (mut whole, mut sliced) = (start(&gpu, &scene), start(&gpu, &scene));
         let (first, mut slices) = (sliced.hash(), 1);
-        sliced.world.begin_batch(1, 1e-9, false);
+        sliced.world.begin_batch(1, 1e-9, false).unwrap();
         while sliced.world.submit_slice(1e-9).unwrap() == 0 {
             assert_eq!(sliced.hash(), first);
             slices += 1;
@@ -167,7 +167,7 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         );
 
         // A restart drops a step half way, which must leave nothing behind in the solver.
-        sliced.world.begin_batch(1, 1e-9, false);
+        sliced.world.begin_batch(1, 1e-9, false).unwrap();
         sliced.world.submit_slice(1e-9).unwrap();
         sliced.request(&scene, Some(Start::Emitters));
         sliced.apply_changes(true).unwrap();

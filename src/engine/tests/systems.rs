@@ -142,7 +142,10 @@ fn animation_does_not_limit_the_steps_in_a_batch() {
         force = [{ kind = 'gravity', animate.acceleration.keys = [[0, [0, 0, 0]], [2, [0, 4, 0]]] }]";
     let gpu = testing::gpu();
     let mut engine = start(&gpu, &scene(text));
-    engine.world.begin_batch(1024, f64::INFINITY, false);
+    engine
+        .world
+        .begin_batch(1024, f64::INFINITY, false)
+        .unwrap();
     assert_eq!(engine.world.submit_slice(f64::INFINITY).unwrap(), 1024);
     let mut stepwise = start(&gpu, &scene(text));
     for _ in 0..32 {
