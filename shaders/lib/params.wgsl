@@ -100,7 +100,7 @@ struct Nbody {
     // The tree's opening angle: a group's radius over its distance. Smaller is slower and more
     // exact.
     theta: f32,
-    // With a floor that keeps the pull of all the bodies together finite.
+    // In length units, with a floor that keeps the pull of all the bodies finite.
     softening_squared: f32,
     padding_5: u32,
     padding_6: u32,
@@ -114,12 +114,15 @@ struct Liquid {
     viscosity: f32,
     // Surface tension over density. Water is 0.00007; more makes rounder drops.
     tension: f32,
-    padding_3: u32,
+    // The speed of sound, in spacings a step.
+    sound: f32,
 }
 
 struct Emitter {
     // Turns the emitter about x, then y, then z.
     rotation: vec4f,
+    // Turns a block's lattice, so that it fills against gravity.
+    lattice_rotation: vec4f,
     // The centre, or a cone's tip.
     position: vec3f,
     // One of the constants above.
@@ -140,8 +143,12 @@ struct Emitter {
     color: vec3f,
     // The distance between the lines, relative to the usual one.
     line_spacing: f32,
+    // The velocity that its animation gives it.
+    path_velocity: vec3f,
     // The length of the shape's longest side.
     width: f32,
+    // The same for its rotation, in radians a second.
+    path_spin: vec3f,
     // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
     radius: f32,
     // A disc's height, the depth added to a file or a text, or the diameter of a ring's tube.
@@ -198,12 +205,18 @@ struct Emitter {
     number: u32,
     // It takes this many in 65,536 of the ids that earlier emitters leave.
     portion: u32,
-    // How many ids that gives it.
+    // How many ids it has in all.
     slots: u32,
-    // The lifetime in steps.
+    // How many of them come after the ids that are dealt by portion.
+    tail_slots: u32,
+    // The lifetime in ticks.
     life_steps: f32,
     // The distance between the points of a block's lattice.
     spacing: f32,
+    // How far outside its shape grains or liquid may be born when there is no room inside.
+    spill: f32,
+    // Whether its grains or liquid only fit into its shape on a lattice.
+    is_crowded: u32,
     // The mass of one of its particles.
     particle_mass: f32,
     // G times the mass of all its particles.
@@ -212,7 +225,6 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
-    padding_46: u32,
 }
 
 struct Aizawa {
@@ -420,5 +432,11 @@ struct Collider {
     friction: f32,
     // Whether it is drawn.
     visible: u32,
-    padding_14: u32,
+    // How far its surface is drawn in, while it grows into grains or liquid.
+    inset: f32,
+    // The speed at which that surface moves outwards.
+    growth: f32,
+    padding_16: u32,
+    padding_17: u32,
+    padding_18: u32,
 }
