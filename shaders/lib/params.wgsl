@@ -151,6 +151,8 @@ struct Emitter {
     path_spin: vec3f,
     // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
     radius: f32,
+    // Squeezes a block's columns to fit it, and spreads its layers to match.
+    lattice_scale: vec3f,
     // A disc's height, the depth added to a file or a text, or the diameter of a ring's tube.
     thickness: f32,
     // The empty middle of the disc.
@@ -225,6 +227,7 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
+    padding_53: u32,
 }
 
 struct Aizawa {

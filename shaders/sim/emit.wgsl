@@ -9,6 +9,8 @@ const MAX_RESAMPLES = 16u;
 // A waiting particle keeps its attempts in the top bits of its birth step.
 const ATTEMPT_SHIFT = 24u;
 const WAITING_BIRTH_BITS = (1u << ATTEMPT_SHIFT) - 1u;
+// In spacings, for grains and liquid. `sim::placement` has the same number.
+const MIN_WALL_DISTANCE = 0.4;
 
 struct Birth {
     step: u32,
@@ -186,15 +188,18 @@ fn push_aside(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) ->
     let reach = source.spacing * pow(max_cells, min(f32(birth.attempt) / GROWING_ATTEMPTS, 1.0));
     let turn = multiply_quaternions(source.rotation, source.lattice_rotation);
     let far = place + rotate(turn, 2.0 * reach * next_in_cube(&random) * LEVEL_AXES);
-    let cells = round(unrotate(turn, fold_into_bounds(far) - place) / source.spacing);
-    let offset = rotate(turn, cells * LEVEL_AXES * source.spacing);
+    let cell = source.spacing * source.lattice_scale;
+    let cells = round(unrotate(turn, fold_into_bounds(far) - place) / cell);
+    let offset = rotate(turn, cells * LEVEL_AXES * cell);
     return select(place, place + offset, is_path_clear(place, offset, row));
 }
 
 // Whether a collider or the bounds leave no room at a point, whatever the other particles do.
 fn is_walled_off(source: Emitter, place: vec3f, time: f32, row: u32) -> bool {
-    let is_outside = any(place_in_bounds(source, place) != fold_into_bounds(place));
-    return is_outside || nearest_collider(place, time, row).distance < 0.5 * source.spacing;
+    let margin = MIN_WALL_DISTANCE * source.spacing;
+    let to_bounds = min(place - params.bounds_min, params.bounds_max - place);
+    let is_at_bounds = BOUNDS == BOUNDS_BOX && any(to_bounds * FREE_AXES < margin * FREE_AXES);
+    return is_at_bounds || nearest_collider(place, time, row).distance < margin;
 }
 
 fn give_birth(id: u32, owner: Owner, first_try: Birth, row: u32) -> Particle {

@@ -19,18 +19,20 @@ fn has_shape(source: Emitter, kind: u32) -> bool {
 
 // The attempts in which a block's particle looks for room beside its own point. See `push_aside`.
 const SIDEWAYS_ATTEMPTS = 64u;
+// After this one it looks anywhere in the block, where room may have come free.
+const LAST_ATTEMPT_ON_TOP = 192u;
 
 // A lattice point, layer by layer from the bottom. A block that is full grows upwards. So does one
 // with no room beside it: each further attempt picks a point a little higher above the last.
 fn lattice_point(source: Emitter, own: u32, attempt: u32, random: ptr<function, Random>) -> vec3f {
     let cells = vec3u(clamp(source.size / source.spacing + 0.5, vec3f(1.0), vec3f(65535.0)));
     var index = own;
-    if ADMITS_BIRTHS && attempt > SIDEWAYS_ATTEMPTS {
+    if attempt > select(0u, LAST_ATTEMPT_ON_TOP, ADMITS_BIRTHS) {
+        index = hash(own + attempt * GOLDEN_BITS) % source.slots;
+    } else if attempt > SIDEWAYS_ATTEMPTS {
         let layer = f32(select(cells.x * cells.z, cells.x, FLAT));
         let height = 0.5 * f32(attempt - SIDEWAYS_ATTEMPTS - 1u) + next_unit(random);
         index = source.slots + u32(layer * height);
-    } else if !ADMITS_BIRTHS && attempt > 0u {
-        index = hash(own + attempt * GOLDEN_BITS) % source.slots;
     }
     var cell = vec3u(index % cells.x, index / (cells.x * cells.z), index / cells.x % cells.z);
     if FLAT {
@@ -38,7 +40,8 @@ fn lattice_point(source: Emitter, own: u32, attempt: u32, random: ptr<function, 
     }
     let jittered = vec3f(cell) + 0.5 + LATTICE_JITTER * next_in_cube(random);
     let stretch = vec3f(1.0, params.lattice_stretch, 1.0);
-    return rotate(source.lattice_rotation, jittered * source.spacing * stretch - 0.5 * source.size);
+    let point = jittered * source.spacing * stretch - 0.5 * source.size;
+    return rotate(source.lattice_rotation, point * source.lattice_scale);
 }
 
 fn shape_point(source: Emitter, index: u32) -> vec4u {

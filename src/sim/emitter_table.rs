@@ -29,8 +29,10 @@ impl Tables<'_> {
             Some(_) => Crowding::of(block, time, share.slots, spacing, self.load, is_flat),
             None => Crowding::default(),
         };
-        let rises = packing.is_some() && emitter.kind == EmitterKind::Block;
-        let lattice = Lattice::of(&emitter, self.load.up.filter(|_| rises), is_flat);
+        let lattice = match packing.filter(|_| emitter.kind == EmitterKind::Block) {
+            Some(packing) => Lattice::of_block(self.system, block, Some(time), packing, self.load),
+            None => Lattice::of(&emitter, None, is_flat),
+        };
         // The position of an emitter that follows events is an offset from each.
         let origin = if is_event_driven(block) {
             DVec3::ZERO
@@ -56,6 +58,7 @@ impl Tables<'_> {
             spacing: spacing as f32,
             size: lattice.size.as_vec3(),
             lattice_rotation: lattice.rotation.as_quat().into(),
+            lattice_scale: lattice.scale.as_vec3(),
             spill: crowding.spill as f32,
             is_crowded: crowding.is_crowded.into(),
             particle_mass: share.particle_mass,

@@ -105,10 +105,10 @@ fn warnings_for(
     }
     if exceeds(counts.without_room.into(), NO_ROOM_SHARE) {
         passing.push(
-            "some particles were not born, because colliders, the bounds or other particles left \
-             no room; change the emitter's `position`, raise its `speed`, or lower its `rate` or \
+            "some particles found no room to be born, among the colliders, the bounds and the other \
+             particles; change the emitter's `position`, raise its `speed`, or lower its `rate` or \
              particles.count"
-                .into(),
+.into(),
         );
     }
     let warning = |text, is_lasting| LimitWarning {

@@ -13,6 +13,10 @@ use crate::scene::{Block, SystemView};
 
 /// The places that a newborn tries before it is given up. The shader has the same number.
 pub const MAX_ATTEMPTS: u32 = 224;
+/// In spacings. Nearer to a wall, a newborn would be thrown off it. The shader has the same number.
+const MIN_WALL_DISTANCE: f64 = 0.4;
+/// In spacings, the most that a point strays from the lattice.
+const LATTICE_JITTER: f64 = 0.01;
 /// The part of a lattice's density that places drawn at random reach in a few attempts.
 const RANDOM_FILL: f64 = 0.4;
 /// In spacings.
@@ -22,7 +26,9 @@ const MIN_SPILL: f64 = 2.0;
 pub struct Lattice {
     /// From the lattice's axes to the emitter's.
     pub rotation: DQuat,
+    /// Before the scale.
     pub size: DVec3,
+    pub scale: DVec3,
 }
 
 impl Lattice {
@@ -43,7 +49,49 @@ impl Lattice {
         Self {
             rotation,
             size: (rotation.inverse() * emitter.size).abs(),
+            scale: DVec3::ONE,
         }
+    }
+
+    /// The lattice of a block of grains or liquid. Where its last column would stand on a wall, the
+    /// columns are squeezed and the layers spread, at the same density. Failing that, the columns
+    /// are centred, or else the last is left out.
+    pub fn of_block(
+        system: SystemView,
+        block: &Block,
+        time: Option<f64>,
+        packing: Packing,
+        load: &Load,
+    ) -> Self {
+        let is_flat = system.is_flat();
+        let emitter = time.map_or_else(|| Emitter::of(block), |time| Emitter::at(block, time));
+        let mut lattice = Self::of(&emitter, load.up, is_flat);
+        let region = Region::of_emitter(block, time);
+        let (level_axes, rising_axis) = match is_flat {
+            true => (&[0][..], 2),
+            false => (&[0, 2][..], 1),
+        };
+        for &axis in level_axes {
+            let room = lattice.size[axis] / packing.spacing;
+            let columns = room.round();
+            let direction = region.axes * (lattice.rotation * DVec3::AXES[axis]);
+            let to_wall = distance_to_walls(system, &region, direction) / packing.spacing;
+            // Of the last column, were it not to overhang.
+            let clearance = 0.5 + to_wall;
+            let overhang = columns - room;
+            if columns < 2.0 || clearance - overhang >= MIN_WALL_DISTANCE {
+                continue;
+            }
+            lattice.size[axis] = columns * packing.spacing;
+            if room / columns >= packing.min_squeeze {
+                lattice.scale[axis] = room / columns;
+            } else if clearance - 0.5 * overhang < MIN_WALL_DISTANCE + LATTICE_JITTER {
+                lattice.size[axis] -= packing.spacing;
+            }
+        }
+        lattice.scale[rising_axis] = 1.0 / lattice.scale.element_product();
+        lattice.size[rising_axis] /= lattice.scale[rising_axis];
+        lattice
     }
 
     /// The box round the centres of its first `count` points, in the emitter's axes.
@@ -55,11 +103,24 @@ impl Lattice {
         cells[rising_axis] = (f64::from(count) / cells.element_product()).ceil();
         let cell = packing.spacing * DVec3::new(1.0, packing.lattice_stretch, 1.0);
         Region {
-            centre: self.rotation * (0.5 * (cells * cell - self.size)),
-            size: (cells - 1.0) * cell,
+            centre: self.rotation * (0.5 * (cells * cell - self.size) * self.scale),
+            size: (cells - 1.0) * cell * self.scale,
             axes: DMat3::from_quat(self.rotation),
         }
     }
+}
+
+/// The gap between a region and the nearer wall along a direction, either way.
+/// Any collider is taken to stand right beside it.
+fn distance_to_walls(system: SystemView, region: &Region, direction: DVec3) -> f64 {
+    if system.colliders().next().is_some() {
+        return 0.0;
+    }
+    let Some((min, max)) = system.scene.extent() else {
+        return f64::INFINITY;
+    };
+    let (low, high) = region.corners();
+    (low - min).min(max - high)[direction.abs().max_position()].max(0.0)
 }
 
 /// Whether every particle is sure to find room where it is first put, for ever. That holds for one
@@ -80,7 +141,7 @@ pub fn always_has_room(system: SystemView, packing: Packing, load: &Load) -> boo
     };
     let is_flat = system.is_flat();
     let placed = Region::of_emitter(block, None);
-    let lattice = Lattice::of(&Emitter::of(block), load.up, is_flat);
+    let lattice = Lattice::of_block(system, block, None, packing, load);
     let filled = lattice.filled(system.count(), packing, is_flat);
     let (low, high) = Region {
         centre: placed.centre + placed.axes * filled.centre,
@@ -90,7 +151,7 @@ pub fn always_has_room(system: SystemView, packing: Packing, load: &Load) -> boo
     .corners();
     let margin = match BoundsKind::of(&system.scene.bounds) {
         BoundsKind::Wrap => 0.5 * packing.spacing,
-        _ => 0.0,
+        _ => MIN_WALL_DISTANCE * packing.spacing,
     };
     let fits = |axis: usize| low[axis] >= min[axis] + margin && high[axis] <= max[axis] - margin;
     fits(0) && fits(2) && (is_flat || fits(1))

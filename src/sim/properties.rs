@@ -60,6 +60,8 @@ pub struct Packing {
     pub spacing: f64,
     /// How much further apart a block's layers start than its columns.
     pub lattice_stretch: f64,
+    /// The part of the spacing to which a block's columns may be squeezed, so that they fit it.
+    pub min_squeeze: f64,
     /// The distance from a wall at which a particle counts as having hit it.
     pub contact_distance: f64,
 }

@@ -8,7 +8,6 @@
 
 // In spacings. Two points of a jittered lattice are just further apart than this.
 const MIN_SEPARATION = 0.94;
-const MIN_WALL_DISTANCE = 0.4;
 // `sim::placement` has the same number.
 const MAX_ATTEMPTS = 224u;
 
@@ -37,16 +36,13 @@ fn has_room(particle: Particle, id: u32, index: u32, row: u32) -> bool {
     let position = particle.position;
     let is_sampled = index < cell_starts[grid.cell_count];
     var clearance = nearest_collider(position, 0.0, row).distance;
-    // A block as large as the bounds may have its outermost points right on them.
-    let may_touch = has_shape(source, EMITTER_BLOCK) && particle.birth >> ATTEMPT_SHIFT == 0u;
-    let allowance = select(0.0, MIN_WALL_DISTANCE * source.spacing, may_touch);
     for (var number = 0u; number < BOX_WALLS; number++) {
-        clearance = min(clearance, wall_at(number, position, row).distance + allowance);
+        clearance = min(clearance, wall_at(number, position, row).distance);
     }
     if !is_sampled || clearance < MIN_WALL_DISTANCE * source.spacing {
         return false;
     }
-    let separation = MIN_SEPARATION * source.spacing;
+    let separation = MIN_SEPARATION * source.spacing * least(source.lattice_scale);
     let around = neighbourhood_of(position);
     for (var number = 0u; number < around.range_count; number++) {
         let span = neighbour_range(around, number);

@@ -105,3 +105,16 @@ fn a_tap_under_water_does_not_explode_and_resumes_bit_for_bit() {
     resumed.after_seconds(0.2);
     assert_eq!(resumed.hash(), engine.hash());
 }
+
+#[test]
+fn a_block_whose_last_column_would_stand_on_a_wall_does_not_spurt() {
+    let text = "particles.count = 1000
+        model.kind = 'liquid'
+        force = [{ kind = 'gravity' }]
+        bounds = { kind = 'box', min = [0, 0, 0], max = [0.211, 2, 0.211], restitution = 0 }
+        emitter = [{ kind = 'block', size = [0.211, 0.2, 0.211], position = [0.1055, 0.1, 0.1055] }]";
+    let bodies = start(&testing::gpu(), &scene(text)).after_seconds(0.25);
+    assert_eq!(bodies.len(), 1000);
+    let top = furthest(&bodies, DVec3::Y);
+    assert!(top < 0.25, "it reaches {top}");
+}

@@ -61,9 +61,9 @@ fn particles_with_no_room_are_told_of() {
         tank("grains", 2000).replace("[0.2, 2, 0.1]", "[0.2, 0.1, 0.1]")
     );
     let mut engine = start(&testing::gpu(), &scene(&text));
-    // Grains lie 2.05 cm apart, so 19 by 10 fit in each of five layers.
-    assert_eq!(engine.bodies().len(), 950);
-    assert_warns(&mut engine, &["not born", "particles.count"]);
+    // Grains lie 2.05 cm apart, so 19 by 9 fit in each of four layers.
+    assert_eq!(engine.bodies().len(), 19 * 9 * 4);
+    assert_warns(&mut engine, &["no room", "particles.count"]);
 }
 
 #[test]

@@ -93,7 +93,7 @@ impl Text {
         let runs: Vec<_> = lines.iter().map(|line| itemizer.runs_of(line)).collect();
         if !itemizer.missing.is_empty() {
             warnings.push(format!(
-                "no font has a glyph for {}, so the text goes without; install a font that has, or \
+                "no font has a glyph for {}, so they are left out; install a font that has them, or \
                  name one in `font_file`",
                 fonts::name_characters(&itemizer.missing)
             ));

@@ -158,7 +158,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
         }
         if !blanked.is_empty() {
             notes.push(format!(
-                "its text goes without {}, for lack of a font",
+                "no font has a glyph for {}, so they are left out of its text",
                 fonts::name_characters(&blanked)
             ));
         }

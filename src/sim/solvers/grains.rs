@@ -36,6 +36,7 @@ impl Solver for Grains {
             packing: Some(Packing {
                 spacing,
                 lattice_stretch: 1.0,
+                min_squeeze: 1.0,
                 contact_distance: radius,
             }),
             default_look: DefaultLook {

@@ -77,6 +77,7 @@ impl Solver for Sph {
                 } else {
                     LATTICE_STRETCH
                 },
+                min_squeeze: 0.9,
                 contact_distance: spacing,
             }),
             default_look: DefaultLook {
