@@ -33,6 +33,8 @@ pub struct WarningMonitor {
     step: u64,
     of_scene: Vec<String>,
     met: Vec<Met>,
+    /// Since the scene last changed.
+    total: LimitTally,
     reading: Option<LimitReading>,
     last_reading: Option<Instant>,
     printed: HashSet<String>,
@@ -49,6 +51,7 @@ impl WarningMonitor {
                 .extend(sim::viewing_warnings(scene, start, true));
             self.scene = Some(scene.clone());
             self.met.clear();
+            self.total = LimitTally::default();
             self.reading = None;
         }
         self.step = world.clock().step;
@@ -68,7 +71,12 @@ impl WarningMonitor {
         if let Some(reading) = &self.reading
             && reading.is_ready()?
         {
-            for warning in world.limit_warnings(&LimitTally::of(reading)?) {
+            self.total.add(reading)?;
+            let mut warnings = world.limit_warnings(&self.total);
+            warnings.retain(|warning| warning.is_lasting);
+            let latest = world.limit_warnings(&LimitTally::of(reading)?);
+            warnings.extend(latest.into_iter().filter(|warning| !warning.is_lasting));
+            for warning in warnings {
                 self.met
                     .retain(|old| topic(&old.warning.text) != topic(&warning.text));
                 let when = Instant::now();
