@@ -145,7 +145,10 @@ fn a_table_that_is_damaged_or_ambiguous_is_refused_with_its_line() {
             "a,b,c\n4,5,6",
             "line 1: the header `a,b,c` names no x and y",
         ),
-        ("x,y,z,X\n1,2,3,4", "line 1: two columns both mean `x`"),
+        (
+            "x,y,z,X\n1,2,3,4",
+            "line 1: two columns both mean `x`: `x` and `X`",
+        ),
         (
             "x\ty\tz\n1,234\t2\t3",
             "line 2: the comma in `1,234` may mark decimals or thousands",

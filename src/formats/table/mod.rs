@@ -60,6 +60,7 @@ struct Table {
 
 impl Table {
     fn new(layout: Layout, dialect: Dialect) -> Result<Self, Problem> {
+        layout.check_unambiguous()?;
         let may_have_colors =
             dialect != Dialect::Plain && !layout.has_header() && layout.roles.len() >= 6;
         Ok(Self {

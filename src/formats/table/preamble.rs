@@ -111,7 +111,8 @@ impl Preamble {
         };
         Err(format!(
             "line {}: {shown} is neither a header with x and y nor a row of three numbers, \
-             so the file is in a format that Motefield does not read; points come as {POINT_FORMATS}",
+             so the file is a table that needs a header, or in a format that Motefield does not read; \
+             points come as {POINT_FORMATS}",
             title.line
         ))
     }
