@@ -182,8 +182,8 @@ pub fn parse_fps(text: &str) -> Result<f64, String> {
 
 pub fn parse_amount(text: &str) -> Result<f64, String> {
     match text.trim_end_matches('%').parse() {
-        Ok(amount) if (0.0..=1e15).contains(&amount) => Ok(amount),
-        _ => Err("write a number that is 0 or more".into()),
+        Ok(amount) if (0.0..=1e18).contains(&amount) => Ok(amount),
+        _ => Err("write a number from 0 to 1e18".into()),
     }
 }
 

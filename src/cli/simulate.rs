@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
     engine.world.fit_step_to(args.seconds.unwrap_or(0.0));
     let total = match args.steps {
         Some(steps) => steps,
-        None => (args.seconds.unwrap_or(0.0) / engine.world.clock().dt).round() as u64,
+        None => steps_in(args.seconds.unwrap_or(0.0), engine.world.clock().dt),
     };
     match args.every {
         Some(every) if total % every != 0 => console::message!(
@@ -109,6 +109,19 @@ pub fn run(args: Args) -> Result<()> {
             progress.set_position(step);
         }
     })
+}
+
+/// The nearest whole number of steps, with a note if that is not near.
+fn steps_in(seconds: f64, dt: f64) -> u64 {
+    const NOTICEABLE: f64 = 0.02;
+    let steps = (seconds / dt).round();
+    if (steps * dt - seconds).abs() > NOTICEABLE * seconds {
+        console::message!(
+            "note: a run takes whole steps, so it ends after {:.6} s; set time.dt to a whole part of {seconds}",
+            steps * dt
+        );
+    }
+    steps as u64
 }
 
 fn finish_writing(writer: Option<ScopedJoinHandle<Result<()>>>) -> Result<()> {
