@@ -1,7 +1,7 @@
 //! about = "Pulls towards a point by the inverse square of the distance, or pushes away."
 //! [params]
 //! strength = {
-//!     value = 1, range = [-10, 10], log = true, unit = "m³/s²",
+//!     value = 1, range = [-10, 10], limit = [-1e30, 1e30], log = true, unit = "m³/s²",
 //!     help = "G times the mass at the point. A negative value repels.",
 //! }
 //! position = {
@@ -17,5 +17,10 @@ fn attractor_acceleration(force: Attractor, at: Probe) -> vec3f {
     let towards = force.position - at.position;
     let softened2 = dot(towards, towards) + force.softening * force.softening;
     let inverse_distance = inverseSqrt(max(softened2, TINY));
-    return (towards * inverse_distance) * (force.strength * inverse_distance * inverse_distance);
+    let pull = force.strength * inverse_distance * inverse_distance;
+    // An orbit this close would turn by more than a radian in a step.
+    if abs(pull) * inverse_distance * (params.dt * params.dt) > 1.0 {
+        count_limit(LIMIT_CLOSE_ENCOUNTER);
+    }
+    return (towards * inverse_distance) * pull;
 }

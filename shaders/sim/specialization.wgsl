@@ -44,6 +44,9 @@ const MOVING_COLLIDERS = false;
 const ADMITS_BIRTHS = false;
 // Some collider has a `start` or a `stop`.
 const TIMED_COLLIDERS = false;
+// Some collider is a box that keeps particles in.
+const BOX_CONTAINERS = false;
+const CUSTOM_FORCES = false;
 // Some force needs to know where each particle began.
 const HOMING = false;
 // Some emitter of this system follows events.

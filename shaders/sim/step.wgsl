@@ -10,6 +10,17 @@
 #include sim/populate
 #include sim/spawn
 
+// Counts a particle whose forces change so much along one step that leapfrog is near its limit of
+// stability. The host can foresee that for every force but a custom one.
+fn check_stiffness(at: Probe, row: u32) {
+    var ahead = at;
+    ahead.position += params.dt * at.velocity;
+    let change = total_acceleration(ahead, row) - total_acceleration(at, row);
+    if length(change) * params.dt > length(at.velocity) {
+        count_limit(LIMIT_STIFF_FORCE);
+    }
+}
+
 // `own` is the solver's own acceleration. Velocity maps act between the two halves of the kick, as
 // in the Boris method, so each force is evaluated once and all stay second order.
 fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
@@ -18,6 +29,12 @@ fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
     let home = home_of(*particle, id, row);
     var at = Probe((*particle).position, (*particle).velocity, age, params.steps[row].time, home);
     let half_kick = (0.5 * dt) * (own + total_acceleration(at, row) + pointer_acceleration(at));
+    if CUSTOM_FORCES && params.steps[row].number % SAMPLE_INTERVAL == 0u {
+        // A failure at a point that the particle never reaches must not be blamed later.
+        let failed_before = failed_force;
+        check_stiffness(at, row);
+        failed_force = failed_before;
+    }
     at.velocity += half_kick;
     (*particle).velocity = (apply_velocity_maps(at, dt, row) + half_kick) * FREE_AXES;
 }

@@ -32,8 +32,9 @@ struct Step {
     spray_count: u32,
     wall_restitution: f32,
     wall_friction: f32,
-    padding_0: u32,
-    padding_1: u32,
+    // Whether the clock has not run before it.
+    is_first: u32,
+    padding: u32,
 }
 
 // The slots of one emitter that may be born in one step.

@@ -3,20 +3,16 @@
 use anyhow::Result;
 
 use crate::console;
-use crate::sim::{LimitTally, World};
-
-/// A reading waits for the GPU, so there are at least this many steps and seconds between two.
-const MIN_STEPS: u64 = 60;
-const MIN_SECONDS: f64 = 1.0;
+use crate::sim::{LimitTally, MIN_JUDGED_STEPS, World};
 
 #[derive(Default)]
 pub struct LimitWatch(LimitTally);
 
 impl LimitWatch {
-    /// For between batches.
+    /// For between batches. It waits for the GPU about once in a simulated second.
     pub fn poll(&mut self, world: &mut World) -> Result<()> {
         let steps = world.steps_since_limits_cleared();
-        if steps >= MIN_STEPS && steps as f64 * world.clock().dt >= MIN_SECONDS {
+        if steps >= MIN_JUDGED_STEPS && steps as f64 * world.clock().dt >= 1.0 {
             self.0.add(&world.read_limits(true)?)?;
         }
         Ok(())

@@ -17,7 +17,7 @@ use super::solvers::{self, Registration};
 use super::state::Storage;
 use super::tables::{self, TableLayout};
 use crate::gpu::{Buffer, Gpu, Kernel, Module, release_compiler_heap, shader_struct};
-use crate::scene::params::{Emitter, EmitterMode};
+use crate::scene::params::{Collider, ColliderKind, ColliderMode, Emitter, EmitterMode};
 use crate::scene::{Block, SystemView};
 use crate::wgsl;
 
@@ -96,6 +96,11 @@ fn specialization(
             .any(|emitter| emitter.may_be_nonzero(key))
     };
     let is_followed_for = |mode| system.followers().any(|link| link.mode == mode);
+    let is_box_container = |collider: &Block| {
+        ColliderKind::of(collider) == ColliderKind::Box
+            && collider.get(Collider::MODE) == ColliderMode::Container
+    };
+    let has_box_walls = storage == Storage::WithIds && system.colliders().any(is_box_container);
     let lengths = layout.lengths;
     let numbers = [
         ("BOUNDS", system.scene.bounds.kind.index),
@@ -120,6 +125,11 @@ fn specialization(
         ("UNEQUAL_MASSES", options.has_unequal_masses),
         ("ADMITS_BIRTHS", options.admits_births),
         ("MOVING_COLLIDERS", layout.colliders.animated != 0),
+        ("BOX_CONTAINERS", has_box_walls),
+        (
+            "CUSTOM_FORCES",
+            system.forces().any(|force| force.kind.is_custom()),
+        ),
         ("FLAT", system.is_flat()),
         ("INTERACTIVE", options.has_pointer),
         ("MORTAL", any_emitter(Emitter::LIFETIME)),

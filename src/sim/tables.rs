@@ -77,8 +77,8 @@ shader_struct! {
         spray_count: u32,
         wall_restitution: f32,
         wall_friction: f32,
-        padding_0: u32,
-        padding_1: u32,
+        is_first: u32,
+        padding: u32,
     }
 }
 
@@ -367,7 +367,8 @@ impl<'a> Tables<'a> {
             spray_count: spray.count,
             wall_restitution: bounds.get_at(Bounds::RESTITUTION, Some(time)) as f32,
             wall_friction: bounds.get_at(Bounds::FRICTION, Some(time)) as f32,
-            ..bytemuck::Zeroable::zeroed()
+            is_first: step.is_first.into(),
+            padding: 0,
         }
     }
 

@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::load::Load;
+use super::load::{Load, Region, Surroundings};
 use super::properties::StableStep;
 use super::rounded::{short, short_below};
 use super::solver::Conditions;
-use super::start::Start;
+use super::start::{Start, SystemStart};
 use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
 use super::{emitters, origin, solvers};
@@ -27,6 +27,7 @@ pub fn warnings(
     let steps = timestep.of_systems();
     let best_origin = origin::choose(scene, start);
     let has_births = systems_with_births(scene);
+    let starts = start.of_systems(scene);
     let mut all = Vec::new();
     for system in scene.system_views() {
         let conditions = Conditions {
@@ -46,6 +47,7 @@ pub fn warnings(
             &conditions,
             start.is_loaded(scene, system.index),
         ));
+        own.extend(about_outsiders(&conditions, &starts[system.index]));
         own.extend(event_warnings(system, &has_births));
         all.extend(own.into_iter().map(|text| about_system(system, text)));
     }
@@ -127,17 +129,54 @@ fn about_precision(conditions: &Conditions, origin: DVec3, best_origin: DVec3) -
     };
     let reach = load.reach_from(origin);
     Some(format!(
-        "positions {} m out are rounded to {} m, so motion slower than {} m/s is lost; {cure}",
+        "positions {} m out are rounded to {} m, so motion slower than {} m/s is wrong by a tenth or more; {cure}",
         short(reach),
         short(f64::from(f32::EPSILON) * reach),
-        short(f64::from(f32::EPSILON) * reach / dt),
+        short(5.0 * f64::from(f32::EPSILON) * reach / dt),
     ))
+}
+
+/// About particles that start where the bounds or a collider will not let them be.
+fn about_outsiders(conditions: &Conditions, start: &SystemStart) -> Vec<String> {
+    const PLACE: &str = "outside the bounds or a container, or under a plane";
+    let Conditions { system, load, .. } = *conditions;
+    let mut warnings = Vec::new();
+    if BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap {
+        return warnings;
+    }
+    let surroundings = Surroundings::of(system);
+    if let SystemStart::Points(points) = start {
+        let is_shut_out = |point: DVec3| surroundings.shuts_out(&Region::between(point, point));
+        let mut sample = points.summary().sample.iter();
+        let leaves_bounds = system.scene.extent().is_some()
+            && system.colliders().next().is_none()
+            && (is_shut_out(load.low) || is_shut_out(load.high));
+        if leaves_bounds || sample.any(|point| is_shut_out(point.position)) {
+            warnings.push(format!(
+                "some of the file's points lie {PLACE}, and jump inside in the first step; \
+                 change bounds.min and bounds.max, or the collider's `position`"
+            ));
+        }
+    }
+    let is_emitted = start.points().is_none();
+    for (index, emitter) in system.emitters.iter().enumerate() {
+        let is_shut_out = |time| surroundings.shuts_out(&Region::of_emitter(emitter, time));
+        let is_used = is_emitted && !emitter.muted && !is_event_driven(emitter);
+        if is_used && emitter.sample_times().into_iter().any(is_shut_out) {
+            warnings.push(format!(
+                "emitter {index} lies {PLACE}, so its particles start somewhere else; \
+                 change its `position`, or bounds.min and bounds.max"
+            ));
+        }
+    }
+    warnings
 }
 
 /// About settings that the system's model or storage cannot honour.
 fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String> {
     /// The age at which a compact particle dies at the latest.
     const MAX_COMPACT_STEPS: f64 = 65_535.0;
+    const MIN_LIFE_STEPS: f64 = 3.0;
     let Conditions {
         system, load, dt, ..
     } = *conditions;
@@ -146,6 +185,16 @@ fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String>
         warnings.push(format!(
             "emitter {index} gets no particles; raise particles.count"
         ));
+    }
+    for (index, emitter) in system.emitters.iter().enumerate().filter(|_| !is_loaded) {
+        let lifetime = emitter.peak(Emitter::LIFETIME);
+        if lifetime > 0.0 && lifetime < MIN_LIFE_STEPS * dt {
+            warnings.push(format!(
+                "lives last whole steps, which stretches the `lifetime` of emitter {index}; \
+                 set time.dt = {} or less",
+                short_below(0.1 * lifetime)
+            ));
+        }
     }
     let is_gravity = |force: &Block| ForceKind::of(force) == ForceKind::Gravity;
     if system.is_flat() && load.up.is_none() && system.forces().any(is_gravity) {

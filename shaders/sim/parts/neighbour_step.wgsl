@@ -71,11 +71,13 @@ fn limit_speed(particle: ptr<function, Particle>, own: vec3f, max_speed: f32) {
 }
 
 // Counts a particle that is pressed too hard for the step while it lies still, and so not by an
-// impact, which would pass.
+// impact, which would pass. In the first step, it is the file that has put it so.
 fn count_crushed(particle: Particle, max_speed: f32, row: u32) {
     const STILL = 0.1;
-    let is_due = params.steps[row].number % CRUSH_INTERVAL == 0u;
-    if is_due && length(particle.velocity) < STILL * max_speed {
+    let is_due = params.steps[row].number % SAMPLE_INTERVAL == 0u;
+    if params.steps[row].is_first != 0u && is_imported(particle) {
+        count_limit(LIMIT_OVERLAP);
+    } else if is_due && length(particle.velocity) < STILL * max_speed {
         count_limit(LIMIT_CRUSHED);
     }
 }

@@ -11,7 +11,22 @@ struct Wall {
 }
 
 const BOX_WALLS = select(0u, 3u, BOUNDS == BOUNDS_BOX);
-const WALLS = BOX_WALLS + COLLIDERS;
+// In the corner of a box container, three sides press on a particle.
+const SIDES = select(1u, 3u, BOX_CONTAINERS);
+const WALLS = BOX_WALLS + SIDES * COLLIDERS;
+
+// A box container's nearer side on one of its axes. Any other collider has only side 0.
+fn side_of(shape: Collider, side: u32, position: vec3f) -> Surface {
+    if BOX_CONTAINERS && shape.kind == COLLIDER_BOX && shape.mode == COLLIDER_MODE_CONTAINER {
+        let axis = rotate(shape.rotation, vec3f(vec3u(side) == vec3u(0u, 1u, 2u)));
+        let along = dot(position - shape.position, axis);
+        let distance = 0.5 * shape.size[side] - abs(along) + shape.inset;
+        let is_across_plane = FLAT && abs(axis.y) > 0.99;
+        return Surface(select(axis, -axis, along > 0.0), select(distance, FAR, is_across_plane));
+    }
+    let surface = collider_surface(shape, position);
+    return Surface(surface.normal, select(surface.distance, FAR, side > 0u));
+}
 
 // The nearer side of the box on each axis, then the colliders. One that does not act is FAR away.
 fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
@@ -24,9 +39,10 @@ fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
         let now = params.steps[row];
         return Wall(normal, distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
     }
-    let shape = collider_at(row, index - BOX_WALLS);
-    let surface = collider_surface(shape, position);
-    let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, index - BOX_WALLS);
+    let collider = (index - BOX_WALLS) / SIDES;
+    let shape = collider_at(row, collider);
+    let surface = side_of(shape, (index - BOX_WALLS) % SIDES, position);
+    let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, collider);
     let distance = select(surface.distance, FAR, is_absent);
     let velocity = surface_velocity(shape, position) + shape.growth * surface.normal;
     return Wall(surface.normal, distance, velocity, shape.restitution, shape.friction);

@@ -13,6 +13,21 @@ struct IntegrateConstants {
 
 var<immediate> integrate_constants: IntegrateConstants;
 
+// Counts a particle that has strayed so far that f32 loses a twentieth of a step's motion or more,
+// once for each sample that falls in the run.
+fn check_rounding(particle: Particle, last_row: u32) {
+    const FAR_OUT = 100.0;
+    const MIN_SPEED = 1e-3;
+    const MAX_ROUNDING = 6e-8;
+    let reach = largest(abs(particle.position));
+    let speed = largest(abs(particle.velocity));
+    if reach > FAR_OUT && speed > MIN_SPEED && MAX_ROUNDING * reach > 0.05 * speed * params.dt {
+        let first = params.steps[0].number;
+        let ticks = first % SAMPLE_INTERVAL + (params.steps[last_row].next_number - first);
+        add_to_limit(LIMIT_ROUNDING, ticks / SAMPLE_INTERVAL);
+    }
+}
+
 // Takes all the steps in registers, so memory is read and written once however many there are.
 @compute @workgroup_size(GROUP)
 fn integrate(thread: Thread) {
@@ -43,4 +58,7 @@ fn integrate(thread: Thread) {
         }
     }
     store_back(slot, id, particle, last_row);
+    if !COMPACT && id < ROUNDING_SAMPLE {
+        check_rounding(particle, last_row);
+    }
 }

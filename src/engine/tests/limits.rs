@@ -55,6 +55,58 @@ fn a_close_encounter_is_told_of() {
 }
 
 #[test]
+fn what_goes_wrong_for_a_files_points_is_told_of() {
+    let at = |x: f64, speed: f64| body([x, 0.0, 0.0], [speed, 0.0, 0.0]);
+    for (text, bodies, expected) in [
+        (
+            "model.kind = 'grains'",
+            [at(0.0, 0.0), at(0.005, 0.0)],
+            "100% of the file's points overlap",
+        ),
+        (
+            "bounds.kind = 'box'",
+            [at(0.0, 0.0), at(5.0, 0.0)],
+            "lie outside the bounds",
+        ),
+        (
+            "collider = [{ kind = 'plane', position = [0, 1, 0] }]",
+            [at(0.0, 0.0); 2],
+            "under a plane",
+        ),
+        (
+            "model.kind = 'nbody'",
+            [at(0.0, 0.0), at(0.003, 0.0)],
+            "softening weakens",
+        ),
+        ("", [at(0.0, 1.0), at(300.0, 0.003)], "rounding takes"),
+        (
+            "force = [{ kind = 'custom', code = 'return -6e4 * position;' }]",
+            [at(1.0, 0.0); 2],
+            "changes too quickly",
+        ),
+        (
+            "time.dt = 0.01\nforce = [{ kind = 'attractor', softening = 0 }]",
+            [at(0.2, 0.0); 2],
+            "too closely",
+        ),
+    ] {
+        let mut engine = start_from(&testing::gpu(), text, &bodies);
+        engine.advance_steps(32).unwrap();
+        assert_warns(&mut engine, &[expected]);
+    }
+}
+
+#[test]
+fn a_gentle_custom_force_on_resting_particles_is_not_warned_of() {
+    let text = "particles.count = 100
+        bounds.kind = 'box'
+        force = [{ kind = 'custom', code = 'return vec3f(0, -9.81, 0) - 4.0 * position;' }]";
+    let mut engine = start(&testing::gpu(), &scene(text));
+    engine.after_seconds(5.0);
+    assert_eq!(engine.warnings(), "");
+}
+
+#[test]
 fn particles_with_no_room_are_told_of() {
     let text = format!(
         "{}emitter = [{FULL_BLOCK}]",
@@ -97,6 +149,14 @@ fn a_setting_that_cannot_be_honoured_is_told_of_before_the_run() {
         (
             "time.dt = 0.1\nforce = [{ kind = 'spring', stiffness = 100 }]",
             "too long to follow the forces",
+        ),
+        (
+            "bounds.kind = 'box'\nemitter = [{ radius = 0.2, position = [0, 2, 0] }]",
+            "emitter 0 lies outside",
+        ),
+        (
+            "emitter = [{ lifetime = 0.005 }]",
+            "stretches the `lifetime`",
         ),
         (
             "particles.count = 1\nemitter = [{}, {}]",

@@ -171,7 +171,7 @@ impl Engine {
     }
 
     fn non_finite_counts(&mut self) -> Vec<u32> {
-        let counts = self.limits().counts;
+        let counts = self.limits().0;
         counts.iter().map(|counts| counts.non_finite).collect()
     }
 

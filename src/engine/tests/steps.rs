@@ -107,6 +107,63 @@ fn an_orbit_closes_in_a_few_hundred_steps_in_any_units() {
 }
 
 #[test]
+fn a_satellite_returns_after_one_period_however_narrow_or_wide_its_orbit() {
+    // The attractor's strength, and the distance and the speed at the far end of the orbit.
+    for (strength, distance, speed) in [
+        (1.0, 1.0, 0.15),
+        (3.986e14, 4.2164e7, 3074.66),
+        (1.327e20, 5.248e12, 911.5_f64),
+    ] {
+        let semi_major_axis = 1.0 / (2.0 / distance - speed * speed / strength);
+        let period = TAU * (semi_major_axis.powi(3) / strength).sqrt();
+        let text =
+            format!("force = [{{ kind = 'attractor', strength = {strength:e}, softening = 0 }}]");
+        let satellite = [body([distance, 0.0, 0.0], [0.0, 0.0, speed])];
+        let mut engine = start_from(&testing::gpu(), &text, &satellite);
+        assert!(period / engine.world.clock().dt < 1e5);
+        let end = engine.after_seconds(period)[0];
+        assert_near(end.position, satellite[0].position, 0.02 * distance);
+        assert_eq!(engine.warnings(), "");
+    }
+}
+
+#[test]
+fn a_brief_or_quick_force_gives_its_whole_impulse() {
+    let at_rest = [body([0.0; 3], [0.0; 3])];
+    let after = |force: &str, seconds| {
+        let text = format!("[[force]]\nkind = 'gravity'\n{force}");
+        start_from(&testing::gpu(), &text, &at_rest).after_seconds(seconds)[0]
+    };
+    let pulse = "acceleration = [1000, 0, 0]\nstart = 0.1\nstop = 0.102";
+    assert_near(after(pulse, 0.2).velocity, [2.0, 0.0, 0.0], 0.04);
+    let hum = "acceleration = [0, 0, 0]\nanimate.acceleration = { amplitude = [100, 0, 0], period = 0.008 }";
+    let drift = 100.0 * 0.008 / TAU;
+    assert_near(after(hum, 1.0).position, [drift, 0.0, 0.0], 0.03 * drift);
+}
+
+#[test]
+fn a_pool_is_as_deep_in_a_container_as_in_the_bounds() {
+    let depth_in = |walls: &str| {
+        let text = format!(
+            "particles.count = 500\nmodel.kind = 'liquid'\n{walls}
+            force = [{{ kind = 'gravity' }}, {{ kind = 'drag', coefficient = 3 }}]
+            emitter = [{{ kind = 'block', position = [0, 0.1, 0], size = [0.1, 0.2, 0.2] }}]"
+        );
+        let bodies = start(&testing::gpu(), &scene(&text)).after_seconds(0.8);
+        mean(bodies.iter().map(|body| body.position.y))
+    };
+    let bounds =
+        depth_in("bounds = { kind = 'box', min = [-0.05, 0, -0.1], max = [0.05, 1, 0.1] }");
+    let container = depth_in(
+        "collider = [{ kind = 'box', mode = 'container', position = [0, 0.5, 0], size = [0.1, 1, 0.2] }]",
+    );
+    assert!(
+        (container / bounds - 1.0).abs() < 0.01,
+        "{container} against {bounds}"
+    );
+}
+
+#[test]
 fn a_thicker_liquid_always_spreads_more_slowly() {
     let front_with = |viscosity: f64| {
         let text = format!(

@@ -97,6 +97,29 @@ impl Surroundings {
         if floor.is_finite() { floor } else { longest }
     }
 
+    /// Whether all of a region lies under a plane or outside a container, at all times.
+    pub fn shuts_out(&self, region: &Region) -> bool {
+        let is_outside = |shape: Shape, obstacle: &Region| {
+            let tolerance = 1e-3 * obstacle.radius().max(1.0);
+            let is_beyond = |outward: DVec3| {
+                -region.farthest_along(-outward) > obstacle.farthest_along(outward) + tolerance
+            };
+            let axes = obstacle.axes;
+            match shape {
+                Shape::Solid => false,
+                Shape::Plane => is_beyond(-axes.y_axis),
+                Shape::BoxContainer | Shape::RoundContainer => {
+                    [axes.x_axis, axes.y_axis, axes.z_axis]
+                        .into_iter()
+                        .filter(|axis| !self.is_flat || axis.y.abs() < LEVEL)
+                        .any(|axis| is_beyond(axis) || is_beyond(-axis))
+                }
+            }
+        };
+        let mut walls = self.obstacles.iter().filter(|obstacle| obstacle.is_lasting);
+        walls.any(|wall| wall.regions.iter().all(|at| is_outside(wall.shape, at)))
+    }
+
     /// The depth of so many particles once they have pooled.
     pub fn pool_depth(&self, count: u32, spacing: f64, down: DVec3) -> f64 {
         let heap = spacing * f64::from(count).powf(1.0 / self.dimensions());

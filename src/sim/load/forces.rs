@@ -7,12 +7,15 @@ use super::orbits::{self, Clump};
 use super::region::Region;
 use super::source::Source;
 use crate::scene::params::{
-    Attractor, Collider, ForceKind, Gravity, Home, Magnetic, Spring, Turbulence, Vortex, Wind,
+    Attractor, Collider, Emitter, EmitterMode, ForceKind, Gravity, Home, Magnetic, Spring,
+    Turbulence, Vortex, Wind,
 };
-use crate::scene::{Block, SystemView};
+use crate::scene::{Animation, Block, SystemView, Type};
 
 /// The most that one step may take of an oscillation or an orbit, in radians.
 const MAX_PHASE: f64 = 0.1;
+/// The same for the orbits of a few bodies, which are watched one by one.
+const MAX_EXACT_PHASE: f64 = 0.02;
 /// The same for a turn that is followed exactly, such as a collider's or that in a magnetic field.
 const MAX_TURN: f64 = 0.5;
 /// Neighbours hold particles back, so a wind brings them to this part of its own speed.
@@ -80,10 +83,11 @@ pub fn driven_speed(system: SystemView, sources: &[Source], body_radius: f64) ->
     }
     for collider in system.colliders() {
         let radius = Region::of_collider(collider, None).radius();
-        // A plane has no rim, so it turns as fast as it does under the farthest particle.
+        // A plane has no rim, and particles need not come near that of a huge collider.
+        let reach = farthest_from(collider.get(Collider::POSITION));
         let lever = match radius {
-            0.0 => farthest_from(collider.get(Collider::POSITION)),
-            _ => radius,
+            0.0 => reach,
+            _ => radius.min(3.0 * reach),
         };
         let turning = collider.max_rate(Collider::ROTATION).to_radians() * lever;
         let growing = collider.max_rate(Collider::RADIUS) + 0.5 * collider.max_rate(Collider::SIZE);
@@ -94,19 +98,50 @@ pub fn driven_speed(system: SystemView, sources: &[Source], body_radius: f64) ->
 
 /// The longest step that follows the oscillations, orbits and turns that are put on a system.
 pub fn longest_step(system: SystemView, clumps: &[Clump]) -> f64 {
-    let mut longest = f64::INFINITY;
+    let has_cloud = clumps.iter().any(|clump| clump.is_cloud);
+    let orbit_phase = if has_cloud {
+        MAX_PHASE
+    } else {
+        MAX_EXACT_PHASE
+    };
+    let mut longest = step_for_timing(system);
     for force in system.forces() {
         let step = match ForceKind::of(force) {
             ForceKind::Spring => MAX_PHASE / force.peak(Spring::STIFFNESS).sqrt(),
             ForceKind::Home => MAX_PHASE / force.peak(Home::STIFFNESS).sqrt(),
             ForceKind::Magnetic => MAX_TURN / force.peak(Magnetic::STRENGTH),
-            ForceKind::Attractor => MAX_PHASE * time_round(force, clumps),
+            ForceKind::Attractor => orbit_phase * time_round(force, clumps),
             _ => f64::INFINITY,
         };
         longest = longest.min(step);
     }
     for collider in system.colliders() {
         longest = longest.min(MAX_TURN / collider.max_rate(Collider::ROTATION).to_radians());
+    }
+    longest
+}
+
+/// The longest step that follows what a scene switches on briefly, or swings quickly.
+fn step_for_timing(system: SystemView) -> f64 {
+    /// A span begins and ends on whole steps, so this keeps its length to 2%.
+    const STEPS_A_SPAN: f64 = 50.0;
+    const STEPS_A_PERIOD: f64 = 10.0;
+    let is_flow = |emitter: &&Block| emitter.get(Emitter::MODE) == EmitterMode::Rate;
+    let flows = system.emitters.iter().filter(is_flow);
+    let mut longest = f64::INFINITY;
+    for block in system.forces().chain(system.colliders()).chain(flows) {
+        if let Some(stop) = block.span.stop {
+            longest = longest.min((stop - block.span.start) / STEPS_A_SPAN);
+        }
+        for entry in block
+            .entries
+            .iter()
+            .filter(|entry| entry.param.ty != Type::Color)
+        {
+            if let Some(Animation::Oscillator { period, .. }) = entry.animation {
+                longest = longest.min(period / STEPS_A_PERIOD);
+            }
+        }
     }
     longest
 }

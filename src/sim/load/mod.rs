@@ -11,7 +11,7 @@ mod source;
 
 use glam::DVec3;
 
-use self::fall::Surroundings;
+pub use self::fall::Surroundings;
 use self::orbits::Clump;
 pub use self::region::Region;
 use super::emitters;

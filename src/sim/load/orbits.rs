@@ -12,7 +12,7 @@ use crate::sim::emitters;
 /// A passage at the pericentre is brief, so it takes this many times fewer steps than an orbit.
 const PERICENTRE_ALLOWANCE: f64 = 5.0;
 /// A head-on fall has its pericentre at 0. It is followed down to this part of its distance.
-const MIN_PERICENTRE: f64 = 0.02;
+const MIN_PERICENTRE: f64 = 0.005;
 
 /// One body, or a cloud of them.
 #[derive(Clone, Copy, Debug)]

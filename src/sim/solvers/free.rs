@@ -3,10 +3,12 @@
 use anyhow::Result;
 
 use crate::gpu::{Kernel, shader_struct};
-use crate::scene::SystemView;
+use crate::scene::params::{Attractor, ForceKind};
+use crate::scene::{Block, SystemView};
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
 use crate::sim::load::Load;
+use crate::sim::load::orbits::Clump;
 use crate::sim::properties::{Properties, StableStep};
 use crate::sim::solver::{Solver, SolverContext};
 
@@ -30,7 +32,19 @@ impl Solver for Free {
         Properties::default()
     }
 
-    fn stable_step(_: SystemView, _: &Load) -> StableStep {
+    fn stable_step(system: SystemView, load: &Load) -> StableStep {
+        /// Satellites this far out lose the motion of a short step to rounding.
+        const WIDE_ORBIT: f64 = 1e4;
+        let is_far_from = |force: &Block| {
+            let is_far = |clump: &Clump| {
+                let distance = clump.position.distance(force.get(Attractor::POSITION));
+                distance.max(clump.radius) > WIDE_ORBIT
+            };
+            ForceKind::of(force) == ForceKind::Attractor && load.clumps.iter().all(is_far)
+        };
+        if load.longest_step.is_finite() && system.forces().any(is_far_from) {
+            return StableStep::Preferred(load.longest_step);
+        }
         StableStep::Preferred(1.0 / 120.0)
     }
 

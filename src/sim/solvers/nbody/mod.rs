@@ -18,7 +18,7 @@ use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
 use crate::sim::load::{Load, orbits};
 use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
-use crate::sim::rounded::short_below;
+use crate::sim::rounded::{short, short_below};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 const DIRECT_VARIANT: u32 = 0;
@@ -115,6 +115,28 @@ fn slowness_warning(count: u32, software: bool) -> Option<String> {
     })
 }
 
+/// About a few bodies of which two are so close that the softening weakens their pull by 6% or more.
+fn about_softening(system: SystemView, load: &Load) -> Option<String> {
+    if load.clumps.iter().any(|clump| clump.is_cloud) {
+        return None;
+    }
+    let mut closest = f64::INFINITY;
+    for (index, own) in load.clumps.iter().enumerate() {
+        for other in &load.clumps[..index] {
+            closest = closest.min(own.position.distance(other.position));
+        }
+    }
+    let is_weakened = closest > 0.0 && closest < 5.0 * system.model.get(params::Nbody::SOFTENING);
+    is_weakened.then(|| {
+        format!(
+            "two bodies are only {} apart, where the softening weakens their pull; \
+             set model.softening = {} or less",
+            short(closest),
+            short_below(0.02 * closest)
+        )
+    })
+}
+
 /// In length units. It has a floor, at which mass over distance cubed stays finite for a node of
 /// all the bodies.
 fn softening_squared(model: &params::Nbody, load: &Load, count: u32) -> f32 {
@@ -180,6 +202,7 @@ impl Solver for Nbody {
                 short_below(STEP_FRACTION * time)
             ));
         }
+        warnings.extend(about_softening(system, load));
         if BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap {
             warnings.push(
                 "with bounds.kind = \"wrap\", each body is pulled by the nearest copy of each other, \
