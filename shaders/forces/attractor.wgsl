@@ -18,9 +18,6 @@ fn attractor_acceleration(force: Attractor, at: Probe) -> vec3f {
     let softened2 = dot(towards, towards) + force.softening * force.softening;
     let inverse_distance = inverseSqrt(max(softened2, TINY));
     let pull = force.strength * inverse_distance * inverse_distance;
-    // An orbit this close would turn by more than a radian in a step.
-    if abs(pull) * inverse_distance * (params.dt * params.dt) > 1.0 {
-        count_limit(LIMIT_CLOSE_ENCOUNTER);
-    }
+    note_orbit(pull * inverse_distance);
     return (towards * inverse_distance) * pull;
 }

@@ -94,6 +94,21 @@ fn is_waiting(particle: Particle) -> bool {
     return ADMITS_BIRTHS && (particle.tag & WAITING) != 0u;
 }
 
+// Whether a waiting particle takes its next place from its emitter.
+fn retries_birth(particle: Particle) -> bool {
+    return is_waiting(particle) && (particle.tag & DETACHED) == 0u;
+}
+
+// Its next attempt. `time` is when that place will be looked at, from the middle of the row's step.
+fn next_attempt(particle: Particle, time: f32, row: u32) -> Birth {
+    return Birth(waiting_since(particle, row), particle.birth >> ATTEMPT_SHIFT, time, 0.0);
+}
+
+fn waiting_since(particle: Particle, row: u32) -> u32 {
+    let now = params.steps[row].next_number;
+    return now - ((now - particle.birth) & WAITING_BIRTH_BITS);
+}
+
 fn count_non_finite() {
     count_limit(LIMIT_NON_FINITE);
     if failed_force != NO_FORCE {
@@ -160,7 +175,7 @@ fn emitter_for(birth: Birth, emitter: u32, row: u32) -> Emitter {
 
 // Moves a place that an emitter's shape gave to where grains or liquid are likelier to find room:
 // onto a lattice if the shape is crowded, and ever further out once it seems to be full.
-fn seek_room(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> vec3f {
+fn seek_room(source: Emitter, place: vec3f, id: u32, birth: Birth) -> vec3f {
     const ATTEMPTS_INSIDE = 12.0;
     const SPILL_GROWTH = 1.1;
     var random = random_for(~params.seed + birth.attempt * GOLDEN_BITS, id, birth.step);
@@ -173,12 +188,12 @@ fn seek_room(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> 
         let jittered = site + LATTICE_JITTER * next_in_cube(&random);
         moved = source.position + rotate(source.rotation, jittered * cell);
     }
-    return select(place, moved, is_path_clear(place, moved - place, row));
+    return moved;
 }
 
 // Moves a block's point that other particles have taken to another at its own height, further with
 // each attempt. Put on top, those particles would stand as a tower, and fall with a splash.
-fn push_aside(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) -> vec3f {
+fn push_aside(source: Emitter, place: vec3f, id: u32, birth: Birth) -> vec3f {
     // The reach grows from one spacing to this many times the block's width, in so many attempts.
     const MAX_REACH = 1.5;
     const GROWING_ATTEMPTS = 32.0;
@@ -190,8 +205,7 @@ fn push_aside(source: Emitter, place: vec3f, id: u32, birth: Birth, row: u32) ->
     let far = place + rotate(turn, 2.0 * reach * next_in_cube(&random) * LEVEL_AXES);
     let cell = source.spacing * source.lattice_scale;
     let cells = round(unrotate(turn, fold_into_bounds(far) - place) / cell);
-    let offset = rotate(turn, cells * LEVEL_AXES * cell);
-    return select(place, place + offset, is_path_clear(place, offset, row));
+    return place + rotate(turn, cells * LEVEL_AXES * cell);
 }
 
 // Whether a collider or the bounds leave no room at a point, whatever the other particles do.
@@ -217,15 +231,20 @@ fn give_birth(id: u32, owner: Owner, first_try: Birth, row: u32) -> Particle {
         }
         birth.attempt++;
     }
-    if ADMITS_BIRTHS && !has_shape(source, EMITTER_BLOCK) {
-        body.position = seek_room(source, body.position, id, birth, row);
+    var wanted = body.position;
+    let has_only_blocks = EMITTER_KINDS == 1u << EMITTER_BLOCK;
+    if ADMITS_BIRTHS && !has_only_blocks && !has_shape(source, EMITTER_BLOCK) {
+        wanted = seek_room(source, body.position, id, birth);
     } else if ADMITS_BIRTHS && birth.attempt > 0u && birth.attempt <= SIDEWAYS_ATTEMPTS {
         if birth.attempt == 1u && is_walled_off(source, body.position, birth.time, row) {
             // What a solid displaces raises the level, and must not come out on its far side.
             birth.attempt = SIDEWAYS_ATTEMPTS;
         } else {
-            body.position = push_aside(source, body.position, id, birth, row);
+            wanted = push_aside(source, body.position, id, birth);
         }
+    }
+    if ADMITS_BIRTHS && is_path_clear(body.position, wanted - body.position, row) {
+        body.position = wanted;
     }
     return particle_from(body, source, birth, row);
 }

@@ -37,6 +37,14 @@ fn check_force(force: u32, acceleration: vec3f) -> vec3f {
     return acceleration;
 }
 
+// The square of the highest angular rate of an orbit that this thread's particle has been on.
+// A branch in its place would make eight steps take 13% longer on an H100.
+var<private> tightest_orbit: f32 = 0.0;
+
+fn note_orbit(rate_squared: f32) {
+    tightest_orbit = max(tightest_orbit, abs(rate_squared));
+}
+
 // 1 well inside a local force's range, and 0 outside it.
 fn range_weight(offset: vec3f, range: f32, falloff: f32) -> f32 {
     if range <= 0.0 {

@@ -57,14 +57,16 @@ fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
     }
     let sprayed = INTERACTIVE && ring_offset(id, now.spray_first, params.count) < now.spray_count;
     let is_reborn = (due || sprayed) && !is_imported(*particle);
-    if !is_reborn && !ended {
+    // It shares the one call of `give_birth`, whose code is large.
+    let retries = retries_birth(*particle);
+    if !is_reborn && !ended && !retries {
         return;
     }
     if is_alive(*particle) && !is_finite_particle(*particle) {
         count_non_finite();
     }
     record_death(*particle, id, row);
-    if is_reborn {
+    if is_reborn || retries {
         var random = random_for(next, id, params.seed);
         let lead = select(next_unit(&random) * params.dt, timed_lead, timed_lead >= 0.0);
         var birth = Birth(birth_step, 0u, 0.5 * params.dt, lead);
@@ -72,6 +74,9 @@ fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
             // Room is looked for in the middle of the next step.
             birth.time += 0.5 * params.dt;
             birth.lead += 0.5 * params.dt;
+        }
+        if !is_reborn {
+            birth = next_attempt(*particle, params.dt, row);
         }
         *particle = give_birth(id, owner_of(id), birth, row);
         clear_attributes(slot);

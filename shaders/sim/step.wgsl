@@ -10,6 +10,14 @@
 #include sim/populate
 #include sim/spawn
 
+// Counts a particle that has come so close to an attractor that an orbit there would turn by more
+// than a radian in a step.
+fn check_orbits() {
+    if tightest_orbit * params.dt * params.dt > 1.0 {
+        count_limit(LIMIT_CLOSE_ENCOUNTER);
+    }
+}
+
 // Counts a particle whose forces change so much along one step that leapfrog is near its limit of
 // stability. The host can foresee that for every force but a custom one.
 fn check_stiffness(at: Probe, row: u32) {
@@ -37,4 +45,8 @@ fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
     }
     at.velocity += half_kick;
     (*particle).velocity = (apply_velocity_maps(at, dt, row) + half_kick) * FREE_AXES;
+    // Free particles check once, after all the steps of a run.
+    if HAS_IDS {
+        check_orbits();
+    }
 }

@@ -67,25 +67,21 @@ fn wander(particle: ptr<function, Particle>, id: u32, row: u32) {
     if is_path_clear((*particle).position, offset, row) {
         (*particle).position = fold_into_bounds((*particle).position + offset) * FREE_AXES;
     }
-    (*particle).birth += 1u << ATTEMPT_SHIFT;
 }
 
-// Brings a waiting particle to life, moves it to its next place, or gives it up. `time` is when
-// that place will be looked at, from the middle of the row's step.
-fn admit(particle: ptr<function, Particle>, id: u32, index: u32, time: f32, row: u32) {
-    let now = params.steps[row].next_number;
-    let step = now - ((now - (*particle).birth) & WAITING_BIRTH_BITS);
-    let attempt = ((*particle).birth >> ATTEMPT_SHIFT) + 1u;
+// Brings a waiting particle to life, counts its attempt, or gives it up.
+fn admit(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     if has_room(*particle, id, index, row) {
         (*particle).tag &= ~(DEAD | WAITING | DETACHED);
-        (*particle).birth = step;
-    } else if attempt == MAX_ATTEMPTS {
+        (*particle).birth = waiting_since(*particle, row);
+    } else if ((*particle).birth >> ATTEMPT_SHIFT) + 1u == MAX_ATTEMPTS {
         count_limit(LIMIT_NO_ROOM);
         *particle = dead_particle((*particle).tag);
-    } else if ((*particle).tag & DETACHED) != 0u {
-        wander(particle, id, row);
     } else {
-        *particle = give_birth(id, owner_of(id), Birth(step, attempt, time, 0.0), row);
+        if (INTERACTIVE || EVENT_BIRTHS) && !retries_birth(*particle) {
+            wander(particle, id, row);
+        }
+        (*particle).birth += 1u << ATTEMPT_SHIFT;
     }
 }
 
@@ -108,7 +104,11 @@ fn place(thread: Thread) {
         id = sorted_identities[slot].x;
         particle = load_sorted(slot);
         if is_waiting(particle) {
-            admit(&particle, id, slot, -0.5 * params.dt, 0u);
+            admit(&particle, id, slot, 0u);
+        }
+        if retries_birth(particle) {
+            let birth = next_attempt(particle, -0.5 * params.dt, 0u);
+            particle = give_birth(id, owner_of(id), birth, 0u);
         }
     }
     if constants.rounds_left > 0u {

@@ -36,7 +36,7 @@ fn solve(thread: Thread) {
         id = sorted_identities[slot].x;
         particle = load_sorted(slot);
         if is_waiting(particle) {
-            admit(&particle, id, slot, params.dt, row);
+            admit(&particle, id, slot, row);
         } else if is_alive(particle) && is_finite_particle(particle) {
             if RECORDS_COLLISIONS && !has_hard_walls() {
                 record_wall_contacts(particle, id, row);

@@ -58,6 +58,7 @@ fn integrate(thread: Thread) {
         }
     }
     store_back(slot, id, particle, last_row);
+    check_orbits();
     if !COMPACT && id < ROUNDING_SAMPLE {
         check_rounding(particle, last_row);
     }
