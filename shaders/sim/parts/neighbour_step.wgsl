@@ -60,13 +60,15 @@ fn solve(thread: Thread) {
 
 // Caps the speed of a particle that its neighbours or the walls push hard, by `own`. One that flies
 // freely, or among others as fast as itself, needs no cap.
-fn limit_speed(particle: ptr<function, Particle>, own: vec3f, max_speed: f32) {
+fn limit_speed(particle: ptr<function, Particle>, own: vec3f, max_speed: f32, is_counted: bool) {
     // The change of speed in one step, as a part of the cap, below which a push is gentle.
     const GENTLE = 0.02;
     let speed = length((*particle).velocity);
     if speed > max_speed && length(own) * params.dt > GENTLE * max_speed {
         (*particle).velocity *= max_speed / speed;
-        count_limit(LIMIT_SPEED_CAP);
+        if is_counted {
+            count_limit(LIMIT_SPEED_CAP);
+        }
     }
 }
 

@@ -149,7 +149,7 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         (*particle).velocity *= max(1.0 - braking, 0.0);
     }
     let max_speed = MAX_GRAIN_SPEED * diameter / dt;
-    limit_speed(particle, own, max_speed);
+    limit_speed(particle, own, max_speed, true);
     if contacts.deepest_overlap > CRUSHING_OVERLAP * diameter {
         count_crushed(*particle, max_speed, row);
     }

@@ -75,5 +75,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     (*particle).velocity *= exp(-life.damping * dt);
     let own = sum * (life.strength * life.radius);
     kick(particle, id, own, row);
-    limit_speed(particle, own, 0.5 * life.radius / dt);
+    // Life is no real material, and its chases often brush the cap with no harm. So only some
+    // steps count, and it takes that many more caps to be told of.
+    let is_counted = params.steps[row].number % SAMPLE_INTERVAL == 0u;
+    limit_speed(particle, own, 0.5 * life.radius / dt, is_counted);
 }

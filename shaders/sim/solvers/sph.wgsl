@@ -153,7 +153,7 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     // whatever the two weigh (Solenthaler and Pajarola 2008).
     let own = sum / relative_mass(*particle, id, row);
     kick(particle, id, own, row);
-    limit_speed(particle, own, 0.5 * sound_speed);
+    limit_speed(particle, own, 0.5 * sound_speed, true);
     if own_pressure > CRUSHING_PRESSURE {
         count_crushed(*particle, 0.5 * sound_speed, row);
     }
