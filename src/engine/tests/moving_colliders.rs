@@ -58,12 +58,12 @@ fn a_collider_that_appears_in_a_pool_raises_it_without_a_splash() {
                 scene(&pool)
             },
         );
-        engine.after_seconds(0.1);
+        let level = furthest(&engine.after_seconds(0.1), DVec3::Y);
         engine.request(&with_sphere, None);
         engine.apply_changes(true).unwrap();
         for _ in 0..6 {
             let top = furthest(&engine.after_seconds(0.05), DVec3::Y);
-            assert!(top < 0.3, "{model} reaches {top}");
+            assert!(top < level + 0.1, "{model} rises from {level} to {top}");
         }
         let is_outside = |body: &Body| body.position.distance(centre) >= 0.07;
         assert!(engine.bodies().iter().all(is_outside), "{model}");
