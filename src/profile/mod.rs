@@ -280,6 +280,7 @@ mod tests {
         assert_eq!(verdict(1.0, 15.0, 3.0, true), Verdict::Compute);
         assert_eq!(verdict(1.0, 2.0, 15.0, false), Verdict::Graphics);
         assert_eq!(verdict(1.0, 0.0, 0.0, false), Verdict::Unknown);
+        assert_eq!(verdict(15.0, 0.0, 0.0, false), Verdict::Cpu);
     }
 
     #[test]

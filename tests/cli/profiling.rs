@@ -73,7 +73,11 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
     assert_eq!(sweep[0]["state_hash"], weakest["state_hash"]);
     assert!(weakest["step_ms"]["median"].is_null());
     let verdict = weakest["verdict"].as_str().unwrap();
-    assert!(verdict.contains("no timestamps"));
+    // Which of the two it is depends on how busy the host happens to be. It must not blame a queue.
+    assert!(
+        verdict.contains("no timestamps") || verdict.contains("the CPU"),
+        "{verdict}"
+    );
     assert_eq!(weakest["frames"], 20);
     for fault in ["slow-compute=500", "slow-graphics=500"] {
         let slowed = sandbox
