@@ -55,6 +55,14 @@ impl Scene {
 }
 
 impl<'a> SystemView<'a> {
+    /// Puts the system's name before a message, if the scene has several.
+    pub fn label(self, message: String) -> String {
+        match self.scene.systems.len() {
+            1 => message,
+            _ => format!("{}: {message}", self.name),
+        }
+    }
+
     pub fn forces(self) -> impl Iterator<Item = &'a Block> + Clone {
         self.scene
             .forces

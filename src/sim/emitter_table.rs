@@ -26,8 +26,10 @@ impl Tables<'_> {
             None => even_spacing(emitter.size, share.slots, is_flat),
         };
         let crowding = match packing {
-            Some(_) => Crowding::of(block, time, share.slots, spacing, self.load, is_flat),
-            None => Crowding::default(),
+            Some(_) if emitter.kind != EmitterKind::Block => {
+                Crowding::of(block, time, share.slots, spacing, self.load, is_flat)
+            }
+            _ => Crowding::default(),
         };
         let lattice = match packing.filter(|_| emitter.kind == EmitterKind::Block) {
             Some(packing) => Lattice::of_block(self.system, block, Some(time), packing, self.load),

@@ -129,6 +129,11 @@ pub fn is_always_steady(emitter: &Block) -> bool {
     emitter.get(Emitter::MODE) == EmitterMode::Steady && emitter.span.is_always()
 }
 
+/// Whether an emitter makes its particles once, at the start, and they live for ever.
+pub fn is_lasting(emitter: &Block) -> bool {
+    is_always_steady(emitter) && !emitter.is_animated() && emitter.get(Emitter::LIFETIME) == 0.0
+}
+
 /// Moves an emitter's cursor through one step. `is_first` says that the scene begins with it.
 pub fn birth_window(
     emitter: &Block,

@@ -2,7 +2,6 @@
 
 use super::limits::{LimitTally, LimitsMet};
 use super::rounded::short;
-use super::warnings::about_system;
 use super::world::World;
 use crate::scene::SystemView;
 
@@ -117,7 +116,7 @@ impl World {
         let mut warnings = Vec::new();
         for (system, met) in self.scene.system_views().zip(&tally.0) {
             let mut warn = |text, is_lasting| {
-                let text = about_system(system, text);
+                let text = system.label(text);
                 warnings.push(LimitWarning { text, is_lasting });
             };
             if met.non_finite > 0 {

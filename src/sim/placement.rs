@@ -129,10 +129,8 @@ pub fn always_has_room(system: SystemView, packing: Packing, load: &Load) -> boo
     let [block] = &system.emitters[..] else {
         return false;
     };
-    let is_lasting_block = EmitterKind::of(block) == EmitterKind::Block
-        && emitters::is_always_steady(block)
-        && !block.may_be_nonzero(Emitter::LIFETIME)
-        && !block.is_animated();
+    let is_lasting_block =
+        EmitterKind::of(block) == EmitterKind::Block && emitters::is_lasting(block);
     if !is_lasting_block || system.colliders().next().is_some() {
         return false;
     }

@@ -23,6 +23,21 @@ pub enum StableStep {
     Limit(f64),
 }
 
+impl StableStep {
+    pub fn seconds(self) -> f64 {
+        let (Self::Preferred(seconds) | Self::Limit(seconds)) = self;
+        seconds
+    }
+
+    /// A step of the same kind, with another length.
+    pub fn map(self, change: impl FnOnce(f64) -> f64) -> Self {
+        match self {
+            Self::Preferred(seconds) => Self::Preferred(change(seconds)),
+            Self::Limit(seconds) => Self::Limit(change(seconds)),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WorkgroupSize {
     /// What `motefield tune` has kept under this name.

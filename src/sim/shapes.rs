@@ -31,9 +31,7 @@ pub struct Remark {
 impl Remark {
     /// With the system's name, if the scene has several.
     pub fn about(mut self, system: SystemView) -> Self {
-        if system.scene.systems.len() > 1 {
-            self.text = format!("{}: {}", system.name, self.text);
-        }
+        self.text = system.label(self.text);
         self
     }
 

@@ -50,7 +50,7 @@ impl Target<'_> {
         };
         let is_saved_compact = match &self.start {
             SystemStart::Saved { scene, index, .. } => {
-                storage_of(scene.system(*index)) == Storage::Compact
+                solvers::storage_of(scene.system(*index)) == Storage::Compact
             }
             _ => false,
         };
@@ -63,10 +63,6 @@ impl Target<'_> {
         }
         Ok(())
     }
-}
-
-fn storage_of(system: SystemView) -> Storage {
-    Storage::of(&system, &solvers::properties(system, false))
 }
 
 impl World {

@@ -4,7 +4,7 @@ use super::load::Load;
 use super::properties::StableStep;
 use super::start::{Start, SystemStart};
 use super::{emitters, solvers};
-use crate::scene::params::{BoundsKind, Emitter, ForceKind, Time};
+use crate::scene::params::{BoundsKind, ForceKind, Time};
 use crate::scene::{Block, Scene, SystemView};
 
 const MIN_STEP: f64 = 1e-12;
@@ -47,10 +47,8 @@ pub fn loads_from(scene: &Scene, starts: &[SystemStart]) -> Vec<Load> {
 
 /// The solver's step, or a shorter one if the forces or the colliders need that.
 pub fn stable_step(system: SystemView, load: &Load) -> StableStep {
-    match (solvers::registered_for(system).stable_step)(system, load) {
-        StableStep::Preferred(step) => StableStep::Preferred(step.min(load.longest_step)),
-        StableStep::Limit(step) => StableStep::Limit(step.min(load.longest_step)),
-    }
+    let own = (solvers::registered_for(system).stable_step)(system, load);
+    own.map(|seconds| seconds.min(load.longest_step))
 }
 
 /// Whether nothing in a scene has a time scale but its orbits.
@@ -58,46 +56,28 @@ fn is_only_orbits(scene: &Scene) -> bool {
     let is_still = |block: &Block| !block.is_animated() && block.span.is_always();
     let is_central =
         |force: &Block| ForceKind::of(force) == ForceKind::Attractor && is_still(force);
-    let is_lasting = |emitter: &Block| {
-        emitters::is_always_steady(emitter)
-            && is_still(emitter)
-            && emitter.get(Emitter::LIFETIME) == 0.0
-    };
     let is_orbiting = |system: SystemView| {
         system.forces().all(is_central)
             && system.colliders().next().is_none()
-            && system.emitters.iter().all(is_lasting)
+            && system.emitters.iter().all(emitters::is_lasting)
             && is_still(&system.model)
     };
     BoundsKind::of(&scene.bounds) != BoundsKind::Box && scene.system_views().all(is_orbiting)
 }
 
-pub fn seconds(step: StableStep) -> f64 {
-    let (StableStep::Preferred(seconds) | StableStep::Limit(seconds)) = step;
-    seconds
-}
-
-fn clamped(step: StableStep, longest: f64) -> StableStep {
-    let seconds = seconds(step).min(longest).max(MIN_STEP);
-    match step {
-        StableStep::Preferred(_) => StableStep::Preferred(seconds),
-        StableStep::Limit(_) => StableStep::Limit(seconds),
-    }
-}
-
 fn substeps_in(dt: f64, step: StableStep) -> f64 {
-    (dt / seconds(step) - 1e-9).ceil()
+    (dt / step.seconds() - 1e-9).ceil()
 }
 
 /// The step, from half of `limit` up to it, in which rounding up to whole substeps adds the least
 /// work to any system.
 fn shared_step(limit: f64, stable: &[StableStep]) -> f64 {
     let worst_overhead = |dt: f64| {
-        let overhead = |step: &StableStep| substeps_in(dt, *step) * seconds(*step) / dt;
+        let overhead = |step: &StableStep| substeps_in(dt, *step) * step.seconds() / dt;
         stable.iter().map(overhead).fold(0.0, f64::max)
     };
     let mut best = limit;
-    for step in stable.iter().copied().map(seconds) {
+    for step in stable.iter().copied().map(StableStep::seconds) {
         let most = (limit / step) as u32;
         for count in (most / 2 + 1..=most).rev() {
             let dt = f64::from(count) * step;
@@ -119,13 +99,14 @@ impl Timestep {
         let stable: Vec<_> = systems
             .map(|(system, load)| stable_step(system, load))
             .collect();
-        let is_slow = |step: &StableStep| seconds(*step) > MIN_CELESTIAL_STEP;
+        let is_slow = |step: &StableStep| step.seconds() > MIN_CELESTIAL_STEP;
         let longest = if stable.iter().all(is_slow) && is_only_orbits(scene) {
             MAX_STEP
         } else {
             MAX_AUTOMATIC_STEP
         };
-        let stable: Vec<_> = stable.iter().map(|step| clamped(*step, longest)).collect();
+        let clamp = |seconds: f64| seconds.min(longest).max(MIN_STEP);
+        let stable: Vec<_> = stable.iter().map(|step| step.map(clamp)).collect();
         Self::new(scene.time.get(Time::DT), &stable)
     }
 
@@ -137,8 +118,16 @@ impl Timestep {
 
     /// `given` is the scene's own step, or 0 to leave it to the solvers.
     fn new(given: f64, stable: &[StableStep]) -> Self {
-        let shortest = stable.iter().copied().map(seconds).fold(f64::MAX, f64::min);
-        let longest = stable.iter().copied().map(seconds).fold(0.0, f64::max);
+        let shortest = stable
+            .iter()
+            .copied()
+            .map(StableStep::seconds)
+            .fold(f64::MAX, f64::min);
+        let longest = stable
+            .iter()
+            .copied()
+            .map(StableStep::seconds)
+            .fold(0.0, f64::max);
         let dt = if given > 0.0 {
             given.max(MIN_STEP)
         } else if shortest == longest {

@@ -45,11 +45,11 @@ pub fn warnings(
         ));
         own.extend(about_unmet_settings(
             &conditions,
-            start.is_loaded(scene, system.index),
+            starts[system.index].words().is_some(),
         ));
         own.extend(about_outsiders(&conditions, &starts[system.index]));
         own.extend(event_warnings(system, &has_births));
-        all.extend(own.into_iter().map(|text| about_system(system, text)));
+        all.extend(own.into_iter().map(|text| system.label(text)));
     }
     all
 }
@@ -79,14 +79,6 @@ pub fn viewing_warnings(scene: &Scene, start: &Start, is_live: bool) -> Vec<Stri
     warnings
 }
 
-/// Puts the system's name before a message, if the scene has several.
-pub(super) fn about_system(system: SystemView, text: String) -> String {
-    match system.scene.systems.len() {
-        1 => text,
-        _ => format!("{}: {text}", system.name),
-    }
-}
-
 fn about_step(conditions: &Conditions, substeps: u32) -> Option<String> {
     /// Softness grows with the square of the step, so 1% of compression has become 6% here.
     const TOO_SOFT: f64 = 2.5;
@@ -95,7 +87,7 @@ fn about_step(conditions: &Conditions, substeps: u32) -> Option<String> {
         system, load, dt, ..
     } = *conditions;
     let stable = timestep::stable_step(system, load);
-    let wanted = timestep::seconds(stable);
+    let wanted = stable.seconds();
     let is_stiff = matches!(stable, StableStep::Limit(_));
     let cure = format!("set time.dt = 0, or to {} or less", short_below(wanted));
     if substeps == MAX_SUBSTEPS {
@@ -202,7 +194,7 @@ fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String>
             "with particles.flat, gravity along y has no effect; give its `acceleration` an x or a z".into(),
         );
     }
-    let storage = Storage::of(&system, &solvers::properties(system, false));
+    let storage = solvers::storage_of(system);
     if storage != Storage::Compact && system.particles.get(Particles::COMPACT) {
         let model = &system.model.kind.name;
         warnings.push(format!(

@@ -17,6 +17,7 @@ use anyhow::Result;
 use super::load::Load;
 use super::properties::{Properties, StableStep};
 use super::solver::{Conditions, Solver, SolverContext};
+use super::state::Storage;
 use crate::scene::SystemView;
 use crate::scene::params::ModelKind;
 
@@ -39,6 +40,10 @@ pub(super) fn registered_for(system: SystemView) -> Registration {
 /// The properties of a system's solver.
 pub fn properties(system: SystemView, software: bool) -> Properties {
     (registered_for(system).properties)(system, software)
+}
+
+pub fn storage_of(system: SystemView) -> Storage {
+    Storage::of(&system, &properties(system, false))
 }
 
 /// A solver, with its type erased.
