@@ -24,6 +24,11 @@ pub(super) fn local_path(name: &str) -> Result<PathBuf, Problem> {
     Ok(path.into())
 }
 
+/// The same for a URI reference, which is percent-encoded.
+pub(super) fn local_path_of_uri(uri: &str) -> Result<PathBuf, Problem> {
+    local_path(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
+}
+
 /// A regular file that is open.
 pub(super) struct LinkedFile {
     file: File,

@@ -116,13 +116,7 @@ fn read_any_format(
         Format::Obj => obj::read(input.into_text()?, folder)?.into_points(sampling.count),
         Format::Stl => stl::read(input)?.into_points(sampling.count),
         Format::Gltf => gltf::read(input, folder)?.into_points(sampling.count),
-        Format::Picture => Ok(Points {
-            is_sampled: true,
-            ..picture::read_points(input.reader, sampling)?
-        }),
-        Format::Svg => Ok(Points {
-            is_sampled: true,
-            ..artwork::svg::read_points(input.reader, path, sampling)?
-        }),
+        Format::Picture => picture::read_points(input.reader, sampling),
+        Format::Svg => artwork::svg::read_points(input.reader, folder, sampling),
     }
 }

@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 use super::Problem;
 use super::role::{Role, Row};
 use super::summary::Summary;
+use super::text::quote;
 use crate::particle::{Tag, Uint4, pack, vector_of};
 
 /// Nearer to zero than this, no axis gets a local origin.
@@ -115,17 +116,21 @@ fn tag_of(bytes: Vec3) -> u32 {
 }
 
 impl Builder {
-    /// Refuses roles that lack x or y, or among which one stands twice.
-    pub fn check_roles(roles: &[Option<Role>]) -> Result<(), Problem> {
-        let times = |index: usize| {
-            roles
-                .iter()
-                .filter(|role| **role == Some(Role(index)))
-                .count()
+    /// Refuses roles that lack x or y, or among which one stands twice. `names` are the columns',
+    /// for the message, and may be empty.
+    pub fn check_roles(roles: &[Option<Role>], names: &[String]) -> Result<(), Problem> {
+        let columns_of = |index: usize| {
+            (0..roles.len()).filter(move |column| roles[*column] == Some(Role(index)))
         };
+        let times = |index: usize| columns_of(index).count();
         if let Some(twice) = (0..Role::COLOR).find(|index| times(*index) > 1) {
+            let named = columns_of(twice).filter_map(|column| names.get(column));
+            let which = match named.take(2).collect::<Vec<_>>()[..] {
+                [first, second] => format!(": {} and {}", quote(first), quote(second)),
+                _ => String::new(),
+            };
             return Err(format!(
-                "two columns both mean `{}`; rename or remove one",
+                "two columns both mean `{}`{which}; rename or remove one",
                 Role::NAMES[twice]
             ));
         }
@@ -139,8 +144,12 @@ impl Builder {
     }
 
     /// For rows that have these roles.
-    pub fn for_roles(roles: &[Option<Role>], capacity: usize) -> Result<Self, Problem> {
-        Self::check_roles(roles)?;
+    pub fn for_roles(
+        roles: &[Option<Role>],
+        names: &[String],
+        capacity: usize,
+    ) -> Result<Self, Problem> {
+        Self::check_roles(roles, names)?;
         Ok(Self {
             positions: Vec::with_capacity(capacity),
             velocities: Vec::with_capacity(capacity),

@@ -298,6 +298,7 @@ fn random_points(seed: u64, count: usize, offset: f64) -> Points {
         &(0..10)
             .map(|role| Some(role::Role(role)))
             .collect::<Vec<_>>(),
+        &[],
         0,
     )
     .unwrap();

@@ -212,7 +212,8 @@ pub(super) fn read(input: Input<impl BufRead>) -> Result<Points, Problem> {
     // A digit and a space for each column.
     let min_bytes = 2 * columns.roles.len() as u64;
     file.input.check_claim(atoms, min_bytes, "atoms")?;
-    let mut points = Builder::for_roles(&columns.roles, 0).map_err(|problem| file.here(problem))?;
+    let mut points =
+        Builder::for_roles(&columns.roles, &[], 0).map_err(|problem| file.here(problem))?;
     if columns.element.is_some() && !columns.has_colors() {
         points.colored = true;
         points.colors_are_bytes = true;

@@ -36,7 +36,7 @@ pub fn lighten(image: &mut RgbaImage) -> bool {
         add_rim(Grid::of(image), &mut dark_mask);
         u8::MAX
     } else {
-        keep_enclosed_regions(image, &mut dark_mask);
+        unmask_enclosed_regions(image, &mut dark_mask);
         GREY_LEVEL
     };
     for (pixel, is_lightened) in image.pixels_mut().zip(&dark_mask) {
@@ -56,7 +56,7 @@ fn add_rim(grid: Grid, mask: &mut [bool]) {
 }
 
 /// Takes the regions that other colours enclose out of the mask.
-fn keep_enclosed_regions(image: &RgbaImage, dark_mask: &mut [bool]) {
+fn unmask_enclosed_regions(image: &RgbaImage, dark_mask: &mut [bool]) {
     let min_open_share = if is_flat_art(image.pixels().filter(|pixel| pixel[3] > 0)) {
         MIN_OPEN_SHARE
     } else {

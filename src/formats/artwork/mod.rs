@@ -59,10 +59,10 @@ fn points_of(
     if dark_ink::lighten(&mut image) {
         notes.push("its black parts are made light, since black particles do not show".into());
     }
-    Points {
-        note: (!notes.is_empty()).then(|| notes.join("; ")),
-        ..scatter::scatter(&image, placement, sampling.count)
-    }
+    let mut points = scatter::scatter(&image, placement, sampling.count);
+    points.is_sampled = true;
+    points.add_notes(notes);
+    points
 }
 
 /// The first few items, and how many more there are.

@@ -16,7 +16,7 @@ use super::{
     excerpt, fonts, points_of, raster, short_list, svg_cost, svg_expansion, svg_omissions, worker,
 };
 use crate::formats::panic_guard::guarded;
-use crate::formats::{Points, Problem, Sampling};
+use crate::formats::{Points, Problem, Sampling, text};
 
 /// For the file, and again for what a compressed one unpacks to.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -30,10 +30,10 @@ const MIN_REDUCED_SIDE: f32 = 256.0;
 /// Fainter pixels, as at the rim of a shadow, get no points.
 const MIN_ALPHA: u8 = 8;
 
-/// `path` says where the pictures that it names are looked for.
-pub fn read_points(file: impl Read, path: &Path, sampling: Sampling) -> Result<Points, Problem> {
+/// The pictures that it names are looked for in `folder`.
+pub fn read_points(file: impl Read, folder: &Path, sampling: Sampling) -> Result<Points, Problem> {
     let bytes = unpacked(file)?;
-    let folder = path.parent().unwrap_or(path).to_owned();
+    let folder = folder.to_owned();
     let drawing = worker::run(move || draw(&bytes, &folder, sampling.count))?;
     if drawing.image.pixels().all(|pixel| pixel[3] == 0) {
         let mut problem = vec!["it draws nothing on its page".to_owned()];
@@ -52,7 +52,7 @@ pub fn read_points(file: impl Read, path: &Path, sampling: Sampling) -> Result<P
 pub fn linked_files(file: impl Read) -> Result<Vec<PathBuf>, Problem> {
     let bytes = unpacked(file)?;
     worker::run(move || {
-        let (source, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        let source = text::decode(&bytes);
         Ok(svg_images::linked_files(&parse_xml(&source)?))
     })
 }

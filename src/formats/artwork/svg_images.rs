@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use percent_encoding::percent_decode_str;
 use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, roxmltree};
 
 use super::{excerpt, svg, svg_omissions};
@@ -80,7 +79,7 @@ fn or_note(image: Result<ImageKind, Problem>, name: &str) -> Option<ImageKind> {
 }
 
 fn local_path(href: &str) -> Option<PathBuf> {
-    linked::local_path(&percent_decode_str(href.trim()).decode_utf8_lossy()).ok()
+    linked::local_path_of_uri(href.trim()).ok()
 }
 
 pub fn linked_files(document: &roxmltree::Document) -> Vec<PathBuf> {

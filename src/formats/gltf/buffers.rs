@@ -1,7 +1,7 @@
 //! A glTF's binary data, which is in the GLB, in `data:` URIs or in files beside it.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
@@ -10,7 +10,7 @@ use gltf::json::buffer::{Buffer, View};
 
 use super::MAX_BYTES;
 use crate::formats::Problem;
-use crate::formats::linked::{LinkedFile, local_path};
+use crate::formats::linked::{LinkedFile, local_path_of_uri};
 
 pub struct Buffers<'a>(Vec<Cow<'a, [u8]>>);
 
@@ -60,7 +60,9 @@ fn load_buffer<'a>(
     let length = buffer.byte_length.0;
     let bytes = match (&buffer.uri, binary_chunk) {
         (Some(uri), _) if is_embedded(uri) => Cow::Owned(decode_embedded(uri)?),
-        (Some(uri), _) => Cow::Owned(LinkedFile::open(folder, &path_of(uri)?)?.read_start(length)?),
+        (Some(uri), _) => {
+            Cow::Owned(LinkedFile::open(folder, &local_path_of_uri(uri)?)?.read_start(length)?)
+        }
         (None, Some(chunk)) => Cow::Borrowed(chunk),
         (None, None) => return Err("it has no data; the file is cut off or damaged".into()),
     };
@@ -85,8 +87,4 @@ pub fn decode_embedded(uri: &str) -> Result<Vec<u8>, Problem> {
                 .ok()
         })
         .ok_or_else(|| "its embedded data is not valid base64".into())
-}
-
-pub fn path_of(uri: &str) -> Result<PathBuf, Problem> {
-    local_path(&percent_encoding::percent_decode_str(uri).decode_utf8_lossy())
 }

@@ -10,6 +10,7 @@ use gltf::json::{self, Index};
 
 use super::{Asset, buffers};
 use crate::formats::Problem;
+use crate::formats::linked::local_path_of_uri;
 use crate::formats::mesh::{Model, Texture, TextureDecoder, Wrap};
 
 pub struct Material {
@@ -150,7 +151,7 @@ fn load_image(
         (Some(uri), _) if buffers::is_embedded(uri) => buffers::decode_embedded(uri)?.into(),
         (Some(uri), _) => decoder
             .files
-            .read(asset.folder, &buffers::path_of(uri)?)?
+            .read(asset.folder, &local_path_of_uri(uri)?)?
             .into(),
         (None, None) => return Err("it has no data".into()),
     };

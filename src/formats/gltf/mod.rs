@@ -20,6 +20,7 @@ use materials::Materials;
 use nodes::Placement;
 use primitive::Primitive;
 
+use super::linked::local_path_of_uri;
 use super::mesh::{ColorSpace, Model};
 use super::panic_guard::guarded;
 use super::text::{self, left_out_note, quote};
@@ -103,7 +104,7 @@ pub(super) fn linked_files(input: Input<impl BufRead>) -> Result<Vec<PathBuf>, P
     let uris = buffers.chain(images).flatten();
     let linked = uris.filter(|uri| !buffers::is_embedded(uri));
     Ok(linked
-        .filter_map(|uri| buffers::path_of(uri).ok())
+        .filter_map(|uri| local_path_of_uri(uri).ok())
         .collect())
 }
 

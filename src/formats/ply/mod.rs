@@ -88,7 +88,7 @@ fn read_cloud<'a>(
             continue;
         }
         let table = Table::new(element, |_| true);
-        points = Builder::for_roles(&table.roles, element.count as usize)?;
+        points = Builder::for_roles(&table.roles, &[], element.count as usize)?;
         points.colors_are_bytes = table.colors() != Colors::Unscaled;
         table.read_rows(file, |row| points.push(row))?;
         left_out.add_properties(&table);

@@ -94,7 +94,7 @@ fn read_mesh_vertices(
     table: &Table,
     model: &mut Model,
 ) -> Result<(), Problem> {
-    Builder::check_roles(&table.roles)?;
+    Builder::check_roles(&table.roles, &[])?;
     let has_colors = table.colors() != Colors::None;
     table.read_rows(file, |row| {
         model.mesh.add_vertex(DVec3::from_slice(row))?;

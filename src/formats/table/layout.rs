@@ -1,9 +1,7 @@
 //! A table's separator, and what its columns mean.
 
 use super::fields::{SEPARATORS, is_number, split};
-use crate::formats::Problem;
 use crate::formats::role::Role;
-use crate::formats::text::quote;
 
 const X: Option<Role> = Some(Role(0));
 const Y: Option<Role> = Some(Role(1));
@@ -13,27 +11,10 @@ pub struct Layout {
     pub separator: char,
     pub roles: Vec<Option<Role>>,
     /// Empty without a header.
-    names: Vec<String>,
+    pub names: Vec<String>,
 }
 
 impl Layout {
-    /// Refuses a header in which two columns mean the same.
-    pub fn check_unambiguous(&self) -> Result<(), Problem> {
-        for (column, (role, name)) in self.roles.iter().zip(&self.names).enumerate() {
-            let Some(role) = role else { continue };
-            let mut earlier = self.roles[..column].iter();
-            if let Some(first) = earlier.position(|other| *other == Some(*role)) {
-                return Err(format!(
-                    "two columns both mean `{}`: {} and {}; rename or remove one",
-                    Role::NAMES[role.0],
-                    quote(&self.names[first]),
-                    quote(name)
-                ));
-            }
-        }
-        Ok(())
-    }
-
     pub fn from_header(line: &str) -> Option<Self> {
         for separator in SEPARATORS {
             // Split at spaces, a unit in brackets would pass for a column.

@@ -60,11 +60,10 @@ struct Table {
 
 impl Table {
     fn new(layout: Layout, dialect: Dialect) -> Result<Self, Problem> {
-        layout.check_unambiguous()?;
         let may_have_colors =
             dialect != Dialect::Plain && !layout.has_header() && layout.roles.len() >= 6;
         Ok(Self {
-            builder: Builder::for_roles(&layout.roles, 0)?,
+            builder: Builder::for_roles(&layout.roles, &layout.names, 0)?,
             layout,
             first_point: None,
             first_comma: None,
