@@ -6,36 +6,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::gpu::{Gpu, QueueId, Ticket, Timing};
+use super::submits::{Signals, Submit, lane_of};
+use crate::gpu::{Gpu, QueueId, Ticket, Timing, Totals};
 use crate::profile::report::StartUp;
-use crate::profile::{Activity, Frame, LAUNCHED, Lane, Span};
+use crate::profile::{Activity, Cause, Frame, LAUNCHED, Lane, Pace, Span};
 
 /// The two clocks drift apart by microseconds in this time.
 const RECALIBRATE_AFTER: Duration = Duration::from_secs(2);
 const TIMED_QUEUES: [QueueId; 2] = [QueueId::Graphics, QueueId::Compute];
 
-/// How many finished submits are remembered, for later ones that waited for them.
-const MAX_SUBMIT_ENDS: usize = 64;
-
-struct Submit {
-    timing: Timing,
-    activity: Activity,
-}
-
-impl Submit {
-    fn start(&self) -> f64 {
-        self.timing.passes[0].start
-    }
-
-    fn end(&self) -> f64 {
-        self.timing.passes[self.timing.passes.len() - 1].end
-    }
-}
-
-/// When a submit ended, on the device's clock.
-struct SubmitEnd {
-    ticket: Ticket,
-    time: f64,
+/// The CPU's wait for an earlier frame, which limits the frames in flight.
+struct HostWait {
+    tickets: [Ticket; 2],
+    start: f64,
+    end: f64,
 }
 
 /// A frame that the GPU may still be working on.
@@ -45,6 +29,9 @@ struct PendingFrame {
     after: [Ticket; 2],
     until: Option<[Ticket; 2]>,
     submits: Vec<Submit>,
+    host_wait: Option<HostWait>,
+    /// When the input was read that its picture is the first to show.
+    input_time: Option<f64>,
     /// Whether the time since the frame before was idle, and no part of this one.
     follows_idle: bool,
     /// It got no swapchain image, so nobody saw it. Its time goes to the next frame.
@@ -78,7 +65,9 @@ pub struct FrameLog {
     last_mark: f64,
     /// When the last frame finished: on the device's clock if it has one.
     last_finish: Option<f64>,
-    ends: VecDeque<SubmitEnd>,
+    signals: Signals,
+    /// As they stood at the end of the last frame.
+    totals: Totals,
     last_drawing_ms: f64,
     is_idle: bool,
     first_finished: Option<Instant>,
@@ -99,7 +88,8 @@ impl FrameLog {
             next_number: 0,
             last_mark: 0.0,
             last_finish: None,
-            ends: VecDeque::new(),
+            signals: Signals::default(),
+            totals: gpu.totals(),
             last_drawing_ms: 0.0,
             is_idle: true,
             first_finished: None,
@@ -113,12 +103,16 @@ impl FrameLog {
         self.offset = self
             .gpu
             .calibrate()
-            .map(|(device, host)| host.duration_since(self.epoch).as_secs_f64() * 1e3 - device);
+            .map(|(device, host)| self.milliseconds_at(host) - device);
         self.calibrated = Instant::now();
     }
 
-    fn now(&self) -> f64 {
-        self.epoch.elapsed().as_secs_f64() * 1e3
+    fn milliseconds_at(&self, time: Instant) -> f64 {
+        time.duration_since(self.epoch).as_secs_f64() * 1e3
+    }
+
+    pub(super) fn now(&self) -> f64 {
+        self.milliseconds_at(Instant::now())
     }
 
     fn current(&mut self) -> Option<&mut PendingFrame> {
@@ -170,6 +164,8 @@ impl FrameLog {
             after,
             until: None,
             submits: Vec::new(),
+            host_wait: None,
+            input_time: None,
             follows_idle: std::mem::take(&mut self.is_idle),
             unseen: false,
         });
@@ -178,6 +174,12 @@ impl FrameLog {
             for ticket in tickets {
                 self.gpu.wait(ticket)?;
             }
+            let wait = HostWait {
+                tickets,
+                start: self.last_mark,
+                end: self.now(),
+            };
+            self.current().expect("it was just begun").host_wait = Some(wait);
         }
         self.mark_wait("wait for frame");
         if self.calibrated.elapsed() > RECALIBRATE_AFTER {
@@ -188,8 +190,25 @@ impl FrameLog {
 
     pub(super) fn end(&mut self) {
         let until = TIMED_QUEUES.map(|queue| self.gpu.latest(queue));
+        let totals = self.gpu.totals();
+        let pipelines = totals.pipelines_built - self.totals.pipelines_built;
+        let bytes = totals.bytes_allocated - self.totals.bytes_allocated;
+        if pipelines > 0 {
+            self.note(Cause::Compile(pipelines));
+        }
+        if bytes > 0 {
+            self.note(Cause::Allocation(bytes));
+        }
         if let Some(current) = self.current() {
             current.until = Some(until);
+            self.totals = totals;
+        }
+    }
+
+    /// Notes something in this frame that could make it late.
+    pub fn note(&mut self, cause: Cause) {
+        if let Some(current) = self.current() {
+            current.frame.causes.push(cause);
         }
     }
 
@@ -216,6 +235,7 @@ impl FrameLog {
                 end,
                 bytes: 0,
                 system: None,
+                step: None,
             });
         }
     }
@@ -230,6 +250,20 @@ impl FrameLog {
         if let Some(PendingFrame { frame, .. }) = self.current() {
             frame.steps += steps;
             frame.simulated_seconds += steps as f64 * dt;
+        }
+    }
+
+    pub(super) fn set_pace(&mut self, pace: Pace) {
+        if let Some(current) = self.current() {
+            current.frame.pace = pace;
+        }
+    }
+
+    /// `input_time` is when the input was read that this picture is the first to show.
+    pub(super) fn set_drawn(&mut self, step: u64, input_time: Option<f64>) {
+        if let Some(current) = self.current() {
+            current.frame.drawn_step = step;
+            current.input_time = current.input_time.or(input_time);
         }
     }
 
@@ -250,11 +284,12 @@ impl FrameLog {
                 Activity::Drawing
             };
             let ticket = timing.ticket;
-            let submit = Submit { timing, activity };
-            self.ends.push_back(SubmitEnd {
-                ticket,
-                time: submit.end(),
-            });
+            let submit = Submit {
+                submitted: self.milliseconds_at(timing.submitted_at),
+                timing,
+                activity,
+            };
+            self.signals.add(&submit);
             if let Some(owner) = self
                 .pending
                 .iter_mut()
@@ -267,73 +302,38 @@ impl FrameLog {
             let pending = self.pending.pop_front().expect("it was counted");
             self.finish(pending);
         }
-        self.ends
-            .drain(..self.ends.len().saturating_sub(MAX_SUBMIT_ENDS));
+        self.signals.forget_old();
         self.mark("read timings");
         Ok(())
     }
 
-    fn end_of(&self, ticket: Ticket) -> Option<f64> {
-        let end = self.ends.iter().find(|end| end.ticket == ticket)?;
-        Some(end.time)
-    }
-
-    /// The time in which a queue was free and had this submit, but another had not signalled yet.
-    fn semaphore_wait(&self, submit: &Submit, lane: Lane, submitted: f64) -> Option<Span> {
-        let offset = self.offset?;
-        let mut free = submitted;
-        if let Some(previous_end) = self.end_of(submit.timing.ticket.previous()) {
-            free = free.max(previous_end + offset);
-        }
-        let waits = submit.timing.waited_for.iter();
-        let last_signal = waits
-            .filter_map(|wait| self.end_of(*wait))
-            .reduce(f64::max)?;
-        let signalled = last_signal.min(submit.start()) + offset;
-        (signalled > free).then_some(Span {
-            name: "wait for semaphore",
-            lane,
-            activity: Activity::Waiting,
-            start: free,
-            end: signalled,
-            bytes: 0,
-            system: None,
-        })
-    }
-
-    /// One queue's passes and waits, on the CPU's clock.
-    fn queue_spans(&self, pending: &PendingFrame, queue: QueueId, lane: Lane) -> Vec<Span> {
-        let Some(first) = pending.submits_on(queue).next() else {
-            return Vec::new();
+    /// Adds one queue's passes and waits, on the CPU's clock.
+    fn add_queue(&self, frame: &mut Frame, pending: &PendingFrame, queue: QueueId) {
+        let (Some(first), Some(lane)) = (pending.submits_on(queue).next(), lane_of(queue)) else {
+            return;
         };
-        let frame = &pending.frame;
-        let offset = self.offset.unwrap_or(frame.start - first.start());
-        let first_submit = frame
-            .spans
-            .iter()
-            .find(|span| span.name.starts_with("submit"));
-        let submitted = first_submit.map_or(frame.start, |span| span.end);
-        let mut spans = Vec::new();
+        let offset = self.offset.unwrap_or(first.submitted - first.start());
         for submit in pending.submits_on(queue) {
-            if let Some(wait) = self.semaphore_wait(submit, lane, submitted) {
-                spans.push(wait);
+            if frame.aligned {
+                self.signals.add_waits_to(frame, submit, lane, offset);
             }
-            for pass in &submit.timing.passes {
-                spans.push(Span {
-                    name: pass.name,
-                    lane,
-                    activity: submit.activity,
-                    start: pass.start + offset,
-                    end: pass.end + offset,
-                    bytes: pass.bytes,
-                    system: pass.scope,
-                });
-            }
+            submit.add_passes_to(frame, lane, offset);
         }
-        spans
     }
 
-    fn finish(&mut self, pending: PendingFrame) {
+    /// Only those that blocked. In most frames the earlier one is long done.
+    fn add_host_waits(&self, frame: &mut Frame, host: &HostWait, offset: f64) {
+        for ticket in host.tickets {
+            let wait = self
+                .signals
+                .wait_for(ticket, Lane::Cpu, host.start, host.end, offset);
+            frame
+                .waits
+                .extend(wait.filter(|wait| wait.blocked_ms > 0.0));
+        }
+    }
+
+    fn finish(&mut self, mut pending: PendingFrame) {
         if pending.unseen {
             return;
         }
@@ -344,12 +344,17 @@ impl FrameLog {
         } else {
             return;
         };
-        let graphics = self.queue_spans(&pending, QueueId::Graphics, Lane::Graphics);
-        let compute = self.queue_spans(&pending, QueueId::Compute, Lane::Compute);
-        let mut frame = pending.frame;
-        frame.spans.extend(graphics);
-        frame.spans.extend(compute);
+        let mut frame = std::mem::take(&mut pending.frame);
         frame.aligned = self.offset.is_some();
+        for queue in TIMED_QUEUES {
+            self.add_queue(&mut frame, &pending, queue);
+        }
+        if let Some(offset) = self.offset {
+            frame.latency_ms = pending.input_time.map(|input| finish + offset - input);
+            if let Some(wait) = &pending.host_wait {
+                self.add_host_waits(&mut frame, wait, offset);
+            }
+        }
 
         let span_ends = frame.spans.iter().map(|span| span.end);
         let own_length = span_ends.fold(frame.start, f64::max) - frame.start;

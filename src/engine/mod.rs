@@ -5,6 +5,7 @@
 //! [`Engine::draw`] and [`Engine::end_frame`].
 
 mod frames;
+mod latency;
 pub mod limits;
 mod loaded_scene;
 mod output;
@@ -12,6 +13,7 @@ mod pictures;
 mod requests;
 mod series;
 mod setup;
+mod submits;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use anyhow::Result;
 pub use frames::FrameLog;
 use glam::DVec3;
+use latency::InputTracker;
 pub use loaded_scene::{LoadedScene, frame_camera};
 pub use output::{FrameWriter, save_state};
 use pictures::Pictures;
@@ -28,6 +31,7 @@ use requests::{Applied, Requests};
 pub use series::{Clarity, Series};
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
+use crate::profile::{Cause, Pace};
 use crate::render::{Framing, Renderer, Shot};
 use crate::scene::Scene;
 use crate::scene::params::{Camera, Look, Time};
@@ -76,6 +80,9 @@ pub struct Engine {
     /// What this frame draws: the state from before its own steps, so that both can run at once.
     moment: Moment,
     accumulator: Accumulator,
+    input: InputTracker,
+    /// When this frame's input was read, on the log's clock.
+    input_time: f64,
     warmup_left: u64,
     /// The step at which `advance_to` counts zero.
     first_step: u64,
@@ -112,6 +119,8 @@ impl Engine {
             reduction: Reduction::new(gpu)?,
             requests: Requests::default(),
             accumulator: Accumulator::default(),
+            input: InputTracker::default(),
+            input_time: 0.0,
             warmup_left: 0,
             first_step: 0,
             pictures: Pictures::default(),
@@ -171,8 +180,11 @@ impl Engine {
     pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
         match self.requests.apply(&self.gpu, &mut self.world, wait)? {
             Applied::Nothing => return Ok(()),
-            Applied::Edit => {}
-            Applied::Restart => self.restarted(),
+            Applied::Edit => self.log.note(Cause::Edit),
+            Applied::Restart => {
+                self.log.note(Cause::Restart);
+                self.restarted();
+            }
         }
         self.show_newest();
         Ok(())
@@ -187,6 +199,7 @@ impl Engine {
         self.warmup_left = (warmup / clock.dt).round() as u64;
         self.first_step = clock.step + self.warmup_left;
         self.accumulator = Accumulator::default();
+        self.input = InputTracker::default();
         self.follow = DVec3::ZERO;
         self.statistics = None;
     }
@@ -221,6 +234,7 @@ impl Engine {
 
     /// Draws the state just made, and not the one before it. For exports, which need no overlap.
     pub fn show_newest(&mut self) {
+        self.input.front_shown();
         self.moment = Moment {
             shown: self.world.front(),
             lead: self.accumulator.lead,
@@ -229,6 +243,9 @@ impl Engine {
 
     fn submit_slice(&mut self, budget_ms: f64) -> Result<()> {
         let steps = self.world.submit_slice(budget_ms)?;
+        if steps > 0 {
+            self.input.slots_swapped();
+        }
         self.log.count_steps(steps.into(), self.world.clock().dt);
         Ok(())
     }
@@ -288,36 +305,71 @@ impl Engine {
         self.advance_steps(steps + warmup)
     }
 
+    /// Notes the moment from which the next [`Self::advance_live`]'s latency is measured.
+    pub fn input_read(&mut self) {
+        self.input_time = self.log.now();
+    }
+
     /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer
     /// than that goes in slices over several frames, which meanwhile redraw the old state.
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
         self.show_newest();
         let budget = LIVE_BUDGET_MS.max(self.log.last_drawing_ms());
-        if !self.world.is_busy() {
-            let time = Time::of(&self.world.scene().time);
-            let affordable = u64::from(self.world.steps_within(budget));
-            let steps = if self.is_warming_up() {
-                let steps = self.warmup_left.min(affordable);
-                self.warmup_left -= steps;
-                steps
-            } else {
-                let max_steps = affordable.min(time.max_steps.into());
-                let dt = self.world.clock().dt;
-                self.is_slow = whole_steps(elapsed * time.scale, dt) > max_steps;
-                self.accumulator.advance(elapsed, time.scale, dt, max_steps)
-            };
-            if steps > 0 {
-                self.world.begin_batch(
-                    steps as u32,
-                    LIVE_OP_MS.max(budget / 3.0),
-                    self.wants_statistics,
-                )?;
-                self.log.mark("record steps");
-            }
+        let steps = if self.is_warming_up() {
+            self.take_warmup_steps(budget)
+        } else {
+            self.take_due_steps(elapsed, budget)
+        };
+        if steps > 0 {
+            let op_ms = LIVE_OP_MS.max(budget / 3.0);
+            self.world
+                .begin_batch(steps as u32, op_ms, self.wants_statistics)?;
+            self.input.batch_begun();
+            self.log.mark("record steps");
         }
         self.submit_slice(budget)?;
         self.log.mark("submit steps");
         Ok(())
+    }
+
+    fn take_warmup_steps(&mut self, budget_ms: f64) -> u64 {
+        if self.world.is_busy() {
+            return 0;
+        }
+        let affordable = self.world.steps_within(budget_ms);
+        let steps = self.warmup_left.min(affordable.into());
+        self.warmup_left -= steps;
+        steps
+    }
+
+    /// Also notes how well that keeps up with the wall clock.
+    fn take_due_steps(&mut self, elapsed: f64, budget_ms: f64) -> u64 {
+        let time = Time::of(&self.world.scene().time);
+        let mut pace = Pace {
+            due: elapsed * time.scale,
+            advanced: 0.0,
+        };
+        if pace.due > 0.0 {
+            self.input.input_read(self.input_time);
+        } else {
+            // Input that waits out a pause is not late.
+            self.input = InputTracker::default();
+        }
+        let mut steps = 0;
+        if !self.world.is_busy() {
+            let max_steps = self
+                .world
+                .steps_within(budget_ms)
+                .min(time.max_steps)
+                .into();
+            let dt = self.world.clock().dt;
+            let lead = self.accumulator.lead;
+            self.is_slow = whole_steps(pace.due, dt) > max_steps;
+            steps = self.accumulator.advance(elapsed, time.scale, dt, max_steps);
+            pace.advanced = steps as f64 * dt + self.accumulator.lead - lead;
+        }
+        self.log.set_pace(pace);
+        steps
     }
 
     /// Queues one step for `advance_live` to take, as when paused.
@@ -368,6 +420,7 @@ impl Engine {
             .gpu
             .submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
         self.world.read_submitted(shown, ticket);
+        self.log.set_drawn(shown.step, self.input.drawn());
         self.log.mark("submit drawing");
         Ok(())
     }

@@ -10,6 +10,7 @@ use ash::{ext, khr, vk};
 
 use super::adapter::{Adapter, SecondQueue};
 use super::cache::{PipelineCache, Tuning};
+use super::counters::Counters;
 use super::fault_injection::FaultInjection;
 use super::instance::Instance;
 use super::memory::Memory;
@@ -59,6 +60,7 @@ pub struct Gpu {
     /// Indexed by [`QueueId`]; `None` where the device has no such queue.
     pub(super) queues: [Option<Mutex<Queue>>; 3],
     pub(super) timeline: Mutex<Timeline>,
+    pub(super) counters: Counters,
     pub(super) staging: Mutex<Staging>,
     pub(super) sampler: vk::Sampler,
     pub(super) pipeline_cache: PipelineCache,
@@ -96,6 +98,7 @@ impl Gpu {
             faults: options.faults.clone(),
             queues: [None, None, None],
             timeline: Mutex::new(Timeline::new(&instance, &device, &adapter.limits)),
+            counters: Counters::default(),
             staging: Mutex::default(),
             sampler: vk::Sampler::null(),
             pipeline_cache: PipelineCache::default(),

@@ -45,6 +45,8 @@ pub(super) enum Fault {
     DeviceLost,
     /// A second loss in the same run.
     DeviceLostAgain,
+    /// A loss that a present reports, so that its image never reaches the window system.
+    PresentLost,
     Timeout,
     SurfaceLost,
     OutOfDate,
@@ -119,7 +121,7 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 18] = [
+    const KEYS: [(&str, Key); 19] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
         ("timestamp-bits", Key::Override(Override::TimestampBits)),
@@ -137,6 +139,7 @@ mod enabled {
         ("host-memory", Key::Fault(Fault::HostMemory)),
         ("device-lost", Key::Fault(Fault::DeviceLost)),
         ("device-lost-again", Key::Fault(Fault::DeviceLostAgain)),
+        ("present-lost", Key::Fault(Fault::PresentLost)),
         ("timeout", Key::Fault(Fault::Timeout)),
         ("surface-lost", Key::Fault(Fault::SurfaceLost)),
         ("out-of-date", Key::Fault(Fault::OutOfDate)),
@@ -148,7 +151,9 @@ mod enabled {
             match self {
                 Self::DeviceMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
                 Self::HostMemory => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-                Self::DeviceLost | Self::DeviceLostAgain => vk::Result::ERROR_DEVICE_LOST,
+                Self::DeviceLost | Self::DeviceLostAgain | Self::PresentLost => {
+                    vk::Result::ERROR_DEVICE_LOST
+                }
                 Self::Timeout => vk::Result::TIMEOUT,
                 Self::SurfaceLost => vk::Result::ERROR_SURFACE_LOST_KHR,
                 Self::OutOfDate => vk::Result::ERROR_OUT_OF_DATE_KHR,

@@ -241,6 +241,7 @@ impl Pipeline {
             pipeline.raw = made.map_err(|(_, error)| error)?[0];
         }
         gpu.name(pipeline.raw, name);
+        gpu.counters.count_pipeline();
         Ok(pipeline)
     }
 }

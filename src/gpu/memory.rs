@@ -102,6 +102,7 @@ impl Gpu {
             .call_allocator(&request)
             .with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
         self.memory.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
+        self.counters.count_allocation(allocation.size());
         Ok(Block {
             allocation,
             purpose,

@@ -9,6 +9,7 @@ mod adapter;
 mod bindings;
 mod buffer;
 mod cache;
+mod counters;
 mod device;
 mod fault_injection;
 mod image;
@@ -32,6 +33,7 @@ pub use bindings::{
 };
 pub use buffer::Buffer;
 pub use cache::Tuning;
+pub use counters::Totals;
 pub use device::{Gpu, Options};
 pub use fault_injection::FaultInjection;
 pub use image::Image;

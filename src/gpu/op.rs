@@ -35,12 +35,13 @@ pub(super) enum Action {
 }
 
 /// Each op sees everything that earlier ops on its queue wrote, except that a buffer which a kernel
-/// wrote must be read as storage and not as a uniform. Consecutive ops of one name and scope are
-/// timed as one pass.
+/// wrote must be read as storage and not as a uniform. Consecutive ops of one name, scope and
+/// iteration are timed as one pass.
 #[derive(Clone)]
 pub struct Op {
     pub(super) name: &'static str,
     pub(super) scope: Option<u8>,
+    pub(super) iteration: Option<u64>,
     pub(super) action: Action,
     pub(super) barrier: bool,
     pub(super) bytes: u64,
@@ -51,6 +52,7 @@ impl Op {
         Self {
             name,
             scope: None,
+            iteration: None,
             action,
             barrier: true,
             bytes: 0,
@@ -102,6 +104,11 @@ impl Op {
     /// Tags the op's pass with a number of the caller's, which comes back with its timing.
     pub fn in_scope(self, scope: Option<u8>) -> Self {
         Self { scope, ..self }
+    }
+
+    /// A second such tag, for work that repeats within a submit.
+    pub fn in_iteration(self, iteration: Option<u64>) -> Self {
+        Self { iteration, ..self }
     }
 
     /// Declares the bytes that a streaming op reads and writes, for the profiler.

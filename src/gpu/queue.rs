@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ash::vk;
@@ -90,6 +90,7 @@ struct CommandSlot {
 struct Submitted {
     slot: CommandSlot,
     value: u64,
+    at: Instant,
     passes: Vec<Pass>,
     last_pass: &'static str,
     waited_for: Vec<Ticket>,
@@ -112,7 +113,8 @@ pub(super) struct Queue {
 #[derive(Clone, Copy)]
 pub(super) struct PresentSemaphores {
     pub acquired: vk::Semaphore,
-    pub drawn: vk::Semaphore,
+    /// `None` for an image that will not be presented.
+    pub drawn: Option<vk::Semaphore>,
 }
 
 impl Queue {
@@ -191,10 +193,13 @@ impl Queue {
                     )
                 }?;
                 let ticket = self.ticket(done.value);
-                gpu.timeline
-                    .lock()
-                    .unwrap()
-                    .record(ticket, done.waited_for, &done.passes, &ticks);
+                gpu.timeline.lock().unwrap().record(
+                    ticket,
+                    done.at,
+                    done.waited_for,
+                    &done.passes,
+                    &ticks,
+                );
             }
         }
         Ok(())
@@ -366,8 +371,9 @@ impl Gpu {
         let mut signal_infos = vec![semaphore_info(queue.timeline, value)];
         if let Some(presenting) = presenting {
             wait_infos.push(semaphore_info(presenting.acquired, 0));
-            signal_infos.push(semaphore_info(presenting.drawn, 0));
+            signal_infos.extend(presenting.drawn.map(|drawn| semaphore_info(drawn, 0)));
         }
+        let submitted_at;
         // SAFETY: an idle slot is not in flight, and the lock makes this the queue's only user.
         // Every wait was checked above, so its signal is already submitted.
         let (passes, last_pass) = unsafe {
@@ -391,6 +397,7 @@ impl Gpu {
                 .signal_semaphore_infos(&signal_infos);
             let context = || format!("the GPU took no more work (last pass: {last_pass})");
             self.faults.check_submit().with_context(context)?;
+            submitted_at = Instant::now();
             self.device
                 .queue_submit2(queue.raw, &[info], vk::Fence::null())
                 .with_context(context)?;
@@ -401,6 +408,7 @@ impl Gpu {
         queue.in_flight.push_back(Submitted {
             slot,
             value,
+            at: submitted_at,
             passes,
             last_pass,
             waited_for,

@@ -21,6 +21,7 @@ const RESERVED_QUERIES: u32 = 32;
 pub(super) struct Pass {
     pub name: &'static str,
     pub scope: Option<u8>,
+    pub iteration: Option<u64>,
     pub bytes: u64,
 }
 
@@ -131,6 +132,7 @@ impl<'a> Recorder<'a> {
             Pass {
                 name,
                 scope: None,
+                iteration: None,
                 bytes,
             },
             record,
@@ -147,6 +149,7 @@ impl<'a> Recorder<'a> {
                 *open = Pass {
                     name: "untimed passes",
                     scope: open.scope.filter(|_| same_scope),
+                    iteration: None,
                     bytes: 0,
                 };
                 return;
@@ -248,10 +251,13 @@ impl<'a> Recorder<'a> {
         }
         let mut unfenced = Unfenced::default();
         let mut done = 0;
-        for pass in ops.chunk_by(|a, b| a.name == b.name && a.scope == b.scope) {
+        let is_one_pass =
+            |a: &Op, b: &Op| a.name == b.name && a.scope == b.scope && a.iteration == b.iteration;
+        for pass in ops.chunk_by(is_one_pass) {
             let timed = Pass {
                 name: pass[0].name,
                 scope: pass[0].scope,
+                iteration: pass[0].iteration,
                 bytes: pass.iter().map(|op| op.bytes).sum(),
             };
             self.scoped_pass(timed, |recorder| {

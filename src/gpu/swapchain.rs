@@ -77,8 +77,8 @@ struct AcquireSemaphore {
     last_wait: Ticket,
 }
 
-/// An image to draw to. It must be presented.
-pub struct Acquired {
+/// An image whose drawing is submitted. It must be presented next.
+pub struct Composed {
     index: u32,
 }
 
@@ -97,6 +97,10 @@ pub struct Swapchain {
     made_for: Option<(UVec2, PresentMode)>,
     /// Oldest first.
     acquires: VecDeque<AcquireSemaphore>,
+    /// The image that is acquired and not yet presented. The oldest of `acquires` is its semaphore.
+    acquired: Option<u32>,
+    /// How many times it has been made.
+    generation: u64,
 }
 
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
@@ -205,6 +209,8 @@ impl Swapchain {
             size: UVec2::ZERO,
             made_for: None,
             acquires: VecDeque::new(),
+            acquired: None,
+            generation: 0,
         };
         let physical = this.gpu.adapter.handle;
         let surfaces = &this.surfaces;
@@ -245,6 +251,15 @@ impl Swapchain {
         self.size
     }
 
+    pub fn mode(&self) -> Option<PresentMode> {
+        self.made_for.map(|(_, mode)| mode)
+    }
+
+    /// Changes whenever it is made again.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
     pub fn modes(&self) -> &[PresentMode] {
         &self.modes
     }
@@ -261,19 +276,22 @@ impl Swapchain {
         )
     }
 
-    /// `None` means that there is nothing to draw to this time.
-    /// `mode` must be one of [`Self::modes`].
-    pub fn acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<Option<Acquired>> {
+    /// Waits for an image, unless it already holds one of this size and mode. Returns whether there
+    /// is one to present to. `mode` must be one of [`Self::modes`].
+    pub fn acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<bool> {
         let result = self.try_acquire(window_size, mode);
-        self.recover(result).map(Option::flatten)
+        Ok(self.recover(result)? == Some(true))
     }
 
-    fn try_acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<Option<Acquired>> {
+    fn try_acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<bool> {
         if window_size.min_element() > 0 && self.made_for != Some((window_size, mode)) {
             self.recreate(window_size, mode)?;
         }
         if self.made_for != Some((window_size, mode)) {
-            return Ok(None);
+            return Ok(false);
+        }
+        if self.acquired.is_some() {
+            return Ok(true);
         }
         let semaphore = self.acquires[0];
         self.gpu.wait(semaphore.last_wait)?;
@@ -286,12 +304,36 @@ impl Swapchain {
                 .acquire_next_image(self.raw, timeout, semaphore.raw, vk::Fence::null())
         };
         match acquired {
-            Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
+            Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => {}
             // A suboptimal image is still an image: its present reports the same,
             // and that recreates.
-            Ok((index, _suboptimal)) => Ok(Some(Acquired { index })),
-            Err(error) => Err(error.into()),
+            Ok((index, _suboptimal)) => self.acquired = Some(index),
+            Err(error) => return Err(error.into()),
         }
+        Ok(self.acquired.is_some())
+    }
+
+    /// Notes the submit that waits for the acquired image's semaphore.
+    fn acquire_waited_for(&mut self, ticket: Ticket) {
+        self.acquired = None;
+        self.acquires[0].last_wait = ticket;
+        self.acquires.rotate_left(1);
+    }
+
+    /// Gives up an image that will not be presented. Its semaphore may not be used again or
+    /// destroyed until something has waited for it.
+    fn abandon_image(&mut self) -> Result<()> {
+        if self.acquired.is_some() {
+            let semaphores = Some(PresentSemaphores {
+                acquired: self.acquires[0].raw,
+                drawn: None,
+            });
+            let ticket = self
+                .gpu
+                .submit_with(QueueId::Graphics, &[], semaphores, 0, |_| Ok(()))?;
+            self.acquire_waited_for(ticket);
+        }
+        Ok(())
     }
 
     /// Absorbs the errors that a new swapchain or surface puts right.
@@ -303,6 +345,7 @@ impl Swapchain {
         match error.downcast_ref() {
             Some(&vk::Result::ERROR_OUT_OF_DATE_KHR) => {}
             Some(&vk::Result::ERROR_SURFACE_LOST_KHR) => {
+                self.abandon_image()?;
                 self.destroy_surface();
                 self.surface = create_surface(&self.gpu.instance, &*self.window)?;
             }
@@ -314,6 +357,7 @@ impl Swapchain {
 
     fn recreate(&mut self, window_size: UVec2, mode: PresentMode) -> Result<()> {
         self.made_for = None;
+        self.abandon_image()?;
         // SAFETY: the device supports the surface.
         let capabilities = unsafe {
             self.surfaces
@@ -363,26 +407,31 @@ impl Swapchain {
             image.view = unsafe { create_view(&self.gpu, raw, self.format.format) }?;
         }
         self.size = size;
+        self.generation += 1;
         self.made_for = Some((window_size, mode));
         Ok(())
     }
 
-    /// Shows `picture`, which the graphics queue made at [`Self::size`], under the overlay.
-    pub fn present(
+    /// Submits the drawing of the acquired image: `picture`, which the graphics queue made at
+    /// [`Self::size`], under the overlay.
+    pub fn compose(
         &mut self,
-        image: Acquired,
         picture: &Buffer<u32>,
         overlay: &mut Overlay,
         frame: &OverlayFrame,
-    ) -> Result<()> {
-        let SwapImage { raw, view, drawn } = self.images[image.index as usize];
+    ) -> Result<Composed> {
+        let index = self.acquired.expect("`acquire` has returned an image");
+        let SwapImage { raw, view, drawn } = self.images[index as usize];
         let acquired = self.acquires[0].raw;
         let target = Target {
             image: raw,
             view,
             size: self.size,
         };
-        let semaphores = Some(PresentSemaphores { acquired, drawn });
+        let semaphores = Some(PresentSemaphores {
+            acquired,
+            drawn: Some(drawn),
+        });
         let record = |recorder: &mut Recorder| {
             overlay.compose(recorder, picture, &target, frame)?;
             recorder.transition(
@@ -395,10 +444,13 @@ impl Swapchain {
         let ticket =
             self.gpu
                 .submit_with(QueueId::Graphics, &[], semaphores, COMPOSE_PASSES, record)?;
-        self.acquires[0].last_wait = ticket;
-        self.acquires.rotate_left(1);
+        self.acquire_waited_for(ticket);
+        Ok(Composed { index })
+    }
 
-        let waits = [drawn];
+    /// Returns whether the image reached the window system. Some drivers wait for the display here.
+    pub fn present(&mut self, image: Composed) -> Result<bool> {
+        let waits = [self.images[image.index as usize].drawn];
         let swapchains = [self.raw];
         let indices = [image.index];
         let info = vk::PresentInfoKHR::default()
@@ -406,16 +458,18 @@ impl Swapchain {
             .swapchains(&swapchains)
             .image_indices(&indices);
         let queue = self.gpu.queue(QueueId::Graphics);
-        // SAFETY: the image is acquired, its semaphore's signal is submitted,
-        // and the queue is locked.
-        let presented = unsafe { self.swapchains.queue_present(queue.raw, &info) };
+        let presented = self.gpu.faults.check(Fault::PresentLost).and_then(|()| {
+            // SAFETY: the image is acquired, its semaphore's signal is submitted,
+            // and the queue is locked.
+            unsafe { self.swapchains.queue_present(queue.raw, &info) }
+        });
         drop(queue);
         let injected = self.gpu.faults.check(Fault::Suboptimal).is_err();
-        let suboptimal = self.recover(presented.map_err(Into::into))? == Some(true);
-        if suboptimal || injected {
+        let is_suboptimal = self.recover(presented.map_err(Into::into))?;
+        if is_suboptimal == Some(true) || injected {
             self.made_for = None;
         }
-        Ok(())
+        Ok(is_suboptimal.is_some())
     }
 
     fn destroy_swapchain(&mut self) {
@@ -446,6 +500,8 @@ impl Swapchain {
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
+        // On a lost device nothing is pending.
+        let _ = self.abandon_image();
         self.destroy_surface();
         for semaphore in &self.acquires {
             // SAFETY: the queue that waited for it is idle.

@@ -18,8 +18,9 @@ const KEPT_TIMINGS: usize = 4096;
 #[derive(Clone, Copy, Debug)]
 pub struct PassTime {
     pub name: &'static str,
-    /// What `Op::in_scope` was given.
+    /// What `Op::in_scope` and `Op::in_iteration` were given.
     pub scope: Option<u8>,
+    pub iteration: Option<u64>,
     pub start: f64,
     pub end: f64,
     pub bytes: u64,
@@ -29,6 +30,8 @@ pub struct PassTime {
 #[derive(Clone, Debug)]
 pub struct Timing {
     pub ticket: Ticket,
+    /// When the host handed it to the driver.
+    pub submitted_at: Instant,
     /// The submits on other queues that this one waited for.
     pub waited_for: Vec<Ticket>,
     pub passes: Vec<PassTime>,
@@ -85,6 +88,7 @@ impl Timeline {
     pub fn record(
         &mut self,
         ticket: Ticket,
+        submitted_at: Instant,
         waited_for: Vec<Ticket>,
         passes: &[Pass],
         ticks: &[u64],
@@ -97,6 +101,7 @@ impl Timeline {
         let time = |(pass, times): (&Pass, &[f64])| PassTime {
             name: pass.name,
             scope: pass.scope,
+            iteration: pass.iteration,
             start: times[0],
             end: times[1].max(times[0]),
             bytes: pass.bytes,
@@ -106,6 +111,7 @@ impl Timeline {
         }
         self.finished.push_back(Timing {
             ticket,
+            submitted_at,
             waited_for,
             passes: passes.iter().zip(times.windows(2)).map(time).collect(),
         });

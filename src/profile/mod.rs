@@ -1,6 +1,7 @@
 //! What the frames cost: records, statistics, reports, comparisons and traces.
 
 pub mod compare;
+mod frame;
 pub mod report;
 mod report_table;
 pub mod statistics;
@@ -9,151 +10,12 @@ pub mod trace;
 use std::sync::LazyLock;
 use std::time::Instant;
 
+pub use frame::{
+    Activity, Cause, Frame, Lane, Pace, SemaphoreWait, Span, around, latencies, speed,
+};
+
 /// When `main` began.
 pub static LAUNCHED: LazyLock<Instant> = LazyLock::new(Instant::now);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Lane {
-    Cpu,
-    Compute,
-    Graphics,
-}
-
-impl Lane {
-    pub const ALL: [Self; 3] = [Self::Cpu, Self::Compute, Self::Graphics];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Cpu => "CPU",
-            Self::Compute => "compute queue",
-            Self::Graphics => "graphics queue",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Activity {
-    /// The CPU's own work.
-    Host,
-    /// The CPU blocked, or a queue idle until a semaphore was signalled.
-    Waiting,
-    /// The compute queue's work, on whichever queue it ran.
-    Stepping,
-    Drawing,
-}
-
-/// Times are milliseconds since the engine started.
-#[derive(Clone, Copy, Debug)]
-pub struct Span {
-    pub name: &'static str,
-    pub lane: Lane,
-    pub activity: Activity,
-    pub start: f64,
-    pub end: f64,
-    /// Read plus written, for a streaming pass; otherwise 0.
-    pub bytes: u64,
-    /// The system that a pass worked for. `None` for work that all share.
-    pub system: Option<u8>,
-}
-
-impl Span {
-    pub fn duration(&self) -> f64 {
-        self.end - self.start
-    }
-
-    pub fn is_pass(&self) -> bool {
-        matches!(self.activity, Activity::Stepping | Activity::Drawing)
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Frame {
-    pub number: u64,
-    /// When the CPU began it.
-    pub start: f64,
-    /// From the end of the frame before to the end of this one.
-    pub frame_ms: f64,
-    pub steps: u64,
-    pub simulated_seconds: f64,
-    /// Whether the lanes share one clock. If not, each queue's spans start at the frame's start.
-    pub aligned: bool,
-    pub spans: Vec<Span>,
-}
-
-/// A time in which a queue was busy without a gap.
-struct Interval {
-    start: f64,
-    end: f64,
-}
-
-impl Interval {
-    fn overlap(&self, other: &Self) -> f64 {
-        (self.end.min(other.end) - self.start.max(other.start)).max(0.0)
-    }
-}
-
-impl Frame {
-    pub fn total(&self, activity: Activity) -> f64 {
-        self.spans
-            .iter()
-            .filter(|span| span.activity == activity)
-            .fold(0.0, |sum, span| sum + span.duration())
-    }
-
-    /// The part of [`Self::total`] that was for one system.
-    pub fn total_for(&self, system: usize, activity: Activity) -> f64 {
-        let is_wanted =
-            |span: &&Span| span.activity == activity && span.system == Some(system as u8);
-        self.spans
-            .iter()
-            .filter(is_wanted)
-            .fold(0.0, |sum, span| sum + span.duration())
-    }
-
-    fn passes_on(&self, lane: Lane) -> impl Iterator<Item = &Span> {
-        self.spans
-            .iter()
-            .filter(move |span| span.lane == lane && span.is_pass())
-    }
-
-    fn busy_intervals(&self, lane: Lane) -> Vec<Interval> {
-        let mut intervals: Vec<Interval> = Vec::new();
-        for pass in self.passes_on(lane) {
-            match intervals.last_mut() {
-                Some(last) if last.end == pass.start => last.end = pass.end,
-                _ => intervals.push(Interval {
-                    start: pass.start,
-                    end: pass.end,
-                }),
-            }
-        }
-        intervals
-    }
-
-    /// How long this frame's steps ran while the graphics queue was busy with any of the frames
-    /// `around`.
-    pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
-        if !self.aligned {
-            return None;
-        }
-        let drawing: Vec<_> = around
-            .into_iter()
-            .flat_map(|frame| frame.busy_intervals(Lane::Graphics))
-            .collect();
-        let mut total = 0.0;
-        for step in self.busy_intervals(Lane::Compute) {
-            for draw in &drawing {
-                total += step.overlap(draw);
-            }
-        }
-        Some(total)
-    }
-}
-
-/// The frames on either side of one, whose work can overlap its own.
-pub fn around(frames: &[Frame], index: usize) -> &[Frame] {
-    &frames[index.saturating_sub(2)..frames.len().min(index + 3)]
-}
 
 /// One pass over many frames.
 pub struct Pass {
@@ -255,6 +117,7 @@ mod tests {
             end,
             bytes: 0,
             system: None,
+            step: None,
         };
         let spans = vec![
             span("record", Lane::Cpu, Activity::Host, [0.0, host]),

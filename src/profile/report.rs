@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::statistics::{Summary, blocks, fps, mean, median};
-use super::{Activity, Frame, Pass, Verdict, around};
+use super::{Activity, Frame, Pass, Verdict, around, latencies, speed};
 use crate::error::{cannot_read, refusal, refuse};
 
 const FORMAT: u64 = 1;
@@ -104,7 +104,7 @@ pub struct PassReport {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Median {
-    /// `None` on a device without timestamps.
+    /// `None` where it could not be measured.
     pub median: Option<f64>,
 }
 
@@ -123,6 +123,10 @@ pub struct Report {
     pub ms_per_simulated_second: Option<f64>,
     /// The mean time a frame in which both queues worked. `None` without calibrated timestamps.
     pub overlap_ms: Option<f64>,
+    /// Simulated time over wall time and `time.scale`, after the warm-up. `None` offscreen.
+    pub speed: Option<f64>,
+    /// From reading input to the end of drawing the first state that felt it.
+    pub latency_ms: Median,
     pub verdict: String,
     pub passes: Vec<PassReport>,
     pub frame_times_ms: Vec<f64>,
@@ -211,6 +215,7 @@ impl Report {
         let step_ms = median_step_ms(frames, |frame| frame.total(Activity::Stepping));
         let passes: Vec<_> = Pass::gather(frames).iter().map(PassReport::new).collect();
         let has_timestamps = !passes.is_empty();
+        let latencies = latencies(frames);
         let vsync = setup.present_mode.as_deref() == Some("fifo");
         Self {
             format: FORMAT,
@@ -226,6 +231,10 @@ impl Report {
             },
             ms_per_simulated_second: has_timestamps.then(|| ms_per_simulated_second(frames)),
             overlap_ms: mean_overlap_ms(frames),
+            speed: speed(frames),
+            latency_ms: Median {
+                median: (!latencies.is_empty()).then(|| median(&latencies)),
+            },
             verdict: Verdict::of(frames, vsync).sentence().into(),
             passes,
             frame_times_ms,

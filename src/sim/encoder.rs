@@ -107,8 +107,9 @@ pub struct StepEncoder<'a> {
     /// A longer op should be cut into several, so that a long step can be spread over frames.
     pub max_work_per_op: f64,
     context: &'a EncoderContext<'a>,
-    /// The middle of each step.
-    times: Vec<f64>,
+    steps: Vec<Substep>,
+    /// The world's step that the ops being added work towards, for the profiler.
+    current_step: Option<u64>,
     upload: ParameterUpload,
     ops: Vec<WeightedOp>,
     is_uploaded: bool,
@@ -131,7 +132,8 @@ impl<'a> StepEncoder<'a> {
             measures: run.measures,
             max_work_per_op: context.max_work_per_op,
             context,
-            times: run.steps.iter().map(|step| step.middle()).collect(),
+            steps: run.steps.to_vec(),
+            current_step: None,
             upload,
             ops: Vec::new(),
             is_uploaded: false,
@@ -140,7 +142,12 @@ impl<'a> StepEncoder<'a> {
 
     /// The steps to take. Kernels know them as rows of the parameter tables.
     pub fn row_count(&self) -> u32 {
-        self.times.len() as u32
+        self.steps.len() as u32
+    }
+
+    /// Says which row the next ops belong to, so that the profiler can group them by step.
+    pub fn begin_row(&mut self, row: u32) {
+        self.current_step = Some(self.steps[row as usize].world_step + 1);
     }
 
     pub fn emitter_slots(&self, emitter: usize) -> u32 {
@@ -150,8 +157,8 @@ impl<'a> StepEncoder<'a> {
     /// Fills the shader's `model` table. `evaluate` gives the model's struct at a time.
     pub fn add_model<T: Pod>(&mut self, evaluate: impl Fn(&Block, f64) -> T) {
         let shape = self.context.tables.layout.model;
-        let table = shape.fill(self.times.len(), |_, row| {
-            evaluate(&self.system.model, self.times[row])
+        let table = shape.fill(self.steps.len(), |_, row| {
+            evaluate(&self.system.model, self.steps[row].middle())
         });
         self.upload.add("model", &table);
     }
@@ -192,6 +199,7 @@ impl<'a> StepEncoder<'a> {
 
     /// `work` counts particle-steps.
     pub fn push_work(&mut self, op: Op, work: f64) {
+        let op = op.in_iteration(self.current_step);
         self.ops.push(WeightedOp { op, work });
     }
 

@@ -33,6 +33,8 @@ const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
 pub struct Shown {
     pub systems: Vec<ShownSystem>,
     pub written: Ticket,
+    /// The world's step that made it.
+    pub step: u64,
     pub time: f64,
     slot_index: usize,
 }
@@ -273,6 +275,7 @@ impl World {
         Shown {
             systems: self.systems.iter().map(show).collect(),
             written: self.ring.read_wait(slot_index),
+            step: self.clock.step,
             time: self.clock.time(),
             slot_index,
         }

@@ -22,6 +22,21 @@ pub enum Action {
     CompareQueues,
 }
 
+impl Action {
+    /// For those that can make a frame late, as the profiler names them.
+    pub fn name_as_cause(&self) -> Option<&'static str> {
+        match self {
+            Self::File(FileOperation::Save | FileOperation::SaveWithAssets, _) => Some("save"),
+            Self::File(FileOperation::Export, _) => Some("export"),
+            Self::File(FileOperation::Screenshot(_), _) => Some("screenshot"),
+            Self::File(FileOperation::Record, _) => Some("start of a recording"),
+            Self::File(FileOperation::Trace, _) => Some("trace"),
+            Self::QuickSave => Some("quick save"),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileOperation {
     Open,

@@ -3,7 +3,7 @@
 use egui::{Align, Color32, Label, Layout, Response, RichText, ScrollArea, Ui};
 
 use super::history::History;
-use super::status::{DeviceInfo, DisplayInfo, Playback};
+use super::status::{DeviceInfo, DisplayInfo};
 use super::view_state::Controls;
 use super::{charts, theme, widgets};
 use crate::engine::QueueMode;
@@ -11,8 +11,6 @@ use crate::gpu::PresentMode;
 use crate::profile::statistics::fps;
 
 const GRAPH_HEIGHT: f32 = 34.0;
-/// The target that the "Lighten" button sets.
-const LIGHTENED_FPS: f64 = 30.0;
 
 /// Returns the graph's response.
 pub fn frame_times(ui: &mut Ui, history: &History) -> Response {
@@ -56,29 +54,6 @@ pub fn device(ui: &mut Ui, controls: &mut Controls, device: &DeviceInfo, display
     let short_name = device.adapter.name.split(" (").next().unwrap_or_default();
     let queues = device.adapter.queues.compute.describe();
     ui.add(Label::new(theme::small(format!("{short_name}: {queues}"))).truncate());
-}
-
-pub fn frame_rate_target(
-    ui: &mut Ui,
-    controls: &mut Controls,
-    device: &DeviceInfo,
-    playback: &Playback,
-) {
-    if let Some(fps) = controls.target_fps {
-        let count = widgets::format_number(playback.particle_count.into());
-        let percent = 100.0 * playback.render_scale;
-        let text = format!("For {fps} fps: {count} particles, at {percent:.0}% resolution");
-        ui.label(theme::small(text));
-    } else if device.adapter.is_software() {
-        ui.horizontal(|ui| {
-            let text = RichText::new("This is a software device, so it is slow.");
-            ui.label(text.small().color(theme::ACCENT));
-            let help = "Sets a frame-rate target, which draws less";
-            if ui.small_button("Lighten").on_hover_text(help).clicked() {
-                controls.target_fps = Some(LIGHTENED_FPS);
-            }
-        });
-    }
 }
 
 /// What is wrong with the scene, and what there is to know of its files, for as long as it holds.

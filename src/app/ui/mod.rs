@@ -8,6 +8,7 @@ mod charts;
 mod commands;
 mod curves;
 mod custom;
+mod detail;
 mod events;
 mod file_dialog;
 mod footer;

@@ -10,7 +10,7 @@ use super::system_bar::SystemBar;
 use super::tabs::Tabs;
 use super::view_state::Tab;
 use super::workspace::Workspace;
-use super::{blocks, footer, look, theme};
+use super::{blocks, detail, footer, look, theme};
 use crate::scene::Section;
 
 const WIDTH: f32 = 364.0;
@@ -70,7 +70,7 @@ fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     }
     let controls = &mut workspace.controls;
     footer::device(ui, controls, &workspace.device, &workspace.display);
-    footer::frame_rate_target(ui, controls, &workspace.device, &workspace.playback);
+    detail::show(ui, controls, &workspace.device, &workspace.playback);
 }
 
 fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {

@@ -25,6 +25,19 @@ impl DeviceInfo {
 pub struct DisplayInfo {
     pub present_modes: Vec<PresentMode>,
     pub monitors: Vec<String>,
+    /// Of the window's monitor, if the window system knows it.
+    pub refresh_hz: Option<f64>,
+    /// winit reports no dropped files on Wayland.
+    pub takes_dropped_files: bool,
+}
+
+impl DisplayInfo {
+    const USUAL_REFRESH_HZ: f64 = 60.0;
+
+    /// The time that the display allows a frame.
+    pub fn budget_ms(&self) -> f64 {
+        1000.0 / self.refresh_hz.unwrap_or(Self::USUAL_REFRESH_HZ)
+    }
 }
 
 /// The state of the run, as of this frame.

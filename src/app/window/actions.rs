@@ -18,7 +18,7 @@ use crate::engine::{LoadedScene, limits, save_state};
 use crate::files::{self, Draft};
 use crate::formats::{self, Sampling};
 use crate::gpu;
-use crate::profile::trace;
+use crate::profile::{Cause, trace};
 
 /// A mesh or a picture is sampled with the scene's count, held within these.
 const MIN_SAMPLED_POINTS: u32 = 200_000;
@@ -40,6 +40,9 @@ impl ActionHandler<'_> {
     /// Those that the last frame's panel asked for. Any failure but a lost device is shown, and the scene runs on.
     pub fn perform_all(&mut self) -> Result<()> {
         for action in std::mem::take(&mut self.workspace.actions) {
+            if let Some(name) = action.name_as_cause() {
+                self.device.engine.log.note(Cause::Command(name));
+            }
             match self.perform(action) {
                 Ok(()) => {}
                 Err(error) if gpu::is_device_lost(&error) => return Err(error),

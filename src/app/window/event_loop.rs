@@ -49,11 +49,12 @@ impl App {
         }
     }
 
-    fn redraw(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(window) = &mut self.window else {
+    /// After a part of the window's frame: closes it if it is done, and replaces a failed device.
+    fn follow_up(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
+        let Some(window) = &self.window else {
             return;
         };
-        match window.frame() {
+        match result {
             Ok(()) if window.is_done() => self.close(event_loop, Ok(())),
             Ok(()) => {}
             Err(error) if window.can_rebuild_after(&error) => {
@@ -90,7 +91,10 @@ impl ApplicationHandler for App {
         };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.close(event_loop, Ok(())),
-            WindowEvent::RedrawRequested => self.redraw(event_loop),
+            WindowEvent::RedrawRequested => {
+                let result = window.frame();
+                self.follow_up(event_loop, result);
+            }
             event => window.handle_event(&event),
         }
     }
@@ -103,6 +107,9 @@ impl ApplicationHandler for App {
             self.close(event_loop, Err(error));
             return;
         }
-        event_loop.set_control_flow(ControlFlow::WaitUntil(Instant::now() + window.idle()));
+        let result = window.idle();
+        let sleep = result.as_ref().copied().unwrap_or_default();
+        event_loop.set_control_flow(ControlFlow::WaitUntil(Instant::now() + sleep));
+        self.follow_up(event_loop, result.map(drop));
     }
 }

@@ -126,6 +126,7 @@ mod tests {
                 end,
                 bytes: 0,
                 system: None,
+                step: None,
             };
             let spans = vec![
                 span("splat", step_ms * governor.particle_fraction),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use glam::UVec2;
+use raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
 use winit::monitor::MonitorHandle;
@@ -53,6 +54,11 @@ pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Ar
     };
     let window = event_loop.create_window(attributes);
     Ok(Arc::new(window.context("cannot open a window")?))
+}
+
+pub fn is_on_wayland(window: &Window) -> bool {
+    let display = window.display_handle().map(|handle| handle.as_raw());
+    matches!(display, Ok(RawDisplayHandle::Wayland(_)))
 }
 
 fn find_monitor(event_loop: &ActiveEventLoop, index: usize) -> Result<MonitorHandle> {

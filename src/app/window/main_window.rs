@@ -13,7 +13,7 @@ use super::device::Device;
 use super::governor::{self, Governor};
 use super::gui::Gui;
 use super::jobs::Jobs;
-use super::launch::Launch;
+use super::launch::{Launch, is_on_wayland};
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
 use super::queue_comparison::{self, QueueComparison};
 use super::recorder::Recorder;
@@ -25,7 +25,7 @@ use crate::app::ui::{Playback, Settings, Workspace, legend_system};
 use crate::console;
 use crate::error::describe;
 use crate::gpu::{self, OverlayFrame, PresentMode};
-use crate::profile::Frame;
+use crate::profile::{Cause, Frame};
 use crate::render::Framing;
 use crate::scene::params::Time;
 
@@ -57,6 +57,7 @@ impl MainWindow {
         let mut workspace = Workspace::new(gui.context(), launch.loaded, Settings::load());
         workspace.controls.present_mode = launch.present_mode;
         workspace.controls.target_fps = launch.target_fps;
+        workspace.display.takes_dropped_files = !is_on_wayland(&window);
         if launch.frames.is_none() {
             workspace.recovered = RecoveredScene::find();
         }
@@ -84,9 +85,39 @@ impl MainWindow {
         Ok(main_window)
     }
 
+    /// The first part of a frame: it waits until the GPU and the display can take another. Input that
+    /// arrives meanwhile is delivered before [`Self::frame`], so that it is as fresh as it can be.
+    pub fn wait_for_display(&mut self) -> Result<()> {
+        if !self.pacing.is_frame_open {
+            self.pacing.is_frame_open = true;
+            self.device.engine.begin_frame()?;
+            self.acquire_image()?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether there is one. It is at once, if one is held and the window has not changed.
+    fn acquire_image(&mut self) -> Result<bool> {
+        let window_size = self.size();
+        let present_mode = self.present_mode();
+        let device = &mut self.device;
+        let generation = device.swapchain.generation();
+        let has_image = device.swapchain.acquire(window_size, present_mode)?;
+        if device.swapchain.generation() != generation {
+            device.engine.log.note(Cause::Swapchain);
+        }
+        device.engine.log.mark_wait("wait for an image");
+        Ok(has_image)
+    }
+
+    /// Reads input, runs the panel, submits the step and the drawing together, and presents.
     pub fn frame(&mut self) -> Result<()> {
+        self.wait_for_display()?;
+        // On Wayland, the compositor's frame callback is waited for here.
+        self.device.engine.log.mark_wait("wait for events");
+        self.device.engine.input_read();
+        let has_image = self.acquire_image()?;
         let elapsed = self.pacing.begin_frame();
-        self.device.engine.begin_frame()?;
         self.collect_measurements();
         self.publish_playback();
         self.advance_tour(elapsed);
@@ -103,9 +134,23 @@ impl MainWindow {
 
         self.apply_edits()?;
         self.step_simulation(elapsed)?;
-        self.draw_and_present(&panel.overlay)?;
-        self.device.engine.end_frame();
+        if has_image {
+            self.draw_and_present(&panel.overlay)?;
+        } else {
+            self.device.engine.log.mark_unseen();
+            self.pacing.repaint_after(ACQUIRE_RETRY_DELAY);
+        }
+        self.end_frame();
+        // Windows runs no `about_to_wait` while the title bar is dragged.
+        if self.next_frame() == NextFrame::Now {
+            self.window.request_redraw();
+        }
         Ok(())
+    }
+
+    fn end_frame(&mut self) {
+        self.device.engine.end_frame();
+        self.pacing.is_frame_open = false;
     }
 
     /// Hands the frames that have finished to everything that follows them.
@@ -248,16 +293,7 @@ impl MainWindow {
     }
 
     fn draw_and_present(&mut self, overlay: &OverlayFrame) -> Result<()> {
-        let window_size = self.size();
-        let present_mode = self.present_mode();
         let device = &mut self.device;
-        let acquired = device.swapchain.acquire(window_size, present_mode)?;
-        device.engine.log.mark_wait("wait for an image");
-        let Some(image) = acquired else {
-            device.engine.log.mark_unseen();
-            self.pacing.repaint_after(ACQUIRE_RETRY_DELAY);
-            return Ok(());
-        };
         if device.swapchain.size() != device.framing.size {
             self.recorder.stop(&mut self.jobs);
             device.reset_memory_scale();
@@ -280,12 +316,20 @@ impl MainWindow {
             workspace.notices.error(&error);
         }
 
-        self.window.pre_present_notify();
-        device
+        let image = device
             .swapchain
-            .present(image, &picture, &mut device.overlay, overlay)?;
+            .compose(&picture, &mut device.overlay, overlay)?;
+        device.engine.log.mark("submit panel");
+        // On Wayland this holds back redraws until the compositor wants one. That keeps a hidden
+        // window from blocking in a present, but would cap the modes that are meant to run freely.
+        if device.swapchain.mode() == Some(PresentMode::Fifo) {
+            self.window.pre_present_notify();
+            self.pacing.owes_present = true;
+        }
+        if device.swapchain.present(image)? {
+            self.pacing.frame_presented();
+        }
         device.engine.log.mark_wait("present");
-        self.pacing.frame_presented();
         Ok(())
     }
 
@@ -304,24 +348,35 @@ impl MainWindow {
         }
     }
 
-    /// Asks for a frame if one is due. Returns how long the event loop may sleep.
-    pub fn idle(&mut self) -> Duration {
-        if self.pacing.is_poll_due()
-            && let Err(error) = self.poll()
-        {
-            self.workspace.notices.error(&error);
-        }
+    fn next_frame(&self) -> NextFrame {
         let has_pixels = self.size().min_element() > 0;
-        match self.pacing.next_frame(has_pixels, self.is_animating()) {
-            NextFrame::Now => {
-                self.window.request_redraw();
-                POLL_INTERVAL
-            }
-            NextFrame::NotBefore(sleep) => {
-                self.device.engine.log.rest();
-                sleep
-            }
+        self.pacing.next_frame(has_pixels, self.is_animating())
+    }
+
+    /// Between frames. If one is due, this waits for the display and asks for it.
+    /// Returns how long the event loop may sleep.
+    pub fn idle(&mut self) -> Result<Duration> {
+        if self.next_frame() == NextFrame::Now {
+            self.wait_for_display()?;
         }
+        if self.pacing.is_poll_due() {
+            if let Err(error) = self.poll() {
+                self.workspace.notices.error(&error);
+            }
+            self.device.engine.log.mark("poll");
+        }
+        if let NextFrame::NotBefore(sleep) = self.next_frame() {
+            self.device.engine.log.mark_unseen();
+            self.end_frame();
+            self.device.engine.log.rest();
+            return Ok(sleep);
+        }
+        if self.pacing.owes_present {
+            self.frame()?;
+            return Ok(Duration::ZERO);
+        }
+        self.window.request_redraw();
+        Ok(POLL_INTERVAL)
     }
 
     fn is_animating(&self) -> bool {
@@ -368,6 +423,11 @@ impl MainWindow {
             self.title = title;
         }
         self.pacing.is_minimised = self.window.is_minimized() == Some(true);
+        let monitor = self.window.current_monitor();
+        let millihertz = monitor.and_then(|monitor| monitor.refresh_rate_millihertz());
+        self.workspace.display.refresh_hz = millihertz
+            .filter(|millihertz| *millihertz > 0)
+            .map(|millihertz| f64::from(millihertz) / 1000.0);
         let names = &mut self.workspace.display.monitors;
         if names.is_empty() {
             for monitor in self.window.available_monitors() {
@@ -431,6 +491,8 @@ impl MainWindow {
         let is_autosaved = self.autosave.flush(&self.workspace.document);
         self.recorder.stop(&mut self.jobs);
         self.queue_comparison = None;
+        self.pacing.is_frame_open = false;
+        self.pacing.repaint_now();
 
         let loaded = self.requests.reset_for_new_engine();
         let queues = self.workspace.controls.queues;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 /// How often the scene's file, unsaved work and slow figures are looked at. Also the longest sleep.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(300);
 
+#[derive(PartialEq)]
 pub enum NextFrame {
     Now,
     /// Sleep this long, and ask again.
@@ -17,6 +18,11 @@ pub struct Pacing {
     next_repaint: Option<Instant>,
     /// Until the window closes, when it was given a number of frames.
     frames_left: Option<u64>,
+    /// Whether the display has been waited for, and the rest of the frame has yet to run.
+    pub is_frame_open: bool,
+    /// Whether a present was announced to the window system, and failed. Wayland then delivers no
+    /// redraw until one succeeds, so frames must run without being asked for.
+    pub owes_present: bool,
     pub is_occluded: bool,
     pub is_minimised: bool,
 }
@@ -29,6 +35,8 @@ impl Pacing {
             last_poll: now,
             next_repaint: Some(now),
             frames_left: frame_limit,
+            is_frame_open: false,
+            owes_present: false,
             is_occluded: false,
             is_minimised: false,
         }
@@ -43,6 +51,7 @@ impl Pacing {
     }
 
     pub fn frame_presented(&mut self) {
+        self.owes_present = false;
         if let Some(left) = &mut self.frames_left {
             *left = left.saturating_sub(1);
         }

@@ -50,6 +50,7 @@ impl Solver for Flock {
         let sight = encoder.system.model.get(params::Flock::RADIUS);
         let passes = self.grid.begin(encoder, sight, &[]);
         for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
             passes.sort(encoder, row);
             passes.solve(encoder, row, 1.0);
         }

@@ -57,6 +57,8 @@ impl Solver for Free {
     fn record(&mut self, encoder: &mut StepEncoder) {
         let forces = encoder.forces;
         let back = encoder.back;
+        // One pass takes all the rows.
+        encoder.begin_row(encoder.row_count() - 1);
         for (index, chunk) in back.chunks.iter().enumerate() {
             let integrate = encoder.bind_chunk(&self.integrate, index, &[]);
             let pass = ParticlePass {

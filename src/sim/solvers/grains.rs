@@ -72,6 +72,7 @@ impl Solver for Grains {
         add_model(encoder);
         let passes = self.grid.begin(encoder, search_radius(encoder.system), &[]);
         for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
             passes.sort(encoder, row);
             passes.solve(encoder, row, 1.0);
         }

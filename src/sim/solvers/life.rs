@@ -102,6 +102,7 @@ impl Solver for Life {
             .grid
             .begin(encoder, radius, &[&("attractions", &self.attractions)]);
         for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
             passes.sort(encoder, row);
             passes.solve(encoder, row, 1.0);
         }

@@ -285,6 +285,7 @@ impl Solver for Nbody {
         let forces = encoder.forces;
         let measures = self.diagnostics.plan(encoder.measures, load);
         for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
             let is_measured = measures && row + 1 == encoder.row_count();
             encoder.dispatch(&drift, streaming("drift", DRIFT_BYTES), |slots| {
                 DriftConstants {

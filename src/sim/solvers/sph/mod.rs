@@ -133,6 +133,7 @@ impl Solver for Sph {
             ..ParticlePass::named("density")
         };
         for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
             passes.sort(encoder, row);
             encoder.dispatch(&density, density_pass, |slots| DensityConstants {
                 first: slots.start,

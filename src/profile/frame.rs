@@ -1,0 +1,213 @@
+//! The record of one finished frame: what the CPU and each queue did, and when.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lane {
+    Cpu,
+    Compute,
+    Graphics,
+}
+
+impl Lane {
+    pub const ALL: [Self; 3] = [Self::Cpu, Self::Compute, Self::Graphics];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "CPU",
+            Self::Compute => "compute queue",
+            Self::Graphics => "graphics queue",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    /// The CPU's own work.
+    Host,
+    /// The CPU blocked, or a queue idle until a semaphore was signalled.
+    Waiting,
+    /// The compute queue's work, on whichever queue it ran.
+    Stepping,
+    Drawing,
+}
+
+/// Times are milliseconds since the engine started.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub name: &'static str,
+    pub lane: Lane,
+    pub activity: Activity,
+    pub start: f64,
+    pub end: f64,
+    /// Read plus written, for a streaming pass; otherwise 0.
+    pub bytes: u64,
+    /// The system that a pass worked for. `None` for work that all share.
+    pub system: Option<u8>,
+    /// The world's step that a pass worked towards. One that takes several steps has the last.
+    pub step: Option<u64>,
+}
+
+impl Span {
+    pub fn duration(&self) -> f64 {
+        self.end - self.start
+    }
+
+    pub fn is_pass(&self) -> bool {
+        matches!(self.activity, Activity::Stepping | Activity::Drawing)
+    }
+}
+
+/// One lane's wait for a value of a queue's timeline semaphore.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SemaphoreWait {
+    pub signaller: Lane,
+    pub value: u64,
+    /// The end of the submit that signalled it, which may belong to an earlier frame.
+    pub signalled: f64,
+    pub waiter: Lane,
+    /// When the waiter went on.
+    pub resumed: f64,
+    /// How long the waiter stood idle for it. 0 if the signal came first.
+    pub blocked_ms: f64,
+}
+
+/// Something that a steady frame does not do, and that may have made this one late.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// The engine took an edit of the scene.
+    Edit,
+    /// A scene was opened or restarted.
+    Restart,
+    /// So many pipelines were built during the frame, on any thread.
+    Compile(u64),
+    /// So many bytes of GPU memory were allocated during the frame, on any thread.
+    Allocation(u64),
+    /// The swapchain was made again, for a new size or present mode.
+    Swapchain,
+    /// The user asked for something slow, such as a "screenshot".
+    Command(&'static str),
+}
+
+/// How well a frame followed the wall clock. Both are simulated seconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    /// What the wall time since the last frame called for.
+    pub due: f64,
+    pub advanced: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    pub number: u64,
+    /// When the CPU began it.
+    pub start: f64,
+    /// From the end of the frame before to the end of this one.
+    pub frame_ms: f64,
+    pub steps: u64,
+    pub simulated_seconds: f64,
+    /// The world's step whose state it drew.
+    pub drawn_step: u64,
+    /// Zero offscreen, while paused, and during a warm-up.
+    pub pace: Pace,
+    /// From reading input to the end of this frame's drawing, if its state is the first that felt
+    /// that input. For a state that felt several frames' input, it is their mean.
+    pub latency_ms: Option<f64>,
+    /// Whether the lanes share one clock. If not, each queue's spans start when it was submitted to.
+    pub aligned: bool,
+    /// Lane by lane, and in order of time within a lane.
+    pub spans: Vec<Span>,
+    /// Empty unless the lanes are aligned.
+    pub waits: Vec<SemaphoreWait>,
+    pub causes: Vec<Cause>,
+}
+
+/// A time in which a queue was busy without a gap.
+struct Interval {
+    start: f64,
+    end: f64,
+}
+
+impl Interval {
+    fn overlap(&self, other: &Self) -> f64 {
+        (self.end.min(other.end) - self.start.max(other.start)).max(0.0)
+    }
+}
+
+impl Frame {
+    pub fn total(&self, activity: Activity) -> f64 {
+        self.spans
+            .iter()
+            .filter(|span| span.activity == activity)
+            .fold(0.0, |sum, span| sum + span.duration())
+    }
+
+    /// The part of [`Self::total`] that was for one system.
+    pub fn total_for(&self, system: usize, activity: Activity) -> f64 {
+        let is_wanted =
+            |span: &&Span| span.activity == activity && span.system == Some(system as u8);
+        self.spans
+            .iter()
+            .filter(is_wanted)
+            .fold(0.0, |sum, span| sum + span.duration())
+    }
+
+    pub fn passes_on(&self, lane: Lane) -> impl Iterator<Item = &Span> {
+        self.spans
+            .iter()
+            .filter(move |span| span.lane == lane && span.is_pass())
+    }
+
+    fn busy_intervals(&self, lane: Lane) -> Vec<Interval> {
+        let mut intervals: Vec<Interval> = Vec::new();
+        for pass in self.passes_on(lane) {
+            match intervals.last_mut() {
+                Some(last) if last.end == pass.start => last.end = pass.end,
+                _ => intervals.push(Interval {
+                    start: pass.start,
+                    end: pass.end,
+                }),
+            }
+        }
+        intervals
+    }
+
+    /// How long this frame's steps ran while the graphics queue was busy with any of the frames
+    /// `around`.
+    pub fn overlap<'a>(&self, around: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
+        if !self.aligned {
+            return None;
+        }
+        let drawing: Vec<_> = around
+            .into_iter()
+            .flat_map(|frame| frame.busy_intervals(Lane::Graphics))
+            .collect();
+        let mut total = 0.0;
+        for step in self.busy_intervals(Lane::Compute) {
+            for draw in &drawing {
+                total += step.overlap(draw);
+            }
+        }
+        Some(total)
+    }
+}
+
+/// The frames on either side of one, whose work can overlap its own.
+pub fn around(frames: &[Frame], index: usize) -> &[Frame] {
+    &frames[index.saturating_sub(2)..frames.len().min(index + 3)]
+}
+
+/// Simulated time over the time that was due: 1 if the frames kept up with the wall clock.
+/// `None` if none of them followed it.
+pub fn speed<'a>(frames: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
+    let mut total = Pace::default();
+    for frame in frames {
+        total.due += frame.pace.due;
+        total.advanced += frame.pace.advanced;
+    }
+    (total.due > 0.0).then(|| total.advanced / total.due)
+}
+
+/// Of those frames that showed new input.
+pub fn latencies<'a>(frames: impl IntoIterator<Item = &'a Frame>) -> Vec<f64> {
+    let frames = frames.into_iter();
+    frames.filter_map(|frame| frame.latency_ms).collect()
+}
