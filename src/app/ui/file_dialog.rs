@@ -52,7 +52,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::Screenshot(_) => Description {
             title: "Screenshot",
             default_extension: "png",
-            hint: "The PNG carries its scene: drop it on the window to get the scene back.",
+            hint: "The PNG carries its scene: open it to get the scene back.",
         },
         FileOperation::Record => Description {
             title: "Record",

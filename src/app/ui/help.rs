@@ -3,11 +3,12 @@
 use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui, vec2};
 
 use super::commands::{Command, FILE, SCENE, VIEW};
+use super::status::DisplayInfo;
 use super::theme;
 use super::viewport::Tool;
 
 /// The input, and what it does.
-const POINTER_HELP: [(&str, &str); 11] = [
+const POINTER_HELP: [(&str, &str); 10] = [
     ("Left drag", "Use the tool"),
     ("Shift + left", "Reverse the tool"),
     ("Right drag", "Orbit"),
@@ -18,16 +19,17 @@ const POINTER_HELP: [(&str, &str); 11] = [
     ("1 to 0", "The first ten presets"),
     ("Ctrl + and −", "UI scale"),
     ("Ctrl+V", "Paste a scene"),
-    ("Drop a file", "Open it"),
 ];
 
 /// Returns whether it stays open.
-pub fn show(context: &Context) -> bool {
+pub fn show(context: &Context, display: &DisplayInfo) -> bool {
     let modal = Modal::new("help".into()).frame(theme::dialog());
-    !modal.show(context, contents).should_close()
+    !modal
+        .show(context, |ui| contents(ui, display))
+        .should_close()
 }
 
-fn contents(ui: &mut Ui) {
+fn contents(ui: &mut Ui, display: &DisplayInfo) {
     ui.heading("Keys");
     let room = ui.ctx().content_rect().size() - vec2(80.0, 120.0);
     let scroll_area = ScrollArea::both()
@@ -35,13 +37,16 @@ fn contents(ui: &mut Ui) {
         .max_height(room.y)
         .min_scrolled_height(room.y)
         .min_scrolled_width(room.x);
-    scroll_area.show(ui, |ui| ui.horizontal_top(columns));
+    scroll_area.show(ui, |ui| ui.horizontal_top(|ui| columns(ui, display)));
 }
 
-fn columns(ui: &mut Ui) {
+fn columns(ui: &mut Ui, display: &DisplayInfo) {
     column(ui, "Pointer and tools", |ui| {
         for (input, effect) in POINTER_HELP {
             row(ui, input, effect);
+        }
+        if display.takes_dropped_files {
+            row(ui, "Drop a file", "Open it");
         }
         for tool in Tool::ALL {
             row(ui, tool.key().name(), &format!("{tool:?} tool"));

@@ -166,7 +166,7 @@ fn file_menu(ui: &mut Ui, workspace: &mut Workspace) {
                 &mut workspace.settings.keep_ground,
                 "Keep a picture's ground",
             )
-            .on_hover_text("Otherwise a picture that you open or drop loses a plain ground.");
+            .on_hover_text("Otherwise a picture that you open loses a plain ground.");
         }
     }
 }

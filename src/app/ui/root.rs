@@ -95,6 +95,6 @@ fn show_modals(context: &Context, workspace: &mut Workspace) {
         }
     }
     if workspace.visibility.help {
-        workspace.visibility.help = help::show(context);
+        workspace.visibility.help = help::show(context, &workspace.display);
     }
 }
