@@ -1,5 +1,8 @@
 //! The embedded shader sources, and the text that joins them.
 
+use std::thread::{Scope, ScopedJoinHandle};
+
+use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
 use crate::task::or_resume_panic;
@@ -76,13 +79,31 @@ pub fn expand_replacing<'a>(source: &'a str, replaced: &[(&str, &'a str)]) -> St
     out
 }
 
-/// Runs `work` on a stack that naga's recursion over the longest allowed snippet cannot overflow.
-pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
+/// Starts `work` on a stack that naga's recursion over the longest allowed snippet cannot overflow.
+pub fn spawn_compiler<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
     const STACK_BYTES: usize = 256 << 20;
+    let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = builder.spawn_scoped(scope, work);
+    thread.context("cannot start a thread to compile shaders; free some memory")
+}
+
+/// Runs `work` on such a stack, and waits for it.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    std::thread::scope(|scope| Ok(or_resume_panic(spawn_compiler(scope, work)?.join())))
+}
+
+/// Runs two compilations at once. A driver takes up to a second for one large kernel.
+pub fn compile_both<A, B: Send>(
+    here: impl FnOnce() -> Result<A>,
+    beside: impl FnOnce() -> Result<B> + Send,
+) -> Result<(A, B)> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work)?;
-        Ok(or_resume_panic(thread.join()))
+        let thread = spawn_compiler(scope, beside)?;
+        let first = here();
+        let second = or_resume_panic(thread.join());
+        Ok((first?, second?))
     })
 }

@@ -71,6 +71,7 @@ pub struct FrameLog {
     last_drawing_ms: f64,
     is_idle: bool,
     first_finished: Option<Instant>,
+    pub loading_screen_drawn: Option<Instant>,
     /// Finished frames, for the caller to take.
     pub finished: Vec<Frame>,
 }
@@ -93,6 +94,7 @@ impl FrameLog {
             last_drawing_ms: 0.0,
             is_idle: true,
             first_finished: None,
+            loading_screen_drawn: None,
             finished: Vec::new(),
         };
         log.calibrate();
@@ -130,13 +132,18 @@ impl FrameLog {
     }
 
     pub(super) fn start_up(&self) -> Option<StartUp> {
-        let own = self
-            .first_finished?
-            .duration_since(*LAUNCHED)
-            .saturating_sub(self.gpu.opened_in);
+        let own_ms = |time: Instant| {
+            let since_launch = time.duration_since(*LAUNCHED);
+            since_launch
+                .saturating_sub(self.gpu.opened_in)
+                .as_secs_f64()
+                * 1e3
+        };
+        let scene = self.first_finished?;
         Some(StartUp {
             driver: self.gpu.opened_in.as_secs_f64() * 1e3,
-            own: own.as_secs_f64() * 1e3,
+            own: own_ms(self.loading_screen_drawn.unwrap_or(scene)),
+            scene: Some(own_ms(scene)),
         })
     }
 

@@ -82,6 +82,10 @@ impl LoadedScene {
         Some(Self::new(name, presets::scene(name)?))
     }
 
+    pub fn title(&self) -> String {
+        self.scene.title_or(&self.name)
+    }
+
     /// Whether the particles came from a file. Of the files that we write, only a snapshot holds those.
     pub fn has_loaded_particles(&self) -> bool {
         !matches!(self.start, Start::Emitters)

@@ -13,6 +13,7 @@ mod pictures;
 mod requests;
 mod series;
 mod setup;
+mod starting;
 mod submits;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub use output::{FrameWriter, save_state};
 use pictures::Pictures;
 use requests::{Applied, Requests};
 pub use series::{Clarity, Series};
+pub use starting::StartingEngine;
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
 use crate::profile::{Cause, Pace};
@@ -60,6 +62,13 @@ impl QueueMode {
         match self {
             Self::Async => "async",
             Self::Single => "single",
+        }
+    }
+
+    fn stepping_queue(self) -> QueueId {
+        match self {
+            Self::Async => QueueId::Compute,
+            Self::Single => QueueId::Graphics,
         }
     }
 }
@@ -97,7 +106,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An `interactive` engine has a pointer, and spreads the warm-up over its first frames.
+    /// Waits for a [`StartingEngine`].
     pub fn new(
         gpu: &Arc<Gpu>,
         scene: &Scene,
@@ -105,18 +114,22 @@ impl Engine {
         queues: QueueMode,
         interactive: bool,
     ) -> Result<Self> {
-        let world = World::new(gpu, interactive);
-        let frames_in_flight = if interactive { 2 } else { 3 };
+        StartingEngine::new(gpu, scene, start, queues, interactive)?.finish()
+    }
+
+    /// `world` has just started its first scene.
+    fn from_parts(gpu: Arc<Gpu>, world: World, renderer: Renderer, reduction: Reduction) -> Self {
+        let frames_in_flight = if world.is_interactive() { 2 } else { 3 };
         let mut engine = Self {
-            gpu: gpu.clone(),
             moment: Moment {
                 shown: world.front(),
                 lead: 0.0,
             },
             world,
-            log: FrameLog::new(gpu, frames_in_flight),
-            renderer: Renderer::new(gpu)?,
-            reduction: Reduction::new(gpu)?,
+            log: FrameLog::new(&gpu, frames_in_flight),
+            gpu,
+            renderer,
+            reduction,
             requests: Requests::default(),
             accumulator: Accumulator::default(),
             input: InputTracker::default(),
@@ -129,23 +142,12 @@ impl Engine {
             wants_statistics: false,
             statistics: None,
         };
-        engine.set_queues(queues);
-        engine.request(scene, Some(start.clone()));
-        engine.apply_changes(true)?;
-        if interactive {
-            engine.renderer.build_surface_effects()?;
-        } else {
-            engine.finish_warmup()?;
-        }
-        Ok(engine)
+        engine.restarted();
+        engine
     }
 
     pub fn set_queues(&mut self, mode: QueueMode) {
-        let wanted = match mode {
-            QueueMode::Async => QueueId::Compute,
-            QueueMode::Single => QueueId::Graphics,
-        };
-        self.world.queue = self.gpu.queue_for(wanted);
+        self.world.queue = self.gpu.queue_for(mode.stepping_queue());
     }
 
     /// The mode that really runs.

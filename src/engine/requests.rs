@@ -53,6 +53,12 @@ impl Requests {
         self.wanted.is_some()
     }
 
+    /// Whether another thread is still at work.
+    pub fn is_preparing(&self) -> bool {
+        let preparation = self.preparing.as_ref();
+        preparation.is_some_and(|preparation| !preparation.task.is_finished())
+    }
+
     /// The scene to draw: the wanted one if its camera and looks suit the running particles.
     pub fn scene_to_draw<'a>(&'a self, world: &'a World) -> &'a Scene {
         let running = world.scene();

@@ -56,6 +56,38 @@ pub struct Overlay {
     gpu: Arc<Gpu>,
 }
 
+/// Leaves the target a colour attachment.
+fn copy_picture(recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target) {
+    assert_eq!(picture.len(), target.size.element_product() as usize);
+    let device = &recorder.gpu.device;
+    let commands = recorder.commands;
+    // Each pixel is read and written.
+    let bytes_moved = (2 * size_of::<u32>() * picture.len()) as u64;
+    recorder.pass("copy to window", bytes_moved, |recorder| {
+        recorder.transition(
+            target.image,
+            Layout::UNDEFINED,
+            Layout::TRANSFER_DST_OPTIMAL,
+        );
+        let region = [copy_region(UVec2::ZERO, target.size)];
+        // SAFETY: the picture has the target's size, and both have four bytes a pixel.
+        unsafe {
+            device.cmd_copy_buffer_to_image(
+                commands,
+                picture.owned.raw,
+                target.image,
+                Layout::TRANSFER_DST_OPTIMAL,
+                &region,
+            )
+        };
+        recorder.transition(
+            target.image,
+            Layout::TRANSFER_DST_OPTIMAL,
+            Layout::COLOR_ATTACHMENT_OPTIMAL,
+        );
+    });
+}
+
 impl Overlay {
     pub fn new(swapchain: &Swapchain) -> Result<Self> {
         let gpu = swapchain.gpu().clone();
@@ -249,43 +281,28 @@ impl Overlay {
         }
     }
 
-    /// Copies the picture to the target and draws egui on it.
+    /// Copies the picture to the target, or else clears it, and draws egui on it.
     /// Leaves the target a colour attachment.
     pub(super) fn compose(
         &mut self,
         recorder: &mut Recorder,
-        picture: &Buffer<u32>,
+        picture: Option<&Buffer<u32>>,
         target: &Target,
         frame: &OverlayFrame,
     ) -> Result<()> {
-        assert_eq!(picture.len(), target.size.element_product() as usize);
-        let device = &self.gpu.device;
-        let commands = recorder.commands;
-        // Each pixel is read and written.
-        let bytes_moved = (2 * size_of::<u32>() * picture.len()) as u64;
-        recorder.pass("copy to window", bytes_moved, |recorder| {
+        let load_op = if let Some(picture) = picture {
+            copy_picture(recorder, picture, target);
+            vk::AttachmentLoadOp::LOAD
+        } else {
             recorder.transition(
                 target.image,
                 Layout::UNDEFINED,
-                Layout::TRANSFER_DST_OPTIMAL,
-            );
-            let region = [copy_region(UVec2::ZERO, target.size)];
-            // SAFETY: the picture has the target's size, and both have four bytes a pixel.
-            unsafe {
-                device.cmd_copy_buffer_to_image(
-                    commands,
-                    picture.owned.raw,
-                    target.image,
-                    Layout::TRANSFER_DST_OPTIMAL,
-                    &region,
-                )
-            };
-            recorder.transition(
-                target.image,
-                Layout::TRANSFER_DST_OPTIMAL,
                 Layout::COLOR_ATTACHMENT_OPTIMAL,
             );
-        });
+            vk::AttachmentLoadOp::CLEAR
+        };
+        let device = &self.gpu.device;
+        let commands = recorder.commands;
         let mut drawn = Ok(());
         recorder.pass("ui", 0, |_| {
             let extent = vk::Extent2D {
@@ -295,7 +312,7 @@ impl Overlay {
             let attachment = [vk::RenderingAttachmentInfo::default()
                 .image_view(target.view)
                 .image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL)
-                .load_op(vk::AttachmentLoadOp::LOAD)
+                .load_op(load_op)
                 .store_op(vk::AttachmentStoreOp::STORE)];
             let info = vk::RenderingInfo::default()
                 .render_area(extent.into())
@@ -338,7 +355,7 @@ impl Overlay {
             size,
         };
         let ticket = gpu.submit_with(QueueId::Graphics, &[], None, COMPOSE_PASSES, |recorder| {
-            self.compose(recorder, picture, &target, frame)?;
+            self.compose(recorder, Some(picture), &target, frame)?;
             recorder.transition(
                 image.raw,
                 Layout::COLOR_ATTACHMENT_OPTIMAL,

@@ -416,7 +416,7 @@ impl Swapchain {
     /// [`Self::size`], under the overlay.
     pub fn compose(
         &mut self,
-        picture: &Buffer<u32>,
+        picture: Option<&Buffer<u32>>,
         overlay: &mut Overlay,
         frame: &OverlayFrame,
     ) -> Result<Composed> {

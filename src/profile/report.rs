@@ -49,11 +49,14 @@ pub struct Device {
 }
 
 /// The time from launch to the end of the first frame, in two parts.
+/// A window's first frame is its loading screen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StartUp {
     /// Loading the driver, and making the instance and the device.
     pub driver: f64,
     pub own: f64,
+    /// As `own`, to the end of the first frame of the scene. Earlier releases' reports lack it.
+    pub scene: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

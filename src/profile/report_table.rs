@@ -49,7 +49,7 @@ impl Report {
         text += &format!("CPU        {} a frame\n", milliseconds(self.cpu_ms.median));
         text += &format!("overlap    {} a frame\n", milliseconds(self.overlap_ms));
         text += &match self.setup.start_up_ms {
-            Some(StartUp { driver, own }) => format!(
+            Some(StartUp { driver, own, .. }) => format!(
                 "start-up   {own:.0} ms to the first frame, besides the driver's {driver:.0}\n"
             ),
             None => "start-up   unknown\n".into(),

@@ -22,6 +22,8 @@ use super::trails::TrailHistory;
 use super::view::View;
 use crate::gpu::{Buffer, Gpu, Op, Purpose};
 use crate::scene::params::{Look, LookColor};
+use crate::task::Task;
+use crate::wgsl;
 
 /// The passes whose cost follows the picture's size. The others' follows the particle count.
 pub const PER_PIXEL_PASSES: [&str; 8] = [
@@ -83,11 +85,22 @@ struct SurfaceEffects {
     liquid: Liquid,
 }
 
+impl SurfaceEffects {
+    fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        Ok(Self {
+            colliders: Colliders::new(gpu)?,
+            solids: Solids::new(gpu)?,
+            liquid: Liquid::new(gpu)?,
+        })
+    }
+}
+
 pub struct Renderer {
     gpu: Arc<Gpu>,
     coloring: Coloring,
     glow: Glow,
     surface_effects: Option<SurfaceEffects>,
+    coming_surface_effects: Option<Task<Result<SurfaceEffects>>>,
     resolve: Resolve,
     bloom: Bloom,
     tone_map: ToneMap,
@@ -101,15 +114,33 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+    /// With `anticipates`, the kernels for surfaces are built at once on another thread, so that the
+    /// first scene to need them does not stall.
+    pub fn new(gpu: &Arc<Gpu>, anticipates: bool) -> Result<Self> {
+        let coming_surface_effects = anticipates.then(|| {
+            let gpu = gpu.clone();
+            Task::spawn(move || SurfaceEffects::new(&gpu))
+        });
+        let build_others = || {
+            let bloom = Bloom::new(gpu)?;
+            Ok((
+                Coloring::new(gpu)?,
+                Resolve::new(gpu)?,
+                bloom,
+                ToneMap::new(gpu)?,
+            ))
+        };
+        let (glow, (coloring, resolve, bloom, tone_map)) =
+            wgsl::compile_both(|| Glow::new(gpu), build_others)?;
         Ok(Self {
             gpu: gpu.clone(),
-            coloring: Coloring::new(gpu)?,
-            glow: Glow::new(gpu)?,
+            coloring,
+            glow,
             surface_effects: None,
-            resolve: Resolve::new(gpu)?,
-            bloom: Bloom::new(gpu)?,
-            tone_map: ToneMap::new(gpu)?,
+            coming_surface_effects,
+            resolve,
+            bloom,
+            tone_map,
             view: Buffer::new(gpu, "view", Purpose::Other, 1)?,
             film: None,
             surfaces: None,
@@ -119,13 +150,11 @@ impl Renderer {
         })
     }
 
-    /// Builds the kernels that would otherwise wait for the first scene to need them.
-    pub fn build_surface_effects(&mut self) -> Result<()> {
+    fn build_surface_effects(&mut self) -> Result<()> {
         if self.surface_effects.is_none() {
-            self.surface_effects = Some(SurfaceEffects {
-                colliders: Colliders::new(&self.gpu)?,
-                solids: Solids::new(&self.gpu)?,
-                liquid: Liquid::new(&self.gpu)?,
+            self.surface_effects = Some(match self.coming_surface_effects.take() {
+                Some(task) => task.join()?,
+                None => SurfaceEffects::new(&self.gpu)?,
             });
         }
         Ok(())

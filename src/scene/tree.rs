@@ -143,6 +143,12 @@ impl Scene {
         self.top.get(Top::TITLE)
     }
 
+    /// Its title, or else the name of its file or preset.
+    pub fn title_or(&self, name: &str) -> String {
+        let title = self.title();
+        if title.is_empty() { name.into() } else { title }
+    }
+
     pub fn description(&self) -> String {
         self.top.get(Top::DESCRIPTION)
     }

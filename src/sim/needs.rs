@@ -12,6 +12,10 @@ use super::state::Slot;
 use super::world::World;
 use crate::gpu::Gpu;
 use crate::scene::Scene;
+use crate::task::or_resume_panic;
+
+/// About how many cores one system's kernels keep busy while they compile.
+const THREADS_PER_SYSTEM: usize = 3;
 
 #[derive(Clone, PartialEq)]
 struct SystemNeeds {
@@ -36,6 +40,17 @@ impl SystemNeeds {
             slot: self.state.map(|state| state.upload(gpu)).transpose()?,
         })
     }
+}
+
+fn prepare_at_once(systems: &[SystemNeeds], gpu: &Arc<Gpu>) -> Result<Vec<PreparedSystem>> {
+    std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for needs in systems.iter().cloned() {
+            threads.push(scope.spawn(|| needs.prepare(gpu)));
+        }
+        let joined = threads.into_iter().map(|thread| thread.join());
+        joined.map(or_resume_panic).collect()
+    })
 }
 
 /// The slow work that stands between the running scene and another.
@@ -72,14 +87,14 @@ impl Needs {
     /// For any thread.
     pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
         capacity::refuse_unless_it_fits(gpu, &self.scene)?;
-        let systems: Result<_> = self
-            .systems
-            .into_iter()
-            .map(|needs| needs.prepare(gpu))
-            .collect();
-        systems
-            .map(Prepared)
-            .map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut prepared = Vec::new();
+        for group in self.systems.chunks(cores.div_ceil(THREADS_PER_SYSTEM)) {
+            let systems = prepare_at_once(group, gpu);
+            prepared
+                .extend(systems.map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))?);
+        }
+        Ok(Prepared(prepared))
     }
 }
 

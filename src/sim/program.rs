@@ -225,18 +225,24 @@ impl Program {
             attributes: self.attributes,
             admits_births: self.admits_births,
         };
+        let build_spawner = || {
+            let count = self.spawn_flag_count;
+            count
+                .map(|count| Spawner::new(gpu, &module, count))
+                .transpose()
+        };
+        let build_births = || wgsl::compile_both(build_spawner, || module.kernel("populate"));
+        let (solver, (spawner, populate)) =
+            wgsl::compile_both(|| (self.solver.new)(&context), build_births)?;
         let intrusion = self
             .measures_intrusion
             .then(|| IntrusionGauge::new(gpu, &module));
-        let spawner = self
-            .spawn_flag_count
-            .map(|count| Spawner::new(gpu, &module, count));
         Ok(Compiled {
             program: self.clone(),
-            populate: module.kernel("populate")?,
-            solver: (self.solver.new)(&context)?,
+            populate,
+            solver,
             events: events::event_buffer(gpu, self.event_count)?,
-            spawner: spawner.transpose()?,
+            spawner,
             intrusion: intrusion.transpose()?,
         })
     }

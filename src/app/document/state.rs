@@ -74,13 +74,8 @@ impl Document {
         &self.committed.loaded.name
     }
 
-    /// The scene's title, or else its name.
     pub fn title(&self) -> String {
-        if self.scene.title().is_empty() {
-            self.name().into()
-        } else {
-            self.scene.title()
-        }
+        self.scene.title_or(self.name())
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -18,6 +18,7 @@ mod help;
 mod history;
 mod keyboard;
 mod life;
+mod loading;
 mod look;
 mod notices;
 mod overlays;
@@ -42,6 +43,7 @@ mod widgets;
 mod workspace;
 
 pub use action::{Action, FileOperation, ScreenshotOptions};
+pub use loading::loading_screen;
 pub use notices::Notices;
 pub use overlays::legend_system;
 pub use root::show;

@@ -9,7 +9,7 @@ use winit::window::Window;
 
 use super::warning_monitor::WarningMonitor;
 use crate::app::ui::{MemoryUsage, Notices, RunningSystem};
-use crate::engine::{Engine, LoadedScene, QueueMode};
+use crate::engine::{Engine, LoadedScene, QueueMode, StartingEngine};
 use crate::gpu::{self, Buffer, Download, Overlay, Swapchain};
 use crate::render::Framing;
 use crate::scene::System;
@@ -35,27 +35,57 @@ pub struct Device {
     pub swapchain: Swapchain,
 }
 
+/// A device that can draw egui, while its engine is still being built.
+pub struct OpeningDevice {
+    options: gpu::Options,
+    pub engine: StartingEngine,
+    pub overlay: Overlay,
+    pub swapchain: Swapchain,
+}
+
+impl OpeningDevice {
+    pub fn new(
+        swapchain: Swapchain,
+        options: &gpu::Options,
+        loaded: &LoadedScene,
+        queues: QueueMode,
+    ) -> Result<Self> {
+        // First, or its one pipeline would queue up behind the engine's in the driver.
+        let overlay = Overlay::new(&swapchain)?;
+        let gpu = swapchain.gpu();
+        Ok(Self {
+            options: options.clone(),
+            engine: StartingEngine::new(gpu, &loaded.scene, &loaded.start, queues, true)?,
+            overlay,
+            swapchain,
+        })
+    }
+
+    /// Waits for the engine.
+    pub fn finish(self) -> Result<Device> {
+        Ok(Device {
+            framing: Framing::new(UVec2::ONE),
+            memory_scale: 1.0,
+            options: self.options,
+            rebuilt_at: None,
+            color_range: None,
+            warning_monitor: WarningMonitor::default(),
+            engine: self.engine.finish()?,
+            overlay: self.overlay,
+            swapchain: self.swapchain,
+        })
+    }
+}
+
 impl Device {
-    pub fn open(
+    fn open(
         window: &Arc<Window>,
         options: &gpu::Options,
         loaded: &LoadedScene,
         queues: QueueMode,
     ) -> Result<Self> {
         let swapchain = Swapchain::new(window.clone(), options)?;
-        let engine = Engine::new(swapchain.gpu(), &loaded.scene, &loaded.start, queues, true)?;
-        let overlay = Overlay::new(&swapchain)?;
-        Ok(Self {
-            framing: Framing::new(UVec2::ONE),
-            memory_scale: 1.0,
-            options: options.clone(),
-            rebuilt_at: None,
-            color_range: None,
-            warning_monitor: WarningMonitor::default(),
-            engine,
-            overlay,
-            swapchain,
-        })
+        OpeningDevice::new(swapchain, options, loaded, queues)?.finish()
     }
 
     pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {

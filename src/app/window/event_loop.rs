@@ -1,4 +1,4 @@
-//! winit's event loop: it opens the main window, hands it events, and closes it.
+//! winit's event loop: it opens the window, hands it events, and closes it.
 
 use std::time::Instant;
 
@@ -10,13 +10,13 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
 use super::launch::{Launch, create_window};
+use super::loading_window::{LOADING_POLL_INTERVAL, LoadingWindow};
 use super::main_window::MainWindow;
 
 pub fn run(launch: Launch) -> Result<()> {
     let event_loop = EventLoop::new().map_err(no_display)?;
     let mut app = App {
-        launch: Some(launch),
-        window: None,
+        stage: Stage::Launching(Box::new(launch)),
         outcome: Ok(()),
     };
     let result = event_loop.run_app(&mut app);
@@ -35,41 +35,65 @@ fn no_display(error: EventLoopError) -> anyhow::Error {
     )
 }
 
+#[derive(Default)]
+enum Stage {
+    Launching(Box<Launch>),
+    Loading(Box<LoadingWindow>),
+    Running(Box<MainWindow>),
+    #[default]
+    Closed,
+}
+
+impl From<LoadingWindow> for Stage {
+    fn from(window: LoadingWindow) -> Self {
+        Self::Loading(Box::new(window))
+    }
+}
+
+impl From<MainWindow> for Stage {
+    fn from(window: MainWindow) -> Self {
+        Self::Running(Box::new(window))
+    }
+}
+
 struct App {
-    launch: Option<Launch>,
-    window: Option<MainWindow>,
+    stage: Stage,
     outcome: Result<()>,
 }
 
 impl App {
-    fn keep_or_close(&mut self, event_loop: &ActiveEventLoop, window: Result<MainWindow>) {
-        match window {
-            Ok(window) => self.window = Some(window),
+    fn enter_or_close(&mut self, event_loop: &ActiveEventLoop, next: Result<impl Into<Stage>>) {
+        match next {
+            Ok(next) => self.stage = next.into(),
             Err(error) => self.close(event_loop, Err(error)),
         }
     }
 
-    /// After a part of the window's frame: closes it if it is done, and replaces a failed device.
+    /// After a part of a frame: closes a window that is done, and replaces a failed device.
     fn follow_up(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
-        let Some(window) = &self.window else {
-            return;
-        };
-        match result {
-            Ok(()) if window.is_done() => self.close(event_loop, Ok(())),
-            Ok(()) => {}
-            Err(error) if window.can_rebuild_after(&error) => {
-                let failed = self.window.take().expect("it has just run");
-                self.keep_or_close(event_loop, failed.rebuild_device(&error));
+        match (std::mem::take(&mut self.stage), result) {
+            (Stage::Loading(window), Ok(())) if window.is_ready() => {
+                self.enter_or_close(event_loop, window.finish());
+                event_loop.set_control_flow(ControlFlow::Poll);
             }
-            Err(error) => self.close(event_loop, Err(error)),
+            (Stage::Running(window), Err(error)) if window.can_rebuild_after(&error) => {
+                self.enter_or_close(event_loop, window.rebuild_device(&error));
+            }
+            (stage, result) => {
+                let is_done = matches!(&stage, Stage::Running(window) if window.is_done());
+                self.stage = stage;
+                if is_done || result.is_err() {
+                    self.close(event_loop, result);
+                }
+            }
         }
     }
 
     /// Closes while the display is still open, which Wayland's surfaces need.
     fn close(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
-        self.outcome = match self.window.take() {
-            Some(window) => window.close(outcome),
-            None => outcome,
+        self.outcome = match std::mem::take(&mut self.stage) {
+            Stage::Running(window) => window.close(outcome),
+            _ => outcome,
         };
         event_loop.exit();
     }
@@ -77,39 +101,38 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(launch) = self.launch.take() else {
-            return;
-        };
-        let created = create_window(event_loop, &launch);
-        let window = created.and_then(|window| MainWindow::new(window, launch));
-        self.keep_or_close(event_loop, window);
+        match std::mem::take(&mut self.stage) {
+            Stage::Launching(launch) => {
+                let created = create_window(event_loop, &launch);
+                let window = created.and_then(|window| LoadingWindow::new(window, *launch));
+                self.enter_or_close(event_loop, window);
+            }
+            stage => self.stage = stage,
+        }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(window) = &mut self.window else {
-            return;
-        };
-        match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.close(event_loop, Ok(())),
-            WindowEvent::RedrawRequested => {
-                let result = window.frame();
-                self.follow_up(event_loop, result);
+        let result = match (&mut self.stage, event) {
+            (Stage::Launching(_) | Stage::Closed, _) => return,
+            (_, WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
+                return self.close(event_loop, Ok(()));
             }
-            event => window.handle_event(&event),
-        }
+            (Stage::Loading(window), WindowEvent::RedrawRequested) => window.draw(),
+            (Stage::Running(window), WindowEvent::RedrawRequested) => window.frame(),
+            (Stage::Loading(window), event) => return window.handle_event(&event),
+            (Stage::Running(window), event) => return window.handle_event(&event),
+        };
+        self.follow_up(event_loop, result);
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(window) = &mut self.window else {
-            return;
+        let sleep = match &mut self.stage {
+            Stage::Launching(_) | Stage::Closed => return,
+            Stage::Loading(_) => crate::interrupt::check().map(|()| LOADING_POLL_INTERVAL),
+            Stage::Running(window) => crate::interrupt::check().and_then(|()| window.idle()),
         };
-        if let Err(error) = crate::interrupt::check() {
-            self.close(event_loop, Err(error));
-            return;
-        }
-        let result = window.idle();
-        let sleep = result.as_ref().copied().unwrap_or_default();
-        event_loop.set_control_flow(ControlFlow::WaitUntil(Instant::now() + sleep));
-        self.follow_up(event_loop, result.map(drop));
+        let wake = Instant::now() + sleep.as_ref().copied().unwrap_or_default();
+        event_loop.set_control_flow(ControlFlow::WaitUntil(wake));
+        self.follow_up(event_loop, sleep.map(drop));
     }
 }

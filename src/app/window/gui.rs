@@ -10,7 +10,7 @@ use winit::window::Window;
 
 use super::device::Device;
 use crate::app::ui::{self, Workspace};
-use crate::gpu::OverlayFrame;
+use crate::gpu::{Gpu, Overlay, OverlayFrame};
 
 const MIN_PIXELS_PER_POINT: f32 = 0.25;
 const MAX_PIXELS_PER_POINT: f32 = 16.0;
@@ -26,8 +26,8 @@ pub struct Gui {
 }
 
 impl Gui {
-    pub fn new(window: &Window, device: &Device) -> Self {
-        let max_texture_side = device.engine.gpu.adapter.limits.image_size as usize;
+    pub fn new(window: &Window, gpu: &Gpu) -> Self {
+        let max_texture_side = gpu.adapter.limits.image_size as usize;
         let input = egui_winit::State::new(
             egui::Context::default(),
             ViewportId::ROOT,
@@ -79,24 +79,36 @@ impl Gui {
         workspace: &mut Workspace,
         device: &mut Device,
     ) -> Result<OverlayFrame> {
+        let pixels = egui::vec2(size.x as f32, size.y as f32);
+        let scale = (pixels / self.context().content_rect().size()).min_elem();
+        let overlay = &mut device.overlay;
+        let mut run_pass =
+            || self.run_without_input(size, scale, overlay, |root| ui::show(root, workspace));
+        // What floats is placed by its size in the pass before.
+        run_pass()?;
+        run_pass()
+    }
+
+    /// Leaves the input that has gathered for the next [`Self::run`].
+    pub fn run_without_input(
+        &self,
+        size: UVec2,
+        pixels_per_point: f32,
+        overlay: &mut Overlay,
+        show: impl FnMut(&mut egui::Ui),
+    ) -> Result<OverlayFrame> {
         let context = self.context();
-        let size = egui::vec2(size.x as f32, size.y as f32);
-        let scale = (size / context.content_rect().size()).min_elem();
-        let pixels_per_point = scale.clamp(MIN_PIXELS_PER_POINT, MAX_PIXELS_PER_POINT);
+        let pixels_per_point = pixels_per_point.clamp(MIN_PIXELS_PER_POINT, MAX_PIXELS_PER_POINT);
+        let points = egui::vec2(size.x as f32, size.y as f32) / pixels_per_point;
         let mut input = RawInput {
-            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, size / pixels_per_point)),
+            screen_rect: Some(Rect::from_min_size(Pos2::ZERO, points)),
+            max_texture_side: self.input.egui_input().max_texture_side,
             time: Some(context.time()),
             events: vec![Event::PointerGone],
             ..Default::default()
         };
         let viewport = input.viewports.entry(ViewportId::ROOT).or_default();
         viewport.native_pixels_per_point = Some(pixels_per_point / context.zoom_factor());
-        let mut run_pass = || {
-            let output = context.run_ui(input.clone(), |root| ui::show(root, workspace));
-            device.overlay.prepare(context, output)
-        };
-        // What floats is placed by its size in the pass before.
-        run_pass()?;
-        run_pass()
+        overlay.prepare(context, context.run_ui(input, show))
     }
 }

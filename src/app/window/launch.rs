@@ -56,6 +56,11 @@ pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Ar
     Ok(Arc::new(window.context("cannot open a window")?))
 }
 
+pub fn size_of_window(window: &Window) -> UVec2 {
+    let size = window.inner_size();
+    UVec2::new(size.width, size.height)
+}
+
 pub fn is_on_wayland(window: &Window) -> bool {
     let display = window.display_handle().map(|handle| handle.as_raw());
     matches!(display, Ok(RawDisplayHandle::Wayland(_)))

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use glam::UVec2;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
@@ -13,7 +12,7 @@ use super::device::Device;
 use super::governor::{self, Governor};
 use super::gui::Gui;
 use super::jobs::Jobs;
-use super::launch::{Launch, is_on_wayland};
+use super::launch::{Launch, is_on_wayland, size_of_window};
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
 use super::queue_comparison::{self, QueueComparison};
 use super::recorder::Recorder;
@@ -51,10 +50,14 @@ pub struct MainWindow {
 }
 
 impl MainWindow {
-    pub fn new(window: Arc<Window>, launch: Launch) -> Result<Self> {
-        let device = Device::open(&window, &launch.gpu, &launch.loaded, launch.queues)?;
-        let gui = Gui::new(&window, &device);
-        let mut workspace = Workspace::new(gui.context(), launch.loaded, Settings::load());
+    pub fn new(
+        window: Arc<Window>,
+        gui: Gui,
+        device: Device,
+        launch: Launch,
+        settings: Settings,
+    ) -> Result<Self> {
+        let mut workspace = Workspace::new(gui.context(), launch.loaded, settings);
         workspace.controls.present_mode = launch.present_mode;
         workspace.controls.target_fps = launch.target_fps;
         workspace.display.takes_dropped_files = !is_on_wayland(&window);
@@ -98,7 +101,7 @@ impl MainWindow {
 
     /// Returns whether there is one. It is at once, if one is held and the window has not changed.
     fn acquire_image(&mut self) -> Result<bool> {
-        let window_size = self.size();
+        let window_size = size_of_window(&self.window);
         let present_mode = self.present_mode();
         let device = &mut self.device;
         let generation = device.swapchain.generation();
@@ -318,7 +321,7 @@ impl MainWindow {
 
         let image = device
             .swapchain
-            .compose(&picture, &mut device.overlay, overlay)?;
+            .compose(Some(&picture), &mut device.overlay, overlay)?;
         device.engine.log.mark("submit panel");
         // On Wayland this holds back redraws until the compositor wants one. That keeps a hidden
         // window from blocking in a present, but would cap the modes that are meant to run freely.
@@ -333,11 +336,6 @@ impl MainWindow {
         Ok(())
     }
 
-    fn size(&self) -> UVec2 {
-        let size = self.window.inner_size();
-        UVec2::new(size.width, size.height)
-    }
-
     pub fn handle_event(&mut self, event: &WindowEvent) {
         self.tour.handle_event(event);
         if let WindowEvent::Occluded(is_occluded) = event {
@@ -349,7 +347,7 @@ impl MainWindow {
     }
 
     fn next_frame(&self) -> NextFrame {
-        let has_pixels = self.size().min_element() > 0;
+        let has_pixels = size_of_window(&self.window).min_element() > 0;
         self.pacing.next_frame(has_pixels, self.is_animating())
     }
 

@@ -8,6 +8,7 @@ mod gui;
 mod idle_inhibitor;
 mod jobs;
 mod launch;
+mod loading_window;
 mod main_window;
 mod pacing;
 mod queue_comparison;

@@ -15,6 +15,7 @@ use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::forces::PushedForces;
 use crate::sim::properties::{Properties, WorkgroupSize};
 use crate::sim::solver::SolverContext;
+use crate::wgsl;
 
 /// Entries past the last particle, for the searches that load ahead.
 pub const PADDING: usize = 3;
@@ -217,11 +218,14 @@ impl NeighbourGrid {
                 )?,
             });
         }
+        let build_place = || context.admits_births.then(|| module.kernel("place"));
+        let (solve, place) =
+            wgsl::compile_both(|| module.kernel("solve"), || build_place().transpose())?;
         Ok(Self {
             link_cells: module.kernel("link_cells")?,
             reorder: module.kernel("reorder")?,
-            solve: module.kernel("solve")?,
-            place: (context.admits_births.then(|| module.kernel("place"))).transpose()?,
+            solve,
+            place,
             prefix_sum,
             buffers,
             attribute_sort,
