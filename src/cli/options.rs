@@ -79,7 +79,7 @@ impl SceneArgs {
             refuse!("--particles cannot go with a snapshot, which has its own particles");
         }
         if let Some(count) = self.particles {
-            loaded.scene.rescale(count);
+            loaded.set_count(count);
             if loaded.scene.count() != count {
                 console::message!(
                     "note: each system needs a particle, so there are {}",
@@ -91,6 +91,11 @@ impl SceneArgs {
             loaded.scene.top.set(Top::SEED, seed);
         }
         let edited = loaded.scene.with_settings(&self.settings)?;
+        let sets_count = |setting: &String| {
+            let key = setting.split('=').next().unwrap_or_default();
+            key.trim().ends_with(Particles::COUNT.name)
+        };
+        loaded.may_be_fitted &= !self.settings.iter().any(sets_count);
         if let Some(path) = &self.from {
             let sampling = Sampling {
                 count: edited.systems[0].count(),

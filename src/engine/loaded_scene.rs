@@ -38,6 +38,8 @@ pub struct LoadedScene {
     pub start: Start,
     /// The scene file that saving writes to.
     pub path: Option<PathBuf>,
+    /// Whether it is a preset with its own count, which a window may fit to the device.
+    pub may_be_fitted: bool,
     /// What the user must know on opening it.
     pub warning: Option<String>,
 }
@@ -74,12 +76,22 @@ impl LoadedScene {
             scene,
             start: Start::Emitters,
             path: None,
+            may_be_fitted: false,
             warning: None,
         }
     }
 
     pub fn preset(name: &str) -> Option<Self> {
-        Some(Self::new(name, presets::scene(name)?))
+        Some(Self {
+            may_be_fitted: true,
+            ..Self::new(name, presets::scene(name)?)
+        })
+    }
+
+    /// Gives it the user's own total count.
+    pub fn set_count(&mut self, count: u32) {
+        self.scene.rescale(count);
+        self.may_be_fitted = false;
     }
 
     pub fn title(&self) -> String {
@@ -145,6 +157,7 @@ impl LoadedScene {
             scene,
             start,
             path: own_path,
+            may_be_fitted: false,
             warning,
         })
     }
@@ -164,6 +177,7 @@ impl LoadedScene {
         }
         Self {
             start: Start::Points(Arc::new(points)),
+            may_be_fitted: false,
             warning: None,
             ..self
         }

@@ -416,7 +416,11 @@ impl Engine {
             follow: self.follow,
             framing,
         };
-        let ops = self.renderer.draw(&shot, picture)?;
+        let mut ops = self.renderer.draw(&shot, picture)?;
+        let once = ops.len();
+        for _ in 1..self.gpu.injected_slowdown() {
+            ops.extend_from_within(..once);
+        }
         self.log.mark("record drawing");
         let ticket = self
             .gpu

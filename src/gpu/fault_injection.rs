@@ -7,6 +7,8 @@
 
 use ash::vk;
 
+use super::device::Gpu;
+
 #[cfg(not(feature = "fault-injection"))]
 pub use disabled::FaultInjection;
 #[cfg(feature = "fault-injection")]
@@ -33,6 +35,8 @@ pub(super) enum Override {
     SlowGraphics,
     /// Opens each compute submit with this many needless barriers.
     SlowCompute,
+    /// Has the engine do all its stepping and drawing this many times over.
+    SlowDevice,
     /// Prefers an sRGB swapchain to a UNORM one.
     SrgbSwapchain,
 }
@@ -51,6 +55,14 @@ pub(super) enum Fault {
     SurfaceLost,
     OutOfDate,
     Suboptimal,
+}
+
+impl Gpu {
+    /// How many times over to do all work. It is 1 unless a slow device is injected.
+    #[inline(always)]
+    pub fn injected_slowdown(&self) -> usize {
+        self.faults.value(Override::SlowDevice).unwrap_or(1).max(1) as usize
+    }
 }
 
 impl FaultInjection {
@@ -121,7 +133,7 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 19] = [
+    const KEYS: [(&str, Key); 20] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
         ("timestamp-bits", Key::Override(Override::TimestampBits)),
@@ -134,6 +146,7 @@ mod enabled {
         ("no-waits", Key::Override(Override::NoWaits)),
         ("slow-graphics", Key::Override(Override::SlowGraphics)),
         ("slow-compute", Key::Override(Override::SlowCompute)),
+        ("slow-device", Key::Override(Override::SlowDevice)),
         ("srgb-swapchain", Key::Override(Override::SrgbSwapchain)),
         ("device-memory", Key::Fault(Fault::DeviceMemory)),
         ("host-memory", Key::Fault(Fault::HostMemory)),

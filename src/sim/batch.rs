@@ -11,6 +11,7 @@ use crate::gpu::{Op, Ticket, Timing};
 /// are forgotten past this many.
 const MAX_AWAITED: usize = 256;
 
+#[derive(Clone)]
 struct PlannedOp {
     op: Op,
     system: usize,
@@ -47,6 +48,21 @@ impl Batch {
         for WeightedOp { op, work } in ops {
             let op = op.in_scope(Some(system as u8));
             self.ops.push_back(PlannedOp { op, system, work });
+        }
+    }
+
+    /// Does the same work so many times over, as a slower device would take that long.
+    /// Each time starts from the front slots, so the state is the same.
+    pub fn repeat(&mut self, times: usize) {
+        if times == 1 {
+            return;
+        }
+        let once = self.ops.len();
+        for index in 0..once * (times - 1) {
+            self.ops.push_back(self.ops[index].clone());
+        }
+        for planned in &mut self.ops {
+            planned.work /= times as f64;
         }
     }
 

@@ -2,6 +2,9 @@
 
 use crate::scene::params::LookStyle;
 
+/// How much slower than a modest GPU a software device is taken to be, until it has been measured.
+const SOFTWARE_SLOWDOWN: f64 = 100.0;
+
 /// A column of per-particle data beyond position and velocity.
 ///
 /// The solver's shader declares it as `var<storage, read_write> NAME: array<TYPE>`, and indexes it
@@ -102,6 +105,16 @@ pub struct Properties {
     pub estimated_ms: f64,
     /// Whether it can report a `Conservation`.
     pub measures_conservation: bool,
+}
+
+impl Properties {
+    pub fn estimated_ms_on(&self, is_software: bool) -> f64 {
+        if is_software {
+            SOFTWARE_SLOWDOWN * self.estimated_ms
+        } else {
+            self.estimated_ms
+        }
+    }
 }
 
 impl Default for Properties {

@@ -24,8 +24,6 @@ use crate::gpu::Op;
 use crate::scene::Scene;
 use crate::scene::params::Time;
 
-/// How much slower than a modest GPU a software device is taken to be, until it has been measured.
-const SOFTWARE_SLOWDOWN: f64 = 100.0;
 /// The rounds of looking for room between two checks of whether any newborn still waits.
 const PLACEMENT_ROUNDS: u32 = 4;
 
@@ -127,18 +125,14 @@ impl World {
 
     /// Keeps what has been measured of a system that carries on with the same method.
     fn costs_for(&self, targets: &[Target]) -> Vec<f64> {
-        let slowdown = if self.gpu.adapter.is_software() {
-            SOFTWARE_SLOWDOWN
-        } else {
-            1.0
-        };
+        let is_software = self.gpu.adapter.is_software();
         let cost = |target: &Target| match target.predecessor.filter(|_| target.continues) {
             Some(old)
                 if self.systems[old].state.properties.variant == target.properties.variant =>
             {
                 self.costs.ms_per_work[old]
             }
-            _ => slowdown * target.properties.estimated_ms,
+            _ => target.properties.estimated_ms_on(is_software),
         };
         targets.iter().map(cost).collect()
     }

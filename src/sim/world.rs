@@ -149,15 +149,21 @@ impl World {
         self.pending.is_some()
     }
 
+    /// The GPU time of one step, as the timestamps of recent ones predict it.
+    pub fn step_ms(&self) -> f64 {
+        let mut step_ms = 0.0;
+        for (System { state, .. }, ms_per_work) in self.systems.iter().zip(&self.costs.ms_per_work)
+        {
+            step_ms += ms_per_work * f64::from(state.slots[0].count()) * f64::from(state.substeps);
+        }
+        step_ms
+    }
+
     /// The steps, at least one, that one batch can take in so much GPU time.
     pub fn steps_within(&self, milliseconds: f64) -> u32 {
-        let mut step_ms = 0.0;
-        let mut substeps = 0;
-        for (system, ms_per_work) in self.systems.iter().zip(&self.costs.ms_per_work) {
-            let state = &system.state;
-            step_ms += ms_per_work * f64::from(state.slots[0].count()) * f64::from(state.substeps);
-            substeps += state.substeps;
-        }
+        let step_ms = self.step_ms();
+        let systems = self.systems.iter();
+        let substeps: u32 = systems.map(|system| system.state.substeps).sum();
         let max_steps = MAX_SUBSTEPS_PER_BATCH / substeps.max(1);
         let affordable = ((milliseconds / step_ms) as u32).min(max_steps);
         affordable.min(self.steps_until_new_collider()).max(1)
@@ -186,8 +192,9 @@ impl World {
                 max_work_per_op: op_ms / self.costs.ms_per_work[system.index],
             });
         }
-        let batch =
+        let mut batch =
             schedule::record_batch(&mut self.systems, &inputs, &self.clock, steps, measures);
+        batch.repeat(self.gpu.injected_slowdown());
         self.pending = Some(batch);
         Ok(())
     }

@@ -95,6 +95,11 @@ impl Document {
         self.committed.loaded.has_loaded_particles()
     }
 
+    /// Whether it was opened as a preset with its own count.
+    pub fn may_be_fitted(&self) -> bool {
+        self.committed.loaded.may_be_fitted
+    }
+
     /// What the user must know of the scene that was just opened, once.
     pub fn take_warning(&mut self) -> Option<String> {
         self.warning.take()

@@ -49,4 +49,5 @@ pub use overlays::legend_system;
 pub use root::show;
 pub use settings::Settings;
 pub use status::{MemoryUsage, Playback, RunningSystem};
+pub use view_state::DetailSetting;
 pub use workspace::Workspace;

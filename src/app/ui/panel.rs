@@ -65,12 +65,12 @@ fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     footer::remarks(ui, &workspace.device);
+    detail::show(ui, workspace);
     if footer::frame_times(ui, &workspace.measurements.history).clicked() {
         commands::PROFILER.run(ui.ctx(), workspace);
     }
     let controls = &mut workspace.controls;
     footer::device(ui, controls, &workspace.device, &workspace.display);
-    detail::show(ui, controls, &workspace.device, &workspace.playback);
 }
 
 fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {

@@ -54,9 +54,9 @@ pub struct Playback {
     pub caption_opacity: Option<f32>,
     /// Only while recording.
     pub recorded_frames: Option<u64>,
-    /// The count that runs, which a frame-rate target may hold below the scene's.
+    /// The count that runs, which the detail makes differ from the scene's.
     pub particle_count: u32,
-    /// The part of the resolution that the frame-rate target allows.
+    /// The size that is rendered, over the window's.
     pub render_scale: f64,
 }
 
@@ -86,7 +86,7 @@ pub struct Measurements {
 
 pub struct RunningSystem {
     pub name: String,
-    /// A frame-rate target may hold it below the scene's.
+    /// The detail makes it differ from the scene's.
     pub count: u32,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
-use crate::scene::{Address, Scene, Section};
+use crate::scene::{Address, Detail, Scene, Section};
 
 #[derive(Default)]
 pub struct Controls {
@@ -10,6 +10,17 @@ pub struct Controls {
     pub queues: QueueMode,
     pub present_mode: PresentMode,
     pub target_fps: Option<f64>,
+    pub detail: DetailSetting,
+}
+
+/// The Detail control.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct DetailSetting {
+    pub detail: Detail,
+    /// Whether the scene is one that may be fitted to the device.
+    pub can_fit: bool,
+    /// Whether the fit sets `detail`, and not the user.
+    pub is_automatic: bool,
 }
 
 #[derive(Default)]

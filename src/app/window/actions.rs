@@ -123,6 +123,10 @@ impl ActionHandler<'_> {
             FileOperation::Record => {
                 let loaded = self.workspace.document.loaded();
                 self.recorder.start(path, self.device.framing, &loaded)?;
+                if self.device.engine.world.scene().count() < loaded.scene.count() {
+                    let notice = "A recording has all the scene's particles, whatever the Detail.";
+                    self.workspace.notices.info(notice);
+                }
             }
             FileOperation::Trace => self.save_trace(path),
         }
@@ -183,7 +187,7 @@ impl ActionHandler<'_> {
         Ok(())
     }
 
-    /// A snapshot's scene must match its particles, so it is the running one, thinned or not.
+    /// A snapshot's scene must match its particles, so it is the running one, at whatever detail.
     fn export(&mut self, path: PathBuf) -> Result<()> {
         let engine = &mut self.device.engine;
         let state = engine.world.freeze(true)?;
@@ -191,9 +195,10 @@ impl ActionHandler<'_> {
         let mut message = format!("Saved {}", path.display());
         let running = scene.count();
         let written = self.workspace.document.scene.count();
-        if running < written {
-            message +=
-                &format!(" with only the {running} particles that were running, of {written}");
+        if running != written {
+            message += &format!(
+                " with the {running} particles that were running, not the scene's {written}"
+            );
         }
         self.jobs.spawn(move || {
             save_state(&path, &scene, &state)?;

@@ -8,6 +8,7 @@ use anyhow::Result;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
+use super::detail::DetailControl;
 use super::device::OpeningDevice;
 use super::gui::Gui;
 use super::launch::{Launch, size_of_window};
@@ -22,6 +23,7 @@ pub const LOADING_POLL_INTERVAL: Duration = Duration::from_millis(4);
 pub struct LoadingWindow {
     launch: Launch,
     settings: Settings,
+    detail: DetailControl,
     first_drawn: Option<Instant>,
     device: OpeningDevice,
     gui: Gui,
@@ -32,10 +34,15 @@ impl LoadingWindow {
     pub fn new(window: Arc<Window>, launch: Launch) -> Result<Self> {
         let swapchain = Swapchain::new(window.clone(), &launch.gpu)?;
         let gui = Gui::new(&window, swapchain.gpu());
-        let device = OpeningDevice::new(swapchain, &launch.gpu, &launch.loaded, launch.queues)?;
+        let detail = DetailControl::new(&swapchain.gpu().adapter, launch.report.is_some());
+        let mut first = launch.loaded.clone();
+        let setting = detail.first_setting(&first.name, &first.scene, first.may_be_fitted);
+        first.scene = first.scene.scaled(setting.detail.particles);
+        let device = OpeningDevice::new(swapchain, &launch.gpu, &first, launch.queues)?;
         let mut loading = Self {
             launch,
             settings: Settings::load(),
+            detail,
             first_drawn: None,
             device,
             gui,
@@ -90,6 +97,13 @@ impl LoadingWindow {
     pub fn finish(self) -> Result<MainWindow> {
         let mut device = self.device.finish()?;
         device.engine.log.loading_screen_drawn = self.first_drawn;
-        MainWindow::new(self.window, self.gui, device, self.launch, self.settings)
+        MainWindow::new(
+            self.window,
+            self.gui,
+            device,
+            self.detail,
+            self.launch,
+            self.settings,
+        )
     }
 }

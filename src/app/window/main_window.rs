@@ -8,8 +8,8 @@ use winit::event::WindowEvent;
 use winit::window::Window;
 
 use super::actions::ActionHandler;
+use super::detail::{DetailControl, Purpose};
 use super::device::Device;
-use super::governor::{self, Governor};
 use super::gui::Gui;
 use super::jobs::Jobs;
 use super::launch::{Launch, is_on_wayland, size_of_window};
@@ -24,8 +24,9 @@ use crate::app::ui::{Playback, Settings, Workspace, legend_system};
 use crate::console;
 use crate::error::describe;
 use crate::gpu::{self, OverlayFrame, PresentMode};
-use crate::profile::{Cause, Frame};
+use crate::profile::Cause;
 use crate::render::Framing;
+use crate::scene::Detail;
 use crate::scene::params::Time;
 
 /// Until the next try, when the swapchain had no image to give.
@@ -38,7 +39,7 @@ pub struct MainWindow {
     recorder: Recorder,
     tour: TourPlayer,
     autosave: Autosave,
-    governor: Governor,
+    detail: DetailControl,
     requests: SceneRequests,
     queue_comparison: Option<QueueComparison>,
     report: Option<ReportWriter>,
@@ -54,6 +55,7 @@ impl MainWindow {
         window: Arc<Window>,
         gui: Gui,
         device: Device,
+        mut detail: DetailControl,
         launch: Launch,
         settings: Settings,
     ) -> Result<Self> {
@@ -67,14 +69,16 @@ impl MainWindow {
         if let Some(path) = workspace.document.path() {
             workspace.settings.note_recent(path);
         }
+        let setting = &mut workspace.controls.detail;
+        detail.follow_document(&workspace.document, setting);
         let mut main_window = Self {
-            requests: SceneRequests::new(&workspace.document),
+            requests: SceneRequests::new(&workspace.document, setting.detail.particles),
             workspace,
             jobs: Jobs::default(),
             recorder: Recorder::default(),
             tour: TourPlayer::new(launch.tour),
             autosave: Autosave::default(),
-            governor: Governor::default(),
+            detail,
             queue_comparison: None,
             report: launch.report.map(ReportWriter::new),
             pacing: Pacing::new(launch.frames),
@@ -159,8 +163,10 @@ impl MainWindow {
     /// Hands the frames that have finished to everything that follows them.
     fn collect_measurements(&mut self) {
         let frames = std::mem::take(&mut self.device.engine.log.finished);
-        self.update_governor(&frames);
+        let purpose = self.purpose();
         let workspace = &mut self.workspace;
+        self.detail
+            .observe(&frames, &self.device.engine, workspace, purpose);
         if let Some(comparison) = &mut self.queue_comparison
             && let Some(change) = frames.iter().find_map(|frame| comparison.observe(frame))
         {
@@ -184,25 +190,22 @@ impl MainWindow {
         }
     }
 
-    fn update_governor(&mut self, frames: &[Frame]) {
-        let needs_full_detail = self.recorder.is_recording()
-            || self.report.is_some()
-            || self.queue_comparison.is_some();
-        let may_thin = governor::may_thin(&self.workspace.document);
-        if let Some(fps) = self.workspace.controls.target_fps
-            && !needs_full_detail
-        {
-            if !self.device.engine.is_warming_up() {
-                for frame in frames {
-                    self.governor.observe(frame, fps, may_thin);
-                }
-            }
+    fn purpose(&self) -> Purpose {
+        if self.recorder.is_recording() {
+            Purpose::Recording
+        } else if self.queue_comparison.is_some() {
+            Purpose::Comparing
         } else {
-            self.governor = Governor::default();
+            Purpose::Playing
         }
-        if !may_thin {
-            self.governor.particle_fraction = 1.0;
-        }
+    }
+
+    fn wanted_detail(&self) -> Detail {
+        let Workspace {
+            document, controls, ..
+        } = &self.workspace;
+        self.detail
+            .wanted(document, controls.detail, self.purpose())
     }
 
     fn publish_playback(&mut self) {
@@ -217,12 +220,12 @@ impl MainWindow {
             caption_opacity: self.tour.brightness(),
             recorded_frames: self.recorder.frames(),
             particle_count: engine.world.scene().count(),
-            render_scale: self.governor.render_scale,
+            render_scale: self.device.framing.render_scale.into(),
         };
     }
 
     fn advance_tour(&mut self, elapsed: f64) {
-        let ready = !self.device.is_preparing();
+        let ready = !self.device.is_preparing() && !self.detail.is_calibrating();
         match self.tour.advance(elapsed, ready) {
             Some(Ok(loaded)) => self.workspace.open_and_play(loaded),
             Some(Err(error)) => self.workspace.notices.error(&error),
@@ -248,12 +251,15 @@ impl MainWindow {
 
     /// Sends the document and the controls down to the engine.
     fn apply_edits(&mut self) -> Result<()> {
+        let workspace = &mut self.workspace;
+        self.detail
+            .follow_document(&workspace.document, &mut workspace.controls.detail);
+        let fraction = self.wanted_detail().particles;
         let document = &mut self.workspace.document;
         if document.wants_restart() {
             self.device.reset_memory_scale();
         }
         let engine = &mut self.device.engine;
-        let fraction = self.governor.particle_fraction;
         let wait = self.recorder.is_recording();
         if let Err(error) = self.requests.update(document, engine, fraction, wait) {
             if gpu::is_device_lost(&error) {
@@ -261,6 +267,15 @@ impl MainWindow {
             }
             self.workspace.notices.error(&error);
             self.pacing.repaint_now();
+        }
+        // A refused Detail goes back, as a refused edit does. The governor keeps its own account.
+        let controls = &mut self.workspace.controls;
+        let setting = &mut controls.detail;
+        if controls.target_fps.is_none()
+            && let Some(running) = self.requests.take_substitute(setting.detail.particles)
+        {
+            setting.detail.particles = running;
+            setting.is_automatic = false;
         }
         let queues = match &self.queue_comparison {
             Some(comparison) => comparison.mode_for(engine.log.next_number() - 1),
@@ -273,11 +288,12 @@ impl MainWindow {
     }
 
     fn step_simulation(&mut self, elapsed: f64) -> Result<()> {
+        let is_live = self.purpose() == Purpose::Playing;
         let engine = &mut self.device.engine;
         let paused = self.workspace.controls.paused;
         let speed = if paused { 0.0 } else { 1.0 };
         // Recording and measuring need the same simulated time in every frame, however long it takes.
-        if self.recorder.is_recording() || self.queue_comparison.is_some() {
+        if !is_live {
             let time_scale = self.workspace.document.scene.time.get(Time::SCALE);
             engine.advance_by(speed * time_scale / self.recorder.fps())
         } else {
@@ -296,6 +312,7 @@ impl MainWindow {
     }
 
     fn draw_and_present(&mut self, overlay: &OverlayFrame) -> Result<()> {
+        let resolution = self.wanted_detail().resolution;
         let device = &mut self.device;
         if device.swapchain.size() != device.framing.size {
             self.recorder.stop(&mut self.jobs);
@@ -308,7 +325,7 @@ impl MainWindow {
             size: device.swapchain.size(),
             centre: workspace.viewport.centre,
             zoom: workspace.viewport.zoom,
-            render_scale: self.governor.render_scale as f32,
+            render_scale: resolution as f32,
             fade: brightness * brightness,
             blue_first: device.swapchain.is_bgra(),
         };

@@ -1,9 +1,9 @@
 //! The event loop and the frame. Start at `main_window.rs`, which owns the other parts and runs them in order.
 
 mod actions;
+mod detail;
 mod device;
 mod event_loop;
-mod governor;
 mod gui;
 mod idle_inhibitor;
 mod jobs;

@@ -1,4 +1,4 @@
-//! The way from the document down to the engine. The governor's thinning is applied here, and is never
+//! The way from the document down to the engine. The detail's count is applied here, and is never
 //! written back: after a refusal the document returns to its own last version that the engine accepted.
 
 #[cfg(test)]
@@ -6,13 +6,12 @@ mod tests;
 
 use anyhow::Result;
 
-use super::governor;
 use crate::app::document::{Document, Version};
 use crate::engine::{Engine, LoadedScene};
 use crate::gpu;
 use crate::scene::Scene;
 
-/// A version of the document, and the part of its count to run.
+/// A version of the document, and the multiple of its count to run.
 #[derive(Clone)]
 struct Request {
     version: Version,
@@ -20,12 +19,8 @@ struct Request {
 }
 
 impl Request {
-    fn thinned_scene(&self) -> Scene {
-        let mut scene = self.version.loaded.scene.clone();
-        if self.fraction < 1.0 {
-            scene.rescale(governor::thinned(scene.count(), self.fraction));
-        }
-        scene
+    fn scaled_scene(&self) -> Scene {
+        self.version.loaded.scene.scaled(self.fraction)
     }
 }
 
@@ -41,11 +36,11 @@ pub struct SceneRequests {
 }
 
 impl SceneRequests {
-    /// For an engine that runs the whole of the document's scene.
-    pub fn new(document: &Document) -> Self {
+    /// For an engine that runs this multiple of the document's count.
+    pub fn new(document: &Document, fraction: f64) -> Self {
         let accepted = Request {
             version: document.version(),
-            fraction: 1.0,
+            fraction,
         };
         Self {
             accepted,
@@ -55,7 +50,7 @@ impl SceneRequests {
         }
     }
 
-    /// Moves the engine towards the document, thinned to `wanted_fraction`; with `wait`, all the way.
+    /// Moves the engine towards the document, at `wanted_fraction` of its count; with `wait`, all the way.
     /// An error is for the user to see. Unless the device is lost, the engine runs on.
     pub fn update(
         &mut self,
@@ -70,11 +65,7 @@ impl SceneRequests {
         if restarts_now || document.scene.count() != last_count {
             self.refused_fraction = None;
         }
-        let fraction = if governor::may_thin(document) {
-            self.allowed_fraction(wanted_fraction)
-        } else {
-            1.0
-        };
+        let fraction = self.allowed_fraction(wanted_fraction);
         let latest = self.latest();
         if restarts_now || fraction != latest.fraction || !document.is_at(&latest.version) {
             self.request(document, engine, fraction);
@@ -100,9 +91,16 @@ impl SceneRequests {
     pub fn reset_for_new_engine(&mut self) -> LoadedScene {
         self.pending = None;
         LoadedScene {
-            scene: self.accepted.thinned_scene(),
+            scene: self.accepted.scaled_scene(),
             ..self.accepted.version.loaded.clone()
         }
+    }
+
+    /// If the engine has refused `wanted`, forgets that and returns the fraction that runs instead.
+    pub fn take_substitute(&mut self, wanted: f64) -> Option<f64> {
+        self.refused_fraction
+            .take_if(|refused| *refused == wanted)?;
+        Some(self.accepted.fraction)
     }
 
     fn latest(&self) -> &Request {
@@ -125,16 +123,17 @@ impl SceneRequests {
             fraction,
         };
         let start = self.restart.then(|| document.start().clone());
-        engine.request(&request.thinned_scene(), start);
+        engine.request(&request.scaled_scene(), start);
         self.pending = Some(request);
     }
 
-    /// The governor gives way first. Only what is refused without its change is the user's to take back.
+    /// The detail gives way first. Only what is refused without its change is the user's to take back.
     fn handle_refusal(&mut self, document: &mut Document, engine: &mut Engine) {
         let Some(refused) = self.pending.take() else {
             return;
         };
-        if governor::may_thin(document) && refused.fraction != self.accepted.fraction {
+        let is_same_scene = refused.version.generation == self.accepted.version.generation;
+        if is_same_scene && refused.fraction != self.accepted.fraction {
             self.refused_fraction = Some(refused.fraction);
             self.request(document, engine, self.accepted.fraction);
         } else {

@@ -68,7 +68,7 @@ impl Tour {
     pub fn loaded(&self) -> Result<LoadedScene> {
         let mut loaded = LoadedScene::named(Some(&self.stops[self.index]))?;
         if let Some(count) = self.particles {
-            loaded.scene.rescale(count);
+            loaded.set_count(count);
         }
         let camera = &loaded.scene.camera;
         if camera.get(Camera::ORBIT) == 0.0 && !camera.is_animated() && !loaded.scene.is_flat() {

@@ -36,7 +36,7 @@ impl Fixture {
         let engine = start_engine(&gpu, &loaded);
         let document = Document::new(loaded);
         Self {
-            requests: SceneRequests::new(&document),
+            requests: SceneRequests::new(&document, 1.0),
             document,
             engine,
             gpu,

@@ -1,15 +1,14 @@
-//! Holds a frame rate by thinning free particles and by rendering smaller. The document never sees it.
+//! Holds a frame-rate target by thinning free particles and by rendering smaller.
 
 use std::ops::Range;
 
+use super::has_interacting_particles;
 use crate::app::document::Document;
 use crate::profile::{Activity, Frame};
 use crate::render::PER_PIXEL_PASSES;
-use crate::sim::solvers;
+use crate::scene::Detail;
 
 const MIN_PARTICLE_FRACTION: f64 = 0.02;
-const MIN_RENDER_SCALE: f64 = 0.4;
-const MIN_THINNED_COUNT: u32 = 1000;
 /// The first frames after a change were made before it.
 const SETTLING_FRAMES: u32 = 3;
 const DECISION_INTERVAL_MS: f64 = 500.0;
@@ -23,16 +22,9 @@ const MAX_FACTOR: f64 = 1.3;
 /// A cost below this part of the other is not worth cutting.
 const MIN_COST_RATIO: f64 = 0.3;
 
-/// The count to run, for a fraction of the scene's.
-pub fn thinned(count: u32, fraction: f64) -> u32 {
-    ((f64::from(count) * fraction) as u32).max(count.min(MIN_THINNED_COUNT))
-}
-
 /// Only free particles from emitters can change in number while they run.
 pub fn may_thin(document: &Document) -> bool {
-    let mut systems = document.scene.system_views();
-    let interacts = systems.any(|system| solvers::properties(system, false).interacts);
-    !interacts && !document.has_loaded_particles()
+    !has_interacting_particles(&document.scene) && !document.has_loaded_particles()
 }
 
 /// Totals since the last decision.
@@ -105,7 +97,7 @@ impl Governor {
         }
         if is_raising || per_pixel_ms > MIN_COST_RATIO * per_particle_ms {
             let scale = self.render_scale * factor.sqrt();
-            self.render_scale = scale.clamp(MIN_RENDER_SCALE, 1.0);
+            self.render_scale = scale.clamp(Detail::MIN_RESOLUTION, 1.0);
         }
     }
 }
