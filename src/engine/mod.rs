@@ -4,6 +4,7 @@
 //! A frame is [`Engine::begin_frame`], one of the `advance` calls,
 //! [`Engine::draw`] and [`Engine::end_frame`].
 
+mod budget;
 mod frames;
 mod latency;
 pub mod limits;
@@ -41,8 +42,6 @@ use crate::sim::{Accumulator, Reduction, Shown, Start, Statistics, World, whole_
 
 /// Without a window, a submit may take this long: short enough for any desktop's watchdog.
 const OFFSCREEN_SLICE_MS: f64 = 100.0;
-/// In a window, steps get this much of each frame, or as long as drawing takes if that is more.
-const LIVE_BUDGET_MS: f64 = 13.0;
 const LIVE_OP_MS: f64 = 4.0;
 const MAX_SLICES_IN_FLIGHT: usize = 3;
 /// In a window, a following camera moves this fraction of the way to the centre of mass each frame.
@@ -103,6 +102,8 @@ pub struct Engine {
     /// Asks for statistics, and for gravity's conserved quantities, with the next frame.
     pub wants_statistics: bool,
     pub statistics: Option<Statistics>,
+    /// How many times a scene has started. Measurements of one run say nothing of the next.
+    pub runs: u64,
 }
 
 impl Engine {
@@ -141,6 +142,7 @@ impl Engine {
             is_slow: false,
             wants_statistics: false,
             statistics: None,
+            runs: 0,
         };
         engine.restarted();
         engine
@@ -204,6 +206,7 @@ impl Engine {
         self.input = InputTracker::default();
         self.follow = DVec3::ZERO;
         self.statistics = None;
+        self.runs += 1;
     }
 
     pub fn finish_warmup(&mut self) -> Result<()> {
@@ -230,7 +233,14 @@ impl Engine {
     }
 
     fn collect(&mut self) -> Result<()> {
-        self.log.collect(|timing| self.world.learn(timing))?;
+        let overlaps = self.world.is_interactive() && self.queues() == QueueMode::Async;
+        let shared_ms = if overlaps {
+            self.log.last_drawing_ms()
+        } else {
+            0.0
+        };
+        self.log
+            .collect(|timing| self.world.learn(timing, shared_ms))?;
         self.gpu.collect_garbage()
     }
 
@@ -316,14 +326,16 @@ impl Engine {
     /// than that goes in slices over several frames, which meanwhile redraw the old state.
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
         self.show_newest();
-        let budget = LIVE_BUDGET_MS.max(self.log.last_drawing_ms());
+        let drawing_ms = self.log.last_drawing_ms();
+        let mut budget = budget::usual_ms(drawing_ms);
         let steps = if self.is_warming_up() {
             self.take_warmup_steps(budget)
         } else {
+            budget = budget::live_ms(drawing_ms, self.stepping_load());
             self.take_due_steps(elapsed, budget)
         };
         if steps > 0 {
-            let op_ms = LIVE_OP_MS.max(budget / 3.0);
+            let op_ms = LIVE_OP_MS.max(budget::usual_ms(drawing_ms) / 3.0);
             self.world
                 .begin_batch(steps as u32, op_ms, self.wants_statistics)?;
             self.input.batch_begun();
@@ -332,6 +344,12 @@ impl Engine {
         self.submit_slice(budget)?;
         self.log.mark("submit steps");
         Ok(())
+    }
+
+    /// The part of the wall time that the GPU needs to step the scene in real time.
+    pub fn stepping_load(&self) -> f64 {
+        let steps_a_second = self.world.scene().time.get(Time::SCALE) / self.world.clock().dt;
+        self.world.step_ms() * steps_a_second / 1000.0
     }
 
     fn take_warmup_steps(&mut self, budget_ms: f64) -> u64 {

@@ -11,6 +11,9 @@ use crate::gpu::{Op, Ticket, Timing};
 /// are forgotten past this many.
 const MAX_AWAITED: usize = 256;
 
+/// A slice that ran wholly beside other work counts for this part of its time.
+const MIN_OWN_SHARE: f64 = 0.25;
+
 #[derive(Clone)]
 struct PlannedOp {
     op: Op,
@@ -115,7 +118,10 @@ impl CostModel {
     }
 
     /// Returns whether the timing is a slice's.
-    pub fn learn(&mut self, timing: &Timing) -> bool {
+    ///
+    /// A slice shares the GPU with up to `shared_ms` of another queue's work, and so reads longer.
+    /// Taken at its word, it would be cut ever smaller, and still last as long as that work.
+    pub fn learn(&mut self, timing: &Timing, shared_ms: f64) -> bool {
         let index = self
             .awaited
             .iter()
@@ -123,9 +129,11 @@ impl CostModel {
         let Some((_, work)) = index.and_then(|index| self.awaited.remove(index)) else {
             return false;
         };
+        let total_ms: f64 = timing.passes.iter().map(|pass| pass.end - pass.start).sum();
+        let own_share = (1.0 - shared_ms / total_ms).max(MIN_OWN_SHARE);
         let time_in = |scope: Option<u8>| -> f64 {
             let passes = timing.passes.iter().filter(|pass| pass.scope == scope);
-            passes.map(|pass| pass.end - pass.start).sum()
+            own_share * passes.map(|pass| pass.end - pass.start).sum::<f64>()
         };
         // Time that was not taken pass by pass is shared out as it was predicted.
         let predicted: f64 = work

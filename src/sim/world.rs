@@ -264,9 +264,9 @@ impl World {
         Ok(())
     }
 
-    /// Returns whether the timing is of steps.
-    pub fn learn(&mut self, timing: &Timing) -> bool {
-        self.costs.learn(timing)
+    /// Returns whether the timing is of steps. They ran beside up to `shared_ms` of other work.
+    pub fn learn(&mut self, timing: &Timing, shared_ms: f64) -> bool {
+        self.costs.learn(timing, shared_ms)
     }
 
     /// The newest whole state.

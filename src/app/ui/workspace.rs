@@ -96,6 +96,13 @@ impl Workspace {
         self.measurements.history = History::default();
     }
 
+    /// Drops the charts of particles that have been replaced.
+    pub fn forget_run(&mut self) {
+        let history = &mut self.measurements.history;
+        history.conservation.clear();
+        history.statistics.clear();
+    }
+
     /// Takes the answer of the system's file dialog.
     pub fn file_dialog_closed(&mut self, path: Option<PathBuf>) {
         if let Some(dialog) = &mut self.file_dialog {

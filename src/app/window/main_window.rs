@@ -261,12 +261,16 @@ impl MainWindow {
         }
         let engine = &mut self.device.engine;
         let wait = self.recorder.is_recording();
+        let runs = engine.runs;
         if let Err(error) = self.requests.update(document, engine, fraction, wait) {
             if gpu::is_device_lost(&error) {
                 return Err(error);
             }
             self.workspace.notices.error(&error);
             self.pacing.repaint_now();
+        }
+        if engine.runs != runs {
+            self.workspace.forget_run();
         }
         // A refused Detail goes back, as a refused edit does. The governor keeps its own account.
         let controls = &mut self.workspace.controls;

@@ -23,22 +23,17 @@ const BISECTIONS: u32 = 40;
 /// GPU time, at the detail at which it was measured.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
-    /// For a second of wall time.
-    pub stepping_ms: f64,
+    /// The part of the wall time that stepping takes.
+    pub stepping_load: f64,
     /// For a frame: the drawing that follows the count, and that which follows the resolution.
     pub particles_ms: f64,
     pub pixels_ms: f64,
 }
 
-/// The GPU time that a second of wall time needs, for steps of this cost and length.
-pub fn stepping_ms(scene: &Scene, step_ms: f64, dt: f64) -> f64 {
-    step_ms * scene.time.get(Time::SCALE) / dt
-}
-
 impl Cost {
-    pub fn measured(frame: &Frame, stepping_ms: f64) -> Self {
+    pub fn measured(frame: &Frame, stepping_load: f64) -> Self {
         let mut cost = Self {
-            stepping_ms,
+            stepping_load,
             ..Self::default()
         };
         for span in &frame.spans {
@@ -62,8 +57,9 @@ impl Cost {
             let each_ms = solvers::properties(system, true).estimated_ms_on(true);
             step_ms += each_ms * f64::from(system.count()) * f64::from(substeps);
         }
+        let steps_a_second = scene.time.get(Time::SCALE) / timestep.dt;
         Self {
-            stepping_ms: stepping_ms(scene, step_ms, timestep.dt),
+            stepping_load: step_ms * steps_a_second / 1000.0,
             particles_ms: 0.0,
             pixels_ms: f64::INFINITY,
         }
@@ -99,7 +95,7 @@ impl CostCurve {
     pub fn particles_ms(&self, particles: f64) -> f64 {
         let running = |factor| f64::from(scaled_count(self.count, factor));
         let ratio = running(particles) / running(self.at.particles);
-        let stepping_ms = self.cost.stepping_ms * self.frame_ms / 1000.0;
+        let stepping_ms = self.cost.stepping_load * self.frame_ms;
         stepping_ms * ratio.powf(self.exponent) + self.cost.particles_ms * ratio
     }
 

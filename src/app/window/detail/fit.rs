@@ -49,7 +49,7 @@ impl Samples {
             median(&values)
         };
         Cost {
-            stepping_ms: median_of(|cost| cost.stepping_ms),
+            stepping_load: median_of(|cost| cost.stepping_load),
             particles_ms: median_of(|cost| cost.particles_ms),
             pixels_ms: median_of(|cost| cost.pixels_ms),
         }

@@ -163,8 +163,7 @@ impl DetailControl {
     fn observe_fit(&mut self, frames: &[Frame], engine: &Engine, workspace: &mut Workspace) {
         let fps = self.fitted_fps(workspace);
         let Some(fit) = &mut self.fit else { return };
-        let world = &engine.world;
-        let stepping_ms = cost::stepping_ms(world.scene(), world.step_ms(), world.clock().dt);
+        let stepping_load = engine.stepping_load();
         let document = &workspace.document;
         let setting = &mut workspace.controls.detail;
         let subject = Subject {
@@ -174,7 +173,8 @@ impl DetailControl {
             is_edited: document.is_unsaved(),
         };
         let was_calibrating = fit.is_calibrating();
-        let mut observe = |frame| fit.observe(frame, Cost::measured(frame, stepping_ms), &subject);
+        let mut observe =
+            |frame| fit.observe(frame, Cost::measured(frame, stepping_load), &subject);
         let Some(detail) = frames.iter().find_map(&mut observe) else {
             return;
         };
