@@ -10,7 +10,7 @@ use glam::UVec2;
 
 use super::bindings::{Bindings, Handle, MAX_UNIFORM_BUFFERS, Resource};
 use super::device::Gpu;
-use super::op::{Action, Op};
+use super::op::{Action, Op, PushConstants};
 use super::shader::{self, Binding, Compiled, Layout};
 use crate::wgsl;
 
@@ -321,7 +321,7 @@ impl<C: ShaderStruct> BoundKernel<C> {
         let action = Action::Dispatch {
             pipeline: self.pipeline.clone(),
             resources: self.resources.clone(),
-            constants: bytemuck::bytes_of(constants).to_vec(),
+            constants: PushConstants::new(constants),
             groups,
         };
         Op::new(self.pipeline.name, action)

@@ -10,13 +10,36 @@ use super::kernel::Pipeline;
 
 /// The most that `vkCmdUpdateBuffer` takes.
 const MAX_INLINE_BYTES: usize = 64 << 10;
+/// What every device offers.
+const MAX_PUSH_CONSTANT_BYTES: usize = 128;
+
+/// Held inline, since a frame may have a thousand dispatches.
+#[derive(Clone)]
+pub(super) struct PushConstants {
+    bytes: [u8; MAX_PUSH_CONSTANT_BYTES],
+    len: usize,
+}
+
+impl PushConstants {
+    pub fn new<T: Pod>(constants: &T) -> Self {
+        const { assert!(size_of::<T>() <= MAX_PUSH_CONSTANT_BYTES) };
+        let len = size_of::<T>();
+        let mut bytes = [0; MAX_PUSH_CONSTANT_BYTES];
+        bytes[..len].copy_from_slice(bytemuck::bytes_of(constants));
+        Self { bytes, len }
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
 
 #[derive(Clone)]
 pub(super) enum Action {
     Dispatch {
         pipeline: Arc<Pipeline>,
         resources: Arc<[Resource]>,
-        constants: Vec<u8>,
+        constants: PushConstants,
         groups: [u32; 2],
     },
     Fill {

@@ -288,6 +288,7 @@ impl<'a> Recorder<'a> {
                 groups,
             } => {
                 self.bind(pipeline, resources);
+                let constants = constants.as_bytes();
                 // SAFETY: `Kernel` checked the constants against the shader and folded the groups under the limit.
                 unsafe {
                     if !constants.is_empty() {

@@ -17,6 +17,8 @@ use crate::shader_params::quaternion;
 
 /// How near, in points, the pointer must be to grab a handle.
 const REACH: f32 = 11.0;
+/// How far, in points, a handle may trail the picture before it is painted again.
+const MAX_LAG: f32 = 1.0;
 const CIRCLE_SEGMENTS: u32 = 64;
 // Forces, emitters and colliders give these parameters the same names.
 const POSITION: &str = Emitter::POSITION.name;
@@ -35,6 +37,22 @@ struct Handle {
     address: Address,
     in_world: DVec3,
     on_screen: Pos2,
+}
+
+/// Where the handles were painted last.
+pub struct PaintedHandles {
+    area: Rect,
+    handles: Vec<Handle>,
+}
+
+impl PaintedHandles {
+    /// Whether a moving camera or an animation has left them visibly behind.
+    pub fn are_stale(&self, scene: &Scene, time: f64, camera: &Camera) -> bool {
+        let now = visible_handles(scene, time, camera, self.area);
+        let has_moved =
+            |(now, old): (&Handle, &Handle)| now.on_screen.distance(old.on_screen) > MAX_LAG;
+        now.len() != self.handles.len() || now.iter().zip(&self.handles).any(has_moved)
+    }
 }
 
 fn to_egui(point: DVec2) -> Pos2 {
@@ -90,7 +108,7 @@ pub fn show(
     time: f64,
     scene: &mut Scene,
     selection: &mut Selection,
-) {
+) -> PaintedHandles {
     let painter = ui.painter().with_clip_rect(area);
     let handles = visible_handles(scene, time, camera, area);
     // The last is on top: the selected one, or else one of the open tab's.
@@ -148,6 +166,7 @@ pub fn show(
             size_handle(ui, &painter, camera, block, handle.in_world, color);
         }
     }
+    PaintedHandles { area, handles }
 }
 
 /// Moves the block's position, and with it any keyframes of it.

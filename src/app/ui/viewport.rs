@@ -77,6 +77,8 @@ pub struct Viewport {
     pub centre: DVec2,
     /// How much the picture shrinks to fit what the panels leave.
     pub zoom: f64,
+    /// The whole window, in points.
+    window: DVec2,
     /// Degrees a second of yaw and pitch, after a throw.
     spin: DVec2,
 }
@@ -90,6 +92,7 @@ impl Default for Viewport {
             pointer: Pointer::default(),
             centre: DVec2::splat(0.5),
             zoom: 1.0,
+            window: DVec2::ONE,
             spin: DVec2::ZERO,
         }
     }
@@ -157,7 +160,8 @@ impl Viewport {
         playback: &Playback,
         is_ui_hidden: bool,
     ) -> Camera {
-        let camera = self.fit_camera(ui, area, &document.scene, playback);
+        self.fit_to(ui, area, playback);
+        let camera = self.camera(&document.scene, playback);
         let response = ui.interact(area, Id::new("viewport"), Sense::CLICK | Sense::DRAG);
         let movement = self.read_camera_move(ui, &response, document.scene.is_flat());
         if movement != CameraMove::NONE {
@@ -173,7 +177,7 @@ impl Viewport {
         camera
     }
 
-    fn fit_camera(&mut self, ui: &Ui, area: Rect, scene: &Scene, playback: &Playback) -> Camera {
+    fn fit_to(&mut self, ui: &Ui, area: Rect, playback: &Playback) {
         let whole = ui.ctx().content_rect();
         let window = to_glam(whole.max).max(DVec2::ONE);
         // A recording has no panel in it to make room for.
@@ -181,12 +185,16 @@ impl Viewport {
         let uncovered = to_glam(free.size().to_pos2()) / window;
         self.centre = to_glam(free.center()) / window;
         self.zoom = uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0);
+        self.window = window;
+    }
+
+    pub fn camera(&self, scene: &Scene, playback: &Playback) -> Camera {
         let mut camera = Camera::new(
             &scene.camera,
             scene.is_flat(),
             playback.time,
-            window * self.zoom,
-            self.centre * window,
+            self.window * self.zoom,
+            self.centre * self.window,
         );
         camera.target += playback.follow;
         camera

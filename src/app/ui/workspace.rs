@@ -7,6 +7,7 @@ use glam::DVec3;
 use super::action::Action;
 use super::file_dialog::FileDialog;
 use super::gallery::Gallery;
+use super::handles::PaintedHandles;
 use super::history::History;
 use super::notices::Notices;
 use super::profiler::Profiler;
@@ -47,6 +48,7 @@ pub struct Workspace {
     pub(super) file_dialog: Option<FileDialog>,
     pub(super) gallery: Gallery,
     pub(super) profiler: Profiler,
+    pub(super) painted_handles: Option<PaintedHandles>,
     pub(super) surprises: Surprises,
     /// Whether to frame all the particles when their statistics arrive.
     pub(super) wants_framing: bool,
@@ -74,6 +76,7 @@ impl Workspace {
             file_dialog: None,
             gallery: Gallery::default(),
             profiler: Profiler::default(),
+            painted_handles: None,
             surprises: Surprises::default(),
             wants_framing: false,
         }
@@ -108,6 +111,21 @@ impl Workspace {
         if let Some(dialog) = &mut self.file_dialog {
             dialog.set_picked(path.as_deref());
         }
+    }
+
+    /// Whether something that the UI paints over the picture must move in this frame.
+    pub fn has_moving_overlay(&self) -> bool {
+        let playback = &self.playback;
+        let is_fading = playback.caption_opacity.is_some_and(|part| part < 1.0);
+        let Some(handles) = &self.painted_handles else {
+            return is_fading;
+        };
+        let scene = &self.document.scene;
+        let camera = self.viewport.camera(scene, playback);
+        // A selected block has an outline, which turns with the camera.
+        is_fading
+            || self.selection.block.is_some()
+            || handles.are_stale(scene, playback.time, &camera)
     }
 
     pub fn shows_conservation(&self) -> bool {

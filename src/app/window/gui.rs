@@ -1,6 +1,9 @@
 //! Runs egui: window events go in, and the panel's triangles come out.
+//!
+//! A pass of the panel costs the CPU more than all the rest of a frame. So while nobody touches it, its
+//! triangles serve several frames.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use egui::{Event, Pos2, RawInput, Rect, ViewportId};
@@ -14,15 +17,18 @@ use crate::gpu::{Gpu, Overlay, OverlayFrame};
 
 const MIN_PIXELS_PER_POINT: f32 = 0.25;
 const MAX_PIXELS_PER_POINT: f32 = 16.0;
+/// How often an untouched panel brings its figures up to date.
+const REFRESH_INTERVAL: Duration = Duration::from_millis(80);
 
-pub struct GuiFrame {
-    pub overlay: OverlayFrame,
-    /// Until egui wants another frame. `Duration::MAX` means never.
-    pub repaint_delay: Duration,
+/// The output of one pass.
+struct Pass {
+    overlay: OverlayFrame,
+    expires: Instant,
 }
 
 pub struct Gui {
     input: egui_winit::State,
+    last_pass: Option<Pass>,
 }
 
 impl Gui {
@@ -36,7 +42,10 @@ impl Gui {
             None,
             Some(max_texture_side),
         );
-        Self { input }
+        Self {
+            input,
+            last_pass: None,
+        }
     }
 
     pub fn context(&self) -> &egui::Context {
@@ -45,16 +54,41 @@ impl Gui {
 
     /// Returns whether the event calls for a new frame.
     pub fn handle_event(&mut self, window: &Window, event: &WindowEvent) -> bool {
-        self.input.on_window_event(window, event).repaint
+        let calls_for_frame = self.input.on_window_event(window, event).repaint;
+        if calls_for_frame {
+            self.invalidate();
+        }
+        calls_for_frame
     }
 
-    /// Runs the panel on the input since the last frame.
+    /// Makes the next frame run the panel.
+    pub fn invalidate(&mut self) {
+        self.last_pass = None;
+    }
+
+    pub fn needs_pass(&self, workspace: &Workspace) -> bool {
+        let last_pass = self.last_pass.as_ref();
+        last_pass.is_none_or(|pass| pass.expires <= Instant::now())
+            || workspace.controls.paused
+            || self.context().input(|input| input.pointer.any_down())
+            || workspace.has_moving_overlay()
+    }
+
+    /// The triangles of the last pass.
+    pub fn overlay(&self) -> &OverlayFrame {
+        let pass = self.last_pass.as_ref();
+        &pass.expect("a frame runs the panel if it must").overlay
+    }
+
+    /// Runs the panel on the input since its last pass. Returns the time until egui wants another
+    /// frame, where `Duration::MAX` means never.
     pub fn run(
         &mut self,
         window: &Window,
         workspace: &mut Workspace,
         device: &mut Device,
-    ) -> Result<GuiFrame> {
+    ) -> Result<Duration> {
+        let began = Instant::now();
         let input = self.input.take_egui_input(window);
         device.engine.log.mark("input");
         let mut output = self
@@ -66,10 +100,9 @@ impl Gui {
         let repaint_delay = viewport.map_or(Duration::MAX, |viewport| viewport.repaint_delay);
         let overlay = device.overlay.prepare(self.context(), output)?;
         device.engine.log.mark("ui");
-        Ok(GuiFrame {
-            overlay,
-            repaint_delay,
-        })
+        let expires = began + repaint_delay.min(REFRESH_INTERVAL);
+        self.last_pass = Some(Pass { overlay, expires });
+        Ok(repaint_delay)
     }
 
     /// The panel as it would be in this window, were it scaled up to `size`.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use glam::UVec2;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
@@ -23,7 +24,7 @@ use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
 use crate::app::ui::{Playback, Settings, Workspace, legend_system};
 use crate::console;
 use crate::error::describe;
-use crate::gpu::{self, OverlayFrame, PresentMode};
+use crate::gpu::{self, PresentMode};
 use crate::profile::Cause;
 use crate::render::Framing;
 use crate::scene::Detail;
@@ -44,6 +45,9 @@ pub struct MainWindow {
     queue_comparison: Option<QueueComparison>,
     report: Option<ReportWriter>,
     pacing: Pacing,
+    is_on_wayland: bool,
+    /// From its events, since to ask X11 takes a round trip.
+    size: UVec2,
     title: String,
     device: Device,
     gui: Gui,
@@ -82,6 +86,8 @@ impl MainWindow {
             queue_comparison: None,
             report: launch.report.map(ReportWriter::new),
             pacing: Pacing::new(launch.frames),
+            is_on_wayland: is_on_wayland(&window),
+            size: size_of_window(&window),
             title: String::new(),
             device,
             gui,
@@ -105,11 +111,10 @@ impl MainWindow {
 
     /// Returns whether there is one. It is at once, if one is held and the window has not changed.
     fn acquire_image(&mut self) -> Result<bool> {
-        let window_size = size_of_window(&self.window);
         let present_mode = self.present_mode();
         let device = &mut self.device;
         let generation = device.swapchain.generation();
-        let has_image = device.swapchain.acquire(window_size, present_mode)?;
+        let has_image = device.swapchain.acquire(self.size, present_mode)?;
         if device.swapchain.generation() != generation {
             device.engine.log.note(Cause::Swapchain);
         }
@@ -120,8 +125,12 @@ impl MainWindow {
     /// Reads input, runs the panel, submits the step and the drawing together, and presents.
     pub fn frame(&mut self) -> Result<()> {
         self.wait_for_display()?;
-        // On Wayland, the compositor's frame callback is waited for here.
-        self.device.engine.log.mark_wait("wait for events");
+        let log = &mut self.device.engine.log;
+        if self.is_on_wayland && self.device.swapchain.mode() == Some(PresentMode::Fifo) {
+            log.mark_wait("wait for the compositor");
+        } else {
+            log.mark("events");
+        }
         self.device.engine.input_read();
         let has_image = self.acquire_image()?;
         let elapsed = self.pacing.begin_frame();
@@ -134,15 +143,17 @@ impl MainWindow {
         }
         self.perform_actions()?;
 
-        let panel = self
-            .gui
-            .run(&self.window, &mut self.workspace, &mut self.device)?;
-        self.pacing.repaint_after(panel.repaint_delay);
+        if self.gui.needs_pass(&self.workspace) {
+            let repaint_delay =
+                self.gui
+                    .run(&self.window, &mut self.workspace, &mut self.device)?;
+            self.pacing.repaint_after(repaint_delay);
+        }
 
         self.apply_edits()?;
         self.step_simulation(elapsed)?;
         if has_image {
-            self.draw_and_present(&panel.overlay)?;
+            self.draw_and_present()?;
         } else {
             self.device.engine.log.mark_unseen();
             self.pacing.repaint_after(ACQUIRE_RETRY_DELAY);
@@ -234,6 +245,10 @@ impl MainWindow {
     }
 
     fn perform_actions(&mut self) -> Result<()> {
+        if !self.workspace.actions.is_empty() {
+            // A screenshot of the panel can move the glyphs in their texture.
+            self.gui.invalidate();
+        }
         let mut handler = ActionHandler {
             workspace: &mut self.workspace,
             device: &mut self.device,
@@ -315,7 +330,7 @@ impl MainWindow {
         self.workspace.controls.present_mode
     }
 
-    fn draw_and_present(&mut self, overlay: &OverlayFrame) -> Result<()> {
+    fn draw_and_present(&mut self) -> Result<()> {
         let resolution = self.wanted_detail().resolution;
         let device = &mut self.device;
         if device.swapchain.size() != device.framing.size {
@@ -340,13 +355,14 @@ impl MainWindow {
             workspace.notices.error(&error);
         }
 
-        let image = device
-            .swapchain
-            .compose(Some(&picture), &mut device.overlay, overlay)?;
+        let image =
+            device
+                .swapchain
+                .compose(Some(&picture), &mut device.overlay, self.gui.overlay())?;
         device.engine.log.mark("submit panel");
-        // On Wayland this holds back redraws until the compositor wants one. That keeps a hidden
+        // This holds back redraws until the compositor wants one. That keeps a hidden
         // window from blocking in a present, but would cap the modes that are meant to run freely.
-        if device.swapchain.mode() == Some(PresentMode::Fifo) {
+        if self.is_on_wayland && device.swapchain.mode() == Some(PresentMode::Fifo) {
             self.window.pre_present_notify();
             self.pacing.owes_present = true;
         }
@@ -359,8 +375,10 @@ impl MainWindow {
 
     pub fn handle_event(&mut self, event: &WindowEvent) {
         self.tour.handle_event(event);
-        if let WindowEvent::Occluded(is_occluded) = event {
-            self.pacing.is_occluded = *is_occluded;
+        match event {
+            WindowEvent::Occluded(is_occluded) => self.pacing.is_occluded = *is_occluded,
+            WindowEvent::Resized(size) => self.size = UVec2::new(size.width, size.height),
+            _ => {}
         }
         if self.gui.handle_event(&self.window, event) {
             self.pacing.repaint_now();
@@ -368,7 +386,7 @@ impl MainWindow {
     }
 
     fn next_frame(&self) -> NextFrame {
-        let has_pixels = size_of_window(&self.window).min_element() > 0;
+        let has_pixels = self.size.min_element() > 0;
         self.pacing.next_frame(has_pixels, self.is_animating())
     }
 
@@ -521,6 +539,7 @@ impl MainWindow {
         }
         self.device = rebuilt
             .with_context(|| format!("{cause}; then the device could not be opened again"))?;
+        self.gui.invalidate();
         self.device.overlay.restore_font(self.gui.context())?;
 
         self.workspace.forget_device();
