@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use glam::UVec2;
 
 use super::bindings::{Bindings, Handle, MAX_UNIFORM_BUFFERS, Resource};
+use super::descriptors::{Descriptors, create_template};
 use super::device::Gpu;
 use super::op::{Action, Op, PushConstants};
 use super::shader::{self, Binding, Compiled, Layout};
@@ -145,7 +146,8 @@ pub(super) struct Pipeline {
     pub raw: vk::Pipeline,
     pub layout: vk::PipelineLayout,
     set_layout: vk::DescriptorSetLayout,
-    pub bindings: Vec<Binding>,
+    pub template: vk::DescriptorUpdateTemplate,
+    bindings: Vec<Binding>,
     workgroup: [u32; 3],
 }
 
@@ -207,6 +209,7 @@ impl Pipeline {
             raw: Default::default(),
             layout: Default::default(),
             set_layout: Default::default(),
+            template: Default::default(),
             bindings: compiled.bindings,
             workgroup: compiled.workgroup,
         };
@@ -223,6 +226,7 @@ impl Pipeline {
                 .set_layouts(&sets)
                 .push_constant_ranges(ranges);
             pipeline.layout = device.create_pipeline_layout(&info, None)?;
+            pipeline.template = create_template(gpu, &pipeline.bindings, pipeline.layout)?;
             let module = device.create_shader_module(
                 &vk::ShaderModuleCreateInfo::default().code(&compiled.spirv),
                 None,
@@ -251,9 +255,12 @@ impl Drop for Pipeline {
         let raw = self.raw;
         let layout = self.layout;
         let set_layout = self.set_layout;
+        let template = self.template;
         // SAFETY: `retire` waits for all work that could use the pipeline.
         self.gpu.retire(move |gpu| unsafe {
             gpu.device.destroy_pipeline(raw, None);
+            gpu.device
+                .destroy_descriptor_update_template(template, None);
             gpu.device.destroy_pipeline_layout(layout, None);
             gpu.device.destroy_descriptor_set_layout(set_layout, None);
         });
@@ -283,9 +290,10 @@ impl<C: ShaderStruct> Kernel<C> {
             }
             resource
         };
+        let resources = self.pipeline.bindings.iter().map(find).collect();
         BoundKernel {
             pipeline: self.pipeline.clone(),
-            resources: self.pipeline.bindings.iter().map(find).collect(),
+            descriptors: Arc::new(Descriptors::new(&self.pipeline.gpu, resources)),
             constants: PhantomData,
         }
     }
@@ -294,7 +302,7 @@ impl<C: ShaderStruct> Kernel<C> {
 /// A kernel with its resources. It can be dispatched many times at little cost to the host.
 pub struct BoundKernel<C> {
     pipeline: Arc<Pipeline>,
-    resources: Arc<[Resource]>,
+    descriptors: Arc<Descriptors>,
     constants: PhantomData<C>,
 }
 
@@ -320,7 +328,7 @@ impl<C: ShaderStruct> BoundKernel<C> {
     fn dispatch(&self, groups: [u32; 2], constants: &C) -> Op {
         let action = Action::Dispatch {
             pipeline: self.pipeline.clone(),
-            resources: self.resources.clone(),
+            descriptors: self.descriptors.clone(),
             constants: PushConstants::new(constants),
             groups,
         };

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::bindings::Resource;
 use super::buffer::{Buffer, OwnedBuffer};
+use super::descriptors::Descriptors;
 use super::kernel::Pipeline;
 
 /// The most that `vkCmdUpdateBuffer` takes.
@@ -38,7 +38,7 @@ impl PushConstants {
 pub(super) enum Action {
     Dispatch {
         pipeline: Arc<Pipeline>,
-        resources: Arc<[Resource]>,
+        descriptors: Arc<Descriptors>,
         constants: PushConstants,
         groups: [u32; 2],
     },

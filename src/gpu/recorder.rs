@@ -5,7 +5,7 @@ use std::ffi::CString;
 use ash::vk;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
-use super::bindings::{Handle, Resource};
+use super::descriptors::Descriptors;
 use super::device::Gpu;
 use super::fault_injection::Override;
 use super::image::WHOLE_IMAGE;
@@ -283,11 +283,11 @@ impl<'a> Recorder<'a> {
         match action {
             Action::Dispatch {
                 pipeline,
-                resources,
+                descriptors,
                 constants,
                 groups,
             } => {
-                self.bind(pipeline, resources);
+                self.bind(pipeline, descriptors);
                 let constants = constants.as_bytes();
                 // SAFETY: `Kernel` checked the constants against the shader and folded the groups under the limit.
                 unsafe {
@@ -323,59 +323,32 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn bind(&self, pipeline: &Pipeline, resources: &[Resource]) {
-        let describe = |resource: &Resource| {
-            let mut buffer_info = vk::DescriptorBufferInfo::default();
-            let mut image_info = vk::DescriptorImageInfo::default();
-            match &resource.0 {
-                Handle::Buffer(slice) => {
-                    buffer_info = buffer_info
-                        .buffer(slice.buffer.raw)
-                        .offset(slice.offset)
-                        .range(slice.bytes);
-                }
-                Handle::Sampler => image_info = image_info.sampler(self.gpu.sampler),
-                Handle::Image(image) => {
-                    if image.is_first_use() {
-                        self.transition(
-                            image.raw,
-                            vk::ImageLayout::UNDEFINED,
-                            vk::ImageLayout::GENERAL,
-                        );
-                    }
-                    image_info = image_info
-                        .image_view(image.view)
-                        .image_layout(vk::ImageLayout::GENERAL);
-                }
+    fn bind(&self, pipeline: &Pipeline, descriptors: &Descriptors) {
+        for image in descriptors.images() {
+            if image.is_first_use() {
+                self.transition(
+                    image.raw,
+                    vk::ImageLayout::UNDEFINED,
+                    vk::ImageLayout::GENERAL,
+                );
             }
-            ([buffer_info], [image_info])
-        };
-        let infos: Vec<_> = resources.iter().map(describe).collect();
-        let writes: Vec<_> = (pipeline.bindings.iter().zip(&infos).zip(0..))
-            .map(|((binding, (buffer, image)), number)| {
-                let write = vk::WriteDescriptorSet::default()
-                    .dst_binding(number)
-                    .descriptor_type(binding.ty);
-                if buffer[0].range > 0 {
-                    write.buffer_info(buffer)
-                } else {
-                    write.image_info(image)
-                }
-            })
-            .collect();
+        }
         let point = vk::PipelineBindPoint::COMPUTE;
-        // SAFETY: `Kernel::bind` found a live resource of the right kind and size for each binding.
+        // SAFETY: `Kernel::bind` found a live resource of the right kind and size for each binding,
+        // and the template is of those bindings.
         unsafe {
             self.gpu
                 .device
                 .cmd_bind_pipeline(self.commands, point, pipeline.raw);
-            self.gpu.push_descriptor.cmd_push_descriptor_set(
-                self.commands,
-                point,
-                pipeline.layout,
-                0,
-                &writes,
-            );
+            self.gpu
+                .push_descriptor
+                .cmd_push_descriptor_set_with_template(
+                    self.commands,
+                    pipeline.template,
+                    pipeline.layout,
+                    0,
+                    descriptors.as_ptr(),
+                );
         }
     }
 }
