@@ -1,5 +1,11 @@
 // The plainest kernels that reach each of a device's limits.
 
+struct StreamConstants {
+    // The elements in each of the two buffers.
+    length: u32,
+}
+
+var<immediate> constants: StreamConstants;
 var<storage> source: array<vec4f>;
 var<storage, read_write> destination: array<vec4f>;
 
@@ -9,7 +15,7 @@ const ROUNDS = 512;
 @compute @workgroup_size(GROUP)
 fn copy(thread: Thread) {
     let index = thread_index(thread);
-    let half = arrayLength(&source) / 2u;
+    let half = constants.length / 2u;
     if index < half {
         destination[index] = source[index];
         destination[index + half] = source[index + half];
@@ -18,7 +24,7 @@ fn copy(thread: Thread) {
 
 @compute @workgroup_size(GROUP)
 fn read(thread: Thread) {
-    let part = arrayLength(&source) / READS;
+    let part = constants.length / READS;
     var sum = vec4f(0.0);
     for (var round = 0u; round < READS; round++) {
         sum += source[min(thread_index(thread), part - 1u) + round * part];

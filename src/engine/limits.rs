@@ -10,7 +10,7 @@ use glam::{UVec2, Vec3, Vec4};
 use serde::Serialize;
 
 use super::{Engine, QueueMode};
-use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId, Ticket};
+use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId, Ticket, shader_struct};
 use crate::profile::Activity;
 use crate::profile::statistics::median;
 use crate::render::{Bloom, Framing, LightPyramid};
@@ -61,6 +61,12 @@ fn time_ops(gpu: &Gpu, ops: &[Op]) -> Result<f64> {
     Ok(median_ms(3, submit_and_wait)? / f64::from(repeats))
 }
 
+shader_struct! {
+    struct StreamConstants {
+        length: u32,
+    }
+}
+
 /// Two buffers that no cache holds.
 struct TestBuffers {
     gpu: Arc<Gpu>,
@@ -99,7 +105,10 @@ impl TestBuffers {
             &("source", &self.source),
             &("destination", &self.destination),
         ]);
-        let op = kernel.over(threads as u32, &());
+        let constants = StreamConstants {
+            length: self.source.len() as u32,
+        };
+        let op = kernel.over(threads as u32, &constants);
         Ok(time_ops(&self.gpu, &[op])? * 1e-3)
     }
 

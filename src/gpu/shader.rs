@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use ash::vk;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -144,6 +144,12 @@ pub fn compile(
         ..Default::default()
     };
     let spirv = strip_private_layouts(&spv::write_vec(&module, &info, &options, None)?);
+    // The SPIR-V is searched and not the source, since a bounds check can also ask for a length.
+    ensure!(
+        !instructions(&spirv).any(|words| split(words).0 == ARRAY_LENGTH),
+        "it uses `arrayLength`, which MoltenVK gives as 0 for a buffer that is bound by push \
+         descriptors; pass the length as a push constant"
+    );
     let uses_subgroups =
         instructions(&spirv).any(|words| matches!(split(words), (CAPABILITY, [GROUP_NON_UNIFORM])));
     Ok(Compiled {
@@ -162,6 +168,7 @@ const TYPE_ARRAY: u32 = 28;
 const TYPE_RUNTIME_ARRAY: u32 = 29;
 const TYPE_STRUCT: u32 = 30;
 const TYPE_POINTER: u32 = 32;
+const ARRAY_LENGTH: u32 = 68;
 const DECORATE: u32 = 71;
 const MEMBER_DECORATE: u32 = 72;
 const GROUP_NON_UNIFORM: u32 = 61;
@@ -215,4 +222,30 @@ fn strip_private_layouts(spirv: &[u32]) -> Vec<u32> {
         .chain(kept.flatten())
         .copied()
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_asks_for_a_buffers_length_is_refused() {
+        const SOURCE: &str = "
+            var<storage, read_write> data: array<u32>;
+
+            fn last_index() -> u32 { return arrayLength(&data) - 1u; }
+
+            @compute @workgroup_size(1)
+            fn asks() { data[last_index()] = 1u; }
+
+            @compute @workgroup_size(1)
+            fn only_indexes() { data[data[0]] = 1u; }";
+        let module = parse(SOURCE).unwrap();
+        for guarded in [false, true] {
+            let error = compile(&module, SOURCE, "asks", guarded).err().unwrap();
+            assert!(error.to_string().contains("MoltenVK"), "{error}");
+            // The checks round users' code must not bring the instruction in.
+            compile(&module, SOURCE, "only_indexes", guarded).unwrap();
+        }
+    }
 }

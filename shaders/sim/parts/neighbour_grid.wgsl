@@ -26,6 +26,8 @@ struct SortPassConstants {
     row: u32,
     // Tells apart the sorts of one row, while a system's first particles are placed.
     round: u32,
+    // The length of `tile_sums`.
+    tile_count: u32,
 }
 
 // In a fuller cell, each particle is sampled with probability CELL_CAPACITY / count, drawn anew
@@ -147,7 +149,7 @@ fn reorder(thread: Thread) {
     let constants = sort_pass_constants;
     let slot = constants.first + thread_index(thread);
     // There are always more threads than tiles in use.
-    if slot < arrayLength(&tile_sums) {
+    if slot < constants.tile_count {
         atomicStore(&tile_sums[slot], 0u);
     }
     if slot >= constants.end {

@@ -345,6 +345,14 @@ fn a_snippet_that_could_hang_or_reach_out_is_refused() {
             "more than 1024 bytes",
         ),
         ("_ = front_positions[0];", "no definition in scope"),
+        (
+            "_ = arrayLength(&front_positions);",
+            "no definition in scope",
+        ),
+        (
+            "var own: array<f32>; _ = arrayLength(&own);",
+            "can't be stored",
+        ),
         ("return vec3f(); } fn other() -> vec3f {", "closes nothing"),
         ("// \r } fn other() -> vec3f {", "closes nothing"),
         ("workgroupBarrier();", "cannot use this statement"),

@@ -114,6 +114,7 @@ shader_struct! {
         end: u32,
         row: u32,
         round: u32,
+        tile_count: u32,
     }
 }
 
@@ -367,6 +368,7 @@ impl GridPasses<'_> {
             end: slots.end,
             row,
             round,
+            tile_count: self.buffers.tile_sums.len() as u32,
         };
         let link = ParticlePass {
             bytes: LINK_BYTES,

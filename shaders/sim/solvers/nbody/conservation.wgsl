@@ -6,6 +6,7 @@ const PARTIAL_SUMS = 128u;
 
 struct DiagnosticsConstants {
     row: u32,
+    sampled_bodies: u32,
 }
 
 var<immediate> diagnostics_constants: DiagnosticsConstants;
@@ -50,7 +51,7 @@ fn measure_force_error(thread: Thread, lane: Lane) {
     }
     exact = group_sum(exact, lane);
     let sample_index = 2u * PARTIAL_SUMS + group_index(thread);
-    if thread.local == 0u && sample_index < arrayLength(&diagnostics) {
+    if thread.local == 0u && group_index(thread) < diagnostics_constants.sampled_bodies {
         let error = distance(field_at(slot).xyz, exact.xyz);
         diagnostics[sample_index] = vec4f(error / max(length(exact.xyz), TINY));
     }

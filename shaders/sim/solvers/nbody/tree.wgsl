@@ -15,6 +15,11 @@ struct KeyConstants {
     end: u32,
 }
 
+struct ReorderConstants {
+    // The bodies, with the padding of the last leaf.
+    padded_count: u32,
+}
+
 struct BuildConstants {
     level: u32,
     // The level's nodes, with its padding.
@@ -29,6 +34,7 @@ struct WalkConstants {
 }
 
 var<immediate> key_constants: KeyConstants;
+var<immediate> reorder_constants: ReorderConstants;
 var<immediate> build_constants: BuildConstants;
 var<immediate> walk_constants: WalkConstants;
 // The centre of most of the bodies, and a length that covers them.
@@ -164,7 +170,7 @@ fn load_child(level: u32, index: u32) -> Node {
 fn reorder_bodies(thread: Thread) {
     let index = thread_index(thread);
     let count = params.count;
-    if index < arrayLength(&ordered) {
+    if index < reorder_constants.padded_count {
         let body = bodies[keys[min(index, count - 1u)].z];
         ordered[index] = vec4f(body.xyz, select(0.0, body.w, index < count));
     }

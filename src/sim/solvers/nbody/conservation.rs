@@ -17,6 +17,7 @@ const SAMPLED_BODIES: u32 = 256;
 shader_struct! {
     struct DiagnosticsConstants {
         row: u32,
+        sampled_bodies: u32,
     }
 }
 
@@ -71,7 +72,10 @@ impl Diagnostics {
     /// Comes after the fields are known, and before the kick.
     pub fn record(&self, encoder: &mut StepEncoder, bodies: &dyn Bindings, row: u32) {
         let buffers = [bodies, &("diagnostics", &self.results)];
-        let constants = DiagnosticsConstants { row };
+        let constants = DiagnosticsConstants {
+            row,
+            sampled_bodies: SAMPLED_BODIES,
+        };
         let sum = encoder.bind(&self.sum_conserved, &buffers);
         encoder.push(
             sum.over_groups(PARTIAL_SUMS, &constants)

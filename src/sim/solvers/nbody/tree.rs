@@ -24,6 +24,12 @@ shader_struct! {
 }
 
 shader_struct! {
+    struct ReorderConstants {
+        padded_count: u32,
+    }
+}
+
+shader_struct! {
     struct BuildConstants {
         level: u32,
         node_count: u32,
@@ -81,7 +87,7 @@ pub fn levels(body_count: u32) -> Vec<Level> {
 pub struct Tree {
     sample_bounds: Kernel<()>,
     hilbert_keys: Kernel<KeyConstants>,
-    reorder_bodies: Kernel<()>,
+    reorder_bodies: Kernel<ReorderConstants>,
     build_level: Kernel<BuildConstants>,
     walk: Kernel<WalkConstants>,
     walk_with_potential: Kernel<WalkConstants>,
@@ -143,9 +149,10 @@ impl Tree {
             encoder.push(op);
         }
         let reorder = encoder.bind(&self.reorder_bodies, &buffers);
+        let padded_count = self.buffers.ordered.len() as u32;
         encoder.push(
             reorder
-                .over(self.buffers.ordered.len() as u32, &())
+                .over(padded_count, &ReorderConstants { padded_count })
                 .named("reorder bodies"),
         );
 
