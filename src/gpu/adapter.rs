@@ -7,7 +7,8 @@ use ash::{ext, khr, vk};
 use serde::Serialize;
 
 use super::fault_injection::{FaultInjection, Override};
-use super::instance::{INSTALL_A_DRIVER, Instance, has_extension};
+use super::instance::{Instance, has_extension};
+use super::loader::INSTALL_A_DRIVER;
 use crate::error::refuse;
 
 const MIN_STORAGE_BUFFERS: u32 = 16;

@@ -1,4 +1,4 @@
-//! The Vulkan loader, the instance and the validation layer.
+//! The Vulkan instance and the validation layer.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,12 +8,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use ash::{ext, khr, vk};
 use raw_window_handle::RawDisplayHandle;
 
+use super::loader::{self, INSTALL_A_DRIVER};
 use crate::console;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-
-pub(super) const INSTALL_A_DRIVER: &str = "install your GPU's Vulkan driver (on Debian or Ubuntu: `sudo apt install \
-     libvulkan1 mesa-vulkan-drivers`, which includes a software one; on macOS: MoltenVK)";
 
 static VALIDATION_MESSAGES: AtomicUsize = AtomicUsize::new(0);
 
@@ -35,10 +33,7 @@ impl Instance {
     /// With a `display`, the instance can make surfaces on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Self> {
         let started_at = Instant::now();
-        // SAFETY: the loader's initialisers have no preconditions,
-        // and `entry` outlives the instance.
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|_| anyhow!("the Vulkan loader was not found; {INSTALL_A_DRIVER}"))?;
+        let entry = loader::load()?;
         let offered = extensions(&entry, None)?;
         let mut enabled: Vec<*const c_char> = Vec::new();
         let mut enable = |offered: &[vk::ExtensionProperties], name: &'static CStr| {

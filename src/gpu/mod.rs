@@ -16,6 +16,7 @@ mod fault_injection;
 mod image;
 mod instance;
 mod kernel;
+mod loader;
 mod memory;
 mod op;
 mod overlay;
