@@ -73,6 +73,8 @@ impl Family {
 pub enum SecondQueue {
     ComputeFamily(u32),
     GraphicsFamily,
+    /// Another family that can also draw. MoltenVK has four such, of one queue each.
+    GeneralFamily(u32),
     #[default]
     None,
 }
@@ -82,6 +84,7 @@ impl SecondQueue {
         match self {
             Self::ComputeFamily(_) => "a compute-only queue family",
             Self::GraphicsFamily => "a second queue of the graphics family",
+            Self::GeneralFamily(_) => "a second general queue family",
             Self::None => "one queue only",
         }
     }
@@ -100,10 +103,17 @@ impl QueuePlan {
             families.iter().position(wanted).map(|index| index as u32)
         };
         let graphics = find(|family| family.graphics && family.compute)?;
-        let compute = match find(|family| family.compute && !family.graphics) {
-            Some(family) => SecondQueue::ComputeFamily(family),
-            None if families[graphics as usize].queues > 1 => SecondQueue::GraphicsFamily,
-            None => SecondQueue::None,
+        let other_general = (0..)
+            .zip(families)
+            .find(|(index, family)| family.compute && *index != graphics);
+        let compute = if let Some(family) = find(|family| family.compute && !family.graphics) {
+            SecondQueue::ComputeFamily(family)
+        } else if families[graphics as usize].queues > 1 {
+            SecondQueue::GraphicsFamily
+        } else if let Some((family, _)) = other_general {
+            SecondQueue::GeneralFamily(family)
+        } else {
+            SecondQueue::None
         };
         Some(Self {
             graphics,
@@ -115,7 +125,9 @@ impl QueuePlan {
     /// Every family in use, once. Buffers are shared among all of them.
     pub(super) fn families(&self) -> Vec<u32> {
         let mut families = vec![self.graphics];
-        if let SecondQueue::ComputeFamily(family) = self.compute {
+        if let SecondQueue::ComputeFamily(family) | SecondQueue::GeneralFamily(family) =
+            self.compute
+        {
             families.push(family);
         }
         if let Some(family) = self.transfer {
@@ -449,5 +461,32 @@ mod tests {
             SecondQueue::GraphicsFamily
         );
         assert_eq!(plan(&[family(1, true, true)]).compute, SecondQueue::None);
+    }
+
+    #[test]
+    fn a_second_general_family_is_the_last_resort_for_async_compute() {
+        let general = |queues| Family {
+            queues,
+            graphics: true,
+            compute: true,
+            transfer: true,
+            timestamp_bits: 64,
+        };
+        let plan = |families: &[Family]| QueuePlan::new(families).unwrap();
+        let moltenvk = plan(&[general(1); 4]);
+        assert_eq!(moltenvk.compute, SecondQueue::GeneralFamily(1));
+        assert_eq!(moltenvk.families(), [0, 1]);
+        assert_eq!(
+            plan(&[general(2), general(1)]).compute,
+            SecondQueue::GraphicsFamily
+        );
+        let graphics_only = Family {
+            compute: false,
+            ..general(1)
+        };
+        assert_eq!(
+            plan(&[general(1), graphics_only]).compute,
+            SecondQueue::None
+        );
     }
 }

@@ -116,7 +116,9 @@ impl Gpu {
         let plan = gpu.adapter.queues;
         gpu.add_queue(QueueId::Graphics, plan.graphics, 0)?;
         match plan.compute {
-            SecondQueue::ComputeFamily(family) => gpu.add_queue(QueueId::Compute, family, 0)?,
+            SecondQueue::ComputeFamily(family) | SecondQueue::GeneralFamily(family) => {
+                gpu.add_queue(QueueId::Compute, family, 0)?
+            }
             SecondQueue::GraphicsFamily => gpu.add_queue(QueueId::Compute, plan.graphics, 1)?,
             SecondQueue::None => {}
         }

@@ -2,6 +2,7 @@
 // family, a compute-only family and a transfer-only one, so the validation layer checks those paths
 // without a GPU. All work still runs on the one real queue: nothing overlaps, and a wait submitted
 // before its signal blocks. The wrapped library is named by TWO_QUEUES_WRAPS.
+// With TWO_QUEUES_FAMILIES=general it shows four general families of one queue, as MoltenVK does.
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,12 +16,20 @@
 #define DECLARE(name) static PFN_vk##name real_##name;
 WRAPPED(DECLARE)
 
-enum { FAMILIES = 3 };
-static const VkQueueFlags family_flags[FAMILIES] = {
+enum { SPECIALISED_FAMILIES = 3, GENERAL_FAMILIES = 4 };
+static const VkQueueFlags specialised_flags[SPECIALISED_FAMILIES] = {
     VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
     VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
     VK_QUEUE_TRANSFER_BIT,
 };
+
+static int all_are_general(void) {
+    const char *families = getenv("TWO_QUEUES_FAMILIES");
+    return families && !strcmp(families, "general");
+}
+
+static uint32_t family_count(void) { return all_are_general() ? GENERAL_FAMILIES : SPECIALISED_FAMILIES; }
+static VkQueueFlags family_flags(uint32_t family) { return specialised_flags[all_are_general() ? 0 : family]; }
 
 // The loader owns the first word of every dispatchable handle.
 typedef struct { uintptr_t loader; VkQueue real; } Queue;
@@ -29,18 +38,18 @@ static Queue *queues;
 static VkQueue unwrap(VkQueue queue) { return ((Queue *)queue)->real; }
 
 static void GetPhysicalDeviceQueueFamilyProperties(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties *out) {
-    if (!out || *count > FAMILIES) *count = FAMILIES;
+    if (!out || *count > family_count()) *count = family_count();
     for (uint32_t i = 0, one = 1; out && i < *count; i++) {
         real_GetPhysicalDeviceQueueFamilyProperties(gpu, &one, &out[i]);
-        out[i].queueFlags = family_flags[i];
+        out[i].queueFlags = family_flags(i);
     }
 }
 
 static void GetPhysicalDeviceQueueFamilyProperties2(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties2 *out) {
-    if (!out || *count > FAMILIES) *count = FAMILIES;
+    if (!out || *count > family_count()) *count = family_count();
     for (uint32_t i = 0, one = 1; out && i < *count; i++) {
         real_GetPhysicalDeviceQueueFamilyProperties2(gpu, &one, &out[i]);
-        out[i].queueFamilyProperties.queueFlags = family_flags[i];
+        out[i].queueFamilyProperties.queueFlags = family_flags(i);
     }
 }
 
@@ -50,7 +59,7 @@ static VkResult CreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo *inf
     VkDeviceCreateInfo one_queue = *info;
     one_queue.queueCreateInfoCount = 1;
     one_queue.pQueueCreateInfos = &queue;
-    queues = calloc(FAMILIES, sizeof *queues);
+    queues = calloc(family_count(), sizeof *queues);
     return real_CreateDevice(gpu, &one_queue, allocator, device);
 }
 
