@@ -98,7 +98,7 @@ fn time_candidates(gpu: &Arc<Gpu>, kernel: &TunedKernel) -> Result<Vec<Candidate
 
     let mut candidates = Vec::new();
     for threads in Tuning::CANDIDATES {
-        if threads <= gpu.adapter.limits.group_threads {
+        if gpu.adapter.limits.workgroup_size(threads) == threads {
             candidates.push(Candidate {
                 threads,
                 best_ms: f64::INFINITY,

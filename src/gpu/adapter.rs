@@ -38,11 +38,21 @@ pub struct Limits {
     pub push_constants: u32,
     pub image_size: u32,
     pub subgroup_size: u32,
+    /// The widest that the driver may give a kernel. Adreno chooses 64 or 128 for each pipeline.
+    pub max_subgroup_size: u32,
     pub atomics_64: bool,
     pub calibrated_timestamps: bool,
     /// 0 when a queue that we use has no timestamps.
     pub timestamp_bits: u32,
     pub timestamp_period_ns: f32,
+}
+
+impl Limits {
+    /// The workgroup size nearest to `wanted` that the device allows and that its subgroups fill.
+    pub fn workgroup_size(&self, wanted: u32) -> u32 {
+        let largest = 1 << self.group_threads.ilog2();
+        wanted.next_multiple_of(self.max_subgroup_size).min(largest)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -274,6 +284,9 @@ impl Adapter {
             push_constants: limits.max_push_constants_size,
             image_size: limits.max_image_dimension2_d,
             subgroup_size: properties11.subgroup_size,
+            max_subgroup_size: properties13
+                .max_subgroup_size
+                .max(properties11.subgroup_size),
             atomics_64: int64 && features12.shader_buffer_int64_atomics == vk::TRUE,
             calibrated_timestamps: self.has(ext::calibrated_timestamps::NAME),
             timestamp_bits,
@@ -339,6 +352,9 @@ impl Adapter {
         }
         if let Some(groups) = faults.value(Override::GroupsPerAxis) {
             limits.groups_per_axis = groups.clamp(1, limits.groups_per_axis.into()) as u32;
+        }
+        if let Some(width) = faults.value(Override::SubgroupSize) {
+            limits.max_subgroup_size = limits.max_subgroup_size.max(width as u32);
         }
         if let Some(bits) = faults.value(Override::TimestampBits) {
             limits.timestamp_bits = bits.min(limits.timestamp_bits.into()) as u32;

@@ -21,6 +21,8 @@ pub(super) enum Override {
     BindingRange,
     /// Lowers the workgroups along one axis of a dispatch.
     GroupsPerAxis,
+    /// Raises the widest subgroup that kernels are built for. They still run at the real width.
+    SubgroupSize,
     /// Lowers the valid bits of a timestamp.
     TimestampBits,
     /// Replaces the memory budget, in bytes.
@@ -133,9 +135,10 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 20] = [
+    const KEYS: [(&str, Key); 21] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
+        ("subgroup-size", Key::Override(Override::SubgroupSize)),
         ("timestamp-bits", Key::Override(Override::TimestampBits)),
         ("memory-budget", Key::Override(Override::MemoryBudget)),
         (

@@ -65,9 +65,9 @@ pub struct Module {
 }
 
 impl Module {
-    /// `group` is a wish: the device's limit may lower it.
+    /// `group` is a wish: the device's limit may lower it, and wide subgroups may raise it.
     pub fn new(gpu: &Arc<Gpu>, group: u32, source: &str) -> Result<Self> {
-        let group = group.min(1 << gpu.adapter.limits.group_threads.ilog2());
+        let group = gpu.adapter.limits.workgroup_size(group);
         let source = wgsl::expand(&format!(
             "{source}\n#include lib/thread\nconst GROUP = {group}u;"
         ));
@@ -177,6 +177,13 @@ impl Pipeline {
         ensure!(
             compiled.workgroup.iter().product::<u32>() <= limits.group_threads,
             "its workgroup is too large"
+        );
+        // `REQUIRE_FULL_SUBGROUPS` is valid only for a workgroup whose rows are whole subgroups.
+        let [width, ..] = compiled.workgroup;
+        ensure!(
+            !compiled.uses_subgroups || width.is_multiple_of(limits.max_subgroup_size),
+            "its workgroup is {width} threads wide, which this device's subgroups of {} do not fill",
+            limits.max_subgroup_size
         );
         ensure!(
             constant_bytes <= limits.push_constants,
@@ -340,4 +347,39 @@ impl<C: ShaderStruct> BoundKernel<C> {
 fn fold(groups: u32, per_axis: u32) -> [u32; 2] {
     let rows = groups.div_ceil(per_axis).max(1);
     [groups.div_ceil(rows), rows]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing;
+
+    #[test]
+    fn a_workgroup_grows_to_the_subgroups_width_or_is_refused() {
+        const SOURCE: &str = "
+            var<storage, read_write> sums: array<u32>;
+
+            @compute @workgroup_size(GROUP)
+            fn any_size() { sums[0] = subgroupAdd(1u); }
+
+            @compute @workgroup_size(64)
+            fn fixed_size() { sums[0] = subgroupAdd(1u); }
+
+            @compute @workgroup_size(64)
+            fn without_subgroups() { sums[0] = 1u; }";
+        let gpu = testing::gpu_with(false, "subgroup-size=128");
+        let module = Module::new(&gpu, 64, SOURCE).unwrap();
+        let width = |entry| {
+            module
+                .kernel::<()>(entry)
+                .map(|kernel| kernel.pipeline.workgroup[0])
+        };
+        assert_eq!(width("any_size").unwrap(), 128);
+        assert_eq!(width("without_subgroups").unwrap(), 64);
+        let error = format!("{:#}", width("fixed_size").unwrap_err());
+        assert!(
+            error.contains("`fixed_size`") && error.contains("subgroups of 128"),
+            "{error}"
+        );
+    }
 }

@@ -186,3 +186,16 @@ fn limits_are_all_measured() {
         .filter(|figure| *figure > 0.0);
     assert_eq!(measured.count(), 10);
 }
+
+#[test]
+fn tune_tries_no_workgroup_that_is_narrower_than_a_subgroup() {
+    let wide = [("MOTEFIELD_TRIALS", "subgroup-size=128")];
+    let table = Sandbox::new()
+        .run_with("tune --minimal-device", &wide)
+        .succeeds();
+    assert_eq!(
+        table.matches("128 threads   (ms at 128: ").count(),
+        3,
+        "{table}"
+    );
+}

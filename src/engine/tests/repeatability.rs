@@ -47,6 +47,26 @@ fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
 }
 
 #[test]
+fn every_model_builds_for_subgroups_of_128_whatever_was_tuned() {
+    let plain = testing::gpu();
+    let wide = testing::gpu_with(true, "subgroup-size=128");
+    for kernel in ["integrate", "neighbours", "splat"] {
+        wide.tuning.set(kernel, 64);
+    }
+    for scene in scenes() {
+        let [on_plain, on_wide] = [&plain, &wide].map(|gpu| {
+            let mut engine = start(gpu, &scene);
+            engine.advance_steps(2).unwrap();
+            engine.begin_frame().unwrap();
+            engine.show_newest();
+            engine.draw(Framing::new(UVec2::new(32, 18))).unwrap();
+            engine.hash()
+        });
+        assert_eq!(on_plain, on_wide, "{}", scene.title());
+    }
+}
+
+#[test]
 fn a_snapshot_carries_on_bit_for_bit() {
     let gpu = testing::gpu();
     let imported: Vec<_> = testing::points(4)
