@@ -25,6 +25,10 @@ pub(super) enum Override {
     SubgroupSize,
     /// Lowers the valid bits of a timestamp.
     TimestampBits,
+    /// Answers `NOT_READY` to this many reads of each finished submit's timestamps.
+    LateTimestamps,
+    /// Makes one timestamp in this many read 0.
+    ZeroTimestamps,
     /// Replaces the memory budget, in bytes.
     MemoryBudget,
     /// Fails every allocation of more bytes than this.
@@ -78,6 +82,27 @@ impl FaultInjection {
     pub(super) fn check_allocation(&self) -> Result<(), vk::Result> {
         self.check(Fault::DeviceMemory)?;
         self.check(Fault::HostMemory)
+    }
+
+    /// Stands before every read of a submit's timestamps. `attempt` is counted from 0.
+    #[inline(always)]
+    pub(super) fn check_timestamps_ready(&self, attempt: u64) -> Result<(), vk::Result> {
+        match self.value(Override::LateTimestamps) {
+            Some(late_reads) if attempt < late_reads => Err(vk::Result::NOT_READY),
+            _ => Ok(()),
+        }
+    }
+
+    /// Stands after every read of timestamps. `number` shifts the pattern from read to read.
+    #[inline(always)]
+    pub(super) fn zero_timestamps(&self, number: u64, ticks: &mut [u64]) {
+        if let Some(period) = self.value(Override::ZeroTimestamps) {
+            for (position, tick) in (number..).zip(ticks) {
+                if position.is_multiple_of(period) {
+                    *tick = 0;
+                }
+            }
+        }
     }
 
     /// Stands before every submit.
@@ -135,11 +160,13 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 21] = [
+    const KEYS: [(&str, Key); 23] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
         ("subgroup-size", Key::Override(Override::SubgroupSize)),
         ("timestamp-bits", Key::Override(Override::TimestampBits)),
+        ("late-timestamps", Key::Override(Override::LateTimestamps)),
+        ("zero-timestamps", Key::Override(Override::ZeroTimestamps)),
         ("memory-budget", Key::Override(Override::MemoryBudget)),
         (
             "largest-allocation",

@@ -24,6 +24,7 @@ mod queue;
 mod recorder;
 mod shader;
 mod swapchain;
+mod timestamp_repair;
 mod timestamps;
 mod transfer;
 

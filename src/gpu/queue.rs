@@ -17,7 +17,7 @@ use super::recorder::{Pass, QUERIES, Recorder};
 /// Long work is cut into short submits, so a queue that finishes none in this time has hung.
 const HANG_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum QueueId {
     #[default]
     Graphics,
@@ -182,17 +182,10 @@ impl Queue {
             if let Some(queries) = queries
                 && !done.passes.is_empty()
             {
-                let mut ticks = vec![0u64; done.passes.len() + 1];
-                // SAFETY: the submit wrote these queries and is done, so this does not wait.
-                unsafe {
-                    gpu.device.get_query_pool_results(
-                        queries,
-                        0,
-                        &mut ticks,
-                        vk::QueryResultFlags::TYPE_64,
-                    )
-                }?;
                 let ticket = self.ticket(done.value);
+                // SAFETY: the submit is done, and wrote one timestamp more than it has passes.
+                let ticks = unsafe { gpu.read_timestamps(ticket, queries, done.passes.len() + 1) }
+                    .with_context(|| self.describe_stop())?;
                 gpu.timeline.lock().unwrap().record(
                     ticket,
                     done.at,

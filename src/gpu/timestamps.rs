@@ -1,7 +1,7 @@
 //! GPU timestamps as milliseconds, and their place on the host's clock.
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ash::{ext, vk};
 
@@ -10,9 +10,13 @@ use super::device::Gpu;
 use super::instance::Instance;
 use super::queue::Ticket;
 use super::recorder::Pass;
+use super::timestamp_repair::TimestampRepair;
 
 /// Timings that nobody collects are dropped beyond this many.
 const KEPT_TIMINGS: usize = 4096;
+/// How long a finished submit's timestamps are waited for, and how often they are asked for.
+const LATE_TIMESTAMP_LIMIT: Duration = Duration::from_millis(100);
+const LATE_TIMESTAMP_RETRY: Duration = Duration::from_micros(50);
 
 /// Times are milliseconds on the device's clock.
 #[derive(Clone, Copy, Debug)]
@@ -35,21 +39,32 @@ pub struct Timing {
     /// The submits on other queues that this one waited for.
     pub waited_for: Vec<Ticket>,
     pub passes: Vec<PassTime>,
+    /// Whether the driver failed to give some of the times, so that they are guesses.
+    pub is_estimated: bool,
+}
+
+/// Through MoltenVK, a sample that Metal did not take reads as 0, or as its error value of all ones.
+fn is_sampled(reading: u64) -> bool {
+    reading != 0 && reading != u64::MAX
 }
 
 /// Extends a counter of few bits into a time that never wraps.
 struct Counter {
     bits: u32,
     period_ns: f64,
-    /// The last reading: as the device gave it, as ticks since the first, and when it was seen.
+    /// Time 0, as nearly as the first reading can tell.
+    epoch: Instant,
+    /// The last reading: as the device gave it, as ticks since the epoch, and when it was seen.
     last: Option<(u64, i64, Instant)>,
 }
 
 impl Counter {
     fn milliseconds(&mut self, reading: u64, now: Instant) -> f64 {
-        let (last_reading, last_ticks, seen) = self.last.unwrap_or((reading, 0, now));
+        let (last_reading, last_ticks, seen) = self
+            .last
+            .unwrap_or_else(|| (reading, self.ticks_between(self.epoch, now), now));
         // The host's clock says how many wraps went by while nobody looked.
-        let expected = (now.duration_since(seen).as_nanos() as f64 / self.period_ns) as i64;
+        let expected = self.ticks_between(seen, now);
         let unused = 64 - self.bits;
         let surprise = (reading
             .wrapping_sub(last_reading)
@@ -60,11 +75,22 @@ impl Counter {
         self.last = Some((reading, ticks, now));
         ticks as f64 * self.period_ns * 1e-6
     }
+
+    /// The time without a reading: the last one, plus what the host's clock has run since.
+    fn extrapolate(&self, now: Instant) -> f64 {
+        let (_, last_ticks, seen) = self.last.unwrap_or((0, 0, self.epoch));
+        last_ticks.wrapping_add(self.ticks_between(seen, now)) as f64 * self.period_ns * 1e-6
+    }
+
+    fn ticks_between(&self, earlier: Instant, later: Instant) -> i64 {
+        (later.duration_since(earlier).as_nanos() as f64 / self.period_ns) as i64
+    }
 }
 
 pub(super) struct Timeline {
     pub detailed: bool,
     counter: Counter,
+    repair: TimestampRepair,
     calibration: Option<ext::calibrated_timestamps::Device>,
     finished: VecDeque<Timing>,
 }
@@ -77,8 +103,10 @@ impl Timeline {
             counter: Counter {
                 bits: limits.timestamp_bits,
                 period_ns: limits.timestamp_period_ns.into(),
+                epoch: Instant::now(),
                 last: None,
             },
+            repair: TimestampRepair::default(),
             calibration: calibrated
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, device)),
             finished: VecDeque::new(),
@@ -94,10 +122,17 @@ impl Timeline {
         ticks: &[u64],
     ) {
         let now = Instant::now();
-        let times: Vec<f64> = ticks
-            .iter()
-            .map(|tick| self.counter.milliseconds(*tick, now))
-            .collect();
+        // When Metal refuses it a counter buffer, MoltenVK gives all of a submit's timestamps one
+        // value, from another clock.
+        let clock_ran = ticks.iter().any(|tick| *tick != ticks[0]);
+        let measure = |tick: &u64| {
+            (clock_ran && is_sampled(*tick)).then(|| self.counter.milliseconds(*tick, now))
+        };
+        let measured: Vec<Option<f64>> = ticks.iter().map(measure).collect();
+        let device_now = self.counter.extrapolate(now);
+        let times = self
+            .repair
+            .complete(ticket.queue(), passes, &measured, device_now);
         let time = |(pass, times): (&Pass, &[f64])| PassTime {
             name: pass.name,
             scope: pass.scope,
@@ -114,11 +149,49 @@ impl Timeline {
             submitted_at,
             waited_for,
             passes: passes.iter().zip(times.windows(2)).map(time).collect(),
+            is_estimated: measured.contains(&None),
         });
     }
 }
 
 impl Gpu {
+    /// The timestamps of a finished submit, with 0 for any that never comes.
+    ///
+    /// MoltenVK makes them available from a completion handler, which can run after the submit's
+    /// timeline value is signalled. The `WAIT` flag would cover that, but it has no time limit.
+    ///
+    /// # Safety
+    /// The submit must be done, and must have written the first `count` queries.
+    pub(super) unsafe fn read_timestamps(
+        &self,
+        ticket: Ticket,
+        queries: vk::QueryPool,
+        count: usize,
+    ) -> Result<Vec<u64>, vk::Result> {
+        let deadline = Instant::now() + LATE_TIMESTAMP_LIMIT;
+        let mut ticks = vec![0; count];
+        let flags = vk::QueryResultFlags::TYPE_64;
+        for attempt in 0.. {
+            let read = self.faults.check_timestamps_ready(attempt).and_then(|()| {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    self.device
+                        .get_query_pool_results(queries, 0, &mut ticks, flags)
+                }
+            });
+            match read {
+                Err(vk::Result::NOT_READY) if Instant::now() < deadline => {
+                    std::thread::sleep(LATE_TIMESTAMP_RETRY);
+                }
+                // Vulkan leaves the places of the unavailable ones as they were.
+                Ok(()) | Err(vk::Result::NOT_READY) => break,
+                Err(error) => return Err(error),
+            }
+        }
+        self.faults.zero_timestamps(ticket.value(), &mut ticks);
+        Ok(ticks)
+    }
+
     /// The timings of the submits seen to finish since the last call.
     pub fn take_timings(&self) -> Vec<Timing> {
         self.timeline.lock().unwrap().finished.drain(..).collect()
@@ -137,12 +210,15 @@ impl Gpu {
             [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
         // `Instant` hides its clock, so read the device's between two of ours,
         // and keep the tightest try.
-        let read = |_| {
+        let read = |attempt| {
             let before = Instant::now();
             // SAFETY: the extension is enabled, and every driver that has it offers the device's
             // domain.
-            let (readings, _) = unsafe { calibration.get_calibrated_timestamps(&domain) }.ok()?;
-            Some((before.elapsed(), before, readings[0]))
+            let (mut readings, _) =
+                unsafe { calibration.get_calibrated_timestamps(&domain) }.ok()?;
+            let took = before.elapsed();
+            self.faults.zero_timestamps(attempt, &mut readings);
+            is_sampled(readings[0]).then_some((took, before, readings[0]))
         };
         let (took, before, reading) = (0..3).filter_map(read).min()?;
         Some((
@@ -154,18 +230,89 @@ impl Gpu {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
+    use crate::gpu::{Buffer, Op, Purpose, QueueId};
+    use crate::testing;
+
+    /// Times some submits of two passes, and checks that they lie within the time that they took.
+    fn timings_under(faults: &str) -> Vec<Timing> {
+        const SUBMITS: usize = 4;
+        let started = Instant::now();
+        let gpu = testing::gpu_with(false, faults);
+        let buffer = Buffer::<u32>::new(&gpu, "filled", Purpose::Other, 1 << 16).unwrap();
+        let ops = ["first", "second"].map(|name| Op::fill(name, &buffer, 1));
+        for _ in 0..SUBMITS {
+            gpu.wait(gpu.submit(QueueId::Compute, &ops, &[]).unwrap())
+                .unwrap();
+        }
+        let elapsed_ms = started.elapsed().as_secs_f64() * 1e3;
+        let timings = gpu.take_timings();
+        assert_eq!(timings.len(), SUBMITS);
+        let origin = timings[0].passes[0].start;
+        for pass in timings.iter().flat_map(|timing| &timing.passes) {
+            for time in [pass.start, pass.end] {
+                assert!((time - origin).abs() <= elapsed_ms, "{faults}: {timings:?}");
+            }
+        }
+        timings
+    }
+
+    #[test]
+    fn late_timestamps_are_waited_for() {
+        let timings = timings_under("late-timestamps=1");
+        assert!(timings.iter().all(|timing| !timing.is_estimated));
+    }
+
+    #[test]
+    fn timestamps_that_read_zero_or_never_come_are_estimated() {
+        for faults in [
+            "zero-timestamps=3",
+            "zero-timestamps=1",
+            "late-timestamps=1000000000",
+        ] {
+            let timings = timings_under(faults);
+            assert!(timings.iter().all(|timing| timing.is_estimated), "{faults}");
+        }
+    }
+
+    #[test]
+    fn a_submit_whose_timestamps_are_all_equal_does_not_move_the_clock() {
+        const HOUR_NS: u64 = 3_600_000_000_000;
+        let gpu = testing::gpu();
+        let pass = [Pass {
+            name: "pass",
+            scope: None,
+            iteration: None,
+            bytes: 0,
+        }];
+        for ticks in [[HOUR_NS, HOUR_NS + 1000], [5, 5]] {
+            let mut timeline = gpu.timeline.lock().unwrap();
+            timeline.record(Ticket::default(), Instant::now(), Vec::new(), &pass, &ticks);
+        }
+        let timings = gpu.take_timings();
+        assert!(timings[1].is_estimated);
+        assert!(timings[1].passes[0].start >= timings[0].passes[0].end);
+    }
+
+    #[test]
+    fn a_zero_reading_calibrates_nothing() {
+        assert!(testing::gpu().calibrate().is_some());
+        assert!(
+            testing::gpu_with(false, "zero-timestamps=1")
+                .calibrate()
+                .is_none()
+        );
+    }
 
     #[test]
     fn a_36_bit_counter_reads_right_across_wraps() {
+        let now = Instant::now();
         let mut counter = Counter {
             bits: 36,
             period_ns: 52.08,
+            epoch: now,
             last: None,
         };
-        let now = Instant::now();
         let wrap = 1u64 << 36;
         let start = counter.milliseconds(wrap - 100, now);
         assert!((counter.milliseconds(900, now) - start - 0.05208).abs() < 1e-12);

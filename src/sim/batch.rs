@@ -129,6 +129,10 @@ impl CostModel {
         let Some((_, work)) = index.and_then(|index| self.awaited.remove(index)) else {
             return false;
         };
+        if timing.is_estimated {
+            // A guess that is too short would make the next slices too long.
+            return true;
+        }
         let total_ms: f64 = timing.passes.iter().map(|pass| pass.end - pass.start).sum();
         let own_share = (1.0 - shared_ms / total_ms).max(MIN_OWN_SHARE);
         let time_in = |scope: Option<u8>| -> f64 {
@@ -150,5 +154,32 @@ impl CostModel {
             *cost = (*cost * measured_ms.max(1e-4) / work).sqrt();
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::QueueId;
+
+    #[test]
+    fn an_estimated_timing_is_recognised_but_teaches_nothing() {
+        let cost_after = |is_estimated| {
+            let ticket = Ticket::for_test(QueueId::Compute, 1);
+            let mut costs = CostModel::default();
+            costs.reset(vec![1.0]);
+            costs.expect(ticket, vec![1.0]);
+            let timing = Timing {
+                ticket,
+                submitted_at: std::time::Instant::now(),
+                waited_for: Vec::new(),
+                passes: Vec::new(),
+                is_estimated,
+            };
+            assert!(costs.learn(&timing));
+            costs.ms_per_work[0]
+        };
+        assert_eq!(cost_after(true), 1.0);
+        assert!(cost_after(false) < 1.0);
     }
 }

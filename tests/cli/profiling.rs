@@ -199,3 +199,38 @@ fn tune_tries_no_workgroup_that_is_narrower_than_a_subgroup() {
         "{table}"
     );
 }
+
+#[test]
+fn late_or_zero_timestamps_leave_the_state_alone_and_the_times_sane() {
+    let sandbox = Sandbox::new();
+    let healthy = sandbox.run(&bench("")).json();
+    let faults = [
+        ("late-timestamps=3", true),
+        ("zero-timestamps=3", true),
+        ("zero-timestamps=7", true),
+        ("zero-timestamps=1", false),
+    ];
+    for (fault, some_are_measured) in faults {
+        let started = std::time::Instant::now();
+        let report = sandbox
+            .run_with(&bench("--validate"), &[("MOTEFIELD_TRIALS", fault)])
+            .json();
+        let elapsed_ms = started.elapsed().as_secs_f64() * 1e3;
+        assert_eq!(report["state_hash"], healthy["state_hash"], "{fault}");
+        assert_eq!(report["frames"], 20, "{fault}");
+        let figure = |pointer| report.pointer(pointer).unwrap().as_f64().unwrap();
+        let all_frames_ms = 20.0 * figure("/frame_ms/mean");
+        assert!(
+            all_frames_ms > 0.0 && all_frames_ms < elapsed_ms,
+            "{fault}: {report:#}"
+        );
+        if some_are_measured {
+            // No step on a real device is as short as a microsecond.
+            let step_ms = figure("/step_ms/median");
+            assert!(
+                step_ms > 1e-3 && step_ms < elapsed_ms,
+                "{fault}: {report:#}"
+            );
+        }
+    }
+}
