@@ -150,8 +150,13 @@ pub fn compile(
         "it uses `arrayLength`, which MoltenVK gives as 0 for a buffer that is bound by push \
          descriptors; pass the length as a push constant"
     );
-    let uses_subgroups =
-        instructions(&spirv).any(|words| matches!(split(words), (CAPABILITY, [GROUP_NON_UNIFORM])));
+    // A module need not declare the basic capability beside one that implies it.
+    let uses_subgroups = instructions(&spirv).any(|words| {
+        matches!(
+            split(words),
+            (CAPABILITY, [GROUP_NON_UNIFORM..=GROUP_NON_UNIFORM_QUAD])
+        )
+    });
     Ok(Compiled {
         spirv,
         bindings,
@@ -172,6 +177,7 @@ const ARRAY_LENGTH: u32 = 68;
 const DECORATE: u32 = 71;
 const MEMBER_DECORATE: u32 = 72;
 const GROUP_NON_UNIFORM: u32 = 61;
+const GROUP_NON_UNIFORM_QUAD: u32 = 68;
 const UNIFORM: u32 = 2;
 const PUSH_CONSTANT: u32 = 9;
 const STORAGE_BUFFER: u32 = 12;
