@@ -17,8 +17,12 @@ mod window;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-/// A folder to work in, with a home of its own and no display.
+/// A folder to work in, with a home of its own, no display, and no D-Bus unless a test starts one.
 struct Sandbox(tempfile::TempDir);
+
+/// The sockets in a sandbox at which its programs look for D-Bus.
+const SESSION_BUS: &str = "session-bus";
+const SYSTEM_BUS: &str = "system-bus";
 
 struct Outcome {
     status: i32,
@@ -122,6 +126,13 @@ impl Sandbox {
             .env("XDG_DATA_HOME", self.path("home"))
             .env("XDG_CACHE_HOME", self.path("home"));
         command
+            .env("DBUS_SESSION_BUS_ADDRESS", self.bus_address(SESSION_BUS))
+            .env("DBUS_SYSTEM_BUS_ADDRESS", self.bus_address(SYSTEM_BUS));
+        command
+    }
+
+    fn bus_address(&self, socket: &str) -> String {
+        format!("unix:path={}", self.path(socket).display())
     }
 
     fn command(&self, arguments: &str) -> Command {

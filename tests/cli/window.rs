@@ -2,6 +2,7 @@
 
 mod files;
 mod governor;
+mod idle_inhibitor;
 
 use crate::desktop::{Desktop, Process};
 use crate::{Outcome, SMALL, Sandbox, eventually, signal};
