@@ -12,6 +12,7 @@ use super::actions::ActionHandler;
 use super::detail::{DetailControl, Purpose};
 use super::device::Device;
 use super::gui::Gui;
+use super::idle_inhibitor::IdleInhibitor;
 use super::jobs::Jobs;
 use super::launch::{Launch, is_on_wayland, size_of_window};
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
@@ -39,6 +40,7 @@ pub struct MainWindow {
     jobs: Jobs,
     recorder: Recorder,
     tour: TourPlayer,
+    idle_inhibitor: Option<IdleInhibitor>,
     autosave: Autosave,
     detail: DetailControl,
     requests: SceneRequests,
@@ -81,6 +83,7 @@ impl MainWindow {
             jobs: Jobs::default(),
             recorder: Recorder::default(),
             tour: TourPlayer::new(launch.tour),
+            idle_inhibitor: None,
             autosave: Autosave::default(),
             detail,
             queue_comparison: None,
@@ -442,9 +445,19 @@ impl MainWindow {
             None => {}
         }
         self.autosave.update(&self.workspace.document);
-        self.tour.update_idle_inhibitor();
+        self.keep_screen_awake();
         self.poll_window();
         self.poll_device()
+    }
+
+    /// For as long as an audience may be watching.
+    fn keep_screen_awake(&mut self) {
+        let is_showing = self.window.fullscreen().is_some() && !self.workspace.controls.paused;
+        if is_showing || self.tour.is_playing() {
+            self.idle_inhibitor.get_or_insert_with(IdleInhibitor::new);
+        } else {
+            self.idle_inhibitor = None;
+        }
     }
 
     fn poll_window(&mut self) {

@@ -1,9 +1,8 @@
-//! Plays a tour in the window: it keeps the screen awake, and yields when someone takes the controls.
+//! Plays a tour in the window: it yields when someone takes the controls.
 
 use anyhow::Result;
 use winit::event::WindowEvent;
 
-use super::idle_inhibitor::IdleInhibitor;
 use super::tour::Tour;
 use crate::engine::LoadedScene;
 
@@ -14,7 +13,6 @@ const MAX_FRAME_SECONDS: f64 = 1.0;
 
 pub struct TourPlayer {
     tour: Option<Tour>,
-    inhibitor: Option<IdleInhibitor>,
     /// Since the window last moved or changed size, or the pointer entered it.
     pointer_moves: u32,
 }
@@ -23,7 +21,6 @@ impl TourPlayer {
     pub fn new(tour: Option<Tour>) -> Self {
         Self {
             tour,
-            inhibitor: None,
             pointer_moves: 0,
         }
     }
@@ -52,14 +49,6 @@ impl TourPlayer {
     pub fn advance(&mut self, elapsed: f64, ready: bool) -> Option<Result<LoadedScene>> {
         let tour = self.tour.as_mut()?;
         tour.advance(elapsed.min(MAX_FRAME_SECONDS), ready)
-    }
-
-    pub fn update_idle_inhibitor(&mut self) {
-        if self.tour.is_none() {
-            self.inhibitor = None;
-        } else if self.inhibitor.is_none() {
-            self.inhibitor = Some(IdleInhibitor::new());
-        }
     }
 
     pub fn handle_event(&mut self, event: &WindowEvent) {
