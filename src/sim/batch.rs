@@ -48,6 +48,7 @@ impl Batch {
     }
 
     pub fn extend(&mut self, system: usize, ops: impl Iterator<Item = WeightedOp>) {
+        self.ops.reserve(ops.size_hint().0);
         for WeightedOp { op, work } in ops {
             let op = op.in_scope(Some(system as u8));
             self.ops.push_back(PlannedOp { op, system, work });
@@ -76,7 +77,7 @@ impl Batch {
     /// Takes ops for about `budget_ms`, and at least one that has any work.
     pub fn next_slice(&mut self, budget_ms: f64, costs: &CostModel) -> Slice {
         let mut slice = Slice {
-            ops: Vec::new(),
+            ops: Vec::with_capacity(self.ops.len()),
             work: vec![0.0; self.system_clocks.len()],
         };
         let cost = |planned: &PlannedOp| planned.work * costs.ms_per_work[planned.system];

@@ -36,7 +36,7 @@ pub struct Easing {
 }
 
 /// What an easing adds to a collider in the middle of one step.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Eased {
     pub inset: f64,
     pub growth: f64,

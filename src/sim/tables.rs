@@ -283,9 +283,18 @@ impl<'a> Tables<'a> {
             );
         }
         let colliders: Vec<_> = self.system.colliders().collect();
+        // In a window every collider has rows, and most of them stand still.
+        let at_rest = |block: &&Block| {
+            let is_still = !block.is_animated();
+            is_still.then(|| self.collider(block, run[0], Eased::default()))
+        };
+        let at_rest: Vec<_> = colliders.iter().map(at_rest).collect();
         let collider = |index: usize, row: usize| {
             let eased = eased[row].get(index).copied().unwrap_or_default();
-            self.collider(colliders[index], run[row], eased)
+            match at_rest[index] {
+                Some(collider) if eased == Eased::default() => collider,
+                _ => self.collider(colliders[index], run[row], eased),
+            }
         };
         let emitter = |index, row: usize| self.emitter(index, run[row], tick);
         let lengths = self.layout.lengths;
