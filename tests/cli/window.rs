@@ -1,11 +1,14 @@
 //! Real windows, under Xvfb and weston, always with validation.
 
+mod detail;
 mod files;
+mod frame;
 mod governor;
 mod idle_inhibitor;
+mod wayland;
 
-use crate::desktop::{Desktop, Process};
-use crate::{Outcome, SMALL, Sandbox, eventually, signal};
+use crate::desktop::Desktop;
+use crate::{Outcome, SMALL, eventually, signal};
 
 const PUSH: &str = "# Mine\nparticles.count = 50\nlook.bloom = 0\n\n[[force]]\nkind = 'custom'\ncode = 'return vec3f(push, 0.0, 0.0);'\n\n\
                     [force.params]\npush = { value = 0, min = 0, max = 8 } # gently\n";
@@ -223,28 +226,4 @@ fn a_tour_that_opens_under_a_still_pointer_leads_until_the_pointer_moves() {
         (where_the_panel_would_be()[2] > 9).then_some(())
     });
     window.quit().succeeds();
-}
-
-#[test]
-fn it_runs_and_closes_under_wayland() {
-    let sandbox = Sandbox::new();
-    let arguments =
-        "--backend=headless-backend.so --use-pixman --socket=test --idle-time=0 --no-config";
-    let _weston = Process::start(
-        sandbox
-            .tool("weston")
-            .args(arguments.split(' '))
-            .env("XDG_RUNTIME_DIR", sandbox.path("")),
-    );
-    eventually("weston", || sandbox.path("test").exists().then_some(()));
-    let mut command = sandbox.command(&format!(
-        "{SMALL} --validate --size 321x201 --frames 10 --report report.json"
-    ));
-    command
-        .env("XDG_RUNTIME_DIR", sandbox.path(""))
-        .env("WAYLAND_DISPLAY", "test");
-    Process::start(&mut command).outcome().succeeds();
-    let report: serde_json::Value = serde_json::from_str(&sandbox.read("report.json")).unwrap();
-    assert_eq!(report["size"], serde_json::json!([321, 201]));
-    assert_eq!(report["frames"], 10);
 }

@@ -1,4 +1,5 @@
 mod curves;
+mod detail;
 mod monkey;
 mod systems;
 mod text;

@@ -218,3 +218,17 @@ fn a_bus_that_is_missing_or_never_answers_neither_stalls_the_window_nor_prints_a
     );
     outcome.succeeds();
 }
+
+#[test]
+fn the_screen_is_kept_awake_while_a_scene_plays_in_fullscreen() {
+    let desktop = Desktop::new();
+    let services = Services::start(&desktop.sandbox);
+    desktop
+        .sandbox
+        .write("one.toml", "particles.count = 1\nlook.bloom = 0");
+    let window = desktop.open("one.toml --fullscreen", "");
+    services.wait_until_each_holds(1);
+    window.key("space");
+    services.wait_until_each_holds(0);
+    window.quit().succeeds();
+}

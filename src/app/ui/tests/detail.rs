@@ -1,0 +1,59 @@
+use egui::{Key, Modifiers, vec2};
+use egui_kittest::kittest::Queryable;
+
+use super::{click, press, scene, slider, window, workspace};
+use crate::scene::Detail;
+
+#[test]
+fn the_detail_changes_when_its_drag_ends_and_is_no_edit() {
+    let mut window = window("pool");
+    let before = scene(&mut window);
+    let setting = &mut workspace(&mut window).controls.detail;
+    setting.can_fit = true;
+    setting.is_automatic = true;
+    window.run_steps(2);
+
+    let rail = slider(&window, "Detail");
+    let right_end = rail.right_center() + vec2(20.0, 0.0);
+    window.hover_at(rail.center());
+    window.drag_at(rail.center());
+    window.hover_at(right_end);
+    window.run_steps(2);
+    assert_eq!(workspace(&mut window).controls.detail.detail, Detail::FULL);
+    window.get_by_label("1.6M particles for the scene's 200k");
+    window.drop_at(right_end);
+    window.run_steps(2);
+    let setting = workspace(&mut window).controls.detail;
+    assert_eq!(setting.detail, Detail::chosen(8.0));
+    assert!(!setting.is_automatic);
+    assert_eq!(scene(&mut window), before);
+    assert!(!workspace(&mut window).document.can_undo());
+
+    click(&mut window, "Auto");
+    assert!(workspace(&mut window).controls.detail.is_automatic);
+}
+
+#[test]
+fn the_help_offers_dropping_a_file_only_where_that_works() {
+    for takes_dropped_files in [true, false] {
+        let mut window = window("nebula");
+        workspace(&mut window).display.takes_dropped_files = takes_dropped_files;
+        press(&mut window, Modifiers::NONE, Key::F1);
+        window.get_by_label("Paste a scene");
+        let offer = window.query_by_label("Drop a file");
+        assert_eq!(offer.is_some(), takes_dropped_files);
+    }
+}
+
+#[test]
+fn the_panel_need_not_run_until_the_camera_has_moved_its_handles() {
+    let mut window = window("dam-break");
+    let workspace = workspace(&mut window);
+    assert!(!workspace.has_moving_overlay());
+    let camera = &mut workspace.document.scene.camera;
+    camera.set(crate::scene::params::Camera::ORBIT, 10.0);
+    workspace.playback.time = 0.001;
+    assert!(!workspace.has_moving_overlay());
+    workspace.playback.time = 1.0;
+    assert!(workspace.has_moving_overlay());
+}
