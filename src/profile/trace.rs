@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Activity, Frame, Lane, around};
+use super::{Activity, Frame, Lane, Span, around};
 
 const NANOSECONDS_PER_MS: f64 = 1e6;
 const NANOSECONDS_PER_US: f64 = 1e3;
@@ -23,7 +23,8 @@ pub fn write_trace(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
         out,
         "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}"
     )?;
-    for (lane, thread) in Lane::ALL.into_iter().zip(1..) {
+    for lane in Lane::ALL {
+        let thread = thread_of(lane);
         let mut name = lane.name().to_owned();
         if lane != Lane::Cpu {
             name += note;
@@ -57,13 +58,58 @@ pub fn write_trace(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
                     "tid": thread,
                     "ts": start as f64 / NANOSECONDS_PER_US,
                     "dur": duration as f64 / NANOSECONDS_PER_US,
-                    "args": {"frame": frame.number, "bytes": span.bytes},
+                    "args": slice_args(frame, span),
                 });
                 write!(out, ",\n{slice}")?;
             }
         }
     }
+    write_flows(out, frames)?;
     Ok(writeln!(out, "\n]}}")?)
+}
+
+fn thread_of(lane: Lane) -> usize {
+    lane as usize + 1
+}
+
+fn slice_args(frame: &Frame, span: &Span) -> Value {
+    let mut args = json!({"frame": frame.number, "bytes": span.bytes});
+    if let Some(system) = span.system {
+        args["system"] = system.into();
+    }
+    let drawn_step = (span.activity == Activity::Drawing).then_some(frame.drawn_step);
+    if let Some(step) = span.step.or(drawn_step) {
+        args["step"] = step.into();
+    }
+    args
+}
+
+/// A flow, which a viewer draws as an arrow, for each semaphore wait.
+fn write_flows(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
+    /// Each end of a flow binds to the slice that encloses it, so it lies this far inside.
+    const INSET_MS: f64 = 1e-4;
+    let waits = frames.iter().flat_map(|frame| &frame.waits);
+    for (id, wait) in waits.enumerate() {
+        let ends = [
+            ("s", wait.signaller, wait.signalled - INSET_MS),
+            ("f", wait.waiter, wait.resumed + INSET_MS),
+        ];
+        for (phase, lane, ms) in ends {
+            let event = json!({
+                "ph": phase,
+                "bp": "e",
+                "id": id,
+                "name": "semaphore",
+                "cat": "semaphore",
+                "pid": 1,
+                "tid": thread_of(lane),
+                "ts": ms * NANOSECONDS_PER_MS / NANOSECONDS_PER_US,
+                "args": {"value": wait.value, "blocked_ms": wait.blocked_ms},
+            });
+            write!(out, ",\n{event}")?;
+        }
+    }
+    Ok(())
 }
 
 /// PresentMon's first layout.
@@ -110,6 +156,39 @@ pub fn write_presentmon(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_trace_names_systems_and_steps_and_joins_a_signal_to_its_waiter() {
+        let mut frame = crate::profile::tests::frame(6.0, 1.0, [1.0, 4.0], [4.5, 6.0]);
+        frame.drawn_step = 411;
+        frame.spans[1].system = Some(2);
+        frame.spans[1].step = Some(412);
+        frame.waits.push(crate::profile::SemaphoreWait {
+            signaller: Lane::Compute,
+            value: 7,
+            signalled: 4.0,
+            waiter: Lane::Graphics,
+            resumed: 4.5,
+            blocked_ms: 1.0,
+        });
+        let mut text = Vec::new();
+        write_trace(&mut text, &[frame]).unwrap();
+        let trace: Value = serde_json::from_slice(&text).unwrap();
+        let events = trace["traceEvents"].as_array().unwrap();
+        let find =
+            |key: &str, value: &str| events.iter().find(|event| event[key] == value).unwrap();
+        let step = find("name", "integrate");
+        let draw = find("name", "splat");
+        assert_eq!(step["args"]["system"], 2);
+        assert_eq!(step["args"]["step"], 412);
+        assert_eq!(draw["args"]["step"], 411);
+        assert!(draw["args"].get("system").is_none());
+        for (end, slice) in [(find("ph", "s"), step), (find("ph", "f"), draw)] {
+            let inside = end["ts"].as_f64().unwrap() - slice["ts"].as_f64().unwrap();
+            assert_eq!(end["tid"], slice["tid"]);
+            assert!(inside > 0.0 && inside < slice["dur"].as_f64().unwrap());
+        }
+    }
 
     #[test]
     fn gpu_busy_is_the_union_of_the_queues() {
