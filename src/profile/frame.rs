@@ -87,6 +87,19 @@ pub enum Cause {
     Command(&'static str),
 }
 
+impl Cause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Edit => "edit",
+            Self::Restart => "restart",
+            Self::Compile(_) => "compile",
+            Self::Allocation(_) => "allocation",
+            Self::Swapchain => "new swapchain",
+            Self::Command(name) => name,
+        }
+    }
+}
+
 /// How well a frame followed the wall clock. Both are simulated seconds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
@@ -120,13 +133,18 @@ pub struct Frame {
     pub causes: Vec<Cause>,
 }
 
-/// A time in which a queue was busy without a gap.
-struct Interval {
-    start: f64,
-    end: f64,
+/// A stretch of time, such as one in which a queue was busy without a gap.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Interval {
+    pub start: f64,
+    pub end: f64,
 }
 
 impl Interval {
+    pub fn length(&self) -> f64 {
+        self.end - self.start
+    }
+
     fn overlap(&self, other: &Self) -> f64 {
         (self.end.min(other.end) - self.start.max(other.start)).max(0.0)
     }
@@ -156,7 +174,7 @@ impl Frame {
             .filter(move |span| span.lane == lane && span.is_pass())
     }
 
-    fn busy_intervals(&self, lane: Lane) -> Vec<Interval> {
+    pub fn busy_intervals(&self, lane: Lane) -> Vec<Interval> {
         let mut intervals: Vec<Interval> = Vec::new();
         for pass in self.passes_on(lane) {
             match intervals.last_mut() {
@@ -168,6 +186,37 @@ impl Frame {
             }
         }
         intervals
+    }
+
+    /// The stretch that holds most of its work. Under vsync that is a small part of the frame.
+    pub fn busiest_stretch(&self) -> Interval {
+        /// An idle time of more than this part of all the work ends a stretch.
+        const MAX_GAP: f64 = 0.3;
+        let is_work = |span: &&Span| span.activity != Activity::Waiting;
+        let mut work: Vec<&Span> = self.spans.iter().filter(is_work).collect();
+        work.sort_by(|a, b| a.start.total_cmp(&b.start));
+        let max_gap = MAX_GAP * work.iter().map(|span| span.duration()).sum::<f64>();
+
+        let mut current = Interval {
+            start: self.start,
+            end: self.start,
+        };
+        let mut current_ms = 0.0;
+        let mut busiest = current;
+        let mut busiest_ms = 0.0;
+        for span in work {
+            if current_ms == 0.0 || span.start - current.end > max_gap {
+                current.start = span.start;
+                current_ms = 0.0;
+            }
+            current.end = current.end.max(span.end);
+            current_ms += span.duration();
+            if current_ms > busiest_ms {
+                busiest = current;
+                busiest_ms = current_ms;
+            }
+        }
+        busiest
     }
 
     /// How long this frame's steps ran while the graphics queue was busy with any of the frames

@@ -1,18 +1,26 @@
-//! What the frames cost: records, statistics, reports, comparisons and traces.
+//! What the frames cost: records, statistics, advice, reports, comparisons and traces.
 
+pub mod advice;
 pub mod compare;
+pub mod costs;
+pub mod distribution;
 mod frame;
+mod load;
 pub mod report;
 mod report_table;
 pub mod statistics;
 pub mod trace;
+pub mod trend;
+mod verdict;
 
 use std::sync::LazyLock;
 use std::time::Instant;
 
 pub use frame::{
-    Activity, Cause, Frame, Lane, Pace, SemaphoreWait, Span, around, latencies, speed,
+    Activity, Cause, Frame, Interval, Lane, Pace, SemaphoreWait, Span, around, latencies, speed,
 };
+pub use load::Load;
+pub use verdict::Verdict;
 
 /// When `main` began.
 pub static LAUNCHED: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -57,53 +65,6 @@ impl Pass {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
-    Cpu,
-    Compute,
-    Graphics,
-    Vsync,
-    Unknown,
-}
-
-impl Verdict {
-    /// A lane that is busy for less than this share of the frame is not what limits it.
-    const SATURATION: f64 = 0.8;
-
-    pub fn of(frames: &[Frame], vsync: bool) -> Self {
-        let sum = |of: &dyn Fn(&Frame) -> f64| frames.iter().map(of).sum::<f64>();
-        let host = sum(&|frame| frame.total(Activity::Host));
-        let stepping = sum(&|frame| frame.total(Activity::Stepping));
-        let drawing = sum(&|frame| frame.total(Activity::Drawing));
-        let on_lane = |lane| sum(&|frame| frame.passes_on(lane).map(Span::duration).sum());
-        let busiest_queue = on_lane(Lane::Compute).max(on_lane(Lane::Graphics));
-        let saturated = Self::SATURATION * sum(&|frame| frame.frame_ms);
-        if drawing == 0.0 && host < saturated {
-            Self::Unknown
-        } else if vsync && host.max(busiest_queue) < saturated {
-            Self::Vsync
-        } else if host > busiest_queue {
-            Self::Cpu
-        } else if stepping > drawing {
-            Self::Compute
-        } else {
-            Self::Graphics
-        }
-    }
-
-    pub fn sentence(self) -> &'static str {
-        match self {
-            Self::Cpu => "Bound by the CPU: the queues wait for work.",
-            Self::Compute => "Bound by compute: stepping takes longest.",
-            Self::Graphics => "Bound by graphics: drawing takes longest.",
-            Self::Vsync => {
-                "Bound by vsync. An idle GPU lowers its clocks, so passes read longer than they need to be."
-            }
-            Self::Unknown => "This device has no timestamps, so its passes cannot be timed.",
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -134,16 +95,11 @@ mod tests {
     }
 
     #[test]
-    fn the_verdict_names_the_longest_lane_or_the_display() {
-        let verdict = |host, step, draw, vsync| {
-            Verdict::of(&[frame(16.0, host, [0.0, step], [0.0, draw])], vsync)
-        };
-        assert_eq!(verdict(1.0, 2.0, 3.0, true), Verdict::Vsync);
-        assert_eq!(verdict(15.0, 2.0, 3.0, true), Verdict::Cpu);
-        assert_eq!(verdict(1.0, 15.0, 3.0, true), Verdict::Compute);
-        assert_eq!(verdict(1.0, 2.0, 15.0, false), Verdict::Graphics);
-        assert_eq!(verdict(1.0, 0.0, 0.0, false), Verdict::Unknown);
-        assert_eq!(verdict(15.0, 0.0, 0.0, false), Verdict::Cpu);
+    fn the_busiest_stretch_leaves_out_idle_time_and_stray_work() {
+        let stretch = frame(16.0, 0.1, [12.0, 14.0], [14.2, 15.0]).busiest_stretch();
+        assert_eq!([stretch.start, stretch.end], [12.0, 15.0]);
+        let stretch = frame(16.0, 1.0, [1.0, 3.0], [15.0, 15.1]).busiest_stretch();
+        assert_eq!([stretch.start, stretch.end], [0.0, 3.0]);
     }
 
     #[test]

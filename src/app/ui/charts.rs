@@ -1,27 +1,22 @@
-//! Small charts: frame times, histograms and series over time.
+//! Small charts: histograms and series over time.
 
-use egui::{Align2, Color32, FontId, Mesh, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
+use egui::{Align2, Color32, FontId, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
 use glam::DVec2;
 
-use super::history::History;
 use super::theme;
 use super::widgets::format_number;
 use crate::sim::Conservation;
 
-const MAX_BARS: usize = 160;
 /// The part of its slot that a bar fills.
 const BAR_FILL: f32 = 0.85;
 /// Kept free at the top of a chart, for its text.
 const TEXT_HEIGHT: f32 = 14.0;
-/// The frame graph cuts off bars that are more than this many times a usual frame.
-const MAX_SPIKE: f64 = 4.0;
-/// A frame that takes more than this many times the median.
-const HITCH_FACTOR: f64 = 2.0;
 const CONSERVATION_HEIGHT: f32 = 46.0;
 
 /// Paints a chart's background, and returns the area within its margin.
-fn plot_area(ui: &mut Ui, height: f32, sense: Sense) -> (Rect, Response) {
-    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), sense);
+fn plot_area(ui: &mut Ui, height: f32) -> (Rect, Response) {
+    let (area, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
     ui.painter().rect_filled(area, 4.0, theme::WELL);
     (area.shrink(3.0), response)
 }
@@ -34,93 +29,6 @@ fn corner_text(ui: &Ui, area: Rect, corner: Align2, text: String) {
     painter.galley(place.min, galley, theme::DIM);
 }
 
-pub struct FrameGraph {
-    pub response: Response,
-    /// The number of the frame under the pointer.
-    pub hovered_frame: Option<u64>,
-}
-
-/// The index, in the history, of the frame that each bar shows. A frozen history is shown whole, each bar
-/// being the slowest of its frames, so that no spike is hidden.
-fn frames_to_graph(history: &History) -> Vec<usize> {
-    let frames = &history.frames;
-    let first = if history.frozen {
-        0
-    } else {
-        frames.len().saturating_sub(MAX_BARS)
-    };
-    let frames_per_bar = (frames.len() - first).div_ceil(MAX_BARS).max(1);
-    let slowest_from = |start: usize| {
-        let end = frames.len().min(start + frames_per_bar);
-        (start..end).max_by(|a, b| frames[*a].frame_ms.total_cmp(&frames[*b].frame_ms))
-    };
-    let starts = (first..frames.len()).step_by(frames_per_bar);
-    starts.filter_map(slowest_from).collect()
-}
-
-/// A bar a frame, with each queue's time within it.
-pub fn frame_graph(
-    ui: &mut Ui,
-    history: &History,
-    height: f32,
-    selected_frame: Option<u64>,
-) -> FrameGraph {
-    let (area, response) = plot_area(ui, height, Sense::click());
-    let bars = frames_to_graph(history);
-    let median_ms = history.frame_stats.summary.median;
-    let usual_ms = median_ms.max(history.frame_stats.recent_ms).max(1e-3);
-    let times = bars.iter().map(|index| history.frames[*index].frame_ms);
-    let slowest_ms = times.fold(1e-3, f64::max);
-    let top_ms = 1.1 * slowest_ms.min(MAX_SPIKE * usual_ms);
-    let width = area.width() / bars.len().max(MAX_BARS / 4) as f32;
-
-    let mut mesh = Mesh::default();
-    let mut hovered_frame = None;
-    for (slot, &index) in bars.iter().rev().enumerate() {
-        let frame = &history.frames[index];
-        let right = area.right() - slot as f32 * width;
-        let pointer = response.hover_pos();
-        let is_hovered = pointer.is_some_and(|at| (right - width..right).contains(&at.x));
-        if is_hovered {
-            hovered_frame = Some(frame.number);
-        }
-        let mut add_bar = |ms: f64, color: Color32| {
-            let rise = area.height() * (ms / top_ms).min(1.0) as f32;
-            let top_left = pos2(right - BAR_FILL * width, area.bottom() - rise);
-            let bar = Rect::from_min_max(top_left, pos2(right, area.bottom()));
-            mesh.add_colored_rect(bar, color);
-        };
-        let color = if is_hovered || selected_frame == Some(frame.number) {
-            Color32::WHITE
-        } else if frame.frame_ms > HITCH_FACTOR * median_ms {
-            theme::ERROR
-        } else {
-            theme::LINE
-        };
-        add_bar(frame.frame_ms, color);
-
-        // The shorter queue goes in front.
-        let queues = history.queue_times[index];
-        let mut layers = [
-            (queues.graphics_ms, theme::GRAPHICS),
-            (queues.compute_ms, theme::COMPUTE),
-        ];
-        if queues.compute_ms > queues.graphics_ms {
-            layers.reverse();
-        }
-        for (ms, color) in layers {
-            add_bar(ms, color.gamma_multiply(0.75));
-        }
-    }
-    ui.painter().add(mesh);
-    let scale = format!("{} ms", format_number(top_ms));
-    corner_text(ui, area, Align2::LEFT_TOP, scale);
-    FrameGraph {
-        response,
-        hovered_frame,
-    }
-}
-
 /// Bars from `low` to `high`.
 pub fn histogram(
     ui: &mut Ui,
@@ -130,7 +38,7 @@ pub fn histogram(
     height: f32,
     color: Color32,
 ) -> Response {
-    let (area, response) = plot_area(ui, height, Sense::hover());
+    let (area, response) = plot_area(ui, height);
     let largest = counts.iter().copied().max().unwrap_or(0).max(1) as f32;
     let width = area.width() / counts.len().max(1) as f32;
     for (index, &count) in counts.iter().enumerate() {
@@ -157,7 +65,7 @@ pub fn series(
     height: f32,
     color: Color32,
 ) -> Response {
-    let (area, response) = plot_area(ui, height, Sense::hover());
+    let (area, response) = plot_area(ui, height);
     let points: Vec<_> = points.filter(|point| point.y.is_finite()).collect();
     let low = points.iter().copied().fold(DVec2::MAX, DVec2::min);
     let high = points.iter().copied().fold(DVec2::MIN, DVec2::max);

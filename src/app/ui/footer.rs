@@ -1,59 +1,82 @@
-//! The foot of the side panel: frame times, and how the device is used.
+//! The foot of the side panel: remarks on the scene, and the frame's work against its budget.
 
-use egui::{Align, Color32, Label, Layout, Response, RichText, ScrollArea, Ui};
+use egui::{Align2, Color32, Rect, Response, RichText, ScrollArea, Sense, Ui, pos2, vec2};
 
+use super::canvas::{Cached, TextCache};
 use super::history::History;
-use super::status::{DeviceInfo, DisplayInfo};
-use super::view_state::Controls;
-use super::{charts, theme, widgets};
-use crate::engine::QueueMode;
-use crate::gpu::PresentMode;
+use super::status::DeviceInfo;
+use super::work_plot::WorkPlot;
+use super::{theme, widgets};
 use crate::profile::statistics::fps;
 
 const GRAPH_HEIGHT: f32 = 34.0;
+/// Kept free on the graph's right, for the budget's label.
+const LABEL_WIDTH: f32 = 46.0;
 
-/// Returns the graph's response.
-pub fn frame_times(ui: &mut Ui, history: &History) -> Response {
-    let stats = &history.frame_stats;
-    ui.horizontal(|ui| {
-        let rate = RichText::new(format!("{:.0} fps", fps(stats.recent_ms)));
-        ui.label(rate.size(15.0).color(Color32::WHITE));
-        queue_time(ui, "compute", stats.compute_ms, theme::COMPUTE);
-        queue_time(ui, "graphics", stats.graphics_ms, theme::GRAPHICS);
-    });
-    let graph = charts::frame_graph(ui, history, GRAPH_HEIGHT, None);
-    graph
-        .response
-        .on_hover_text("Frame times. Click for the profiler (P).")
+#[derive(PartialEq)]
+struct GraphKey {
+    area: Rect,
+    revision: u64,
+    budget_ms: f64,
 }
 
-fn queue_time(ui: &mut Ui, name: &str, ms: f64, color: Color32) {
-    let text = RichText::new(format!("{name} {ms:.2} ms"));
+#[derive(Default)]
+pub struct FrameTimes {
+    texts: TextCache,
+    graph: Cached<GraphKey>,
+}
+
+impl FrameTimes {
+    /// Returns the graph's response.
+    pub fn show(&mut self, ui: &mut Ui, history: &History, budget_ms: f64) -> Response {
+        let load = &history.recent;
+        ui.horizontal(|ui| {
+            let rate = RichText::new(format!("{:.0} fps", fps(load.frame_ms)));
+            ui.label(rate.size(15.0).color(Color32::WHITE));
+            lane_time(ui, "CPU", load.cpu_ms, theme::CPU);
+            lane_time(ui, "compute", load.stepping_ms, theme::COMPUTE);
+            lane_time(ui, "graphics", load.drawing_ms, theme::GRAPHICS);
+            ui.label(theme::small("ms"));
+        });
+
+        let size = vec2(ui.available_width(), GRAPH_HEIGHT);
+        let (area, response) = ui.allocate_exact_size(size, Sense::CLICK);
+        let trend = history.live_trend();
+        let key = GraphKey {
+            area,
+            revision: trend.revision,
+            budget_ms,
+        };
+        self.texts.begin_pass(ui);
+        self.graph.paint(ui, &mut self.texts, key, |canvas| {
+            let well = area.with_max_x(area.right() - LABEL_WIDTH);
+            canvas.fill(well, theme::WELL);
+            let plot = WorkPlot::new(well.shrink(2.0), trend, budget_ms);
+            plot.draw_budget(canvas);
+            plot.draw_work(canvas);
+            let y = plot
+                .y(budget_ms)
+                .clamp(area.top() + 6.0, area.bottom() - 6.0);
+            let label = format!("{budget_ms:.1} ms");
+            canvas.text(
+                pos2(area.right(), y),
+                Align2::RIGHT_CENTER,
+                &label,
+                theme::GOOD,
+            );
+        });
+        widgets::name_button(&response, true, "Frame times");
+        response.on_hover_text(
+            "Each frame's work against the display's budget. Click for the profiler (P).",
+        )
+    }
+}
+
+fn lane_time(ui: &mut Ui, name: &str, ms: f64, color: Color32) {
+    let decimals = if ms < 10.0 { 2 } else { 0 };
+    let text = RichText::new(format!("{name} {ms:.decimals$}"));
     ui.label(text.small().color(color))
-        .on_hover_text("GPU time a frame");
-}
-
-pub fn device(ui: &mut Ui, controls: &mut Controls, device: &DeviceInfo, display: &DisplayInfo) {
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 3.0;
-        ui.label(theme::small("Queues"));
-        ui.add_enabled_ui(device.has_second_queue(), |ui| {
-            ui.selectable_value(&mut controls.queues, QueueMode::Async, "async")
-                .on_hover_text("Step on a second queue while the first draws");
-        });
-        ui.selectable_value(&mut controls.queues, QueueMode::Single, "single")
-            .on_hover_text("Step and draw on one queue");
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let mode = &mut controls.present_mode;
-            let name = |mode: PresentMode| mode.name().into();
-            widgets::choice(ui, 92.0, mode, &display.present_modes, name)
-                .on_hover_text("fifo waits for the display; mailbox and immediate run freely");
-            ui.label(theme::small("Present"));
-        });
-    });
-    let short_name = device.adapter.name.split(" (").next().unwrap_or_default();
-    let queues = device.adapter.queues.compute.describe();
-    ui.add(Label::new(theme::small(format!("{short_name}: {queues}"))).truncate());
+        .on_hover_text("Milliseconds of work a frame, over the last second");
 }
 
 /// What is wrong with the scene, and what there is to know of its files, for as long as it holds.

@@ -1,147 +1,109 @@
-//! The last ten seconds of frames, and the figures that the profiler shows for them.
+//! The last ten seconds of frames, and the samples of the particles' statistics.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
-use crate::profile::statistics::{Summary, blocks, mean};
-use crate::profile::{Activity, Frame, Pass, Verdict, around};
-use crate::scene::MAX_SYSTEMS;
-use crate::sim::Conservation;
-use crate::sim::Statistics;
+use crate::profile::trend::Trend;
+use crate::profile::{Frame, Load, costs};
+use crate::sim::{Conservation, Statistics};
 
-const KEPT_MS: f64 = 10_000.0;
+pub const KEPT_MS: f64 = 10_000.0;
 const MIN_KEPT_FRAMES: usize = 30;
-/// The table and the verdict follow the last second, so that they answer to a change quickly.
-const RECENT_MS: f64 = 1_000.0;
-const MIN_RECENT_FRAMES: usize = 10;
-const MAX_RECENT_FRAMES: usize = 300;
-/// Long enough that figures can be read, and cost little.
-const STATS_INTERVAL: Duration = Duration::from_millis(400);
+/// Figures stand for this long, so that they can be read.
+pub const REFRESH_MS: f64 = 500.0;
 const MAX_SAMPLES: usize = 600;
 
-/// One system's part of the queues' work.
-#[derive(Clone, Copy, Default)]
-pub struct SystemTimes {
-    pub step_ms: f64,
-    pub draw_ms: f64,
-}
-
 #[derive(Default)]
-pub struct FrameStats {
-    // Of all the frames that are kept.
-    pub summary: Summary,
-    pub times: Vec<f64>,
-
-    // Means a frame, over the recent ones.
-    pub recent_ms: f64,
-    pub cpu_ms: f64,
-    pub compute_ms: f64,
-    pub graphics_ms: f64,
-    pub overlap_ms: Option<f64>,
-    pub systems: [SystemTimes; MAX_SYSTEMS],
-
-    pub recent_blocks: Vec<f64>,
-    pub passes: Vec<Pass>,
-    pub verdict: Option<Verdict>,
+pub struct Capture {
+    pub frames: VecDeque<Frame>,
+    pub trend: Trend,
 }
 
-impl FrameStats {
-    fn new(all: &VecDeque<Frame>, recent: &[Frame], vsync: bool) -> Self {
-        let times: Vec<_> = all.iter().map(|frame| frame.frame_ms).collect();
-        let recent_times: Vec<_> = recent.iter().map(|frame| frame.frame_ms).collect();
-        let mean_total = |activity| {
-            let totals: Vec<_> = recent.iter().map(|frame| frame.total(activity)).collect();
-            mean(&totals)
-        };
-        let mean_for = |system, activity| {
-            let totals = recent.iter().map(|frame| frame.total_for(system, activity));
-            mean(&totals.collect::<Vec<_>>())
-        };
-        // Passes that run now and then go last, by name, so that rows stay where they are.
-        let mut passes = Pass::gather(recent);
-        passes.sort_by_key(|pass| {
-            let is_occasional = pass.activity == Activity::Drawing && pass.times.contains(&0.0);
-            is_occasional.then_some(pass.name)
-        });
-        Self {
-            summary: Summary::of(&times),
-            times,
-            recent_ms: mean(&recent_times),
-            cpu_ms: mean_total(Activity::Host),
-            compute_ms: mean_total(Activity::Stepping),
-            graphics_ms: mean_total(Activity::Drawing),
-            overlap_ms: mean_overlap(recent),
-            systems: std::array::from_fn(|system| SystemTimes {
-                step_ms: mean_for(system, Activity::Stepping),
-                draw_ms: mean_for(system, Activity::Drawing),
-            }),
-            recent_blocks: blocks(&recent_times),
-            passes,
-            verdict: Some(Verdict::of(recent, vsync)),
-        }
+impl Capture {
+    pub fn index_of(&self, number: u64) -> Option<usize> {
+        let found = self
+            .frames
+            .binary_search_by_key(&number, |frame| frame.number);
+        found.ok()
     }
-}
 
-fn mean_overlap(frames: &[Frame]) -> Option<f64> {
-    let mut overlaps = Vec::new();
-    for (index, frame) in frames.iter().enumerate() {
-        overlaps.push(frame.overlap(around(frames, index))?);
+    /// The index of the last frame that had begun by a time, or else of the first.
+    pub fn index_at(&self, time: f64) -> usize {
+        let begun = self.frames.partition_point(|frame| frame.start <= time);
+        begun.saturating_sub(1)
     }
-    Some(mean(&overlaps))
-}
 
-#[derive(Clone, Copy)]
-pub struct QueueTimes {
-    pub graphics_ms: f64,
-    pub compute_ms: f64,
+    /// How long a frame's steps ran beside any frame's drawing.
+    pub fn overlap_ms(&self, index: usize) -> Option<f64> {
+        let around = index.saturating_sub(2)..self.frames.len().min(index + 3);
+        self.frames[index].overlap(self.frames.range(around))
+    }
 }
 
 #[derive(Default)]
 pub struct History {
-    pub frames: VecDeque<Frame>,
-    /// For each of the frames. The graph would otherwise sum them again and again.
-    pub queue_times: VecDeque<QueueTimes>,
-    pub frame_stats: FrameStats,
+    /// The average frame of the last second.
+    pub recent: Load,
     pub statistics: VecDeque<Statistics>,
     pub conservation: Vec<Conservation>,
-    pub frozen: bool,
-    stats_updated: Option<Instant>,
+    live: Capture,
+    /// What the profiler shows while it is frozen. Frames go on arriving in `live`.
+    frozen: Option<Capture>,
+    /// When `recent` was worked out, on the frames' clock.
+    refreshed: Option<f64>,
 }
 
 impl History {
-    pub fn add_frames(&mut self, frames: Vec<Frame>, vsync: bool) {
-        if self.frozen {
-            return;
-        }
-        for frame in frames {
-            self.queue_times.push_back(QueueTimes {
-                graphics_ms: frame.total(Activity::Drawing),
-                compute_ms: frame.total(Activity::Stepping),
-            });
-            self.frames.push_back(frame);
-        }
-        let Some(newest) = self.frames.back().map(|frame| frame.start) else {
+    pub fn add_frames(&mut self, frames: Vec<Frame>, budget_ms: f64) {
+        let Some(newest) = frames.last().map(|frame| frame.start) else {
             return;
         };
-        while self.frames.len() > MIN_KEPT_FRAMES && self.frames[0].start < newest - KEPT_MS {
-            self.frames.pop_front();
-            self.queue_times.pop_front();
+        let live = &mut self.live;
+        for frame in frames {
+            live.trend.add(&frame, budget_ms);
+            live.frames.push_back(frame);
         }
-        let is_due = |updated: Instant| updated.elapsed() >= STATS_INTERVAL;
-        if self.stats_updated.is_none_or(is_due) {
-            self.stats_updated = Some(Instant::now());
-            let recent = self.frames_since(newest - RECENT_MS);
-            self.frame_stats = FrameStats::new(&self.frames, &recent, vsync);
+        let oldest = newest - KEPT_MS;
+        while live.frames.len() > MIN_KEPT_FRAMES && live.frames[0].start < oldest {
+            live.frames.pop_front();
+        }
+        live.trend.forget_before(oldest);
+        if self
+            .refreshed
+            .is_none_or(|last| newest - last >= REFRESH_MS)
+        {
+            self.refreshed = Some(newest);
+            self.recent = live.trend.mean_since(newest - costs::WINDOW_MS);
         }
     }
 
-    /// Within the limits on the number of recent frames.
-    fn frames_since(&self, start: f64) -> Vec<Frame> {
-        let newest_first = self.frames.iter().rev();
-        let count = newest_first.take_while(|frame| frame.start > start).count();
-        let count = count.clamp(MIN_RECENT_FRAMES, MAX_RECENT_FRAMES);
-        let first = self.frames.len().saturating_sub(count);
-        self.frames.range(first..).cloned().collect()
+    /// What the profiler shows, and a trace saves.
+    pub fn shown(&self) -> &Capture {
+        self.frozen.as_ref().unwrap_or(&self.live)
+    }
+
+    pub fn live_trend(&self) -> &Trend {
+        &self.live.trend
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.frozen.is_some()
+    }
+
+    /// The frames are moved and not copied, since there may be twenty thousand.
+    pub fn freeze(&mut self) {
+        if self.frozen.is_none() {
+            self.frozen = Some(Capture {
+                frames: std::mem::take(&mut self.live.frames),
+                trend: self.live.trend.clone(),
+            });
+        }
+    }
+
+    pub fn resume(&mut self) {
+        if let Some(Capture { mut frames, .. }) = self.frozen.take() {
+            frames.append(&mut self.live.frames);
+            self.live.frames = frames;
+        }
     }
 
     pub fn add_statistics(&mut self, sample: &Statistics) {

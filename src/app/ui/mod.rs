@@ -4,6 +4,7 @@
 mod action;
 mod animation;
 mod blocks;
+mod canvas;
 mod charts;
 mod commands;
 mod curves;
@@ -24,7 +25,6 @@ mod notices;
 mod overlays;
 mod panel;
 mod profiler;
-mod profiler_pages;
 mod root;
 mod rows;
 mod scope;
@@ -36,10 +36,10 @@ mod tabs;
 mod tests;
 mod text_editors;
 mod theme;
-mod timeline;
 mod view_state;
 mod viewport;
 mod widgets;
+mod work_plot;
 mod workspace;
 
 pub use action::{Action, FileOperation, ScreenshotOptions};

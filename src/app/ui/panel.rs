@@ -66,11 +66,11 @@ fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     footer::remarks(ui, &workspace.device);
     detail::show(ui, workspace);
-    if footer::frame_times(ui, &workspace.measurements.history).clicked() {
+    let history = &workspace.measurements.history;
+    let budget_ms = workspace.display.budget_ms();
+    if workspace.frame_times.show(ui, history, budget_ms).clicked() {
         commands::PROFILER.run(ui.ctx(), workspace);
     }
-    let controls = &mut workspace.controls;
-    footer::device(ui, controls, &workspace.device, &workspace.display);
 }
 
 fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {

@@ -22,6 +22,9 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
             show_profiler(root, workspace);
         }
     }
+    if !workspace.visibility.profiler {
+        workspace.measurements.history.resume();
+    }
     let area = root.available_rect_before_wrap();
     show_viewport(root, area, workspace, shows_panels);
     if has_room {
@@ -37,14 +40,15 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn show_profiler(root: &mut Ui, workspace: &mut Workspace) {
-    let measurements = &mut workspace.measurements;
-    let profiler = &mut workspace.profiler;
-    let wants_trace = profiler.show(
-        root,
-        measurements,
-        &workspace.device,
-        &mut workspace.actions,
-    );
+    let mut state = profiler::State {
+        measurements: &mut workspace.measurements,
+        controls: &mut workspace.controls,
+        actions: &mut workspace.actions,
+        device: &workspace.device,
+        display: &workspace.display,
+    };
+    let size = &mut workspace.settings.profiler;
+    let wants_trace = workspace.profiler.show(root, &mut state, size);
     if wants_trace {
         commands::TRACE.run(root.ctx(), workspace);
     }

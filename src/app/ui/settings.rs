@@ -20,6 +20,15 @@ pub struct Settings {
     pub handles: bool,
     /// Whether a picture that is opened keeps its plain ground.
     pub keep_ground: bool,
+    pub profiler: ProfilerSize,
+}
+
+/// In points. A size that the user has not dragged is `None`, and follows the window's.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProfilerSize {
+    pub height: Option<f32>,
+    pub table_width: Option<f32>,
 }
 
 impl Default for Settings {
@@ -29,6 +38,7 @@ impl Default for Settings {
             ui_scale: 1.0,
             handles: true,
             keep_ground: false,
+            profiler: ProfilerSize::default(),
         }
     }
 }

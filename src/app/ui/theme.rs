@@ -6,6 +6,7 @@ use egui::{
 };
 use glam::DVec3;
 
+use crate::profile::Activity;
 use crate::scene::Section;
 
 pub const ACCENT: Color32 = Color32::from_rgb(255, 168, 88);
@@ -23,6 +24,17 @@ pub const OVERRIDE: Color32 = GOOD;
 pub const CPU: Color32 = Color32::from_rgb(170, 150, 240);
 pub const COMPUTE: Color32 = ACCENT;
 pub const GRAPHICS: Color32 = Color32::from_rgb(88, 178, 255);
+/// Time in which both queues work.
+pub const OVERLAP: Color32 = GOOD;
+
+pub fn activity_color(activity: Activity) -> Color32 {
+    match activity {
+        Activity::Host => CPU,
+        Activity::Stepping => COMPUTE,
+        Activity::Drawing => GRAPHICS,
+        Activity::Waiting => LINE,
+    }
+}
 
 pub fn section_color(section: Section) -> Color32 {
     match section {

@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::action::Action;
 use super::file_dialog::FileDialog;
+use super::footer::FrameTimes;
 use super::gallery::Gallery;
 use super::handles::PaintedHandles;
 use super::history::History;
@@ -49,6 +50,7 @@ pub struct Workspace {
     pub(super) gallery: Gallery,
     pub(super) profiler: Profiler,
     pub(super) painted_handles: Option<PaintedHandles>,
+    pub(super) frame_times: FrameTimes,
     pub(super) surprises: Surprises,
     /// Whether to frame all the particles when their statistics arrive.
     pub(super) wants_framing: bool,
@@ -77,6 +79,7 @@ impl Workspace {
             gallery: Gallery::default(),
             profiler: Profiler::default(),
             painted_handles: None,
+            frame_times: FrameTimes::default(),
             surprises: Surprises::default(),
             wants_framing: false,
         }

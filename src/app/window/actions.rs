@@ -98,8 +98,8 @@ impl ActionHandler<'_> {
 
     fn compare_queues(&mut self) {
         self.workspace.controls.paused = false;
-        let times = &self.workspace.measurements.history.frame_stats;
-        let frame_ms = times.cpu_ms + times.compute_ms + times.graphics_ms;
+        let times = &self.workspace.measurements.history.recent;
+        let frame_ms = times.cpu_ms + times.stepping_ms + times.drawing_ms;
         let first_frame = self.device.engine.log.next_number();
         *self.queue_comparison = Some(QueueComparison::new(first_frame, frame_ms));
     }
@@ -209,7 +209,7 @@ impl ActionHandler<'_> {
 
     fn save_trace(&mut self, path: PathBuf) {
         let history = &self.workspace.measurements.history;
-        let frames: Vec<_> = history.frames.iter().cloned().collect();
+        let frames: Vec<_> = history.shown().frames.iter().cloned().collect();
         self.jobs.spawn(move || {
             Draft::new(&path)?.write(|out| trace::write_trace(out, &frames))?;
             let csv = path.with_extension("csv");

@@ -195,7 +195,7 @@ impl MainWindow {
 
         let engine = &mut self.device.engine;
         let history = &mut workspace.measurements.history;
-        history.add_frames(frames, workspace.controls.present_mode == PresentMode::Fifo);
+        history.add_frames(frames, workspace.display.budget_ms());
         for sample in engine.world.conservation.drain(..) {
             history.add_conservation(sample);
         }

@@ -1,0 +1,100 @@
+//! Where times, lanes and rows fall on the screen.
+
+use egui::{Rangef, Rect, pos2};
+
+use crate::profile::{Interval, Lane};
+
+/// On the left, for the lanes' names.
+pub const GUTTER_WIDTH: f32 = 58.0;
+pub const AXIS_HEIGHT: f32 = 14.0;
+/// Between two lanes. The arrows run in it.
+pub const LANE_GAP: f32 = 12.0;
+/// The frames' row, the CPU's, and three for each queue.
+const ROW_COUNT: f32 = 8.0;
+const MIN_ROW_HEIGHT: f32 = 13.0;
+const MAX_ROW_HEIGHT: f32 = 30.0;
+const FIXED_HEIGHT: f32 = AXIS_HEIGHT + 2.0 * LANE_GAP;
+pub const MIN_HEIGHT: f32 = FIXED_HEIGHT + ROW_COUNT * MIN_ROW_HEIGHT;
+
+/// The rows of a queue's lane, from the top. The CPU's lane has only the last.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    System,
+    Step,
+    Pass,
+}
+
+pub struct Axes {
+    /// The rows, without the lanes' names and the times.
+    pub area: Rect,
+    pub view: Interval,
+    row_height: f32,
+}
+
+impl Axes {
+    pub fn new(whole: Rect, view: Interval) -> Self {
+        let row_height = ((whole.height() - FIXED_HEIGHT) / ROW_COUNT)
+            .floor()
+            .min(MAX_ROW_HEIGHT);
+        let bottom = whole.top() + ROW_COUNT * row_height + 2.0 * LANE_GAP;
+        let top_left = pos2(whole.left() + GUTTER_WIDTH, whole.top());
+        Self {
+            area: Rect::from_min_max(top_left, pos2(whole.right(), bottom)),
+            view,
+            row_height,
+        }
+    }
+
+    pub fn points_per_ms(&self) -> f64 {
+        f64::from(self.area.width()) / self.view.length()
+    }
+
+    /// A time that is out of view lands on the nearer edge.
+    pub fn x(&self, time: f64) -> f32 {
+        let x = self.area.left() + ((time - self.view.start) * self.points_per_ms()) as f32;
+        self.area.x_range().clamp(x)
+    }
+
+    pub fn x_range(&self, time: Interval) -> Rangef {
+        Rangef::new(self.x(time.start), self.x(time.end))
+    }
+
+    pub fn fraction_at(&self, x: f32) -> f64 {
+        f64::from((x - self.area.left()) / self.area.width())
+    }
+
+    pub fn time_at(&self, x: f32) -> f64 {
+        self.view.start + self.fraction_at(x) * self.view.length()
+    }
+
+    pub fn shows(&self, time: Interval) -> bool {
+        time.end >= self.view.start && time.start <= self.view.end
+    }
+
+    pub fn frames_row(&self) -> Rangef {
+        Rangef::new(self.area.top(), self.area.top() + self.row_height - 1.0)
+    }
+
+    pub fn lane(&self, lane: Lane) -> Rangef {
+        let (rows_above, gaps_above, rows) = match lane {
+            Lane::Cpu => (1.0, 0.0, 1.0),
+            Lane::Compute => (2.0, 1.0, 3.0),
+            Lane::Graphics => (5.0, 2.0, 3.0),
+        };
+        let top = self.area.top() + rows_above * self.row_height + gaps_above * LANE_GAP;
+        Rangef::new(top, top + rows * self.row_height)
+    }
+
+    pub fn row(&self, lane: Lane, level: Level) -> Rangef {
+        let rows_above = if lane == Lane::Cpu { 0 } else { level as usize };
+        let top = self.lane(lane).min + rows_above as f32 * self.row_height;
+        Rangef::new(top, top + self.row_height - 1.0)
+    }
+}
+
+/// The least of 1, 2 or 5 times a power of ten that is at least `least`.
+pub fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|digit| digit * decade);
+    steps.find(|step| *step >= least).unwrap_or(10.0 * decade)
+}

@@ -1,0 +1,232 @@
+//! The one setting that would help most, judged from the measured passes.
+
+use super::costs::{Costs, PassKey};
+use super::statistics::fps;
+use super::{Activity, Verdict};
+
+/// A lower speed is slow motion.
+pub const FULL_SPEED: f64 = 0.95;
+/// One system with this share of the particles' cost is named. Otherwise Detail lowers them all.
+const DOMINANT_SHARE: f64 = 0.6;
+/// Queues that overlap share the GPU, so they hide only about this part of the shorter one's work.
+const HIDDEN_BY_ASYNC: f64 = 0.5;
+
+const BLOOM_PASS: &str = "bloom";
+/// It meters the bloom's pyramid, which is then built even without bloom.
+const AUTO_EXPOSURE_PASS: &str = "auto exposure";
+const TRAIL_PASS: &str = "trails";
+const LIQUID_PASSES: [&str; 2] = ["bilateral filter", "shade liquid"];
+const CPU_STEP_WORK: [&str; 2] = ["record steps", "submit steps"];
+const CPU_PANEL_WORK: [&str; 2] = ["ui", "submit panel"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    /// The count of every system.
+    Detail,
+    /// The count of the system with this name.
+    Count(String),
+    WindowSize,
+    Bloom,
+    Trails,
+    LiquidLook,
+    AsyncQueues,
+    TimeScale,
+    HidePanels,
+}
+
+impl Setting {
+    /// The change whose saving is estimated, as the subject of a sentence.
+    fn change(&self) -> String {
+        let change = match self {
+            Self::Count(system) => return format!("Halving the Count of {system}"),
+            Self::Detail => "Lowering Detail to half the particles",
+            Self::WindowSize => "A window with half the pixels",
+            Self::Bloom => "Setting Bloom to 0",
+            Self::Trails => "Setting Trail to 0",
+            Self::LiquidLook => "A Style other than liquid",
+            Self::AsyncQueues => "Switching Queues to async",
+            Self::TimeScale => "Halving the Time scale",
+            Self::HidePanels => "Hiding the panels (H)",
+        };
+        change.into()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Saving {
+    pub setting: Setting,
+    pub ms: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Advice {
+    Change(Saving),
+    /// The frames are on time, but only because steps are left out.
+    SlowMotion(Saving),
+    /// The work fits the display's budget.
+    Headroom {
+        work_ms: f64,
+        budget_ms: f64,
+        can_leave_vsync: bool,
+    },
+    /// No setting of the scene would help.
+    OtherPresentMode {
+        work_ms: f64,
+    },
+}
+
+impl std::fmt::Display for Advice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Change(Saving { setting, ms }) => {
+                let change = setting.change();
+                write!(
+                    f,
+                    "{change} would help most, and could save about {ms:.2} ms a frame."
+                )
+            }
+            Self::SlowMotion(Saving { setting, ms }) => {
+                let change = setting.change();
+                write!(
+                    f,
+                    "The steps fall behind real time. {change} could free about {ms:.2} ms a frame."
+                )
+            }
+            Self::Headroom {
+                work_ms,
+                budget_ms,
+                can_leave_vsync,
+            } => {
+                write!(
+                    f,
+                    "The busiest lane needs {work_ms:.1} of {budget_ms:.1} ms."
+                )?;
+                if *can_leave_vsync {
+                    let rate = fps(*work_ms);
+                    write!(f, " Another Present mode could give about {rate:.0} fps.")?;
+                }
+                Ok(())
+            }
+            Self::OtherPresentMode { work_ms } => {
+                write!(
+                    f,
+                    "The busiest lane needs {work_ms:.1} ms. Try another Present mode, or fullscreen."
+                )
+            }
+        }
+    }
+}
+
+/// What runs, and what it was measured to cost.
+pub struct Situation<'a> {
+    pub verdict: Verdict,
+    pub costs: &'a Costs,
+    pub budget_ms: f64,
+    pub system_names: &'a [&'a str],
+    /// The passes whose cost follows the picture's size.
+    pub per_pixel_passes: &'a [&'a str],
+    /// The device has a second queue, and it is not in use.
+    pub can_go_async: bool,
+    pub can_leave_vsync: bool,
+}
+
+impl Situation<'_> {
+    /// `None` if nothing was measured that a setting changes.
+    pub fn advice(&self) -> Option<Advice> {
+        let load = &self.costs.load;
+        let work_ms = load.busiest_lane_ms();
+        let is_slow = self.costs.speed.is_some_and(|speed| speed < FULL_SPEED);
+        match self.verdict {
+            Verdict::Unknown => None,
+            Verdict::Cpu | Verdict::Compute | Verdict::Graphics => self.for_busiest_lane(),
+            // A frame that just misses one refresh waits for the next, and so leaves every lane idle.
+            Verdict::Vsync if work_ms > self.budget_ms => self.for_busiest_lane(),
+            Verdict::Vsync if is_slow && load.stepping_ms > load.drawing_ms => {
+                let saving = self.for_particles(|key| key.activity == Activity::Stepping);
+                Some(Advice::SlowMotion(saving))
+            }
+            Verdict::Vsync => Some(Advice::Headroom {
+                work_ms,
+                budget_ms: self.budget_ms,
+                can_leave_vsync: self.can_leave_vsync,
+            }),
+            Verdict::WindowSystem => Some(Advice::OtherPresentMode { work_ms }),
+        }
+    }
+
+    fn for_busiest_lane(&self) -> Option<Advice> {
+        let load = &self.costs.load;
+        let savings = if load.cpu_ms > load.busiest_queue_ms() {
+            self.cpu_savings()
+        } else {
+            self.gpu_savings()
+        };
+        let useful = savings.into_iter().filter(|saving| saving.ms > 0.0);
+        let best = useful.max_by(|a, b| a.ms.total_cmp(&b.ms))?;
+        Some(Advice::Change(best))
+    }
+
+    fn cpu_savings(&self) -> Vec<Saving> {
+        let cpu_ms = |names: &[&str]| {
+            let is_named =
+                |key: &PassKey| key.activity == Activity::Host && names.contains(&key.name);
+            self.costs.ms_where(is_named)
+        };
+        vec![
+            saving(Setting::TimeScale, 0.5 * cpu_ms(&CPU_STEP_WORK)),
+            saving(Setting::HidePanels, cpu_ms(&CPU_PANEL_WORK)),
+        ]
+    }
+
+    fn gpu_savings(&self) -> Vec<Saving> {
+        let load = &self.costs.load;
+        // With two queues, only the busier one's passes make the frame longer.
+        let limits = |key: &PassKey| match key.activity {
+            Activity::Host | Activity::Waiting => false,
+            _ if load.compute_queue_ms == 0.0 => true,
+            Activity::Stepping => load.stepping_ms > load.drawing_ms,
+            Activity::Drawing => load.stepping_ms <= load.drawing_ms,
+        };
+        let ms_of = |names: &[&str]| {
+            self.costs
+                .ms_where(|key| limits(key) && names.contains(&key.name))
+        };
+        let mut savings = vec![
+            self.for_particles(limits),
+            saving(Setting::WindowSize, 0.5 * ms_of(self.per_pixel_passes)),
+            saving(Setting::Trails, ms_of(&[TRAIL_PASS])),
+            saving(Setting::LiquidLook, ms_of(&LIQUID_PASSES)),
+        ];
+        if ms_of(&[AUTO_EXPOSURE_PASS]) == 0.0 {
+            savings.push(saving(Setting::Bloom, ms_of(&[BLOOM_PASS])));
+        }
+        if self.can_go_async {
+            let shorter_ms = load.stepping_ms.min(load.drawing_ms);
+            savings.push(saving(Setting::AsyncQueues, HIDDEN_BY_ASYNC * shorter_ms));
+        }
+        savings
+    }
+
+    /// What half the particles would save of the passes that count.
+    fn for_particles(&self, counts: impl Fn(&PassKey) -> bool) -> Saving {
+        let follows_count = |key: &PassKey| {
+            counts(key) && key.system.is_some() && !self.per_pixel_passes.contains(&key.name)
+        };
+        let total_ms = self.costs.ms_where(follows_count);
+        for (index, name) in self.system_names.iter().enumerate() {
+            let is_own = |key: &PassKey| follows_count(key) && key.system == Some(index as u8);
+            let own_ms = self.costs.ms_where(is_own);
+            if self.system_names.len() > 1 && own_ms > DOMINANT_SHARE * total_ms {
+                return saving(Setting::Count(name.to_string()), 0.5 * own_ms);
+            }
+        }
+        saving(Setting::Detail, 0.5 * total_ms)
+    }
+}
+
+fn saving(setting: Setting, ms: f64) -> Saving {
+    Saving { setting, ms }
+}
+
+#[cfg(test)]
+mod tests;
