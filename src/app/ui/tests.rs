@@ -1,6 +1,7 @@
 mod curves;
 mod detail;
 mod monkey;
+mod profiler;
 mod systems;
 mod text;
 

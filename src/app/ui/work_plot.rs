@@ -14,7 +14,7 @@ const FLOORS_MS: [f64; 3] = [1.0, 0.1, 0.01];
 const HEADROOM: f64 = 1.6;
 /// A point that is within this height of the last one drawn adds nothing to a curve.
 const FLAT_TOLERANCE: f32 = 0.5;
-const DASH_LENGTH: f32 = 6.0;
+const DASH_LENGTH: f32 = 8.0;
 
 /// One curve of the plot.
 pub struct Series {
@@ -43,7 +43,7 @@ pub const WORK: [Series; 3] = [
 
 pub const FRAME_TIME: Series = Series {
     name: "frame",
-    color: theme::TEXT,
+    color: theme::DIM,
     ms: |load| load.frame_ms,
 };
 
@@ -98,7 +98,7 @@ impl<'a> WorkPlot<'a> {
         while x < self.area.right() {
             let end = (x + DASH_LENGTH).min(self.area.right());
             canvas.rule(pos2(x, y), pos2(end, y), theme::GOOD);
-            x += 3.0 * DASH_LENGTH;
+            x += 2.0 * DASH_LENGTH;
         }
     }
 

@@ -133,6 +133,9 @@ pub fn passes(analysis: &Analysis, copy_rate: Option<f64>) -> Contents {
         let no_change = baseline.map(|_| Cell::default());
         groups.push(row("both queues", theme::OVERLAP, overlap_ms, no_change));
     }
+    let gpu_passes =
+        [Activity::Stepping, Activity::Drawing].map(|activity| costs.passes_of(activity));
+    let longest_gpu_ms = longest_ms(gpu_passes.iter().flatten());
     for (name, activity) in GROUPS {
         let color = theme::activity_color(activity);
         let passes = costs.passes_of(activity);
@@ -142,7 +145,11 @@ pub fn passes(analysis: &Analysis, copy_rate: Option<f64>) -> Contents {
         let in_group = |key: &PassKey| key.activity == activity;
         let mut group = row(name, color, costs.ms_where(in_group), change_of(&in_group));
         group.starts_open = activity != Activity::Host;
-        let longest_ms = longest_ms(&passes);
+        // The queues' bars share one scale.
+        let longest_ms = match activity {
+            Activity::Host => longest_ms(&passes),
+            _ => longest_gpu_ms,
+        };
         for pass in &passes {
             let change = change_of(&|key| in_group(key) && key.name == pass.key.name);
             let mut child = row(pass.key.name, color, pass.ms, change);

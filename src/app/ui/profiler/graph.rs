@@ -191,13 +191,19 @@ fn draw_marks(canvas: &mut Canvas, plot: &WorkPlot) {
     for (point, hitch) in hitches {
         let label = hitch.label();
         let width = canvas.text_width(&label);
-        let centred = plot.x(point.start) - 0.5 * width;
-        let left = centred.min(area.right() - width).max(area.left());
-        let place = Rangef::new(left, left + width);
-        if width <= area.width() && !taken.iter().any(|other| other.intersects(place)) {
+        let x = plot.x(point.start);
+        // Centred on its mark, or else beside it.
+        let places = [x - 0.5 * width, x - MARK_SIZE, x + MARK_SIZE - width].map(|left| {
+            let left = left.min(area.right() - width).max(area.left());
+            Rangef::new(left, left + width)
+        });
+        let is_free = |place: &Rangef| !taken.iter().any(|other| other.intersects(*place));
+        if width <= area.width()
+            && let Some(place) = places.into_iter().find(is_free)
+        {
             taken.push(place.expand(8.0));
             canvas.text(
-                pos2(left, area.top() - 1.0),
+                pos2(place.min, area.top() - 1.0),
                 Align2::LEFT_BOTTOM,
                 &label,
                 theme::ERROR,

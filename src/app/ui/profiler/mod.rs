@@ -30,8 +30,8 @@ use super::view_state::Controls;
 pub const MIN_WIDTH: f32 = 240.0;
 const MIN_HEIGHT: f32 = 120.0;
 /// Until it is dragged, the panel takes this share of the window's height, within the limits below.
-const HEIGHT_SHARE: f32 = 0.43;
-const MIN_DEFAULT_HEIGHT: f32 = 376.0;
+const HEIGHT_SHARE: f32 = 0.44;
+const MIN_DEFAULT_HEIGHT: f32 = 392.0;
 const MAX_DEFAULT_HEIGHT: f32 = 520.0;
 const MAX_DEFAULT_HEIGHT_SHARE: f32 = 0.6;
 const MAX_HEIGHT_SHARE: f32 = 0.9;
@@ -44,7 +44,7 @@ const COLUMN_GAP: f32 = 14.0;
 const HEADER_WIDTH: f32 = 890.0;
 
 /// The graph's share of the height that it divides with the timeline.
-const GRAPH_SHARE: f32 = 0.36;
+const GRAPH_SHARE: f32 = 0.34;
 const MIN_GRAPH_HEIGHT: f32 = 84.0;
 
 /// What the profiler shows and changes of the workspace.

@@ -6,14 +6,15 @@ use crate::profile::{Interval, Lane};
 
 /// On the left, for the lanes' names.
 pub const GUTTER_WIDTH: f32 = 58.0;
-pub const AXIS_HEIGHT: f32 = 14.0;
-/// Between two lanes. The arrows run in it.
-pub const LANE_GAP: f32 = 12.0;
+const AXIS_HEIGHT: f32 = 15.0;
+/// The arrows run in the gaps: below the CPU's lane, and between the queues'.
+const CPU_GAP: f32 = 12.0;
+const QUEUE_GAP: f32 = 16.0;
 /// The frames' row, the CPU's, and three for each queue.
 const ROW_COUNT: f32 = 8.0;
 const MIN_ROW_HEIGHT: f32 = 13.0;
 const MAX_ROW_HEIGHT: f32 = 30.0;
-const FIXED_HEIGHT: f32 = AXIS_HEIGHT + 2.0 * LANE_GAP;
+const FIXED_HEIGHT: f32 = AXIS_HEIGHT + CPU_GAP + QUEUE_GAP;
 pub const MIN_HEIGHT: f32 = FIXED_HEIGHT + ROW_COUNT * MIN_ROW_HEIGHT;
 
 /// The rows of a queue's lane, from the top. The CPU's lane has only the last.
@@ -36,7 +37,7 @@ impl Axes {
         let row_height = ((whole.height() - FIXED_HEIGHT) / ROW_COUNT)
             .floor()
             .min(MAX_ROW_HEIGHT);
-        let bottom = whole.top() + ROW_COUNT * row_height + 2.0 * LANE_GAP;
+        let bottom = whole.top() + ROW_COUNT * row_height + CPU_GAP + QUEUE_GAP;
         let top_left = pos2(whole.left() + GUTTER_WIDTH, whole.top());
         Self {
             area: Rect::from_min_max(top_left, pos2(whole.right(), bottom)),
@@ -78,10 +79,10 @@ impl Axes {
     pub fn lane(&self, lane: Lane) -> Rangef {
         let (rows_above, gaps_above, rows) = match lane {
             Lane::Cpu => (1.0, 0.0, 1.0),
-            Lane::Compute => (2.0, 1.0, 3.0),
-            Lane::Graphics => (5.0, 2.0, 3.0),
+            Lane::Compute => (2.0, CPU_GAP, 3.0),
+            Lane::Graphics => (5.0, CPU_GAP + QUEUE_GAP, 3.0),
         };
-        let top = self.area.top() + rows_above * self.row_height + gaps_above * LANE_GAP;
+        let top = self.area.top() + rows_above * self.row_height + gaps_above;
         Rangef::new(top, top + rows * self.row_height)
     }
 

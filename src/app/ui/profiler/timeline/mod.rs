@@ -7,7 +7,7 @@ mod picture;
 mod tooltip;
 
 use egui::{
-    Button, Color32, CursorIcon, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, vec2,
+    Button, Color32, CursorIcon, Label, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, vec2,
 };
 
 use self::layout::Axes;
@@ -44,7 +44,7 @@ struct Key {
 #[derive(Default)]
 pub struct Timeline {
     view: Interval,
-    /// The number of the frame that the caption describes and the axis counts from.
+    /// The number of the frame that the caption describes and from whose work the axis counts.
     focus: u64,
     caption: String,
     /// When a live timeline took its frame, on egui's clock. `None` while it is frozen.
@@ -161,19 +161,16 @@ impl Timeline {
     }
 
     fn buttons(&mut self, ui: &mut Ui, history: &mut History) {
-        let (face, help) = if history.is_frozen() {
-            (
-                "Go live",
-                "The profiler is frozen. This follows the new frames again.",
-            )
+        let size = vec2(GUTTER_WIDTH - 3.0, ui.spacing().interact_size.y);
+        if history.is_frozen() {
+            let button = ui.add_sized(size, Button::new("Go live").selected(true));
+            let help = "The profiler is frozen. This follows the new frames again.";
+            if button.on_hover_text(help).clicked() {
+                history.resume();
+            }
         } else {
-            ("Live", HELP)
-        };
-        let live = Button::new(face).selected(history.is_frozen());
-        let live = live.frame_when_inactive(history.is_frozen());
-        let live = ui.add(live.min_size(vec2(GUTTER_WIDTH - 3.0, 0.0)));
-        if live.on_hover_text(help).clicked() {
-            history.resume();
+            let label = Label::new(theme::small("Live").color(theme::GOOD));
+            ui.add_sized(size, label).on_hover_text(HELP);
         }
 
         let mut button = |face: &str, name: &str| {

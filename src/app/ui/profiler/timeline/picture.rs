@@ -50,7 +50,8 @@ impl Picture<'_> {
         let Some(focus) = self.capture.index_of(self.focus) else {
             return targets;
         };
-        self.draw_axis(canvas, self.capture.frames[focus].start);
+        let origin = self.capture.frames[focus].busiest_stretch().start;
+        self.draw_axis(canvas, origin);
 
         let all = &self.capture.frames;
         let first = self.capture.index_at(axes.view.start);
@@ -168,9 +169,7 @@ impl Picture<'_> {
                 canvas.rule(area.left_top(), foot, theme::DIM.gamma_multiply(0.5));
             }
             let number = frame.number;
-            if !canvas.text_within(area, &format!("frame {number}"), color) {
-                canvas.text_within(area, &number.to_string(), color);
-            }
+            draw_number(canvas, area, "frame", number, color);
             let frame_ms = frame.frame_ms;
             let subject = Subject::Frame { number, frame_ms };
             targets.push(Target {
@@ -204,7 +203,7 @@ impl Picture<'_> {
                 };
                 if time.length() > 0.0 && axes.shows(time) {
                     let area = Rect::from_x_y_ranges(axes.x_range(time), gap);
-                    canvas.fill(area, theme::WELL.lerp_to_gamma(theme::OVERLAP, 0.4));
+                    canvas.fill(area, theme::WELL.lerp_to_gamma(theme::OVERLAP, 0.3));
                     let subject = Subject::Overlap;
                     targets.push(Target {
                         area,
@@ -242,24 +241,39 @@ impl Picture<'_> {
         }
     }
 
-    /// One that does not fit is left to the tooltip.
     fn draw_label(&self, canvas: &mut Canvas, area: Rect, content: Content, color: Color32) {
-        let mut numbered = |word: &str, step: u64| {
-            if !canvas.text_within(area, &format!("{word} {step}"), color) {
-                canvas.text_within(area, &step.to_string(), color);
-            }
-        };
         match content {
-            Content::Step { step, .. } => numbered("step", step),
-            Content::Draw(step) => numbered("draw", step),
+            Content::Step { step, .. } => draw_number(canvas, area, "step", step, color),
+            Content::Draw(step) => draw_number(canvas, area, "draw", step, color),
             Content::System(system) => {
-                canvas.text_within(area, system_name(self.systems, system), color);
+                draw_name(canvas, area, system_name(self.systems, system), color)
             }
-            Content::Span { name, .. } => {
-                canvas.text_within(area, name, color);
-            }
+            Content::Span { name, .. } => draw_name(canvas, area, name, color),
             Content::Merged(_) => {}
         }
+    }
+}
+
+/// The longest that fits of "step 412", "412" and "…12".
+fn draw_number(canvas: &mut Canvas, area: Rect, word: &str, number: u64, color: Color32) {
+    let last_digits = format!("…{:02}", number % 100);
+    for label in [format!("{word} {number}"), number.to_string(), last_digits] {
+        if canvas.text_within(area, &label, color) {
+            return;
+        }
+    }
+}
+
+/// A name that does not fit is shortened, or else left to the tooltip.
+fn draw_name(canvas: &mut Canvas, area: Rect, name: &str, color: Color32) {
+    const LETTER_WIDTH: f32 = 6.0;
+    /// The ellipsis and the padding.
+    const SPARE_WIDTH: f32 = 16.0;
+    const MIN_LETTERS: usize = 4;
+    let letters = ((area.width() - SPARE_WIDTH) / LETTER_WIDTH) as usize;
+    if !canvas.text_within(area, name, color) && letters >= MIN_LETTERS {
+        let start: String = name.chars().take(letters).collect();
+        canvas.text_within(area, &format!("{}…", start.trim_end()), color);
     }
 }
 
