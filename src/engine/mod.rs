@@ -34,7 +34,7 @@ pub use series::{Clarity, Series};
 pub use starting::StartingEngine;
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
-use crate::profile::{Cause, Pace};
+use crate::profile::{Cause, Pace, cpu_span};
 use crate::render::{Framing, Renderer, Shot};
 use crate::scene::Scene;
 use crate::scene::params::{Camera, Look, Time};
@@ -283,7 +283,7 @@ impl Engine {
                 steps -= batch;
             }
             self.submit_slice(OFFSCREEN_SLICE_MS)?;
-            self.log.mark("submit steps");
+            self.log.mark(cpu_span::SUBMIT_STEPS);
             in_flight.push_back(self.gpu.latest(self.world.queue));
             if in_flight.len() > MAX_SLICES_IN_FLIGHT {
                 let oldest = in_flight.pop_front().expect("it is not empty");
@@ -339,10 +339,10 @@ impl Engine {
             self.world
                 .begin_batch(steps as u32, op_ms, self.wants_statistics)?;
             self.input.batch_begun();
-            self.log.mark("record steps");
+            self.log.mark(cpu_span::RECORD_STEPS);
         }
         self.submit_slice(budget)?;
-        self.log.mark("submit steps");
+        self.log.mark(cpu_span::SUBMIT_STEPS);
         Ok(())
     }
 

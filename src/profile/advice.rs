@@ -2,7 +2,7 @@
 
 use super::costs::{Costs, PassKey};
 use super::statistics::fps;
-use super::{Activity, Verdict};
+use super::{Activity, Verdict, cpu_span};
 
 /// A lower speed is slow motion.
 pub const FULL_SPEED: f64 = 0.95;
@@ -11,13 +11,16 @@ const DOMINANT_SHARE: f64 = 0.6;
 /// Queues that overlap share the GPU, so they hide only about this part of the shorter one's work.
 const HIDDEN_BY_ASYNC: f64 = 0.5;
 
-const BLOOM_PASS: &str = "bloom";
-/// It meters the bloom's pyramid, which is then built even without bloom.
-const AUTO_EXPOSURE_PASS: &str = "auto exposure";
-const TRAIL_PASS: &str = "trails";
-const LIQUID_PASSES: [&str; 2] = ["bilateral filter", "shade liquid"];
-const CPU_STEP_WORK: [&str; 2] = ["record steps", "submit steps"];
-const CPU_PANEL_WORK: [&str; 2] = ["ui", "submit panel"];
+/// The drawing passes that a setting removes or shortens, under the renderer's names for them.
+pub struct DrawingPasses {
+    /// Those whose cost follows the picture's size.
+    pub per_pixel: &'static [&'static str],
+    pub liquid: &'static [&'static str],
+    pub trails: &'static str,
+    pub bloom: &'static str,
+    /// It meters the bloom's pyramid, which is then built even without bloom.
+    pub auto_exposure: &'static str,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
@@ -123,8 +126,7 @@ pub struct Situation<'a> {
     pub costs: &'a Costs,
     pub budget_ms: f64,
     pub system_names: &'a [&'a str],
-    /// The passes whose cost follows the picture's size.
-    pub per_pixel_passes: &'a [&'a str],
+    pub passes: &'a DrawingPasses,
     /// The device has a second queue, and it is not in use.
     pub can_go_async: bool,
     pub can_leave_vsync: bool,
@@ -173,8 +175,8 @@ impl Situation<'_> {
             self.costs.ms_where(is_named)
         };
         vec![
-            saving(Setting::TimeScale, 0.5 * cpu_ms(&CPU_STEP_WORK)),
-            saving(Setting::HidePanels, cpu_ms(&CPU_PANEL_WORK)),
+            saving(Setting::TimeScale, 0.5 * cpu_ms(&cpu_span::STEP_WORK)),
+            saving(Setting::HidePanels, cpu_ms(&cpu_span::PANEL_WORK)),
         ]
     }
 
@@ -193,12 +195,12 @@ impl Situation<'_> {
         };
         let mut savings = vec![
             self.for_particles(limits),
-            saving(Setting::WindowSize, 0.5 * ms_of(self.per_pixel_passes)),
-            saving(Setting::Trails, ms_of(&[TRAIL_PASS])),
-            saving(Setting::LiquidLook, ms_of(&LIQUID_PASSES)),
+            saving(Setting::WindowSize, 0.5 * ms_of(self.passes.per_pixel)),
+            saving(Setting::Trails, ms_of(&[self.passes.trails])),
+            saving(Setting::LiquidLook, ms_of(self.passes.liquid)),
         ];
-        if ms_of(&[AUTO_EXPOSURE_PASS]) == 0.0 {
-            savings.push(saving(Setting::Bloom, ms_of(&[BLOOM_PASS])));
+        if ms_of(&[self.passes.auto_exposure]) == 0.0 {
+            savings.push(saving(Setting::Bloom, ms_of(&[self.passes.bloom])));
         }
         if self.can_go_async {
             let shorter_ms = load.stepping_ms.min(load.drawing_ms);
@@ -210,7 +212,7 @@ impl Situation<'_> {
     /// What half the particles would save of the passes that count.
     fn for_particles(&self, counts: impl Fn(&PassKey) -> bool) -> Saving {
         let follows_count = |key: &PassKey| {
-            counts(key) && key.system.is_some() && !self.per_pixel_passes.contains(&key.name)
+            counts(key) && key.system.is_some() && !self.passes.per_pixel.contains(&key.name)
         };
         let total_ms = self.costs.ms_where(follows_count);
         for (index, name) in self.system_names.iter().enumerate() {

@@ -1,9 +1,7 @@
 //! How long each lane worked, summed over any number of frames.
 
+use super::cpu_span::WINDOW_SYSTEM_WAITS;
 use super::{Activity, Frame, Lane};
-
-/// The CPU's waits that end when the window system says so.
-const WINDOW_SYSTEM_WAITS: [&str; 3] = ["wait for an image", "wait for events", "present"];
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Load {
@@ -15,7 +13,7 @@ pub struct Load {
     pub drawing_ms: f64,
     /// The part of the GPU's time that was on the compute queue. 0 with a single queue.
     pub compute_queue_ms: f64,
-    /// The CPU's time in acquiring images, presenting them and waiting for events.
+    /// The CPU's time in acquiring images, presenting them and waiting for the compositor.
     pub window_system_ms: f64,
 }
 

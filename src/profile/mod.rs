@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod compare;
 pub mod costs;
+pub mod cpu_span;
 pub mod distribution;
 mod frame;
 mod load;

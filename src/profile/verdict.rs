@@ -76,7 +76,7 @@ impl Verdict {
 mod tests {
     use super::*;
     use crate::profile::tests::frame;
-    use crate::profile::{Activity, Span};
+    use crate::profile::{Activity, Span, cpu_span};
 
     #[test]
     fn the_verdict_names_the_longest_lane_or_the_display() {
@@ -104,7 +104,7 @@ mod tests {
             });
             Verdict::of(&[frame], false)
         };
-        for wait in ["wait for an image", "wait for events", "present"] {
+        for wait in cpu_span::WINDOW_SYSTEM_WAITS {
             assert_eq!(verdict(wait, 3.0), Verdict::WindowSystem, "{wait}");
             assert_eq!(verdict(wait, 15.0), Verdict::Graphics, "{wait}");
         }

@@ -18,9 +18,10 @@ use super::liquid::{self, Liquid};
 use super::shot::Shot;
 use super::solids::{self, Solids};
 use super::tone_map::{self, ToneMap};
-use super::trails::TrailHistory;
+use super::trails::{self, TrailHistory};
 use super::view::View;
 use crate::gpu::{Buffer, Gpu, Op, Purpose};
+use crate::profile::advice::DrawingPasses;
 use crate::scene::params::{Look, LookColor};
 use crate::task::Task;
 use crate::wgsl;
@@ -36,6 +37,13 @@ pub const PER_PIXEL_PASSES: [&str; 8] = [
     bloom::PASS,
     tone_map::PASS,
 ];
+pub const DRAWING_PASSES: DrawingPasses = DrawingPasses {
+    per_pixel: &PER_PIXEL_PASSES,
+    liquid: &[liquid::FILTER_PASS, liquid::SHADE_PASS],
+    trails: trails::PASS,
+    bloom: bloom::PASS,
+    auto_exposure: tone_map::AUTO_EXPOSURE_PASS,
+};
 const UPLOAD_PASS: &str = "upload view";
 /// Lit surfaces are bright all over, where a glow's halo would be a fog.
 const BLOOM_AMONG_SURFACES: f64 = 0.25;

@@ -22,7 +22,7 @@ mod view;
 
 pub use bloom::Bloom;
 pub use camera::Camera;
-pub use draw_list::{PER_PIXEL_PASSES, Renderer};
+pub use draw_list::{DRAWING_PASSES, PER_PIXEL_PASSES, Renderer};
 pub use film::LightPyramid;
 pub use layer::Style;
 pub use shot::{Framing, Shot};

@@ -12,6 +12,7 @@ use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shad
 use crate::scene::params::Look;
 
 pub const PASS: &str = "tone map";
+pub const AUTO_EXPOSURE_PASS: &str = "auto exposure";
 /// The level of the bloom's pyramid that automatic exposure meters.
 const METERED_LEVEL: usize = 3;
 
@@ -69,7 +70,7 @@ impl ToneMap {
             .bind(&[&metered, &("exposure", &self.exposure)]);
         kernel
             .over_groups(1, &ExposureConstants { adaptation })
-            .named("auto exposure")
+            .named(AUTO_EXPOSURE_PASS)
     }
 
     /// `bloom` is the share of the light that goes into the halo.

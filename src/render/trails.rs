@@ -14,7 +14,7 @@ use crate::particle::Uint4;
 const TRAIL_POINTS: u64 = 20;
 /// Particles past this many have no trail.
 const MAX_TRAILS: u64 = 1 << 19;
-const PASS: &str = "trails";
+pub const PASS: &str = "trails";
 
 shader_struct! {
     pub struct TrailConstants {

@@ -14,6 +14,7 @@ use winit::window::Window;
 use super::device::Device;
 use crate::app::ui::{self, Workspace};
 use crate::gpu::{Gpu, Overlay, OverlayFrame};
+use crate::profile::cpu_span;
 
 const MIN_PIXELS_PER_POINT: f32 = 0.25;
 const MAX_PIXELS_PER_POINT: f32 = 16.0;
@@ -99,7 +100,7 @@ impl Gui {
         let viewport = output.viewport_output.get(&ViewportId::ROOT);
         let repaint_delay = viewport.map_or(Duration::MAX, |viewport| viewport.repaint_delay);
         let overlay = device.overlay.prepare(self.context(), output)?;
-        device.engine.log.mark("ui");
+        device.engine.log.mark(cpu_span::RUN_PANEL);
         let expires = began + repaint_delay.min(REFRESH_INTERVAL);
         self.last_pass = Some(Pass { overlay, expires });
         Ok(repaint_delay)

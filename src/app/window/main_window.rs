@@ -26,7 +26,7 @@ use crate::app::ui::{Playback, Settings, Workspace, legend_system};
 use crate::console;
 use crate::error::describe;
 use crate::gpu::{self, PresentMode};
-use crate::profile::Cause;
+use crate::profile::{Cause, cpu_span};
 use crate::render::Framing;
 use crate::scene::Detail;
 use crate::scene::params::Time;
@@ -121,7 +121,7 @@ impl MainWindow {
         if device.swapchain.generation() != generation {
             device.engine.log.note(Cause::Swapchain);
         }
-        device.engine.log.mark_wait("wait for an image");
+        device.engine.log.mark_wait(cpu_span::WAIT_FOR_IMAGE);
         Ok(has_image)
     }
 
@@ -130,7 +130,7 @@ impl MainWindow {
         self.wait_for_display()?;
         let log = &mut self.device.engine.log;
         if self.is_on_wayland && self.device.swapchain.mode() == Some(PresentMode::Fifo) {
-            log.mark_wait("wait for the compositor");
+            log.mark_wait(cpu_span::WAIT_FOR_COMPOSITOR);
         } else {
             log.mark("events");
         }
@@ -362,7 +362,7 @@ impl MainWindow {
             device
                 .swapchain
                 .compose(Some(&picture), &mut device.overlay, self.gui.overlay())?;
-        device.engine.log.mark("submit panel");
+        device.engine.log.mark(cpu_span::SUBMIT_PANEL);
         // This holds back redraws until the compositor wants one. That keeps a hidden
         // window from blocking in a present, but would cap the modes that are meant to run freely.
         if self.is_on_wayland && device.swapchain.mode() == Some(PresentMode::Fifo) {
@@ -372,7 +372,7 @@ impl MainWindow {
         if device.swapchain.present(image)? {
             self.pacing.frame_presented();
         }
-        device.engine.log.mark_wait("present");
+        device.engine.log.mark_wait(cpu_span::PRESENT);
         Ok(())
     }
 

@@ -59,7 +59,7 @@ impl Run {
             costs: &costs,
             budget_ms: 16.0,
             system_names: &["Rockets", "Sparks"],
-            per_pixel_passes: &["bloom", "resolve", "bilateral filter", "shade liquid"],
+            passes: &crate::render::DRAWING_PASSES,
             can_go_async: self.is_single,
             can_leave_vsync: true,
         };
@@ -155,7 +155,7 @@ fn under_vsync_the_present_mode_is_named_only_if_the_work_fits_and_keeps_up() {
 fn no_setting_of_the_scene_is_blamed_when_the_window_system_holds_the_frames() {
     let mut run = Run::new(16.0).step(0, 4.0);
     run.vsync = false;
-    let run = run.with(Activity::Waiting, "wait for events", None, 15.0);
+    let run = run.with(Activity::Waiting, cpu_span::WAIT_FOR_IMAGE, None, 15.0);
     assert_eq!(
         run.advice(),
         Some(Advice::OtherPresentMode { work_ms: 4.0 })

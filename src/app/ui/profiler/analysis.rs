@@ -8,7 +8,7 @@ use crate::profile::Verdict;
 use crate::profile::advice::Situation;
 use crate::profile::costs::{self, CostLog, Costs};
 use crate::profile::distribution::{Distribution, Histogram};
-use crate::render::PER_PIXEL_PASSES;
+use crate::render::DRAWING_PASSES;
 
 const HISTOGRAM_BARS: usize = 40;
 
@@ -114,7 +114,7 @@ impl Analysis {
             costs: &self.costs,
             budget_ms: state.display.budget_ms(),
             system_names: &system_names,
-            per_pixel_passes: &PER_PIXEL_PASSES,
+            passes: &DRAWING_PASSES,
             can_go_async: controls.queues == QueueMode::Single && state.device.has_second_queue(),
             can_leave_vsync: state.display.present_modes.len() > 1,
         };
