@@ -1,9 +1,12 @@
 //! The open window. It owns the parts, and runs them in order: [`MainWindow::frame`] is one frame.
 
+mod closing;
+mod polling;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glam::UVec2;
 use winit::event::WindowEvent;
 use winit::window::Window;
@@ -21,10 +24,8 @@ use super::recorder::Recorder;
 use super::report::ReportWriter;
 use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
-use crate::app::document::{Autosave, RecoveredScene, print_recovery_hint};
-use crate::app::ui::{Playback, Settings, Workspace, legend_system};
-use crate::console;
-use crate::error::describe;
+use crate::app::document::{Autosave, RecoveredScene};
+use crate::app::ui::{Playback, Settings, Workspace};
 use crate::gpu::{self, PresentMode};
 use crate::profile::{Cause, cpu_span};
 use crate::render::Framing;
@@ -425,164 +426,5 @@ impl MainWindow {
             || self.device.is_busy()
             || self.tour.is_playing()
             || self.queue_comparison.is_some()
-    }
-
-    /// What is looked at a few times a second, whether or not frames are drawn.
-    fn poll(&mut self) -> Result<()> {
-        self.pacing.begin_poll();
-        // A job may be saving the scene's own file.
-        let reloaded = if self.jobs.is_busy() {
-            None
-        } else {
-            self.workspace.document.reload_if_changed()
-        };
-        if reloaded.is_some() || self.jobs.any_finished() {
-            self.pacing.repaint_now();
-        }
-        match reloaded {
-            Some(Ok(())) => self.workspace.notices.info("Reloaded from disk"),
-            Some(Err(error)) => self.workspace.notices.error(&error),
-            None => {}
-        }
-        self.autosave.update(&self.workspace.document);
-        self.keep_screen_awake();
-        self.poll_window();
-        self.poll_device()
-    }
-
-    /// For as long as an audience may be watching.
-    fn keep_screen_awake(&mut self) {
-        let is_showing = self.window.fullscreen().is_some() && !self.workspace.controls.paused;
-        if is_showing || self.tour.is_playing() {
-            self.idle_inhibitor.get_or_insert_with(IdleInhibitor::new);
-        } else {
-            self.idle_inhibitor = None;
-        }
-    }
-
-    fn poll_window(&mut self) {
-        let document = &self.workspace.document;
-        let mark = if document.is_unsaved() {
-            " (unsaved)"
-        } else {
-            ""
-        };
-        let title = format!("{}{mark} - Motefield", document.name());
-        if title != self.title {
-            self.window.set_title(&title);
-            self.title = title;
-        }
-        self.pacing.is_minimised = self.window.is_minimized() == Some(true);
-        let monitor = self.window.current_monitor();
-        let millihertz = monitor.and_then(|monitor| monitor.refresh_rate_millihertz());
-        self.workspace.display.refresh_hz = millihertz
-            .filter(|millihertz| *millihertz > 0)
-            .map(|millihertz| f64::from(millihertz) / 1000.0);
-        let names = &mut self.workspace.display.monitors;
-        if names.is_empty() {
-            for monitor in self.window.available_monitors() {
-                names.push(monitor.name().unwrap_or_default());
-            }
-        }
-    }
-
-    fn poll_device(&mut self) -> Result<()> {
-        let workspace = &mut self.workspace;
-        let warnings = self.device.poll_warnings()?;
-        if warnings != workspace.device.warnings {
-            workspace.device.warnings = warnings;
-            self.pacing.repaint_now();
-        }
-        let remarks = self.device.engine.world.shape_remarks();
-        for remark in &remarks {
-            if !workspace.device.shape_remarks.contains(remark) {
-                remark.print();
-                workspace.notices.info(&remark.text);
-            }
-        }
-        workspace.device.shape_remarks = remarks;
-        if workspace.visibility.profiler {
-            workspace.measurements.memory = self.device.memory_usage();
-            workspace.measurements.systems = self.device.running_systems();
-        }
-        let shows_statistics = workspace.visibility.profiler || workspace.shows_conservation();
-        if shows_statistics && !workspace.controls.paused {
-            self.device.engine.wants_statistics = true;
-        }
-        if let Some(range) = self.device.take_color_range()? {
-            workspace.measurements.color_range = range;
-        }
-        if let Some(system) = legend_system(self.device.engine.world.scene()) {
-            self.device.request_color_range(system)?;
-        }
-        Ok(())
-    }
-
-    fn publish_device_info(&mut self) {
-        let workspace = &mut self.workspace;
-        let present_modes = self.device.swapchain.modes();
-        workspace.device.adapter = self.device.engine.gpu.adapter.clone();
-        workspace.display.present_modes = present_modes.into();
-        workspace.controls.queues = self.device.engine.queues();
-        if !present_modes.contains(&workspace.controls.present_mode) {
-            let wanted = workspace.controls.present_mode.name();
-            console::message!("warning: this display has no {wanted} present mode, so it is fifo");
-            workspace.controls.present_mode = PresentMode::Fifo;
-        }
-    }
-
-    pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {
-        self.device.can_rebuild_after(error)
-    }
-
-    /// Carries on with a new device. The document and its undo history stay.
-    pub fn rebuild_device(mut self, cause: &anyhow::Error) -> Result<Self> {
-        let cause = describe(cause);
-        let is_autosaved = self.autosave.flush(&self.workspace.document);
-        self.recorder.stop(&mut self.jobs);
-        self.queue_comparison = None;
-        self.pacing.is_frame_open = false;
-        self.pacing.repaint_now();
-
-        let loaded = self.requests.reset_for_new_engine();
-        let queues = self.workspace.controls.queues;
-        let rebuilt = self.device.rebuild(&self.window, &loaded, queues);
-        if rebuilt.is_err() && is_autosaved {
-            print_recovery_hint();
-        }
-        self.device = rebuilt
-            .with_context(|| format!("{cause}; then the device could not be opened again"))?;
-        self.gui.invalidate();
-        self.device.overlay.restore_font(self.gui.context())?;
-
-        self.workspace.forget_device();
-        console::message!("warning: {cause}; the device was opened again");
-        let notice = "The GPU failed and was opened again, so the scene has restarted.";
-        self.workspace.notices.info(notice);
-        self.publish_device_info();
-        Ok(self)
-    }
-
-    pub fn is_done(&self) -> bool {
-        let has_quit = self.workspace.quit && self.workspace.actions.is_empty();
-        has_quit || self.pacing.reached_frame_limit()
-    }
-
-    /// Keeps unsaved work whatever the outcome, and writes the report after a clean run.
-    pub fn close(mut self, outcome: Result<()>) -> Result<()> {
-        let is_autosaved = self.autosave.flush(&self.workspace.document);
-        self.workspace.settings.save();
-        if outcome.is_err() && is_autosaved {
-            print_recovery_hint();
-        }
-        outcome?;
-        self.recorder.stop(&mut self.jobs);
-        self.jobs.wait_for_all()?;
-        if let Some(report) = self.report.take() {
-            let scene_name = self.workspace.document.name();
-            let present_mode = self.workspace.controls.present_mode;
-            report.write(&mut self.device, scene_name, present_mode)?;
-        }
-        Ok(())
     }
 }
