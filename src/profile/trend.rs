@@ -7,8 +7,9 @@ use super::{Cause, Frame, Lane, Load};
 
 /// Frames that start within this time of a point's first share the point.
 const POINT_MS: f64 = 45.0;
-/// A hitch takes more than this many times the median of the frames before it.
-const HITCH_FACTOR: f64 = 2.0;
+/// A hitch takes more than this many times the median of the frames before it. A frame that misses
+/// one refresh takes about twice as long, and must always count.
+const HITCH_FACTOR: f64 = 1.75;
 const FRAMES_IN_MEDIAN: usize = 15;
 /// A lane made a frame late if it worked for this share of the delay.
 const LATE_SHARE: f64 = 0.5;
@@ -208,6 +209,7 @@ mod tests {
     #[test]
     fn a_hitch_is_both_unusual_and_over_the_budget() {
         assert!(labels(0.5, vec![steady(5.0)]).is_empty());
+        assert_eq!(labels(BUDGET_MS, vec![steady(32.0)]).len(), 1);
         assert!(labels(100.0, vec![steady(150.0)]).is_empty());
         assert_eq!(labels(0.5, vec![steady(20.0), steady(0.5)]).len(), 1);
     }

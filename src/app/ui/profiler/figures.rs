@@ -82,8 +82,8 @@ const FIGURES: [Figure; 8] = [
     ),
     Figure {
         name: "hitches",
-        help: "Frames that missed the display's budget and took more than twice as long as those \
-               before them. The graph marks each.",
+        help: "Frames that missed the display's budget and took about twice as long as those \
+               before them, or more. The graph marks each.",
         value: |analysis| Some(analysis.frame_times.hitches as f64),
         format: |count| format!("{count}"),
         is_bad: |count| count > 0.0,
