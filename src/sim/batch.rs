@@ -177,7 +177,7 @@ mod tests {
                 passes: Vec::new(),
                 is_estimated,
             };
-            assert!(costs.learn(&timing));
+            assert!(costs.learn(&timing, 0.0));
             costs.ms_per_work[0]
         };
         assert_eq!(cost_after(true), 1.0);
