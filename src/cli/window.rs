@@ -33,7 +33,7 @@ pub struct Args {
     /// Fade through the presets, or through the scenes of the folder given as SCENE
     #[arg(long)]
     tour: bool,
-    /// Lower the count of free particles, and then the render scale, to hold this frame rate
+    /// Hold this frame rate: fit presets to it, and in other scenes thin free particles and lower the resolution
     #[arg(long, value_name = "FPS", value_parser = parse_fps)]
     target_fps: Option<f64>,
     #[command(flatten)]
