@@ -91,6 +91,8 @@ pub struct Engine {
     input: InputTracker,
     /// When this frame's input was read, on the log's clock.
     input_time: f64,
+    /// The budget of this frame's slice of steps, while it is held back for the drawing to go first.
+    held_slice_ms: Option<f64>,
     warmup_left: u64,
     /// The step at which `advance_to` counts zero.
     first_step: u64,
@@ -135,6 +137,7 @@ impl Engine {
             accumulator: Accumulator::default(),
             input: InputTracker::default(),
             input_time: 0.0,
+            held_slice_ms: None,
             warmup_left: 0,
             first_step: 0,
             pictures: Pictures::default(),
@@ -324,6 +327,10 @@ impl Engine {
 
     /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer
     /// than that goes in slices over several frames, which meanwhile redraw the old state.
+    ///
+    /// The queues overlap only if the longer work is submitted first, since the shorter could be over
+    /// before the other has been recorded. So steps that are shorter than the drawing are held back
+    /// until [`Self::draw`] or [`Self::submit_held_steps`].
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
         self.show_newest();
         let drawing_ms = self.log.last_drawing_ms();
@@ -341,8 +348,19 @@ impl Engine {
             self.input.batch_begun();
             self.log.mark(cpu_span::RECORD_STEPS);
         }
-        self.submit_slice(budget)?;
-        self.log.mark(cpu_span::SUBMIT_STEPS);
+        self.held_slice_ms = Some(budget);
+        if steps as f64 * self.world.step_ms() >= drawing_ms {
+            self.submit_held_steps()?;
+        }
+        Ok(())
+    }
+
+    /// For a live frame that draws nothing.
+    pub fn submit_held_steps(&mut self) -> Result<()> {
+        if let Some(budget_ms) = self.held_slice_ms.take() {
+            self.submit_slice(budget_ms)?;
+            self.log.mark(cpu_span::SUBMIT_STEPS);
+        }
         Ok(())
     }
 
@@ -446,7 +464,7 @@ impl Engine {
         self.world.read_submitted(shown, ticket);
         self.log.set_drawn(shown.step, self.input.drawn());
         self.log.mark("submit drawing");
-        Ok(())
+        self.submit_held_steps()
     }
 
     fn update_statistics(&mut self) -> Result<()> {

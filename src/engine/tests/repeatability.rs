@@ -195,3 +195,32 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         assert_eq!(sliced.hash(), whole.hash(), "{preset}");
     }
 }
+
+#[test]
+fn batches_shorter_than_the_drawing_follow_it_and_give_the_same_bits() {
+    let gpu = testing::gpu();
+    let scene = small("nebula", 100);
+    let mut live = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Async, true).unwrap();
+    let dt = live.world.clock().dt;
+    for _ in 0..12 {
+        live.begin_frame().unwrap();
+        live.advance_live(dt).unwrap();
+        live.draw(Framing::new(UVec2::new(640, 360))).unwrap();
+        live.end_frame();
+        live.flush().unwrap();
+    }
+    let last = live.log.finished.last().unwrap();
+    let place = |name| {
+        last.spans
+            .iter()
+            .position(|span| span.name == name)
+            .unwrap()
+    };
+    assert!(place("submit drawing") < place("submit steps"));
+    assert_eq!(last.drawn_step + last.steps, live.world.clock().step);
+
+    let mut whole = Engine::new(&gpu, &scene, &Start::Emitters, QueueMode::Single, true).unwrap();
+    whole.advance_steps(live.world.clock().step).unwrap();
+    assert!(whole.world.clock().step >= 11);
+    assert_eq!(whole.hash(), live.hash());
+}

@@ -27,16 +27,13 @@ fn the_display_is_waited_for_first_and_nothing_waits_between_input_and_present()
             continue;
         };
         frames_with_input += 1;
-        let order = [
-            "wait for an image",
-            "events",
-            "input",
-            "submit steps",
-            "submit drawing",
-            "present",
-        ];
-        assert!(order.map(|name| place(name).unwrap()).is_sorted());
-        let between = &frame[input..place("present").unwrap()];
+        let present = place("present").unwrap();
+        let events = place("events").unwrap();
+        assert!(place("wait for an image").unwrap() < events && events < input);
+        for submit in ["submit steps", "submit drawing", "submit panel"] {
+            assert!((events..present).contains(&place(submit).unwrap()));
+        }
+        let between = &frame[input..present];
         assert!(between.iter().all(|event| event["cat"] == "host"));
     }
     assert!(frames_with_input > 0);
