@@ -47,7 +47,7 @@ pub use memory::Purpose;
 pub use op::Op;
 pub use overlay::{Overlay, OverlayFrame};
 pub use queue::{QueueId, Ticket};
-pub use swapchain::{PresentMode, Swapchain};
+pub use swapchain::{Composed, PresentMode, Swapchain};
 pub use timestamps::Timing;
 pub use transfer::Download;
 

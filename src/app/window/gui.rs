@@ -29,6 +29,7 @@ struct Pass {
 
 pub struct Gui {
     input: egui_winit::State,
+    opened: Instant,
     last_pass: Option<Pass>,
 }
 
@@ -45,6 +46,7 @@ impl Gui {
         );
         Self {
             input,
+            opened: Instant::now(),
             last_pass: None,
         }
     }
@@ -67,12 +69,18 @@ impl Gui {
         self.last_pass = None;
     }
 
+    /// Whether the last pass would be wrong in this frame.
     pub fn needs_pass(&self, workspace: &Workspace) -> bool {
-        let last_pass = self.last_pass.as_ref();
-        last_pass.is_none_or(|pass| pass.expires <= Instant::now())
+        self.last_pass.is_none()
             || workspace.controls.paused
             || self.context().input(|input| input.pointer.any_down())
             || workspace.has_moving_overlay()
+    }
+
+    /// Whether the panel's figures and animations are due to move on.
+    pub fn is_stale(&self) -> bool {
+        let last_pass = self.last_pass.as_ref();
+        last_pass.is_some_and(|pass| pass.expires <= Instant::now())
     }
 
     /// The triangles of the last pass.
@@ -86,11 +94,12 @@ impl Gui {
     pub fn run(
         &mut self,
         window: &Window,
+        size: UVec2,
         workspace: &mut Workspace,
         device: &mut Device,
     ) -> Result<Duration> {
         let began = Instant::now();
-        let input = self.input.take_egui_input(window);
+        let input = self.take_input(window, size);
         device.engine.log.mark("input");
         let mut output = self
             .context()
@@ -104,6 +113,20 @@ impl Gui {
         let expires = began + repaint_delay.min(REFRESH_INTERVAL);
         self.last_pass = Some(Pass { overlay, expires });
         Ok(repaint_delay)
+    }
+
+    /// As `take_egui_input`, which would ask X11 for the window's size and wait for the answer.
+    fn take_input(&mut self, window: &Window, size: UVec2) -> RawInput {
+        let pixels_per_point = egui_winit::pixels_per_point(self.context(), window);
+        let points = egui::vec2(size.x as f32, size.y as f32) / pixels_per_point;
+        let mut input = self.input.egui_input_mut().take();
+        input.time = Some(self.opened.elapsed().as_secs_f64());
+        // A minimised window has no size on Windows.
+        input.screen_rect =
+            (points.min_elem() > 0.0).then(|| Rect::from_min_size(Pos2::ZERO, points));
+        let viewport = input.viewports.entry(ViewportId::ROOT).or_default();
+        viewport.native_pixels_per_point = Some(window.scale_factor() as f32);
+        input
     }
 
     /// The panel as it would be in this window, were it scaled up to `size`.

@@ -26,7 +26,7 @@ use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
 use crate::app::document::{Autosave, RecoveredScene};
 use crate::app::ui::{Playback, Settings, Workspace};
-use crate::gpu::{self, PresentMode};
+use crate::gpu::{self, Composed, PresentMode};
 use crate::profile::{Cause, cpu_span};
 use crate::render::Framing;
 use crate::scene::Detail;
@@ -147,18 +147,21 @@ impl MainWindow {
         }
         self.perform_actions()?;
 
-        if self.gui.needs_pass(&self.workspace) {
-            let repaint_delay =
-                self.gui
-                    .run(&self.window, &mut self.workspace, &mut self.device)?;
-            self.pacing.repaint_after(repaint_delay);
+        let runs_panel_first = self.gui.needs_pass(&self.workspace);
+        if runs_panel_first {
+            self.run_panel()?;
         }
-
         self.apply_edits()?;
         self.step_simulation(elapsed)?;
         if has_image {
-            self.draw_and_present()?;
+            let image = self.draw()?;
+            // This is for the frames to come. The GPU has all its work by now, so it delays nothing.
+            if !runs_panel_first && self.gui.is_stale() {
+                self.run_panel()?;
+            }
+            self.present(image)?;
         } else {
+            self.device.engine.submit_held_steps()?;
             self.device.engine.log.mark_unseen();
             self.pacing.repaint_after(ACQUIRE_RETRY_DELAY);
         }
@@ -268,6 +271,18 @@ impl MainWindow {
         Ok(())
     }
 
+    fn run_panel(&mut self) -> Result<()> {
+        let Self {
+            gui,
+            workspace,
+            device,
+            ..
+        } = self;
+        let repaint_delay = gui.run(&self.window, self.size, workspace, device)?;
+        self.pacing.repaint_after(repaint_delay);
+        Ok(())
+    }
+
     /// Sends the document and the controls down to the engine.
     fn apply_edits(&mut self) -> Result<()> {
         let workspace = &mut self.workspace;
@@ -334,7 +349,7 @@ impl MainWindow {
         self.workspace.controls.present_mode
     }
 
-    fn draw_and_present(&mut self) -> Result<()> {
+    fn draw(&mut self) -> Result<Composed> {
         let resolution = self.wanted_detail().resolution;
         let device = &mut self.device;
         if device.swapchain.size() != device.framing.size {
@@ -364,6 +379,11 @@ impl MainWindow {
                 .swapchain
                 .compose(Some(&picture), &mut device.overlay, self.gui.overlay())?;
         device.engine.log.mark(cpu_span::SUBMIT_PANEL);
+        Ok(image)
+    }
+
+    fn present(&mut self, image: Composed) -> Result<()> {
+        let device = &mut self.device;
         // This holds back redraws until the compositor wants one. That keeps a hidden
         // window from blocking in a present, but would cap the modes that are meant to run freely.
         if self.is_on_wayland && device.swapchain.mode() == Some(PresentMode::Fifo) {
