@@ -13,6 +13,8 @@ use crate::profile::{Activity, Cause, Frame, LAUNCHED, Lane, Pace, Span};
 
 /// The two clocks drift apart by microseconds in this time.
 const RECALIBRATE_AFTER: Duration = Duration::from_secs(2);
+/// Steady frames allocate a few bytes for their read-backs, which delays nothing.
+const MIN_NOTED_ALLOCATION: u64 = 64 << 10;
 const TIMED_QUEUES: [QueueId; 2] = [QueueId::Graphics, QueueId::Compute];
 
 /// The CPU's wait for an earlier frame, which limits the frames in flight.
@@ -154,6 +156,10 @@ impl FrameLog {
 
     pub(super) fn begin(&mut self) -> Result<()> {
         self.end();
+        if self.is_idle {
+            // What was compiled or allocated during the gap delays no frame.
+            self.totals = self.gpu.totals();
+        }
         self.last_mark = self.now();
         let frame = Frame {
             number: self.next_number,
@@ -203,7 +209,7 @@ impl FrameLog {
         if pipelines > 0 {
             self.note(Cause::Compile(pipelines));
         }
-        if bytes > 0 {
+        if bytes >= MIN_NOTED_ALLOCATION {
             self.note(Cause::Allocation(bytes));
         }
         if let Some(current) = self.current() {

@@ -92,8 +92,11 @@ impl ActionHandler<'_> {
         let engine = &mut self.device.engine;
         engine.end_frame();
         self.workspace.measurements.copy_rate = Some(limits::copy_rate(&engine.gpu)?);
+        engine.gpu.collect_garbage()?;
         engine.log.rest();
-        engine.begin_frame()
+        engine.begin_frame()?;
+        engine.input_read();
+        Ok(())
     }
 
     fn compare_queues(&mut self) {
