@@ -83,16 +83,18 @@ impl std::fmt::Display for Advice {
         match self {
             Self::Change(Saving { setting, ms }) => {
                 let change = setting.change();
+                let decimals = decimals_for(*ms);
                 write!(
                     f,
-                    "{change} would help most, and could save about {ms:.2} ms a frame."
+                    "{change} would help most, and could save about {ms:.decimals$} ms a frame."
                 )
             }
             Self::SlowMotion(Saving { setting, ms }) => {
                 let change = setting.change();
+                let decimals = decimals_for(*ms);
                 write!(
                     f,
-                    "The steps fall behind real time. {change} could free about {ms:.2} ms a frame."
+                    "The steps fall behind real time. {change} could free about {ms:.decimals$} ms a frame."
                 )
             }
             Self::Headroom {
@@ -117,6 +119,15 @@ impl std::fmt::Display for Advice {
                 )
             }
         }
+    }
+}
+
+/// An estimate has about two digits.
+fn decimals_for(ms: f64) -> usize {
+    match ms {
+        ..1.0 => 2,
+        ..10.0 => 1,
+        _ => 0,
     }
 }
 

@@ -60,7 +60,7 @@ fn control_row(ui: &mut Ui, setting: &mut DetailSetting) -> Option<Detail> {
     if slider.changed() && is_held && (1.0 / SNAP..SNAP).contains(&value) {
         value = 1.0;
     }
-    let percent = Label::new(RichText::new(percentage(value)).monospace());
+    let percent = Label::new(percentage(value));
     ui.add_sized([VALUE_WIDTH, ui.spacing().interact_size.y], percent);
     if setting.can_fit {
         let auto = Button::new("Auto").selected(setting.is_automatic);

@@ -274,7 +274,7 @@ impl Viewport {
         if is_pressed || !(is_ui_hidden || response.dragged()) {
             let alpha = if is_pressed { 120 } else { 36 };
             let stroke = Stroke::new(1.0, Color32::from_white_alpha(alpha));
-            ui.painter()
+            ui.painter_at(response.rect)
                 .circle_stroke(at, radius_in_points as f32, stroke);
         }
     }

@@ -20,7 +20,7 @@ impl Run {
             vsync: true,
             is_single: false,
         };
-        run.draw("tone map", None, 0.1)
+        run.draw("upload view", None, 0.1)
     }
 
     fn with(mut self, activity: Activity, name: &'static str, system: Option<u8>, ms: f64) -> Self {

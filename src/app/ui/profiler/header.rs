@@ -1,6 +1,6 @@
 //! The top of the profiler: the verdict with its advice, and the switches.
 
-use egui::{Button, Color32, Label, ProgressBar, RichText, Ui};
+use egui::{Button, Color32, Label, ProgressBar, RichText, Ui, vec2};
 
 use super::State;
 use super::analysis::Analysis;
@@ -10,6 +10,7 @@ use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
 
 const GROUP_GAP: f32 = 10.0;
+const SWITCH_NAME_WIDTH: f32 = 42.0;
 const PRESENT_MODE_WIDTH: f32 = 96.0;
 /// What a switch needs with its name, so that the two go to a new line together.
 const SWITCH_WIDTH: f32 = 160.0;
@@ -93,7 +94,8 @@ fn switch_name(ui: &mut Ui, name: &str) {
     } else {
         ui.add_space(GROUP_GAP);
     }
-    ui.label(theme::small(name));
+    let size = vec2(SWITCH_NAME_WIDTH, ui.spacing().interact_size.y);
+    ui.add_sized(size, Label::new(theme::small(name)).extend());
 }
 
 fn queue_switch(ui: &mut Ui, state: &mut State) {

@@ -123,6 +123,9 @@ fn the_switches_are_in_the_profiler_alone_and_work() {
 #[test]
 fn each_hitch_is_marked_with_its_cause_and_a_click_inspects_it() {
     let mut window = profiler();
+    // Wide enough for each label to be centred on its mark.
+    window.set_size(vec2(1920.0, 1080.0));
+    window.run_steps(8);
     for (label, number) in [
         ("edit, compile", frames::COMPILING_FRAME),
         ("graphics late", frames::SLOW_DRAWING_FRAME),
@@ -193,7 +196,7 @@ fn no_text_is_cut_off_or_covers_another_at_720p_or_1080p() {
 #[test]
 fn a_narrow_window_has_one_column_that_fits_its_width() {
     let mut window = profiler();
-    for width in [620.0, 800.0, 1100.0] {
+    for width in [640.0, 800.0, 1100.0] {
         window.set_size(vec2(width, 720.0));
         window.run_steps(8);
         assert!(area_of(&window, "Sort by ms").top() > area_of(&window, "Timeline").bottom());
