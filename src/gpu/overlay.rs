@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use ash::vk;
-use egui::epaint::{ImageDelta, Primitive};
+use egui::epaint::{ClippedShape, ImageDelta, Primitive};
 use egui::{ClippedPrimitive, FullOutput, TextureId};
 use egui_ash_renderer::allocator::GpuAllocator;
 use egui_ash_renderer::{DynamicRendering, RenderMode, Renderer};
@@ -30,6 +30,8 @@ pub(super) const COMPOSE_PASSES: usize = 2;
 /// egui's meshes for one frame.
 pub struct OverlayFrame {
     primitives: Vec<ClippedPrimitive>,
+    /// How many of the first primitives came from [`Overlay::set_underlay`].
+    underlay_len: usize,
     pixels_per_point: f32,
 }
 
@@ -133,7 +135,7 @@ impl Overlay {
             pixels_per_point,
             ..
         } = output;
-        let mut primitives = context.tessellate(shapes, pixels_per_point);
+        let primitives = context.tessellate(shapes, pixels_per_point);
         let freed = std::mem::take(&mut changes.free);
         for (id, deltas) in std::mem::take(&mut changes.set) {
             for delta in deltas.iter() {
@@ -143,6 +145,27 @@ impl Overlay {
         for id in freed {
             self.free(id);
         }
+        Ok(OverlayFrame {
+            primitives: self.with_own_textures(primitives),
+            underlay_len: 0,
+            pixels_per_point,
+        })
+    }
+
+    /// Replaces the shapes that lie under the rest of a frame. They may hold no text.
+    pub fn set_underlay(
+        &self,
+        context: &egui::Context,
+        shapes: Vec<ClippedShape>,
+        frame: &mut OverlayFrame,
+    ) {
+        let underlay = self.with_own_textures(context.tessellate(shapes, frame.pixels_per_point));
+        let replaced = ..frame.underlay_len;
+        frame.underlay_len = underlay.len();
+        frame.primitives.splice(replaced, underlay);
+    }
+
+    fn with_own_textures(&self, mut primitives: Vec<ClippedPrimitive>) -> Vec<ClippedPrimitive> {
         primitives.retain_mut(|clipped| {
             let Primitive::Mesh(mesh) = &mut clipped.primitive else {
                 return false;
@@ -153,10 +176,7 @@ impl Overlay {
             mesh.texture_id = texture.renderer_id;
             true
         });
-        Ok(OverlayFrame {
-            primitives,
-            pixels_per_point,
-        })
+        primitives
     }
 
     /// For a context that has been drawn by another overlay,

@@ -2,8 +2,10 @@
 
 use std::f64::consts::TAU;
 
+use egui::epaint::{CircleShape, ClippedShape};
 use egui::{
-    Align2, Color32, CursorIcon, FontId, Id, Painter, Pos2, Rect, Sense, Stroke, Ui, Vec2, vec2,
+    Align2, Color32, CursorIcon, FontId, Id, Painter, Pos2, Rect, Sense, Shape, Stroke, Ui, Vec2,
+    vec2,
 };
 use glam::{DQuat, DVec2, DVec3};
 
@@ -17,8 +19,8 @@ use crate::shader_params::quaternion;
 
 /// How near, in points, the pointer must be to grab a handle.
 const REACH: f32 = 11.0;
-/// How far, in points, a handle may trail the picture before it is painted again.
-const MAX_LAG: f32 = 1.0;
+const DOT_RADIUS: f32 = 4.0;
+const LIT_DOT_RADIUS: f32 = 6.0;
 const CIRCLE_SEGMENTS: u32 = 64;
 // Forces, emitters and colliders give these parameters the same names.
 const POSITION: &str = Emitter::POSITION.name;
@@ -39,20 +41,39 @@ struct Handle {
     on_screen: Pos2,
 }
 
-/// Where the handles were painted last.
-pub struct PaintedHandles {
+/// The dots of the handles that are neither selected nor pointed at. They are painted apart from the
+/// UI's pass, so that they can follow the picture in frames that run none.
+pub struct Dots {
     area: Rect,
-    handles: Vec<Handle>,
+    /// From the bottom to the top.
+    fills: Vec<(Address, Color32)>,
+    /// Whether the pass has painted a handle itself, with its outline.
+    pub any_is_lit: bool,
 }
 
-impl PaintedHandles {
-    /// Whether a moving camera or an animation has left them visibly behind.
-    pub fn are_stale(&self, scene: &Scene, time: f64, camera: &Camera) -> bool {
-        let now = visible_handles(scene, time, camera, self.area);
-        let has_moved =
-            |(now, old): (&Handle, &Handle)| now.on_screen.distance(old.on_screen) > MAX_LAG;
-        now.len() != self.handles.len() || now.iter().zip(&self.handles).any(has_moved)
+impl Dots {
+    pub fn shapes(&self, scene: &Scene, time: f64, camera: &Camera) -> Vec<ClippedShape> {
+        let handles = visible_handles(scene, time, camera, self.area);
+        let mut shapes = Vec::new();
+        for (address, fill) in &self.fills {
+            if let Some(handle) = handles.iter().find(|handle| handle.address == *address) {
+                shapes.push(ClippedShape {
+                    clip_rect: self.area,
+                    shape: dot(handle.on_screen, DOT_RADIUS, *fill),
+                });
+            }
+        }
+        shapes
     }
+}
+
+fn dot(center: Pos2, radius: f32, fill: Color32) -> Shape {
+    Shape::Circle(CircleShape {
+        center,
+        radius,
+        fill,
+        stroke: Stroke::new(1.5, Color32::from_black_alpha(170)),
+    })
 }
 
 fn to_egui(point: DVec2) -> Pos2 {
@@ -108,7 +129,12 @@ pub fn show(
     time: f64,
     scene: &mut Scene,
     selection: &mut Selection,
-) -> PaintedHandles {
+) -> Dots {
+    let mut dots = Dots {
+        area,
+        fills: Vec::new(),
+        any_is_lit: false,
+    };
     let painter = ui.painter().with_clip_rect(area);
     let handles = visible_handles(scene, time, camera, area);
     // The last is on top: the selected one, or else one of the open tab's.
@@ -150,23 +176,24 @@ pub fn show(
         let is_in_tab = is_in_open_tab(selection, address);
         let brightness = if is_lit || is_in_tab { 1.0 } else { 0.45 };
         let color = theme::section_color(address.section).gamma_multiply(brightness);
-        if is_lit {
-            let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
-            outline(&painter, camera, &block.at(time), stroke);
-            let corner = handle.on_screen + vec2(10.0, -8.0);
-            let font = FontId::proportional(13.0);
-            let title = prefix + &block.title();
-            painter.text(corner, Align2::LEFT_BOTTOM, title, font, color);
-        }
-        let radius = if is_lit { 6.0 } else { 4.0 };
         let fill = if block.muted { theme::WELL } else { color };
-        let rim = Stroke::new(1.5, Color32::from_black_alpha(170));
-        painter.circle(handle.on_screen, radius, fill, rim);
+        if !is_lit {
+            dots.fills.push((address, fill));
+            continue;
+        }
+        dots.any_is_lit = true;
+        let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
+        outline(&painter, camera, &block.at(time), stroke);
+        let corner = handle.on_screen + vec2(10.0, -8.0);
+        let font = FontId::proportional(13.0);
+        let title = prefix + &block.title();
+        painter.text(corner, Align2::LEFT_BOTTOM, title, font, color);
+        painter.add(dot(handle.on_screen, LIT_DOT_RADIUS, fill));
         if is_selected {
             size_handle(ui, &painter, camera, block, handle.in_world, color);
         }
     }
-    PaintedHandles { area, handles }
+    dots
 }
 
 /// Moves the block's position, and with it any keyframes of it.

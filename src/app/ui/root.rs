@@ -61,12 +61,12 @@ fn show_viewport(root: &Ui, area: Rect, workspace: &mut Workspace, shows_panels:
     let camera = workspace
         .viewport
         .show(root, area, document, playback, is_hidden);
-    workspace.painted_handles = None;
+    workspace.dots = None;
     if shows_panels && workspace.settings.handles {
         let scene = &mut document.scene;
         let selection = &mut workspace.selection;
-        let painted = handles::show(root, area, &camera, playback.time, scene, selection);
-        workspace.painted_handles = Some(painted);
+        let dots = handles::show(root, area, &camera, playback.time, scene, selection);
+        workspace.dots = Some(dots);
     }
 }
 

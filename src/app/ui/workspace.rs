@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use egui::epaint::ClippedShape;
 use glam::DVec3;
 
 use super::action::Action;
 use super::file_dialog::FileDialog;
 use super::footer::FrameTimes;
 use super::gallery::Gallery;
-use super::handles::PaintedHandles;
+use super::handles::Dots;
 use super::history::History;
 use super::notices::Notices;
 use super::profiler::Profiler;
@@ -49,7 +50,7 @@ pub struct Workspace {
     pub(super) file_dialog: Option<FileDialog>,
     pub(super) gallery: Gallery,
     pub(super) profiler: Profiler,
-    pub(super) painted_handles: Option<PaintedHandles>,
+    pub(super) dots: Option<Dots>,
     pub(super) frame_times: FrameTimes,
     pub(super) surprises: Surprises,
     /// Whether to frame all the particles when their statistics arrive.
@@ -78,7 +79,7 @@ impl Workspace {
             file_dialog: None,
             gallery: Gallery::default(),
             profiler: Profiler::default(),
-            painted_handles: None,
+            dots: None,
             frame_times: FrameTimes::default(),
             surprises: Surprises::default(),
             wants_framing: false,
@@ -118,17 +119,18 @@ impl Workspace {
 
     /// Whether something that the UI paints over the picture must move in this frame.
     pub fn has_moving_overlay(&self) -> bool {
-        let playback = &self.playback;
-        let is_fading = playback.caption_opacity.is_some_and(|part| part < 1.0);
-        let Some(handles) = &self.painted_handles else {
-            return is_fading;
+        let is_fading = self.playback.caption_opacity.is_some_and(|part| part < 1.0);
+        is_fading || self.dots.as_ref().is_some_and(|dots| dots.any_is_lit)
+    }
+
+    /// What lies under the UI's last pass, and follows the picture in every frame.
+    pub fn underlay(&self) -> Vec<ClippedShape> {
+        let Some(dots) = &self.dots else {
+            return Vec::new();
         };
         let scene = &self.document.scene;
-        let camera = self.viewport.camera(scene, playback);
-        // A selected block has an outline, which turns with the camera.
-        is_fading
-            || self.selection.block.is_some()
-            || handles.are_stale(scene, playback.time, &camera)
+        let camera = self.viewport.camera(scene, &self.playback);
+        dots.shapes(scene, self.playback.time, &camera)
     }
 
     pub fn shows_conservation(&self) -> bool {

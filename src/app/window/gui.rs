@@ -83,10 +83,12 @@ impl Gui {
         last_pass.is_some_and(|pass| pass.expires <= Instant::now())
     }
 
-    /// The triangles of the last pass.
-    pub fn overlay(&self) -> &OverlayFrame {
-        let pass = self.last_pass.as_ref();
-        &pass.expect("a frame runs the panel if it must").overlay
+    /// The triangles of the last pass, over this frame's underlay.
+    pub fn overlay_frame(&mut self, workspace: &Workspace, overlay: &Overlay) -> &OverlayFrame {
+        let pass = self.last_pass.as_mut();
+        let frame = &mut pass.expect("a frame runs the panel if it must").overlay;
+        overlay.set_underlay(self.input.egui_ctx(), workspace.underlay(), frame);
+        frame
     }
 
     /// Runs the panel on the input since its last pass. Returns the time until egui wants another
@@ -143,7 +145,9 @@ impl Gui {
             || self.run_without_input(size, scale, overlay, |root| ui::show(root, workspace));
         // What floats is placed by its size in the pass before.
         run_pass()?;
-        run_pass()
+        let mut frame = run_pass()?;
+        overlay.set_underlay(self.context(), workspace.underlay(), &mut frame);
+        Ok(frame)
     }
 
     /// Leaves the input that has gathered for the next [`Self::run`].

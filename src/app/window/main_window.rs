@@ -374,10 +374,9 @@ impl MainWindow {
             workspace.notices.error(&error);
         }
 
-        let image =
-            device
-                .swapchain
-                .compose(Some(&picture), &mut device.overlay, self.gui.overlay())?;
+        let panel = self.gui.overlay_frame(workspace, &device.overlay);
+        let swapchain = &mut device.swapchain;
+        let image = swapchain.compose(Some(&picture), &mut device.overlay, panel)?;
         device.engine.log.mark(cpu_span::SUBMIT_PANEL);
         Ok(image)
     }

@@ -1,8 +1,9 @@
 use egui::{Key, Modifiers, vec2};
 use egui_kittest::kittest::Queryable;
 
-use super::{click, press, scene, slider, window, workspace};
+use super::{Window, click, press, scene, slider, window, workspace};
 use crate::scene::Detail;
+use crate::scene::params::Camera;
 
 #[test]
 fn the_detail_changes_when_its_drag_ends_and_is_no_edit() {
@@ -46,14 +47,26 @@ fn the_help_offers_dropping_a_file_only_where_that_works() {
 }
 
 #[test]
-fn the_panel_need_not_run_until_the_camera_has_moved_its_handles() {
+fn the_dots_follow_the_camera_without_a_pass_of_the_panel() {
     let mut window = window("dam-break");
-    let workspace = workspace(&mut window);
-    assert!(!workspace.has_moving_overlay());
-    let camera = &mut workspace.document.scene.camera;
-    camera.set(crate::scene::params::Camera::ORBIT, 10.0);
-    workspace.playback.time = 0.001;
-    assert!(!workspace.has_moving_overlay());
-    workspace.playback.time = 1.0;
-    assert!(workspace.has_moving_overlay());
+    let centres = |window: &mut Window| -> Vec<_> {
+        let dots = workspace(window).underlay().into_iter();
+        dots.map(|dot| dot.shape.visual_bounding_rect().center())
+            .collect()
+    };
+    let at_first = centres(&mut window);
+    let state = workspace(&mut window);
+    state.document.scene.camera.set(Camera::ORBIT, 10.0);
+    state.playback.time = 1.0;
+    assert!(!state.has_moving_overlay());
+    let without_pass = centres(&mut window);
+    assert_ne!(without_pass, at_first);
+    window.run_steps(1);
+    assert_eq!(centres(&mut window), without_pass);
+
+    // A handle that is pointed at has an outline, which only a pass paints.
+    window.hover_at(without_pass[0]);
+    window.run_steps(2);
+    assert!(workspace(&mut window).has_moving_overlay());
+    assert_eq!(centres(&mut window).len(), without_pass.len() - 1);
 }
