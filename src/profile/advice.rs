@@ -138,6 +138,8 @@ pub struct Situation<'a> {
     pub budget_ms: f64,
     pub system_names: &'a [&'a str],
     pub passes: &'a DrawingPasses,
+    /// False once Detail runs as few particles as it ever does.
+    pub can_thin: bool,
     /// The device has a second queue, and it is not in use.
     pub can_go_async: bool,
     pub can_leave_vsync: bool,
@@ -154,7 +156,7 @@ impl Situation<'_> {
             Verdict::Cpu | Verdict::Compute | Verdict::Graphics => self.for_busiest_lane(),
             // A frame that just misses one refresh waits for the next, and so leaves every lane idle.
             Verdict::Vsync if work_ms > self.budget_ms => self.for_busiest_lane(),
-            Verdict::Vsync if is_slow && load.stepping_ms > load.drawing_ms => {
+            Verdict::Vsync if is_slow && self.can_thin && load.stepping_ms > load.drawing_ms => {
                 let saving = self.for_particles(|key| key.activity == Activity::Stepping);
                 Some(Advice::SlowMotion(saving))
             }
@@ -205,11 +207,17 @@ impl Situation<'_> {
                 .ms_where(|key| limits(key) && names.contains(&key.name))
         };
         let mut savings = vec![
-            self.for_particles(limits),
             saving(Setting::WindowSize, 0.5 * ms_of(self.passes.per_pixel)),
             saving(Setting::Trails, ms_of(&[self.passes.trails])),
             saving(Setting::LiquidLook, ms_of(self.passes.liquid)),
         ];
+        if self.can_thin {
+            savings.push(self.for_particles(limits));
+        } else {
+            let is_stepping = |key: &PassKey| limits(key) && key.activity == Activity::Stepping;
+            let stepping_ms = self.costs.ms_where(is_stepping);
+            savings.push(saving(Setting::TimeScale, 0.5 * stepping_ms));
+        }
         if ms_of(&[self.passes.auto_exposure]) == 0.0 {
             savings.push(saving(Setting::Bloom, ms_of(&[self.passes.bloom])));
         }

@@ -90,6 +90,7 @@ impl ActionHandler<'_> {
     /// Between two frames, so that it counts towards neither.
     fn measure_copy_rate(&mut self) -> Result<()> {
         let engine = &mut self.device.engine;
+        engine.log.mark_unseen();
         engine.end_frame();
         self.workspace.measurements.copy_rate = Some(limits::copy_rate(&engine.gpu)?);
         engine.gpu.collect_garbage()?;

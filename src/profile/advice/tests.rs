@@ -7,6 +7,7 @@ struct Run {
     frame: Frame,
     vsync: bool,
     is_single: bool,
+    can_thin: bool,
 }
 
 impl Run {
@@ -19,6 +20,7 @@ impl Run {
             frame,
             vsync: true,
             is_single: false,
+            can_thin: true,
         };
         run.draw("upload view", None, 0.1)
     }
@@ -60,6 +62,7 @@ impl Run {
             budget_ms: 16.0,
             system_names: &["Rockets", "Sparks"],
             passes: &crate::render::DRAWING_PASSES,
+            can_thin: self.can_thin,
             can_go_async: self.is_single,
             can_leave_vsync: true,
         };
@@ -160,4 +163,11 @@ fn no_setting_of_the_scene_is_blamed_when_the_window_system_holds_the_frames() {
         run.advice(),
         Some(Advice::OtherPresentMode { work_ms: 4.0 })
     );
+}
+
+#[test]
+fn fewer_particles_are_not_offered_at_the_least_detail() {
+    let mut run = Run::new(20.0).step(0, 18.0);
+    run.can_thin = false;
+    assert_eq!(run.advice(), change(Setting::TimeScale, 9.0));
 }

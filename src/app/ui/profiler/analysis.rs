@@ -9,6 +9,7 @@ use crate::profile::advice::Situation;
 use crate::profile::costs::{self, CostLog, Costs};
 use crate::profile::distribution::{Distribution, Histogram};
 use crate::render::DRAWING_PASSES;
+use crate::scene::scaled_count;
 
 const HISTOGRAM_BARS: usize = 40;
 
@@ -108,6 +109,7 @@ impl Analysis {
         let vsync = controls.present_mode == PresentMode::Fifo && !is_comparing;
         let verdict = Verdict::of_load(&self.costs.load, vsync);
         let systems = state.measurements.systems.iter();
+        let count = systems.clone().map(|system| system.count).sum();
         let system_names: Vec<_> = systems.map(|system| system.name.as_str()).collect();
         let situation = Situation {
             verdict,
@@ -115,6 +117,7 @@ impl Analysis {
             budget_ms: state.display.budget_ms(),
             system_names: &system_names,
             passes: &DRAWING_PASSES,
+            can_thin: scaled_count(count, 0.5) < count,
             can_go_async: controls.queues == QueueMode::Single && state.device.has_second_queue(),
             can_leave_vsync: state.display.present_modes.len() > 1,
         };
