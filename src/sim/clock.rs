@@ -208,12 +208,22 @@ pub struct Accumulator {
 impl Accumulator {
     /// A longer gap between frames is a stall, and is not made up for.
     const MAX_FRAME_SECONDS: f64 = 0.1;
+    /// In steps. Were it 1, frames of one step each would jitter across the step's edge, and take
+    /// none and two in turn.
+    const MAX_LEAD: f64 = 1.25;
 
     /// The steps to take after `elapsed` seconds of wall time.
     /// Past `max_steps` the rest is dropped, and time runs slow.
     pub fn advance(&mut self, elapsed: f64, scale: f64, dt: f64, max_steps: u64) -> u64 {
-        let ahead = self.lead.min(dt) + elapsed.min(Self::MAX_FRAME_SECONDS) * scale;
-        let due = whole_steps(ahead, dt);
+        let max_lead = Self::MAX_LEAD * dt;
+        let frame = elapsed.min(Self::MAX_FRAME_SECONDS) * scale;
+        let ahead = self.lead.min(max_lead) + frame;
+        let mut due = whole_steps(ahead, dt);
+        let usual = (frame / dt).round();
+        let takes_whole_steps = usual > 0.0 || frame == 0.0;
+        if takes_whole_steps && ahead - usual * dt <= max_lead {
+            due = due.min(usual as u64);
+        }
         if due <= max_steps {
             self.lead = (ahead - due as f64 * dt).max(0.0);
         }
@@ -234,6 +244,23 @@ mod tests {
             assert!(
                 (steps as f64 / 60.0 + accumulator.lead - f64::from(frame) / 144.0).abs() < 1e-9
             );
+        }
+    }
+
+    #[test]
+    fn jittering_frames_of_one_step_each_take_one_step_each_and_lose_no_time() {
+        const DT: f64 = 1.0 / 60.0;
+        for first_lead in [0.0, 0.05, 0.5, 0.95] {
+            let lead = first_lead * DT;
+            let mut accumulator = Accumulator { lead };
+            let frames = [0.85, 1.15, 1.1, 0.9].into_iter().cycle().take(400);
+            let steps: Vec<_> = frames
+                .map(|length| accumulator.advance(length * DT, 1.0, DT, 8))
+                .collect();
+            assert!(steps[1..].iter().all(|steps| *steps == 1), "{first_lead}");
+            let advanced = steps.iter().sum::<u64>() as f64 * DT + accumulator.lead - lead;
+            assert!((advanced - 400.0 * DT).abs() < 1e-9);
+            assert_eq!(accumulator.advance(0.0, 1.0, DT, 8), 0);
         }
     }
 
