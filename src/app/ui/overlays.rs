@@ -24,10 +24,17 @@ const LEGEND_BAR_HEIGHT: f32 = 10.0;
 const LEGEND_SLICES: u8 = 60;
 
 fn float(context: &Context, name: &str, area: Rect, corner: Align2, add: impl FnOnce(&mut Ui)) {
-    Area::new(Id::new(name))
+    let id = Id::new(name);
+    let before = context.memory(|memory| memory.area_rect(id));
+    let shown = Area::new(id)
         .pivot(corner)
         .fixed_pos(corner.pos_in_rect(&area.shrink(12.0)))
         .show(context, add);
+    // egui places it by its size in the pass before, and a slow frame would show it out of place.
+    let height = shown.response.rect.height();
+    if before.is_some_and(|before| (before.height() - height).abs() > 1.0) {
+        context.request_discard("a floating area changed its height");
+    }
 }
 
 pub fn caption(context: &Context, area: Rect, document: &Document, opacity: f32) {
