@@ -191,7 +191,15 @@ impl Command {
 }
 
 fn ask_for_path(workspace: &mut Workspace, operation: FileOperation) {
-    workspace.file_dialog = Some(FileDialog::new(operation, &workspace.document));
+    let mut dialog = FileDialog::new(operation, &workspace.document);
+    let is_thinned = workspace.playback.particle_count < workspace.document.scene.count();
+    if operation == FileOperation::Record && is_thinned {
+        dialog.warning = Some(
+            "A recording has all the scene's particles, whatever the Detail. So the scene will \
+             restart, and the window will be slower until you stop.",
+        );
+    }
+    workspace.file_dialog = Some(dialog);
 }
 
 fn use_suggested_path(workspace: &mut Workspace, operation: FileOperation) {

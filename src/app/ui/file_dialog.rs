@@ -92,6 +92,8 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
 
 pub struct FileDialog {
     operation: FileOperation,
+    /// What accepting does besides writing the file.
+    pub warning: Option<&'static str>,
     path: String,
     wants_focus: bool,
     /// Whether the system's dialog has come back with no file.
@@ -102,6 +104,7 @@ impl FileDialog {
     pub fn new(operation: FileOperation, document: &Document) -> Self {
         Self {
             operation,
+            warning: None,
             path: suggested_path(operation, document).display().to_string(),
             wants_focus: true,
             picked_nothing: false,
@@ -170,6 +173,9 @@ impl FileDialog {
             ui.horizontal(|ui| screenshot_options(ui, options));
         }
 
+        if let Some(warning) = self.warning {
+            ui.label(RichText::new(warning).color(theme::ACCENT));
+        }
         let path = self.chosen_path();
         let writes = self.operation != FileOperation::Open;
         let replaces = writes && path.is_file() && Some(path.as_path()) != own_file;

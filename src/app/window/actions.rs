@@ -128,8 +128,8 @@ impl ActionHandler<'_> {
                 let loaded = self.workspace.document.loaded();
                 self.recorder.start(path, self.device.framing, &loaded)?;
                 if self.device.engine.world.scene().count() < loaded.scene.count() {
-                    let notice = "A recording has all the scene's particles, whatever the Detail.";
-                    self.workspace.notices.info(notice);
+                    // Run on, the missing particles would all be born in the video's first frame.
+                    self.workspace.document.restart();
                 }
             }
             FileOperation::Trace => self.save_trace(path),

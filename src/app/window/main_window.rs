@@ -139,13 +139,13 @@ impl MainWindow {
         let has_image = self.acquire_image()?;
         let elapsed = self.pacing.begin_frame();
         self.collect_measurements();
-        self.publish_playback();
         self.advance_tour(elapsed);
         self.jobs.deliver_finished(&mut self.workspace);
         if let Some(warning) = self.workspace.document.take_warning() {
             self.workspace.notices.warning(warning);
         }
         self.perform_actions()?;
+        self.publish_playback();
 
         let runs_panel_first = self.gui.needs_pass(&self.workspace);
         if runs_panel_first {
