@@ -24,13 +24,22 @@ const HELP: &str = "How much of the scene runs on this device: its particles, an
 
 pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     let is_recording = workspace.playback.is_recording();
+    let written = workspace.document.scene.count();
+    // A scene is never thinned below some count, and a recording never at all.
+    let least_count = if is_recording {
+        written
+    } else {
+        scaled_count(written, 0.0)
+    };
+    let least_part = f64::from(least_count) / f64::from(written);
     let setting = &mut workspace.controls.detail;
     let row = ui.add_enabled_ui(!is_recording, |ui| {
-        ui.horizontal(|ui| control_row(ui, setting)).inner
+        ui.horizontal(|ui| control_row(ui, setting, least_part))
+            .inner
     });
     match row.inner {
         Some(dragged) => {
-            let count = scaled_count(workspace.document.scene.count(), dragged.particles);
+            let count = scaled_count(written, dragged.particles);
             status_line(ui, describe(workspace, count, dragged.resolution));
         }
         None => status_row(ui, workspace),
@@ -38,7 +47,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 /// Returns the detail under a drag, which is taken only when it ends, since each count is an allocation.
-fn control_row(ui: &mut Ui, setting: &mut DetailSetting) -> Option<Detail> {
+fn control_row(ui: &mut Ui, setting: &mut DetailSetting, least_part: f64) -> Option<Detail> {
     let draft_id = ui.id().with("detail");
     let draft = ui.data(|data| data.get_temp::<f64>(draft_id));
     let mut value = draft.unwrap_or(setting.detail.particles);
@@ -60,7 +69,7 @@ fn control_row(ui: &mut Ui, setting: &mut DetailSetting) -> Option<Detail> {
     if slider.changed() && is_held && (1.0 / SNAP..SNAP).contains(&value) {
         value = 1.0;
     }
-    let percent = Label::new(percentage(value));
+    let percent = Label::new(percentage(value.max(least_part)));
     ui.add_sized([VALUE_WIDTH, ui.spacing().interact_size.y], percent);
     if setting.can_fit {
         let auto = Button::new("Auto").selected(setting.is_automatic);

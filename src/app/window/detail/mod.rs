@@ -54,6 +54,8 @@ pub struct DetailControl {
     opened: Option<Opened>,
     /// Comes back if opening this one is refused or undone.
     opened_before: Option<Opened>,
+    /// The fit that an edit of the count ended.
+    before_count_edit: Option<Opened>,
     /// While the setting is automatic.
     fit: Option<Fit>,
     /// By preset, so that one that is opened again starts at its fit.
@@ -68,6 +70,7 @@ impl DetailControl {
             is_reported,
             opened: None,
             opened_before: None,
+            before_count_edit: None,
             fit: None,
             earlier_fits: HashMap::new(),
             governor: Governor::default(),
@@ -98,8 +101,9 @@ impl DetailControl {
         let count = document.scene.count();
         match self.opened {
             Some(opened) if opened.generation == generation => {
-                // A fit would undo the edit.
-                setting.is_automatic &= count == opened.count;
+                if count != opened.count {
+                    self.follow_count_edit(opened, count, setting);
+                }
             }
             _ => {
                 *setting = match self.opened_before {
@@ -111,6 +115,7 @@ impl DetailControl {
                     ),
                 };
                 self.opened_before = self.opened;
+                self.before_count_edit = None;
                 self.fit = None;
             }
         }
@@ -124,6 +129,20 @@ impl DetailControl {
             count,
             setting: *setting,
         });
+    }
+
+    /// A count that the user sets over a fit is the count that runs. Undoing it brings the fit back.
+    fn follow_count_edit(&mut self, before: Opened, count: u32, setting: &mut DetailSetting) {
+        if setting.is_automatic {
+            self.before_count_edit = Some(Opened {
+                setting: *setting,
+                ..before
+            });
+            setting.is_automatic = false;
+            setting.detail.particles = 1.0;
+        } else if let Some(fitted) = self.before_count_edit.take_if(|old| old.count == count) {
+            *setting = fitted.setting;
+        }
     }
 
     /// Whether the count may be about to change.

@@ -221,13 +221,19 @@ fn only_a_preset_with_its_own_count_is_fitted_and_the_default_only_when_asked() 
 }
 
 #[test]
-fn editing_the_count_ends_the_fit_and_undoing_an_open_brings_the_detail_back() {
+fn an_edited_count_runs_as_it_is_and_undo_brings_the_detail_back() {
     let mut session = Session::new(false);
     session.open(pool());
     session.setting.detail = Detail::chosen(0.1);
+    let fitted = session.follow();
     session.document.scene.rescale(50_000);
+    session.document.commit();
     let edited = session.follow();
-    assert!(!edited.is_automatic && edited.detail.particles == 0.1);
+    assert!(!edited.is_automatic && edited.detail.particles == 1.0);
+    session.document.undo();
+    assert_eq!(session.follow(), fitted);
+    session.document.redo();
+    assert_eq!(session.follow(), edited);
 
     session.open(LoadedScene::preset("snow").unwrap());
     session.document.undo();
