@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::device::Device;
+use crate::console;
 use crate::files;
 use crate::gpu::PresentMode;
 use crate::profile::Frame;
@@ -36,6 +37,12 @@ impl ReportWriter {
         let engine = &mut device.engine;
         engine.flush()?;
         self.frames.append(&mut engine.log.finished);
+        if engine.is_warming_up() {
+            console::message!(
+                "warning: the scene was still warming up, so the report times its warm-up and has \
+                 no speed or latency; give more --frames, or --set time.warmup=0"
+            );
+        }
         let state_hash = engine.world.freeze(false)?.hash()?;
         let mut setup = engine.setup(scene_name, device.framing);
         setup.state_hash = state_hash;
