@@ -10,12 +10,43 @@ const AXIS_HEIGHT: f32 = 15.0;
 /// The arrows run in the gaps: below the CPU's lane, and between the queues'.
 const CPU_GAP: f32 = 12.0;
 const QUEUE_GAP: f32 = 16.0;
-/// The frames' row, the CPU's, and three for each queue.
-const ROW_COUNT: f32 = 8.0;
+/// The frames' row and the CPU's.
+const HOST_ROWS: f32 = 2.0;
+const QUEUE_ROWS: f32 = 3.0;
 const MIN_ROW_HEIGHT: f32 = 13.0;
 const MAX_ROW_HEIGHT: f32 = 30.0;
-const FIXED_HEIGHT: f32 = AXIS_HEIGHT + CPU_GAP + QUEUE_GAP;
-pub const MIN_HEIGHT: f32 = FIXED_HEIGHT + ROW_COUNT * MIN_ROW_HEIGHT;
+
+/// Whether the compute queue has a lane. With one queue it would stay empty.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Lanes {
+    pub has_compute: bool,
+}
+
+impl Lanes {
+    pub fn shows(self, lane: Lane) -> bool {
+        self.has_compute || lane != Lane::Compute
+    }
+
+    pub fn shown(self) -> impl Iterator<Item = Lane> {
+        Lane::ALL.into_iter().filter(move |lane| self.shows(*lane))
+    }
+
+    fn compute_rows(self) -> f32 {
+        if self.has_compute { QUEUE_ROWS } else { 0.0 }
+    }
+
+    fn rows(self) -> f32 {
+        HOST_ROWS + self.compute_rows() + QUEUE_ROWS
+    }
+
+    fn gaps(self) -> f32 {
+        CPU_GAP + if self.has_compute { QUEUE_GAP } else { 0.0 }
+    }
+
+    pub fn min_height(self) -> f32 {
+        AXIS_HEIGHT + self.gaps() + self.rows() * MIN_ROW_HEIGHT
+    }
+}
 
 /// The rows of a queue's lane, from the top. The CPU's lane has only the last.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,19 +60,21 @@ pub struct Axes {
     /// The rows, without the lanes' names and the times.
     pub area: Rect,
     pub view: Interval,
+    pub lanes: Lanes,
     row_height: f32,
 }
 
 impl Axes {
-    pub fn new(whole: Rect, view: Interval) -> Self {
-        let row_height = ((whole.height() - FIXED_HEIGHT) / ROW_COUNT)
+    pub fn new(whole: Rect, view: Interval, lanes: Lanes) -> Self {
+        let row_height = ((whole.height() - AXIS_HEIGHT - lanes.gaps()) / lanes.rows())
             .floor()
             .min(MAX_ROW_HEIGHT);
-        let bottom = whole.top() + ROW_COUNT * row_height + CPU_GAP + QUEUE_GAP;
+        let bottom = whole.top() + lanes.rows() * row_height + lanes.gaps();
         let top_left = pos2(whole.left() + GUTTER_WIDTH, whole.top());
         Self {
             area: Rect::from_min_max(top_left, pos2(whole.right(), bottom)),
             view,
+            lanes,
             row_height,
         }
     }
@@ -77,10 +110,11 @@ impl Axes {
     }
 
     pub fn lane(&self, lane: Lane) -> Rangef {
+        let compute_rows = self.lanes.compute_rows();
         let (rows_above, gaps_above, rows) = match lane {
             Lane::Cpu => (1.0, 0.0, 1.0),
-            Lane::Compute => (2.0, CPU_GAP, 3.0),
-            Lane::Graphics => (5.0, CPU_GAP + QUEUE_GAP, 3.0),
+            Lane::Compute => (HOST_ROWS, CPU_GAP, compute_rows),
+            Lane::Graphics => (HOST_ROWS + compute_rows, self.lanes.gaps(), QUEUE_ROWS),
         };
         let top = self.area.top() + rows_above * self.row_height + gaps_above;
         Rangef::new(top, top + rows * self.row_height)

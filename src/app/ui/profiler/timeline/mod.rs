@@ -10,8 +10,8 @@ use egui::{
     Button, Color32, CursorIcon, Label, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2, vec2,
 };
 
-use self::layout::Axes;
 pub use self::layout::GUTTER_WIDTH;
+use self::layout::{Axes, Lanes};
 use self::picture::{Picture, Target};
 use crate::app::ui::canvas::{Cached, TextCache};
 use crate::app::ui::history::{Capture, History};
@@ -39,6 +39,7 @@ struct Key {
     area: Rect,
     view: Interval,
     focus: u64,
+    lanes: Lanes,
 }
 
 #[derive(Default)]
@@ -77,9 +78,10 @@ impl Timeline {
         let top = ui.cursor().top();
         self.follow(ui, history);
         self.toolbar(ui, history);
+        let lanes = lanes_of(history.shown());
         let height = (height - (ui.cursor().top() - top))
             .floor()
-            .max(layout::MIN_HEIGHT);
+            .max(lanes.min_height());
         let size = vec2(ui.available_width(), height);
         let (area, response) = ui.allocate_exact_size(size, Sense::CLICK | Sense::DRAG);
         widgets::name_button(&response, true, "Timeline");
@@ -92,10 +94,11 @@ impl Timeline {
             area,
             view: self.view,
             focus: self.focus,
+            lanes,
         };
         self.picture.paint(ui, texts, key, |canvas| {
             let picture = Picture {
-                axes: Axes::new(area, self.view),
+                axes: Axes::new(area, self.view, lanes),
                 capture,
                 focus: self.focus,
                 systems,
@@ -215,7 +218,7 @@ impl Timeline {
             history.freeze();
         }
         let capture = history.shown();
-        let axes = Axes::new(response.rect, self.view);
+        let axes = Axes::new(response.rect, self.view, lanes_of(capture));
         if response.double_clicked() {
             match self.target_under(response) {
                 Some(target) => self.fit(target.time),
@@ -290,6 +293,13 @@ impl Timeline {
             Some(_) => {}
             None => self.caption += ". The lanes share no clock.",
         }
+    }
+}
+
+fn lanes_of(capture: &Capture) -> Lanes {
+    let mut points = capture.trend.points.iter();
+    Lanes {
+        has_compute: points.any(|point| point.load.compute_queue_ms > 0.0),
     }
 }
 

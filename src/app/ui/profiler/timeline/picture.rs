@@ -64,7 +64,7 @@ impl Picture<'_> {
         let frames: Vec<&Frame> = all.range(first..end).step_by(stride).collect();
 
         if frame_width < MIN_DETAILED_WIDTH {
-            for lane in Lane::ALL {
+            for lane in axes.lanes.shown() {
                 for bar in bars::overview(axes, &frames, lane, stride) {
                     targets.push(self.draw_bar(canvas, bar, axes.lane(lane), Level::Pass));
                 }
@@ -73,7 +73,7 @@ impl Picture<'_> {
         }
         self.draw_frames(canvas, &frames, &mut targets);
         self.draw_overlap(canvas, &frames, &mut targets);
-        for lane in Lane::ALL {
+        for lane in axes.lanes.shown() {
             for level in [Level::System, Level::Step, Level::Pass] {
                 if lane == Lane::Cpu && level != Level::Pass {
                     continue;
@@ -84,7 +84,9 @@ impl Picture<'_> {
             }
         }
         for wait in frames.iter().flat_map(|frame| &frame.waits) {
-            arrows::draw(canvas, axes, wait, &mut targets);
+            if axes.lanes.shows(wait.signaller) && axes.lanes.shows(wait.waiter) {
+                arrows::draw(canvas, axes, wait, &mut targets);
+            }
         }
         targets
     }
@@ -92,12 +94,16 @@ impl Picture<'_> {
     fn draw_lanes(&self, canvas: &mut Canvas) {
         let axes = &self.axes;
         let left = axes.area.left() - GUTTER_WIDTH;
-        let lanes = [
+        let mut lanes = vec![
             ("frame", theme::DIM, axes.frames_row()),
             ("CPU", theme::CPU, axes.lane(Lane::Cpu)),
-            ("compute", theme::COMPUTE, axes.lane(Lane::Compute)),
-            ("graphics", theme::GRAPHICS, axes.lane(Lane::Graphics)),
         ];
+        if axes.lanes.has_compute {
+            lanes.push(("compute", theme::COMPUTE, axes.lane(Lane::Compute)));
+            lanes.push(("graphics", theme::GRAPHICS, axes.lane(Lane::Graphics)));
+        } else {
+            lanes.push(("one queue", theme::TEXT, axes.lane(Lane::Graphics)));
+        }
         for (name, color, y_range) in lanes {
             canvas.fill(
                 Rect::from_x_y_ranges(axes.area.x_range(), y_range),

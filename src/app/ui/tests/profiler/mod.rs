@@ -283,3 +283,21 @@ fn its_pictures_are_built_once_and_have_few_vertices() {
     let added = open - vertices(&window);
     assert!(added < MAX_VERTICES, "{added}");
 }
+
+#[test]
+fn one_queue_has_one_lane_with_its_steps_and_its_drawing() {
+    let on_one_queue = |mut frame: Frame| {
+        frame.waits.clear();
+        for span in &mut frame.spans {
+            if span.lane == Lane::Compute {
+                span.lane = Lane::Graphics;
+            }
+        }
+        frame
+    };
+    assert!(find_text(&profiler(), "one queue").is_none());
+    let window = profiler_with(frames::run().take(50).map(on_one_queue));
+    let lane = text_area(&window, "one queue").center().y;
+    let draw = text_area(&window, &format!("draw {}", 47 * frames::STEPS_A_FRAME));
+    assert!(draw.y_range().contains(lane));
+}
