@@ -70,3 +70,23 @@ fn the_dots_follow_the_camera_without_a_pass_of_the_panel() {
     assert!(workspace(&mut window).has_moving_overlay());
     assert_eq!(centres(&mut window).len(), without_pass.len() - 1);
 }
+
+#[test]
+fn the_record_dialog_warns_of_a_restart_only_if_the_scene_is_thinned() {
+    for (running, warns) in [(200_000, false), (50_000, true)] {
+        let mut window = window("nebula");
+        workspace(&mut window).playback.particle_count = running;
+        press(&mut window, Modifiers::NONE, Key::F9);
+        let warning = window.query_by_label_contains("the scene will restart");
+        assert_eq!(warning.is_some(), warns);
+    }
+}
+
+#[test]
+fn a_new_notice_is_inside_the_window_in_its_first_frame() {
+    let mut window = window("nebula");
+    workspace(&mut window).notices.info("Something happened");
+    window.run_steps(1);
+    let notice = window.get_by_label("Something happened").rect();
+    assert!(window.ctx.content_rect().contains_rect(notice));
+}
