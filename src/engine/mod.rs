@@ -8,6 +8,7 @@ mod budget;
 mod frames;
 mod latency;
 pub mod limits;
+mod live;
 mod loaded_scene;
 mod output;
 mod pictures;
@@ -34,7 +35,7 @@ pub use series::{Clarity, Series};
 pub use starting::StartingEngine;
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
-use crate::profile::{Cause, Pace, cpu_span};
+use crate::profile::{Cause, cpu_span};
 use crate::render::{Framing, Renderer, Shot};
 use crate::scene::Scene;
 use crate::scene::params::{Camera, Look, Time};
@@ -42,7 +43,6 @@ use crate::sim::{Accumulator, Reduction, Shown, Start, Statistics, World, whole_
 
 /// Without a window, a submit may take this long: short enough for any desktop's watchdog.
 const OFFSCREEN_SLICE_MS: f64 = 100.0;
-const LIVE_OP_MS: f64 = 4.0;
 const MAX_SLICES_IN_FLIGHT: usize = 3;
 /// In a window, a following camera moves this fraction of the way to the centre of mass each frame.
 const FOLLOW_SMOOTHING: f64 = 0.2;
@@ -318,101 +318,6 @@ impl Engine {
         self.accumulator.lead = (ahead - steps as f64 * dt).max(0.0);
         let warmup = std::mem::take(&mut self.warmup_left);
         self.advance_steps(steps + warmup)
-    }
-
-    /// Notes the moment from which the next [`Self::advance_live`]'s latency is measured.
-    pub fn input_read(&mut self) {
-        self.input_time = self.log.now();
-    }
-
-    /// Follows the wall clock for `elapsed` seconds, within a frame's budget. A step that is longer
-    /// than that goes in slices over several frames, which meanwhile redraw the old state.
-    ///
-    /// The queues overlap only if the longer work is submitted first, since the shorter could be over
-    /// before the other has been recorded. So steps that are shorter than the drawing are held back
-    /// until [`Self::draw`] or [`Self::submit_held_steps`].
-    pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
-        self.show_newest();
-        let drawing_ms = self.log.last_drawing_ms();
-        let mut budget = budget::usual_ms(drawing_ms);
-        let steps = if self.is_warming_up() {
-            self.take_warmup_steps(budget)
-        } else {
-            budget = budget::live_ms(drawing_ms, self.stepping_load());
-            self.take_due_steps(elapsed, budget)
-        };
-        if steps > 0 {
-            let op_ms = LIVE_OP_MS.max(budget::usual_ms(drawing_ms) / 3.0);
-            self.world
-                .begin_batch(steps as u32, op_ms, self.wants_statistics)?;
-            self.input.batch_begun();
-            self.log.mark(cpu_span::RECORD_STEPS);
-        }
-        self.held_slice_ms = Some(budget);
-        if steps as f64 * self.world.step_ms() >= drawing_ms {
-            self.submit_held_steps()?;
-        }
-        Ok(())
-    }
-
-    /// For a live frame that draws nothing.
-    pub fn submit_held_steps(&mut self) -> Result<()> {
-        if let Some(budget_ms) = self.held_slice_ms.take() {
-            self.submit_slice(budget_ms)?;
-            self.log.mark(cpu_span::SUBMIT_STEPS);
-        }
-        Ok(())
-    }
-
-    /// The part of the wall time that the GPU needs to step the scene in real time.
-    pub fn stepping_load(&self) -> f64 {
-        let steps_a_second = self.world.scene().time.get(Time::SCALE) / self.world.clock().dt;
-        self.world.step_ms() * steps_a_second / 1000.0
-    }
-
-    fn take_warmup_steps(&mut self, budget_ms: f64) -> u64 {
-        if self.world.is_busy() {
-            return 0;
-        }
-        let affordable = self.world.steps_within(budget_ms);
-        let steps = self.warmup_left.min(affordable.into());
-        self.warmup_left -= steps;
-        steps
-    }
-
-    /// Also notes how well that keeps up with the wall clock.
-    fn take_due_steps(&mut self, elapsed: f64, budget_ms: f64) -> u64 {
-        let time = Time::of(&self.world.scene().time);
-        let mut pace = Pace {
-            due: elapsed * time.scale,
-            advanced: 0.0,
-        };
-        if pace.due > 0.0 {
-            self.input.input_read(self.input_time);
-        } else {
-            // Input that waits out a pause is not late.
-            self.input = InputTracker::default();
-        }
-        let mut steps = 0;
-        if !self.world.is_busy() {
-            let max_steps = self
-                .world
-                .steps_within(budget_ms)
-                .min(time.max_steps)
-                .into();
-            let dt = self.world.clock().dt;
-            let lead = self.accumulator.lead;
-            self.is_slow = whole_steps(pace.due, dt) > max_steps;
-            steps = self.accumulator.advance(elapsed, time.scale, dt, max_steps);
-            pace.advanced = steps as f64 * dt + self.accumulator.lead - lead;
-        }
-        self.log.set_pace(pace);
-        steps
-    }
-
-    /// Queues one step for `advance_live` to take, as when paused.
-    pub fn request_step(&mut self) {
-        self.warmup_left += 1;
     }
 
     /// Draws this frame's moment. The picture is ready after the graphics queue's latest submit.
