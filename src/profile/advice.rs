@@ -2,10 +2,8 @@
 
 use super::costs::{Costs, PassKey};
 use super::statistics::fps;
-use super::{Activity, Verdict, cpu_span};
+use super::{Activity, Pace, Verdict, cpu_span};
 
-/// A lower speed is slow motion.
-pub const FULL_SPEED: f64 = 0.95;
 /// One system with this share of the particles' cost is named. Otherwise Detail lowers them all.
 const DOMINANT_SHARE: f64 = 0.6;
 /// Queues that overlap share the GPU, so they hide only about this part of the shorter one's work.
@@ -150,7 +148,10 @@ impl Situation<'_> {
     pub fn advice(&self) -> Option<Advice> {
         let load = &self.costs.load;
         let work_ms = load.busiest_lane_ms();
-        let is_slow = self.costs.speed.is_some_and(|speed| speed < FULL_SPEED);
+        let is_slow = self
+            .costs
+            .speed
+            .is_some_and(|speed| speed < Pace::FULL_SPEED);
         match self.verdict {
             Verdict::Unknown => None,
             Verdict::Cpu | Verdict::Compute | Verdict::Graphics => self.for_busiest_lane(),

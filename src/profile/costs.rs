@@ -106,8 +106,7 @@ impl CostLog {
         }
         let block = self.blocks.back_mut().expect("one had room or was added");
         block.load.add(&Load::of(frame));
-        block.pace.due += frame.pace.due;
-        block.pace.advanced += frame.pace.advanced;
+        block.pace.add(frame.pace);
         block.overlap.add(overlap_ms);
         block.latency.add(frame.latency_ms);
         block.add_passes(frame);
@@ -119,12 +118,11 @@ impl CostLog {
         let mut pace = Pace::default();
         for block in blocks.clone() {
             load.add(&block.load);
-            pace.due += block.pace.due;
-            pace.advanced += block.pace.advanced;
+            pace.add(block.pace);
         }
         Costs {
             load: load.mean(),
-            speed: (pace.due > 0.0).then(|| pace.advanced / pace.due),
+            speed: pace.speed(),
             overlap_ms: Average::of(blocks.clone().map(|block| block.overlap)),
             latency_ms: Average::of(blocks.clone().map(|block| block.latency)),
             frame_blocks: blocks.map(|block| block.load.mean().frame_ms).collect(),

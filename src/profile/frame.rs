@@ -108,6 +108,21 @@ pub struct Pace {
     pub advanced: f64,
 }
 
+impl Pace {
+    /// A lower speed is slow motion.
+    pub const FULL_SPEED: f64 = 0.95;
+
+    pub fn add(&mut self, other: Self) {
+        self.due += other.due;
+        self.advanced += other.advanced;
+    }
+
+    /// `None` if no time was due.
+    pub fn speed(self) -> Option<f64> {
+        (self.due > 0.0).then(|| self.advanced / self.due)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     pub number: u64,
@@ -241,7 +256,12 @@ impl Frame {
 
 /// The frames on either side of one, whose work can overlap its own.
 pub fn around(frames: &[Frame], index: usize) -> &[Frame] {
-    &frames[index.saturating_sub(2)..frames.len().min(index + 3)]
+    &frames[indices_around(index, frames.len())]
+}
+
+/// As [`around`], for any list of `count` frames.
+pub fn indices_around(index: usize, count: usize) -> std::ops::Range<usize> {
+    index.saturating_sub(2)..count.min(index + 3)
 }
 
 /// Simulated time over the time that was due: 1 if the frames kept up with the wall clock.
@@ -249,10 +269,9 @@ pub fn around(frames: &[Frame], index: usize) -> &[Frame] {
 pub fn speed<'a>(frames: impl IntoIterator<Item = &'a Frame>) -> Option<f64> {
     let mut total = Pace::default();
     for frame in frames {
-        total.due += frame.pace.due;
-        total.advanced += frame.pace.advanced;
+        total.add(frame.pace);
     }
-    (total.due > 0.0).then(|| total.advanced / total.due)
+    total.speed()
 }
 
 /// Of those frames that showed new input.

@@ -18,7 +18,8 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 pub use frame::{
-    Activity, Cause, Frame, Interval, Lane, Pace, SemaphoreWait, Span, around, latencies, speed,
+    Activity, Cause, Frame, Interval, Lane, Pace, SemaphoreWait, Span, around, indices_around,
+    latencies, speed,
 };
 pub use load::Load;
 pub use verdict::Verdict;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::profile::trend::Trend;
-use crate::profile::{Frame, Load, costs};
+use crate::profile::{Frame, Load, costs, indices_around};
 use crate::sim::{Conservation, Statistics};
 
 pub const KEPT_MS: f64 = 10_000.0;
@@ -34,7 +34,7 @@ impl Capture {
 
     /// How long a frame's steps ran beside any frame's drawing.
     pub fn overlap_ms(&self, index: usize) -> Option<f64> {
-        let around = index.saturating_sub(2)..self.frames.len().min(index + 3);
+        let around = indices_around(index, self.frames.len());
         self.frames[index].overlap(self.frames.range(around))
     }
 }

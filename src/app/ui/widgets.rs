@@ -15,6 +15,10 @@ const POINTS_PER_RANGE: f64 = 300.0;
 /// A range of whole numbers that is wider than this is one of seeds or the like.
 const WIDE_INTEGER_RANGE: f64 = 1e5;
 
+pub fn mebibytes(bytes: u64) -> f64 {
+    bytes as f64 / (1024.0 * 1024.0)
+}
+
 /// Three or four significant digits, and `200k` for a large whole number.
 pub fn format_number(number: f64) -> String {
     let size = number.abs();

@@ -272,13 +272,9 @@ impl MainWindow {
     }
 
     fn run_panel(&mut self) -> Result<()> {
-        let Self {
-            gui,
-            workspace,
-            device,
-            ..
-        } = self;
-        let repaint_delay = gui.run(&self.window, self.size, workspace, device)?;
+        let workspace = &mut self.workspace;
+        let device = &mut self.device;
+        let repaint_delay = self.gui.run(&self.window, self.size, workspace, device)?;
         self.pacing.repaint_after(repaint_delay);
         Ok(())
     }

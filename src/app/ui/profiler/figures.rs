@@ -5,7 +5,7 @@ use egui::{Align2, Color32, Rect, Sense, Ui, WidgetInfo, WidgetType, vec2};
 use super::analysis::Analysis;
 use crate::app::ui::canvas::{Cached, TextCache};
 use crate::app::ui::theme;
-use crate::profile::advice::FULL_SPEED;
+use crate::profile::Pace;
 use crate::profile::statistics::fps;
 
 const MIN_WIDTH: f32 = 64.0;
@@ -100,7 +100,7 @@ const FIGURES: [Figure; 8] = [
                cannot take all the steps, and the scene runs in slow motion.",
         value: |analysis| analysis.costs.speed,
         format: |speed| format!("{:.0}%", 100.0 * speed),
-        is_bad: |speed| speed < FULL_SPEED,
+        is_bad: |speed| speed < Pace::FULL_SPEED,
     },
 ];
 

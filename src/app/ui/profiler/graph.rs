@@ -19,7 +19,6 @@ const MIN_TIME_TICK_SPACING: f32 = 70.0;
 const MARK_SIZE: f32 = 4.0;
 /// Within this distance the pointer picks a hitch, and not the nearest point.
 const SNAP_DISTANCE: f32 = 6.0;
-const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
 pub struct View<'a> {
     pub trend: &'a Trend,
@@ -270,7 +269,7 @@ fn cause_sentence(cause: Cause) -> String {
         Cause::Compile(1) => "A pipeline was compiled.".into(),
         Cause::Compile(count) => format!("{count} pipelines were compiled."),
         Cause::Allocation(bytes) => {
-            let mib = widgets::format_number(bytes as f64 / BYTES_PER_MIB);
+            let mib = widgets::format_number(widgets::mebibytes(bytes));
             format!("{mib} MiB of GPU memory were allocated.")
         }
         Cause::Swapchain => "The swapchain was made again.".into(),

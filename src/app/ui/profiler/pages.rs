@@ -6,14 +6,13 @@ use egui::{Grid, ProgressBar, RichText, Ui};
 use glam::DVec2;
 
 use crate::app::ui::status::MemoryUsage;
-use crate::app::ui::widgets::format_number;
+use crate::app::ui::widgets::{format_number, mebibytes};
 use crate::app::ui::{charts, theme};
 use crate::profile::distribution::Histogram;
 use crate::sim::Statistics;
 
 const CHART_HEIGHT: f32 = 66.0;
 const MAX_SPEED_BARS: usize = 80;
-const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
 pub fn frames(ui: &mut Ui, histogram: &Histogram) {
     ui.label(theme::small(
@@ -60,20 +59,19 @@ fn speed_histogram(ui: &mut Ui, sample: &Statistics) {
 }
 
 pub fn memory(ui: &mut Ui, usage: &MemoryUsage) {
-    let mib = |bytes: u64| bytes as f64 / BYTES_PER_MIB;
     let total: u64 = usage.bytes_by_purpose.iter().map(|(_, bytes)| bytes).sum();
     let budget = usage.budget;
     let text = format!(
         "{:.0} MiB of a budget of {:.0} MiB",
-        mib(total),
-        mib(budget)
+        mebibytes(total),
+        mebibytes(budget)
     );
     let bar = ProgressBar::new(total as f32 / budget.max(1) as f32);
     ui.add(bar.text(text).desired_height(20.0).corner_radius(4));
     Grid::new("memory").striped(true).show(ui, |ui| {
         for (name, bytes) in &usage.bytes_by_purpose {
             ui.label(*name);
-            ui.label(RichText::new(format!("{:10.1} MiB", mib(*bytes))).monospace());
+            ui.label(RichText::new(format!("{:10.1} MiB", mebibytes(*bytes))).monospace());
             ui.end_row();
         }
     });

@@ -21,8 +21,6 @@ const MAX_CALIBRATION_ROUNDS: u32 = 4;
 const DEAD_BAND: Range<f64> = 0.8..1.5;
 /// Nor is a smaller change of resolution.
 const MIN_RESOLUTION_CHANGE: f64 = 0.075;
-/// Below this, a scene counts as running in slow motion.
-const MIN_SPEED: f64 = 0.95;
 
 /// The scene that is fitted, and how it runs.
 pub struct Subject<'a> {
@@ -95,8 +93,7 @@ impl Fit {
         let samples = &mut self.samples;
         samples.costs.push(cost);
         samples.wall_ms += frame.frame_ms;
-        samples.pace.due += frame.pace.due;
-        samples.pace.advanced += frame.pace.advanced;
+        samples.pace.add(frame.pace);
         if samples.costs.len() < MIN_SAMPLES || samples.wall_ms < needed_ms {
             return None;
         }
@@ -116,7 +113,8 @@ impl Fit {
         let curve = CostCurve::new(subject.scene, samples.median_cost(), now, subject.fps);
         let best = curve.affordable().particles;
         let cost_ratio = curve.particles_ms(best) / curve.particles_ms(now.particles);
-        let is_behind = samples.pace.advanced < MIN_SPEED * samples.pace.due;
+        let speed = samples.pace.speed();
+        let is_behind = speed.is_some_and(|speed| speed < Pace::FULL_SPEED);
         let may_change_count = self.is_calibrating()
             || !has_interacting_particles(subject.scene)
             || (is_behind && best < now.particles && !subject.is_edited);
