@@ -37,6 +37,7 @@ pub struct Limits {
     pub storage_buffers: u32,
     pub push_constants: u32,
     pub image_size: u32,
+    pub volume_size: u32,
     pub subgroup_size: u32,
     /// The widest that the driver may give a kernel. Adreno chooses 64 or 128 for each pipeline.
     pub max_subgroup_size: u32,
@@ -283,6 +284,7 @@ impl Adapter {
             storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
             push_constants: limits.max_push_constants_size,
             image_size: limits.max_image_dimension2_d,
+            volume_size: limits.max_image_dimension3_d,
             subgroup_size: properties11.subgroup_size,
             max_subgroup_size: properties13
                 .max_subgroup_size
@@ -338,6 +340,7 @@ impl Adapter {
             storage_buffers: MIN_STORAGE_BUFFERS,
             push_constants: 128,
             image_size: 4096,
+            volume_size: 2048,
             atomics_64: false,
             calibrated_timestamps: false,
             ..self.limits

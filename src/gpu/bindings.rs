@@ -8,6 +8,7 @@ use ash::vk;
 use super::buffer::{Buffer, OwnedBuffer};
 use super::image::{Image, OwnedImage};
 use super::shader::Binding;
+use super::volume::Volume;
 
 /// The largest uniform buffer range that every device allows.
 pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
@@ -65,7 +66,12 @@ impl Resource {
                 }
                 Ok(())
             }
-            (Handle::Image(_), Type::STORAGE_IMAGE | Type::SAMPLED_IMAGE) => Ok(()),
+            (Handle::Image(image), Type::STORAGE_IMAGE | Type::SAMPLED_IMAGE) => {
+                if image.is_volume != binding.is_volume {
+                    return Err("the shader declares another number of dimensions".into());
+                }
+                Ok(())
+            }
             (Handle::Sampler, Type::SAMPLER) => Ok(()),
             (_, wanted) => Err(format!("the shader declares a {wanted:?}")),
         }
@@ -90,6 +96,12 @@ impl Bind for BufferSlice {
 }
 
 impl Bind for Image {
+    fn resource(&self) -> Resource {
+        Resource(Handle::Image(self.0.clone()))
+    }
+}
+
+impl Bind for Volume {
     fn resource(&self) -> Resource {
         Resource(Handle::Image(self.0.clone()))
     }
@@ -160,7 +172,7 @@ pub(crate) use bindings;
 mod tests {
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
-    use glam::{UVec2, Vec4};
+    use glam::{UVec2, UVec3, Vec4};
 
     use super::*;
     use crate::gpu::{Module, Purpose};
@@ -185,6 +197,8 @@ mod tests {
         assert!(binds(&buffer(2), &image));
         assert!(!binds(&image, &image), "an image as a buffer");
         assert!(!binds(&buffer(2), &buffer(2)), "a buffer as an image");
+        let volume = Volume::new(&gpu, "result", Purpose::Other, UVec3::ONE).unwrap();
+        assert!(!binds(&buffer(2), &volume), "a volume as a 2D image");
         assert!(!binds(&buffer(1), &image), "too short");
         assert!(!binds(&buffer(1025), &image), "too long for a uniform");
     }

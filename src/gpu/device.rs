@@ -261,13 +261,14 @@ fn create_device(
     Ok(Device(device))
 }
 
-/// The one sampler: bilinear, clamped to the edge.
+/// The one sampler: linear on every axis, and clamped to the edge.
 fn create_sampler(gpu: &Gpu) -> Result<vk::Sampler> {
     let info = vk::SamplerCreateInfo::default()
         .mag_filter(vk::Filter::LINEAR)
         .min_filter(vk::Filter::LINEAR)
         .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_EDGE)
-        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE);
+        .address_mode_v(vk::SamplerAddressMode::CLAMP_TO_EDGE)
+        .address_mode_w(vk::SamplerAddressMode::CLAMP_TO_EDGE);
     gpu.faults.check_allocation()?;
     // SAFETY: `info` uses no optional feature.
     Ok(unsafe { gpu.device.create_sampler(&info, None) }?)

@@ -27,6 +27,7 @@ mod swapchain;
 mod timestamp_repair;
 mod timestamps;
 mod transfer;
+mod volume;
 
 pub use adapter::{Adapter, SecondQueue};
 pub(crate) use bindings::bindings;
@@ -50,6 +51,8 @@ pub use queue::{QueueId, Ticket};
 pub use swapchain::{Composed, PresentMode, Swapchain};
 pub use timestamps::Timing;
 pub use transfer::Download;
+#[allow(unused_imports, reason = "nothing has a volume yet")]
+pub use volume::{Texel, Volume};
 
 use ash::vk;
 

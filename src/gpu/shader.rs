@@ -9,7 +9,7 @@ use ash::vk;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, ImageClass, StorageAccess, TypeInner};
+use naga::{AddressSpace, ImageClass, ImageDimension, StorageAccess, TypeInner};
 
 /// The name, offset and size of each field of a struct.
 pub type Layout = Vec<(String, usize, usize)>;
@@ -19,6 +19,8 @@ pub struct Binding {
     pub ty: vk::DescriptorType,
     /// The size of a uniform, or of one element of a storage array.
     pub min_bytes: u64,
+    /// Whether it is a three-dimensional image.
+    pub is_volume: bool,
 }
 
 pub struct Compiled {
@@ -107,6 +109,13 @@ pub fn compile(
         let writes =
             info.get_entry_point(0)[handle].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
         let min_bytes = module.types[global.ty].inner.size(module.to_ctx()).into();
+        let is_volume = matches!(
+            module.types[global.ty].inner,
+            TypeInner::Image {
+                dim: ImageDimension::D3,
+                ..
+            }
+        );
         let global = &mut module.global_variables[handle];
         if let (AddressSpace::Storage { access }, false) = (&mut global.space, writes) {
             *access = StorageAccess::LOAD;
@@ -119,6 +128,7 @@ pub fn compile(
             name: global.name.clone().unwrap_or_default(),
             ty,
             min_bytes,
+            is_volume,
         });
     }
 

@@ -404,7 +404,14 @@ impl Swapchain {
                 drawn,
             });
             // SAFETY: a swapchain's images have memory and its format.
-            image.view = unsafe { create_view(&self.gpu, raw, self.format.format) }?;
+            image.view = unsafe {
+                create_view(
+                    &self.gpu,
+                    raw,
+                    vk::ImageViewType::TYPE_2D,
+                    self.format.format,
+                )
+            }?;
         }
         self.size = size;
         self.generation += 1;
