@@ -202,6 +202,19 @@ fn bounce_in_box(particle: ptr<function, Particle>, id: u32, row: u32) {
     }
 }
 
+// Ends a particle that would cross one of the box's open `sides` before its next kick. They are
+// bits in the order -x, +x, -y, +y, -z, +z.
+fn leave_by_open_side(particle: ptr<function, Particle>, id: u32, sides: u32, row: u32) {
+    let room = inner_box();
+    let ahead = (*particle).position + params.dt * (*particle).velocity;
+    let below = select(vec3u(0u), vec3u(1u, 4u, 16u), ahead < room.low);
+    let above = select(vec3u(0u), vec3u(2u, 8u, 32u), ahead > room.high);
+    if (dot(below + above, vec3u(FREE_AXES)) & sides) != 0u {
+        record_death(*particle, id, row);
+        (*particle).tag |= DEAD;
+    }
+}
+
 fn flatten(particle: ptr<function, Particle>) {
     if FLAT {
         (*particle).position.y = 0.0;

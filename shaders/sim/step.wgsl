@@ -9,6 +9,7 @@
 #include sim/intrusion
 #include sim/populate
 #include sim/spawn
+#include sim/ride
 
 // Counts a particle that has come so close to an attractor that an orbit there would turn by more
 // than a radian in a step.
@@ -36,15 +37,18 @@ fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
     let age = (f32(params.steps[row].number - (*particle).birth) + 0.5) * params.tick;
     let home = home_of(*particle, id, row);
     var at = Probe((*particle).position, (*particle).velocity, age, params.steps[row].time, home);
-    let half_kick = (0.5 * dt) * (own + total_acceleration(at, row) + pointer_acceleration(at));
+    let forces = total_acceleration(at, row);
+    let half_kick = (0.5 * dt) * (own + forces + pointer_acceleration(at));
     if CUSTOM_FORCES && params.steps[row].number % SAMPLE_INTERVAL == 0u {
         // A failure at a point that the particle never reaches must not be blamed later.
         let failed_before = failed_force;
         check_stiffness(at, row);
         failed_force = failed_before;
     }
+    let before = at.velocity;
     at.velocity += half_kick;
     (*particle).velocity = (apply_velocity_maps(at, dt, row) + half_kick) * FREE_AXES;
+    ride(particle, id, before, forces, row);
     // Free particles check once, after all the steps of a run.
     if HAS_IDS {
         check_orbits();

@@ -14,6 +14,21 @@ struct Pointer {
     hovers: u32,
 }
 
+// The grid of the fluid that carries the system, if one does, and how the particles feel it.
+struct Ride {
+    // The lower corner of the first cell.
+    low: vec3f,
+    grip: f32,
+    cell_size: vec3f,
+    // The fluid's density over the particles'.
+    buoyancy: f32,
+    cells: vec3u,
+    open_sides: u32,
+    // In cells.
+    tile_size: vec3u,
+    is_liquid: u32,
+}
+
 // What may differ in every step.
 struct Step {
     // The system's clock in ticks, as the step begins and ends. A tick is one step, unless an edit
@@ -71,6 +86,7 @@ struct Params {
     // Grains and liquid measure masses against this one, and count none as lighter.
     reference_mass: f32,
     @align(16) pointer: Pointer,
+    ride: Ride,
 
     // The tables. Everything above holds for the whole run.
     emitters: array<Emitter, EMITTER_TABLE_LENGTH>,

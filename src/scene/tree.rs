@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::block::{Block, Origin};
 use super::entry::Entry;
-use super::params::{Bounds, BoundsKind, Emitter, Top};
+use super::params::{Bounds, BoundsKind, Emitter, Particles, ParticlesRides, Top};
 use super::schema::Section;
 use super::system::{MAX_SYSTEMS, System};
 use super::value::{Key, ParamValue};
@@ -223,7 +223,8 @@ impl Scene {
         Some(self.systems.len() - 1)
     }
 
-    /// Removes any system but the only one. Emitters that followed its events are muted.
+    /// Removes any system but the only one. Emitters that followed its events are muted, and
+    /// systems that named it as their carrier ride nothing.
     pub fn remove_system(&mut self, index: usize) {
         if self.systems.len() == 1 {
             return;
@@ -235,6 +236,10 @@ impl Scene {
         for emitter in self.emitters_following(&removed) {
             emitter.muted |= super::system::is_event_driven(emitter);
             emitter.set(Emitter::SOURCE, String::new());
+        }
+        for particles in self.particles_riding(&removed) {
+            particles.set(Particles::RIDES, ParticlesRides::Nothing);
+            particles.set(Particles::CARRIER, String::new());
         }
     }
 
@@ -252,6 +257,9 @@ impl Scene {
         for emitter in self.emitters_following(&old) {
             emitter.set(Emitter::SOURCE, name.into());
         }
+        for particles in self.particles_riding(&old) {
+            particles.set(Particles::CARRIER, name.into());
+        }
         true
     }
 
@@ -259,6 +267,11 @@ impl Scene {
     fn system_filters(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
         let blocks = self.forces.iter_mut().chain(&mut self.colliders);
         blocks.filter_map(|block| block.systems.as_mut())
+    }
+
+    fn particles_riding(&mut self, carrier: &str) -> impl Iterator<Item = &mut Block> {
+        let blocks = self.systems.iter_mut().map(|system| &mut system.particles);
+        blocks.filter(move |particles| particles.get(Particles::CARRIER) == carrier)
     }
 
     fn emitters_mut(&mut self) -> impl Iterator<Item = &mut Block> {

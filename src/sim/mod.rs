@@ -3,6 +3,7 @@
 
 mod batch;
 mod capacity;
+mod carrier;
 mod clock;
 mod easing;
 mod emitter_table;
@@ -44,6 +45,7 @@ mod warnings;
 mod world;
 
 pub use capacity::largest_count;
+pub use carrier::{Fluid, Ride};
 pub use clock::{Accumulator, whole_steps};
 pub use frozen::Frozen;
 pub use limit_warnings::LimitWarning;

@@ -1,13 +1,14 @@
 //! A system's structure, which its kernels are compiled for and its scratch buffers are sized by.
 //!
-//! A solver's shader is valid WGSL as it stands. Compiling it for a system replaces three of the
-//! files that it includes: `sim/specialization`, `sim/force_stack` and `sim/attributes`. Equal
-//! programs mean that nothing needs to be built again.
+//! A solver's shader is valid WGSL as it stands. Compiling it for a system replaces some of the
+//! files that it includes: `sim/specialization`, `sim/force_stack`, `sim/attributes` and, for a
+//! rider, `sim/ride`. Equal programs mean that nothing needs to be built again.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::carrier::{self, Ride};
 use super::easing::IntrusionGauge;
 use super::events::{self, Event, Spawner};
 use super::forces::{ForceStack, PushedForces};
@@ -24,6 +25,8 @@ use crate::wgsl;
 const SPECIALIZATION: &str = "sim/specialization";
 const FORCE_STACK: &str = "sim/force_stack";
 const ATTRIBUTES: &str = "sim/attributes";
+const RIDE: &str = "sim/ride";
+const RIDING: &str = "sim/parts/riding";
 
 shader_struct! {
     pub struct PopulateConstants {
@@ -57,6 +60,8 @@ pub struct Program {
     constants: Vec<(&'static str, String)>,
     force_stack: String,
     has_users_code: bool,
+    is_rider: bool,
+    has_riders: bool,
     admits_births: bool,
     /// Whether it has particles of some size, and colliders that could appear among them.
     measures_intrusion: bool,
@@ -171,6 +176,8 @@ impl Program {
             constants: specialization(system, Storage::of(&system, properties), layout, options),
             force_stack: forces.wgsl(),
             has_users_code: system.forces().any(|force| force.kind.is_custom()),
+            is_rider: Ride::of(system).is_some(),
+            has_riders: carrier::has_riders(system),
             admits_births: options.admits_births,
             measures_intrusion: properties.packing.is_some() && layout.colliders.count > 0,
             solver_count: if properties.interacts { count } else { 0 },
@@ -199,6 +206,7 @@ impl Program {
             (SPECIALIZATION, specialization.as_str()),
             (FORCE_STACK, &self.force_stack),
             (ATTRIBUTES, &attributes),
+            (RIDE, wgsl::file(if self.is_rider { RIDING } else { RIDE })),
         ];
         wgsl::expand_replacing(self.solver.shader, &replaced)
     }
@@ -224,6 +232,7 @@ impl Program {
             variant: self.variant,
             attributes: self.attributes,
             admits_births: self.admits_births,
+            has_riders: self.has_riders,
         };
         let build_spawner = || {
             let count = self.spawn_flag_count;

@@ -1,5 +1,6 @@
 //! What the rest of the program may know of a solver, without knowing which one it is.
 
+use super::carrier::Carrier;
 use crate::scene::params::LookStyle;
 
 /// How much slower than a modest GPU a software device is taken to be, until it has been measured.
@@ -105,6 +106,12 @@ pub struct Properties {
     pub estimated_ms: f64,
     /// Whether it can report a `Conservation`.
     pub measures_conservation: bool,
+    /// Its fluid, if that can carry other systems' particles.
+    pub carrier: Option<Carrier>,
+    /// Whether a liquid in its scene carries it without being asked to.
+    pub feels_liquid: bool,
+    /// Of its particles in kg/m³, where the model has one.
+    pub density: Option<f64>,
 }
 
 impl Properties {
@@ -130,6 +137,9 @@ impl Default for Properties {
             scratch_bytes: 0,
             estimated_ms: 1e-6,
             measures_conservation: false,
+            carrier: None,
+            feels_liquid: false,
+            density: None,
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Records the steps of all the systems as one batch.
 //!
-//! A system that has nothing to do with events takes all its steps in one go. Systems that are
-//! linked by events go in lockstep: each takes one of the world's steps, and then come the births.
+//! A system that has nothing to do with the others takes all its steps in one go. Systems that are
+//! linked by events or by a carrier go in lockstep: each takes one of the world's steps, carriers
+//! first, and then come the births.
 
 use super::batch::Batch;
+use super::carrier;
 use super::clock::{Clock, Substep};
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::{Event, Spawner};
@@ -22,11 +24,16 @@ struct Recording<'a> {
     recorded: usize,
     measures: bool,
     has_stale_events: bool,
+    has_riders: bool,
     events: &'a Buffer<Event>,
 }
 
 impl<'a> Recording<'a> {
     fn is_linked(&self) -> bool {
+        self.has_events() || self.has_riders || self.context.tables.ride.is_some()
+    }
+
+    fn has_events(&self) -> bool {
         self.spawner.is_some() || self.context.tables.system.followers().next().is_some()
     }
 
@@ -63,7 +70,7 @@ impl<'a> Recording<'a> {
         {
             encoder.push(op);
         }
-        if self.has_stale_events && self.is_linked() {
+        if self.has_stale_events && self.has_events() {
             encoder.push(Op::fill("clear events", self.events, 0).independent(true));
         }
     }
@@ -86,10 +93,18 @@ pub fn record_batch(
         .iter()
         .position(|system| measures && system.state.properties.measures_conservation);
 
+    let carrier_fields: Vec<_> = systems
+        .iter()
+        .map(|system| system.compiled.solver.carrier_field().cloned())
+        .collect();
     let mut contexts = Vec::new();
     let mut parts = Vec::new();
     for (system, inputs) in systems.iter_mut().zip(inputs) {
-        contexts.push(system.state.encoder_context(*inputs));
+        let mut context = system.state.encoder_context(*inputs);
+        if let Some(ride) = context.tables.ride {
+            context.shared.push(&carrier_fields[ride.system]);
+        }
+        contexts.push(context);
         // Until the batch is whole: one that is dropped leaves stamps that the next would meet
         // again.
         let has_stale_events = std::mem::replace(&mut system.has_stale_events, true);
@@ -107,6 +122,7 @@ pub fn record_batch(
             recorded: 0,
             measures: measured == Some(index),
             has_stale_events,
+            has_riders: carrier::has_riders(inputs[index].system),
             events: &state.outputs.events,
         };
         if recording.is_linked() {
@@ -116,11 +132,17 @@ pub fn record_batch(
         }
     }
 
+    linked.sort_by_key(|recording| !recording.has_riders);
     for (step, world_step) in clock.substeps(steps, 1).into_iter().enumerate() {
         let mut encoders = Vec::new();
         for recording in &mut linked {
             let per_step = recording.substeps.len() / steps as usize;
-            encoders.push(recording.advance_to((step + 1) * per_step, &mut batch));
+            let mut encoder = recording.advance_to((step + 1) * per_step, &mut batch);
+            if recording.has_riders {
+                recording.solver.record_carrier_field(&mut encoder);
+                batch.extend(encoder.system.index, encoder.take_ops());
+            }
+            encoders.push(encoder);
         }
         for (recording, encoder) in linked.iter().zip(&mut encoders) {
             if let Some(spawner) = recording.spawner {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::DVec3;
 
+use super::carrier::CarrierField;
 use super::encoder::StepEncoder;
 use super::load::Load;
 use super::properties::{Attribute, Properties, StableStep};
@@ -38,6 +39,15 @@ pub trait Solver: Send {
 
     /// Adds the passes of a run of steps, which leave the new state in the back slot.
     fn record(&mut self, encoder: &mut StepEncoder);
+
+    /// For a carrier that has riders: the volumes that they sample.
+    fn carrier_field(&self) -> Option<&CarrierField> {
+        None
+    }
+
+    /// Adds the passes that fill those volumes. It follows the last run of each of the world's
+    /// steps, with that run's encoder, so the solver's buffers are as the step left them.
+    fn record_carrier_field(&mut self, _encoder: &mut StepEncoder) {}
 
     /// For particles that take up room: adds some rounds of finding it for those that wait in the
     /// back slot, in which no time passes.
@@ -94,6 +104,8 @@ pub struct SolverContext<'a> {
     pub attributes: &'static [Attribute],
     /// Whether a newborn waits until there is room for it.
     pub admits_births: bool,
+    /// Whether its fluid carries another system's particles.
+    pub has_riders: bool,
 }
 
 pub struct SubmittedBatch<'a> {

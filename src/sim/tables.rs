@@ -8,6 +8,7 @@ use std::ops::Range;
 use anyhow::Result;
 use glam::{DVec3, UVec4, Vec3};
 
+use super::carrier::{Ride, RideParams};
 use super::clock::{Substep, SystemClock};
 use super::easing::Eased;
 use super::emitters::{self, BirthWindow, Share};
@@ -62,6 +63,7 @@ shader_struct! {
         pattern_length: u32,
         reference_mass: f32,
         pointer: PointerParams,
+        ride: RideParams,
     }
 }
 
@@ -85,6 +87,7 @@ shader_struct! {
 /// Checks each struct against its twin in a solver's module.
 pub fn check_layouts(module: &Module) -> Result<()> {
     module.check::<PointerParams>("Pointer")?;
+    module.check::<RideParams>("Ride")?;
     module.check_start::<SystemParams>("Params")?;
     module.check::<Step>("Step")?;
     module.check::<BirthWindow>("BirthWindow")?;
@@ -223,6 +226,7 @@ pub struct Tables<'a> {
     pub point_ranges: &'a [Range<u32>],
     /// `None` without a window.
     pointer: Option<Pointer>,
+    pub ride: Option<Ride>,
 }
 
 /// Whether a system's colliders follow edits gradually. See [`super::easing`].
@@ -251,6 +255,7 @@ impl<'a> Tables<'a> {
             load,
             point_ranges,
             pointer,
+            ride: Ride::of(system),
         }
     }
 
@@ -351,6 +356,10 @@ impl<'a> Tables<'a> {
                 damping: pointer.damping.min(0.5 / dt) as f32,
                 hovers: pointer.hovers.into(),
                 _padding: 0,
+            },
+            ride: match self.ride {
+                Some(ride) => ride.params(self.system, self.origin),
+                None => bytemuck::Zeroable::zeroed(),
             },
         }
     }

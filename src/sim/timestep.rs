@@ -1,5 +1,6 @@
 //! The world's step, and the whole number of substeps that each system takes within it.
 
+use super::carrier::Ride;
 use super::load::Load;
 use super::properties::StableStep;
 use super::start::{Start, SystemStart};
@@ -42,7 +43,13 @@ pub fn loads_from(scene: &Scene, starts: &[SystemStart]) -> Vec<Load> {
             &imported,
         )
     };
-    scene.system_views().map(load).collect()
+    let mut loads: Vec<_> = scene.system_views().map(load).collect();
+    for rider in scene.system_views() {
+        if let Some(ride) = Ride::of(rider) {
+            loads[rider.index].speed = loads[rider.index].speed.max(loads[ride.system].speed);
+        }
+    }
+    loads
 }
 
 /// The solver's step, or a shorter one if the forces or the colliders need that.

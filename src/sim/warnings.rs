@@ -9,7 +9,7 @@ use super::solver::Conditions;
 use super::start::{Start, SystemStart};
 use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
-use super::{emitters, origin, solvers};
+use super::{carrier, emitters, origin, solvers};
 use crate::scene::params::{
     BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Particles, Time,
 };
@@ -49,6 +49,7 @@ pub fn warnings(
         ));
         own.extend(about_outsiders(&conditions, &starts[system.index]));
         own.extend(event_warnings(system, &has_births));
+        own.extend(carrier::warning(system));
         all.extend(own.into_iter().map(|text| system.label(text)));
     }
     all

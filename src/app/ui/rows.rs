@@ -8,6 +8,7 @@ use super::widgets::{
     vector_fields,
 };
 use super::{animation, curves, text_editors, theme};
+use crate::scene::params::Particles;
 use crate::scene::{Block, Entry, MAX_ROWS, Param, TextEditor, Type, Value};
 
 const NUMBER_WIDTH: f32 = 58.0;
@@ -194,7 +195,7 @@ fn control(
         Value::Flag(flag) => Some(ui.checkbox(flag, "")),
         Value::Text(text) => match &param.ty {
             Type::Choice(choices) => Some(text_choice(ui, text, choices, width)),
-            Type::System => Some(system_choice(ui, text, context.other_systems, width)),
+            Type::System => Some(system_choice(ui, text, param, context.other_systems, width)),
             _ => Some(match param.editor {
                 TextEditor::OneLine => text_field(ui, text, width),
                 TextEditor::Lines => text_editors::lines_field(ui, text, width),
@@ -249,12 +250,19 @@ fn text_choice(ui: &mut Ui, text: &mut String, choices: &[String], width: f32) -
     response
 }
 
-/// An empty name stands for the block's own system.
-fn system_choice(ui: &mut Ui, name: &mut String, others: &[String], width: f32) -> Response {
+/// An empty name stands for the block's own system, or for any carrier.
+fn system_choice(
+    ui: &mut Ui,
+    name: &mut String,
+    param: &Param,
+    others: &[String],
+    width: f32,
+) -> Response {
     let mut options = vec![""];
     options.extend(others.iter().map(String::as_str));
     let mut chosen = name.as_str();
     let face = |name: &str| match name {
+        "" if param.name == Particles::CARRIER.name => "The first that can".to_owned(),
         "" => "Its own system".to_owned(),
         _ => name.to_owned(),
     };

@@ -9,9 +9,9 @@ use super::rows::{RowContext, row, rows};
 use super::{blocks, charts, events, life, look, theme, widgets};
 use crate::app::document::systems;
 use crate::scene::params::{Bounds, Particles, Time};
-use crate::scene::{Address, Entry, Scene, Section};
+use crate::scene::{Address, Entry, Scene, Section, SystemView};
 use crate::sim::solvers;
-use crate::sim::{Conservation, Start};
+use crate::sim::{Conservation, Fluid, Ride, Start};
 
 /// The scene that the tabs edit, and what they show beside it.
 pub struct Tabs<'a> {
@@ -128,8 +128,16 @@ impl Tabs<'_> {
     }
 
     fn section(&mut self, ui: &mut Ui, section: Section, heading: &str) {
-        let context = self.context();
         let owner = section.belongs_to_system().then_some(self.system);
+        let other_systems = &events::other_systems(self.scene, owner);
+        let context = RowContext {
+            other_systems,
+            ..self.context()
+        };
+        let idle_keys = match section {
+            Section::Particles => idle_riding_keys(self.scene.system(self.system)),
+            _ => Vec::new(),
+        };
         self.heading(ui, heading, owner);
         let block = &mut self.scene.section_mut(owner, section)[0];
         let before = block.clone();
@@ -138,7 +146,9 @@ impl Tabs<'_> {
                 blocks::kind_row(ui, block, "Kind");
             }
             rows(ui, block, context, |entry| {
-                entry.param.name != Particles::COUNT.name
+                let name = entry.param.name.as_str();
+                let is_idle = idle_keys.contains(&name) && entry.value == entry.param.default;
+                name != Particles::COUNT.name && !is_idle
             });
         });
         if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
@@ -189,6 +199,24 @@ impl Tabs<'_> {
             charts::conservation(ui, self.conservation);
         }
     }
+}
+
+/// The keys about carriers that can do nothing for a system in its scene.
+fn idle_riding_keys(system: SystemView) -> Vec<&'static str> {
+    let carries = |system| solvers::properties(system, false).carrier.is_some();
+    let mut keys = Vec::new();
+    if carries(system) || !system.scene.system_views().any(carries) {
+        keys.extend([Particles::RIDES.name, Particles::CARRIER.name]);
+    }
+    let ride = Ride::of(system);
+    if ride.is_none() {
+        keys.push(Particles::GRIP.name);
+    }
+    let has_own_density = solvers::properties(system, false).density.is_some();
+    if has_own_density || ride.is_none_or(|ride| ride.carrier.fluid == Fluid::Air) {
+        keys.push(Particles::DENSITY.name);
+    }
+    keys
 }
 
 fn count_entry(scene: &Scene, system: usize) -> Entry {

@@ -13,6 +13,7 @@ mod moving_colliders;
 mod neighbours;
 mod pictures;
 mod repeatability;
+mod riders;
 mod soak;
 mod steps;
 mod systems;

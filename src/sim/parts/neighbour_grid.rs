@@ -243,7 +243,8 @@ impl NeighbourGrid {
         own: &[&dyn Bindings],
     ) -> GridPasses<'_> {
         let is_dirty = !encoder.resumes && !std::mem::take(&mut self.counts_are_zero);
-        let passes = self.bind(encoder, search_radius, own);
+        let mut passes = self.bind(encoder, search_radius, own);
+        passes.solve = Some(encoder.bind(&self.solve, &[own, &[&self.buffers]].concat()));
         if is_dirty {
             self.clear_counts(encoder);
         }
@@ -293,7 +294,7 @@ impl NeighbourGrid {
             sum_cells: self.prefix_sum.scan_summed_tiles(grid.cell_count + 1),
             reorder: encoder.bind(&self.reorder, &buffers),
             sort_attributes: self.attribute_sort_ops(encoder),
-            solve: encoder.bind(&self.solve, &buffers),
+            solve: None,
         }
     }
 
@@ -348,7 +349,8 @@ pub struct GridPasses<'a> {
     sum_cells: Op,
     reorder: BoundKernel<SortPassConstants>,
     sort_attributes: Vec<Op>,
-    solve: BoundKernel<SolveConstants>,
+    /// `None` while particles are placed, when there is no carrier to bind.
+    solve: Option<BoundKernel<SolveConstants>>,
 }
 
 impl GridPasses<'_> {
@@ -397,7 +399,8 @@ impl GridPasses<'_> {
 
     fn dispatch_solve(&self, encoder: &mut StepEncoder, pass: ParticlePass, next_row: u32) {
         let forces = encoder.forces;
-        encoder.dispatch(&self.solve, pass, |slots| SolveConstants {
+        let solve = self.solve.as_ref().expect("`begin` has bound it");
+        encoder.dispatch(solve, pass, |slots| SolveConstants {
             first: slots.start,
             end: slots.end,
             row: next_row,

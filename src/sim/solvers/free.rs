@@ -29,7 +29,10 @@ pub struct Free {
 
 impl Solver for Free {
     fn properties(_: SystemView, _: bool) -> Properties {
-        Properties::default()
+        Properties {
+            feels_liquid: true,
+            ..Default::default()
+        }
     }
 
     fn stable_step(system: SystemView, load: &Load) -> StableStep {

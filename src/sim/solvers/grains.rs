@@ -45,6 +45,7 @@ impl Solver for Grains {
                 spacing: Some(spacing),
                 ..Default::default()
             },
+            feels_liquid: true,
             ..neighbour_grid::properties()
         }
     }

@@ -11,6 +11,8 @@ mod nbody;
 #[cfg(test)]
 pub mod odometer;
 mod sph;
+#[cfg(test)]
+pub mod stream;
 
 use anyhow::Result;
 
@@ -25,6 +27,10 @@ pub(super) fn registered_for(system: SystemView) -> Registration {
     #[cfg(test)]
     if system.name == odometer::SYSTEM_NAME {
         return Registration::of::<odometer::Odometer>(odometer::SHADER);
+    }
+    #[cfg(test)]
+    if system.name == stream::SYSTEM_NAME {
+        return Registration::of::<stream::Stream>(stream::SHADER);
     }
     let shader = system.model.kind.shader;
     match ModelKind::of(&system.model) {
