@@ -1,0 +1,93 @@
+// Preconditioned conjugate gradients, with its scalars on the GPU, so that the host never waits.
+// An iteration is a V-cycle, `update_direction` and `update_solution`.
+#include sim/parts/pressure/multigrid
+
+var<storage, read_write> directions: array<Value>;
+var<storage> old_directions: array<Value>;
+// r·z in each iteration.
+var<storage, read_write> residual_products: array<Value>;
+
+// It is 0 once there is nothing left to solve.
+fn ratio(numerator: Value, denominator: Value) -> Value {
+    return select(Value(), numerator / denominator, denominator > Value(TINY));
+}
+
+fn new_direction(cell: u32, beta: Value) -> Value {
+    if solver.iteration == 0u {
+        return preconditioned[cell];
+    }
+    return preconditioned[cell] + beta * old_directions[cell];
+}
+
+// d = z + βd, and the sum d·Ad.
+@compute @workgroup_size(GROUP)
+fn update_direction(thread: Thread, lane: Lane) {
+    if first_slot(0u, thread) >= levels[0].end {
+        return;
+    }
+    let residual_product = total_of(RESIDUAL_PRODUCT, thread, lane);
+    if thread_index(thread) == 0u {
+        residual_products[solver.iteration] = residual_product;
+    }
+    var beta = Value();
+    if solver.iteration > 0u {
+        beta = ratio(residual_product, residual_products[solver.iteration - 1u]);
+    }
+    var product = Value();
+    for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
+        if has_unknowns[slot] == 0u {
+            continue;
+        }
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let cell = slot * TILE_CELLS + thread.local + number * GROUP;
+            let stencil = load_stencil(cell);
+            let around = neighbours_of(slot, cell, stencil);
+            let own = new_direction(cell, beta);
+            directions[cell] = own;
+            // As a sum of squares over the faces, which rounding cannot make negative.
+            product += stencil.dirichlet * own * own;
+            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                let difference = own - new_direction(around.below[axis], beta);
+                product += stencil.below[axis] * difference * difference;
+            }
+        }
+    }
+    store_partial_sum(DIRECTION_PRODUCT, product, thread, lane);
+}
+
+// x += αd and r −= αAd. The next V-cycle's first smoothing follows while r is in registers.
+@compute @workgroup_size(GROUP)
+fn update_solution(thread: Thread, lane: Lane) {
+    if first_slot(0u, thread) >= levels[0].end {
+        return;
+    }
+    var direction_product = total_of(DIRECTION_PRODUCT, thread, lane);
+    if solver.is_coupled != 0u {
+        direction_product += total_of(COUPLED_PRODUCT, thread, lane);
+    }
+    let alpha = ratio(residual_products[solver.iteration], direction_product);
+    for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
+        if has_unknowns[slot] == 0u {
+            continue;
+        }
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let cell = slot * TILE_CELLS + own_cell(number, thread);
+            let stencil = load_stencil(cell);
+            let around = neighbours_of(slot, cell, stencil);
+            let own = directions[cell];
+            var product = stencil.dirichlet * own;
+            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                let below = directions[around.below[axis]];
+                product += axis_product(stencil, axis, below, own, directions[around.above[axis]]);
+            }
+            if solver.is_coupled != 0u {
+                product += preconditioned[cell];
+            }
+            let residual = select(Value(), residuals[cell] - alpha * product, has_unknown(stencil));
+            solution[cell] += alpha * own;
+            residuals[cell] = residual;
+            set_row(number, stencil, residual, thread);
+        }
+        presmooth_tile(slot, thread);
+    }
+}

@@ -1,0 +1,230 @@
+// One multigrid V-cycle, z = M r, as the preconditioner of conjugate gradients.
+//
+// Eight cells make one of the next level, whose matrix is half the Galerkin product (unsmoothed
+// aggregation: Shao, Huang and Michels 2022). So thin walls and sheets survive on every level.
+#include sim/parts/pressure/dot_product
+#include sim/parts/pressure/smoother
+
+const SWEEPS = 2u;
+// Over-relaxation helps to solve the coarsest level, and only hinders smoothing.
+const GAUSS_SEIDEL = 1.0;
+const COARSEST_SWEEPS = 10u;
+const COARSEST_OVER_RELAXATION = 1.5;
+// A piecewise constant interpolation makes the Galerkin product twice too stiff.
+const GALERKIN_FACTOR = 0.5;
+// At a free surface, a little more converges twice as far in five iterations.
+const DIRICHLET_FACTOR = 0.6;
+// The cells of a level that make one of the next, and the same for its tiles.
+const AGGREGATE = GRID_AXES + 1;
+const AGGREGATE_CELLS = u32(AGGREGATE.x * AGGREGATE.y * AGGREGATE.z);
+
+struct SolverConstants {
+    level: u32,
+    iteration: u32,
+    // Whether there is no coarser level.
+    is_coarsest: u32,
+    // Whether `preconditioned` holds a coupling's addition to Ad.
+    is_coupled: u32,
+}
+
+var<immediate> solver: SolverConstants;
+// z, on every level.
+var<storage, read_write> preconditioned: array<Value>;
+// What smoothing has made of z on the way down.
+var<storage, read_write> presmoothed: array<Value>;
+// For each slot. Other tiles are skipped, and nothing reads their vectors.
+var<storage, read_write> has_unknowns: array<u32>;
+
+// The cells across a cell's faces. Where a face has no weight, the cell itself stands in.
+struct Neighbours {
+    below: vec3u,
+    above: vec3u,
+}
+
+fn neighbours_of(slot: u32, cell: u32, stencil: Stencil) -> Neighbours {
+    let at = unflatten(cell % TILE_CELLS, TILE_SIZE);
+    let below = vec3u(
+        cell_index(slot, at - vec3i(1, 0, 0)),
+        cell_index(slot, at - vec3i(0, 1, 0)),
+        cell_index(slot, at - vec3i(0, 0, 1)),
+    );
+    let above = vec3u(
+        cell_index(slot, at + vec3i(1, 0, 0)),
+        cell_index(slot, at + vec3i(0, 1, 0)),
+        cell_index(slot, at + vec3i(0, 0, 1)),
+    );
+    return Neighbours(
+        select(vec3u(cell), below, stencil.below > vec3f(0.0)),
+        select(vec3u(cell), above, stencil.above > vec3f(0.0)),
+    );
+}
+
+// The part of a row of Ax that one axis gives. Differences keep their digits where x is large.
+fn axis_product(stencil: Stencil, axis: u32, below: Value, own: Value, above: Value) -> Value {
+    return stencil.below[axis] * (own - below) + stencil.above[axis] * (own - above);
+}
+
+fn aggregated_stencil(slot: u32, local: u32) -> Stencil {
+    let first = AGGREGATE * unflatten(local, TILE_SIZE);
+    let child = tiles[slot].children[flatten_index(first / TILE_SIZE, vec3i(2))];
+    var sum = Stencil();
+    if child == NO_TILE {
+        return sum;
+    }
+    for (var part = 0u; part < AGGREGATE_CELLS; part++) {
+        let offset = unflatten(part, AGGREGATE);
+        let at = (first + offset) & (TILE_SIZE - 1);
+        let fine = load_stencil(child * TILE_CELLS + flatten_index(at, TILE_SIZE));
+        sum.below += GALERKIN_FACTOR * fine.below * vec3f(1 - offset);
+        sum.above += GALERKIN_FACTOR * fine.above * vec3f(offset);
+        sum.dirichlet += DIRICHLET_FACTOR * fine.dirichlet;
+    }
+    return sum;
+}
+
+var<workgroup> found_unknown: atomic<u32>;
+
+// Once for each solve and level, finest first: builds the matrix, and finds the tiles to skip.
+@compute @workgroup_size(GROUP)
+fn prepare_level(thread: Thread) {
+    let level = solver.level;
+    for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
+        if thread.local == 0u {
+            atomicStore(&found_unknown, 0u);
+        }
+        workgroupBarrier();
+        for (var local = thread.local; local < TILE_CELLS; local += GROUP) {
+            let cell = slot * TILE_CELLS + local;
+            var stencil: Stencil;
+            if level == 0u {
+                stencil = load_stencil(cell);
+                solution[cell] = Value();
+            } else {
+                stencil = aggregated_stencil(slot, local);
+                store_stencil(cell, stencil);
+            }
+            if has_unknown(stencil) {
+                atomicStore(&found_unknown, 1u);
+            }
+        }
+        workgroupBarrier();
+        if thread.local == 0u {
+            has_unknowns[slot] = atomicLoad(&found_unknown);
+        }
+    }
+}
+
+// Smooths the rows that have been set. On the coarsest level that is the whole of its cycle.
+fn presmooth_tile(slot: u32, thread: Thread) {
+    let is_coarsest = solver.is_coarsest != 0u;
+    let sweeps = select(SWEEPS, COARSEST_SWEEPS, is_coarsest);
+    smooth_tile(sweeps, select(GAUSS_SEIDEL, COARSEST_OVER_RELAXATION, is_coarsest), thread);
+    for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+        let local = own_cell(number, thread);
+        if is_coarsest {
+            preconditioned[slot * TILE_CELLS + local] = tile_values[local];
+        } else {
+            presmoothed[slot * TILE_CELLS + local] = tile_values[local];
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn presmooth(thread: Thread) {
+    let level = solver.level;
+    for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
+        if has_unknowns[slot] != 0u {
+            for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+                let cell = slot * TILE_CELLS + own_cell(number, thread);
+                set_row(number, load_stencil(cell), residuals[cell], thread);
+            }
+            presmooth_tile(slot, thread);
+        }
+    }
+}
+
+// The cell of the next level that covers a cell.
+fn coarse_cell(cell: u32) -> u32 {
+    let slot = cell / TILE_CELLS;
+    let at = (tiles[slot].origin + unflatten(cell % TILE_CELLS, TILE_SIZE)) >> vec3u(GRID_AXES);
+    return tiles[slot].parent * TILE_CELLS + flatten_index(at & (TILE_SIZE - 1), TILE_SIZE);
+}
+
+// Sums what presmoothing has left of the residual into the next level's.
+@compute @workgroup_size(GROUP)
+fn restrict_residual(thread: Thread) {
+    let level = solver.level;
+    for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
+        if has_unknowns[slot] == 0u {
+            continue;
+        }
+        workgroupBarrier();
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let local = thread.local + number * GROUP;
+            let cell = slot * TILE_CELLS + local;
+            let stencil = load_stencil(cell);
+            let around = neighbours_of(slot, cell, stencil);
+            let own = presmoothed[cell];
+            var left = residuals[cell] - stencil.dirichlet * own;
+            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                let below = presmoothed[around.below[axis]];
+                left -= axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
+            }
+            tile_values[local] = select(Value(), left, has_unknown(stencil));
+        }
+        workgroupBarrier();
+        if thread.local < TILE_CELLS / AGGREGATE_CELLS {
+            let first = AGGREGATE * unflatten(thread.local, TILE_SIZE / AGGREGATE);
+            var sum = Value();
+            for (var part = 0u; part < AGGREGATE_CELLS; part++) {
+                sum += tile_values[flatten_index(first + unflatten(part, AGGREGATE), TILE_SIZE)];
+            }
+            residuals[coarse_cell(slot * TILE_CELLS + flatten_index(first, TILE_SIZE))] = sum;
+        }
+    }
+}
+
+fn corrected(cell: u32) -> Value {
+    return presmoothed[cell] + preconditioned[coarse_cell(cell)];
+}
+
+// Adds the next level's correction and smooths again. On the finest level it also sums r·z.
+@compute @workgroup_size(GROUP)
+fn postsmooth(thread: Thread, lane: Lane) {
+    let level = solver.level;
+    if first_slot(level, thread) >= levels[level].end {
+        return;
+    }
+    var product = Value();
+    for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
+        if has_unknowns[slot] == 0u {
+            continue;
+        }
+        var guesses: array<Value, CELLS_PER_THREAD>;
+        var right_sides: array<Value, CELLS_PER_THREAD>;
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let cell = slot * TILE_CELLS + own_cell(number, thread);
+            let stencil = load_stencil(cell);
+            let around = neighbours_of(slot, cell, stencil);
+            let own = select(Value(), corrected(cell), has_unknown(stencil));
+            guesses[number] = own;
+            right_sides[number] = select(Value(), residuals[cell], has_unknown(stencil));
+            var left = right_sides[number] - stencil.dirichlet * own;
+            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                let below = corrected(around.below[axis]);
+                left -= axis_product(stencil, axis, below, own, corrected(around.above[axis]));
+            }
+            set_row(number, stencil, left, thread);
+        }
+        smooth_tile(SWEEPS, GAUSS_SEIDEL, thread);
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let local = own_cell(number, thread);
+            let value = guesses[number] + tile_values[local];
+            preconditioned[slot * TILE_CELLS + local] = value;
+            product += value * right_sides[number];
+        }
+    }
+    if level == 0u {
+        store_partial_sum(RESIDUAL_PRODUCT, product, thread, lane);
+    }
+}
