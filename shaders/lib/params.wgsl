@@ -41,6 +41,7 @@ const COLLIDER_BOX = 2u;
 const COLLIDER_CAPSULE = 3u;
 const COLLIDER_TORUS = 4u;
 const COLLIDER_HOURGLASS = 5u;
+const COLLIDER_MESH = 6u;
 
 struct Flock {
     // How far a bird sees.
@@ -429,6 +430,8 @@ struct Collider {
     angular_velocity: vec3f,
     // The diameter of a torus's tube, or of an hourglass's neck.
     thickness: f32,
+    // The length of the mesh's longest side. The middle of its bounding box is at `position`.
+    width: f32,
     // The share of its speed into the surface that a particle keeps.
     restitution: f32,
     // Coulomb friction along the surface.
@@ -439,7 +442,8 @@ struct Collider {
     inset: f32,
     // The speed at which that surface moves outwards.
     growth: f32,
-    padding_16: u32,
-    padding_17: u32,
-    padding_18: u32,
+    // The spacing of a mesh's distance field.
+    voxel: f32,
+    // That field's first texel in the atlas: x in the low 16 bits, and z above them.
+    atlas_corner: u32,
 }

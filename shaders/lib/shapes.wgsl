@@ -2,6 +2,10 @@
 // The module that includes it defines COLLIDER_KINDS, a bit for each kind that it needs.
 #include lib/math
 #include lib/params
+#include sim/colliders/no_mesh
+
+// Away from its surface, a mesh's field can overstate the distance by up to a tenth.
+const MESH_DISTANCE_TRUST = 0.85;
 
 struct Surface {
     // Points into free space.
@@ -65,6 +69,8 @@ fn shape_surface(shape: Collider, world: vec3f) -> Surface {
         found = round_surface(point - outward * shape.radius, 0.5 * shape.thickness);
     } else if has_kind(shape, COLLIDER_HOURGLASS) {
         found = hourglass_surface(point, outward, shape);
+    } else if has_kind(shape, COLLIDER_MESH) {
+        found = mesh_surface(shape, point);
     }
     return Surface(rotate(shape.rotation, found.normal), found.distance);
 }
@@ -76,5 +82,17 @@ fn collider_surface(shape: Collider, world: vec3f) -> Surface {
 }
 
 fn is_convex(shape: Collider) -> bool {
-    return !has_kind(shape, COLLIDER_TORUS) && !has_kind(shape, COLLIDER_HOURGLASS);
+    let has_hollows = has_kind(shape, COLLIDER_TORUS) || has_kind(shape, COLLIDER_HOURGLASS);
+    return !has_hollows && !has_kind(shape, COLLIDER_MESH);
+}
+
+// The times at which a steadily moving point enters and leaves the box of a mesh's field, by the
+// slab test. If it misses, the first is the greater.
+fn mesh_box_span(shape: Collider, start: vec3f, motion: vec3f) -> vec2f {
+    let point = unrotate(shape.rotation, start - shape.position);
+    let heading = unrotate(shape.rotation, motion);
+    let inverse = 1.0 / select(heading, vec3f(1e-20), abs(heading) < vec3f(1e-20));
+    let lows = (-0.5 * shape.size - point) * inverse;
+    let highs = (0.5 * shape.size - point) * inverse;
+    return vec2f(largest(min(lows, highs)), least(max(lows, highs)));
 }

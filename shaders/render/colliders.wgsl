@@ -2,8 +2,9 @@
 #include render/lighting
 #include lib/shapes
 
-const COLLIDER_KINDS = ~0u;
+const COLLIDER_KINDS = select(~(1u << COLLIDER_MESH), ~0u, HAS_MESHES);
 const MAX_MARCH_STEPS = 64;
+const MAX_MESH_STEPS = 160;
 // In pixels.
 const HIT_TOLERANCE = 0.3;
 // In units of the camera's distance.
@@ -18,9 +19,46 @@ var<storage, read_write> depths: array<f32>;
 // Premultiplied by its coverage, which is in `a`.
 var backdrop: texture_storage_2d<rgba16float, write>;
 
+// Sphere tracing through the box of a mesh's field. A last Newton step puts the hit on the surface,
+// so that shading has no bands.
+fn trace_mesh(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
+    let span = mesh_box_span(shape, eye, ray);
+    let end = min(span.y, limit);
+    var along = max(span.x, near_plane());
+    for (var iteration = 0; iteration < MAX_MESH_STEPS && along < end; iteration++) {
+        let surface = shape_surface(shape, eye + along * ray);
+        if surface.distance < HIT_TOLERANCE * along / view.focal {
+            let closing = max(-dot(surface.normal, ray), 0.25);
+            let is_camera_inside = along == near_plane();
+            return select(along + surface.distance / closing, FAR, is_camera_inside);
+        }
+        along += MESH_DISTANCE_TRUST * surface.distance + 0.4 * shape.voxel;
+    }
+    return FAR;
+}
+
+// A mesh's normals are averaged over a voxel just outside it, which hides the lattice along sharp
+// edges.
+fn shading_normal(shape: Collider, point: vec3f) -> vec3f {
+    let normal = shape_surface(shape, point).normal;
+    if !HAS_MESHES || shape.kind != COLLIDER_MESH {
+        return normal;
+    }
+    var sum = vec3f(0.0);
+    for (var number = 0u; number < 8u; number++) {
+        let corner = vec3f((vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) - 0.5;
+        let offset = 0.5 * normal + rotate(shape.rotation, corner);
+        sum += shape_surface(shape, point + offset * shape.voxel).normal;
+    }
+    return unit_or_zero(sum);
+}
+
 // Sphere tracing, with Newton steps on convex shapes: how far along a unit ray the shape lies, or
 // FAR.
 fn sphere_trace(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
+    if HAS_MESHES && shape.kind == COLLIDER_MESH {
+        return trace_mesh(shape, eye, ray, limit);
+    }
     var along = near_plane();
     for (var iteration = 0; iteration < MAX_MARCH_STEPS && along < limit; iteration++) {
         let surface = shape_surface(shape, eye + along * ray);
@@ -98,7 +136,7 @@ fn march_colliders(thread: Thread) {
         let along = sphere_trace(shape, eye, ray, min(nearest, MAX_RAY_LENGTH * view.distance));
         if along < nearest {
             let point = eye + along * ray;
-            let hit_normal = shape_surface(shape, point).normal;
+            let hit_normal = shading_normal(shape, point);
             let color = pow(shape.color + 1e-9, vec3f(2.2));
             if shape.mode == COLLIDER_MODE_CONTAINER {
                 let rim = 1.0 - abs(dot(hit_normal, ray));

@@ -5,7 +5,10 @@
 
 // A part of a motion that lies past its end.
 const MISS = 2.0;
-const MAX_ADVANCEMENT_STEPS = 32;
+// A particle that grazes a mesh takes many short strides.
+const MAX_ADVANCEMENT_STEPS = select(32, 96, HAS_MESHES);
+// In voxels. A stride may end this deep in a mesh, whose thinnest wall is two voxels thick.
+const MESH_MIN_STRIDE = 0.4;
 const MAX_BOUNCES = 3;
 // When each of a step's two drifts begins, in steps from its middle.
 const FIRST_HALF = -0.5;
@@ -22,6 +25,25 @@ fn bounce(velocity: vec3f, normal: vec3f, restitution: f32, friction: f32) -> ve
     return velocity + impulse * normal - sliding * stopped;
 }
 
+// The part of `motion` that a point can make towards a mesh, with `room` free round it.
+// `bend` is how far its path may stray from that motion.
+fn mesh_stride(shape: Collider, point: vec3f, motion: vec3f, room: f32, bend: f32) -> f32 {
+    // Outside its box the field gives only an upper bound, and may miss a nearer part. There the
+    // point goes straight to the box, which is grown by what keeps particles off the surface.
+    var grown = shape;
+    grown.size += 2.0 * (params.wall_margin + bend);
+    let span = mesh_box_span(grown, point, motion);
+    let speed = max(length(motion), TINY);
+    if shape.mode != COLLIDER_MODE_CONTAINER {
+        if span.x > span.y || span.y < 0.0 {
+            return MISS;
+        } else if span.x > 0.0 {
+            return span.x + MESH_MIN_STRIDE * shape.voxel / speed;
+        }
+    }
+    return room / speed;
+}
+
 // The time of impact, as the part of `duration` after which a point meets a collider, or MISS.
 // Conservative advancement: it never steps across the solid.
 fn time_of_impact(
@@ -33,7 +55,10 @@ fn time_of_impact(
 ) -> f32 {
     let is_hollow = shape.mode == COLLIDER_MODE_CONTAINER || !is_convex(shape);
     let convex_stride = 0.02 * min(shape.radius, least(shape.size));
-    let min_stride = select(0.25 * shape.thickness, convex_stride, is_convex(shape));
+    var min_stride = select(0.25 * shape.thickness, convex_stride, is_convex(shape));
+    if has_kind(shape, COLLIDER_MESH) {
+        min_stride = MESH_MIN_STRIDE * shape.voxel;
+    }
     // As a turning collider sees it, the path bends by the Coriolis and centrifugal accelerations.
     let turn = duration * length(shape.angular_velocity);
     let travel = duration * length(velocity - shape.velocity);
@@ -53,9 +78,16 @@ fn time_of_impact(
         // Distance to a convex solid is convex along a line, so Newton's method cannot overshoot.
         let newton = select(MISS, gap / closing, closing > 1e-3 * span);
         var stride = select(newton, max(gap, min_stride) / max(span, TINY), is_hollow);
+        var trusted_gap = max(gap, 0.0);
+        if has_kind(shape, COLLIDER_MESH) {
+            trusted_gap *= MESH_DISTANCE_TRUST;
+            stride = mesh_stride(now, point, motion, trusted_gap + min_stride, bend);
+            // Newton's method lands the last stride on the surface.
+            stride = select(stride, min(stride, newton), gap < 2.0 * shape.voxel);
+        }
         if MOVING_COLLIDERS && bend > 0.0 {
             // The bent path may enter the solid, but by far less than its thickness.
-            let room = max(gap, 0.0) + min_stride;
+            let room = trusted_gap + min_stride;
             let approach = select(closing, span, is_hollow);
             let root = sqrt(approach * approach + 2.0 * bend * room);
             stride = min(stride, 2.0 * room / max(approach + root, TINY));

@@ -8,6 +8,7 @@ use crate::console;
 use crate::engine::LoadedScene;
 use crate::error::refuse;
 use crate::scene::presets;
+use crate::sim::colliders::mesh::MeshList;
 use crate::sim::{self, Timestep};
 
 #[derive(clap::Args)]
@@ -26,6 +27,9 @@ pub fn check(args: CheckArgs) -> Result<()> {
         for remark in start.shapes_for(system).load()?.remarks {
             remark.about(system).print();
         }
+    }
+    for remark in MeshList::of(&scene, &start)?.check()? {
+        remark.print();
     }
     for warning in sim::warnings(&scene, &start, None, false) {
         console::message!("warning: {warning}");

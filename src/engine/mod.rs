@@ -175,6 +175,9 @@ impl Engine {
 
     /// Asks for a scene, from `start` if there is one. [`Self::apply_changes`] carries it out.
     pub fn request(&mut self, scene: &Scene, start: Option<Start>) {
+        if self.world.is_interactive() {
+            self.renderer.anticipate(scene);
+        }
         self.requests.ask(&self.world, scene, start);
     }
 

@@ -35,8 +35,12 @@ impl StartingEngine {
         requests.ask(&world, scene, Some(start.clone()));
         requests.apply(gpu, &mut world, false)?;
         let shared = gpu.clone();
+        let drawn = interactive.then(|| scene.clone());
         let common = Task::spawn(move || {
-            let renderer = Renderer::new(&shared, interactive)?;
+            let mut renderer = Renderer::new(&shared, interactive)?;
+            if let Some(scene) = &drawn {
+                renderer.anticipate(scene);
+            }
             Ok((renderer, Reduction::new(&shared)?))
         });
         Ok(Self {

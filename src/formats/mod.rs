@@ -36,8 +36,11 @@ pub use export::{ExportFormat, Particle, ParticleSource};
 use format::Format;
 pub use format::{POINT_FORMATS, is_point_extension};
 use input::Input;
+pub use mesh::TriangleMesh;
 pub use points::Points;
-pub use snapshot::{AttributeHeader, SavedSystem, Snapshot, SnapshotWriter, SystemToSave};
+pub use snapshot::{
+    AttributeHeader, MeshHeader, SavedMesh, SavedSystem, Snapshot, SnapshotWriter, SystemToSave,
+};
 pub use summary::Summary;
 
 use crate::error::{refusal, refuse};
@@ -69,6 +72,45 @@ pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
         Ok(points) if points.positions.is_empty() => refuse!("{} holds no points", path.display()),
         Ok(points) => Ok(points),
         Err(problem) => refuse!("{}: {problem}", path.display()),
+    }
+}
+
+/// The faces of an OBJ, STL, PLY or glTF file.
+pub fn read_mesh(path: &Path) -> Result<TriangleMesh> {
+    const MAX_GIBIBYTES: u64 = 2;
+    // A scene is a stranger's text, and must not make us wait on a device or a pipe.
+    if path.exists() && !path.is_file() {
+        refuse!("{} is not a regular file", path.display());
+    }
+    let mut input = Input::open(path)?;
+    if input.length > MAX_GIBIBYTES << 30 {
+        refuse!(
+            "{} is larger than the {MAX_GIBIBYTES} GiB that a collider's file may be; decimate it",
+            path.display()
+        );
+    }
+    let folder = folder_of(path);
+    let model = match detect_format(&mut input, path) {
+        Ok(Format::Ply) => input.into_text().and_then(ply::read_surface),
+        Ok(Format::Obj) => input.into_text().and_then(|text| obj::read(text, folder)),
+        Ok(Format::Stl) => stl::read(input),
+        Ok(Format::Gltf) => gltf::read(input, folder),
+        _ => Err(
+            "it is not a mesh that Motefield reads; save it as OBJ, STL, PLY, glTF or GLB".into(),
+        ),
+    };
+    let model = model.map_err(|problem| refusal!("{}: {problem}", path.display()))?;
+    Ok(model.mesh)
+}
+
+/// Whether a file is in a mesh's format, and is not a PLY of points alone. It reads only the start.
+pub fn is_mesh(path: &Path) -> bool {
+    let Some(Ok(mut input)) = path.is_file().then(|| Input::open(path)) else {
+        return false;
+    };
+    match detect_format(&mut input, path) {
+        Ok(Format::Ply) => input.into_text().is_ok_and(ply::has_faces),
+        format => matches!(format, Ok(Format::Obj | Format::Stl | Format::Gltf)),
     }
 }
 

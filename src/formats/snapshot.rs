@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::DVec3;
+use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
@@ -23,6 +23,42 @@ struct Header {
     clock: Json,
     origin: DVec3,
     systems: Vec<SystemHeader>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    meshes: Vec<MeshHeader>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MeshHeader {
+    /// The first of the scene's colliders that has this mesh.
+    pub collider: usize,
+    /// The nodes along each axis.
+    pub size: UVec3,
+    /// The voxels along the mesh's longest side.
+    pub resolution: u32,
+}
+
+/// A mesh collider's distance field.
+pub struct SavedMesh {
+    pub header: MeshHeader,
+    /// In voxels, with x running fastest.
+    pub distances: Arc<Vec<f32>>,
+}
+
+impl SavedMesh {
+    fn read(file: &mut Checksummed<impl BufRead>, header: MeshHeader) -> Result<Self, Problem> {
+        const SIDES: std::ops::RangeInclusive<u32> = 2..=256;
+        let mut sides = header
+            .size
+            .to_array()
+            .into_iter()
+            .chain([header.resolution]);
+        if !sides.all(|side| SIDES.contains(&side)) {
+            return Err("a mesh's field has an impossible size; the file is damaged".into());
+        }
+        let count = header.size.element_product().into();
+        let distances = Arc::new(file.take(count, "distances of a mesh")?);
+        Ok(Self { header, distances })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +112,7 @@ impl From<Format1Header> for Header {
             clock: old.clock,
             origin,
             systems: vec![system],
+            meshes: Vec::new(),
         }
     }
 }
@@ -86,6 +123,7 @@ pub struct Snapshot {
     /// The particles' positions are relative to this.
     pub origin: DVec3,
     pub systems: Vec<Arc<SavedSystem>>,
+    pub meshes: Vec<Arc<SavedMesh>>,
 }
 
 struct SavedAttribute {
@@ -180,6 +218,10 @@ impl Snapshot {
             _ => serde_json::from_slice(&json),
         };
         let header = header.map_err(|error| format!("byte 16: the header is damaged ({error})"))?;
+        let mut meshes = Vec::new();
+        for mesh in header.meshes {
+            meshes.push(Arc::new(SavedMesh::read(&mut file, mesh)?));
+        }
         let mut systems = Vec::new();
         for system in header.systems {
             systems.push(Arc::new(SavedSystem::read(&mut file, system)?));
@@ -196,6 +238,7 @@ impl Snapshot {
             clock: header.clock,
             origin: header.origin,
             systems,
+            meshes,
         })
     }
 }
@@ -240,6 +283,7 @@ impl<'a> SnapshotWriter<'a> {
         clock: Json,
         origin: DVec3,
         systems: &[SystemToSave],
+        meshes: &[SavedMesh],
     ) -> Result<Self> {
         let describe = |system: &SystemToSave| SystemHeader {
             clock: system.clock.clone(),
@@ -258,6 +302,7 @@ impl<'a> SnapshotWriter<'a> {
             clock,
             origin,
             systems,
+            meshes: meshes.iter().map(|mesh| mesh.header.clone()).collect(),
         })?;
         let mut writer = Self {
             out,
@@ -267,6 +312,9 @@ impl<'a> SnapshotWriter<'a> {
         writer.write(&FORMAT.to_le_bytes())?;
         writer.write(&(header.len() as u32).to_le_bytes())?;
         writer.write(&header)?;
+        for mesh in meshes {
+            writer.write(bytemuck::cast_slice(&mesh.distances))?;
+        }
         Ok(writer)
     }
 

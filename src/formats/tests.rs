@@ -384,6 +384,7 @@ fn snapshot_sample() -> Vec<u8> {
         0.into(),
         glam::DVec3::ZERO,
         &systems,
+        &[],
     )
     .unwrap();
     for system in &systems {

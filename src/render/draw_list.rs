@@ -8,7 +8,7 @@ use anyhow::Result;
 use glam::Vec4;
 
 use super::bloom::{self, Bloom};
-use super::colliders::{self, Colliders};
+use super::colliders::{self, Colliders, MeshMarch};
 use super::coloring::{Coloring, DENSITY_CELLS};
 use super::film::{self, Film, FinalResolve, Resolve};
 use super::frame::{Frame, LayerBuffers, SurfaceTargets};
@@ -22,6 +22,7 @@ use super::trails::{self, TrailHistory};
 use super::view::View;
 use crate::gpu::{Buffer, Gpu, Op, Purpose};
 use crate::profile::advice::DrawingPasses;
+use crate::scene::Scene;
 use crate::scene::params::{Look, LookColor};
 use crate::task::Task;
 use crate::wgsl;
@@ -109,6 +110,7 @@ pub struct Renderer {
     glow: Glow,
     surface_effects: Option<SurfaceEffects>,
     coming_surface_effects: Option<Task<Result<SurfaceEffects>>>,
+    mesh_march: MeshMarch,
     resolve: Resolve,
     bloom: Bloom,
     tone_map: ToneMap,
@@ -146,6 +148,7 @@ impl Renderer {
             glow,
             surface_effects: None,
             coming_surface_effects,
+            mesh_march: MeshMarch::default(),
             resolve,
             bloom,
             tone_map,
@@ -156,6 +159,11 @@ impl Renderer {
             histories: Vec::new(),
             exposure: Adaptation(None),
         })
+    }
+
+    /// Starts to build what a scene will need, so that its first frame does not stall.
+    pub fn anticipate(&mut self, scene: &Scene) {
+        self.mesh_march.anticipate(&self.gpu, scene);
     }
 
     fn build_surface_effects(&mut self) -> Result<()> {
@@ -181,6 +189,7 @@ impl Renderer {
         // history.
         self.allocate_targets(&view)?;
         self.allocate_layers(&layers)?;
+        self.mesh_march.prepare(&self.gpu, shot)?;
 
         let glow_scale = FilmScale::for_style(&layers, Style::Glow);
         let liquid_scale = FilmScale::for_style(&layers, Style::Liquid);
@@ -262,7 +271,7 @@ impl Renderer {
             return;
         };
         effects.solids.cast_shadows(frame, targets);
-        effects.colliders.draw(frame, targets);
+        effects.colliders.draw(frame, targets, &self.mesh_march);
         effects.solids.draw(frame, targets);
         if targets.liquid.is_some() {
             // The film gathers the liquid's optical depth first, and is clear again for the glows.

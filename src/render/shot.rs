@@ -3,9 +3,10 @@
 use glam::{DVec2, DVec3, UVec2};
 
 use super::camera::Camera;
-use crate::scene::params::{BoundsKind, Collider, Look};
+use crate::scene::params::{BoundsKind, Collider, ColliderKind, Look};
 use crate::scene::{Block, Scene};
 use crate::sim::Shown;
+use crate::sim::colliders::mesh;
 
 /// How a picture is laid out and finished.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +82,13 @@ impl Shot<'_> {
                 && !collider.muted
                 && collider.get(Collider::VISIBLE)
                 && collider.span.contains(self.time())
+                // An edit's scene is drawn before its new meshes have been baked.
+                && (ColliderKind::of(collider) != ColliderKind::Mesh || self.shown.meshes.field(collider).is_some())
         })
+    }
+
+    pub(super) fn draws_meshes(&self) -> bool {
+        !self.shown.meshes.is_empty() && mesh::any_among(self.visible_colliders())
     }
 
     pub(super) fn draws_box(&self) -> bool {

@@ -9,8 +9,12 @@ use super::entry::Entry;
 use super::tree::Scene;
 use crate::files::paths;
 
+/// Starts a path that names a shape of our own, and so no file.
+pub const BUILTIN_PREFIX: &str = "builtin:";
+
 fn names_a_file(entry: &Entry) -> bool {
-    entry.param.ty == Type::File && !entry.value.text().is_empty()
+    let is_file = |path: &str| !path.is_empty() && !path.starts_with(BUILTIN_PREFIX);
+    entry.param.ty == Type::File && is_file(entry.value.text())
 }
 
 impl Block {

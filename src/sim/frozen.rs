@@ -16,7 +16,7 @@ use super::import::FileData;
 use super::state::{Chunk, Slot, SlotLayout, Storage};
 use super::world::World;
 use crate::formats::{
-    AttributeHeader, Particle, ParticleSource, Points, SnapshotWriter, SystemToSave,
+    AttributeHeader, Particle, ParticleSource, Points, SavedMesh, SnapshotWriter, SystemToSave,
 };
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
 use crate::particle::{self, Uint4};
@@ -53,6 +53,7 @@ pub struct Frozen {
     origin: DVec3,
     clock: Clock,
     systems: Vec<FrozenSystem>,
+    meshes: Vec<SavedMesh>,
 }
 
 impl World {
@@ -102,6 +103,7 @@ impl World {
             origin: self.origin,
             clock: self.clock.clone(),
             systems,
+            meshes: self.meshes.to_save(&self.scene),
         })
     }
 }
@@ -214,7 +216,14 @@ impl Frozen {
             });
         }
         let clock = serde_json::to_value(&self.clock)?;
-        let mut writer = SnapshotWriter::new(out, scene.to_toml(), clock, self.origin, &headers)?;
+        let mut writer = SnapshotWriter::new(
+            out,
+            scene.to_toml(),
+            clock,
+            self.origin,
+            &headers,
+            &self.meshes,
+        )?;
         for (system, header) in self.systems.iter().zip(&headers) {
             self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {
                 writer.write(bytes)

@@ -5,6 +5,7 @@ mod batch;
 mod capacity;
 mod carrier;
 mod clock;
+pub mod colliders;
 mod easing;
 mod emitter_table;
 mod emitters;

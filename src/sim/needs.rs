@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::capacity;
+use super::colliders::mesh::{Atlas, AtlasRequest, MeshList};
 use super::import::{FileData, FileSources, StateImport};
 use super::program::{Compiled, Program};
 use super::start::Start;
@@ -58,12 +59,13 @@ fn prepare_at_once(systems: &[SystemNeeds], gpu: &Arc<Gpu>) -> Result<Vec<Prepar
 pub struct Needs {
     scene: Scene,
     systems: Vec<SystemNeeds>,
+    meshes: Option<AtlasRequest>,
 }
 
 /// An edit that changes nothing in the work need not start it again.
 impl PartialEq for Needs {
     fn eq(&self, other: &Self) -> bool {
-        self.systems == other.systems
+        self.systems == other.systems && self.meshes == other.meshes
     }
 }
 
@@ -77,16 +79,32 @@ pub(super) struct PreparedSystem {
 
 /// That work, done. The default meets needs that are met already.
 #[derive(Default)]
-pub struct Prepared(pub(super) Vec<PreparedSystem>);
+pub struct Prepared {
+    pub(super) systems: Vec<PreparedSystem>,
+    pub(super) meshes: Option<Arc<Atlas>>,
+}
 
 impl Needs {
     pub fn is_met(&self) -> bool {
-        self.systems.iter().all(SystemNeeds::is_met)
+        self.systems.iter().all(SystemNeeds::is_met) && self.meshes.is_none()
     }
 
     /// For any thread.
     pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
         capacity::refuse_unless_it_fits(gpu, &self.scene)?;
+        std::thread::scope(|scope| {
+            let request = self.meshes.clone();
+            let baking = request.map(|request| scope.spawn(|| request.prepare(gpu)));
+            let systems = self.prepare_systems(gpu);
+            let meshes = baking.map(|thread| or_resume_panic(thread.join()));
+            Ok(Prepared {
+                meshes: meshes.transpose()?,
+                systems: systems?,
+            })
+        })
+    }
+
+    fn prepare_systems(&self, gpu: &Arc<Gpu>) -> Result<Vec<PreparedSystem>> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let mut prepared = Vec::new();
         for group in self.systems.chunks(cores.div_ceil(THREADS_PER_SYSTEM)) {
@@ -94,7 +112,7 @@ impl Needs {
             prepared
                 .extend(systems.map_err(|error| capacity::say_what_fits(gpu, &self.scene, error))?);
         }
-        Ok(Prepared(prepared))
+        Ok(prepared)
     }
 }
 
@@ -129,7 +147,9 @@ impl World {
                 }),
             });
         }
+        let meshes = MeshList::of(scene, start.unwrap_or(&self.start))?;
         Ok(Needs {
+            meshes: self.meshes.request_for(&meshes),
             scene: scene.clone(),
             systems,
         })

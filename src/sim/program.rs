@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::carrier::{self, Ride};
+use super::colliders::mesh;
 use super::easing::IntrusionGauge;
 use super::events::{self, Event, Spawner};
 use super::forces::{ForceStack, PushedForces};
@@ -60,6 +61,7 @@ pub struct Program {
     constants: Vec<(&'static str, String)>,
     force_stack: String,
     has_users_code: bool,
+    has_meshes: bool,
     is_rider: bool,
     has_riders: bool,
     admits_births: bool,
@@ -178,6 +180,7 @@ impl Program {
             has_users_code: system.forces().any(|force| force.kind.is_custom()),
             is_rider: Ride::of(system).is_some(),
             has_riders: carrier::has_riders(system),
+            has_meshes: mesh::any_among(system.colliders()),
             admits_births: options.admits_births,
             measures_intrusion: properties.packing.is_some() && layout.colliders.count > 0,
             solver_count: if properties.interacts { count } else { 0 },
@@ -202,12 +205,13 @@ impl Program {
             |column: &Attribute| format!("    {}[slot] = {}();\n", column.name, column.wgsl_type);
         let clears: String = self.attributes.iter().map(clear).collect();
         let attributes = format!("fn clear_attributes(slot: u32) {{\n{clears}}}\n");
-        let replaced = [
+        let mut replaced = vec![
             (SPECIALIZATION, specialization.as_str()),
             (FORCE_STACK, &self.force_stack),
             (ATTRIBUTES, &attributes),
             (RIDE, wgsl::file(if self.is_rider { RIDING } else { RIDE })),
         ];
+        replaced.extend(self.has_meshes.then_some(mesh::SHADER_REPLACEMENT));
         wgsl::expand_replacing(self.solver.shader, &replaced)
     }
 

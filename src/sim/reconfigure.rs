@@ -10,6 +10,7 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::clock::{Clock, SystemClock};
+use super::colliders::mesh::{MeshList, Meshes};
 use super::needs::{Prepared, PreparedSystem};
 use super::parameter_buffer::ParameterBuffer;
 use super::program::Compiled;
@@ -38,6 +39,14 @@ struct Built {
     placement: Option<Vec<Op>>,
 }
 
+/// What all the systems of the new scene share.
+#[derive(Clone, Copy)]
+struct Shared<'a> {
+    clock: &'a Clock,
+    origin: DVec3,
+    meshes: &'a Meshes,
+}
+
 impl World {
     /// Moves to a scene, from `start` if there is one. `prepared` meets its [`Self::needs`].
     pub fn reconfigure(
@@ -60,7 +69,14 @@ impl World {
         let timestep = Timestep::for_loads(scene, &loads);
         let origin = self.origin_for(scene, start);
         let clock = self.clock_for(scene, start, timestep.dt);
-        let mut prepared = prepared.0.into_iter();
+        let mesh_list = MeshList::of(scene, start.unwrap_or(&self.start))?;
+        let meshes = self.meshes.succeeded_by(mesh_list, prepared.meshes);
+        let shared = Shared {
+            clock: &clock,
+            origin,
+            meshes: &meshes,
+        };
+        let mut prepared = prepared.systems.into_iter();
         let mut built = Vec::new();
         for target in &targets {
             let substeps = timestep.substeps[target.system.index];
@@ -68,8 +84,7 @@ impl World {
                 target,
                 prepared.next().unwrap_or_default(),
                 start,
-                &clock,
-                origin,
+                shared,
                 substeps,
             );
             built.push(system.map_err(|error| capacity::say_what_fits(&self.gpu, scene, error))?);
@@ -105,6 +120,7 @@ impl World {
             self.conservation.clear();
         }
         self.scene = scene.clone();
+        self.meshes = meshes;
         self.clock = clock;
         Ok(())
     }
@@ -144,8 +160,11 @@ impl World {
         target: &Target,
         prepared: PreparedSystem,
         start: Option<&Start>,
-        clock: &Clock,
-        origin: DVec3,
+        Shared {
+            clock,
+            origin,
+            meshes,
+        }: Shared,
         substeps: u32,
     ) -> Result<Built> {
         const UNPREPARED: &str = "a system with no predecessor has everything prepared";
@@ -188,6 +207,7 @@ impl World {
 
         let inputs = BatchInputs {
             system: target.system,
+            meshes,
             front: self.ring.front(),
             origin,
             pointer: self.pointer.map(|_| Default::default()),

@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::clock::{Substep, SystemClock};
+use super::colliders::mesh::Meshes;
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::Event;
 use super::import::FileData;
@@ -79,6 +80,7 @@ pub struct SystemState {
 #[derive(Clone, Copy)]
 pub struct BatchInputs<'a> {
     pub system: SystemView<'a>,
+    pub meshes: &'a Meshes,
     /// The index of the slot that the batch reads.
     pub front: usize,
     pub origin: DVec3,
@@ -104,13 +106,18 @@ impl SystemState {
                 &self.properties,
                 &self.load,
                 ranges,
+                inputs.meshes,
                 inputs.origin,
                 inputs.pointer,
             ),
             parameters: &self.parameters,
             front: &self.slots[inputs.front],
             back: &self.slots[1 - inputs.front],
-            shared: vec![&self.files.buffers as &dyn Bindings, &self.outputs],
+            shared: vec![
+                &self.files.buffers as &dyn Bindings,
+                &self.outputs,
+                inputs.meshes,
+            ],
             max_work_per_op: inputs.max_work_per_op,
         }
     }

@@ -10,6 +10,7 @@ use glam::{DVec3, UVec4, Vec3};
 
 use super::carrier::{Ride, RideParams};
 use super::clock::{Substep, SystemClock};
+use super::colliders::mesh::Meshes;
 use super::easing::Eased;
 use super::emitters::{self, BirthWindow, Share};
 use super::forces::ForceStack;
@@ -224,6 +225,7 @@ pub struct Tables<'a> {
     pub load: &'a Load,
     /// For each emitter, its points in `shape_points`.
     pub point_ranges: &'a [Range<u32>],
+    pub meshes: &'a Meshes,
     /// `None` without a window.
     pointer: Option<Pointer>,
     pub ride: Option<Ride>,
@@ -240,6 +242,7 @@ impl<'a> Tables<'a> {
         properties: &'a Properties,
         load: &'a Load,
         point_ranges: &'a [Range<u32>],
+        meshes: &'a Meshes,
         origin: DVec3,
         pointer: Option<Pointer>,
     ) -> Self {
@@ -254,6 +257,7 @@ impl<'a> Tables<'a> {
             properties,
             load,
             point_ranges,
+            meshes,
             pointer,
             ride: Ride::of(system),
         }
@@ -428,7 +432,9 @@ impl<'a> Tables<'a> {
             angular_velocity: motion.angular_velocity.as_vec3(),
             inset: eased.inset as f32,
             growth: eased.growth as f32,
-            ..Collider::new(&collider, self.origin)
+            ..self
+                .meshes
+                .place(block, Collider::new(&collider, self.origin))
         }
     }
 }

@@ -9,6 +9,7 @@ use glam::DVec3;
 
 use super::batch::{Batch, CostModel};
 use super::clock::Clock;
+use super::colliders::mesh::Meshes;
 use super::pointer::Pointer;
 use super::properties::DefaultLook;
 use super::ring::Ring;
@@ -32,6 +33,7 @@ const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
 #[derive(Clone)]
 pub struct Shown {
     pub systems: Vec<ShownSystem>,
+    pub meshes: Meshes,
     pub written: Ticket,
     /// The world's step that made it.
     pub step: u64,
@@ -59,6 +61,7 @@ pub struct World {
     pub(super) origin: DVec3,
     /// One for each of the scene's. There are none until the first scene arrives.
     pub(super) systems: Vec<System>,
+    pub(super) meshes: Meshes,
     pub(super) ring: Ring,
     /// As it stands at the front slots.
     pub(super) clock: Clock,
@@ -86,6 +89,7 @@ impl World {
             start: Start::Emitters,
             origin: DVec3::ZERO,
             systems: Vec::new(),
+            meshes: Meshes::default(),
             ring: Ring::default(),
             clock: Clock::default(),
             pending: None,
@@ -103,9 +107,9 @@ impl World {
         &self.scene
     }
 
-    /// What the user should know of the files and the text that the emitters have loaded.
+    /// What the user should know of the files and the text that the scene has loaded.
     pub fn shape_remarks(&self) -> Vec<Remark> {
-        let mut all = Vec::new();
+        let mut all: Vec<_> = self.meshes.remarks().collect();
         for (system, view) in self.systems.iter().zip(self.scene.system_views()) {
             let remarks = system.state.files.remarks.iter();
             all.extend(remarks.map(|remark| remark.clone().about(view)));
@@ -172,6 +176,7 @@ impl World {
     pub(super) fn inputs_for(&self, system: usize, op_ms: f64) -> BatchInputs<'_> {
         BatchInputs {
             system: self.scene.system(system),
+            meshes: &self.meshes,
             front: self.ring.front(),
             origin: self.origin,
             pointer: self.pointer,
@@ -186,6 +191,7 @@ impl World {
         for system in self.scene.system_views() {
             inputs.push(BatchInputs {
                 system,
+                meshes: &self.meshes,
                 front: self.ring.front(),
                 origin: self.origin,
                 pointer: self.pointer,
@@ -281,6 +287,7 @@ impl World {
         };
         Shown {
             systems: self.systems.iter().map(show).collect(),
+            meshes: self.meshes.clone(),
             written: self.ring.read_wait(slot_index),
             step: self.clock.step,
             time: self.clock.time(),

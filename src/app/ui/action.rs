@@ -40,6 +40,10 @@ impl Action {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileOperation {
     Open,
+    /// The file of the scene's collider of this index.
+    ChooseMesh {
+        collider: usize,
+    },
     Save,
     /// The scene, with copies of its files beside it.
     SaveWithAssets,
@@ -48,6 +52,12 @@ pub enum FileOperation {
     Screenshot(ScreenshotOptions),
     Record,
     Trace,
+}
+
+impl FileOperation {
+    pub fn writes(self) -> bool {
+        !matches!(self, Self::Open | Self::ChooseMesh { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,8 +5,8 @@ use egui::{Align, Label, Layout, RichText, Sense, Stroke, Ui};
 
 use super::rows::{RowContext, grouped_rows};
 use super::view_state::Selection;
-use super::{custom, events, scope, theme, widgets};
-use crate::scene::params::{Camera, ColliderKind, Emitter, EmitterKind};
+use super::{custom, events, meshes, scope, theme, widgets};
+use crate::scene::params::{Camera, Collider, ColliderKind, Emitter, EmitterKind};
 use crate::scene::{Address, Block, Kind, Origin, Scene, Section};
 use crate::sim::solvers;
 
@@ -37,7 +37,7 @@ pub fn remove(scene: &mut Scene, selection: &mut Selection, address: Address) {
     }
 }
 
-fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut block: Block) {
+pub fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut block: Block) {
     block.origin = Origin(None);
     if let Some(blocks) = scene.list_mut(address.system, address.section) {
         blocks.insert(address.index, block);
@@ -46,7 +46,7 @@ fn insert(scene: &mut Scene, selection: &mut Selection, address: Address, mut bl
 }
 
 /// A new block that shows what it does at once: at the camera's target, and with a life to be seen in.
-fn new_block(kind: &'static Kind, scene: &Scene, system: usize) -> Block {
+pub fn new_block(kind: &'static Kind, scene: &Scene, system: usize) -> Block {
     let mut block = if kind.is_custom() {
         custom::starter(kind)
     } else {
@@ -59,6 +59,9 @@ fn new_block(kind: &'static Kind, scene: &Scene, system: usize) -> Block {
         position.value = position
             .param
             .clamp(((target * 100.0).round() / 100.0).into());
+    }
+    if kind == ColliderKind::Mesh.kind() {
+        block.set(Collider::WIDTH, meshes::fitting_width(scene));
     }
     let sprays =
         kind.section == Section::Emitter && !SHAPE_EMITTERS.contains(&EmitterKind::of(&block));
@@ -174,7 +177,11 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
                 action = header(ui, block, section, count);
             });
         });
-        state.show_body_unindented(ui, |ui| body(ui, block, context, &names, is_selected));
+        state.show_body_unindented(ui, |ui| {
+            if body(ui, block, context, &names, is_selected) {
+                selection.wants_file_for = Some(address.index);
+            }
+        });
     });
     if is_newly_selected {
         card.response.scroll_to_me(None);
@@ -234,14 +241,15 @@ fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Opt
     action
 }
 
-/// `systems` are the names of all the scene's systems.
+/// `systems` are the names of all the scene's systems. Returns whether the user asked to choose a
+/// mesh's file.
 fn body(
     ui: &mut Ui,
     block: &mut Block,
     context: RowContext,
     systems: &[String],
     is_selected: bool,
-) {
+) -> bool {
     if is_selected {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
@@ -254,6 +262,7 @@ fn body(
     if section != Section::Force {
         kind_row(ui, block, "Shape");
     }
+    let wants_file = block.kind == ColliderKind::Mesh.kind() && meshes::picker_row(ui, block);
     // An emitter's card is long and ends in its colours, so there the times go first.
     if section == Section::Emitter {
         scope::time_span_row(ui, &mut block.span, context.time);
@@ -270,6 +279,7 @@ fn body(
             scope::systems_row(ui, &mut block.systems, systems);
         }
     }
+    wants_file
 }
 
 pub fn kind_row(ui: &mut Ui, block: &mut Block, name: &str) {

@@ -34,6 +34,11 @@ fn describe(operation: FileOperation) -> Description {
             default_extension: "",
             hint: "A scene, a snapshot, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture (PNG, JPEG, SVG).",
         },
+        FileOperation::ChooseMesh { .. } => Description {
+            title: "Use mesh",
+            default_extension: "",
+            hint: "An OBJ, STL, PLY, glTF or GLB file with faces. It need not be closed.",
+        },
         FileOperation::Save => Description {
             title: "Save",
             default_extension: "toml",
@@ -77,7 +82,7 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
     let name = document.name();
     let extension = describe(operation).default_extension;
     let file_name = match operation {
-        FileOperation::Open => String::new(),
+        FileOperation::Open | FileOperation::ChooseMesh { .. } => String::new(),
         FileOperation::Save => match document.path().and_then(Path::file_name) {
             Some(own) => own.to_string_lossy().into(),
             None if document.has_loaded_particles() => format!("{name}.mote"),
@@ -177,8 +182,8 @@ impl FileDialog {
             ui.label(RichText::new(warning).color(theme::ACCENT));
         }
         let path = self.chosen_path();
-        let writes = self.operation != FileOperation::Open;
-        let replaces = writes && path.is_file() && Some(path.as_path()) != own_file;
+        let replaces =
+            self.operation.writes() && path.is_file() && Some(path.as_path()) != own_file;
         if replaces {
             ui.label(RichText::new("That file exists, and will be replaced.").color(theme::ACCENT));
         }

@@ -7,6 +7,7 @@ use super::commands::{Command, FILE, SAVE, SCENE, UNLISTED, VIEW};
 use super::viewport::Tool;
 use super::workspace::Workspace;
 use crate::engine::LoadedScene;
+use crate::formats;
 use crate::scene::{Scene, presets};
 
 /// A control with the keyboard's focus keeps the keys that work it.
@@ -16,11 +17,14 @@ const REPEATING_KEYS: [Key; 4] = [Key::Period, Key::Z, Key::OpenBracket, Key::Cl
 
 pub fn read_input(context: &Context, workspace: &mut Workspace) {
     let dropped = context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned()));
-    if let Some(path) = dropped {
-        let action = Action::File(FileOperation::Open, path);
-        workspace.actions.push(action);
+    match dropped {
+        Some(path) if formats::is_mesh(&path) => workspace.dropped_mesh = Some(path),
+        Some(path) => workspace
+            .actions
+            .push(Action::File(FileOperation::Open, path)),
+        None => {}
     }
-    if workspace.file_dialog.is_some() {
+    if workspace.file_dialog.is_some() || workspace.dropped_mesh.is_some() {
         return;
     }
     if context.text_edit_focused() {

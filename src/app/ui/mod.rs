@@ -21,6 +21,7 @@ mod keyboard;
 mod life;
 mod loading;
 mod look;
+mod meshes;
 mod notices;
 mod overlays;
 mod panel;

@@ -2,8 +2,10 @@
 
 use egui::{Context, Rect, Ui};
 
+use super::action::FileOperation;
+use super::file_dialog::FileDialog;
 use super::workspace::Workspace;
-use super::{commands, handles, help, keyboard, overlays, panel, profiler};
+use super::{commands, handles, help, keyboard, meshes, overlays, panel, profiler};
 
 /// A smaller window shows the picture alone.
 const MIN_SIZE_FOR_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
@@ -92,6 +94,11 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
 fn show_modals(context: &Context, workspace: &mut Workspace) {
     if let Some(preset) = workspace.gallery.show(context, workspace.document.name()) {
         workspace.open_preset(preset);
+    }
+    meshes::show_question(context, workspace);
+    if let Some(collider) = workspace.selection.wants_file_for.take() {
+        let operation = FileOperation::ChooseMesh { collider };
+        workspace.file_dialog = Some(FileDialog::new(operation, &workspace.document));
     }
     if let Some(dialog) = &mut workspace.file_dialog {
         let own_file = workspace.document.path_to_overwrite();

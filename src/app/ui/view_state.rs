@@ -56,6 +56,8 @@ pub struct Selection {
     pub block: Option<Address>,
     /// Whether the Look tab edits the scene's look, and not the selected system's.
     pub edits_scene_look: bool,
+    /// The mesh collider whose card has asked for the file dialog.
+    pub wants_file_for: Option<usize>,
     system: usize,
     /// Finds the system again when an undo or a reload has moved it.
     system_name: String,

@@ -48,6 +48,8 @@ pub struct Workspace {
     // The panels' own.
     pub(super) selection: Selection,
     pub(super) file_dialog: Option<FileDialog>,
+    /// A mesh that was dropped on the window, until the user says what it is to be.
+    pub(super) dropped_mesh: Option<PathBuf>,
     pub(super) gallery: Gallery,
     pub(super) profiler: Profiler,
     pub(super) dots: Option<Dots>,
@@ -77,6 +79,7 @@ impl Workspace {
             recovered: None,
             selection: Selection::default(),
             file_dialog: None,
+            dropped_mesh: None,
             gallery: Gallery::default(),
             profiler: Profiler::default(),
             dots: None,

@@ -111,6 +111,9 @@ impl ActionHandler<'_> {
     fn perform_on_file(&mut self, operation: FileOperation, path: PathBuf) -> Result<()> {
         match operation {
             FileOperation::Open => self.open(path),
+            FileOperation::ChooseMesh { collider } => {
+                self.workspace.set_collider_file(collider, &path)
+            }
             FileOperation::Save | FileOperation::SaveWithAssets
                 if files::extension(&path) == "mote" =>
             {

@@ -53,9 +53,13 @@ impl Jobs {
         if self.file_dialog.is_some() {
             return;
         }
-        self.file_dialog = Some(std::thread::spawn(move || match operation {
-            FileOperation::Open => rfd::FileDialog::new().pick_file(),
-            _ => rfd::FileDialog::new().save_file(),
+        self.file_dialog = Some(std::thread::spawn(move || {
+            let dialog = rfd::FileDialog::new();
+            if operation.writes() {
+                dialog.save_file()
+            } else {
+                dialog.pick_file()
+            }
         }));
     }
 

@@ -9,6 +9,7 @@ mod faults;
 mod forces;
 mod gravity;
 mod limits;
+mod meshes;
 mod moving_colliders;
 mod neighbours;
 mod pictures;

@@ -10,6 +10,7 @@ use header::{Element, Property, read_header};
 use surface::read_mesh;
 use table::{Colors, Table, read_item};
 
+use super::mesh::Model;
 use super::points::Builder;
 use super::scalar::{Encoding, Numbers};
 use super::text::{left_out_note, quote};
@@ -29,6 +30,20 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
     points.add_notes(left_out_note("properties", &left_out.properties));
     points.add_notes(left_out_note("elements", &left_out.elements));
     Ok(points)
+}
+
+pub(super) fn read_surface(input: Input<impl BufRead>) -> Result<Model, Problem> {
+    let mut file = Numbers::new(input);
+    let mut elements = read_header(&mut file)?;
+    elements.retain(|element| element.count > 0);
+    let model = read_mesh(&mut file, &elements, &mut LeftOut::default())?;
+    check_end(&mut file)?;
+    Ok(model)
+}
+
+pub(super) fn has_faces(input: Input<impl BufRead>) -> bool {
+    let elements = read_header(&mut Numbers::new(input)).unwrap_or_default();
+    (elements.iter()).any(|element| element.count > 0 && is_faces(element))
 }
 
 fn is_faces(element: &Element) -> bool {

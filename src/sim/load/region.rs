@@ -67,6 +67,8 @@ impl Region {
             ColliderKind::Capsule => DVec3::new(diameter, height + diameter, diameter),
             ColliderKind::Torus => DVec3::new(diameter, 0.0, diameter) + value(Collider::THICKNESS),
             ColliderKind::Hourglass => DVec3::new(diameter, height, diameter),
+            // Its other sides are known only once its file has been read.
+            ColliderKind::Mesh => DVec3::splat(value(Collider::WIDTH)),
         };
         Self {
             centre: collider.get_at(Collider::POSITION, time),

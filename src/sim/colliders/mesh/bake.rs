@@ -1,0 +1,231 @@
+//! From triangles to a signed distance field.
+
+use glam::{DVec3, I64Vec3, Vec3};
+
+use super::band::{BAND, Nearest, nearest_points};
+use super::crossings::{Crossings, MIN_HALF_THICKNESS};
+use super::field::DistanceField;
+use super::lattice::{Lattice, PADDING, STEPS_PER_VOXEL};
+use super::repair::RepairedMesh;
+use crate::formats::TriangleMesh;
+
+const MAX_TRIANGLES: usize = 10_000_000;
+/// These two bound the bake's memory and time. They are totals over the triangles, in square
+/// voxels, of their own area and of their bounding boxes'. A solid cube has 100,000 of area.
+const MAX_AREA: f32 = 1e7;
+const MAX_BOUNDING_AREA: f32 = 2e9;
+/// The distance of a node that no sweep has reached.
+const UNKNOWN: f32 = 1e9;
+
+/// A mesh that has been checked, and placed in its lattice.
+pub struct PlacedMesh {
+    mesh: RepairedMesh,
+    lattice: Lattice,
+    resolution: u32,
+}
+
+impl PlacedMesh {
+    /// `resolution` is the voxels along its longest side. The error does not name the file.
+    pub fn new(mesh: &TriangleMesh, resolution: u32, closes_mouths: bool) -> Result<Self, String> {
+        let count = mesh.triangles.len();
+        if count == 0 {
+            return Err("it has no faces, which a collider needs; open it as particles".into());
+        }
+        if count > MAX_TRIANGLES {
+            return Err(format!(
+                "it has {count} triangles, and a collider takes at most {MAX_TRIANGLES}; decimate it"
+            ));
+        }
+        let mut low = DVec3::MAX;
+        let mut high = DVec3::MIN;
+        for vertex in mesh.triangles.as_flattened() {
+            low = low.min(mesh.vertices[*vertex as usize]);
+            high = high.max(mesh.vertices[*vertex as usize]);
+        }
+        let longest_side = (high - low).max_element().max(f64::MIN_POSITIVE);
+        let scale = |length: DVec3| length / longest_side * f64::from(resolution);
+        let lattice = Lattice {
+            size: scale(high - low).ceil().as_uvec3() + 2 * PADDING + 1,
+        };
+        let snap = |vertex: &DVec3| {
+            // A vertex that no face uses may lie anywhere.
+            let offset = vertex.clamp(low, high) - low.midpoint(high);
+            let voxels = scale(offset) + lattice.centre().as_dvec3();
+            (voxels * STEPS_PER_VOXEL as f64).round().as_i64vec3()
+        };
+        let vertices: Vec<I64Vec3> = mesh.vertices.iter().map(snap).collect();
+        let mesh = RepairedMesh::new(&vertices, &mesh.triangles, closes_mouths);
+        check_areas(&mesh)?;
+        Ok(Self {
+            mesh,
+            lattice,
+            resolution,
+        })
+    }
+
+    /// What the user should know of how the mesh was understood.
+    pub fn note(&self) -> Option<String> {
+        let holes = match self.mesh.closed_holes {
+            0 => None,
+            1 => Some("a hole in it was closed".into()),
+            count => Some(format!("{count} holes in it were closed")),
+        };
+        let sheets = (self.mesh.has_sheets).then(|| "its open surfaces act as thin walls".into());
+        let parts: Vec<String> = holes.into_iter().chain(sheets).collect();
+        (!parts.is_empty()).then(|| parts.join(", and "))
+    }
+
+    pub fn bake(&self) -> DistanceField {
+        let lattice = self.lattice;
+        let crossings = Crossings::new(&self.mesh, lattice);
+        let mut is_inside = crossings.wound_nodes();
+        if self.mesh.has_sheets {
+            for (is_inside, is_sealed) in is_inside.iter_mut().zip(crossings.sealed_nodes()) {
+                *is_inside |= is_sealed;
+            }
+        }
+        let signs = Signs {
+            lattice,
+            thickening: crossings.thickening(&is_inside),
+            is_inside,
+        };
+        let mut distances = vec![UNKNOWN; lattice.node_count()];
+        let mut is_negative = signs.is_inside.clone();
+        for (index, nearest) in nearest_points(&self.mesh, lattice).iter().enumerate() {
+            if nearest.distance < BAND
+                && let Some(distance) = signs.signed_distance(index, nearest)
+            {
+                distances[index] = distance.abs();
+                is_negative[index] = distance < 0.0;
+            }
+        }
+        sweep(lattice, &mut distances);
+        for (distance, is_negative) in distances.iter_mut().zip(is_negative) {
+            if is_negative {
+                *distance = -*distance;
+            }
+        }
+        DistanceField::new(lattice, self.resolution, distances.into())
+    }
+}
+
+fn check_areas(mesh: &RepairedMesh) -> Result<(), String> {
+    let mut area = 0.0;
+    let mut bounding_area = 0.0;
+    for triangle in &mesh.triangles {
+        let [a, b, c] = mesh.corners(triangle);
+        let Vec3 { x, y, z } = a.max(b).max(c) - a.min(b).min(c);
+        area += 0.5 * f64::from((b - a).cross(c - a).length());
+        bounding_area += f64::from(x * y + y * z + z * x);
+    }
+    if area < 1e-3 {
+        Err("its faces have no area".into())
+    } else if area > MAX_AREA.into() || bounding_area > MAX_BOUNDING_AREA.into() {
+        Err("too many of its faces lie across each other to bake it; it is damaged, or needs remeshing".into())
+    } else {
+        Ok(())
+    }
+}
+
+struct Signs {
+    lattice: Lattice,
+    is_inside: Vec<bool>,
+    thickening: Vec<f32>,
+}
+
+impl Signs {
+    /// `None` if the nearest face is buried in a solid, as where two parts overlap.
+    fn signed_distance(&self, index: usize, nearest: &Nearest) -> Option<f32> {
+        let mut thickening = 0.0;
+        let mut inside_corners = 0;
+        for (corner, weight) in self.lattice.cell(nearest.point) {
+            thickening += weight * self.thickening[corner];
+            inside_corners += u32::from(self.is_inside[corner]);
+        }
+        if self.is_inside[index] {
+            let is_buried = inside_corners == 8 && !self.borders_outside(index);
+            return (!is_buried).then_some(-nearest.distance - thickening);
+        }
+        // A wire, or the rim of a sheet, can lie between the lines.
+        let is_missed = thickening < 0.5 * MIN_HALF_THICKNESS && inside_corners == 0;
+        if is_missed && !self.has_solid_near(nearest.point) {
+            thickening = MIN_HALF_THICKNESS;
+        }
+        Some(nearest.distance - thickening)
+    }
+
+    fn borders_outside(&self, index: usize) -> bool {
+        let is_open =
+            |stride: usize| !self.is_inside[index - stride] || !self.is_inside[index + stride];
+        self.lattice.strides().into_iter().any(is_open)
+    }
+
+    /// Within two voxels, which is as far as a cube's corner can be from the nodes in it.
+    fn has_solid_near(&self, point: Vec3) -> bool {
+        let low = point.as_uvec3();
+        let mut around = self.lattice.indices_between(low - 2, low + 3);
+        around.any(|index| self.is_inside[index])
+    }
+}
+
+/// Solves the eikonal equation for the nodes that are [`UNKNOWN`], by fast sweeping (Zhao 2005).
+fn sweep(lattice: Lattice, distances: &mut [f32]) {
+    let is_fixed: Vec<bool> = distances.iter().map(|known| *known < UNKNOWN).collect();
+    let [_, row, layer] = lattice.strides();
+    let size = lattice.size.as_usizevec3();
+    for directions in 0..8 {
+        let order = |axis: usize| {
+            let mut coordinates: Vec<usize> = (0..size[axis]).collect();
+            if directions & 1 << axis != 0 {
+                coordinates.reverse();
+            }
+            coordinates
+        };
+        let [xs, ys, zs] = [0, 1, 2].map(order);
+        // A sweep takes only the neighbours that it has just passed.
+        let upwind = |distances: &[f32], index: usize, axis: usize, stride: usize| {
+            if directions & 1 << axis == 0 {
+                distances[index - stride]
+            } else {
+                distances[index + stride]
+            }
+        };
+        for z in &zs {
+            for y in &ys {
+                for x in &xs {
+                    let index = x + y * row + z * layer;
+                    if is_fixed[index] {
+                        continue;
+                    }
+                    let mut known = [UNKNOWN; 3];
+                    if *x != xs[0] {
+                        known[0] = upwind(distances, index, 0, 1);
+                    }
+                    if *y != ys[0] {
+                        known[1] = upwind(distances, index, 1, row);
+                    }
+                    if *z != zs[0] {
+                        known[2] = upwind(distances, index, 2, layer);
+                    }
+                    distances[index] = distances[index].min(godunov_update(known));
+                }
+            }
+        }
+    }
+}
+
+/// A node's distance from those of one neighbour on each axis.
+fn godunov_update([a, b, c]: [f32; 3]) -> f32 {
+    let (a, b) = if a < b { (a, b) } else { (b, a) };
+    let (b, c) = if b < c { (b, c) } else { (c, b) };
+    let (least, b) = if a < b { (a, b) } else { (b, a) };
+    let (b, c) = (b - least, c - least);
+    if b >= 1.0 {
+        return least + 1.0;
+    }
+    if b * b - 2.0 * b * c + 2.0 * c * c >= 1.0 {
+        return least + 0.5 * (b + (2.0 - b * b).sqrt());
+    }
+    let sum = b + c;
+    least + (sum + (sum * sum - 3.0 * (b * b + c * c - 1.0)).sqrt()) / 3.0
+}

@@ -1,0 +1,3 @@
+//! Colliders that need more than a formula.
+
+pub mod mesh;
