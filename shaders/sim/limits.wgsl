@@ -8,8 +8,9 @@ const LIMIT_NO_ROOM = 4u;
 const LIMIT_OVERLAP = 5u;
 const LIMIT_STIFF_FORCE = 6u;
 const LIMIT_ROUNDING = 7u;
+const LIMIT_OFF_GRID = 8u;
 // The first of one entry for each force: the particles that it made non-finite.
-const LIMIT_FAILED_FORCE = 8u;
+const LIMIT_FAILED_FORCE = 9u;
 // What lasts, such as being crushed, is counted only once in so many ticks.
 const SAMPLE_INTERVAL = 16u;
 // Rounding is watched in the particles with ids below this.

@@ -326,6 +326,12 @@ impl<C: ShaderStruct> BoundKernel<C> {
         self.dispatch(fold(groups, per_axis), constants)
     }
 
+    /// Runs at most `groups` workgroups in one row, for a shader in which they take jobs in turn.
+    pub fn over_persistent_groups(&self, groups: u32, constants: &C) -> Op {
+        let per_axis = self.pipeline.gpu.adapter.limits.groups_per_axis;
+        self.dispatch([groups.min(per_axis), 1], constants)
+    }
+
     /// Runs at least one thread a pixel.
     pub fn over_pixels(&self, size: UVec2, constants: &C) -> Op {
         let [width, height, _] = self.pipeline.workgroup;

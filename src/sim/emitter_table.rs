@@ -62,7 +62,7 @@ impl Tables<'_> {
             lattice_rotation: lattice.rotation.as_quat().into(),
             lattice_scale: lattice.scale.as_vec3(),
             spill: crowding.spill as f32,
-            is_crowded: crowding.is_crowded.into(),
+            is_crowded: (crowding.is_crowded && !self.properties.is_loose()).into(),
             particle_mass: share.particle_mass,
             gravitational_parameter: (self.properties.gravitational_constant * total_mass) as f32,
             first_point: points.start,

@@ -101,6 +101,7 @@ pub struct StepEncoder<'a> {
     pub forces: PushedForces,
     /// Positions on the GPU are relative to this.
     pub origin: DVec3,
+    pub front: &'a Slot,
     pub back: &'a Slot,
     pub resumes: bool,
     pub measures: bool,
@@ -127,6 +128,7 @@ impl<'a> StepEncoder<'a> {
             dt: run.steps[0].dt,
             forces: tables.forces.push_constants(tables.origin),
             origin: tables.origin,
+            front: context.front,
             back: context.back,
             resumes: run.resumes,
             measures: run.measures,

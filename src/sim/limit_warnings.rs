@@ -13,6 +13,7 @@ const NO_ROOM_SHARE: f64 = 0.002;
 const OVERLAP_SHARE: f64 = 0.02;
 const CRUSHED_SHARE: f64 = 0.02;
 const STIFF_SHARE: f64 = 0.05;
+const OFF_GRID_SHARE: f64 = 0.05;
 const ROUNDED_SHARE: f64 = 0.25;
 
 /// Something that a running system has met.
@@ -97,6 +98,13 @@ fn passing_warnings(met: &LimitsMet, dt: f64) -> Vec<String> {
         warnings.push(
             "particles are so far out that rounding takes much of each step's motion; raise \
              time.dt, or keep them nearer with `lifetime` or bounds"
+                .into(),
+        );
+    }
+    if met.off_grid > OFF_GRID_SHARE {
+        warnings.push(
+            "the liquid has spread over more of its grid than its memory pays for, so its thinnest \
+             parts have no pressure; raise particles.count, or narrow the bounds"
                 .into(),
         );
     }

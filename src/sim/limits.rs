@@ -25,6 +25,7 @@ pub struct LimitCounts {
     overlapping: u32,
     too_stiff: u32,
     rounded: u32,
+    off_grid: u32,
     failed_forces: [u32; 32],
 }
 
@@ -44,6 +45,7 @@ pub struct LimitsMet {
     pub crushed: f64,
     pub too_stiff: f64,
     pub rounded: f64,
+    pub off_grid: f64,
 }
 
 struct SystemReading {
@@ -100,6 +102,7 @@ impl LimitTally {
             let samples = (steps * f64::from(system.substeps) / SAMPLE_INTERVAL).max(1.0);
             met.crushed = met.crushed.max(part(counts.crushed) / samples);
             met.too_stiff = met.too_stiff.max(part(counts.too_stiff) / samples);
+            met.off_grid = met.off_grid.max(part(counts.off_grid) / samples);
             let watched = f64::from(system.particles.min(ROUNDING_SAMPLE));
             met.rounded = met
                 .rounded

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::IVec3;
 
 use super::carrier::{self, Ride};
 use super::colliders::mesh;
@@ -55,6 +56,7 @@ pub struct ProgramOptions {
 pub struct Program {
     solver: Registration,
     variant: u32,
+    tiles: Option<IVec3>,
     workgroup_size: WorkgroupSize,
     attributes: &'static [Attribute],
     /// The values of the constants in `sim/specialization`.
@@ -173,6 +175,7 @@ impl Program {
         Self {
             solver: solvers::registered_for(system),
             variant: properties.variant,
+            tiles: properties.tiles,
             workgroup_size: properties.workgroup_size,
             attributes: properties.attributes,
             constants: specialization(system, Storage::of(&system, properties), layout, options),
@@ -234,6 +237,7 @@ impl Program {
             module: &module,
             count: self.solver_count,
             variant: self.variant,
+            tiles: self.tiles,
             attributes: self.attributes,
             admits_births: self.admits_births,
             has_riders: self.has_riders,

@@ -1,5 +1,7 @@
 //! What the rest of the program may know of a solver, without knowing which one it is.
 
+use glam::IVec3;
+
 use super::carrier::Carrier;
 use crate::scene::params::LookStyle;
 
@@ -81,8 +83,11 @@ pub struct Packing {
     pub lattice_stretch: f64,
     /// The part of the spacing to which a block's columns may be squeezed, so that they fit it.
     pub min_squeeze: f64,
-    /// The distance from a wall at which a particle counts as having hit it.
+    /// The distance from a wall at which a particle counts as having hit it. 0 if walls are hard.
     pub contact_distance: f64,
+    /// Whether the particles only mark where a liquid on a grid is. They then need room on average
+    /// and not one by one, and do not bounce.
+    pub is_loose: bool,
 }
 
 /// The defaults are those of particles that do not feel each other.
@@ -92,6 +97,9 @@ pub struct Properties {
     /// when their count changes.
     pub interacts: bool,
     pub attributes: &'static [Attribute],
+    /// Whether the solver takes its attributes from the front slot itself. Otherwise a batch begins
+    /// by copying them to the back one.
+    pub copies_own_attributes: bool,
     /// `None` for particles that have no size.
     pub packing: Option<Packing>,
     /// For emitters that start in equilibrium under their own gravity.
@@ -99,6 +107,8 @@ pub struct Properties {
     pub default_look: DefaultLook,
     /// Tells apart sets of kernels and buffers. The solver is built again when it changes.
     pub variant: u32,
+    /// For a solver on a sparse grid, the tiles along each axis. It is built again when they change.
+    pub tiles: Option<IVec3>,
     pub workgroup_size: WorkgroupSize,
     /// The solver's own GPU memory for one particle.
     pub scratch_bytes: u64,
@@ -115,6 +125,10 @@ pub struct Properties {
 }
 
 impl Properties {
+    pub fn is_loose(&self) -> bool {
+        self.packing.is_some_and(|packing| packing.is_loose)
+    }
+
     pub fn estimated_ms_on(&self, is_software: bool) -> f64 {
         if is_software {
             SOFTWARE_SLOWDOWN * self.estimated_ms
@@ -133,6 +147,8 @@ impl Default for Properties {
             gravitational_constant: 1.0,
             default_look: DefaultLook::default(),
             variant: 0,
+            tiles: None,
+            copies_own_attributes: false,
             workgroup_size: WorkgroupSize::Tuned("integrate"),
             scratch_bytes: 0,
             estimated_ms: 1e-6,

@@ -63,12 +63,14 @@ impl<'a> Recording<'a> {
 
     fn prepare_back_slot(&self, encoder: &mut StepEncoder) {
         // Solvers update their attributes in place.
-        for op in self
-            .context
-            .front
-            .copy_attributes_to(self.context.back, "copy attributes")
-        {
-            encoder.push(op);
+        if !self.context.tables.properties.copies_own_attributes {
+            for op in self
+                .context
+                .front
+                .copy_attributes_to(self.context.back, "copy attributes")
+            {
+                encoder.push(op);
+            }
         }
         if self.has_stale_events && self.has_events() {
             encoder.push(Op::fill("clear events", self.events, 0).independent(true));

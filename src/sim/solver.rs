@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 
 use super::carrier::CarrierField;
 use super::encoder::StepEncoder;
@@ -101,6 +101,7 @@ pub struct SolverContext<'a> {
     /// How many particles its buffers must hold. 0 for a solver that does not interact.
     pub count: u32,
     pub variant: u32,
+    pub tiles: Option<IVec3>,
     pub attributes: &'static [Attribute],
     /// Whether a newborn waits until there is room for it.
     pub admits_births: bool,

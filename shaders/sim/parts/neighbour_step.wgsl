@@ -2,7 +2,7 @@
 // one number that its neighbours can read, and `interact`, which must call `kick`.
 #include sim/parts/neighbour_grid
 #include sim/parts/walls
-#include sim/parts/admission
+#include sim/parts/neighbour_admission
 
 struct SolveConstants {
     // This dispatch covers the slots from `first` up to `end`.
@@ -36,7 +36,7 @@ fn solve(thread: Thread) {
         id = sorted_identities[slot].x;
         particle = load_sorted(slot);
         if is_waiting(particle) {
-            admit(&particle, id, slot, row);
+            admit(&particle, id, has_room(particle, id, slot, row), row);
         } else if is_alive(particle) && is_finite_particle(particle) {
             if RECORDS_COLLISIONS && !has_hard_walls() {
                 record_wall_contacts(particle, id, row);

@@ -1,6 +1,12 @@
 //! kind = "liquid"
-//! about = "A nearly incompressible liquid."
+//! about = "A liquid that keeps its volume."
 //! [params]
+//! method = {
+//!     value = "sph", choices = "sph flip",
+//!     help = """Pick `flip` for water: it is incompressible, and many times faster at large counts, \
+//!         but needs box bounds. Pick `sph` for small or very viscous scenes, for surface tension, and \
+//!         where there is no box.""",
+//! }
 //! spacing = {
 //!     value = 0.02, range = [0.004, 0.1], log = true, unit = "m", fixed = true,
 //!     scales = "spacing",
@@ -11,7 +17,7 @@
 //!     help = "Kinematic viscosity, on top of the solver's own. Honey is near 0.005.",
 //! }
 //! tension = {
-//!     value = 0, range = [0, 0.02], log = true, unit = "m³/s²",
+//!     value = 0, range = [0, 0.02], log = true, unit = "m³/s²", when = "method=sph",
 //!     help = "Surface tension over density. Water is 0.00007; more makes rounder drops.",
 //! }
 //! [derived]

@@ -29,6 +29,8 @@ pub const MIN_MASS_RATIO: f64 = 1e-4;
 pub struct Load {
     /// Gravity times the depth of the deepest pool or pile: the pressure at its foot, over density.
     pub pressure_head: f64,
+    /// The strength of the strongest gravity, or of that which is assumed where there is none.
+    pub gravity: f64,
     /// Of the fastest arrival.
     pub speed: f64,
     /// The speed of the motion that the scene is about. 0 when nothing is known to move.
@@ -123,6 +125,8 @@ impl Load {
         let driven_speed = forces::driven_speed(system, &sources, body_radius);
         let mut pressure_head: f64 = 0.0;
         let mut speed = launch_speed.max(driven_speed);
+        let strengths = gravities.iter().map(|gravity| gravity.length());
+        let gravity = strengths.fold(0.0, f64::max);
         for gravity in gravities {
             let down = gravity.normalize();
             let strength = gravity.length();
@@ -146,6 +150,7 @@ impl Load {
         let clumps = orbits::clumps_of(system, imported[system.index]);
         Self {
             pressure_head,
+            gravity,
             speed,
             typical_speed: match up {
                 Some(_) => speed,

@@ -4,6 +4,7 @@
 use anyhow::Result;
 use glam::{DVec3, UVec3, Vec3, Vec4};
 
+use super::admission::{self, PlaceConstants};
 use super::scan::PrefixSum;
 use crate::gpu::{
     Bindings, BoundKernel, Buffer, Kernel, Module, Op, Purpose, bindings, shader_struct,
@@ -115,16 +116,6 @@ shader_struct! {
         row: u32,
         round: u32,
         tile_count: u32,
-    }
-}
-
-shader_struct! {
-    struct PlaceConstants {
-        first: u32,
-        end: u32,
-        rounds_done: u32,
-        rounds_left: u32,
-        forces: PushedForces,
     }
 }
 
@@ -261,21 +252,12 @@ impl NeighbourGrid {
         let Some(place) = &self.place else { return };
         let passes = self.bind(encoder, search_radius, &[]);
         let place = encoder.bind(place, &[&self.buffers]);
-        let forces = encoder.forces;
         self.clear_counts(encoder);
         for round in 0..=rounds {
             if round > 0 {
                 passes.sort_round(encoder, 0, round);
             }
-            encoder.dispatch(&place, ParticlePass::named("place"), |slots| {
-                PlaceConstants {
-                    first: slots.start,
-                    end: slots.end,
-                    rounds_done: round,
-                    rounds_left: rounds - round,
-                    forces,
-                }
-            });
+            admission::dispatch_round(encoder, &place, round, rounds);
         }
     }
 

@@ -26,7 +26,7 @@ pub fn tile_size(is_flat: bool) -> IVec3 {
 }
 
 shader_struct! {
-    struct Tile {
+    pub struct Tile {
         origin: IVec3,
         parent: u32,
         children: [u32; 8],
@@ -82,6 +82,10 @@ impl TileLayout {
     /// The same with a pool that may not hold every tile.
     pub fn with_capacity(self, capacity: u32) -> Self {
         Self { capacity, ..self }
+    }
+
+    pub fn finest_tiles(&self) -> u32 {
+        tile_count(self.size)
     }
 
     /// The workgroups for a kernel that works on the tiles of a level.

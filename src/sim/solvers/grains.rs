@@ -38,6 +38,7 @@ impl Solver for Grains {
                 lattice_stretch: 1.0,
                 min_squeeze: 1.0,
                 contact_distance: radius,
+                is_loose: false,
             }),
             default_look: DefaultLook {
                 style: LookStyle::Spheres,

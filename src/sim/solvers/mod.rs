@@ -3,10 +3,12 @@
 //! A solver is a module here and a shader in `shaders/sim/solvers`,
 //! whose header declares its model.
 
+mod flip;
 mod flock;
 mod free;
 mod grains;
 pub mod life;
+mod liquid;
 mod nbody;
 #[cfg(test)]
 pub mod odometer;
@@ -21,7 +23,7 @@ use super::properties::{Properties, StableStep};
 use super::solver::{Conditions, Solver, SolverContext};
 use super::state::Storage;
 use crate::scene::SystemView;
-use crate::scene::params::ModelKind;
+use crate::scene::params::{Liquid, LiquidMethod, ModelKind};
 
 pub(super) fn registered_for(system: SystemView) -> Registration {
     #[cfg(test)]
@@ -38,7 +40,10 @@ pub(super) fn registered_for(system: SystemView) -> Registration {
         ModelKind::Free => Registration::of::<free::Free>(shader),
         ModelKind::Grains => Registration::of::<grains::Grains>(shader),
         ModelKind::Life => Registration::of::<life::Life>(shader),
-        ModelKind::Liquid => Registration::of::<sph::Sph>(shader),
+        ModelKind::Liquid => match system.model.get(Liquid::METHOD) {
+            LiquidMethod::Sph => Registration::of::<sph::Sph>(shader),
+            LiquidMethod::Flip => Registration::of::<flip::Flip>(flip::SHADER),
+        },
         ModelKind::Nbody => Registration::of::<nbody::Nbody>(shader),
     }
 }

@@ -179,7 +179,7 @@ impl PressureSolver {
                 is_coarsest: (level == coarsest).into(),
                 is_coupled: coupling.is_some().into(),
             };
-            kernel.over_groups(layout.groups(level), &constants)
+            kernel.over_persistent_groups(layout.groups(level), &constants)
         };
         let prepare_level = self.prepare_level.bind(&[&self.buffers, tiles]);
         let even_and_odd = [0, 1].map(|iteration| self.bind_iteration(tiles, iteration));

@@ -5,15 +5,15 @@ mod stability;
 use anyhow::Result;
 
 use self::stability::Stability;
+use super::liquid;
 use crate::gpu::{Kernel, shader_struct};
 use crate::scene::SystemView;
-use crate::scene::params::{self, Bounds, Collider, LookStyle};
+use crate::scene::params;
 use crate::shader_params;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{DefaultLook, Packing, Properties, StableStep};
-use crate::sim::rounded::{short, short_below};
+use crate::sim::properties::{Packing, Properties, StableStep};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 /// The smoothing kernel's radius, in spacings.
@@ -54,18 +54,6 @@ fn add_model(encoder: &mut StepEncoder) {
     });
 }
 
-/// About a wall that has been given a bounce for nothing but this liquid.
-fn about_restitution(system: SystemView) -> Option<String> {
-    let bounds = Bounds::of(&system.scene.bounds).restitution;
-    let colliders = system
-        .colliders()
-        .map(|collider| Collider::of(collider).restitution);
-    let highest = colliders.fold(bounds, f64::max);
-    // The default is 0.5.
-    (highest > 0.5 && system.scene.systems.len() == 1)
-        .then(|| "liquid does not bounce, so a wall's `restitution` has no effect on it".into())
-}
-
 impl Solver for Sph {
     fn properties(system: SystemView, _: bool) -> Properties {
         let spacing = system.model.get(params::Liquid::SPACING);
@@ -79,13 +67,9 @@ impl Solver for Sph {
                 },
                 min_squeeze: 0.9,
                 contact_distance: spacing,
+                is_loose: false,
             }),
-            default_look: DefaultLook {
-                style: LookStyle::Liquid,
-                solid_radius: Some(0.56 * spacing),
-                spacing: Some(spacing),
-                ..Default::default()
-            },
+            default_look: liquid::default_look(spacing),
             ..neighbour_grid::properties()
         }
     }
@@ -103,17 +87,15 @@ impl Solver for Sph {
             (params::Liquid::VISCOSITY, allowed.viscosity),
             (params::Liquid::TENSION, allowed.tension),
         ] {
-            if model.peak(key) > 1.01 * most {
-                warnings.push(format!(
-                    "the step caps model.{} at {}; set time.dt = 0, or to {} or less",
-                    key.name,
-                    short(most),
-                    short_below(stability.longest_step())
-                ));
-            }
+            warnings.extend(liquid::about_cap(
+                model,
+                key,
+                most,
+                stability.longest_step(),
+            ));
         }
         warnings.extend(conditions.about_mass_range());
-        warnings.extend(about_restitution(conditions.system));
+        warnings.extend(liquid::about_restitution(conditions.system));
         warnings
     }
 

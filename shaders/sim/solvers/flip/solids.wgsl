@@ -1,0 +1,133 @@
+// The colliders as the grid sees them.
+//
+// A face is open by the part of a cell's volume round it that no solid takes (Batty, Bertails and
+// Bridson 2007). So a slope is no staircase, and a body displaces its true volume.
+#include sim/parts/walls
+#include sim/solvers/flip/grid
+
+// In cells. A solid that is further from a cell's centre has no effect on it.
+const SOLID_RANGE = 2.0;
+const NO_COLLIDER = 0xffu;
+
+struct CellSolids {
+    // Of its three lower faces.
+    open: vec3f,
+    // The part of the space from which it gathers particles that is free.
+    free_share: f32,
+    // The collider that is nearest to each face.
+    owners: vec3u,
+}
+
+struct PackedSolids {
+    open_and_free_share: u32,
+    owners: u32,
+    // The normal of the nearest surface, and its distance over SOLID_RANGE.
+    plane: u32,
+}
+
+var<storage, read_write> solids: array<PackedSolids>;
+
+fn solids_of(cell: u32) -> CellSolids {
+    if COLLIDERS == 0u || cell == NO_CELL {
+        return CellSolids(vec3f(1.0), 1.0, vec3u(NO_COLLIDER));
+    }
+    let parts = unpack4x8unorm(solids[cell].open_and_free_share);
+    let owners = (vec3u(solids[cell].owners) >> vec3u(0u, 8u, 16u)) & vec3u(0xffu);
+    return CellSolids(parts.xyz, parts.w, owners);
+}
+
+// Whether a point lies behind the surface that is nearest to a cell. `offset` leads there from the
+// cell's centre, in cells.
+fn is_hidden(plane_word: u32, offset: vec3f) -> bool {
+    // Allows for the rounding of the plane.
+    const TOLERANCE = 0.05;
+    let plane = unpack4x8snorm(plane_word);
+    return SOLID_RANGE * plane.w + dot(plane.xyz, offset) < -TOLERANCE;
+}
+
+// The velocity of the solid at a cell's lower face, along that face's axis, in the grid's units.
+fn solid_velocity(owner: u32, at: vec3i, axis: u32, row: u32) -> f32 {
+    if !MOVING_COLLIDERS || owner == NO_COLLIDER {
+        return 0.0;
+    }
+    return surface_velocity(collider_at(row, owner), face_centre(at, axis))[axis] / grid.max_speed;
+}
+
+// The integral of the tent function up to a distance in cells: how full a cell is that lies so deep
+// behind a plane.
+fn tent_integral(distance: f32) -> f32 {
+    let tail = saturate(1.0 - abs(distance));
+    return select(0.5 * tail * tail, 1.0 - 0.5 * tail * tail, distance > 0.0);
+}
+
+// One of the walls of `sim/parts/walls.wgsl`, with its distance in cells and within the grid's plane.
+fn wall_on_grid(wall: u32, point: vec3f, row: u32) -> Surface {
+    let found = wall_at(wall, point, row);
+    let slope = max(length(found.normal * FREE_AXES), 1e-3);
+    let distance = min(found.distance, 1e20) * grid.cells_per_metre.x / grid.aspect.x;
+    return Surface(found.normal * FREE_AXES / slope, distance / slope);
+}
+
+// How open a cell's lower face is, given the wall as it lies from that cell's centre.
+fn face_opening(wall: u32, own: Surface, at: vec3i, axis: u32, row: u32) -> f32 {
+    const SAMPLES = 8u;
+    // Normals that are further apart belong to the two sides of a thin wall.
+    const OPPOSED = -0.3;
+    let centre = cell_centre(at);
+    let to_neighbour = cell_centre(at - axis_vector(axis)) - centre;
+    var open = 1.0;
+    var is_crossed = own.distance < 0.0;
+    var last = own;
+    for (var sample = 1u; sample <= SAMPLES; sample++) {
+        let next = wall_on_grid(wall, centre + to_neighbour * (f32(sample) / f32(SAMPLES)), row);
+        if 2u * sample == SAMPLES {
+            open = saturate(0.5 + next.distance * grid.aspect[axis]);
+        }
+        // Two points this near to a surface, which face away from each other, have it between them.
+        let straddles = last.distance + next.distance < 1.0 / f32(SAMPLES);
+        is_crossed |= next.distance < 0.0 || (straddles && dot(last.normal, next.normal) < OPPOSED);
+        last = next;
+    }
+    // A wall that is thinner than a cell closes the faces that lead through it.
+    let is_passed = min(own.distance, last.distance) > 0.0 || dot(own.normal, last.normal) < OPPOSED;
+    return select(open, 0.0, is_crossed && is_passed);
+}
+
+@compute @workgroup_size(GROUP)
+fn sample_solids(thread: Thread) {
+    let row = grid_constants.row;
+    for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
+        for (var local = thread.local; local < TILE_CELLS; local += GROUP) {
+            let at = tiles[slot].origin + unflatten(local, TILE_SIZE);
+            var found = solids_of(NO_CELL);
+            var nearest = Surface(vec3f(0.0), SOLID_RANGE);
+            var least_open = vec3f(FAR);
+            for (var wall = BOX_WALLS; wall < WALLS; wall++) {
+                let surface = wall_on_grid(wall, cell_centre(at), row);
+                if surface.distance >= SOLID_RANGE {
+                    continue;
+                }
+                if surface.distance < nearest.distance {
+                    nearest = surface;
+                }
+                found.free_share *= tent_integral(surface.distance);
+                for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                    var open = f32(surface.distance > 0.0);
+                    if abs(surface.distance) < 1.25 {
+                        open = face_opening(wall, surface, at, axis, row);
+                    }
+                    found.open[axis] *= open;
+                    if open < least_open[axis] {
+                        least_open[axis] = open;
+                        found.owners[axis] = (wall - BOX_WALLS) / SIDES;
+                    }
+                }
+            }
+            solids[slot * TILE_CELLS + local] = PackedSolids(
+                pack4x8unorm(vec4f(found.open, found.free_share)),
+                found.owners.x | (found.owners.y << 8u) | (found.owners.z << 16u),
+                pack4x8snorm(vec4f(nearest.normal, nearest.distance / SOLID_RANGE)),
+            );
+        }
+    }
+}

@@ -1,0 +1,69 @@
+// Viscosity, as explicit diffusion in as many substeps as the host finds stable. Liquid sticks to
+// the walls, and its surface is free of shear.
+#include sim/solvers/flip/sites
+
+struct ViscosityConstants {
+    row: u32,
+    // The part of the step that this pass takes.
+    share: f32,
+}
+
+var<immediate> viscosity_constants: ViscosityConstants;
+var<storage, read_write> diffused_cells: array<Cell>;
+
+struct ViscousFace {
+    velocity: f32,
+    // From 0 to 1. A solid counts as full.
+    mass: f32,
+}
+
+fn viscous_face(slot: u32, local: vec3i, axis: u32) -> ViscousFace {
+    let upper = site_at(slot, local);
+    let lower = site_at(slot, local - axis_vector(axis));
+    let open = upper.solids.open[axis];
+    let solid = solid_velocity(upper.solids.owners[axis], upper.at, axis, viscosity_constants.row);
+    let mass = mix(1.0, 0.5 * (upper.fill + lower.fill), open);
+    return ViscousFace(mix(solid, upper.velocity[axis], open), mass);
+}
+
+// The Laplacian of a face's velocity. Two faces trade in proportion to the emptier one, which
+// conserves momentum and lets no spray hold the liquid back.
+fn viscous_pull(slot: u32, local: vec3i, axis: u32, velocity: f32) -> f32 {
+    let own_mass = viscous_face(slot, local, axis).mass;
+    var pull = 0.0;
+    for (var side = 0u; side < SIDE_COUNT; side++) {
+        let step = side_step(side);
+        let at = tiles[slot].origin + local + step;
+        var other = viscous_face(slot, local + step, axis);
+        if side_axis(side) != axis && !is_in_grid(at) {
+            // The wall lies half way to a mirrored face.
+            other = ViscousFace(-velocity, 1.0);
+        } else if at[axis] == 0 || at[axis] == grid.size[axis] {
+            other = ViscousFace(0.0, 1.0);
+        }
+        let aspect = grid.aspect[side_axis(side)];
+        let coupling = min(other.mass, own_mass) / max(own_mass, TINY);
+        pull += aspect * aspect * coupling * (other.velocity - velocity);
+    }
+    return pull;
+}
+
+@compute @workgroup_size(GROUP)
+fn diffuse(thread: Thread) {
+    let constants = viscosity_constants;
+    let liquid = model[model_index(constants.row)];
+    let cell_width = 2.0 * liquid.spacing;
+    let rate = constants.share * liquid.viscosity * params.dt / (cell_width * cell_width);
+    for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
+        for (var index = thread.local; index < TILE_CELLS; index += GROUP) {
+            let local = unflatten(index, TILE_SIZE);
+            var cell = cells[slot * TILE_CELLS + index];
+            if unpack_cell_state(cell.state).is_touched {
+                for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+                    cell.velocity[axis] += rate * viscous_pull(slot, local, axis, cell.velocity[axis]);
+                }
+            }
+            diffused_cells[slot * TILE_CELLS + index] = cell;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The step that the liquid needs, and the substeps that its viscosity takes within it.
+
+use super::grid::cell_width;
+use crate::scene::Block;
+use crate::scene::params::Liquid;
+use crate::sim::load::Load;
+
+/// Even slow liquid takes a step that is short enough for the pointer, and for spray.
+const MAX_STEP: f64 = 1.0 / 120.0;
+/// The cells that the fastest arrival may cross in a step.
+const COURANT_NUMBER: f64 = 2.0;
+/// The radians through which the shortest wave on the surface may swing in a step. It is unstable
+/// from 2 on.
+const MAX_WAVE_PHASE: f64 = 0.75;
+/// Explicit diffusion is stable up to a sixth. This leaves room for walls and for stretched cells.
+const MAX_DIFFUSION_NUMBER: f64 = 0.1;
+const MAX_VISCOUS_SUBSTEPS: u32 = 32;
+
+/// Viscosity times the step, at which the substeps run out.
+fn max_diffusion(model: &Block) -> f64 {
+    f64::from(MAX_VISCOUS_SUBSTEPS) * MAX_DIFFUSION_NUMBER * cell_width(model).powi(2)
+}
+
+pub fn longest_step(model: &Block, load: &Load) -> f64 {
+    let cell = cell_width(model);
+    let for_speed = COURANT_NUMBER * cell / load.speed;
+    let for_waves = MAX_WAVE_PHASE / (std::f64::consts::PI * load.gravity / cell).sqrt();
+    let for_viscosity = max_diffusion(model) / model.peak(Liquid::VISCOSITY);
+    MAX_STEP.min(for_speed).min(for_waves).min(for_viscosity)
+}
+
+pub fn max_viscosity(model: &Block, dt: f64) -> f64 {
+    max_diffusion(model) / dt
+}
+
+/// An even number, so that the result lies where it began.
+pub fn viscous_substeps(model: &Block, dt: f64) -> u32 {
+    let part = model.peak(Liquid::VISCOSITY) / max_viscosity(model, dt);
+    let substeps = (part.min(1.0) * f64::from(MAX_VISCOUS_SUBSTEPS)).ceil();
+    (substeps as u32).next_multiple_of(2)
+}
