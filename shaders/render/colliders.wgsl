@@ -37,26 +37,18 @@ fn trace_mesh(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
     return FAR;
 }
 
-// A mesh's normals are averaged over a voxel just outside it, which hides the lattice along sharp
-// edges.
 fn shading_normal(shape: Collider, point: vec3f) -> vec3f {
-    let normal = shape_surface(shape, point).normal;
-    if !HAS_MESHES || shape.kind != COLLIDER_MESH {
-        return normal;
+    if has_kind(shape, COLLIDER_MESH) {
+        let own = unrotate(shape.rotation, point - shape.position);
+        return rotate(shape.rotation, mesh_shading_normal(shape, own));
     }
-    var sum = vec3f(0.0);
-    for (var number = 0u; number < 8u; number++) {
-        let corner = vec3f((vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) - 0.5;
-        let offset = 0.5 * normal + rotate(shape.rotation, corner);
-        sum += shape_surface(shape, point + offset * shape.voxel).normal;
-    }
-    return unit_or_zero(sum);
+    return shape_surface(shape, point).normal;
 }
 
 // Sphere tracing, with Newton steps on convex shapes: how far along a unit ray the shape lies, or
 // FAR.
 fn sphere_trace(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
-    if HAS_MESHES && shape.kind == COLLIDER_MESH {
+    if has_kind(shape, COLLIDER_MESH) {
         return trace_mesh(shape, eye, ray, limit);
     }
     var along = near_plane();

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, UVec3};
+use glam::{DVec3, UVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
@@ -35,6 +35,15 @@ pub struct MeshHeader {
     pub size: UVec3,
     /// The voxels along the mesh's longest side.
     pub resolution: u32,
+    pub shading_normals: u32,
+}
+
+/// The normal that is drawn at one node beside a mesh's surface.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct ShadingNormal {
+    pub node: u32,
+    pub normal: Vec3,
 }
 
 /// A mesh collider's distance field.
@@ -42,6 +51,7 @@ pub struct SavedMesh {
     pub header: MeshHeader,
     /// In voxels, with x running fastest.
     pub distances: Arc<Vec<f32>>,
+    pub shading: Arc<Vec<ShadingNormal>>,
 }
 
 impl SavedMesh {
@@ -57,7 +67,16 @@ impl SavedMesh {
         }
         let count = header.size.element_product().into();
         let distances = Arc::new(file.take(count, "distances of a mesh")?);
-        Ok(Self { header, distances })
+        let shading: Vec<ShadingNormal> =
+            file.take(header.shading_normals.into(), "normals of a mesh")?;
+        if shading.iter().any(|normal| u64::from(normal.node) >= count) {
+            return Err("a mesh's normal lies outside its field; the file is damaged".into());
+        }
+        Ok(Self {
+            header,
+            distances,
+            shading: shading.into(),
+        })
     }
 }
 
@@ -314,6 +333,7 @@ impl<'a> SnapshotWriter<'a> {
         writer.write(&header)?;
         for mesh in meshes {
             writer.write(bytemuck::cast_slice(&mesh.distances))?;
+            writer.write(bytemuck::cast_slice(&mesh.shading))?;
         }
         Ok(writer)
     }

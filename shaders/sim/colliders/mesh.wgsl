@@ -3,23 +3,39 @@
 
 // For each node, the gradient and the distance in voxels.
 var mesh_atlas: texture_3d<f32>;
+// The same, with smooth normals for the picture.
+var mesh_shading: texture_3d<f32>;
 var mesh_sampler: sampler;
 
 const HAS_MESHES = true;
 const MESH_ENTRY_ROUNDS = 3;
 
-// `point` is in the collider's own axes. From outside the field's box, the distance is that along
-// the way through the point where it enters the box. Each round aims that way at the nearest point
-// of the surface that the last round found.
+// Points here are in the collider's own axes.
+fn atlas_place(shape: Collider, point: vec3f) -> vec3f {
+    let corner = vec3f(vec3u(shape.atlas_corner & 0xffffu, 0u, shape.atlas_corner >> 16u));
+    let texel = corner + 0.5 + (point + 0.5 * shape.size) / shape.voxel;
+    return texel / vec3f(textureDimensions(mesh_atlas));
+}
+
+// At a point of the surface. The average over a voxel hides the lattice along sharp edges.
+fn mesh_shading_normal(shape: Collider, point: vec3f) -> vec3f {
+    var sum = vec3f(0.0);
+    for (var number = 0u; number < 8u; number++) {
+        let corner = vec3f((vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) - 0.5;
+        let place = atlas_place(shape, point + corner * shape.voxel);
+        sum += textureSampleLevel(mesh_shading, mesh_sampler, place, 0.0).xyz;
+    }
+    return unit_or_zero(sum);
+}
+
+// From outside the field's box, the distance is measured through the point where the way to the
+// surface enters the box. Each round aims that way at the nearest point that the last one found.
 fn mesh_surface(shape: Collider, point: vec3f) -> Surface {
     let half_size = 0.5 * shape.size;
-    let corner = vec3f(vec3u(shape.atlas_corner & 0xffffu, 0u, shape.atlas_corner >> 16u));
-    let atlas_size = vec3f(textureDimensions(mesh_atlas));
     var entry = clamp(point, -half_size, half_size);
     var found: Surface;
     for (var round = 0; round < MESH_ENTRY_ROUNDS; round++) {
-        let texel = corner + 0.5 + (entry + half_size) / shape.voxel;
-        let value = textureSampleLevel(mesh_atlas, mesh_sampler, texel / atlas_size, 0.0);
+        let value = textureSampleLevel(mesh_atlas, mesh_sampler, atlas_place(shape, entry), 0.0);
         let normal = round_surface(value.xyz, 0.0).normal;
         found = Surface(normal, value.w * shape.voxel + distance(point, entry));
         if all(entry == point) {

@@ -5,3 +5,7 @@ const HAS_MESHES = false;
 fn mesh_surface(shape: Collider, point: vec3f) -> Surface {
     return Surface(vec3f(0.0, 1.0, 0.0), FAR);
 }
+
+fn mesh_shading_normal(shape: Collider, point: vec3f) -> vec3f {
+    return vec3f(0.0, 1.0, 0.0);
+}

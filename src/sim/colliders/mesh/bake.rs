@@ -4,9 +4,10 @@ use glam::{DVec3, I64Vec3, Vec3};
 
 use super::band::{BAND, Nearest, nearest_points};
 use super::crossings::{Crossings, MIN_HALF_THICKNESS};
-use super::field::DistanceField;
+use super::field::{DistanceField, Distances};
 use super::lattice::{Lattice, PADDING, STEPS_PER_VOXEL};
 use super::repair::RepairedMesh;
+use super::shading::shading_normals;
 use crate::formats::TriangleMesh;
 
 const MAX_TRIANGLES: usize = 10_000_000;
@@ -91,12 +92,14 @@ impl PlacedMesh {
         };
         let mut distances = vec![UNKNOWN; lattice.node_count()];
         let mut is_negative = signs.is_inside.clone();
+        let mut band = Vec::new();
         for (index, nearest) in nearest_points(&self.mesh, lattice).iter().enumerate() {
             if nearest.distance < BAND
                 && let Some(distance) = signs.signed_distance(index, nearest)
             {
                 distances[index] = distance.abs();
                 is_negative[index] = distance < 0.0;
+                band.push((index, *nearest));
             }
         }
         sweep(lattice, &mut distances);
@@ -105,7 +108,12 @@ impl PlacedMesh {
                 *distance = -*distance;
             }
         }
-        DistanceField::new(lattice, self.resolution, distances.into())
+        let distances = Distances {
+            lattice,
+            values: distances.into(),
+        };
+        let shading = shading_normals(&self.mesh, &band, &distances);
+        DistanceField::new(distances, shading.into(), self.resolution)
     }
 }
 

@@ -12,6 +12,7 @@ pub const BAND: f32 = 2.6;
 
 #[derive(Clone, Copy)]
 pub struct Nearest {
+    pub triangle: u32,
     pub point: Vec3,
     /// [`BAND`] for a node that has no triangle so near.
     pub distance: f32,
@@ -37,6 +38,7 @@ impl HalfSpace {
 
 /// A triangle as the half spaces that bound it.
 struct Face {
+    triangle: u32,
     corners: [Vec3; 3],
     /// One for each edge, and then its own plane from both sides.
     bounds: [HalfSpace; 5],
@@ -44,7 +46,7 @@ struct Face {
 }
 
 impl Face {
-    fn new(corners: [Vec3; 3]) -> Self {
+    fn new(triangle: u32, corners: [Vec3; 3]) -> Self {
         let [a, b, c] = corners;
         let across = (b - a).as_dvec3().cross((c - a).as_dvec3());
         let normal = across.normalize_or_zero().as_vec3();
@@ -53,6 +55,7 @@ impl Face {
         };
         let [front, back] = [normal, -normal].map(|normal| HalfSpace::through(a, normal));
         Self {
+            triangle,
             corners,
             bounds: [side(a, b), side(b, c), side(c, a), front, back],
             has_area: normal != Vec3::ZERO,
@@ -92,10 +95,15 @@ impl Face {
             let point = from + part.clamp(0.0, 1.0) * edge;
             let distance = point.distance(node);
             if distance < nearest.distance {
-                *nearest = Nearest { point, distance };
+                *nearest = Nearest {
+                    triangle: self.triangle,
+                    point,
+                    distance,
+                };
             }
         }
         if is_over_face {
+            nearest.triangle = self.triangle;
             nearest.point = node - height * plane.normal;
             nearest.distance = height.abs();
         }
@@ -104,13 +112,14 @@ impl Face {
 
 pub fn nearest_points(mesh: &RepairedMesh, lattice: Lattice) -> Vec<Nearest> {
     let none = Nearest {
+        triangle: 0,
         point: Vec3::ZERO,
         distance: BAND,
     };
     let mut nodes = vec![none; lattice.node_count()];
     for_each_slab(lattice, &mut nodes, |first_z, slab| {
         let last_z = first_z + (slab.len() / lattice.strides()[2]) as u32 - 1;
-        for triangle in &mesh.triangles {
+        for (number, triangle) in (0..).zip(&mesh.triangles) {
             let [a, b, c] = mesh.corners(triangle);
             let low = a.min(b).min(c) - BAND;
             let high = a.max(b).max(c) + BAND;
@@ -118,7 +127,7 @@ pub fn nearest_points(mesh: &RepairedMesh, lattice: Lattice) -> Vec<Nearest> {
             if layers.is_empty() {
                 continue;
             }
-            let face = Face::new([a, b, c]);
+            let face = Face::new(number, [a, b, c]);
             // In a fine mesh, the triangle's bounding sphere rules out most nodes.
             let centre = (a + b + c) / 3.0;
             let radius = Vec3::from([a, b, c].map(|corner| corner.distance(centre))).max_element();

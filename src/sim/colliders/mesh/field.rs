@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use glam::{DVec3, UVec3, Vec3};
+use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 
 use super::lattice::{Lattice, for_each_slab};
 use super::solid::Solid;
-use crate::formats::SavedMesh;
+use crate::formats::{SavedMesh, ShadingNormal};
 use crate::gpu::Texel;
 
 /// Distances at the nodes. Lengths are in voxels.
@@ -65,9 +66,9 @@ impl Distances {
     }
 }
 
-/// All of it follows from the distances, so a snapshot need hold only those.
 pub struct DistanceField {
     pub(super) distances: Distances,
+    pub(super) shading: Arc<Vec<ShadingNormal>>,
     /// The voxels along the mesh's longest side.
     pub(super) resolution: u32,
     #[cfg_attr(
@@ -78,20 +79,27 @@ pub struct DistanceField {
 }
 
 impl DistanceField {
-    pub(super) fn new(lattice: Lattice, resolution: u32, values: Arc<Vec<f32>>) -> Self {
-        let distances = Distances { lattice, values };
+    pub(super) fn new(
+        distances: Distances,
+        shading: Arc<Vec<ShadingNormal>>,
+        resolution: u32,
+    ) -> Self {
         Self {
             solid: Solid::of(&distances, resolution),
             distances,
+            shading,
             resolution,
         }
     }
 
     pub(super) fn from_saved(saved: &SavedMesh) -> Self {
-        let lattice = Lattice {
-            size: saved.header.size,
+        let distances = Distances {
+            lattice: Lattice {
+                size: saved.header.size,
+            },
+            values: saved.distances.clone(),
         };
-        Self::new(lattice, saved.header.resolution, saved.distances.clone())
+        Self::new(distances, saved.shading.clone(), saved.header.resolution)
     }
 
     /// The signed distance and the outward normal at any point, for a width of 1 and in the
@@ -120,6 +128,16 @@ impl DistanceField {
         (distance, found.1.as_dvec3())
     }
 
+    /// Puts the shading normals in place of the gradients that [`Self::write_texels`] wrote.
+    pub(super) fn write_shading(&self, atlas: Lattice, corner: UVec3, texels: &mut [Texel]) {
+        for ShadingNormal { node, normal } in self.shading.iter() {
+            let texel =
+                &mut texels[atlas.index(corner + self.distances.lattice.node(*node as usize))];
+            texel[..3]
+                .copy_from_slice(&normal.to_array().map(|part| f16::from_f32(part).to_bits()));
+        }
+    }
+
     /// Writes the gradient and the distance of each node into its box of an atlas.
     pub(super) fn write_texels(&self, atlas: Lattice, corner: UVec3, texels: &mut [Texel]) {
         let lattice = self.distances.lattice;
@@ -140,7 +158,7 @@ impl DistanceField {
                     }
                     let start = atlas.index(UVec3::new(corner.x, y, 0));
                     let row = layer[start..start + floats.len()].as_flattened_mut();
-                    row.reinterpret_cast_mut::<half::f16>()
+                    row.reinterpret_cast_mut::<f16>()
                         .convert_from_f32_slice(floats.as_flattened());
                 }
             }

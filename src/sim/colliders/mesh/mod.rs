@@ -8,6 +8,7 @@ mod crossings;
 mod field;
 mod lattice;
 mod repair;
+mod shading;
 mod solid;
 mod source;
 #[cfg(test)]
@@ -80,6 +81,8 @@ struct Entry {
 pub struct Atlas {
     entries: Vec<Entry>,
     volume: Volume,
+    /// The same, with the normals that are drawn.
+    shading: Volume,
 }
 
 /// The slow work of making an [`Atlas`].
@@ -126,7 +129,15 @@ impl AtlasRequest {
             baked.field.write_texels(lattice, *corner, &mut texels);
         }
         let volume = Volume::with_texels(gpu, "mesh colliders", Purpose::Optional, size, &texels)?;
-        Ok(Arc::new(Atlas { entries, volume }))
+        for Entry { baked, corner, .. } in &entries {
+            baked.field.write_shading(lattice, *corner, &mut texels);
+        }
+        let shading = Volume::with_texels(gpu, "mesh shading", Purpose::Optional, size, &texels)?;
+        Ok(Arc::new(Atlas {
+            entries,
+            volume,
+            shading,
+        }))
     }
 }
 
@@ -205,8 +216,13 @@ impl Meshes {
                     collider,
                     size: field.distances.lattice.size,
                     resolution: field.resolution,
+                    shading_normals: field.shading.len() as u32,
                 };
-                saved.push(SavedMesh { header, distances });
+                saved.push(SavedMesh {
+                    header,
+                    distances,
+                    shading: field.shading.clone(),
+                });
             }
         }
         saved
@@ -215,7 +231,11 @@ impl Meshes {
 
 impl Bindings for Meshes {
     fn find(&self, name: &str) -> Option<Resource> {
-        let atlas = self.atlas.as_ref().filter(|_| name == "mesh_atlas")?;
-        Some(atlas.volume.resource())
+        let atlas = self.atlas.as_ref()?;
+        match name {
+            "mesh_atlas" => Some(atlas.volume.resource()),
+            "mesh_shading" => Some(atlas.shading.resource()),
+            _ => None,
+        }
     }
 }
