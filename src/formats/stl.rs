@@ -1,12 +1,13 @@
 //! Reads STL, as text with any number of solids or as binary with the faces' colours.
 
+use std::borrow::Cow;
 use std::io::BufRead;
+use std::str::SplitWhitespace;
 
 use glam::{DVec3, Vec3};
 
 use super::format::is_binary;
 use super::mesh::{Model, TriangleMesh, Triangulator};
-use super::scalar::Numbers;
 use super::text::{self, quote};
 use super::{Input, Problem};
 
@@ -102,20 +103,26 @@ struct TextReader {
     corners: Vec<DVec3>,
     triangulator: Triangulator,
     is_within_solid: bool,
+    /// The last one, in lower case.
+    keyword: String,
 }
 
-fn read_text(input: Input<impl BufRead>) -> Result<Model, Problem> {
-    let mut file = Numbers::new(input);
+/// A million faces take seven million lines, so no line allocates.
+fn read_text(mut input: Input<impl BufRead>) -> Result<Model, Problem> {
     let mut reader = TextReader::default();
-    while let Some(words) = file.words()? {
-        if let Some((keyword, arguments)) = words.split_first() {
+    let mut bytes = Vec::new();
+    while input.read_line(&mut bytes)? {
+        let line =
+            str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::from);
+        let mut words = line.split_whitespace();
+        if let Some(keyword) = words.next() {
             reader
-                .add_line(keyword, arguments)
-                .map_err(|problem| file.here(problem))?;
+                .add_line(keyword, words)
+                .map_err(|problem| input.at_line(problem))?;
         }
     }
     if reader.is_within_solid {
-        return Err(file.here("the file is cut off before `endsolid`"));
+        return Err(input.at_line("the file is cut off before `endsolid`"));
     }
     Ok(Model {
         mesh: reader.mesh,
@@ -124,8 +131,10 @@ fn read_text(input: Input<impl BufRead>) -> Result<Model, Problem> {
 }
 
 impl TextReader {
-    fn add_line(&mut self, keyword: &str, arguments: &[String]) -> Result<(), Problem> {
-        match keyword.to_lowercase().as_str() {
+    fn add_line(&mut self, keyword: &str, arguments: SplitWhitespace) -> Result<(), Problem> {
+        self.keyword.replace_range(.., keyword);
+        self.keyword.make_ascii_lowercase();
+        match self.keyword.as_str() {
             "facet" | "endsolid" if !self.corners.is_empty() => {
                 return Err("the facet above has no `endfacet`".into());
             }
@@ -156,10 +165,10 @@ impl TextReader {
     }
 }
 
-fn parse_vertex(words: &[String]) -> Result<DVec3, Problem> {
-    let numbers: Option<Vec<f64>> = words.iter().map(|word| word.parse().ok()).collect();
-    match numbers.as_deref() {
-        Some(&[x, y, z]) => Ok(DVec3::new(x, y, z)),
+fn parse_vertex(words: SplitWhitespace) -> Result<DVec3, Problem> {
+    let mut numbers = words.map(str::parse);
+    match std::array::from_fn(|_| numbers.next()) {
+        [Some(Ok(x)), Some(Ok(y)), Some(Ok(z)), None] => Ok(DVec3::new(x, y, z)),
         _ => Err("a vertex needs three numbers".into()),
     }
 }

@@ -51,7 +51,6 @@ pub use queue::{QueueId, Ticket};
 pub use swapchain::{Composed, PresentMode, Swapchain};
 pub use timestamps::Timing;
 pub use transfer::Download;
-#[allow(unused_imports, reason = "nothing has a volume yet")]
 pub use volume::{Texel, Volume};
 
 use ash::vk;

@@ -46,7 +46,6 @@ impl Volume {
     }
 
     /// `texels` has x running fastest, then y. This waits for the upload.
-    #[allow(dead_code, reason = "no collider has a distance field yet")]
     pub fn with_texels(
         gpu: &Arc<Gpu>,
         name: &str,

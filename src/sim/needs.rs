@@ -92,9 +92,9 @@ impl Needs {
     /// For any thread.
     pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Prepared> {
         capacity::refuse_unless_it_fits(gpu, &self.scene)?;
+        let loaded = self.meshes.as_ref().map(AtlasRequest::load).transpose()?;
         std::thread::scope(|scope| {
-            let request = self.meshes.clone();
-            let baking = request.map(|request| scope.spawn(|| request.prepare(gpu)));
+            let baking = loaded.map(|meshes| scope.spawn(|| meshes.bake(gpu)));
             let systems = self.prepare_systems(gpu);
             let meshes = baking.map(|thread| or_resume_panic(thread.join()));
             Ok(Prepared {

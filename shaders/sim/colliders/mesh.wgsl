@@ -37,12 +37,13 @@ fn mesh_surface(shape: Collider, point: vec3f) -> Surface {
     for (var round = 0; round < MESH_ENTRY_ROUNDS; round++) {
         let value = textureSampleLevel(mesh_atlas, mesh_sampler, atlas_place(shape, entry), 0.0);
         let normal = round_surface(value.xyz, 0.0).normal;
-        found = Surface(normal, value.w * shape.voxel + distance(point, entry));
+        let height = value.w * shape.voxel;
         if all(entry == point) {
-            break;
+            return Surface(normal, height);
         }
-        let foot = entry - value.w * shape.voxel * normal;
+        let foot = entry - height * normal;
         let way = point - foot;
+        found = Surface(unit_or_zero(way), height + distance(point, entry));
         let exits = (half_size - foot * sign(way)) / max(abs(way), vec3f(1e-9 * shape.voxel));
         entry = clamp(foot + least(exits) * way, -half_size, half_size);
     }

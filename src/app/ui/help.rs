@@ -46,7 +46,7 @@ fn columns(ui: &mut Ui, display: &DisplayInfo) {
             row(ui, input, effect);
         }
         if display.takes_dropped_files {
-            row(ui, "Drop a file", "Open it");
+            row(ui, "Drop a file", "Open it, or add a mesh to the scene");
         }
         for tool in Tool::ALL {
             row(ui, tool.key().name(), &format!("{tool:?} tool"));

@@ -48,6 +48,13 @@ fn a_files_sphere_acts_and_looks_as_the_built_in_one_and_needs_its_file_only_onc
     std::fs::remove_file(&path).unwrap();
     meshed.edit(&["collider.1.width=2", "collider.1.rotation=[10, 20, 30]"]);
 
+    let size = UVec2::new(160, 90);
+    let pictures = [&mut exact, &mut meshed].map(|engine| engine.picture(size));
+    let pixels = || pictures[0].iter().zip(&pictures[1]);
+    let lit = pixels().filter(|(exact, _)| exact[2] > 40).count();
+    let differing = pixels().filter(|(a, b)| a[2].abs_diff(b[2]) > 4).count();
+    assert!(lit > 500 && differing < lit / 25, "{differing} of {lit}");
+
     let mut resumed = through_snapshot(&gpu, &mut meshed);
     let ends = exact.after(80).into_iter().zip(meshed.after(80));
     for ((expected, found), start) in ends.zip(&thrown) {
@@ -56,13 +63,6 @@ fn a_files_sphere_acts_and_looks_as_the_built_in_one_and_needs_its_file_only_onc
     }
     resumed.after(80);
     assert_eq!(resumed.hash(), meshed.hash());
-
-    let size = UVec2::new(160, 90);
-    let pictures = [&mut exact, &mut meshed].map(|engine| engine.picture(size));
-    let pixels = || pictures[0].iter().zip(&pictures[1]);
-    let lit = pixels().filter(|(exact, _)| exact[2] > 40).count();
-    let differing = pixels().filter(|(a, b)| a[2].abs_diff(b[2]) > 4).count();
-    assert!(lit > 500 && differing < lit / 25, "{differing} of {lit}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::lattice::{Lattice, PADDING, STEPS_PER_VOXEL};
 use super::repair::RepairedMesh;
 use super::shading::shading_normals;
 use crate::formats::TriangleMesh;
+use crate::task::or_resume_panic;
 
 const MAX_TRIANGLES: usize = 10_000_000;
 /// These two bound the bake's memory and time. They are totals over the triangles, in square
@@ -78,28 +79,21 @@ impl PlacedMesh {
 
     pub fn bake(&self) -> DistanceField {
         let lattice = self.lattice;
-        let crossings = Crossings::new(&self.mesh, lattice);
-        let mut is_inside = crossings.wound_nodes();
-        if self.mesh.has_sheets {
-            for (is_inside, is_sealed) in is_inside.iter_mut().zip(crossings.sealed_nodes()) {
-                *is_inside |= is_sealed;
-            }
-        }
-        let signs = Signs {
-            lattice,
-            thickening: crossings.thickening(&is_inside),
-            is_inside,
-        };
+        let (nearest, signs) = std::thread::scope(|scope| {
+            let signs = scope.spawn(|| Signs::new(&self.mesh, lattice));
+            let nearest = nearest_points(&self.mesh, lattice);
+            (nearest, or_resume_panic(signs.join()))
+        });
         let mut distances = vec![UNKNOWN; lattice.node_count()];
         let mut is_negative = signs.is_inside.clone();
         let mut band = Vec::new();
-        for (index, nearest) in nearest_points(&self.mesh, lattice).iter().enumerate() {
-            if nearest.distance < BAND
-                && let Some(distance) = signs.signed_distance(index, nearest)
+        for (index, own) in nearest.iter().enumerate() {
+            if own.distance < BAND
+                && let Some(distance) = signs.signed_distance(index, &nearest)
             {
                 distances[index] = distance.abs();
                 is_negative[index] = distance < 0.0;
-                band.push((index, *nearest));
+                band.push((index, *own));
             }
         }
         sweep(lattice, &mut distances);
@@ -142,8 +136,24 @@ struct Signs {
 }
 
 impl Signs {
+    fn new(mesh: &RepairedMesh, lattice: Lattice) -> Self {
+        let crossings = Crossings::new(mesh, lattice);
+        let mut is_inside = crossings.wound_nodes();
+        if mesh.has_sheets {
+            for (is_inside, is_sealed) in is_inside.iter_mut().zip(crossings.sealed_nodes()) {
+                *is_inside |= is_sealed;
+            }
+        }
+        Self {
+            lattice,
+            thickening: crossings.thickening(&is_inside),
+            is_inside,
+        }
+    }
+
     /// `None` if the nearest face is buried in a solid, as where two parts overlap.
-    fn signed_distance(&self, index: usize, nearest: &Nearest) -> Option<f32> {
+    fn signed_distance(&self, index: usize, all_nearest: &[Nearest]) -> Option<f32> {
+        let nearest = &all_nearest[index];
         let mut thickening = 0.0;
         let mut inside_corners = 0;
         for (corner, weight) in self.lattice.cell(nearest.point) {
@@ -152,7 +162,8 @@ impl Signs {
         }
         if self.is_inside[index] {
             let is_buried = inside_corners == 8 && !self.borders_outside(index);
-            return (!is_buried).then_some(-nearest.distance - thickening);
+            let depth = nearest.distance + self.cover(nearest.point, all_nearest);
+            return (!is_buried).then_some(-depth - thickening);
         }
         // A wire, or the rim of a sheet, can lie between the lines.
         let is_missed = thickening < 0.5 * MIN_HALF_THICKNESS && inside_corners == 0;
@@ -160,6 +171,24 @@ impl Signs {
             thickening = MIN_HALF_THICKNESS;
         }
         Some(nearest.distance - thickening)
+    }
+
+    /// How far a point of a face lies under the surface that the outside nodes beside it see.
+    /// It is 0 except where one part sinks into another.
+    fn cover(&self, point: Vec3, all_nearest: &[Nearest]) -> f32 {
+        /// A nearer node gives no direction.
+        const MIN_DISTANCE: f32 = 0.02;
+        let corners = self.lattice.cell(point).into_iter();
+        let outside = corners.filter(|(corner, _)| !self.is_inside[*corner]);
+        let depths = outside.map(|(corner, _)| {
+            let seen = &all_nearest[corner];
+            if seen.distance < MIN_DISTANCE {
+                return 0.0;
+            }
+            let outward = self.lattice.node(corner).as_vec3() - seen.point;
+            (seen.point - point).dot(outward).max(0.0) / seen.distance
+        });
+        depths.reduce(f32::min).unwrap_or(0.0)
     }
 
     fn borders_outside(&self, index: usize) -> bool {

@@ -113,19 +113,24 @@ impl DistanceField {
         let half_size = self.distances.lattice.centre();
         let point = (point * f64::from(self.resolution)).as_vec3();
         let mut entry = point.clamp(-half_size, half_size);
-        let mut found = self.distances.sample(entry + half_size);
-        if entry != point {
-            for _ in 1..ROUNDS {
-                let foot = entry - found.0 * found.1;
-                let way = point - foot;
-                let exits = (half_size - foot * way.signum()) / way.abs().max(Vec3::splat(1e-9));
-                entry = (foot + exits.min_element() * way).clamp(-half_size, half_size);
-                found = self.distances.sample(entry + half_size);
+        let mut found = (0.0, Vec3::Y);
+        for _ in 0..ROUNDS {
+            found = self.distances.sample(entry + half_size);
+            if entry == point {
+                break;
             }
+            let (distance, normal) = found;
+            let foot = entry - distance * normal;
+            let way = point - foot;
+            found = (distance + point.distance(entry), way.normalize_or_zero());
+            let exits = (half_size - foot * way.signum()) / way.abs().max(Vec3::splat(1e-9));
+            entry = (foot + exits.min_element() * way).clamp(-half_size, half_size);
         }
-        let voxels = found.0 + point.distance(entry);
-        let distance = f64::from(voxels) / f64::from(self.resolution);
-        (distance, found.1.as_dvec3())
+        let (voxels, normal) = found;
+        (
+            f64::from(voxels) / f64::from(self.resolution),
+            normal.as_dvec3(),
+        )
     }
 
     /// Puts the shading normals in place of the gradients that [`Self::write_texels`] wrote.

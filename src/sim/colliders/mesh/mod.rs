@@ -1,6 +1,7 @@
 //! Mesh colliders. Each mesh is baked on the CPU into a signed distance field of width 1, and all
 //! of a scene's fields lie in one sampled volume, which takes no storage buffer from a kernel.
 
+mod atlas;
 mod bake;
 mod band;
 mod builtin;
@@ -17,14 +18,14 @@ pub mod tests;
 use std::sync::Arc;
 
 use anyhow::Result;
+use atlas::Entry;
+pub use atlas::{Atlas, AtlasRequest};
 pub use builtin::Builtin;
 pub use field::DistanceField;
-use glam::UVec3;
-use lattice::Lattice;
-use source::{Baked, MeshKey, Source};
+use source::{MeshKey, Source};
 
 use crate::formats::{MeshHeader, SavedMesh};
-use crate::gpu::{Bind, Bindings, Gpu, Purpose, Resource, Volume};
+use crate::gpu::{Bind, Bindings, Resource};
 use crate::scene::{Block, Scene};
 use crate::shader_params::Collider;
 use crate::sim::{Remark, Start};
@@ -32,8 +33,6 @@ use crate::sim::{Remark, Start};
 /// Gives `lib/shapes` its meshes. A module that is expanded with it needs [`Meshes`] bound.
 pub const SHADER_REPLACEMENT: (&str, &str) =
     ("sim/colliders/no_mesh", "#include sim/colliders/mesh");
-/// Fields are stacked along z up to the depth that every supported device has, and then along x.
-const MAX_ATLAS_DEPTH: u32 = 2048;
 
 /// Whether any of these colliders needs a field.
 pub fn any_among<'a>(colliders: impl IntoIterator<Item = &'a Block>) -> bool {
@@ -63,81 +62,10 @@ impl MeshList {
         Ok(list)
     }
 
-    /// Slow: it bakes them all, with no device. Returns what the user should know.
+    /// Slow: it reads them all. Returns what the user should know.
     pub fn check(&self) -> Result<Vec<Remark>> {
-        let remarks = self.sources.iter().map(|source| Ok(source.bake()?.remark));
+        let remarks = self.sources.iter().map(|source| Ok(source.load()?.remark));
         remarks.filter_map(Result::transpose).collect()
-    }
-}
-
-/// A field, and its first texel in the atlas.
-struct Entry {
-    source: Source,
-    baked: Baked,
-    corner: UVec3,
-}
-
-/// Fields on the GPU. Nothing writes them after their upload, so readers need no ticket.
-pub struct Atlas {
-    entries: Vec<Entry>,
-    volume: Volume,
-    /// The same, with the normals that are drawn.
-    shading: Volume,
-}
-
-/// The slow work of making an [`Atlas`].
-#[derive(Clone)]
-pub struct AtlasRequest {
-    sources: Vec<Source>,
-    /// Its fields need not be baked again.
-    running: Option<Arc<Atlas>>,
-}
-
-impl PartialEq for AtlasRequest {
-    fn eq(&self, other: &Self) -> bool {
-        self.sources == other.sources
-    }
-}
-
-impl AtlasRequest {
-    /// For any thread.
-    pub fn prepare(self, gpu: &Arc<Gpu>) -> Result<Arc<Atlas>> {
-        let mut entries = Vec::new();
-        let mut size = UVec3::ZERO;
-        let mut corner = UVec3::ZERO;
-        for source in self.sources {
-            let mut running = self.running.iter().flat_map(|atlas| &atlas.entries);
-            let baked = match running.find(|entry| entry.source == source) {
-                Some(entry) => entry.baked.clone(),
-                None => source.bake()?,
-            };
-            let nodes = baked.field.distances.lattice.size;
-            if corner.z + nodes.z > MAX_ATLAS_DEPTH {
-                corner = UVec3::X * size.x;
-            }
-            size = size.max(corner + nodes);
-            entries.push(Entry {
-                source,
-                baked,
-                corner,
-            });
-            corner.z += nodes.z;
-        }
-        let lattice = Lattice { size };
-        let mut texels = vec![[0; 4]; lattice.node_count()];
-        for Entry { baked, corner, .. } in &entries {
-            baked.field.write_texels(lattice, *corner, &mut texels);
-        }
-        let volume = Volume::with_texels(gpu, "mesh colliders", Purpose::Optional, size, &texels)?;
-        for Entry { baked, corner, .. } in &entries {
-            baked.field.write_shading(lattice, *corner, &mut texels);
-        }
-        let shading = Volume::with_texels(gpu, "mesh shading", Purpose::Optional, size, &texels)?;
-        Ok(Arc::new(Atlas {
-            entries,
-            volume,
-            shading,
-        }))
     }
 }
 
@@ -181,17 +109,17 @@ impl Meshes {
 
     /// `None` for a collider of another kind, or for a mesh that is still being baked.
     pub fn field(&self, collider: &Block) -> Option<&Arc<DistanceField>> {
-        Some(&self.entry(collider)?.baked.field)
+        Some(&self.entry(collider)?.field)
     }
 
     /// Tells a collider's struct where its field lies, if it has one.
     pub fn place(&self, block: &Block, collider: Collider) -> Collider {
-        let Some(Entry { baked, corner, .. }) = self.entry(block) else {
+        let Some(Entry { field, corner, .. }) = self.entry(block) else {
             return collider;
         };
-        let voxel = collider.width / baked.field.resolution as f32;
+        let voxel = collider.width / field.resolution as f32;
         Collider {
-            size: voxel * (baked.field.distances.lattice.size - 1).as_vec3(),
+            size: voxel * (field.distances.lattice.size - 1).as_vec3(),
             voxel,
             atlas_corner: corner.x | corner.z << 16,
             ..collider
@@ -200,7 +128,7 @@ impl Meshes {
 
     pub fn remarks(&self) -> impl Iterator<Item = Remark> {
         let entries = self.atlas.iter().flat_map(|atlas| &atlas.entries);
-        entries.filter_map(|entry| entry.baked.remark.clone())
+        entries.filter_map(|entry| entry.remark.clone())
     }
 
     /// Each field once, for a snapshot of the running scene.

@@ -82,9 +82,23 @@ pub struct Source {
     is_container: bool,
 }
 
-#[derive(Clone)]
-pub struct Baked {
-    pub field: Arc<DistanceField>,
+pub enum Geometry {
+    Field(Arc<DistanceField>),
+    Triangles(PlacedMesh),
+}
+
+impl Geometry {
+    /// Slow.
+    pub fn baked(self) -> Arc<DistanceField> {
+        match self {
+            Self::Field(field) => field,
+            Self::Triangles(mesh) => mesh.bake().into(),
+        }
+    }
+}
+
+pub struct Loaded {
+    pub geometry: Geometry,
     pub remark: Option<Remark>,
 }
 
@@ -110,26 +124,25 @@ impl Source {
         })
     }
 
-    /// Slow: it reads a file and bakes it.
-    pub fn bake(&self) -> Result<Baked> {
+    /// Slow: it reads a file. Nothing can be refused after this.
+    pub fn load(&self) -> Result<Loaded> {
         let mut remark = None;
-        let field = match &self.origin {
-            Origin::Saved(saved) => Arc::new(DistanceField::from_saved(saved)),
-            Origin::Builtin(mesh) => builtin_field(*mesh, self.is_container),
+        let geometry = match &self.origin {
+            Origin::Saved(saved) => Geometry::Field(DistanceField::from_saved(saved).into()),
+            Origin::Builtin(mesh) => Geometry::Field(builtin_field(*mesh, self.is_container)),
             Origin::File(path) => {
                 let mesh = formats::read_mesh(path)?;
                 let placed = PlacedMesh::new(&mesh, RESOLUTION, self.is_container)
                     .map_err(|problem| refusal!("{}: {problem}", path.display()))?;
-                drop(mesh);
                 let name = path.file_name().unwrap_or_default().display();
                 remark = placed.note().map(|note| Remark {
                     is_warning: false,
                     text: format!("{name}: {note}"),
                 });
-                Arc::new(placed.bake())
+                Geometry::Triangles(placed)
             }
         };
-        Ok(Baked { field, remark })
+        Ok(Loaded { geometry, remark })
     }
 }
 

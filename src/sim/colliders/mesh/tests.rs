@@ -86,7 +86,7 @@ fn a_sphere_has_its_distances_however_its_faces_are_damaged() {
                 (-0.3, 0.6, 0.15),
                 (0.0, 0.1, 0.06),
                 (0.25, 0.2, 0.08),
-                (5.0, 0.6, 0.1),
+                (5.0, 1.2, 0.05),
             ];
             for (height, voxels, radians) in checks {
                 let (distance, normal) = field.surface_at(direction * (0.5 + height));
