@@ -65,11 +65,12 @@ struct Flock {
 struct Grains {
     // The radius of a grain.
     radius: f32,
+    // Of one grain, as rigid bodies feel it. An emitter's own `mass` overrides it.
+    density: f32,
     // Coulomb friction between grains. It sets the slope of a heap.
     friction: f32,
     // The share of their closing speed with which two grains part.
     restitution: f32,
-    padding_3: u32,
 }
 
 struct Life {
@@ -111,12 +112,17 @@ struct Nbody {
 struct Liquid {
     // The distance between particles at rest.
     spacing: f32,
+    // What rigid bodies float in or sink through. An emitter's own `mass` overrides it.
+    density: f32,
     // Kinematic viscosity, on top of the solver's own. Honey is near 0.005.
     viscosity: f32,
     // Surface tension over density. Water is 0.00007; more makes rounder drops.
     tension: f32,
     // The speed of sound, in spacings a step.
     sound: f32,
+    padding_5: u32,
+    padding_6: u32,
+    padding_7: u32,
 }
 
 struct Emitter {
@@ -418,26 +424,34 @@ struct Collider {
     // `solid` keeps particles out, `container` keeps them in, and `sink` ends the lives of those
     // that touch it.
     mode: u32,
-    // The colour that it is drawn in.
-    color: vec3f,
+    // The velocity with which a rigid body starts.
+    velocity: vec3f,
     // The radius; for a torus, to the middle of its tube.
     radius: f32,
-    // The velocity that its animation gives it.
-    velocity: vec3f,
+    // The angular velocity with which a rigid body starts, about x, y and z.
+    spin: vec3f,
     // The length between a capsule's end centres, or an hourglass's full height.
     height: f32,
-    // The same for its rotation, in radians a second.
-    angular_velocity: vec3f,
+    // The colour that it is drawn in.
+    color: vec3f,
     // The diameter of a torus's tube, or of an hourglass's neck.
     thickness: f32,
+    // In radians a second. In a system's table, this and `velocity` are what its animation gives
+    // it.
+    angular_velocity: vec3f,
     // The length of the mesh's longest side. The middle of its bounding box is at `position`.
     width: f32,
     // The share of its speed into the surface that a particle keeps.
     restitution: f32,
     // Coulomb friction along the surface.
     friction: f32,
+    // Above 0 it is a rigid body, which falls, tumbles and is pushed by liquid and grains. At 0 it
+    // is fixed.
+    density: f32,
     // Whether it is drawn.
     visible: u32,
+    // A rigid body's number among the scene's bodies.
+    body: u32,
     // How far its surface is drawn in, while it grows into grains or liquid.
     inset: f32,
     // The speed at which that surface moves outwards.
@@ -446,4 +460,7 @@ struct Collider {
     voxel: f32,
     // That field's first texel in the atlas: x in the low 16 bits, and z above them.
     atlas_corner: u32,
+    padding_22: u32,
+    padding_23: u32,
+    padding_24: u32,
 }

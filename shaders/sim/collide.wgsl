@@ -2,6 +2,7 @@
 #include lib/particle
 #include sim/collider_motion
 #include sim/events
+#include sim/mass
 
 // A part of a motion that lies past its end.
 const MISS = 2.0;
@@ -14,6 +15,14 @@ const MAX_BOUNCES = 3;
 const FIRST_HALF = -0.5;
 const SECOND_HALF = 0.0;
 const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
+
+// A solver with soft walls takes a step's first drift in the kernel that ends the step before, and
+// so before the rigid bodies have moved. That drift passes them by, and the second one makes up.
+var<private> passes_bodies: bool = false;
+
+fn is_in_the_way(row: u32, index: u32) -> bool {
+    return is_collider_active(row, index) && !(PENALTY_COUPLING && passes_bodies && is_body(index));
+}
 
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
 // at most `friction` times the normal one.
@@ -113,7 +122,7 @@ fn first_impact(start: vec3f, velocity: vec3f, time: f32, duration: f32, row: u3
     for (var index = 0u; index < COLLIDERS; index++) {
         let shape = advanced(collider_at(row, index), time);
         let part = time_of_impact(shape, start, velocity, duration, params.wall_margin);
-        if part < first.part && is_collider_active(row, index) {
+        if part < first.part && is_in_the_way(row, index) {
             first = Impact(part, index);
         }
     }
@@ -128,6 +137,7 @@ fn has_hard_walls() -> bool {
 fn resolve_collision(
     particle: ptr<function, Particle>,
     id: u32,
+    index: u32,
     shape: Collider,
     normal: vec3f,
     row: u32,
@@ -142,7 +152,20 @@ fn resolve_collision(
         record_death(*particle, id, row);
         (*particle).tag |= DEAD;
     }
-    (*particle).velocity = wall + bounce(relative, normal, shape.restitution, shape.friction);
+    let bounced = bounce(relative, normal, shape.restitution, shape.friction);
+    if PENALTY_COUPLING && is_body(index) {
+        let body = body_dynamics(row, index);
+        let mass = coupling_mass(*particle, id, row);
+        let ratio = max_mass_ratio(body, mass, (*particle).position);
+        let share = 1.0 / (1.0 + max(ratio, body.crowding));
+        let change = share * (bounced - relative);
+        var push = reaction(body, (*particle).position, mass * change);
+        push.response = share * ratio;
+        add_push(index, push);
+        (*particle).velocity += change;
+    } else {
+        (*particle).velocity = wall + bounced;
+    }
 }
 
 // `end` is when the drift ends, from the middle of the step.
@@ -163,7 +186,7 @@ fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, en
             let speed = length(velocity - surface_velocity(shape, position));
             let tolerance = 1e-2 * duration * speed + 2e-6 * largest(abs(position));
             if surface.distance - params.wall_margin <= tolerance {
-                resolve_collision(particle, id, shape, surface.normal, row);
+                resolve_collision(particle, id, hit, shape, surface.normal, row);
             }
         }
     }
@@ -181,9 +204,9 @@ fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f3
     for (var index = 0u; index < COLLIDERS; index++) {
         let shape = advanced(collider_at(row, index), end);
         let surface = collider_surface(shape, (*particle).position);
-        if surface.distance < margin && is_collider_active(row, index) {
+        if surface.distance < margin && is_in_the_way(row, index) {
             (*particle).position += (margin - surface.distance) * surface.normal;
-            resolve_collision(particle, id, shape, surface.normal, row);
+            resolve_collision(particle, id, index, shape, surface.normal, row);
             // In a sharp corner, leaving one side enters the other. Then the particle goes back.
             let back = carried_by(advanced(shape, -duration), start, duration);
             let depth = margin - collider_surface(shape, (*particle).position).distance;
@@ -260,8 +283,10 @@ fn drift(particle: ptr<function, Particle>, id: u32, half: f32, row: u32) {
     if COLLIDERS > 0u {
         let start = (*particle).position;
         let end = half * params.dt + duration;
+        passes_bodies = half == FIRST_HALF;
         sweep_colliders(particle, id, duration, end, row);
         depenetrate(particle, id, start, end, row);
+        passes_bodies = false;
     } else {
         (*particle).position += duration * (*particle).velocity;
     }

@@ -2,10 +2,7 @@
 #include sim/tables
 #include sim/collide
 #include sim/galaxy
-
-// The points of file and text emitters, each a position and an sRGB colour. In a system of imported
-// particles it holds their homes instead.
-var<storage> shape_points: array<vec4u>;
+#include sim/mass
 
 // The bit of a shape point's colour that says that the point has a colour of its own.
 const OWN_COLOR = 1u << 24u;

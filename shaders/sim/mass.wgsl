@@ -2,14 +2,16 @@
 #include lib/particle
 #include sim/tables
 
-// In id order.
-var<storage> masses: array<f32>;
+// The points of file and text emitters, each a position and an sRGB colour. A system of imported
+// particles has no use for those, and no binding to spare. There it holds each particle's home and
+// mass, or without HOMING four masses to an element.
+var<storage> shape_points: array<vec4u>;
 
 fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {
     if !is_imported(particle) {
         return emitter_at(row, emitter_of(particle)).particle_mass;
     } else if HAS_MASSES {
-        return masses[id];
+        return bitcast<f32>(shape_points[select(id / 4u, id, HOMING)][select(id % 4u, 3u, HOMING)]);
     }
     return 1.0;
 }
@@ -20,4 +22,9 @@ fn relative_mass(particle: Particle, id: u32, row: u32) -> f32 {
         return 1.0;
     }
     return max(mass_of(particle, id, row) / params.reference_mass, 1.0);
+}
+
+// What a rigid body feels of it, in kilograms.
+fn coupling_mass(particle: Particle, id: u32, row: u32) -> f32 {
+    return params.coupling_mass * relative_mass(particle, id, row);
 }

@@ -8,6 +8,8 @@ const COLLIDERS = 0u;
 // A bit for each kind that the system has.
 const EMITTER_KINDS = 32u;
 const COLLIDER_KINDS = 0u;
+// A bit for each collider that is a rigid body.
+const BODIES = 0u;
 
 // A bit for each animated element of a table, and the table's length. See `sim/tables.wgsl`.
 const ANIMATED_EMITTERS = 0u;
@@ -40,6 +42,8 @@ const ORBITS = true;
 const TIMED_BIRTHS = false;
 // Some collider may move.
 const MOVING_COLLIDERS = false;
+// Particles push rigid bodies through soft walls. See `sim::properties::BodyCoupling`.
+const PENALTY_COUPLING = false;
 // A newborn waits until there is room for it. See `sim/parts/admission.wgsl`.
 const ADMITS_BIRTHS = false;
 // Some collider has a `start` or a `stop`.

@@ -1,6 +1,7 @@
 // The parameter buffer: everything that the host tells a system's kernels, except the forces that
 // travel as push constants. `sim::tables` fills it for a run of steps, and a row is one such step.
 #include sim/specialization
+#include sim/colliders/impulses
 
 // What the pointer does. Accelerations are those near its position.
 struct Pointer {
@@ -49,7 +50,8 @@ struct Step {
     wall_friction: f32,
     // Whether the clock has not run before it.
     is_first: u32,
-    padding: u32,
+    // The seconds from the rigid bodies' state to the middle of the step.
+    body_lead: f32,
 }
 
 // The slots of one emitter that may be born in one step.
@@ -85,6 +87,15 @@ struct Params {
     pattern_length: u32,
     // Grains and liquid measure masses against this one, and count none as lighter.
     reference_mass: f32,
+    // The kilograms that rigid bodies feel of a particle of that mass.
+    coupling_mass: f32,
+    // The fixed-point unit of the particles' impulses on a body, over its mass, in m/s.
+    impulse_unit: f32,
+    // In a flat scene a body's mass is that of a slice a metre deep, of which the particles meet a
+    // layer one spacing deep. Otherwise 1.
+    body_depth: f32,
+    // The system's place in the scene.
+    system: u32,
     @align(16) pointer: Pointer,
     ride: Ride,
 
@@ -113,8 +124,13 @@ fn emitter_at(row: u32, index: u32) -> Emitter {
     return params.emitters[table_index(row, index, EMITTERS, ANIMATED_EMITTERS)];
 }
 
-fn collider_at(row: u32, index: u32) -> Collider {
+// A rigid body has its starting pose here.
+fn scene_collider_at(row: u32, index: u32) -> Collider {
     return params.colliders[table_index(row, index, COLLIDERS, ANIMATED_COLLIDERS)];
+}
+
+fn collider_at(row: u32, index: u32) -> Collider {
+    return with_live_pose(scene_collider_at(row, index), row, index);
 }
 
 // Where a row's values lie in `model`, which each solver declares with its own struct.

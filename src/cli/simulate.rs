@@ -1,6 +1,6 @@
 //! `motefield simulate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::ScopedJoinHandle;
 
 use anyhow::Result;
@@ -28,8 +28,11 @@ pub struct Args {
     #[arg(long, value_name = "T", group = "length", value_parser = parse_amount)]
     seconds: Option<f64>,
     /// A .csv, .ply or .vtk for the particles, or a .mote for a snapshot
+    #[arg(long, value_name = "FILE", required_unless_present = "bodies")]
+    out: Option<PathBuf>,
+    /// A .csv for the rigid bodies, with a row for each
     #[arg(long, value_name = "FILE")]
-    out: PathBuf,
+    bodies: Option<PathBuf>,
     /// Write every K steps, from step 0, with the step's number for the %05d in the name
     #[arg(long, value_name = "K", value_parser = at_least_one())]
     every: Option<u64>,
@@ -37,25 +40,74 @@ pub struct Args {
     run: RunArgs,
 }
 
+/// A file to write, whose name may take the step's number.
+struct Output {
+    name: PathBuf,
+    series: Option<Series>,
+}
+
+impl Output {
+    fn new(name: &Path, every: Option<u64>) -> Self {
+        let least_clarity = match every {
+            Some(_) => Clarity::Possible,
+            None => Clarity::Certain,
+        };
+        Self {
+            name: name.into(),
+            series: Series::named_by(name, least_clarity),
+        }
+    }
+
+    fn path(&self, step: u64) -> PathBuf {
+        match &self.series {
+            Some(series) => series.path(step),
+            None => self.name.clone(),
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let least_clarity = match args.every {
-        Some(_) => Clarity::Possible,
-        None => Clarity::Certain,
-    };
-    let series = Series::named_by(&args.out, least_clarity);
-    let path = |step| match &series {
-        Some(series) => series.path(step),
-        None => args.out.clone(),
-    };
+    let particles = args
+        .out
+        .as_deref()
+        .map(|name| Output::new(name, args.every));
+    let bodies = args
+        .bodies
+        .as_deref()
+        .map(|name| Output::new(name, args.every));
+    let first = particles.as_ref().or(bodies.as_ref());
+    let first = first.expect("clap asks for one of the two");
+    let series = &first.series;
+    let path = |step| first.path(step);
     if args.every.is_some() && series.is_none() {
         refuse!("--every needs %05d in the name, such as out/%05d.csv, for the step's number");
     }
-    if files::extension(&args.out) != "mote" {
-        ExportFormat::of(&args.out)?;
+    if let Some(out) = args
+        .out
+        .as_ref()
+        .filter(|out| files::extension(out) != "mote")
+    {
+        ExportFormat::of(out)?;
+    }
+    if let Some(name) = &args.bodies {
+        if files::extension(name) != "csv" {
+            refuse!(
+                "--bodies writes CSV, so {} must end in .csv",
+                name.display()
+            );
+        }
+        if args.out.as_ref() == Some(name) {
+            refuse!("--out and --bodies name the same file; give one of them another");
+        }
     }
     let loaded = args.run.scene.open()?;
+    if bodies.is_some() && loaded.scene.bodies().next().is_none() {
+        console::message!("note: the scene has no rigid body; give a collider a `density`");
+    }
     // Refuses a path that cannot be written now, and not after the run.
-    Draft::new(&path(0))?;
+    for output in particles.iter().chain(&bodies) {
+        Draft::new(&output.path(0))?;
+    }
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
     engine.world.fit_step_to(args.seconds.unwrap_or(0.0));
     let total = match args.steps {
@@ -85,7 +137,14 @@ pub fn run(args: Args) -> Result<()> {
                 Some(every) => step % every == 0,
                 None => step == total,
             };
-            if is_due {
+            // Without a number in its name, the bodies' file has the last step.
+            if let Some(bodies) = &bodies
+                && bodies.series.as_ref().map_or(step == total, |_| is_due)
+            {
+                let state = engine.world.freeze_bodies()?;
+                Draft::new(&bodies.path(step))?.write(|out| state.write_csv(out))?;
+            }
+            if is_due && particles.is_some() {
                 finish_writing(writing.take())?;
                 let state = engine.world.freeze(step < total)?;
                 let path = path(step);

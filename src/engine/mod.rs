@@ -39,6 +39,7 @@ use crate::profile::{Cause, cpu_span};
 use crate::render::{Framing, Renderer, Shot};
 use crate::scene::Scene;
 use crate::scene::params::{Camera, Look, Time};
+use crate::sim::colliders::shown_bodies::{BodyTracker, LiveBody};
 use crate::sim::{Accumulator, Reduction, Shown, Start, Statistics, World, whole_steps};
 
 /// Without a window, a submit may take this long: short enough for any desktop's watchdog.
@@ -87,6 +88,7 @@ pub struct Engine {
     requests: Requests,
     /// What this frame draws: the state from before its own steps, so that both can run at once.
     moment: Moment,
+    body_tracker: BodyTracker,
     accumulator: Accumulator,
     input: InputTracker,
     /// When this frame's input was read, on the log's clock.
@@ -134,6 +136,7 @@ impl Engine {
             renderer,
             reduction,
             requests: Requests::default(),
+            body_tracker: BodyTracker::default(),
             accumulator: Accumulator::default(),
             input: InputTracker::default(),
             input_time: 0.0,
@@ -371,8 +374,17 @@ impl Engine {
             .submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
         self.world.read_submitted(shown, ticket);
         self.log.set_drawn(shown.step, self.input.drawn());
+        if self.world.is_interactive() {
+            self.body_tracker
+                .follow(&self.gpu, &mut self.world, shown)?;
+        }
         self.log.mark("submit drawing");
         self.submit_held_steps()
+    }
+
+    /// In a window: for each of a scene's colliders, the rigid body that it is at a time.
+    pub fn live_bodies(&self, scene: &Scene, time: f64) -> Vec<Option<LiveBody>> {
+        self.body_tracker.bodies_in(scene, time)
     }
 
     fn update_statistics(&mut self) -> Result<()> {

@@ -15,7 +15,9 @@ use crate::error::refusal;
 use crate::particle::Uint4;
 
 const MAGIC: &[u8; 8] = b"MOTE\r\n\x1a\n";
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
+/// A state that needs nothing newer is written in this one, so that older versions can read it.
+const FORMAT_WITHOUT_BODIES: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -25,6 +27,8 @@ struct Header {
     systems: Vec<SystemHeader>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     meshes: Vec<MeshHeader>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bodies: Option<BodiesHeader>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,6 +85,38 @@ impl SavedMesh {
 }
 
 #[derive(Serialize, Deserialize)]
+struct BodiesHeader {
+    count: u32,
+    contacts: u32,
+    easings: Json,
+}
+
+/// The rigid bodies, as the GPU had them. They lie between the meshes and the first system.
+pub struct SavedBodies {
+    pub states: Vec<[Uint4; 10]>,
+    pub contacts: Vec<Uint4>,
+    pub easings: Json,
+}
+
+impl SavedBodies {
+    fn read(file: &mut Checksummed<impl BufRead>, header: BodiesHeader) -> Result<Self, Problem> {
+        Ok(Self {
+            states: file.take(header.count.into(), "rigid bodies")?,
+            contacts: file.take(header.contacts.into(), "contacts")?,
+            easings: header.easings,
+        })
+    }
+
+    fn header(&self) -> BodiesHeader {
+        BodiesHeader {
+            count: self.states.len() as u32,
+            contacts: self.contacts.len() as u32,
+            easings: self.easings.clone(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 struct SystemHeader {
     clock: Json,
     count: u32,
@@ -132,6 +168,7 @@ impl From<Format1Header> for Header {
             origin,
             systems: vec![system],
             meshes: Vec::new(),
+            bodies: None,
         }
     }
 }
@@ -143,6 +180,7 @@ pub struct Snapshot {
     pub origin: DVec3,
     pub systems: Vec<Arc<SavedSystem>>,
     pub meshes: Vec<Arc<SavedMesh>>,
+    pub bodies: Option<SavedBodies>,
 }
 
 struct SavedAttribute {
@@ -241,6 +279,10 @@ impl Snapshot {
         for mesh in header.meshes {
             meshes.push(Arc::new(SavedMesh::read(&mut file, mesh)?));
         }
+        let bodies = header
+            .bodies
+            .map(|bodies| SavedBodies::read(&mut file, bodies));
+        let bodies = bodies.transpose()?;
         let mut systems = Vec::new();
         for system in header.systems {
             systems.push(Arc::new(SavedSystem::read(&mut file, system)?));
@@ -256,6 +298,7 @@ impl Snapshot {
             scene: header.scene,
             clock: header.clock,
             origin: header.origin,
+            bodies,
             systems,
             meshes,
         })
@@ -303,6 +346,7 @@ impl<'a> SnapshotWriter<'a> {
         origin: DVec3,
         systems: &[SystemToSave],
         meshes: &[SavedMesh],
+        bodies: Option<&SavedBodies>,
     ) -> Result<Self> {
         let describe = |system: &SystemToSave| SystemHeader {
             clock: system.clock.clone(),
@@ -322,18 +366,24 @@ impl<'a> SnapshotWriter<'a> {
             origin,
             systems,
             meshes: meshes.iter().map(|mesh| mesh.header.clone()).collect(),
+            bodies: bodies.map(SavedBodies::header),
         })?;
+        let format = bodies.map_or(FORMAT_WITHOUT_BODIES, |_| FORMAT);
         let mut writer = Self {
             out,
             checksum: Xxh3::new(),
         };
         writer.write(MAGIC)?;
-        writer.write(&FORMAT.to_le_bytes())?;
+        writer.write(&format.to_le_bytes())?;
         writer.write(&(header.len() as u32).to_le_bytes())?;
         writer.write(&header)?;
         for mesh in meshes {
             writer.write(bytemuck::cast_slice(&mesh.distances))?;
             writer.write(bytemuck::cast_slice(&mesh.shading))?;
+        }
+        if let Some(bodies) = bodies {
+            writer.write(bytemuck::cast_slice(&bodies.states))?;
+            writer.write(bytemuck::cast_slice(&bodies.contacts))?;
         }
         Ok(writer)
     }

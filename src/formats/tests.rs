@@ -385,6 +385,7 @@ fn snapshot_sample() -> Vec<u8> {
         glam::DVec3::ZERO,
         &systems,
         &[],
+        None,
     )
     .unwrap();
     for system in &systems {

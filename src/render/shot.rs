@@ -76,15 +76,19 @@ impl Shot<'_> {
     }
 
     pub(super) fn visible_colliders(&self) -> impl Iterator<Item = &Block> {
-        let draws_any = self.scene.look.get(Look::COLLIDERS);
-        self.scene.colliders.iter().filter(move |collider| {
-            draws_any
+        self.scene
+            .colliders
+            .iter()
+            .filter(|collider| self.draws(collider))
+    }
+
+    pub(super) fn draws(&self, collider: &Block) -> bool {
+        self.scene.look.get(Look::COLLIDERS)
                 && !collider.muted
                 && collider.get(Collider::VISIBLE)
                 && collider.span.contains(self.time())
                 // An edit's scene is drawn before its new meshes have been baked.
                 && (ColliderKind::of(collider) != ColliderKind::Mesh || self.shown.meshes.field(collider).is_some())
-        })
     }
 
     pub(super) fn draws_meshes(&self) -> bool {

@@ -5,6 +5,7 @@
 
 mod animation;
 mod block;
+mod bodies;
 mod count;
 pub mod curve;
 mod declaration;

@@ -8,7 +8,7 @@ use super::declaration::Type;
 use super::entry::Entry;
 use super::names::{normalise, suggest};
 use super::param::{MAX_MAGNITUDE, Param};
-use super::params::Bounds;
+use super::params::{Bounds, Collider};
 use super::reader::{Field, Reader, Table};
 use super::schema::{Kind, Section};
 use super::snippet;
@@ -36,7 +36,21 @@ impl Reader<'_> {
         if section == Section::Bounds {
             self.unused_bounds(&block, &mut table, named.is_some())?;
         }
+        let is_open = section == Section::Collider && block.entry(Collider::DENSITY.name).is_none();
+        if is_open && let Some(field) = table.take(Collider::DENSITY.name) {
+            let problem =
+                "needs a closed shape, and a plane has no end; use a `box` for a rigid body";
+            return Err(self.wrong(&field, problem));
+        }
         self.entries(&mut block, &mut table, systems)?;
+        if section == Section::Collider
+            && !block.muted
+            && let Some((key, problem)) = block.body_problem()
+        {
+            let message = format!("`{}.{key}` {problem}", table.path);
+            let span = table.take(key).map_or(table.span, |field| field.span);
+            return Err(self.refusal(&span, &message));
+        }
         if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
         {
             let corner = table.take("min").or(table.take("max"));

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::clock::{Clock, SystemClock};
+use super::clock::{Clock, Moment, SystemClock};
 use super::encoder::WeightedOp;
 use crate::gpu::{Op, Ticket, Timing};
 
@@ -20,6 +20,7 @@ struct PlannedOp {
     system: usize,
     /// In particle-steps.
     work: f64,
+    moment: Moment,
 }
 
 pub struct Batch {
@@ -28,6 +29,7 @@ pub struct Batch {
     /// The clocks as they stand once the batch is done.
     pub clock: Clock,
     pub system_clocks: Vec<SystemClock>,
+    pub body_clock: Option<SystemClock>,
 }
 
 /// One submit's part of a batch.
@@ -44,15 +46,28 @@ impl Batch {
             steps,
             clock,
             system_clocks,
+            body_clock: None,
         }
     }
 
     pub fn extend(&mut self, system: usize, ops: impl Iterator<Item = WeightedOp>) {
         self.ops.reserve(ops.size_hint().0);
-        for WeightedOp { op, work } in ops {
+        for WeightedOp { op, work, moment } in ops {
             let op = op.in_scope(Some(system as u8));
-            self.ops.push_back(PlannedOp { op, system, work });
+            self.ops.push_back(PlannedOp {
+                op,
+                system,
+                work,
+                moment,
+            });
         }
+    }
+
+    /// Puts the ops in the order of their moments. Those of one moment keep their order.
+    pub fn interleave(&mut self) {
+        self.ops
+            .make_contiguous()
+            .sort_by_cached_key(|planned| planned.moment);
     }
 
     /// Does the same work so many times over, as a slower device would take that long.

@@ -23,12 +23,30 @@ pub struct Substep {
     pub world_step: u64,
     /// Whether the clock has not run before it.
     pub is_first: bool,
+    /// The rigid bodies' step within the world's that it comes before.
+    pub body_part: u32,
+    /// The time from the start of that step to this one's middle.
+    pub body_lead: f64,
+}
+
+/// A place in a batch: just before one of the rigid bodies' steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub world_step: u64,
+    pub part: u32,
 }
 
 impl Substep {
     /// Forces act at this time.
     pub fn middle(self) -> f64 {
         self.start + 0.5 * self.dt
+    }
+
+    pub fn moment(self) -> Moment {
+        Moment {
+            world_step: self.world_step,
+            part: self.body_part,
+        }
     }
 }
 
@@ -65,11 +83,26 @@ impl Clock {
 
     /// The substeps of a system that takes `per_step` of them in each of the next `steps` steps.
     pub fn substeps(&self, steps: u32, per_step: u32) -> Vec<Substep> {
+        self.substeps_among_bodies(steps, per_step, 1)
+    }
+
+    /// The same among rigid bodies that take `body_parts` steps in each of the world's. A substep
+    /// comes before the bodies' step in which it begins.
+    pub fn substeps_among_bodies(
+        &self,
+        steps: u32,
+        per_step: u32,
+        body_parts: u32,
+    ) -> Vec<Substep> {
+        let body_dt = self.dt / f64::from(body_parts);
         let dt = self.dt / f64::from(per_step);
         let mut substeps = Vec::new();
         for world_step in self.step..self.step + u64::from(steps) {
             for part in 0..per_step {
+                let body_part = part * body_parts / per_step;
                 substeps.push(Substep {
+                    body_part,
+                    body_lead: (f64::from(part) + 0.5) * dt - f64::from(body_part) * body_dt,
                     start: self.time_at(world_step) + f64::from(part) * dt,
                     dt,
                     world_step,

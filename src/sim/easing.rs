@@ -85,7 +85,7 @@ impl Easing {
             ColliderKind::Plane => max_speed.min(1e3) * GLIDE_SECONDS,
             _ => 2.0 * Region::of_collider(new, None).radius(),
         };
-        if moved != *new || lag.length() > longest_glide {
+        if new.is_body() || moved != *new || lag.length() > longest_glide {
             return Self::NEW;
         }
         Self {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use glam::DVec3;
 
-use super::clock::{Substep, SystemClock};
+use super::clock::{Moment, Substep, SystemClock};
 use super::forces::PushedForces;
 use super::load::Load;
 use super::parameter_buffer::{ParameterBuffer, ParameterUpload};
@@ -47,6 +47,7 @@ impl<'a> SlotBindings<'a> {
 pub struct WeightedOp {
     pub op: Op,
     pub work: f64,
+    pub moment: Moment,
 }
 
 /// A dispatch of one thread for each slot of a chunk.
@@ -111,6 +112,8 @@ pub struct StepEncoder<'a> {
     steps: Vec<Substep>,
     /// The world's step that the ops being added work towards, for the profiler.
     current_step: Option<u64>,
+    /// Where those ops go among the rigid bodies' steps.
+    pub(super) moment: Moment,
     upload: ParameterUpload,
     ops: Vec<WeightedOp>,
     is_uploaded: bool,
@@ -136,6 +139,7 @@ impl<'a> StepEncoder<'a> {
             context,
             steps: run.steps.to_vec(),
             current_step: None,
+            moment: run.steps[0].moment(),
             upload,
             ops: Vec::new(),
             is_uploaded: false,
@@ -147,9 +151,11 @@ impl<'a> StepEncoder<'a> {
         self.steps.len() as u32
     }
 
-    /// Says which row the next ops belong to, so that the profiler can group them by step.
+    /// Says which row the next ops belong to, so that the profiler can group them by step, and
+    /// the rigid bodies can move between one row and the next.
     pub fn begin_row(&mut self, row: u32) {
         self.current_step = Some(self.steps[row as usize].world_step + 1);
+        self.moment = self.steps[row as usize].moment();
     }
 
     pub fn emitter_slots(&self, emitter: usize) -> u32 {
@@ -202,7 +208,11 @@ impl<'a> StepEncoder<'a> {
     /// `work` counts particle-steps.
     pub fn push_work(&mut self, op: Op, work: f64) {
         let op = op.in_iteration(self.current_step);
-        self.ops.push(WeightedOp { op, work });
+        self.ops.push(WeightedOp {
+            op,
+            work,
+            moment: self.moment,
+        });
     }
 
     /// Runs a kernel over a chunk's slots, in several ops if it is long. `constants` gives the push
@@ -233,6 +243,7 @@ impl<'a> StepEncoder<'a> {
     pub fn take_ops(&mut self) -> impl Iterator<Item = WeightedOp> + use<> {
         let upload = (!self.is_uploaded).then(|| WeightedOp {
             op: self.upload.op(),
+            moment: self.steps[0].moment(),
             work: 0.0,
         });
         self.is_uploaded = true;

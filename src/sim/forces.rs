@@ -172,6 +172,11 @@ impl<'a> ForceStack<'a> {
 
     /// Depends on the stack's structure alone, so moving a slider never changes it.
     pub fn wgsl(&self) -> String {
+        self.wgsl_masked_by(None)
+    }
+
+    /// `mask` is a WGSL variable with a bit for each force that is to act.
+    pub fn wgsl_masked_by(&self, mask: Option<&str>) -> String {
         let mut definitions = String::new();
         let mut accelerations = String::new();
         let mut velocity_maps = String::new();
@@ -180,8 +185,11 @@ impl<'a> ForceStack<'a> {
             let name = &kind.name;
             let arguments = self.arguments(force, places);
             let mut block = String::from("    ");
-            if !force.span.is_always() {
-                block += &format!("if (params.steps[row].active_forces & (1u << {index}u)) != 0u ");
+            if !force.span.is_always() || mask.is_some() {
+                let mask = mask.map_or(String::new(), |mask| format!(" & {mask}"));
+                block += &format!(
+                    "if (params.steps[row].active_forces{mask} & (1u << {index}u)) != 0u "
+                );
             }
             block += "{\n";
             if kind.is_custom() {

@@ -11,6 +11,7 @@ use glam::DVec3;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::clock::{Clock, SystemClock};
+use super::colliders::body_report::FrozenBodies;
 use super::emitters;
 use super::import::FileData;
 use super::state::{Chunk, Slot, SlotLayout, Storage};
@@ -54,6 +55,7 @@ pub struct Frozen {
     clock: Clock,
     systems: Vec<FrozenSystem>,
     meshes: Vec<SavedMesh>,
+    pub bodies: FrozenBodies,
 }
 
 impl World {
@@ -104,6 +106,7 @@ impl World {
             clock: self.clock.clone(),
             systems,
             meshes: self.meshes.to_save(&self.scene),
+            bodies: self.freeze_bodies()?,
         })
     }
 }
@@ -179,7 +182,7 @@ impl Frozen {
         })
     }
 
-    /// Covers every bit of every particle, system by system and in id order.
+    /// Covers every bit of every particle, system by system and in id order, and of the bodies.
     pub fn hash(&self) -> Result<String> {
         let mut positions = Xxh3::new();
         let mut rest = Xxh3::new();
@@ -192,6 +195,10 @@ impl Frozen {
                 rest.update(bytes);
                 Ok(())
             })?;
+        }
+        if let Some(bodies) = self.bodies.to_save()? {
+            rest.update(bytemuck::cast_slice(&bodies.states));
+            rest.update(bytemuck::cast_slice(&bodies.contacts));
         }
         positions.update(&rest.digest().to_le_bytes());
         Ok(format!("{:016x}", positions.digest()))
@@ -216,6 +223,7 @@ impl Frozen {
             });
         }
         let clock = serde_json::to_value(&self.clock)?;
+        let bodies = self.bodies.to_save()?;
         let mut writer = SnapshotWriter::new(
             out,
             scene.to_toml(),
@@ -223,6 +231,7 @@ impl Frozen {
             self.origin,
             &headers,
             &self.meshes,
+            bodies.as_ref(),
         )?;
         for (system, header) in self.systems.iter().zip(&headers) {
             self.read_column(&system.slot, |chunk| &chunk.positions, &mut |bytes| {

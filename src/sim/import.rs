@@ -47,7 +47,8 @@ bindings! {
     #[derive(Clone)]
     pub struct FileBuffers {
         shape_points: Buffer<Uint4>,
-        masses: Buffer<f32>,
+        /// Four to an element. Only the statistics read them from here.
+        masses: Buffer<Uint4>,
     }
 }
 
@@ -118,7 +119,7 @@ impl FileSources {
 
     pub fn upload(&self, gpu: &Arc<Gpu>) -> Result<FileData> {
         let shapes = self.shapes.load()?;
-        let (points, point_ranges) = match &self.imported {
+        let (mut points, point_ranges) = match &self.imported {
             Some(imported) if self.has_homes => (rebased(imported, self.origin), Vec::new()),
             Some(_) => (Cow::default(), Vec::new()),
             None => (Cow::from(&shapes.points), shapes.ranges),
@@ -127,6 +128,17 @@ impl FileSources {
             .imported
             .as_ref()
             .map_or(&[][..], |points| &points.masses);
+        if self.has_homes && !masses.is_empty() {
+            for (home, mass) in points.to_mut().iter_mut().zip(masses) {
+                home[3] = mass.to_bits();
+            }
+        }
+        let mass_buffer = upload_new(gpu, "masses", &bytemuck::pod_collect_to_vec(masses))?;
+        // See `shaders/sim/mass.wgsl`.
+        let shape_points = match self.has_homes || masses.is_empty() {
+            true => upload_new(gpu, "points from files", &points)?,
+            false => mass_buffer.clone(),
+        };
         let hash = |range: &Range<u32>| {
             let part = &points[range.start as usize..range.end as usize];
             xxh3_64(bytemuck::cast_slice(part))
@@ -134,8 +146,8 @@ impl FileSources {
         Ok(FileData {
             sources: self.clone(),
             buffers: FileBuffers {
-                shape_points: upload_new(gpu, "points from files", &points)?,
-                masses: upload_new(gpu, "masses", masses)?,
+                shape_points,
+                masses: mass_buffer,
             },
             point_hashes: point_ranges.iter().map(hash).collect(),
             point_ranges,

@@ -1,5 +1,6 @@
 //! Decides which of the limits that a run has met are worth telling, and words them.
 
+use super::colliders::body_state::MAX_CONTACTS;
 use super::limits::{LimitTally, LimitsMet};
 use super::rounded::short;
 use super::world::World;
@@ -119,6 +120,24 @@ fn passing_warnings(met: &LimitsMet, dt: f64) -> Vec<String> {
     warnings
 }
 
+fn about_bodies(met: &LimitsMet) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if met.has_non_finite_body {
+        warnings.push(
+            "a rigid body was held still, because a force on it was not finite; weaken or mend \
+             the forces"
+                .into(),
+        );
+    }
+    if met.has_too_many_contacts {
+        warnings.push(format!(
+            "the rigid bodies had over {MAX_CONTACTS} contacts at once, and passed through the \
+             rest; start them apart, or use fewer"
+        ));
+    }
+    warnings
+}
+
 impl World {
     pub fn limit_warnings(&self, tally: &LimitTally) -> Vec<LimitWarning> {
         let mut warnings = Vec::new();
@@ -133,6 +152,12 @@ impl World {
             let dt = self.clock.dt / f64::from(self.systems[system.index].state.substeps);
             for text in passing_warnings(met, dt) {
                 warn(text, false);
+            }
+            for text in about_bodies(met) {
+                warnings.push(LimitWarning {
+                    text,
+                    is_lasting: false,
+                });
             }
         }
         warnings

@@ -27,6 +27,8 @@ pub struct LimitCounts {
     rounded: u32,
     off_grid: u32,
     failed_forces: [u32; 32],
+    non_finite_bodies: u32,
+    too_many_contacts: u32,
 }
 
 /// What one system has met. All but the first two are parts of its particles.
@@ -46,6 +48,9 @@ pub struct LimitsMet {
     pub too_stiff: f64,
     pub rounded: f64,
     pub off_grid: f64,
+    /// The rigid bodies count with the first system.
+    pub has_non_finite_body: bool,
+    pub has_too_many_contacts: bool,
 }
 
 struct SystemReading {
@@ -91,6 +96,8 @@ impl LimitTally {
             for (total, new) in met.failed_forces.iter_mut().zip(counts.failed_forces) {
                 *total = total.saturating_add(new);
             }
+            met.has_non_finite_body |= counts.non_finite_bodies > 0;
+            met.has_too_many_contacts |= counts.too_many_contacts > 0;
             let part = |count: u32| f64::from(count) / f64::from(system.particles);
             met.without_room += part(counts.without_room);
             met.overlapping += part(counts.overlapping);

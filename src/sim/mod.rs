@@ -52,7 +52,7 @@ pub use frozen::Frozen;
 pub use limit_warnings::LimitWarning;
 pub use limits::{LimitReading, LimitTally, MIN_JUDGED_STEPS};
 pub use needs::{Needs, Prepared};
-pub use pointer::Pointer;
+pub use pointer::{Grab, Pointer};
 pub use properties::DefaultLook;
 pub use shapes::Remark;
 pub use solver::Conservation;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::capacity;
+use super::colliders::body_program::{BodyKernel, BodyProgram};
 use super::colliders::mesh::{Atlas, AtlasRequest, MeshList};
 use super::import::{FileData, FileSources, StateImport};
 use super::program::{Compiled, Program};
@@ -60,12 +61,13 @@ pub struct Needs {
     scene: Scene,
     systems: Vec<SystemNeeds>,
     meshes: Option<AtlasRequest>,
+    bodies: Option<BodyProgram>,
 }
 
 /// An edit that changes nothing in the work need not start it again.
 impl PartialEq for Needs {
     fn eq(&self, other: &Self) -> bool {
-        self.systems == other.systems && self.meshes == other.meshes
+        self.systems == other.systems && self.meshes == other.meshes && self.bodies == other.bodies
     }
 }
 
@@ -82,11 +84,14 @@ pub(super) struct PreparedSystem {
 pub struct Prepared {
     pub(super) systems: Vec<PreparedSystem>,
     pub(super) meshes: Option<Arc<Atlas>>,
+    pub(super) bodies: Option<BodyKernel>,
 }
 
 impl Needs {
     pub fn is_met(&self) -> bool {
-        self.systems.iter().all(SystemNeeds::is_met) && self.meshes.is_none()
+        self.systems.iter().all(SystemNeeds::is_met)
+            && self.meshes.is_none()
+            && self.bodies.is_none()
     }
 
     /// For any thread.
@@ -95,11 +100,15 @@ impl Needs {
         let loaded = self.meshes.as_ref().map(AtlasRequest::load).transpose()?;
         std::thread::scope(|scope| {
             let baking = loaded.map(|meshes| scope.spawn(|| meshes.bake(gpu)));
+            let program = self.bodies.as_ref();
+            let compiling = program.map(|program| scope.spawn(|| program.compile(gpu)));
             let systems = self.prepare_systems(gpu);
+            let bodies = compiling.map(|thread| or_resume_panic(thread.join()));
             let meshes = baking.map(|thread| or_resume_panic(thread.join()));
             Ok(Prepared {
                 meshes: meshes.transpose()?,
                 systems: systems?,
+                bodies: bodies.transpose()?,
             })
         })
     }
@@ -151,6 +160,7 @@ impl World {
         Ok(Needs {
             meshes: self.meshes.request_for(&meshes),
             scene: scene.clone(),
+            bodies: self.body_program_needed(scene),
             systems,
         })
     }

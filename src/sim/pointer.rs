@@ -16,4 +16,16 @@ pub struct Pointer {
     pub spray: f64,
     /// Over the scene with no tool in use, which a flock takes for a predator.
     pub hovers: bool,
+    pub grab: Option<Grab>,
+}
+
+/// The pointer's hold on a rigid body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grab {
+    /// The body's place among the scene's colliders.
+    pub collider: usize,
+    /// The point that is held, in the collider's own axes.
+    pub point: DVec3,
+    /// Where that point is pulled to.
+    pub target: DVec3,
 }

@@ -10,6 +10,7 @@ use anyhow::Result;
 use glam::IVec3;
 
 use super::carrier::{self, Ride};
+use super::colliders::body_program::{COUPLING, NO_BODIES};
 use super::colliders::mesh;
 use super::easing::IntrusionGauge;
 use super::events::{self, Event, Spawner};
@@ -24,8 +25,8 @@ use crate::scene::params::{Collider, ColliderKind, ColliderMode, Emitter, Emitte
 use crate::scene::{Block, SystemView};
 use crate::wgsl;
 
-const SPECIALIZATION: &str = "sim/specialization";
-const FORCE_STACK: &str = "sim/force_stack";
+pub const SPECIALIZATION: &str = "sim/specialization";
+pub const FORCE_STACK: &str = "sim/force_stack";
 const ATTRIBUTES: &str = "sim/attributes";
 const RIDE: &str = "sim/ride";
 const RIDING: &str = "sim/parts/riding";
@@ -64,6 +65,7 @@ pub struct Program {
     force_stack: String,
     has_users_code: bool,
     has_meshes: bool,
+    has_bodies: bool,
     is_rider: bool,
     has_riders: bool,
     admits_births: bool,
@@ -92,8 +94,9 @@ fn kinds_among<'a>(blocks: impl Iterator<Item = &'a Block>) -> u32 {
     blocks.fold(0, |mask, block| mask | 1 << block.kind.index)
 }
 
-fn specialization(
+pub fn specialization(
     system: SystemView,
+    properties: &Properties,
     storage: Storage,
     layout: TableLayout,
     options: ProgramOptions,
@@ -117,6 +120,10 @@ fn specialization(
         ("COLLIDERS", layout.colliders.count as u32),
         ("EMITTER_KINDS", kinds_among(system.emitters.iter())),
         ("COLLIDER_KINDS", kinds_among(system.colliders())),
+        (
+            "BODIES",
+            tables::mask_of(system.colliders(), Block::is_body),
+        ),
         ("ANIMATED_EMITTERS", layout.emitters.animated),
         ("ANIMATED_COLLIDERS", layout.colliders.animated),
         ("ANIMATED_MODEL", layout.model.animated),
@@ -133,7 +140,14 @@ fn specialization(
         ("HAS_MASSES", options.has_masses),
         ("UNEQUAL_MASSES", options.has_unequal_masses),
         ("ADMITS_BIRTHS", options.admits_births),
-        ("MOVING_COLLIDERS", layout.colliders.animated != 0),
+        (
+            "MOVING_COLLIDERS",
+            layout.colliders.animated != 0 || system.has_bodies(),
+        ),
+        (
+            "PENALTY_COUPLING",
+            properties.has_penalty_coupling() && system.has_bodies(),
+        ),
         ("BOX_CONTAINERS", has_box_walls),
         (
             "CUSTOM_FORCES",
@@ -178,9 +192,16 @@ impl Program {
             tiles: properties.tiles,
             workgroup_size: properties.workgroup_size,
             attributes: properties.attributes,
-            constants: specialization(system, Storage::of(&system, properties), layout, options),
+            constants: specialization(
+                system,
+                properties,
+                Storage::of(&system, properties),
+                layout,
+                options,
+            ),
             force_stack: forces.wgsl(),
             has_users_code: system.forces().any(|force| force.kind.is_custom()),
+            has_bodies: system.has_bodies(),
             is_rider: Ride::of(system).is_some(),
             has_riders: carrier::has_riders(system),
             has_meshes: mesh::any_among(system.colliders()),
@@ -212,6 +233,10 @@ impl Program {
             (SPECIALIZATION, specialization.as_str()),
             (FORCE_STACK, &self.force_stack),
             (ATTRIBUTES, &attributes),
+            (
+                COUPLING,
+                wgsl::file(if self.has_bodies { COUPLING } else { NO_BODIES }),
+            ),
             (RIDE, wgsl::file(if self.is_rider { RIDING } else { RIDE })),
         ];
         replaced.extend(self.has_meshes.then_some(mesh::SHADER_REPLACEMENT));

@@ -90,6 +90,18 @@ pub struct Packing {
     pub is_loose: bool,
 }
 
+/// How a solver trades momentum with rigid bodies. `shaders/sim/colliders/impulses.wgsl` has the
+/// functions for that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BodyCoupling {
+    /// In kilograms, unless the emitters or a file give the masses.
+    pub particle_mass: f64,
+    /// Whether it pushes through soft walls. Its runs may then have many rows, each of which it
+    /// begins with `begin_row`, and a step's first drift must not depend on the bodies. Among
+    /// bodies, the runs of any other solver have one row.
+    pub is_penalty: bool,
+}
+
 /// The defaults are those of particles that do not feel each other.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Properties {
@@ -122,11 +134,18 @@ pub struct Properties {
     pub feels_liquid: bool,
     /// Of its particles in kg/m³, where the model has one.
     pub density: Option<f64>,
+    /// `None` for particles that bounce off rigid bodies without moving them.
+    pub body_coupling: Option<BodyCoupling>,
 }
 
 impl Properties {
     pub fn is_loose(&self) -> bool {
         self.packing.is_some_and(|packing| packing.is_loose)
+    }
+
+    pub fn has_penalty_coupling(&self) -> bool {
+        self.body_coupling
+            .is_some_and(|coupling| coupling.is_penalty)
     }
 
     pub fn estimated_ms_on(&self, is_software: bool) -> f64 {
@@ -156,6 +175,7 @@ impl Default for Properties {
             carrier: None,
             feels_liquid: false,
             density: None,
+            body_coupling: None,
         }
     }
 }

@@ -10,6 +10,8 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::clock::{Clock, SystemClock};
+use super::colliders::bodies::BuiltBodies;
+use super::colliders::body_state::BodySlot;
 use super::colliders::mesh::{MeshList, Meshes};
 use super::needs::{Prepared, PreparedSystem};
 use super::parameter_buffer::ParameterBuffer;
@@ -45,6 +47,8 @@ struct Shared<'a> {
     clock: &'a Clock,
     origin: DVec3,
     meshes: &'a Meshes,
+    /// The rigid bodies' back slot, which is filled before any system's.
+    bodies: Option<&'a BodySlot>,
 }
 
 impl World {
@@ -71,10 +75,14 @@ impl World {
         let clock = self.clock_for(scene, start, timestep.dt);
         let mesh_list = MeshList::of(scene, start.unwrap_or(&self.start))?;
         let meshes = self.meshes.succeeded_by(mesh_list, prepared.meshes);
+        let bodies = self.build_bodies(scene, start, prepared.bodies, &clock, origin, &meshes)?;
         let shared = Shared {
             clock: &clock,
             origin,
             meshes: &meshes,
+            bodies: bodies
+                .as_ref()
+                .map(|built| &built.bodies.slots[self.ring.back()]),
         };
         let mut prepared = prepared.systems.into_iter();
         let mut built = Vec::new();
@@ -89,9 +97,10 @@ impl World {
             );
             built.push(system.map_err(|error| capacity::say_what_fits(&self.gpu, scene, error))?);
         }
-        let refills = built.iter().any(|system| system.fill.is_some());
+        let refills = built.iter().any(|system| system.fill.is_some())
+            || bodies.as_ref().is_some_and(|bodies| bodies.fill.is_some());
         if refills {
-            self.submit_fills(&mut built)?;
+            self.submit_fills(&mut built, bodies.as_ref())?;
             self.place_newborn(&built)?;
         }
 
@@ -110,6 +119,7 @@ impl World {
             self.pending = None;
         }
         self.swap_in(&targets, built);
+        self.bodies = bodies.map(|built| built.bodies);
         if refills {
             self.ring.swap();
         }
@@ -164,6 +174,7 @@ impl World {
             clock,
             origin,
             meshes,
+            bodies,
         }: Shared,
         substeps: u32,
     ) -> Result<Built> {
@@ -212,6 +223,8 @@ impl World {
             origin,
             pointer: self.pointer.map(|_| Default::default()),
             max_work_per_op: f64::INFINITY,
+            bodies,
+            body_substeps: 1,
         };
         let next_step = clock.substeps(1, substeps)[0];
         let populate = |survivors| state.populate(&compiled.populate, inputs, survivors, next_step);
@@ -317,8 +330,13 @@ impl World {
     }
 
     /// Fills every system's back slot, since the ring swaps them all together.
-    fn submit_fills(&mut self, built: &mut [Built]) -> Result<()> {
+    fn submit_fills(&mut self, built: &mut [Built], bodies: Option<&BuiltBodies>) -> Result<()> {
         let mut ops = Vec::new();
+        if let Some(BuiltBodies { bodies, fill }) = bodies {
+            let front = &bodies.slots[self.ring.front()];
+            let copy = || front.copy_to(&bodies.slots[self.ring.back()], POPULATE_PASS);
+            ops.push(fill.clone().unwrap_or_else(copy));
+        }
         for system in built {
             let slots = &system.state.slots;
             match &mut system.fill {

@@ -3,10 +3,14 @@
 //! A system that has nothing to do with the others takes all its steps in one go. Systems that are
 //! linked by events or by a carrier go in lockstep: each takes one of the world's steps, carriers
 //! first, and then come the births.
+//!
+//! Rigid bodies take steps of their own, at least as short as those of any system that pushes them.
+//! Every op has a `Moment` among those steps, and a batch with bodies is sorted by it.
 
 use super::batch::Batch;
 use super::carrier;
 use super::clock::{Clock, Substep};
+use super::colliders::bodies::Bodies;
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::{Event, Spawner};
 
@@ -25,6 +29,7 @@ struct Recording<'a> {
     measures: bool,
     has_stale_events: bool,
     has_riders: bool,
+    has_bodies: bool,
     events: &'a Buffer<Event>,
 }
 
@@ -37,12 +42,21 @@ impl<'a> Recording<'a> {
         self.spawner.is_some() || self.context.tables.system.followers().next().is_some()
     }
 
+    /// The bodies move between any two rows, which most solvers cannot allow for within a run.
+    fn longest_run(&self) -> usize {
+        let tables = &self.context.tables;
+        match self.has_bodies && !tables.properties.has_penalty_coupling() {
+            true => 1,
+            false => tables.layout.lengths.steps,
+        }
+    }
+
     /// Records the substeps before number `end`. Returns the encoder of the last run.
     fn advance_to(&mut self, end: usize, batch: &mut Batch) -> StepEncoder<'a> {
         let context = self.context;
         let index = context.tables.system.index;
         loop {
-            let run_end = end.min(self.recorded + context.tables.layout.lengths.steps);
+            let run_end = end.min(self.recorded + self.longest_run());
             let run = Run {
                 steps: &self.substeps[self.recorded..run_end],
                 resumes: self.recorded > 0,
@@ -82,6 +96,7 @@ impl<'a> Recording<'a> {
 /// it conserves does so in the last step.
 pub fn record_batch(
     systems: &mut [System],
+    bodies: Option<&Bodies>,
     inputs: &[BatchInputs],
     clock: &Clock,
     steps: u32,
@@ -91,6 +106,26 @@ pub fn record_batch(
     end.step += u64::from(steps);
     let system_clocks = systems.iter().map(|system| system.state.clock.clone());
     let mut batch = Batch::new(steps, end, system_clocks.collect());
+    if let Some(bodies) = bodies {
+        bodies.begin_batch(inputs[0].front, &mut batch);
+    }
+    record_systems(systems, inputs, clock, measures, &mut batch);
+    if let Some(bodies) = bodies {
+        bodies.record(systems, inputs[0], clock, &mut batch);
+        batch.interleave();
+    }
+    batch
+}
+
+fn record_systems(
+    systems: &mut [System],
+    inputs: &[BatchInputs],
+    clock: &Clock,
+    measures: bool,
+    batch: &mut Batch,
+) {
+    let steps = batch.steps;
+    let body_parts = inputs[0].body_substeps;
     let measured = systems
         .iter()
         .position(|system| measures && system.state.properties.measures_conservation);
@@ -116,11 +151,14 @@ pub fn record_batch(
     let mut event_buffers = Vec::new();
     for (index, (state, compiled, has_stale_events)) in parts.into_iter().enumerate() {
         event_buffers.push(&state.outputs.events);
+        let has_bodies = inputs[index].system.has_bodies();
+        let parts_met = if has_bodies { body_parts } else { 1 };
         let mut recording = Recording {
             context: &contexts[index],
             solver: &mut *compiled.solver,
             spawner: compiled.spawner.as_ref(),
-            substeps: clock.substeps(steps, state.substeps),
+            substeps: clock.substeps_among_bodies(steps, state.substeps, parts_met),
+            has_bodies,
             recorded: 0,
             measures: measured == Some(index),
             has_stale_events,
@@ -130,7 +168,7 @@ pub fn record_batch(
         if recording.is_linked() {
             linked.push(recording);
         } else {
-            recording.advance_to(recording.substeps.len(), &mut batch);
+            recording.advance_to(recording.substeps.len(), batch);
         }
     }
 
@@ -139,11 +177,20 @@ pub fn record_batch(
         let mut encoders = Vec::new();
         for recording in &mut linked {
             let per_step = recording.substeps.len() / steps as usize;
-            let mut encoder = recording.advance_to((step + 1) * per_step, &mut batch);
+            let end = (step + 1) * per_step;
+            // Among bodies, riders cannot wait for more than the carrier's first substep.
+            let is_early = recording.has_riders && recording.has_bodies;
+            let published = if is_early { step * per_step + 1 } else { end };
+            let mut encoder = recording.advance_to(published, batch);
             if recording.has_riders {
                 recording.solver.record_carrier_field(&mut encoder);
                 batch.extend(encoder.system.index, encoder.take_ops());
             }
+            if published < end {
+                encoder = recording.advance_to(end, batch);
+            }
+            // Births follow every system's last substep.
+            encoder.moment.part = body_parts - 1;
             encoders.push(encoder);
         }
         for (recording, encoder) in linked.iter().zip(&mut encoders) {
@@ -153,7 +200,6 @@ pub fn record_batch(
             }
         }
     }
-    batch
 }
 
 fn record_births(

@@ -47,6 +47,7 @@ pub trait Solver: Send {
 
     /// Adds the passes that fill those volumes. It follows the last run of each of the world's
     /// steps, with that run's encoder, so the solver's buffers are as the step left them.
+    /// Among rigid bodies it follows the first run, which is one substep long.
     fn record_carrier_field(&mut self, _encoder: &mut StepEncoder) {}
 
     /// For particles that take up room: adds some rounds of finding it for those that wait in the

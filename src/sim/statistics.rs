@@ -40,7 +40,7 @@ bindings! {
         positions: &'a Buffer<Uint4>,
         velocities: &'a Buffer<Uint4>,
         ids: Resource,
-        masses: &'a Buffer<f32>,
+        masses: &'a Buffer<Uint4>,
         bins: &'a Buffer<u32>,
         sums: &'a Buffer<Vec4>,
     }

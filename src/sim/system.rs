@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::clock::{Substep, SystemClock};
+use super::colliders::body_state::BodySlot;
 use super::colliders::mesh::Meshes;
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::Event;
@@ -87,6 +88,9 @@ pub struct BatchInputs<'a> {
     /// `None` without a window.
     pub pointer: Option<Pointer>,
     pub max_work_per_op: f64,
+    /// The rigid bodies that its kernels see, and their steps in one of the world's.
+    pub bodies: Option<&'a BodySlot>,
+    pub body_substeps: u32,
 }
 
 /// Which particles survive when a system is populated again.
@@ -100,6 +104,12 @@ pub struct Survivors<'a> {
 impl SystemState {
     pub fn encoder_context<'a>(&'a self, inputs: BatchInputs<'a>) -> EncoderContext<'a> {
         let ranges = &self.files.point_ranges;
+        let mut shared = vec![
+            &self.files.buffers as &dyn Bindings,
+            &self.outputs,
+            inputs.meshes,
+        ];
+        shared.extend(inputs.bodies.map(|bodies| bodies as &dyn Bindings));
         EncoderContext {
             tables: Tables::new(
                 inputs.system,
@@ -113,11 +123,7 @@ impl SystemState {
             parameters: &self.parameters,
             front: &self.slots[inputs.front],
             back: &self.slots[1 - inputs.front],
-            shared: vec![
-                &self.files.buffers as &dyn Bindings,
-                &self.outputs,
-                inputs.meshes,
-            ],
+            shared,
             max_work_per_op: inputs.max_work_per_op,
         }
     }

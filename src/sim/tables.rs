@@ -63,6 +63,10 @@ shader_struct! {
         tick: f32,
         pattern_length: u32,
         reference_mass: f32,
+        coupling_mass: f32,
+        impulse_unit: f32,
+        body_depth: f32,
+        system: u32,
         pointer: PointerParams,
         ride: RideParams,
     }
@@ -81,7 +85,7 @@ shader_struct! {
         wall_restitution: f32,
         wall_friction: f32,
         is_first: u32,
-        padding: u32,
+        body_lead: f32,
     }
 }
 
@@ -335,6 +339,8 @@ impl<'a> Tables<'a> {
         let packing = self.properties.packing;
         let pointer = self.pointer.unwrap_or_default();
         let tail_slots: u32 = self.shares.iter().map(|share| share.tail_slots).sum();
+        let coupling = self.properties.body_coupling;
+        let layer = packing.filter(|_| self.system.scene.is_flat());
         SystemParams {
             origin: self.origin.as_vec3(),
             dt: dt as f32,
@@ -350,6 +356,10 @@ impl<'a> Tables<'a> {
             tick: tick as f32,
             pattern_length: self.system.count() - tail_slots,
             reference_mass: self.load.masses.reference() as f32,
+            coupling_mass: coupling.map_or(0.0, |own| self.load.masses.in_kilograms(own)) as f32,
+            impulse_unit: self.load.impulse_unit() as f32,
+            body_depth: layer.map_or(1.0, |packing| packing.spacing) as f32,
+            system: self.system.index as u32,
             pointer: PointerParams {
                 position: relative_to(self.origin, pointer.position),
                 radius: pointer.radius.max(1e-9) as f32,
@@ -390,7 +400,7 @@ impl<'a> Tables<'a> {
             wall_restitution: self.restitution(bounds.get_at(Bounds::RESTITUTION, Some(time))),
             wall_friction: bounds.get_at(Bounds::FRICTION, Some(time)) as f32,
             is_first: step.is_first.into(),
-            padding: 0,
+            body_lead: step.body_lead as f32,
         }
     }
 
@@ -422,6 +432,13 @@ impl<'a> Tables<'a> {
         }
     }
 
+    fn body_number(&self, block: &Block) -> u32 {
+        let number = block
+            .is_body()
+            .then(|| self.system.scene.body_number(block));
+        number.flatten().unwrap_or(0) as u32
+    }
+
     fn collider(&self, block: &Block, step: Substep, eased: Eased) -> Collider {
         let mut collider = params::Collider::at(block, step.middle());
         let motion = Motion::of(
@@ -442,6 +459,7 @@ impl<'a> Tables<'a> {
             restitution: self.restitution(collider.restitution),
             inset: eased.inset as f32,
             growth: eased.growth as f32,
+            body: self.body_number(block),
             ..self
                 .meshes
                 .place(block, Collider::new(&collider, self.origin))

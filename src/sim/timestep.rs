@@ -19,6 +19,8 @@ const MIN_CELESTIAL_STEP: f64 = 1.0;
 const MIN_SHARED_STEP: f64 = 1.0 / 120.0;
 const MAX_AUTOMATIC_SUBSTEPS: f64 = 256.0;
 pub const MAX_SUBSTEPS: u32 = 1024;
+/// Stacks of rigid bodies stand firm with steps of this length.
+pub const MAX_BODY_STEP: f64 = 1.0 / 960.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timestep {
@@ -74,6 +76,21 @@ fn is_only_orbits(scene: &Scene) -> bool {
 
 fn substeps_in(dt: f64, step: StableStep) -> f64 {
     (dt / step.seconds() - 1e-9).ceil()
+}
+
+/// The rigid bodies' steps in one of the world's: a multiple of the most that a system which pushes
+/// them takes. 1 when there are none.
+pub fn body_substeps(scene: &Scene, dt: f64, substeps: impl Iterator<Item = u32>) -> u32 {
+    if scene.bodies().next().is_none() {
+        return 1;
+    }
+    let pushes = |(system, _): &(SystemView, u32)| {
+        system.has_bodies() && solvers::properties(*system, false).body_coupling.is_some()
+    };
+    let pushing = scene.system_views().zip(substeps).filter(pushes);
+    let most = pushing.map(|(_, substeps)| substeps).max().unwrap_or(1);
+    let multiple = substeps_in(dt / f64::from(most), StableStep::Limit(MAX_BODY_STEP));
+    most * (multiple as u32).clamp(1, MAX_SUBSTEPS / most)
 }
 
 /// The step, from half of `limit` up to it, in which rounding up to whole substeps adds the least

@@ -9,7 +9,9 @@ use glam::DVec3;
 
 use super::batch::{Batch, CostModel};
 use super::clock::Clock;
+use super::colliders::bodies::Bodies;
 use super::colliders::mesh::Meshes;
+use super::colliders::shown_bodies::ShownBodies;
 use super::pointer::Pointer;
 use super::properties::DefaultLook;
 use super::ring::Ring;
@@ -19,7 +21,7 @@ use super::solver::{Conservation, SubmittedBatch};
 use super::start::Start;
 use super::state::Slot;
 use super::system::{BatchInputs, System};
-use super::timestep::MAX_AUTOMATIC_STEP;
+use super::timestep::{self, MAX_AUTOMATIC_STEP};
 use super::unsort::Unsort;
 use crate::gpu::{Buffer, Gpu, Op, QueueId, Ticket, Timing};
 use crate::scene::Scene;
@@ -34,6 +36,7 @@ const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
 pub struct Shown {
     pub systems: Vec<ShownSystem>,
     pub meshes: Meshes,
+    pub bodies: Option<ShownBodies>,
     pub written: Ticket,
     /// The world's step that made it.
     pub step: u64,
@@ -62,6 +65,7 @@ pub struct World {
     /// One for each of the scene's. There are none until the first scene arrives.
     pub(super) systems: Vec<System>,
     pub(super) meshes: Meshes,
+    pub(super) bodies: Option<Bodies>,
     pub(super) ring: Ring,
     /// As it stands at the front slots.
     pub(super) clock: Clock,
@@ -90,6 +94,7 @@ impl World {
             origin: DVec3::ZERO,
             systems: Vec::new(),
             meshes: Meshes::default(),
+            bodies: None,
             ring: Ring::default(),
             clock: Clock::default(),
             pending: None,
@@ -168,11 +173,18 @@ impl World {
         let step_ms = self.step_ms();
         let systems = self.systems.iter();
         let substeps: u32 = systems.map(|system| system.state.substeps).sum();
+        let substeps = substeps.max(self.body_substeps());
         let max_steps = MAX_SUBSTEPS_PER_BATCH / substeps.max(1);
         let affordable = ((milliseconds / step_ms) as u32).min(max_steps);
         affordable.min(self.steps_until_new_collider()).max(1)
     }
 
+    fn body_substeps(&self) -> u32 {
+        let substeps = self.systems.iter().map(|system| system.state.substeps);
+        timestep::body_substeps(&self.scene, self.clock.dt, substeps)
+    }
+
+    /// For ops that take no step, and so see the front slots.
     pub(super) fn inputs_for(&self, system: usize, op_ms: f64) -> BatchInputs<'_> {
         BatchInputs {
             system: self.scene.system(system),
@@ -181,12 +193,19 @@ impl World {
             origin: self.origin,
             pointer: self.pointer,
             max_work_per_op: op_ms / self.costs.ms_per_work[system],
+            bodies: self
+                .bodies
+                .as_ref()
+                .map(|bodies| &bodies.slots[self.ring.front()]),
+            body_substeps: 1,
         }
     }
 
     /// Records a batch, in ops of at most about `op_ms`. [`Self::submit_slice`] submits it.
     pub fn begin_batch(&mut self, steps: u32, op_ms: f64, measures: bool) -> Result<()> {
         self.measure_new_colliders()?;
+        let bodies = self.bodies.as_ref();
+        let body_substeps = self.body_substeps();
         let mut inputs = Vec::new();
         for system in self.scene.system_views() {
             inputs.push(BatchInputs {
@@ -196,10 +215,18 @@ impl World {
                 origin: self.origin,
                 pointer: self.pointer,
                 max_work_per_op: op_ms / self.costs.ms_per_work[system.index],
+                bodies: bodies.map(|bodies| &bodies.slots[self.ring.back()]),
+                body_substeps,
             });
         }
-        let mut batch =
-            schedule::record_batch(&mut self.systems, &inputs, &self.clock, steps, measures);
+        let mut batch = schedule::record_batch(
+            &mut self.systems,
+            bodies,
+            &inputs,
+            &self.clock,
+            steps,
+            measures,
+        );
         batch.repeat(self.gpu.injected_slowdown());
         self.pending = Some(batch);
         Ok(())
@@ -253,6 +280,9 @@ impl World {
         let batch_dt = batch.clock.dt;
         self.clock = batch.clock;
         self.clock.set_dt(dt);
+        if let (Some(bodies), Some(clock)) = (&mut self.bodies, batch.body_clock) {
+            bodies.clock = clock;
+        }
         for (system, clock) in self.systems.iter_mut().zip(batch.system_clocks) {
             system.state.clock = clock;
             system.has_stale_events = false;
@@ -288,6 +318,7 @@ impl World {
         Shown {
             systems: self.systems.iter().map(show).collect(),
             meshes: self.meshes.clone(),
+            bodies: self.bodies.as_ref().map(|bodies| bodies.shown(slot_index)),
             written: self.ring.read_wait(slot_index),
             step: self.clock.step,
             time: self.clock.time(),

@@ -1,5 +1,5 @@
 // The colliders and the sides of the box as soft walls, for solvers that push particles off them.
-#include sim/step
+#include sim/collide
 
 // A wall as a particle near it meets it.
 struct Wall {
@@ -28,18 +28,31 @@ fn side_of(shape: Collider, side: u32, position: vec3f) -> Surface {
     return Surface(surface.normal, select(surface.distance, FAR, side > 0u));
 }
 
+// The bounds' nearer side on one axis.
+fn side_of_bounds(side: u32, position: vec3f) -> Surface {
+    let axis = vec3f(vec3u(side) == vec3u(0u, 1u, 2u));
+    let above = dot(position - params.bounds_min, axis);
+    let below = dot(params.bounds_max - position, axis);
+    let distance = select(min(above, below), FAR, FLAT && side == 1u);
+    return Surface(select(-axis, axis, above < below), distance);
+}
+
+fn collider_of_wall(index: u32) -> u32 {
+    return (index - BOX_WALLS) / SIDES;
+}
+
+fn is_wall_of_body(index: u32) -> bool {
+    return index >= BOX_WALLS && is_body(collider_of_wall(index));
+}
+
 // The nearer side of the box on each axis, then the colliders. One that does not act is FAR away.
 fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
     if index < BOX_WALLS {
-        let axis = vec3f(vec3u(index) == vec3u(0u, 1u, 2u));
-        let above = dot(position - params.bounds_min, axis);
-        let below = dot(params.bounds_max - position, axis);
-        let distance = select(min(above, below), FAR, FLAT && index == 1u);
-        let normal = select(-axis, axis, above < below);
+        let side = side_of_bounds(index, position);
         let now = params.steps[row];
-        return Wall(normal, distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
+        return Wall(side.normal, side.distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
     }
-    let collider = (index - BOX_WALLS) / SIDES;
+    let collider = collider_of_wall(index);
     let shape = collider_at(row, collider);
     let surface = side_of(shape, (index - BOX_WALLS) % SIDES, position);
     let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, collider);

@@ -5,6 +5,11 @@
 //!     scales = "spacing",
 //!     help = "The radius of a grain.",
 //! }
+//! density = {
+//!     value = 2500, range = [100, 20000], limit = [0.001, 1e9], log = true, unit = "kg/m³",
+//!     fixed = true,
+//!     help = "Of one grain, as rigid bodies feel it. An emitter's own `mass` overrides it.",
+//! }
 //! friction = {
 //!     value = 0.5, range = [0, 1], limit = [0, 10],
 //!     help = "Coulomb friction between grains. It sets the slope of a heap.",
@@ -28,6 +33,8 @@ const MIN_RESTITUTION = 0.02;
 const MAX_SLIP_REMOVED = 0.3;
 // In radii. It is over 1 because the damper starts in the step in which the contact does.
 const WALL_RANGE = 1.05;
+// In radii. A rigid body counts the grains within this, a few steps before they can touch it.
+const CROWD_RANGE = 1.5;
 // Speeds in diameters a step.
 const MAX_GRAIN_SPEED = 0.25;
 const STICKING_SPEED = 8e-4;
@@ -95,6 +102,34 @@ fn add_contact(
     (*contacts).deepest_overlap = max((*contacts).deepest_overlap, overlap);
 }
 
+// The grains round a rigid body share its mass between them, as a pair shares its reduced mass. So
+// the contacts of a light body are softer, and all of them together cannot overshoot.
+fn add_body_contact(
+    contacts: ptr<function, Contacts>,
+    particle: Particle,
+    mass: f32,
+    wall: Wall,
+    collider: u32,
+    row: u32,
+) {
+    let radius = model[model_index(row)].radius;
+    let body = body_dynamics(row, collider);
+    let ratio = max_mass_ratio(body, mass, particle.position);
+    var push = BodyPush();
+    if wall.distance < WALL_RANGE * radius {
+        let share = 1.0 / (1.0 + max(ratio, body.crowding));
+        let relative = particle.velocity - wall.velocity;
+        let law = contact_law(wall.restitution);
+        let before = (*contacts).impulse;
+        add_contact(contacts, wall.normal, radius - wall.distance, relative, law, wall.friction, share);
+        push = reaction(body, particle.position, mass * ((*contacts).impulse - before));
+        push.response = max(law.damping, MAX_SLIP_REMOVED) * share * ratio;
+    }
+    // It fades in, so that no grain's arrival jolts the contacts of the others.
+    push.crowding = ratio * saturate((CROWD_RANGE - wall.distance / radius) / (CROWD_RANGE - WALL_RANGE));
+    add_push(collider, push);
+}
+
 fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let grains = model[model_index(row)];
     let dt = params.dt;
@@ -131,7 +166,10 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     }
     for (var number = 0u; number < WALLS; number++) {
         let wall = wall_at(number, (*particle).position, row);
-        if wall.distance < WALL_RANGE * grains.radius {
+        if is_wall_of_body(number) && wall.distance < CROWD_RANGE * grains.radius {
+            let collider = collider_of_wall(number);
+            add_body_contact(&contacts, *particle, params.coupling_mass * mass, wall, collider, row);
+        } else if wall.distance < WALL_RANGE * grains.radius {
             let overlap = grains.radius - wall.distance;
             let relative = (*particle).velocity - wall.velocity;
             let wall_law = contact_law(wall.restitution);

@@ -12,6 +12,11 @@
 //!     scales = "spacing",
 //!     help = "The distance between particles at rest.",
 //! }
+//! density = {
+//!     value = 1000, range = [100, 20000], limit = [0.001, 1e9], log = true, unit = "kg/m³",
+//!     fixed = true,
+//!     help = "What rigid bodies float in or sink through. An emitter's own `mass` overrides it.",
+//! }
 //! viscosity = {
 //!     value = 0, range = [0, 0.2], log = true, unit = "m²/s",
 //!     help = "Kinematic viscosity, on top of the solver's own. Honey is near 0.005.",
@@ -151,9 +156,23 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         let closing = dot(relative, wall.normal);
         // Exactly the gradient of the wall's part of the energy. Any other push would stir a
         // resting pool.
-        sum += wall.normal * gradient * (stiffness * own_pressure + 4.0 * damping * closing);
+        let pressing = stiffness * own_pressure + 4.0 * damping * closing;
+        sum += wall.normal * gradient * pressing;
         let slip = relative - closing * wall.normal;
-        sum += slip * gradient * (4.0 * viscous_rate + min(wall.friction, 1.0) * damping);
+        let grip = 4.0 * viscous_rate + min(wall.friction, 1.0) * damping;
+        sum += slip * gradient * grip;
+        if is_wall_of_body(number) && gradient > 0.0 {
+            let position = (*particle).position;
+            let body = body_dynamics(row, collider_of_wall(number));
+            let mass = params.coupling_mass;
+            let change = dt * gradient * (wall.normal * pressing + slip * grip);
+            // The pressure's stiffness counts half, since a spring is stable up to twice as far.
+            let normal_rate = 4.0 * damping + 0.5 * stiffness * gradient * dt / width;
+            let along = normal_rate * mass_ratio(body, mass, position, wall.normal);
+            var push = reaction(body, position, mass * change);
+            push.response = dt * gradient * (along + grip * max_mass_ratio(body, mass, position));
+            add_push(collider_of_wall(number), push);
+        }
     }
     // Densities count particles and not masses, so the forces of a pair are equal and opposite
     // whatever the two weigh (Solenthaler and Pajarola 2008).

@@ -9,6 +9,7 @@ use egui::{
 };
 use glam::{DQuat, DVec2, DVec3};
 
+use super::status::Playback;
 use super::theme;
 use super::view_state::{Selection, Tab};
 use super::viewport::to_glam;
@@ -16,6 +17,7 @@ use crate::render::Camera;
 use crate::scene::params::{Emitter, Vortex};
 use crate::scene::{Address, Animation, Block, Scene, Section, is_event_driven};
 use crate::shader_params::quaternion;
+use crate::sim::colliders::body_state::Pose;
 
 /// How near, in points, the pointer must be to grab a handle.
 const REACH: f32 = 11.0;
@@ -52,8 +54,8 @@ pub struct Dots {
 }
 
 impl Dots {
-    pub fn shapes(&self, scene: &Scene, time: f64, camera: &Camera) -> Vec<ClippedShape> {
-        let handles = visible_handles(scene, time, camera, self.area);
+    pub fn shapes(&self, scene: &Scene, playback: &Playback, camera: &Camera) -> Vec<ClippedShape> {
+        let handles = visible_handles(scene, playback, camera, self.area);
         let mut shapes = Vec::new();
         for (address, fill) in &self.fills {
             if let Some(handle) = handles.iter().find(|handle| handle.address == *address) {
@@ -86,14 +88,25 @@ fn round_for_view(value: f64, camera: &Camera) -> f64 {
     (value * steps).round() / steps
 }
 
+/// Where a block really is, if it is a rigid body.
+fn live_pose(address: Address, playback: &Playback) -> Option<Pose> {
+    let body = playback
+        .body(address.index)
+        .filter(|_| address.section == Section::Collider);
+    body.map(|body| body.pose)
+}
+
 /// In the scene's order.
-fn visible_handles(scene: &Scene, time: f64, camera: &Camera, area: Rect) -> Vec<Handle> {
+fn visible_handles(scene: &Scene, playback: &Playback, camera: &Camera, area: Rect) -> Vec<Handle> {
     let locate = |(address, block): (Address, &Block)| {
         // An event emitter's position is an offset from each event, and no place in the scene.
         if address.section == Section::Emitter && is_event_driven(block) {
             return None;
         }
-        let in_world = block.at(time).entry(POSITION)?.value.vector();
+        let in_world = match live_pose(address, playback) {
+            Some(pose) => pose.position,
+            None => block.at(playback.time).entry(POSITION)?.value.vector(),
+        };
         let on_screen = to_egui(camera.project(in_world)?);
         let handle = Handle {
             address,
@@ -126,7 +139,7 @@ pub fn show(
     ui: &Ui,
     area: Rect,
     camera: &Camera,
-    time: f64,
+    playback: &Playback,
     scene: &mut Scene,
     selection: &mut Selection,
 ) -> Dots {
@@ -136,7 +149,7 @@ pub fn show(
         any_is_lit: false,
     };
     let painter = ui.painter().with_clip_rect(area);
-    let handles = visible_handles(scene, time, camera, area);
+    let handles = visible_handles(scene, playback, camera, area);
     // The last is on top: the selected one, or else one of the open tab's.
     let mut bottom_to_top = handles.clone();
     bottom_to_top.sort_by_key(|handle| {
@@ -166,6 +179,10 @@ pub fn show(
         let Some(block) = scene.block_mut(address) else {
             continue;
         };
+        let pose = live_pose(address, playback);
+        if pose.is_some() && response.drag_started() {
+            block.set(Emitter::POSITION, handle.in_world);
+        }
         if response.dragged() {
             let drag = to_glam(response.drag_delta().to_pos2()).extend(0.0);
             let offset = camera.axes * drag * camera.depth_of(handle.in_world) / camera.focal;
@@ -183,7 +200,7 @@ pub fn show(
         }
         dots.any_is_lit = true;
         let stroke = Stroke::new(1.0, color.gamma_multiply(0.7));
-        outline(&painter, camera, &block.at(time), stroke);
+        outline(&painter, camera, &block.at(playback.time), pose, stroke);
         let corner = handle.on_screen + vec2(10.0, -8.0);
         let font = FontId::proportional(13.0);
         let title = prefix + &block.title();
@@ -255,13 +272,13 @@ fn orientation(block: &Block) -> Option<DQuat> {
 }
 
 /// A wireframe of the block's extent.
-fn outline(painter: &Painter, camera: &Camera, block: &Block, stroke: Stroke) {
-    let orientation = orientation(block);
+fn outline(painter: &Painter, camera: &Camera, block: &Block, pose: Option<Pose>, stroke: Stroke) {
+    let orientation = pose.map(|pose| pose.rotation).or(orientation(block));
     let wireframe = Wireframe {
         painter,
         camera,
         stroke,
-        centre: block.get(Emitter::POSITION),
+        centre: pose.map_or(block.get(Emitter::POSITION), |pose| pose.position),
         rotation: orientation.unwrap_or_default(),
     };
     if let Some(name) = size_name(block)

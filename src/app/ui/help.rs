@@ -8,12 +8,13 @@ use super::theme;
 use super::viewport::Tool;
 
 /// The input, and what it does.
-const POINTER_HELP: [(&str, &str); 10] = [
+const POINTER_HELP: [(&str, &str); 11] = [
     ("Left drag", "Use the tool"),
     ("Shift + left", "Reverse the tool"),
     ("Right drag", "Orbit"),
     ("Middle drag", "Pan (or Shift + right)"),
     ("Wheel, pinch", "Zoom"),
+    ("Drag a body", "Carry it, or throw it"),
     ("Drag a dot", "Move an item"),
     ("[ and ]", "Tool size"),
     ("1 to 0", "The first ten presets"),

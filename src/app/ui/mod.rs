@@ -14,6 +14,7 @@ mod events;
 mod file_dialog;
 mod footer;
 mod gallery;
+mod grab;
 mod handles;
 mod help;
 mod history;

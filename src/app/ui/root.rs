@@ -67,7 +67,7 @@ fn show_viewport(root: &Ui, area: Rect, workspace: &mut Workspace, shows_panels:
     if shows_panels && workspace.settings.handles {
         let scene = &mut document.scene;
         let selection = &mut workspace.selection;
-        let dots = handles::show(root, area, &camera, playback.time, scene, selection);
+        let dots = handles::show(root, area, &camera, playback, scene, selection);
         workspace.dots = Some(dots);
     }
 }

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::history::History;
 use crate::gpu::{Adapter, PresentMode, SecondQueue};
 use crate::sim::Remark;
+use crate::sim::colliders::shown_bodies::LiveBody;
 
 #[derive(Default)]
 pub struct DeviceInfo {
@@ -47,6 +48,8 @@ pub struct Playback {
     pub dt: f64,
     /// How far the camera has been moved from its target, to follow the particles.
     pub follow: DVec3,
+    /// By their places among the colliders. It is empty in a scene without rigid bodies.
+    pub bodies: Vec<Option<LiveBody>>,
     pub is_slow: bool,
     pub is_preparing: bool,
     pub is_touring: bool,
@@ -61,6 +64,10 @@ pub struct Playback {
 }
 
 impl Playback {
+    pub fn body(&self, collider: usize) -> Option<&LiveBody> {
+        self.bodies.get(collider)?.as_ref()
+    }
+
     pub fn is_recording(&self) -> bool {
         self.recorded_frames.is_some()
     }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use egui::{Color32, Id, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke, Ui};
 use glam::{DVec2, DVec3};
 
+use super::grab::Hand;
 use super::status::Playback;
 use crate::app::document::{Document, gravity};
 use crate::render::Camera;
@@ -81,6 +82,7 @@ pub struct Viewport {
     window: DVec2,
     /// Degrees a second of yaw and pitch, after a throw.
     spin: DVec2,
+    hand: Hand,
 }
 
 impl Default for Viewport {
@@ -94,6 +96,7 @@ impl Default for Viewport {
             zoom: 1.0,
             window: DVec2::ONE,
             spin: DVec2::ZERO,
+            hand: Hand::default(),
         }
     }
 }
@@ -163,6 +166,9 @@ impl Viewport {
         self.fit_to(ui, area, playback);
         let camera = self.camera(&document.scene, playback);
         let response = ui.interact(area, Id::new("viewport"), Sense::CLICK | Sense::DRAG);
+        let grab = self
+            .hand
+            .update(ui, &response, &camera, &document.scene, playback);
         let movement = self.read_camera_move(ui, &response, document.scene.is_flat());
         if movement != CameraMove::NONE {
             movement.apply(document, &camera);
@@ -171,7 +177,9 @@ impl Viewport {
         self.pointer = Pointer::default();
         let can_use_tool = ui.ctx().multi_touch().is_none() && !playback.is_tour_leading();
         let position = response.interact_pointer_pos().or(response.hover_pos());
-        if can_use_tool && let Some(at) = position {
+        if can_use_tool && grab.is_some() {
+            self.pointer.grab = grab;
+        } else if can_use_tool && let Some(at) = position {
             self.use_tool(ui, &response, at, &camera, &document.scene, is_ui_hidden);
         }
         camera
@@ -206,7 +214,9 @@ impl Viewport {
         let touch = ui.ctx().multi_touch();
         let drag = to_glam(response.drag_delta().to_pos2());
         let orbits = response.dragged_by(PointerButton::Secondary)
-            || (response.dragged_by(PointerButton::Primary) && self.tool == Tool::Orbit);
+            || (response.dragged_by(PointerButton::Primary)
+                && self.tool == Tool::Orbit
+                && !self.hand.holds_a_body());
 
         let mut movement = CameraMove::NONE;
         if let Some(touch) = touch {

@@ -133,7 +133,7 @@ impl Workspace {
         };
         let scene = &self.document.scene;
         let camera = self.viewport.camera(scene, &self.playback);
-        dots.shapes(scene, self.playback.time, &camera)
+        dots.shapes(scene, &self.playback, &camera)
     }
 
     pub fn shows_conservation(&self) -> bool {

@@ -232,6 +232,7 @@ impl MainWindow {
             time: engine.time(),
             dt: engine.world.clock().dt,
             follow: engine.follow,
+            bodies: engine.live_bodies(&self.workspace.document.scene, engine.time()),
             is_slow: engine.is_slow,
             is_preparing: self.device.is_preparing() || self.jobs.is_busy(),
             is_touring: self.tour.is_playing(),

@@ -129,6 +129,9 @@ impl Scrambler {
                 self.edit_entry(entry);
             }
         }
+        if block.kind.section == Section::Collider && block.body_problem().is_some() {
+            block.set(crate::scene::params::Collider::DENSITY, 0.0);
+        }
     }
 
     fn edit_entry(&mut self, entry: &mut Entry) {

@@ -1,3 +1,12 @@
-//! Colliders that need more than a formula.
+//! Colliders that need more than a formula: meshes, and rigid bodies.
 
+pub mod bodies;
+pub mod body;
+pub mod body_program;
+pub mod body_report;
+pub mod body_state;
+mod body_steps;
 pub mod mesh;
+mod mesh_features;
+pub mod shape;
+pub mod shown_bodies;

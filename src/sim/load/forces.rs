@@ -21,7 +21,7 @@ const MAX_TURN: f64 = 0.5;
 /// Neighbours hold particles back, so a wind brings them to this part of its own speed.
 const WIND_UPTAKE: f64 = 0.7;
 /// A moving collider throws particles ahead at up to this many times its own speed.
-const THROW: f64 = 1.5;
+pub const THROW: f64 = 1.5;
 
 /// The sum of the gravity forces, at each moment that matters.
 pub fn gravities(system: SystemView) -> Vec<DVec3> {

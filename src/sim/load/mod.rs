@@ -3,6 +3,7 @@
 //! It is worked out from the scene and from the summary of a file's particles, never from the
 //! running state, so the step is the same in every run.
 
+mod bodies;
 mod fall;
 mod forces;
 pub mod orbits;
@@ -15,8 +16,10 @@ pub use self::fall::Surroundings;
 use self::orbits::Clump;
 pub use self::region::Region;
 use super::emitters;
+use super::properties::BodyCoupling;
 use crate::formats::Summary;
 use crate::scene::SystemView;
+use crate::scene::params::Emitter;
 
 /// Assumed for a system with no gravity of its own, which the pointer can still throw about.
 const STANDARD_GRAVITY: DVec3 = DVec3::new(0.0, -9.81, 0.0);
@@ -31,6 +34,8 @@ pub struct Load {
     pub pressure_head: f64,
     /// The strength of the strongest gravity, or of that which is assumed where there is none.
     pub gravity: f64,
+    /// The highest pressure under a rigid body at rest, in pascals.
+    pub body_pressure: f64,
     /// Of the fastest arrival.
     pub speed: f64,
     /// The speed of the motion that the scene is about. 0 when nothing is known to move.
@@ -51,6 +56,8 @@ pub struct Load {
 pub struct Masses {
     pub lightest: f64,
     pub heaviest: f64,
+    /// Whether an emitter or a file gives them. Otherwise they are all 1.
+    pub are_given: bool,
 }
 
 impl Masses {
@@ -59,6 +66,7 @@ impl Masses {
             return Self {
                 lightest: summary.lightest,
                 heaviest: summary.heaviest,
+                are_given: summary.lightest != 1.0 || summary.heaviest != 1.0,
             };
         }
         let shares = emitters::shares(&system).into_iter();
@@ -67,6 +75,10 @@ impl Masses {
         Self {
             lightest: masses.clone().reduce(f64::min).unwrap_or(1.0),
             heaviest: masses.reduce(f64::max).unwrap_or(1.0),
+            are_given: system
+                .emitters
+                .iter()
+                .any(|emitter| !emitter.muted && emitter.get(Emitter::MASS) > 0.0),
         }
     }
 
@@ -77,6 +89,14 @@ impl Masses {
     /// The mass against which grains and liquid measure the others.
     pub fn reference(self) -> f64 {
         self.lightest.max(MIN_MASS_RATIO * self.heaviest)
+    }
+
+    /// That mass, as rigid bodies feel it.
+    pub fn in_kilograms(self, coupling: BodyCoupling) -> f64 {
+        match self.are_given {
+            true => self.reference(),
+            false => coupling.particle_mass,
+        }
     }
 
     /// Of the heaviest to the reference.
@@ -124,7 +144,8 @@ impl Load {
         let body_radius = 0.62 * spacing * f64::from(system.count()).cbrt();
         let driven_speed = forces::driven_speed(system, &sources, body_radius);
         let mut pressure_head: f64 = 0.0;
-        let mut speed = launch_speed.max(driven_speed);
+        let body_speed = bodies::fastest(system, &surroundings, &gravities);
+        let mut speed = launch_speed.max(driven_speed).max(body_speed);
         let strengths = gravities.iter().map(|gravity| gravity.length());
         let gravity = strengths.fold(0.0, f64::max);
         for gravity in gravities {
@@ -151,6 +172,7 @@ impl Load {
         Self {
             pressure_head,
             gravity,
+            body_pressure: bodies::pressure(system, gravity),
             speed,
             typical_speed: match up {
                 Some(_) => speed,
@@ -169,6 +191,12 @@ impl Load {
     pub fn reach_from(&self, origin: DVec3) -> f64 {
         let farthest = (self.low - origin).abs().max((self.high - origin).abs());
         farthest.max_element()
+    }
+
+    /// The fixed-point unit of the particles' impulses on a rigid body, over its mass. The sums
+    /// have 55 bits, so they hold 500,000 times the load's speed.
+    pub fn impulse_unit(&self) -> f64 {
+        self.speed.max(1e-12) * (-36f64).exp2()
     }
 
     pub fn length_unit(&self) -> f64 {

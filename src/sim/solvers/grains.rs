@@ -8,7 +8,7 @@ use crate::shader_params;
 use crate::sim::encoder::StepEncoder;
 use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{DefaultLook, Packing, Properties, StableStep};
+use crate::sim::properties::{BodyCoupling, DefaultLook, Packing, Properties, StableStep};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 /// In radii. A block's grains start a little apart, so that the lattice's jitter makes no overlap.
@@ -31,6 +31,7 @@ fn add_model(encoder: &mut StepEncoder) {
 impl Solver for Grains {
     fn properties(system: SystemView, _: bool) -> Properties {
         let radius = system.model.get(params::Grains::RADIUS);
+        let density = system.model.get(params::Grains::DENSITY);
         let spacing = SPACING * radius;
         Properties {
             packing: Some(Packing {
@@ -47,6 +48,11 @@ impl Solver for Grains {
                 ..Default::default()
             },
             feels_liquid: true,
+            density: Some(density),
+            body_coupling: Some(BodyCoupling {
+                particle_mass: density * 4.0 / 3.0 * std::f64::consts::PI * radius.powi(3),
+                is_penalty: true,
+            }),
             ..neighbour_grid::properties()
         }
     }
@@ -55,7 +61,11 @@ impl Solver for Grains {
     fn stable_step(system: SystemView, load: &Load) -> StableStep {
         let spacing = SPACING * system.model.get(params::Grains::RADIUS);
         // A contact is only as stiff as its lighter grain allows, whatever lies on top of it.
-        let step_for_weight = 0.035 * spacing / (load.pressure_head * load.masses.ratio()).sqrt();
+        let coupling = Self::properties(system, false).body_coupling;
+        let mass = coupling.map_or(1.0, |coupling| load.masses.in_kilograms(coupling));
+        let under_bodies = load.body_pressure * spacing.powi(3) / mass;
+        let head = load.pressure_head * load.masses.ratio() + under_bodies;
+        let step_for_weight = 0.035 * spacing / head.sqrt();
         let step_for_impact = 0.09 * spacing / load.speed;
         StableStep::Limit(step_for_weight.min(step_for_impact))
     }

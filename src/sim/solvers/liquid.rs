@@ -34,6 +34,6 @@ pub fn about_restitution(system: SystemView) -> Option<String> {
         .map(|collider| Collider::of(collider).restitution);
     let highest = colliders.fold(bounds, f64::max);
     // The default is 0.5.
-    (highest > 0.5 && system.scene.systems.len() == 1)
+    (highest > 0.5 && system.scene.systems.len() == 1 && !system.has_bodies())
         .then(|| "liquid does not bounce, so a wall's `restitution` has no effect on it".into())
 }

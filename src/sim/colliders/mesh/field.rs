@@ -71,10 +71,6 @@ pub struct DistanceField {
     pub(super) shading: Arc<Vec<ShadingNormal>>,
     /// The voxels along the mesh's longest side.
     pub(super) resolution: u32,
-    #[cfg_attr(
-        not(test),
-        allow(dead_code, reason = "no collider is a rigid body yet")
-    )]
     pub solid: Solid,
 }
 
@@ -104,10 +100,6 @@ impl DistanceField {
 
     /// The signed distance and the outward normal at any point, for a width of 1 and in the
     /// collider's own axes. `shaders/sim/colliders/mesh.wgsl` is its twin.
-    #[cfg_attr(
-        not(test),
-        allow(dead_code, reason = "no collider is a rigid body yet")
-    )]
     pub fn surface_at(&self, point: DVec3) -> (f64, DVec3) {
         const ROUNDS: u32 = 3;
         let half_size = self.distances.lattice.centre();

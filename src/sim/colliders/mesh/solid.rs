@@ -9,10 +9,6 @@ const SURFACE_POINTS: usize = 256;
 const CANDIDATES: usize = 3000;
 
 /// The solid as its distance field has it, thickened walls included, at a width of 1.
-#[cfg_attr(
-    not(test),
-    allow(dead_code, reason = "no collider is a rigid body yet")
-)]
 pub struct Solid {
     pub volume: f64,
     pub centre_of_mass: DVec3,

@@ -13,7 +13,7 @@ use crate::shader_params;
 use crate::sim::encoder::{ParticlePass, StepEncoder};
 use crate::sim::load::Load;
 use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{Packing, Properties, StableStep};
+use crate::sim::properties::{BodyCoupling, Packing, Properties, StableStep};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 /// The smoothing kernel's radius, in spacings.
@@ -70,6 +70,10 @@ impl Solver for Sph {
                 is_loose: false,
             }),
             default_look: liquid::default_look(spacing),
+            body_coupling: Some(BodyCoupling {
+                particle_mass: system.model.get(params::Liquid::DENSITY) * spacing.powi(3),
+                is_penalty: true,
+            }),
             ..neighbour_grid::properties()
         }
     }

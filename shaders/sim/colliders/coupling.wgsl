@@ -1,0 +1,67 @@
+// How a system's kernels see the rigid bodies, and push them. `index` is a collider's place among
+// the system's own. A system without bodies is compiled with `no_bodies` in place of this file.
+#include sim/colliders/body_state
+
+var<storage, read_write> bodies: Bodies;
+
+fn body_of(index: u32) -> u32 {
+    return scene_collider_at(0u, index).body;
+}
+
+// A collider of the parameter table, where it really is in the middle of a row's step.
+fn with_live_pose(shape: Collider, row: u32, index: u32) -> Collider {
+    if !is_body(index) {
+        return shape;
+    }
+    return posed_as(shape, bodies.states[shape.body], params.steps[row].body_lead);
+}
+
+fn body_dynamics(row: u32, index: u32) -> BodyDynamics {
+    let body = bodies.states[body_of(index)];
+    let lead = params.steps[row].body_lead;
+    let to_end = lead + 0.5 * params.dt;
+    return BodyDynamics(
+        body.centre + lead * body.velocity,
+        body.inverse_mass / params.body_depth,
+        body.inverse_inertia * (1.0 / params.body_depth),
+        body.velocity + to_end * body.acceleration,
+        body.angular_velocity + to_end * body.angular_acceleration,
+        body.crowding,
+    );
+}
+
+// Adds four numbers, in their fixed-point units, to a body's sums from number `first` on. They are
+// rounded before they are summed, so the order of the threads cannot matter.
+fn add_to_sums(body: u32, first: u32, values: vec4f) {
+    const MAX_VALUE = LOW_RANGE * LOW_RANGE * 16.0;
+    let whole = round(clamp(values, vec4f(-MAX_VALUE), vec4f(MAX_VALUE)));
+    let high_part = floor(whole * (1.0 / LOW_RANGE));
+    var low = vec4u(whole - high_part * LOW_RANGE);
+    var high = vec4i(high_part);
+    // Whichever of a subgroup's threads are here together take one atomic between them.
+    if subgroupMin(body) == subgroupMax(body) {
+        let is_leader = subgroupExclusiveAdd(1u) == 0u;
+        low = subgroupAdd(low) * u32(is_leader);
+        high = subgroupAdd(high) * i32(is_leader);
+    }
+    if all(low == vec4u(0u)) && all(high == vec4i(0)) {
+        return;
+    }
+    let sums = &bodies.impulses[params.system][body];
+    for (var axis = 0u; axis < 4u; axis++) {
+        let before = atomicAdd(&(*sums).low[first + axis], low[axis]);
+        let carry = i32(before + low[axis] < before) << (32u - LOW_BITS);
+        atomicAdd(&(*sums).high[first + axis], high[axis] + carry);
+    }
+}
+
+fn add_push(index: u32, push: BodyPush) {
+    let body = body_of(index);
+    let scale = bodies.states[body].inverse_mass / params.body_depth;
+    let linear = push.linear * scale / params.impulse_unit;
+    let angular = push.angular * scale / bodies.states[body].radius / params.impulse_unit;
+    if is_finite(dot(linear + angular, vec3f(1.0))) {
+        add_to_sums(body, 0u, vec4f(linear, push.crowding / RATIO_UNIT));
+        add_to_sums(body, 4u, vec4f(angular, push.response / RATIO_UNIT));
+    }
+}

@@ -1,0 +1,11 @@
+// Stands in for `coupling` in a system without rigid bodies, whose kernels then bind nothing more.
+
+fn with_live_pose(shape: Collider, row: u32, index: u32) -> Collider {
+    return shape;
+}
+
+fn body_dynamics(row: u32, index: u32) -> BodyDynamics {
+    return BodyDynamics();
+}
+
+fn add_push(index: u32, push: BodyPush) {}

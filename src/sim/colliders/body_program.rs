@@ -1,0 +1,160 @@
+//! The kernel that steps a scene's rigid bodies, and the structure that it is compiled for.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{Vec3, Vec4};
+
+use super::body_state::{CachedContact, MAX_BODIES, MAX_CONTACTS, RigidBody};
+use super::mesh;
+use crate::gpu::{Buffer, Gpu, Kernel, Module, Purpose, bindings, shader_struct};
+use crate::scene::params::Particles;
+use crate::scene::{MAX_SYSTEMS, Scene, System, SystemView};
+use crate::sim::forces::{ForceStack, PushedForces};
+use crate::sim::program::{self, FORCE_STACK, ProgramOptions, SPECIALIZATION};
+use crate::sim::properties::Properties;
+use crate::sim::state::Storage;
+use crate::sim::tables::{self, TableLayout};
+use crate::wgsl;
+
+/// A system's kernels include the first of these, and the second takes its place where they meet no
+/// bodies.
+pub const COUPLING: &str = "sim/colliders/coupling";
+pub const NO_BODIES: &str = "sim/colliders/no_bodies";
+const GROUP: u32 = 128;
+/// The sizes of the shader's `Contact` and `Unpaid`.
+type Contact = [Vec4; 8];
+type Unpaid = [Vec4; 2];
+
+shader_struct! {
+    pub struct StepBodiesConstants {
+        row: u32,
+        part: u32,
+        parts: u32,
+        iterations: u32,
+        forces: PushedForces,
+    }
+}
+
+shader_struct! {
+    pub struct ColliderSetup {
+        inertia: [Vec4; 3],
+        inverse_inertia: [Vec4; 3],
+        home: Vec3,
+        start: f32,
+        forces: u32,
+        partners: u32,
+        _padding: [u32; 2],
+    }
+}
+
+shader_struct! {
+    pub struct Trader {
+        substeps: u32,
+        impulse_unit: f32,
+        padding: [u32; 2],
+    }
+}
+
+shader_struct! {
+    pub struct Surroundings {
+        grab_point: Vec3,
+        grabbed_body: u32,
+        grab_target: Vec3,
+        max_grab_speed: f32,
+        traders: [Trader; MAX_SYSTEMS],
+    }
+}
+
+/// The scene as its bodies see it: one system, on which every force and collider acts. So the
+/// bodies' kernel takes its forces, colliders and bounds from the same tables as a solver's does.
+pub fn stage_of(scene: &Scene) -> Scene {
+    let mut stage = scene.clone();
+    let mut system = System::new("Rigid bodies".into());
+    system.particles.set(Particles::FLAT, scene.is_flat());
+    stage.systems = vec![system];
+    for blocks in [&mut stage.forces, &mut stage.colliders] {
+        blocks.retain(|block| !block.muted);
+        for block in blocks {
+            block.systems = None;
+        }
+    }
+    stage
+}
+
+/// Equal programs mean that nothing needs to be built again.
+#[derive(Clone, PartialEq)]
+pub struct BodyProgram {
+    constants: Vec<(&'static str, String)>,
+    force_stack: String,
+    has_users_code: bool,
+    has_meshes: bool,
+}
+
+bindings! {
+    pub struct Scratch {
+        contacts: Buffer<Contact>,
+        unpaid: Buffer<Unpaid>,
+    }
+}
+
+/// A program, built.
+pub struct BodyKernel {
+    pub program: BodyProgram,
+    pub step: Kernel<StepBodiesConstants>,
+    pub scratch: Scratch,
+}
+
+impl BodyProgram {
+    pub fn new(stage: SystemView, has_pointer: bool) -> Self {
+        let forces = ForceStack::new(stage);
+        let layout = TableLayout::new(stage, &forces, has_pointer);
+        let options = ProgramOptions {
+            has_pointer,
+            ..Default::default()
+        };
+        let properties = Properties::default();
+        Self {
+            constants: program::specialization(
+                stage,
+                &properties,
+                Storage::WithIds,
+                layout,
+                options,
+            ),
+            force_stack: forces.wgsl_masked_by(Some("felt_forces")),
+            has_meshes: mesh::any_among(stage.colliders()),
+            has_users_code: stage.forces().any(|force| force.kind.is_custom()),
+        }
+    }
+
+    /// Slow: it runs the driver's compiler.
+    pub fn compile(&self, gpu: &Arc<Gpu>) -> Result<BodyKernel> {
+        wgsl::with_deep_stack(|| self.build(gpu))?
+    }
+
+    fn build(&self, gpu: &Arc<Gpu>) -> Result<BodyKernel> {
+        let specialization = wgsl::with_constants(SPECIALIZATION, &self.constants);
+        let mut replaced = vec![
+            (SPECIALIZATION, specialization.as_str()),
+            (FORCE_STACK, &self.force_stack),
+            (COUPLING, wgsl::file(NO_BODIES)),
+        ];
+        replaced.extend(self.has_meshes.then_some(mesh::SHADER_REPLACEMENT));
+        let source = wgsl::expand_replacing("#include sim/colliders/step_bodies", &replaced);
+        let module = Module::new(gpu, GROUP, &source)?.guarded(self.has_users_code);
+        tables::check_layouts(&module)?;
+        module.check::<RigidBody>("RigidBody")?;
+        module.check::<CachedContact>("CachedContact")?;
+        module.check::<ColliderSetup>("ColliderSetup")?;
+        module.check::<Surroundings>("Surroundings")?;
+        Ok(BodyKernel {
+            program: self.clone(),
+            step: module.kernel("step_bodies")?,
+            scratch: Scratch {
+                contacts: Buffer::new(gpu, "contacts", Purpose::Solver, MAX_CONTACTS)?,
+                unpaid: Buffer::new(gpu, "unpaid", Purpose::Solver, MAX_SYSTEMS * MAX_BODIES)?,
+            },
+        })
+    }
+}
