@@ -23,6 +23,7 @@ pub fn check(args: CheckArgs) -> Result<()> {
         console::message!("warning: {warning}");
     }
     let LoadedScene { scene, start, .. } = loaded;
+    sim::solvers::check(&scene)?;
     for system in scene.system_views() {
         for remark in start.shapes_for(system).load()?.remarks {
             remark.about(system).print();

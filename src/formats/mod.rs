@@ -39,7 +39,7 @@ use input::Input;
 pub use mesh::TriangleMesh;
 pub use points::Points;
 pub use snapshot::{
-    AttributeHeader, MeshHeader, SavedBodies, SavedMesh, SavedSystem, ShadingNormal, Snapshot,
+    AttributeHeader, GridHeader, MeshHeader, SavedBodies, SavedMesh, SavedSystem, ShadingNormal, Snapshot,
     SnapshotWriter, SystemToSave,
 };
 pub use summary::Summary;

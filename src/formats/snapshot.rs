@@ -17,7 +17,7 @@ use crate::particle::Uint4;
 const MAGIC: &[u8; 8] = b"MOTE\r\n\x1a\n";
 const FORMAT: u32 = 3;
 /// A state that needs nothing newer is written in this one, so that older versions can read it.
-const FORMAT_WITHOUT_BODIES: u32 = 2;
+const PARTICLES_FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -121,6 +121,8 @@ struct SystemHeader {
     clock: Json,
     count: u32,
     attributes: Vec<AttributeHeader>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    grid: Option<GridHeader>,
     /// How many points each emitter's shape has.
     #[serde(default)]
     shapes: Vec<u32>,
@@ -131,8 +133,14 @@ struct SystemHeader {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct AttributeHeader {
     pub name: String,
-    /// The 32-bit words for each particle.
+    /// The 32-bit words for each particle, or for each cell of a grid.
     pub words: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GridHeader {
+    pub size: [u32; 3],
+    pub attributes: Vec<AttributeHeader>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -159,6 +167,7 @@ impl From<Format1Header> for Header {
             clock: old.clock.clone(),
             count: old.count,
             attributes: Vec::new(),
+            grid: None,
             shapes: Vec::new(),
             imported: old.imported,
         };
@@ -188,12 +197,36 @@ struct SavedAttribute {
     column: Vec<u32>,
 }
 
+impl SavedAttribute {
+    /// Reads a column of `len` particles or cells for each header.
+    fn read_all(
+        file: &mut Checksummed<impl BufRead>,
+        headers: Vec<AttributeHeader>,
+        len: u64,
+    ) -> Result<Vec<Self>, Problem> {
+        let read = |header: AttributeHeader| {
+            let words = len.saturating_mul(header.words.into());
+            let column = file.take(words, "words of an attribute")?;
+            Ok(Self { header, column })
+        };
+        headers.into_iter().map(read).collect()
+    }
+
+    fn find<'a>(all: &'a [Self], name: &str, words: u32) -> Option<&'a [u32]> {
+        let is_wanted = |saved: &&Self| saved.header.name == name && saved.header.words == words;
+        Some(&all.iter().find(is_wanted)?.column)
+    }
+}
+
 /// One system's particles, in id order.
 pub struct SavedSystem {
     pub clock: Json,
     pub positions: Vec<Uint4>,
     pub velocities: Vec<Uint4>,
     attributes: Vec<SavedAttribute>,
+    /// The cells along each axis of its grid, if it has one.
+    pub grid_size: Option<[u32; 3]>,
+    grid_attributes: Vec<SavedAttribute>,
     /// The points of each emitter's shape, as the GPU had them. Format 1 has none.
     pub shapes: Vec<Arc<Vec<Uint4>>>,
     /// The homes and masses of imported particles.
@@ -203,22 +236,25 @@ pub struct SavedSystem {
 impl SavedSystem {
     /// The column of this name, if it has so many words for each particle.
     pub fn attribute(&self, name: &str, words: u32) -> Option<&[u32]> {
-        let is_wanted =
-            |saved: &&SavedAttribute| saved.header.name == name && saved.header.words == words;
-        Some(&self.attributes.iter().find(is_wanted)?.column)
+        SavedAttribute::find(&self.attributes, name, words)
+    }
+
+    /// The same for a column of its grid, if that has this size.
+    pub fn grid_attribute(&self, size: [u32; 3], name: &str, words: u32) -> Option<&[u32]> {
+        SavedAttribute::find(&self.grid_attributes, name, words)
+            .filter(|_| self.grid_size == Some(size))
     }
 
     fn read(file: &mut Checksummed<impl BufRead>, header: SystemHeader) -> Result<Self, Problem> {
         let count = u64::from(header.count);
         let positions = file.take(count, "particles")?;
         let velocities = file.take(count, "particles")?;
-        let mut attributes = Vec::new();
-        for attribute in header.attributes {
-            let column = file.take(count * u64::from(attribute.words), "words of an attribute")?;
-            attributes.push(SavedAttribute {
-                header: attribute,
-                column,
-            });
+        let attributes = SavedAttribute::read_all(file, header.attributes, count)?;
+        let grid_size = header.grid.as_ref().map(|grid| grid.size);
+        let mut grid_attributes = Vec::new();
+        if let Some(grid) = header.grid {
+            let cells = grid.size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+            grid_attributes = SavedAttribute::read_all(file, grid.attributes, cells)?;
         }
         let mut shapes = Vec::new();
         for points in header.shapes {
@@ -244,6 +280,8 @@ impl SavedSystem {
             positions,
             velocities,
             attributes,
+            grid_size,
+            grid_attributes,
             shapes,
             imported,
         })
@@ -326,13 +364,14 @@ pub struct SystemToSave<'a> {
     pub clock: Json,
     pub count: u32,
     pub attributes: Vec<AttributeHeader>,
+    pub grid: Option<GridHeader>,
     /// How many points each emitter's shape has.
     pub shapes: Vec<u32>,
     pub imported: Option<&'a Points>,
 }
 
 /// Streams a snapshot out. For each system, [`Self::write`] its positions, its velocities, each
-/// of its attributes and its shapes' points, and then call [`Self::end_system`].
+/// of its attributes, its grid's and its shapes' points, and then call [`Self::end_system`].
 pub struct SnapshotWriter<'a> {
     out: &'a mut dyn Write,
     checksum: Xxh3,
@@ -352,6 +391,7 @@ impl<'a> SnapshotWriter<'a> {
             clock: system.clock.clone(),
             count: system.count,
             attributes: system.attributes.clone(),
+            grid: system.grid.clone(),
             shapes: system.shapes.clone(),
             imported: system.imported.map(|points| ImportHeader {
                 origin: points.origin,
@@ -359,6 +399,8 @@ impl<'a> SnapshotWriter<'a> {
                 summary: Some(points.summary().clone()),
             }),
         };
+        let has_grid = systems.iter().any(|system| system.grid.is_some());
+        let format = if has_grid { FORMAT } else { PARTICLES_FORMAT };
         let systems = systems.iter().map(describe).collect();
         let header = serde_json::to_vec(&Header {
             scene,
@@ -368,7 +410,6 @@ impl<'a> SnapshotWriter<'a> {
             meshes: meshes.iter().map(|mesh| mesh.header.clone()).collect(),
             bodies: bodies.map(SavedBodies::header),
         })?;
-        let format = bodies.map_or(FORMAT_WITHOUT_BODIES, |_| FORMAT);
         let mut writer = Self {
             out,
             checksum: Xxh3::new(),

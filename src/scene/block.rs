@@ -216,6 +216,7 @@ impl Block {
                 Scaling::None => continue,
                 Scaling::Count => ratio,
                 Scaling::Spacing => ratio.powf(-1.0 / dimensions),
+                Scaling::Resolution => ratio.powf(1.0 / dimensions),
             };
             let scaled = entry.value.with_vector(entry.value.vector() * factor);
             entry.value = entry.param.clamp(scaled);

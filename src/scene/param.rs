@@ -17,6 +17,8 @@ pub enum Scaling {
     None,
     Count,
     Spacing,
+    /// The inverse of the spacing.
+    Resolution,
 }
 
 /// The control that edits a text in the panel.
@@ -148,6 +150,7 @@ impl Param {
             scaling: match text("scales") {
                 "count" => Scaling::Count,
                 "spacing" => Scaling::Spacing,
+                "resolution" => Scaling::Resolution,
                 _ => Scaling::None,
             },
             group: text("group").into(),

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::events::EVENT_BYTES;
 use super::parts::neighbour_grid::PADDING;
+use super::properties::Properties;
 use super::solvers;
 use super::state::SlotLayout;
 use crate::error::{refusal, refuse};
@@ -11,8 +12,39 @@ use crate::gpu::{self, Gpu, Purpose};
 use crate::particle::Uint4;
 use crate::scene::{MAX_COUNT, Scene};
 
+/// The memory of a solver's grid: its two slots and its scratch.
+fn grid_bytes(properties: &Properties) -> u64 {
+    properties.grid.map_or(0, |grid| {
+        let words: u32 = grid.attributes.iter().map(|column| column.words).sum();
+        let state_bytes = u64::from(words) * size_of::<u32>() as u64;
+        grid.cell_count() * (2 * state_bytes + properties.cell_scratch_bytes)
+    })
+}
+
+fn refuse_oversized_grids(gpu: &Gpu, scene: &Scene) -> Result<()> {
+    /// No array of a grid has more for each cell: four words, on all the levels of a multigrid.
+    const MAX_ARRAY_BYTES: u64 = 24;
+    let limits = &gpu.adapter.limits;
+    for system in scene.system_views() {
+        let properties = solvers::properties(system, false);
+        let Some(grid) = properties.grid else {
+            continue;
+        };
+        if grid_bytes(&properties) > gpu.memory_budget()
+            || grid.cell_count() * MAX_ARRAY_BYTES > limits.binding_range
+            || grid.size.max_element() > limits.volume_size
+        {
+            let device = &gpu.adapter.name;
+            let cells = grid.cell_count();
+            let problem = format!("a grid of {cells} cells does not fit on {device}");
+            refuse!("{}; lower model.resolution", system.label(problem));
+        }
+    }
+    Ok(())
+}
+
 /// The largest total count of a scene that fits in so much device memory,
-/// with its systems in proportion.
+/// with its systems and their grids in proportion.
 pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
     // Leaves room for the picture, the driver and the desktop.
     let spare = (memory / 16).clamp((64 << 20).min(memory / 2), 1 << 30);
@@ -32,13 +64,14 @@ pub fn largest_count(scene: &Scene, memory: u64, binding_range: u64) -> u32 {
             bindable = bindable.min(binding_range / EVENT_BYTES);
         }
         let count = u128::from(system.count());
-        bytes += u128::from(particle_bytes) * count;
+        bytes += u128::from(particle_bytes) * count + u128::from(grid_bytes(&properties));
         largest = largest.min(u128::from(bindable) * total / count);
     }
     largest.min(u128::from(memory - spare) * total / bytes) as u32
 }
 
 pub fn refuse_unless_it_fits(gpu: &Gpu, scene: &Scene) -> Result<()> {
+    refuse_oversized_grids(gpu, scene)?;
     let count = scene.count();
     let largest = largest_count(scene, gpu.memory_budget(), gpu.adapter.limits.binding_range);
     if count > largest {

@@ -196,7 +196,7 @@ impl<'a> StepEncoder<'a> {
         // A chunk that is being populated may have none in front of it, and then reads none.
         let front = self.context.front.chunks.get(chunk).unwrap_or(back);
         let slots = SlotBindings::new(front, back);
-        let common: [&dyn Bindings; 3] = [&slots, &back.attributes, &self.upload];
+        let common: [&dyn Bindings; 4] = [&slots, &back.attributes, &self.back.grid_columns, &self.upload];
         kernel.bind(&[own, &common, &self.context.shared].concat())
     }
 

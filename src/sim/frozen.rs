@@ -14,12 +14,12 @@ use super::clock::{Clock, SystemClock};
 use super::colliders::body_report::FrozenBodies;
 use super::emitters;
 use super::import::FileData;
-use super::state::{Chunk, Slot, SlotLayout, Storage};
+use super::state::{Chunk, Column, Slot, SlotLayout, Storage};
 use super::world::World;
 use crate::formats::{
-    AttributeHeader, Particle, ParticleSource, Points, SavedMesh, SnapshotWriter, SystemToSave,
+    AttributeHeader, GridHeader, Particle, ParticleSource, Points, SavedMesh, SnapshotWriter, SystemToSave,
 };
-use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
+use crate::gpu::{Buffer, Download, Gpu, Op, QueueId, Ticket};
 use crate::particle::{self, Uint4};
 use crate::scene::Scene;
 use crate::scene::params::Emitter;
@@ -72,6 +72,8 @@ impl World {
             if let [chunk @ Chunk { ids: Some(ids), .. }] = &slot.chunks[..] {
                 let by_id = Slot::new(&self.gpu, layout)?;
                 ops.extend(self.unsort.ops(&self.gpu, ids, chunk, &by_id.chunks[0])?);
+                let grids = slot.grid_columns.iter().zip(&by_id.grid_columns);
+                ops.extend(grids.map(|(from, to)| Op::copy("freeze", &from.buffer, &to.buffer)));
                 slot = by_id;
             } else if copy {
                 let copied = Slot::new(&self.gpu, layout)?;
@@ -111,6 +113,14 @@ impl World {
     }
 }
 
+fn describe(columns: &[Column]) -> Vec<AttributeHeader> {
+    let header = |column: &Column| AttributeHeader {
+        name: column.attribute.name.into(),
+        words: column.attribute.words,
+    };
+    columns.iter().map(header).collect()
+}
+
 /// The ranges in which a buffer is read back.
 fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len)
@@ -147,7 +157,14 @@ impl Frozen {
         column: impl Fn(&Chunk) -> &Buffer<T>,
         visit: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let buffers = slot.chunks.iter().map(column);
+        self.read_buffers(slot.chunks.iter().map(column), visit)
+    }
+
+    fn read_buffers<'a, T: Pod>(
+        &self,
+        buffers: impl Iterator<Item = &'a Buffer<T>>,
+        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
         let downloads = buffers
             .flat_map(|buffer| pieces(buffer.len()).map(|range| self.download(buffer, range)));
         read_ahead(downloads, |download| {
@@ -155,7 +172,7 @@ impl Frozen {
         })
     }
 
-    /// Visits the velocities' bytes, and then each attribute's.
+    /// Visits the velocities' bytes, then each attribute's, and then the grid's.
     fn read_after_positions(
         &self,
         slot: &Slot,
@@ -165,7 +182,7 @@ impl Frozen {
         for index in 0..slot.chunks[0].attributes.len() {
             self.read_column(slot, |chunk| &chunk.attributes[index].buffer, visit)?;
         }
-        Ok(())
+        self.read_buffers(slot.grid_columns.iter().map(|column| &column.buffer), visit)
     }
 
     /// Visits the bytes of the emitters' shapes, which lie one after another.
@@ -182,7 +199,8 @@ impl Frozen {
         })
     }
 
-    /// Covers every bit of every particle, system by system and in id order, and of the bodies.
+    /// Covers every bit of every particle, system by system and in id order, and of the grids and
+    /// the bodies.
     pub fn hash(&self) -> Result<String> {
         let mut positions = Xxh3::new();
         let mut rest = Xxh3::new();
@@ -208,16 +226,16 @@ impl Frozen {
     pub fn write_snapshot(&self, out: &mut dyn Write, scene: &Scene) -> Result<()> {
         let mut headers = Vec::new();
         for system in &self.systems {
-            let columns = system.slot.chunks[0].attributes.iter();
-            let attributes = columns.map(|column| AttributeHeader {
-                name: column.attribute.name.into(),
-                words: column.attribute.words,
+            let grid = system.slot.grid.map(|grid| GridHeader {
+                size: grid.size.into(),
+                attributes: describe(&system.slot.grid_columns),
             });
             let shapes = system.files.point_ranges.iter();
             headers.push(SystemToSave {
                 clock: serde_json::to_value(&system.clock)?,
                 count: system.slot.count(),
-                attributes: attributes.collect(),
+                attributes: describe(&system.slot.chunks[0].attributes),
+                grid,
                 shapes: shapes.map(|range| range.len() as u32).collect(),
                 imported: system.imported.as_deref(),
             });

@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::shapes::{Remark, Shapes};
 use super::start::{Start, SystemStart};
-use super::state::{Slot, SlotLayout};
+use super::state::{Column, Slot, SlotLayout};
 use crate::formats::Points;
 use crate::gpu::{Buffer, Gpu, Purpose, bindings};
 use crate::particle::{self, Uint4};
@@ -199,6 +199,13 @@ impl StateImport {
                 };
             }
             gpu.wait(done)?;
+        }
+        for Column { attribute, buffer } in &slot.grid_columns {
+            let saved = (self.start.saved().zip(slot.grid)).and_then(|(saved, grid)| {
+                saved.grid_attribute(grid.size.into(), attribute.name, attribute.words)
+            });
+            let words = saved.map_or_else(|| vec![0; buffer.len()].into(), Cow::Borrowed);
+            gpu.wait(gpu.upload(buffer, &words)?)?;
         }
         Ok(slot)
     }

@@ -9,6 +9,7 @@ use super::colliders::body_program::{BodyKernel, BodyProgram};
 use super::colliders::mesh::{Atlas, AtlasRequest, MeshList};
 use super::import::{FileData, FileSources, StateImport};
 use super::program::{Compiled, Program};
+use super::solvers;
 use super::start::Start;
 use super::state::Slot;
 use super::world::World;
@@ -128,6 +129,7 @@ impl Needs {
 impl World {
     /// What it takes to move to a scene, from `start` if there is one.
     pub fn needs(&self, scene: &Scene, start: Option<&Start>) -> Result<Needs> {
+        solvers::check(scene)?;
         let origin = self.origin_for(scene, start);
         let mut systems = Vec::new();
         for target in self.targets(scene, start) {

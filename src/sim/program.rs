@@ -15,7 +15,7 @@ use super::colliders::mesh;
 use super::easing::IntrusionGauge;
 use super::events::{self, Event, Spawner};
 use super::forces::{ForceStack, PushedForces};
-use super::properties::{Attribute, Properties, WorkgroupSize};
+use super::properties::{Attribute, GridLayout, Properties, WorkgroupSize};
 use super::solver::{Solver, SolverContext};
 use super::solvers::{self, Registration};
 use super::state::Storage;
@@ -60,6 +60,7 @@ pub struct Program {
     tiles: Option<IVec3>,
     workgroup_size: WorkgroupSize,
     attributes: &'static [Attribute],
+    grid: Option<GridLayout>,
     /// The values of the constants in `sim/specialization`.
     constants: Vec<(&'static str, String)>,
     force_stack: String,
@@ -192,6 +193,7 @@ impl Program {
             tiles: properties.tiles,
             workgroup_size: properties.workgroup_size,
             attributes: properties.attributes,
+            grid: properties.grid,
             constants: specialization(
                 system,
                 properties,
@@ -264,6 +266,7 @@ impl Program {
             variant: self.variant,
             tiles: self.tiles,
             attributes: self.attributes,
+            grid: self.grid,
             admits_births: self.admits_births,
             has_riders: self.has_riders,
         };

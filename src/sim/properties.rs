@@ -1,6 +1,6 @@
 //! What the rest of the program may know of a solver, without knowing which one it is.
 
-use glam::IVec3;
+use glam::{IVec3, UVec3};
 
 use super::carrier::Carrier;
 use crate::scene::params::LookStyle;
@@ -18,6 +18,23 @@ pub struct Attribute {
     /// A WGSL type of one, two or four 32-bit words, such as `f32` or `vec4f`.
     pub wgsl_type: &'static str,
     pub words: u32,
+}
+
+/// State that lies on a grid and not with the particles.
+///
+/// Its columns are declared as the particles' are, and the solver indexes them by cell as it likes.
+/// They are zero when the system starts. Other code copies, hashes and saves them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GridLayout {
+    /// The cells along each axis. The scene restarts when it changes.
+    pub size: UVec3,
+    pub attributes: &'static [Attribute],
+}
+
+impl GridLayout {
+    pub fn cell_count(&self) -> u64 {
+        self.size.as_u64vec3().element_product()
+    }
 }
 
 /// The step that a solver takes when the scene names none, in seconds.
@@ -112,6 +129,9 @@ pub struct Properties {
     /// Whether the solver takes its attributes from the front slot itself. Otherwise a batch begins
     /// by copying them to the back one.
     pub copies_own_attributes: bool,
+    pub grid: Option<GridLayout>,
+    /// The setting, in words, for which the scene must have box bounds.
+    pub needs_box_bounds: Option<&'static str>,
     /// `None` for particles that have no size.
     pub packing: Option<Packing>,
     /// For emitters that start in equilibrium under their own gravity.
@@ -124,6 +144,8 @@ pub struct Properties {
     pub workgroup_size: WorkgroupSize,
     /// The solver's own GPU memory for one particle.
     pub scratch_bytes: u64,
+    /// The same for one cell of its `grid`.
+    pub cell_scratch_bytes: u64,
     /// A cautious first guess at one step of one particle, on a modest GPU.
     pub estimated_ms: f64,
     /// Whether it can report a `Conservation`.
@@ -148,6 +170,11 @@ impl Properties {
             .is_some_and(|coupling| coupling.is_penalty)
     }
 
+    /// Whether rescaling it to another count restarts it.
+    pub fn restarts_when_rescaled(&self) -> bool {
+        self.interacts || self.grid.is_some()
+    }
+
     pub fn estimated_ms_on(&self, is_software: bool) -> f64 {
         if is_software {
             SOFTWARE_SLOWDOWN * self.estimated_ms
@@ -162,6 +189,8 @@ impl Default for Properties {
         Self {
             interacts: false,
             attributes: &[],
+            grid: None,
+            needs_box_bounds: None,
             packing: None,
             gravitational_constant: 1.0,
             default_look: DefaultLook::default(),
@@ -170,6 +199,7 @@ impl Default for Properties {
             copies_own_attributes: false,
             workgroup_size: WorkgroupSize::Tuned("integrate"),
             scratch_bytes: 0,
+            cell_scratch_bytes: 0,
             estimated_ms: 1e-6,
             measures_conservation: false,
             carrier: None,

@@ -8,7 +8,7 @@ use glam::{DVec3, IVec3};
 use super::carrier::CarrierField;
 use super::encoder::StepEncoder;
 use super::load::Load;
-use super::properties::{Attribute, Properties, StableStep};
+use super::properties::{Attribute, GridLayout, Properties, StableStep};
 use crate::gpu::{Gpu, Module, Ticket};
 use crate::scene::SystemView;
 
@@ -104,6 +104,7 @@ pub struct SolverContext<'a> {
     pub variant: u32,
     pub tiles: Option<IVec3>,
     pub attributes: &'static [Attribute],
+    pub grid: Option<GridLayout>,
     /// Whether a newborn waits until there is room for it.
     pub admits_births: bool,
     /// Whether its fluid carries another system's particles.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::properties::{Attribute, Properties};
+use super::properties::{Attribute, GridLayout, Properties};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Op, Purpose, Resource};
 use crate::particle::Uint4;
 use crate::scene::System;
@@ -52,6 +52,7 @@ pub struct SlotLayout {
     pub count: u32,
     pub storage: Storage,
     pub attributes: &'static [Attribute],
+    pub grid: Option<GridLayout>,
 }
 
 impl SlotLayout {
@@ -60,6 +61,7 @@ impl SlotLayout {
             count: system.count(),
             storage: Storage::of(system, properties),
             attributes: properties.attributes,
+            grid: properties.grid,
         }
     }
 
@@ -74,6 +76,18 @@ impl SlotLayout {
 pub struct Column {
     pub attribute: Attribute,
     pub buffer: Buffer<u32>,
+}
+
+impl Column {
+    /// A column for each attribute, of `len` particles or cells.
+    fn for_each(gpu: &Arc<Gpu>, attributes: &[Attribute], len: usize) -> Result<Vec<Self>> {
+        let column = |&attribute: &Attribute| {
+            let words = len * attribute.words as usize;
+            let buffer = Buffer::new(gpu, attribute.name, Purpose::State, words)?;
+            Ok(Self { attribute, buffer })
+        };
+        attributes.iter().map(column).collect()
+    }
 }
 
 impl Bindings for Column {
@@ -104,22 +118,12 @@ impl Chunk {
             Storage::WithIds => Some(Buffer::new(gpu, "ids", Purpose::State, len)?),
             _ => None,
         };
-        let mut attributes = Vec::new();
-        for &attribute in layout.attributes {
-            let buffer = Buffer::new(
-                gpu,
-                attribute.name,
-                Purpose::State,
-                len * attribute.words as usize,
-            )?;
-            attributes.push(Column { attribute, buffer });
-        }
         Ok(Self {
             first_id,
             positions,
             velocities,
             ids,
-            attributes,
+            attributes: Column::for_each(gpu, layout.attributes, len)?,
         })
     }
 
@@ -139,6 +143,9 @@ impl Chunk {
 pub struct Slot {
     pub storage: Storage,
     pub chunks: Vec<Chunk>,
+    pub grid: Option<GridLayout>,
+    /// One for each of the grid's attributes.
+    pub grid_columns: Vec<Column>,
 }
 
 impl Slot {
@@ -167,9 +174,16 @@ impl Slot {
                 None => Chunk::new(gpu, first_id, len as usize, layout)?,
             });
         }
+        let grid_columns = match layout.grid {
+            None => Vec::new(),
+            same if same == self.grid => self.grid_columns.clone(),
+            Some(grid) => Column::for_each(gpu, grid.attributes, grid.cell_count() as usize)?,
+        };
         Ok(Self {
             storage: layout.storage,
             chunks,
+            grid: layout.grid,
+            grid_columns,
         })
     }
 
@@ -177,13 +191,21 @@ impl Slot {
         self.chunks.iter().map(Chunk::len).sum()
     }
 
-    /// Copies the attributes of as many particles as both slots hold.
+    /// Copies the attributes of as many particles as both slots hold, and those of the grid. The
+    /// other's grid is zeroed if this slot has none like it.
     pub fn copy_attributes_to(&self, other: &Self, pass: &'static str) -> Vec<Op> {
         let mut ops = Vec::new();
         for (from, to) in self.chunks.iter().zip(&other.chunks) {
             for (from, to) in from.attributes.iter().zip(&to.attributes) {
                 ops.push(Op::copy(pass, &from.buffer, &to.buffer));
             }
+        }
+        for (index, to) in other.grid_columns.iter().enumerate() {
+            ops.push(if self.grid == other.grid {
+                Op::copy(pass, &self.grid_columns[index].buffer, &to.buffer)
+            } else {
+                Op::fill(pass, &to.buffer, 0)
+            });
         }
         ops
     }

@@ -110,6 +110,7 @@ impl World {
             solvers::registered_for(old) != solvers::registered_for(new)
                 || old.is_flat() != new.is_flat()
                 || self.systems[index].state.slots[0].storage != target.layout.storage
+                || self.systems[index].state.slots[0].grid != target.layout.grid
                 || (target.properties.interacts && old.count() != new.count())
         };
         scene.seed() != self.scene.seed()

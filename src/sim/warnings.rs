@@ -49,6 +49,7 @@ pub fn warnings(
         ));
         own.extend(about_outsiders(&conditions, &starts[system.index]));
         own.extend(event_warnings(system, &has_births));
+        own.extend(about_saved_grid(system, &starts[system.index]));
         own.extend(carrier::warning(system));
         all.extend(own.into_iter().map(|text| system.label(text)));
     }
@@ -127,6 +128,15 @@ fn about_precision(conditions: &Conditions, origin: DVec3, best_origin: DVec3) -
         short(f64::from(f32::EPSILON) * reach),
         short(5.0 * f64::from(f32::EPSILON) * reach / dt),
     ))
+}
+
+fn about_saved_grid(system: SystemView, start: &SystemStart) -> Option<String> {
+    let size = solvers::properties(system, false).grid?.size;
+    (start.saved()?.grid_size? != size.to_array()).then(|| {
+        "the snapshot's grid has another size, so the air starts still and cold; leave \
+         model.resolution and the bounds as they were saved"
+            .into()
+    })
 }
 
 /// About particles that start where the bounds or a collider will not let them be.

@@ -22,8 +22,9 @@ use super::load::Load;
 use super::properties::{Properties, StableStep};
 use super::solver::{Conditions, Solver, SolverContext};
 use super::state::Storage;
-use crate::scene::SystemView;
-use crate::scene::params::{Liquid, LiquidMethod, ModelKind};
+use crate::error::refuse;
+use crate::scene::params::{BoundsKind, Liquid, LiquidMethod, ModelKind};
+use crate::scene::{Scene, SystemView};
 
 pub(super) fn registered_for(system: SystemView) -> Registration {
     #[cfg(test)]
@@ -51,6 +52,19 @@ pub(super) fn registered_for(system: SystemView) -> Registration {
 /// The properties of a system's solver.
 pub fn properties(system: SystemView, software: bool) -> Properties {
     (registered_for(system).properties)(system, software)
+}
+
+/// Refuses a scene in which some solver cannot run at all.
+pub fn check(scene: &Scene) -> Result<()> {
+    for system in scene.system_views() {
+        if let Some(setting) = properties(system, false).needs_box_bounds
+            && BoundsKind::of(&scene.bounds) != BoundsKind::Box
+        {
+            let problem = format!("{setting} needs box bounds, which its grid fills");
+            refuse!("{}; set bounds.kind = \"box\"", system.label(problem));
+        }
+    }
+    Ok(())
 }
 
 pub fn storage_of(system: SystemView) -> Storage {

@@ -27,7 +27,7 @@ const FITTED_SOFTWARE_FPS: f64 = 30.0;
 
 fn has_interacting_particles(scene: &Scene) -> bool {
     let mut systems = scene.system_views();
-    systems.any(|system| solvers::properties(system, false).interacts)
+    systems.any(|system| solvers::properties(system, false).restarts_when_rescaled())
 }
 
 /// What a run needs of the detail.
