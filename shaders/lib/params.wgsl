@@ -11,6 +11,7 @@ const LOOK_COLOR_AGE = 2u;
 const LOOK_COLOR_DENSITY = 3u;
 const LOOK_COLOR_DIRECTION = 4u;
 const LOOK_COLOR_SPECIES = 5u;
+const LOOK_COLOR_HEAT = 6u;
 
 const EMITTER_MODE_STEADY = 0u;
 const EMITTER_MODE_RATE = 1u;
@@ -109,7 +110,33 @@ struct Nbody {
     padding_7: u32,
 }
 
+struct Smoke {
+    // The velocity of the air outside, which blows in by one open side and out by the opposite one.
+    wind: vec3f,
+    // The air's cells along the longest side of the bounds. Changing it restarts the scene.
+    resolution: u32,
+    // The sides of the bounds that are solid: all, all but the top, only the floor, all but the two
+    // ends along x, or none. A particle that leaves by an open side ends.
+    walls: u32,
+    // The acceleration of air with a heat of 1, against gravity or else upwards. Below 0 it sinks,
+    // as ink does.
+    buoyancy: f32,
+    // Heat falls by a factor of e in one over this many seconds.
+    cooling: f32,
+    // Vorticity confinement, which feeds the small eddies that the grid would smooth away.
+    swirl: f32,
+    // More of them keep the air's volume more exactly, and take longer.
+    iterations: u32,
+    padding_7: u32,
+    padding_8: u32,
+    padding_9: u32,
+}
+
 struct Liquid {
+    // Pick `flip` for water: it is incompressible, and many times faster at large counts, but needs
+    // box bounds. Pick `sph` for small or very viscous scenes, for surface tension, and where there
+    // is no box.
+    method: u32,
     // The distance between particles at rest.
     spacing: f32,
     // What rigid bodies float in or sink through. An emitter's own `mass` overrides it.
@@ -120,7 +147,6 @@ struct Liquid {
     tension: f32,
     // The speed of sound, in spacings a step.
     sound: f32,
-    padding_5: u32,
     padding_6: u32,
     padding_7: u32,
 }
@@ -184,6 +210,9 @@ struct Emitter {
     spin: f32,
     // At 1, starts the particles on circular orbits about that axis under the scene's forces.
     orbit: f32,
+    // In smoke, the heat that it gives the air where it emits. At 0 it leaves the air's heat as it
+    // is.
+    heat: f32,
     // The share of the source particle's velocity that is added.
     inherit_velocity: f32,
     // `steady` keeps all its particles alive, `rate` releases so many a second, and `burst`
@@ -234,7 +263,6 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
-    padding_53: u32,
 }
 
 struct Aizawa {

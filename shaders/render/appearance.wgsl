@@ -9,6 +9,7 @@ const DENSITY_CELLS = 1u << 19u;
 var<storage> positions: array<vec4u>;
 var<storage> velocities: array<vec4u>;
 var<storage> ids: array<u32>;
+var<storage> heat: array<f32>;
 // The ends of the palette in `xy`, as `color_metric` gives them.
 var<storage, read_write> color_range: array<vec4f>;
 // A hashed grid of particle counts.
@@ -49,7 +50,10 @@ fn density_at(position: vec3f) -> f32 {
 }
 
 // The value that an automatic range follows.
-fn color_metric(particle: Particle) -> f32 {
+fn color_metric(particle: Particle, slot: u32) -> f32 {
+    if look.color_by == LOOK_COLOR_HEAT {
+        return heat[slot];
+    }
     if look.color_by == LOOK_COLOR_DENSITY {
         return log2(density_at(particle.position));
     }
@@ -102,7 +106,7 @@ fn radius_of(particle: Particle, age: f32) -> f32 {
     return radius;
 }
 
-fn appearance(particle: Particle, id: u32) -> Appearance {
+fn appearance(particle: Particle, id: u32, slot: u32) -> Appearance {
     let age = age_of(particle, id);
     let position = particle.position + view.lead * particle.velocity;
     var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), 1.0);
@@ -124,7 +128,8 @@ fn appearance(particle: Particle, id: u32) -> Appearance {
         seen.color = palette_at(1.0 - age);
     } else {
         let range = color_range[0].xy;
-        seen.color = palette_at((color_metric(particle) - range.x) / max(range.y - range.x, TINY));
+        let metric = color_metric(particle, slot);
+        seen.color = palette_at((metric - range.x) / max(range.y - range.x, TINY));
     }
     if look.has_color_curve != 0u {
         let place = curve_place(age);

@@ -1,4 +1,4 @@
-// What colouring by speed or density needs to know of all the particles.
+// What colouring by speed, density or heat needs to know of all the particles.
 #include render/appearance
 #include lib/workgroup
 
@@ -42,9 +42,10 @@ fn fit_color_range(thread: Thread, lane: Lane) {
     let constants = fit_constants;
     var moments = vec4f(0.0);
     for (var sample = thread.local; sample < RANGE_SAMPLES; sample += GROUP) {
-        let particle = load(hash(sample) % constants.count);
+        let slot = hash(sample) % constants.count;
+        let particle = load(slot);
         if is_alive(particle) {
-            let metric = color_metric(particle);
+            let metric = color_metric(particle, slot);
             moments += vec4f(1.0, metric, metric * metric, 0.0);
         }
     }
@@ -54,7 +55,9 @@ fn fit_color_range(thread: Thread, lane: Lane) {
         let variance = moments.z / max(moments.x, 1.0) - mean * mean;
         let deviation = sqrt(max(variance, 1e-4 * mean * mean));
         var ends = vec4f(mean - 2.0 * deviation, mean + 2.2 * deviation, 0.0, 0.0);
-        ends.x = select(ends.x, max(ends.x, 0.0), look.color_by == LOOK_COLOR_SPEED);
+        if look.color_by != LOOK_COLOR_DENSITY && mean >= 0.0 {
+            ends.x = max(ends.x, 0.0);
+        }
         if constants.adaptation < 1.0 {
             ends = mix(color_range[0], ends, constants.adaptation);
         }

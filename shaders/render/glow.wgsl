@@ -240,7 +240,7 @@ fn splat(thread: Thread) {
     }
     let particle = load(slot);
     let id = id_of(slot, constants.first_id);
-    let seen = appearance(particle, id);
+    let seen = appearance(particle, id, slot);
     let dither = to_unit(hash(id));
     let head = to_view(seen.position);
     var light = light_of(seen) * transmittance(head);
@@ -269,7 +269,7 @@ fn splat_dense(thread: Thread) {
     }
     let particle = load(slot);
     let id = id_of(slot, constants.first_id);
-    let seen = appearance(particle, id);
+    let seen = appearance(particle, id, slot);
     let random = unpack4x8unorm(hash(~id));
     let at = to_view(seen.position - (look.streak * random.z * random.z) * particle.velocity);
     var pixel = to_pixel(at) + random.xy - 0.5;

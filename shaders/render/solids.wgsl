@@ -69,7 +69,7 @@ fn rasterise(thread: Thread) {
         return;
     }
     let particle = load(slot);
-    let seen = appearance(particle, id_of(slot, constants.first_id));
+    let seen = appearance(particle, id_of(slot, constants.first_id), slot);
     let at = to_view(seen.position);
     if at.z < near_plane() + 2.0 * seen.radius {
         return;

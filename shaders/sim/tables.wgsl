@@ -13,6 +13,7 @@ struct Pointer {
     swirl: f32,
     damping: f32,
     hovers: u32,
+    velocity: vec3f,
 }
 
 // The grid of the fluid that carries the system, if one does, and how the particles feel it.

@@ -39,8 +39,8 @@ use input::Input;
 pub use mesh::TriangleMesh;
 pub use points::Points;
 pub use snapshot::{
-    AttributeHeader, GridHeader, MeshHeader, SavedBodies, SavedMesh, SavedSystem, ShadingNormal, Snapshot,
-    SnapshotWriter, SystemToSave,
+    AttributeHeader, GridHeader, MeshHeader, SavedBodies, SavedMesh, SavedSystem, ShadingNormal,
+    Snapshot, SnapshotWriter, SystemToSave,
 };
 pub use summary::Summary;
 

@@ -253,7 +253,11 @@ impl SavedSystem {
         let grid_size = header.grid.as_ref().map(|grid| grid.size);
         let mut grid_attributes = Vec::new();
         if let Some(grid) = header.grid {
-            let cells = grid.size.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+            let cells = grid
+                .size
+                .map(u64::from)
+                .into_iter()
+                .fold(1, u64::saturating_mul);
             grid_attributes = SavedAttribute::read_all(file, grid.attributes, cells)?;
         }
         let mut shapes = Vec::new();
@@ -400,7 +404,11 @@ impl<'a> SnapshotWriter<'a> {
             }),
         };
         let has_grid = systems.iter().any(|system| system.grid.is_some());
-        let format = if has_grid { FORMAT } else { PARTICLES_FORMAT };
+        let format = if has_grid || !meshes.is_empty() || bodies.is_some() {
+            FORMAT
+        } else {
+            PARTICLES_FORMAT
+        };
         let systems = systems.iter().map(describe).collect();
         let header = serde_json::to_vec(&Header {
             scene,

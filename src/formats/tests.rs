@@ -367,6 +367,7 @@ fn every_export_reads_back_exactly() {
 fn snapshot_sample() -> Vec<u8> {
     let points = random_points(1, 3, 0.0);
     let system = |imported| SystemToSave {
+        grid: None,
         clock: 0.into(),
         count: 3,
         attributes: vec![AttributeHeader {

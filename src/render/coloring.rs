@@ -1,4 +1,4 @@
-//! The density grid and the automatic range behind colouring by speed or density.
+//! The density grid and the automatic range behind colouring by speed, density or heat.
 
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ impl Coloring {
         let buffers = &frame.layer_buffers[layer.system.index];
         let mut ends = Vec4::new(layer.look.low as f32, layer.look.high as f32, 0.0, 0.0);
         match layer.look.color {
-            LookColor::Speed => {}
+            LookColor::Speed | LookColor::Heat => {}
             LookColor::Density => {
                 frame.push_for(layer, Op::fill(DENSITY_PASS, &buffers.density_grid, 0));
                 let counts = ("density_counts", &buffers.density_grid);

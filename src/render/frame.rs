@@ -13,7 +13,7 @@ use crate::gpu::{
     bindings,
 };
 use crate::particle::Uint4;
-use crate::sim::Chunk;
+use crate::sim::{Chunk, HEAT};
 
 bindings! {
     /// One system's buffers on the graphics side.
@@ -32,6 +32,7 @@ bindings! {
         positions: &'a Buffer<Uint4>,
         velocities: &'a Buffer<Uint4>,
         ids: Resource,
+        heat: Resource,
     }
 }
 
@@ -121,6 +122,8 @@ impl<'a> Frame<'a> {
             positions: &chunk.positions,
             velocities: &chunk.velocities,
             ids: chunk.ids_or_stand_in(),
+            // Without heat, a buffer that the kernel will not read stands in for it.
+            heat: (chunk.attributes.find(HEAT.name)).unwrap_or_else(|| chunk.ids_or_stand_in()),
         };
         let common: [&dyn Bindings; 3] = [
             &particles,

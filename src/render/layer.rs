@@ -9,7 +9,7 @@ use crate::gpu::shader_struct;
 use crate::particle::{self, Tag};
 use crate::scene::params::{BoundsKind, Emitter, Look, LookColor, LookStyle};
 use crate::scene::{Block, SystemView, curve};
-use crate::sim::{DefaultLook, ShownSystem, Storage};
+use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage};
 
 const PALETTE_SIZE: usize = 64;
 const CURVE_SAMPLES: usize = 65;
@@ -143,7 +143,12 @@ impl FilmScale {
 impl<'a> Layer<'a> {
     pub fn new(shot: &Shot<'a>, index: usize) -> Self {
         let shown = &shot.shown.systems[index];
-        let look = Look::at(&shot.scene.look_of(index), shot.time());
+        let mut look = Look::at(&shot.scene.look_of(index), shot.time());
+        let mut columns = shown.slot.chunks[0].attributes.iter();
+        // `sim::warnings` tells the user.
+        if look.color == LookColor::Heat && !columns.any(|column| column.attribute == HEAT) {
+            look.color = LookColor::Emitter;
+        }
         Self {
             system: shot.scene.system(index),
             shown,

@@ -64,6 +64,11 @@ impl CarrierField {
         Self::with_atlas(gpu, cells, is_flat, across.with_z(deep) * brick)
     }
 
+    /// With an atlas that is the whole grid.
+    pub fn dense(gpu: &Arc<Gpu>, cells: UVec3, is_flat: bool) -> Result<Self> {
+        Self::with_atlas(gpu, cells, is_flat, cells)
+    }
+
     fn with_atlas(gpu: &Arc<Gpu>, cells: UVec3, is_flat: bool, texels: UVec3) -> Result<Self> {
         let tile = tile_size(is_flat);
         let tiles = (cells + tile - 1) / tile;

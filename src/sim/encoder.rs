@@ -158,6 +158,11 @@ impl<'a> StepEncoder<'a> {
         self.moment = self.steps[row as usize].moment();
     }
 
+    /// The simulated time in the middle of a row's step.
+    pub fn time_of(&self, row: u32) -> f64 {
+        self.steps[row as usize].middle()
+    }
+
     pub fn emitter_slots(&self, emitter: usize) -> u32 {
         self.context.tables.shares[emitter].slots
     }
@@ -196,7 +201,12 @@ impl<'a> StepEncoder<'a> {
         // A chunk that is being populated may have none in front of it, and then reads none.
         let front = self.context.front.chunks.get(chunk).unwrap_or(back);
         let slots = SlotBindings::new(front, back);
-        let common: [&dyn Bindings; 4] = [&slots, &back.attributes, &self.back.grid_columns, &self.upload];
+        let common: [&dyn Bindings; 4] = [
+            &slots,
+            &back.attributes,
+            &self.back.grid_columns,
+            &self.upload,
+        ];
         kernel.bind(&[own, &common, &self.context.shared].concat())
     }
 

@@ -17,7 +17,8 @@ use super::import::FileData;
 use super::state::{Chunk, Column, Slot, SlotLayout, Storage};
 use super::world::World;
 use crate::formats::{
-    AttributeHeader, GridHeader, Particle, ParticleSource, Points, SavedMesh, SnapshotWriter, SystemToSave,
+    AttributeHeader, GridHeader, Particle, ParticleSource, Points, SavedMesh, SnapshotWriter,
+    SystemToSave,
 };
 use crate::gpu::{Buffer, Download, Gpu, Op, QueueId, Ticket};
 use crate::particle::{self, Uint4};

@@ -53,7 +53,7 @@ pub use limit_warnings::LimitWarning;
 pub use limits::{LimitReading, LimitTally, MIN_JUDGED_STEPS};
 pub use needs::{Needs, Prepared};
 pub use pointer::{Grab, Pointer};
-pub use properties::DefaultLook;
+pub use properties::{DefaultLook, HEAT};
 pub use shapes::Remark;
 pub use solver::Conservation;
 pub use start::Start;

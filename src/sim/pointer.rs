@@ -6,6 +6,8 @@ use glam::DVec3;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pointer {
     pub position: DVec3,
+    /// While a tool is in use. Air is dragged along with it.
+    pub velocity: DVec3,
     /// The line of sight.
     pub axis: DVec3,
     pub radius: f64,

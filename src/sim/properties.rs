@@ -20,6 +20,13 @@ pub struct Attribute {
     pub words: u32,
 }
 
+/// The column that `color = "heat"` shows.
+pub const HEAT: Attribute = Attribute {
+    name: "heat",
+    wgsl_type: "f32",
+    words: 1,
+};
+
 /// State that lies on a grid and not with the particles.
 ///
 /// Its columns are declared as the particles' are, and the solver indexes them by cell as it likes.
@@ -168,6 +175,10 @@ impl Properties {
     pub fn has_penalty_coupling(&self) -> bool {
         self.body_coupling
             .is_some_and(|coupling| coupling.is_penalty)
+    }
+
+    pub fn has_heat(&self) -> bool {
+        self.attributes.contains(&HEAT)
     }
 
     /// Whether rescaling it to another count restarts it.

@@ -43,6 +43,8 @@ shader_struct! {
         damping: f32,
         hovers: u32,
         _padding: u32,
+        velocity: Vec3,
+        _end_padding: u32,
     }
 }
 
@@ -370,6 +372,8 @@ impl<'a> Tables<'a> {
                 damping: pointer.damping.min(0.5 / dt) as f32,
                 hovers: pointer.hovers.into(),
                 _padding: 0,
+                velocity: pointer.velocity.as_vec3(),
+                _end_padding: 0,
             },
             ride: match self.ride {
                 Some(ride) => ride.params(self.system, self.origin),

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::carrier::Ride;
 use super::load::{Load, Region, Surroundings};
 use super::properties::StableStep;
 use super::rounded::{short, short_below};
@@ -11,7 +12,8 @@ use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
 use super::{carrier, emitters, origin, solvers};
 use crate::scene::params::{
-    BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Particles, Time,
+    BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Look, LookColor,
+    Particles, Time,
 };
 use crate::scene::{Block, Scene, SystemView, is_event_driven};
 
@@ -205,6 +207,10 @@ fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String>
             "with particles.flat, gravity along y has no effect; give its `acceleration` an x or a z".into(),
         );
     }
+    let color = system.scene.look_of(system.index).get(Look::COLOR);
+    if color == LookColor::Heat && !solvers::properties(system, false).has_heat() {
+        warnings.push("only the `smoke` model has heat; choose another look.color".into());
+    }
     let storage = solvers::storage_of(system);
     if storage != Storage::Compact && system.particles.get(Particles::COMPACT) {
         let model = &system.model.kind.name;
@@ -272,7 +278,10 @@ fn can_die(system: SystemView) -> bool {
                 EmitterMode::Rate | EmitterMode::Burst
             )
     };
-    system.emitters.iter().any(ends_lives) || system.colliders().any(is_sink)
+    let own_carrier = solvers::properties(system, false).carrier;
+    let carrier = own_carrier.or(Ride::of(system).map(|ride| ride.carrier));
+    let can_leave = carrier.is_some_and(|carrier| carrier.open_sides != 0);
+    can_leave || system.emitters.iter().any(ends_lives) || system.colliders().any(is_sink)
 }
 
 fn can_collide(system: SystemView) -> bool {

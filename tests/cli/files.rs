@@ -135,3 +135,26 @@ fn files_of_format_1_still_open() {
         .run("simulate snapshot.mote --particles 5 --steps 0 --out a.csv")
         .fails(2, "snapshot");
 }
+
+#[test]
+fn a_snapshot_of_format_3_keeps_its_air_and_others_stay_format_2() {
+    let sandbox = Sandbox::new();
+    let fixture = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/format-3-smoke.mote"
+    );
+    std::fs::copy(fixture, sandbox.path("smoke.mote")).unwrap();
+    sandbox
+        .run("simulate smoke.mote --steps 0 --out again.mote")
+        .succeeds();
+    sandbox
+        .run("simulate --particles 10 --steps 0 --out plain.mote")
+        .succeeds();
+    let [saved, again, plain] = ["smoke.mote", "again.mote", "plain.mote"]
+        .map(|name| std::fs::read(sandbox.path(name)).unwrap());
+    assert_eq!([saved[8], again[8], plain[8]], [3, 3, 2]);
+    // The file ends with 9 × 9 nodes of air and the checksum.
+    let air = |file: &[u8]| file[file.len() - 8 - 81 * 16..file.len() - 8].to_vec();
+    assert!(air(&saved).iter().any(|byte| *byte != 0));
+    assert_eq!(air(&again), air(&saved));
+}

@@ -34,6 +34,11 @@ fn publish_tile(tile: vec3u, brick: u32) {
     textureStore(published_table, tile, vec4f(vec3f(brick_corner(brick) + BRICK_APRON), 1.0));
 }
 
+// For a carrier whose atlas is simply its whole grid, where the tiles are each other's aprons.
+fn publish_dense_tile(tile: vec3u) {
+    textureStore(published_table, tile, vec4f(vec3f(tile * CARRIER_TILE), 1.0));
+}
+
 // The cell that one of the BRICK_TEXELS of a tile's brick stands for. It may lie outside the grid.
 fn cell_of_brick_texel(tile: vec3u, texel: u32) -> vec3i {
     return vec3i(tile * CARRIER_TILE + place_in_box(texel, BRICK_SIZE)) - vec3i(BRICK_APRON);

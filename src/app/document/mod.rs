@@ -11,7 +11,7 @@ mod tests;
 mod undo;
 
 pub use assets::{Bundle, LoadedParticles, save_with_assets};
-pub use new_system::gravity;
+pub use new_system::{give_needed_bounds, gravity};
 pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;
 pub use surprise::Surprises;

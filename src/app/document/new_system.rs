@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use crate::render::Style;
 use crate::scene::params::{
-    Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Look, LookColor, LookStyle,
-    Particles,
+    Bounds, BoundsKind, Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Look,
+    LookColor, LookStyle, Particles,
 };
 use crate::scene::{Block, Kind, MAX_COUNT, Scene, System};
 use crate::sim::solvers;
@@ -24,6 +24,8 @@ const COLORS: [[u8; 3]; 8] = [
 /// The side of the cube that it starts in, as a part of the view's height and of the bounds' shortest side.
 const PART_OF_VIEW: f64 = 0.3;
 const PART_OF_BOUNDS: f64 = 0.6;
+/// How far new bounds reach from the camera's target. It holds any system's cube.
+const PART_OF_VIEW_IN_BOUNDS: f64 = 0.55;
 /// In radians. It spreads any number of systems evenly about the camera's target.
 const GOLDEN_ANGLE: f64 = 2.399_963;
 /// The distance between particles that have a size but do not pack, in their radii.
@@ -45,6 +47,7 @@ pub fn add(scene: &mut Scene, model: &'static Kind, room: u32) -> Option<usize> 
     system.model = Block::new(model);
     system.particles.set(Particles::FLAT, scene.is_flat());
     let index = scene.add_system(system)?;
+    give_needed_bounds(scene);
     fit_particles(scene, index, cube.side, COUNT.min(room));
 
     let mut emitter = emitter_for(scene, index, cube.side);
@@ -53,6 +56,36 @@ pub fn add(scene: &mut Scene, model: &'static Kind, room: u32) -> Option<usize> 
     scene.systems[index].emitters = vec![emitter];
     override_look(scene, index, cube.side);
     Some(index)
+}
+
+/// Gives box bounds to a scene whose models need them. New ones hold what the camera sees.
+pub fn give_needed_bounds(scene: &mut Scene) {
+    let needs_box = |system| {
+        solvers::properties(system, false)
+            .needs_box_bounds
+            .is_some()
+    };
+    if !scene.system_views().any(needs_box) {
+        return;
+    }
+    let had_extent = scene.extent().is_some();
+    scene.bounds.set_kind(BoundsKind::Box.kind());
+    if !had_extent {
+        let camera = Camera::of(&scene.camera);
+        let reach = three_digits(PART_OF_VIEW_IN_BOUNDS * view_height(&camera));
+        let centre = (camera.target / reach * 10.0).round() * reach / 10.0;
+        let centre = if scene.is_flat() {
+            centre.with_y(0.0)
+        } else {
+            centre
+        };
+        scene.bounds.set(Bounds::MIN, centre - reach);
+        scene.bounds.set(Bounds::MAX, centre + reach);
+    }
+}
+
+fn view_height(camera: &Camera) -> f64 {
+    2.0 * camera.distance * (0.5 * camera.fov.to_radians()).tan()
 }
 
 /// The strength of all the scene's uniform gravity, in m/s².
@@ -74,8 +107,7 @@ fn three_digits(number: f64) -> f64 {
 /// Near the camera's target, and inside the bounds.
 fn starting_cube(scene: &Scene) -> Cube {
     let camera = Camera::of(&scene.camera);
-    let view_height = 2.0 * camera.distance * (0.5 * camera.fov.to_radians()).tan();
-    let mut side = PART_OF_VIEW * view_height;
+    let mut side = PART_OF_VIEW * view_height(&camera);
     let angle = GOLDEN_ANGLE * (scene.systems.len() - 1) as f64;
     let mut centre = camera.target + side * DVec3::new(angle.cos(), 0.0, angle.sin());
     if let Some((min, max)) = scene.extent() {
@@ -106,7 +138,12 @@ fn distinct_color(scene: &Scene) -> DVec3 {
 
 /// Sets the count, and sizes the model's particles so that this many fill the cube.
 fn fit_particles(scene: &mut Scene, index: usize, side: f64, count: u32) {
-    let look = solvers::properties(scene.system(index), false).default_look;
+    let properties = solvers::properties(scene.system(index), false);
+    if properties.grid.is_some() {
+        // A grid keeps its default resolution.
+        return scene.systems[index].particles.set(Particles::COUNT, count);
+    }
+    let look = properties.default_look;
     let loose_spacing = look.solid_radius.map(|radius| LOOSE_SPACING * radius);
     if let Some(spacing) = look.spacing.or(loose_spacing) {
         // So many fill it at the model's default size. Rescaling from there keeps the volume.
@@ -124,7 +161,13 @@ fn fit_particles(scene: &mut Scene, index: usize, side: f64, count: u32) {
 fn emitter_for(scene: &Scene, index: usize, side: f64) -> Block {
     let properties = solvers::properties(scene.system(index), false);
     if !properties.interacts {
-        return spray(side, gravity(scene), scene.systems[index].count());
+        // Gravity does not slow what the air carries.
+        let gravity = if properties.has_heat() {
+            0.0
+        } else {
+            gravity(scene)
+        };
+        return spray(side, gravity, scene.systems[index].count());
     }
     if properties.measures_conservation {
         return cluster(side, properties.gravitational_constant);

@@ -147,6 +147,8 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
         other_systems,
         is_override: false,
     };
+    let has_heat =
+        system.is_some_and(|index| solvers::properties(scene.system(index), false).has_heat());
     let Some(block) = scene.block_mut(address) else {
         return;
     };
@@ -178,7 +180,7 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
             });
         });
         state.show_body_unindented(ui, |ui| {
-            if body(ui, block, context, &names, is_selected) {
+            if body(ui, block, context, &names, is_selected, has_heat) {
                 selection.wants_file_for = Some(address.index);
             }
         });
@@ -241,14 +243,15 @@ fn header(ui: &mut Ui, block: &mut Block, section: Section, count: usize) -> Opt
     action
 }
 
-/// `systems` are the names of all the scene's systems. Returns whether the user asked to choose a
-/// mesh's file.
+/// `systems` are the names of all the scene's systems, and `has_heat` is of the block's own.
+/// Returns whether the user asked to choose a mesh's file.
 fn body(
     ui: &mut Ui,
     block: &mut Block,
     context: RowContext,
     systems: &[String],
     is_selected: bool,
+    has_heat: bool,
 ) -> bool {
     if is_selected {
         ui.horizontal(|ui| {
@@ -268,7 +271,9 @@ fn body(
         scope::time_span_row(ui, &mut block.span, context.time);
     }
     events::edit_block(block, context.other_systems, |block| {
-        grouped_rows(ui, block, context, |_| true);
+        grouped_rows(ui, block, context, |entry| {
+            has_heat || section != Section::Emitter || entry.param.name != Emitter::HEAT.name
+        });
     });
     if block.kind.is_custom() {
         custom::editor(ui, block);

@@ -120,6 +120,7 @@ fn legend_contents(ui: &mut Ui, look: &Look, color_range: [f32; 2]) {
     let (title, [low, high]) = match look.color {
         LookColor::Speed => ("Speed, m/s", range.map(format_number)),
         LookColor::Density => ("Relative density", range.map(f64::exp2).map(format_number)),
+        LookColor::Heat => ("Heat", range.map(format_number)),
         LookColor::Age => ("Age", ["old".into(), "new".into()]),
         _ => ("Species", ["first".into(), "last".into()]),
     };

@@ -7,7 +7,7 @@ use egui::Ui;
 
 use super::rows::{RowContext, row, rows};
 use super::{blocks, charts, events, life, look, theme, widgets};
-use crate::app::document::systems;
+use crate::app::document::{give_needed_bounds, systems};
 use crate::scene::params::{Bounds, Particles, Time};
 use crate::scene::{Address, Entry, Scene, Section, SystemView};
 use crate::sim::solvers;
@@ -154,6 +154,8 @@ impl Tabs<'_> {
         if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
         {
             *block = before;
+        } else if section == Section::Model && *block != before {
+            give_needed_bounds(self.scene);
         }
     }
 

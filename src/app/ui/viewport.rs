@@ -280,6 +280,9 @@ impl Viewport {
         if is_pressed {
             let is_reversed = ui.input(|input| input.modifiers.shift);
             self.push_particles(camera, scene, is_reversed);
+            let a_second_on = at + ui.input(|input| input.pointer.velocity());
+            self.pointer.velocity =
+                camera.unproject(to_glam(a_second_on), camera.distance) - position;
         }
         if is_pressed || !(is_ui_hidden || response.dragged()) {
             let alpha = if is_pressed { 120 } else { 36 };

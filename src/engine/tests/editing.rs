@@ -221,10 +221,15 @@ fn the_pointer_pulls_pushes_swirls_and_sprays_in_every_model() {
         let quiet = match model.name.as_str() {
             "nbody" => ", g = 0",
             "flock" => ", min_speed = 0",
+            "smoke" => ", resolution = 8, buoyancy = 0, walls = 'open'",
+            _ => "",
+        };
+        let bounds = match model.name.as_str() {
+            "smoke" => "bounds = { kind = 'box', min = [-6, -6, -6], max = [6, 6, 6] }",
             _ => "",
         };
         let scene = scene(&format!(
-            "particles.count = 20\ntime.dt = 0.001\nmodel = {{ kind = '{}'{quiet} }}",
+            "{bounds}\nparticles.count = 20\ntime.dt = 0.001\nmodel = {{ kind = '{}'{quiet} }}",
             model.name
         ));
         let mut engine =

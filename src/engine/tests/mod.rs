@@ -15,6 +15,7 @@ mod neighbours;
 mod pictures;
 mod repeatability;
 mod riders;
+mod smoke;
 mod soak;
 mod steps;
 mod systems;

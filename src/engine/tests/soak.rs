@@ -6,7 +6,7 @@ use stats_alloc::StatsAlloc;
 use super::*;
 use crate::gpu::Purpose;
 use crate::render::Framing;
-use crate::scene::params::{Emitter, EmitterMode};
+use crate::scene::params::{BoundsKind, Emitter, EmitterMode, ModelKind, Smoke};
 use crate::scene::{Block, Entry, System, Type, Value};
 
 const LISTS: [Section; 3] = [Section::Force, Section::Emitter, Section::Collider];
@@ -103,6 +103,10 @@ impl Monkey {
         ];
         system.emitters[0].set(Emitter::MODE, modes[self.pick(modes.len())]);
         system.emitters[0].set(Emitter::SOURCE, scene.systems[0].name.clone());
+        if ModelKind::of(&system.model) == ModelKind::Smoke {
+            system.model.set(Smoke::RESOLUTION, 8);
+            scene.bounds.set_kind(BoundsKind::Box.kind());
+        }
         scene.add_system(system);
     }
 

@@ -23,22 +23,31 @@ const WIND_UPTAKE: f64 = 0.7;
 /// A moving collider throws particles ahead at up to this many times its own speed.
 pub const THROW: f64 = 1.5;
 
+fn is_gravity(force: &&Block) -> bool {
+    ForceKind::of(force) == ForceKind::Gravity
+}
+
+/// The sum of the gravity forces at a time.
+pub fn gravity_at(system: SystemView, time: f64) -> DVec3 {
+    let forces = system.forces().filter(is_gravity);
+    let acting = forces.filter(|force| force.span.contains(time));
+    let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, Some(time)));
+    pulls.sum()
+}
+
 /// The sum of the gravity forces, at each moment that matters.
 pub fn gravities(system: SystemView) -> Vec<DVec3> {
-    let is_gravity = |force: &&Block| ForceKind::of(force) == ForceKind::Gravity;
     let forces = system.forces().filter(is_gravity);
     let free_axes = DVec3::new(1.0, f64::from(!system.is_flat()), 1.0);
     let mut times = Vec::new();
-    for force in forces.clone() {
+    for force in forces {
         times.extend(force.sample_times().into_iter().flatten());
         times.push(force.span.start);
         times.extend(force.span.stop);
     }
     let mut sums = Vec::new();
     for time in times {
-        let acting = forces.clone().filter(|force| force.span.contains(time));
-        let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, Some(time)));
-        let sum = pulls.sum::<DVec3>() * free_axes;
+        let sum = gravity_at(system, time) * free_axes;
         if sum != DVec3::ZERO && !sums.contains(&sum) {
             sums.push(sum);
         }

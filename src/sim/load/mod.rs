@@ -13,6 +13,7 @@ mod source;
 use glam::DVec3;
 
 pub use self::fall::Surroundings;
+pub use self::forces::gravity_at;
 use self::orbits::Clump;
 pub use self::region::Region;
 use super::emitters;

@@ -79,6 +79,19 @@ impl TileLayout {
         }
     }
 
+    /// The same with more levels, if it takes them to bring `cells` of the finest down to
+    /// `coarsest_cells`. Smoothing alone is slow to cross a whole tile. The coarsest level must
+    /// already be a single tile.
+    pub fn coarsened_to(mut self, cells: u32, coarsest_cells: u32) -> Self {
+        while self.level_count < MAX_LEVELS && cells > coarsest_cells << (self.level_count - 1) {
+            self.level_count += 1;
+            self.finest_start += 1;
+            self.table_length += 1;
+            self.capacity += 1;
+        }
+        self
+    }
+
     /// The same with a pool that may not hold every tile.
     pub fn with_capacity(self, capacity: u32) -> Self {
         Self { capacity, ..self }

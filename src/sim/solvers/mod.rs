@@ -12,6 +12,7 @@ mod liquid;
 mod nbody;
 #[cfg(test)]
 pub mod odometer;
+mod smoke;
 mod sph;
 #[cfg(test)]
 pub mod stream;
@@ -46,6 +47,7 @@ pub(super) fn registered_for(system: SystemView) -> Registration {
             LiquidMethod::Flip => Registration::of::<flip::Flip>(flip::SHADER),
         },
         ModelKind::Nbody => Registration::of::<nbody::Nbody>(shader),
+        ModelKind::Smoke => Registration::of::<smoke::Smoke>(shader),
     }
 }
 
