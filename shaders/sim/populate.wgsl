@@ -18,7 +18,7 @@ var<immediate> populate_constants: PopulateConstants;
 fn first_particle(id: u32, owner: Owner) -> Particle {
     let source = emitter_at(0u, owner.emitter);
     let is_idle = TIMED_BIRTHS && birth_window(0u, owner.emitter).count == 0u;
-    if source.mode != EMITTER_MODE_STEADY || is_idle {
+    if source.mode != EMITTER_MODE_STEADY || is_idle || has_shape(source, EMITTER_WHITEWATER) {
         return dead_particle(emitter_tag(owner.emitter));
     }
     let step = params.steps[0].number - initial_age(source, id);

@@ -1,5 +1,6 @@
 // When particles die, and when their slots are born again.
 #include sim/emit
+#include sim/ride
 
 // Whether a particle's life is over when the step numbered `next` begins.
 fn has_expired(particle: Particle, id: u32, next: u32, row: u32) -> bool {
@@ -78,7 +79,12 @@ fn renew(particle: ptr<function, Particle>, slot: u32, id: u32, row: u32) {
         if !is_reborn {
             birth = next_attempt(*particle, params.dt, row);
         }
-        *particle = give_birth(id, owner_of(id), birth, row);
+        let owner = owner_of(id);
+        if has_shape(emitter_at(row, owner.emitter), EMITTER_WHITEWATER) && !sprayed {
+            *particle = give_birth_to_whitewater(id, owner, birth, row);
+        } else {
+            *particle = give_birth(id, owner, birth, row);
+        }
         clear_attributes(slot);
         if sprayed {
             spray_from_pointer(particle, &random);

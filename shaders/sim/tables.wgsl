@@ -29,6 +29,13 @@ struct Ride {
     // In cells.
     tile_size: vec3u,
     is_liquid: u32,
+    // The places that a free slot of whitewater looks at in a step, and its chance a second of being
+    // born at one where the liquid is wildest.
+    whitewater_places: u32,
+    whitewater_chance: f32,
+    // That of a shallow wave one cell deep.
+    wave_speed: f32,
+    padding: u32,
 }
 
 // What may differ in every step.

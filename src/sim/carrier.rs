@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, UVec3, Vec3};
 
-use super::solvers;
+use super::{solvers, whitewater};
 use crate::gpu::{Bind, Bindings, Gpu, Purpose, Resource, Volume, shader_struct};
 use crate::scene::SystemView;
 use crate::scene::params::{Particles, ParticlesRides};
@@ -19,8 +19,12 @@ const MAX_BUOYANCY: f64 = 3.0;
 pub enum Fluid {
     /// It fills its whole grid, and lifts nothing.
     Air,
-    /// The density is in kg/m³.
-    Liquid { density: f64 },
+    Liquid {
+        /// In kg/m³.
+        density: f64,
+        /// Its volume, when all its particles are alive.
+        filled_cells: f64,
+    },
 }
 
 /// A solver's fluid, and the grid on which it is published.
@@ -101,6 +105,10 @@ shader_struct! {
         open_sides: u32,
         tile_size: UVec3,
         is_liquid: u32,
+        whitewater_places: u32,
+        whitewater_chance: f32,
+        wave_speed: f32,
+        padding: u32,
     }
 }
 
@@ -140,13 +148,20 @@ impl Ride {
         })
     }
 
-    pub fn params(&self, rider: SystemView, origin: DVec3) -> RideParams {
+    pub fn params(
+        &self,
+        rider: SystemView,
+        origin: DVec3,
+        whitewater: whitewater::Sampling,
+    ) -> RideParams {
         let carrier = &self.carrier;
         let density = solvers::properties(rider, false).density;
         let density = density.unwrap_or_else(|| rider.particles.get(Particles::DENSITY));
         let buoyancy = match carrier.fluid {
             Fluid::Air => 0.0,
-            Fluid::Liquid { density: liquid } => (liquid / density).min(MAX_BUOYANCY),
+            Fluid::Liquid {
+                density: liquid, ..
+            } => (liquid / density).min(MAX_BUOYANCY),
         };
         RideParams {
             low: relative_to(origin, carrier.low),
@@ -157,6 +172,10 @@ impl Ride {
             open_sides: carrier.open_sides,
             tile_size: tile_size(rider.scene.system(self.system).is_flat()),
             is_liquid: (carrier.fluid != Fluid::Air).into(),
+            whitewater_places: whitewater.places,
+            whitewater_chance: whitewater.chance as f32,
+            wave_speed: whitewater.wave_speed as f32,
+            padding: 0,
         }
     }
 }

@@ -43,6 +43,7 @@ mod target;
 mod timestep;
 mod unsort;
 mod warnings;
+mod whitewater;
 mod world;
 
 pub use capacity::largest_count;

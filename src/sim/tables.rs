@@ -19,6 +19,7 @@ use super::motion::Motion;
 use super::parameter_buffer::ParameterUpload;
 use super::pointer::Pointer;
 use super::properties::Properties;
+use super::whitewater;
 use crate::gpu::{MAX_UNIFORM_BYTES, Module, shader_struct};
 use crate::scene::params::{self, Bounds};
 use crate::scene::{Block, SystemView};
@@ -376,7 +377,11 @@ impl<'a> Tables<'a> {
                 _end_padding: 0,
             },
             ride: match self.ride {
-                Some(ride) => ride.params(self.system, self.origin),
+                Some(ride) => ride.params(
+                    self.system,
+                    self.origin,
+                    whitewater::Sampling::of(&ride, self.load, dt),
+                ),
                 None => bytemuck::Zeroable::zeroed(),
             },
         }

@@ -10,7 +10,7 @@ use super::solver::Conditions;
 use super::start::{Start, SystemStart};
 use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
-use super::{carrier, emitters, origin, solvers};
+use super::{carrier, emitters, origin, solvers, whitewater};
 use crate::scene::params::{
     BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Look, LookColor,
     Particles, Time,
@@ -50,6 +50,7 @@ pub fn warnings(
             starts[system.index].words().is_some(),
         ));
         own.extend(about_outsiders(&conditions, &starts[system.index]));
+        own.extend(whitewater::warnings(system));
         own.extend(event_warnings(system, &has_births));
         own.extend(about_saved_grid(system, &starts[system.index]));
         own.extend(carrier::warning(system));
@@ -166,7 +167,10 @@ fn about_outsiders(conditions: &Conditions, start: &SystemStart) -> Vec<String> 
     let is_emitted = start.points().is_none();
     for (index, emitter) in system.emitters.iter().enumerate() {
         let is_shut_out = |time| surroundings.shuts_out(&Region::of_emitter(emitter, time));
-        let is_used = is_emitted && !emitter.muted && !is_event_driven(emitter);
+        let is_used = is_emitted
+            && !emitter.muted
+            && !is_event_driven(emitter)
+            && !whitewater::is_born_by(emitter);
         if is_used && emitter.sample_times().into_iter().any(is_shut_out) {
             warnings.push(format!(
                 "emitter {index} lies {PLACE}, so its particles start somewhere else; \

@@ -1,5 +1,6 @@
 // The drag and the buoyancy of another system's fluid. `sim/parts/carrier_field.wgsl` has the
 // layout of its volumes.
+#include sim/parts/whitewater
 
 var carrier_table: texture_3d<f32>;
 var carrier_atlas: texture_3d<f32>;

@@ -33,7 +33,7 @@ pub const MIN_MASS_RATIO: f64 = 1e-4;
 pub struct Load {
     /// Gravity times the depth of the deepest pool or pile: the pressure at its foot, over density.
     pub pressure_head: f64,
-    /// The strength of the strongest gravity, or of that which is assumed where there is none.
+    /// The strength of the strongest gravity, or of the Earth's where there is none.
     pub gravity: f64,
     /// The highest pressure under a rigid body at rest, in pascals.
     pub body_pressure: f64,
@@ -148,7 +148,9 @@ impl Load {
         let body_speed = bodies::fastest(system, &surroundings, &gravities);
         let mut speed = launch_speed.max(driven_speed).max(body_speed);
         let strengths = gravities.iter().map(|gravity| gravity.length());
-        let gravity = strengths.fold(0.0, f64::max);
+        let gravity = strengths
+            .reduce(f64::max)
+            .unwrap_or(STANDARD_GRAVITY.length());
         for gravity in gravities {
             let down = gravity.normalize();
             let strength = gravity.length();

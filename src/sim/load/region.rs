@@ -34,7 +34,7 @@ impl Region {
         let width = value(Emitter::WIDTH);
         let mut middle = DVec3::ZERO;
         let size = match EmitterKind::of(emitter) {
-            EmitterKind::Point => DVec3::ZERO,
+            EmitterKind::Point | EmitterKind::Whitewater => DVec3::ZERO,
             EmitterKind::Ball | EmitterKind::Shell => DVec3::splat(diameter),
             EmitterKind::Box | EmitterKind::Block => emitter.get_at(Emitter::SIZE, time),
             EmitterKind::Disc => DVec3::new(diameter, thickness, diameter),

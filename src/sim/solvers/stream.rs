@@ -61,7 +61,10 @@ impl Solver for Stream {
     fn properties(system: SystemView, _: bool) -> Properties {
         Properties {
             carrier: Some(Carrier {
-                fluid: Fluid::Liquid { density: 1000.0 },
+                fluid: Fluid::Liquid {
+                    density: 1000.0,
+                    filled_cells: 1.0,
+                },
                 low: DVec3::NEG_ONE,
                 cell_size: DVec3::splat(1.0 / 16.0),
                 cells: cells(system.is_flat()),

@@ -31,6 +31,12 @@ pub fn mac_grid(system: SystemView) -> MacGrid {
     )
 }
 
+/// The particles in a cell at rest.
+pub fn rest_count(grid: &MacGrid) -> f64 {
+    let stretch = (grid.cell / grid.cell_width).element_product();
+    stretch * CELL_WIDTH.powi(if grid.is_flat { 2 } else { 3 })
+}
+
 shader_struct! {
     /// `shaders/sim/solvers/flip/grid.wgsl` explains each field.
     pub struct LiquidGrid {
@@ -51,7 +57,7 @@ impl LiquidGrid {
         let load = encoder.load;
         let dimensions = if grid.is_flat { 2 } else { 3 };
         let aspect = grid.cell_width / grid.cell;
-        let rest_count = CELL_WIDTH.powi(dimensions) / aspect.element_product();
+        let rest_count = rest_count(&grid);
         // In cells: that of a cube of all the liquid, or of the deepest pool that it can make.
         let cells = f64::from(encoder.system.count()) / rest_count;
         let depth = cells.powf(1.0 / f64::from(dimensions));

@@ -57,7 +57,10 @@ impl Solver for Flip {
             scratch_bytes: resources::SCRATCH_BYTES,
             estimated_ms: 4e-5,
             carrier: Some(Carrier {
-                fluid: Fluid::Liquid { density: 1000.0 },
+                fluid: Fluid::Liquid {
+                    density: 1000.0,
+                    filled_cells: f64::from(system.count()) / grid::rest_count(&grid),
+                },
                 low: system.scene.bounds.get(Bounds::MIN),
                 cell_size: grid.cell,
                 cells: grid.size.as_uvec3(),
