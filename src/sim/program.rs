@@ -269,6 +269,7 @@ impl Program {
             grid: self.grid,
             admits_births: self.admits_births,
             has_riders: self.has_riders,
+            has_bodies: self.has_bodies,
         };
         let build_spawner = || {
             let count = self.spawn_flag_count;

@@ -109,6 +109,7 @@ pub struct SolverContext<'a> {
     pub admits_births: bool,
     /// Whether its fluid carries another system's particles.
     pub has_riders: bool,
+    pub has_bodies: bool,
 }
 
 pub struct SubmittedBatch<'a> {

@@ -21,11 +21,11 @@ fn new_direction(cell: u32, beta: Value) -> Value {
 
 // d = z + βd, and the sum d·Ad.
 @compute @workgroup_size(GROUP)
-fn update_direction(thread: Thread, lane: Lane) {
+fn update_direction(thread: Thread) {
     if first_slot(0u, thread) >= levels[0].end {
         return;
     }
-    let residual_product = total_of(RESIDUAL_PRODUCT, thread, lane);
+    let residual_product = total_of(RESIDUAL_PRODUCT, thread);
     if thread_index(thread) == 0u {
         residual_products[solver.iteration] = residual_product;
     }
@@ -33,7 +33,7 @@ fn update_direction(thread: Thread, lane: Lane) {
     if solver.iteration > 0u {
         beta = ratio(residual_product, residual_products[solver.iteration - 1u]);
     }
-    var product = Value();
+    var product = LaneSums();
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
         if has_unknowns[slot] == 0u {
             continue;
@@ -45,25 +45,26 @@ fn update_direction(thread: Thread, lane: Lane) {
             let own = new_direction(cell, beta);
             directions[cell] = own;
             // As a sum of squares over the faces, which rounding cannot make negative.
-            product += stencil.dirichlet * own * own;
+            var energy = stencil.dirichlet * own * own;
             for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
                 let difference = own - new_direction(around.below[axis], beta);
-                product += stencil.below[axis] * difference * difference;
+                energy += stencil.below[axis] * difference * difference;
             }
+            product[number % LANES_PER_THREAD] += energy;
         }
     }
-    store_partial_sum(DIRECTION_PRODUCT, product, thread, lane);
+    store_partial_sum(DIRECTION_PRODUCT, product, thread);
 }
 
 // x += αd and r −= αAd. The next V-cycle's first smoothing follows while r is in registers.
 @compute @workgroup_size(GROUP)
-fn update_solution(thread: Thread, lane: Lane) {
+fn update_solution(thread: Thread) {
     if first_slot(0u, thread) >= levels[0].end {
         return;
     }
-    var direction_product = total_of(DIRECTION_PRODUCT, thread, lane);
+    var direction_product = total_of(DIRECTION_PRODUCT, thread);
     if solver.is_coupled != 0u {
-        direction_product += total_of(COUPLED_PRODUCT, thread, lane);
+        direction_product += total_of(COUPLED_PRODUCT, thread);
     }
     let alpha = ratio(residual_products[solver.iteration], direction_product);
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {

@@ -190,12 +190,12 @@ fn corrected(cell: u32) -> Value {
 
 // Adds the next level's correction and smooths again. On the finest level it also sums r·z.
 @compute @workgroup_size(GROUP)
-fn postsmooth(thread: Thread, lane: Lane) {
+fn postsmooth(thread: Thread) {
     let level = solver.level;
     if first_slot(level, thread) >= levels[level].end {
         return;
     }
-    var product = Value();
+    var product = LaneSums();
     for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
         if has_unknowns[slot] == 0u {
             continue;
@@ -221,10 +221,10 @@ fn postsmooth(thread: Thread, lane: Lane) {
             let local = own_cell(number, thread);
             let value = guesses[number] + tile_values[local];
             preconditioned[slot * TILE_CELLS + local] = value;
-            product += value * right_sides[number];
+            product[number / 2u] += value * right_sides[number];
         }
     }
     if level == 0u {
-        store_partial_sum(RESIDUAL_PRODUCT, product, thread, lane);
+        store_partial_sum(RESIDUAL_PRODUCT, product, thread);
     }
 }

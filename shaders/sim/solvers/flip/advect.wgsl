@@ -40,9 +40,10 @@ fn correct_density(particle: ptr<function, Particle>, slot: u32, row: u32) {
 // The shear of a boundary layer far thinner than a cell, on the one layer of particles at a wall. It is
 // the density times the square of the slip, times a coefficient of skin friction.
 fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
-    // That of a smooth wall, and what a wall's `friction` of 1 adds.
-    const SMOOTH_WALL = 0.005;
-    const ROUGH_WALL = 0.05;
+    // That of a wall whose `friction` is 0, and what a `friction` of 1 adds. The first is fitted to
+    // the dam break of Martin and Moyce, and is several times that of a really smooth wall.
+    const SMOOTH_WALL = 0.04;
+    const ROUGH_WALL = 0.2;
     let spacing = model[model_index(row)].spacing;
     for (var number = 0u; number < WALLS; number++) {
         let wall = wall_at(number, (*particle).position, row);
@@ -50,7 +51,16 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
             let relative = (*particle).velocity - wall.velocity;
             let slip = (relative - dot(relative, wall.normal) * wall.normal) * FREE_AXES;
             let decay = (SMOOTH_WALL + ROUGH_WALL * wall.friction) * length(slip) * params.dt / spacing;
-            (*particle).velocity -= slip * (decay / (1.0 + decay));
+            let change = -slip * (decay / (1.0 + decay));
+            (*particle).velocity += change;
+            let collider = (number - BOX_WALLS) / SIDES;
+            if number >= BOX_WALLS && is_body(collider) {
+                let body = body_dynamics(row, collider);
+                let point = (*particle).position;
+                var push = reaction(body, point, params.coupling_mass * change);
+                push.response = decay * mass_ratio(body, params.coupling_mass, point, unit_or_zero(slip));
+                add_push(collider, push);
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ const MIN_TILE_DEMAND = select(24u, 8u, FLAT);
 // Demands are told apart in this many classes, four for each doubling.
 const DEMAND_CLASSES = 128u;
 // A bin of this many particles is more than spray, and is missed when its tile is left out.
-const SUBSTANTIAL_BIN = 256u;
+const SUBSTANTIAL_BIN = 512u;
 const NO_BIN = ~0u;
 
 struct BinCounter {

@@ -11,12 +11,12 @@ fn face_sums(cell: u32, axis: u32) -> vec2f {
     if cell == NO_CELL {
         return vec2f(0.0);
     }
-    return vec2f(load_sums(axis, cell)) / vec2f(MOMENTUM_UNIT, WEIGHT_UNIT);
+    return vec2f(read_sums(axis, cell)) / vec2f(MOMENTUM_UNIT, WEIGHT_UNIT);
 }
 
 // The volumes of the living and of the waiting, in cells.
 fn volumes_in(cell: u32) -> vec2f {
-    let sums = vec2f(bitcast<vec2u>(load_sums(VOLUME_SUMS, cell)));
+    let sums = vec2f(bitcast<vec2u>(read_sums(VOLUME_SUMS, cell)));
     return sums / (grid.rest_count * vec2f(WEIGHT_UNIT, WAITING_UNIT));
 }
 

@@ -70,6 +70,11 @@ fn unpack_cell_state(word: u32) -> CellState {
     );
 }
 
+// In kg, of a cell that is full.
+fn cell_mass() -> f32 {
+    return grid.rest_count * params.coupling_mass;
+}
+
 fn is_in_grid(at: vec3i) -> bool {
     return all(at >= vec3i(0)) && all(at < grid.size);
 }

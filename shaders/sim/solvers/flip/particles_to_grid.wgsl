@@ -26,7 +26,7 @@ const VOLUME_CHANNEL = 2u;
 const PLANE_CHANNEL = 3u;
 var<workgroup> block_sums: array<atomic<i32>, BLOCK_CHANNELS * BLOCK_CELLS>;
 
-fn load_sums(sums: u32, cell: u32) -> vec2i {
+fn read_sums(sums: u32, cell: u32) -> vec2i {
     let at = 2u * cell;
     switch sums {
         case 0u: { return vec2i(atomicLoad(&x_sums[at]), atomicLoad(&x_sums[at + 1u])); }

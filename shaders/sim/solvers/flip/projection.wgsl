@@ -48,8 +48,12 @@ fn surface_fraction(one: Site, other: Site) -> f32 {
 }
 
 // A cell near the surface is rightly less than full, so only one well within may draw particles in.
-fn volume_to_correct(excess: f32, emptiest_neighbour: f32) -> f32 {
-    let is_within = smoothstep(0.6, 0.85, emptiest_neighbour);
+// Beside a solid it is enough that no neighbour is air, or a raft would float on a gap.
+fn volume_to_correct(own: Site, excess: f32, emptiest_neighbour: f32) -> f32 {
+    const WELL_WITHIN = vec2f(0.6, 0.85);
+    const NOT_AIR = vec2f(LIQUID_FILL, 0.55);
+    let fills = select(WELL_WITHIN, NOT_AIR, own.solids.free_share < 1.0);
+    let is_within = smoothstep(fills.x, fills.y, emptiest_neighbour);
     return CORRECTION_RATE * clamp(select(is_within * excess, excess, excess > 0.0), -MAX_EXCESS, MAX_EXCESS);
 }
 
@@ -85,7 +89,7 @@ fn build_system(thread: Thread) {
                 }
                 stencil.dirichlet += select(0.0, grid.compressibility, has_unknown(stencil));
                 let excess = residuals[own.cell].y;
-                residuals[own.cell] = Value(-divergence, volume_to_correct(excess, emptiest));
+                residuals[own.cell] = Value(-divergence, volume_to_correct(own, excess, emptiest));
             }
             store_stencil(own.cell, stencil);
         }

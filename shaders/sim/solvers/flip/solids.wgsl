@@ -16,11 +16,12 @@ struct CellSolids {
     free_share: f32,
     // The collider that is nearest to each face.
     owners: vec3u,
+    is_near_body: bool,
 }
 
 struct PackedSolids {
     open_and_free_share: u32,
-    owners: u32,
+    owners_and_flag: u32,
     // The normal of the nearest surface, and its distance over SOLID_RANGE.
     plane: u32,
 }
@@ -29,11 +30,11 @@ var<storage, read_write> solids: array<PackedSolids>;
 
 fn solids_of(cell: u32) -> CellSolids {
     if COLLIDERS == 0u || cell == NO_CELL {
-        return CellSolids(vec3f(1.0), 1.0, vec3u(NO_COLLIDER));
+        return CellSolids(vec3f(1.0), 1.0, vec3u(NO_COLLIDER), false);
     }
     let parts = unpack4x8unorm(solids[cell].open_and_free_share);
-    let owners = (vec3u(solids[cell].owners) >> vec3u(0u, 8u, 16u)) & vec3u(0xffu);
-    return CellSolids(parts.xyz, parts.w, owners);
+    let bytes = unpack4xU8(solids[cell].owners_and_flag);
+    return CellSolids(parts.xyz, parts.w, bytes.xyz, bytes.w != 0u);
 }
 
 // Whether a point lies behind the surface that is nearest to a cell. `offset` leads there from the
@@ -46,11 +47,18 @@ fn is_hidden(plane_word: u32, offset: vec3f) -> bool {
 }
 
 // The velocity of the solid at a cell's lower face, along that face's axis, in the grid's units.
+// A body's is what it will be if the liquid does not push it.
 fn solid_velocity(owner: u32, at: vec3i, axis: u32, row: u32) -> f32 {
     if !MOVING_COLLIDERS || owner == NO_COLLIDER {
         return 0.0;
     }
-    return surface_velocity(collider_at(row, owner), face_centre(at, axis))[axis] / grid.max_speed;
+    let point = face_centre(at, axis);
+    var velocity = surface_velocity(collider_at(row, owner), point);
+    if is_body(owner) {
+        let body = body_dynamics(row, owner);
+        velocity = body.free_velocity + cross(body.free_angular_velocity, point - body.centre);
+    }
+    return velocity[axis] / grid.max_speed;
 }
 
 // The integral of the tent function up to a distance in cells: how full a cell is that lies so deep
@@ -110,6 +118,8 @@ fn sample_solids(thread: Thread) {
                 if surface.distance < nearest.distance {
                     nearest = surface;
                 }
+                let collider = (wall - BOX_WALLS) / SIDES;
+                found.is_near_body |= is_body(collider);
                 found.free_share *= tent_integral(surface.distance);
                 for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
                     var open = f32(surface.distance > 0.0);
@@ -119,13 +129,13 @@ fn sample_solids(thread: Thread) {
                     found.open[axis] *= open;
                     if open < least_open[axis] {
                         least_open[axis] = open;
-                        found.owners[axis] = (wall - BOX_WALLS) / SIDES;
+                        found.owners[axis] = collider;
                     }
                 }
             }
             solids[slot * TILE_CELLS + local] = PackedSolids(
                 pack4x8unorm(vec4f(found.open, found.free_share)),
-                found.owners.x | (found.owners.y << 8u) | (found.owners.z << 16u),
+                pack4xU8(vec4u(found.owners, u32(found.is_near_body))),
                 pack4x8snorm(vec4f(nearest.normal, nearest.distance / SOLID_RANGE)),
             );
         }

@@ -7,6 +7,7 @@
 #include sim/solvers/flip/fill
 #include sim/solvers/flip/viscosity
 #include sim/solvers/flip/projection
+#include sim/solvers/flip/bodies
 #include sim/solvers/flip/extrapolation
 #include sim/solvers/flip/grid_to_particles
 #include sim/solvers/flip/publish

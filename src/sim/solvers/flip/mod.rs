@@ -1,5 +1,6 @@
 //! Incompressible liquid on a sparse grid. `shaders/sim/solvers/flip` has the method.
 
+mod coupling;
 mod grid;
 mod passes;
 mod resources;
@@ -15,7 +16,9 @@ use crate::scene::params::{Bounds, Liquid};
 use crate::sim::carrier::{Carrier, CarrierField, Fluid};
 use crate::sim::encoder::StepEncoder;
 use crate::sim::load::Load;
-use crate::sim::properties::{Attribute, Packing, Properties, StableStep, WorkgroupSize};
+use crate::sim::properties::{
+    Attribute, BodyCoupling, Packing, Properties, StableStep, WorkgroupSize,
+};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
 use super::liquid;
@@ -38,6 +41,7 @@ pub struct Flip {
 impl Solver for Flip {
     fn properties(system: SystemView, _: bool) -> Properties {
         let spacing = system.model.get(Liquid::SPACING);
+        let density = system.model.get(Liquid::DENSITY);
         let grid = grid::mac_grid(system);
         Properties {
             interacts: true,
@@ -56,9 +60,13 @@ impl Solver for Flip {
             workgroup_size: WorkgroupSize::Fixed(256),
             scratch_bytes: resources::SCRATCH_BYTES,
             estimated_ms: 4e-5,
+            body_coupling: Some(BodyCoupling {
+                particle_mass: density * spacing.powi(3),
+                is_penalty: false,
+            }),
             carrier: Some(Carrier {
                 fluid: Fluid::Liquid {
-                    density: 1000.0,
+                    density,
                     filled_cells: f64::from(system.count()) / grid::rest_count(&grid),
                 },
                 low: system.scene.bounds.get(Bounds::MIN),

@@ -102,7 +102,12 @@ impl<'a> Passes<'a> {
         let advect = encoder.bind(&kernels.advect, &[&own[..], &[&front_affine]].concat());
         let diffuse = self.bind_diffusion(encoder, &kernels.diffuse);
         let build_system = encoder.bind(&kernels.build_system, &own);
-        let solve = pressure.solve(&table.buffers, &self.layout, PRESSURE_ITERATIONS, None);
+        let solve = match &self.resources.coupling {
+            Some(coupling) => {
+                coupling.solve_and_push(encoder, &own, &self.layout, &table.buffers, pressure)
+            }
+            None => pressure.solve(&table.buffers, &self.layout, PRESSURE_ITERATIONS, None),
+        };
         let project = encoder.bind(&kernels.project, &own);
         let extrapolate = encoder.bind(&kernels.extrapolate, &own);
         let grid_to_particles = encoder.bind(&kernels.grid_to_particles, &own);

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::coupling::Coupling;
 use super::grid::LiquidGrid;
 use crate::gpu::{Bindings, Buffer, Kernel, Purpose, bindings, shader_struct};
 use crate::particle::Uint4;
@@ -116,6 +117,7 @@ pub struct Resources {
     pub kernels: Kernels,
     pub placement: Option<Placement>,
     pub publisher: Option<Publisher>,
+    pub coupling: Option<Coupling>,
 }
 
 impl Kernels {
@@ -217,6 +219,10 @@ impl Resources {
             kernels,
             placement,
             publisher,
+            coupling: context
+                .has_bodies
+                .then(|| Coupling::new(context))
+                .transpose()?,
         })
     }
 

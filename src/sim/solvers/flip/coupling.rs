@@ -1,0 +1,72 @@
+//! Rigid bodies in the liquid's pressure solve. `shaders/sim/solvers/flip/bodies.wgsl` has the method.
+
+use anyhow::Result;
+
+use crate::gpu::{Bindings, Buffer, Kernel, Op, Purpose, shader_struct};
+use crate::scene::Section;
+use crate::sim::encoder::StepEncoder;
+use crate::sim::parts::pressure::{Directions, PRESSURE_PASS, PressureSolver};
+use crate::sim::parts::tiles::{TileBuffers, TileLayout};
+use crate::sim::solver::SolverContext;
+
+/// The preconditioner knows nothing of the bodies, so the solve takes more iterations among them.
+const ITERATIONS: u32 = 10;
+
+/// The low and the high words of a force and a torque.
+type LoadSums = [u32; 12];
+
+shader_struct! {
+    struct CouplingConstants {
+        iteration: u32,
+    }
+}
+
+pub struct Coupling {
+    sum_loads: Kernel<CouplingConstants>,
+    add_response: Kernel<CouplingConstants>,
+    push_bodies: Kernel<()>,
+    load_sums: Buffer<LoadSums>,
+}
+
+impl Coupling {
+    pub fn new(context: &SolverContext) -> Result<Self> {
+        let SolverContext { gpu, module, .. } = *context;
+        let sums = ITERATIONS as usize * *Section::Collider.count().end();
+        Ok(Self {
+            sum_loads: module.kernel("sum_body_loads")?,
+            add_response: module.kernel("add_body_response")?,
+            push_bodies: module.kernel("push_bodies")?,
+            load_sums: Buffer::new(gpu, "loads on bodies", Purpose::Solver, sums)?,
+        })
+    }
+
+    /// The ops that solve for the pressure, and give the bodies its impulse. `own` are all the
+    /// liquid's buffers.
+    pub fn solve_and_push(
+        &self,
+        encoder: &StepEncoder,
+        own: &[&dyn Bindings],
+        layout: &TileLayout,
+        tiles: &TileBuffers,
+        pressure: &PressureSolver,
+    ) -> Vec<Op> {
+        let groups = layout.groups(0);
+        let load_sums = ("load_sums", &self.load_sums);
+        let in_iteration = |iteration, directions: &Directions| {
+            let sets = [own, &[&load_sums, directions]].concat();
+            let dispatch = |kernel| {
+                let kernel = encoder.bind(kernel, &sets);
+                kernel.over_persistent_groups(groups, &CouplingConstants { iteration })
+            };
+            vec![dispatch(&self.sum_loads), dispatch(&self.add_response)]
+        };
+        let mut ops = vec![Op::fill(PRESSURE_PASS, &self.load_sums, 0)];
+        ops.extend(pressure.solve(tiles, layout, ITERATIONS, Some(&in_iteration)));
+        let push = encoder.bind(&self.push_bodies, own);
+        ops.push(
+            push.over_persistent_groups(groups, &())
+                .named(PRESSURE_PASS),
+        );
+        ops
+    }
+}
