@@ -2,6 +2,7 @@
 
 mod assets;
 mod new_system;
+mod new_whitewater;
 mod recovery;
 mod state;
 mod surprise;
@@ -11,7 +12,7 @@ mod tests;
 mod undo;
 
 pub use assets::{Bundle, LoadedParticles, save_with_assets};
-pub use new_system::{give_needed_bounds, gravity};
+pub use new_system::{choose_liquid_method, give_needed_bounds, gravity};
 pub use recovery::{Autosave, RecoveredScene, print_recovery_hint};
 pub use state::Document;
 pub use surprise::Surprises;

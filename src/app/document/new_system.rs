@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use crate::render::Style;
 use crate::scene::params::{
-    Bounds, BoundsKind, Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Look,
-    LookColor, LookStyle, Particles,
+    Bounds, BoundsKind, Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Liquid,
+    LiquidMethod, Look, LookColor, LookStyle, ModelKind, Particles,
 };
 use crate::scene::{Block, Kind, MAX_COUNT, Scene, System};
 use crate::sim::solvers;
@@ -47,6 +47,7 @@ pub fn add(scene: &mut Scene, model: &'static Kind, room: u32) -> Option<usize> 
     system.model = Block::new(model);
     system.particles.set(Particles::FLAT, scene.is_flat());
     let index = scene.add_system(system)?;
+    choose_liquid_method(scene, index);
     give_needed_bounds(scene);
     fit_particles(scene, index, cube.side, COUNT.min(room));
 
@@ -56,6 +57,15 @@ pub fn add(scene: &mut Scene, model: &'static Kind, room: u32) -> Option<usize> 
     scene.systems[index].emitters = vec![emitter];
     override_look(scene, index, cube.side);
     Some(index)
+}
+
+/// A new liquid lies on a grid wherever the scene has a box for one.
+pub fn choose_liquid_method(scene: &mut Scene, index: usize) {
+    let has_box = BoundsKind::of(&scene.bounds) == BoundsKind::Box;
+    let model = &mut scene.systems[index].model;
+    if has_box && ModelKind::of(model) == ModelKind::Liquid {
+        model.set(Liquid::METHOD, LiquidMethod::Flip);
+    }
 }
 
 /// Gives box bounds to a scene whose models need them. New ones hold what the camera sees.
@@ -100,7 +110,7 @@ pub fn gravity(scene: &Scene) -> f64 {
 }
 
 /// Keeps saved numbers short.
-fn three_digits(number: f64) -> f64 {
+pub(super) fn three_digits(number: f64) -> f64 {
     format!("{number:.2e}").parse().expect("it is a number")
 }
 

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::new_system;
+use super::{new_system, new_whitewater};
 use crate::scene::{Kind, MAX_COUNT, MAX_SYSTEMS, Scene, System};
 use crate::sim::Start;
 
@@ -50,6 +50,17 @@ pub fn check_addition(scene: &Scene, start: &Start) -> Result<(), Refusal> {
 pub fn add(scene: &mut Scene, start: &Start, model: &'static Kind) -> Option<usize> {
     check_addition(scene, start).ok()?;
     new_system::add(scene, model, room(scene))
+}
+
+/// Whether the scene has a liquid that can make whitewater.
+pub fn takes_whitewater(scene: &Scene) -> bool {
+    new_whitewater::source_in(scene).is_some()
+}
+
+/// Returns the new system's index.
+pub fn add_whitewater(scene: &mut Scene, start: &Start) -> Option<usize> {
+    check_addition(scene, start).ok()?;
+    new_whitewater::add(scene, room(scene))
 }
 
 /// The copy feels the same forces and colliders as its original. Returns its index.

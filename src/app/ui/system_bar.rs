@@ -6,7 +6,7 @@ use super::notices::Notices;
 use super::view_state::Selection;
 use super::{theme, widgets};
 use crate::app::document::systems::{self, Refusal};
-use crate::scene::params::Emitter;
+use crate::scene::params::{Emitter, EmitterKind};
 use crate::scene::{Scene, Section, System};
 use crate::sim::Start;
 
@@ -95,6 +95,19 @@ impl SystemBar<'_> {
             {
                 self.selection.select_system(self.scene, index);
             }
+        }
+        let kind = EmitterKind::Whitewater.kind();
+        let item = ui
+            .add_enabled(
+                systems::takes_whitewater(self.scene),
+                Button::new(kind.label()),
+            )
+            .on_hover_text("Spray, foam and bubbles, where the liquid traps air or breaks.")
+            .on_disabled_hover_text("It needs a liquid whose method is flip.");
+        if item.clicked()
+            && let Some(index) = systems::add_whitewater(self.scene, self.start)
+        {
+            self.selection.select_system(self.scene, index);
         }
     }
 }

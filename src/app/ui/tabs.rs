@@ -7,7 +7,7 @@ use egui::Ui;
 
 use super::rows::{RowContext, row, rows};
 use super::{blocks, charts, events, life, look, theme, widgets};
-use crate::app::document::{give_needed_bounds, systems};
+use crate::app::document::{choose_liquid_method, give_needed_bounds, systems};
 use crate::scene::params::{Bounds, Particles, Time};
 use crate::scene::{Address, Entry, Scene, Section, SystemView};
 use crate::sim::solvers;
@@ -155,6 +155,9 @@ impl Tabs<'_> {
         {
             *block = before;
         } else if section == Section::Model && *block != before {
+            if block.kind != before.kind {
+                choose_liquid_method(self.scene, self.system);
+            }
             give_needed_bounds(self.scene);
         }
     }

@@ -12,6 +12,8 @@ pub const TILE_CELLS: u32 = 512;
 /// Only the GPU knows how many tiles are active, so at most this many workgroups take them in turn.
 /// The shaders have the same number.
 pub const MAX_TILE_GROUPS: u32 = 1024;
+/// The tiles that a grid may span. The table has an entry for each, active or not.
+pub const MAX_TILES: i64 = 1 << 22;
 /// Pressure needs a coarser level even for a grid of one tile.
 const MIN_LEVELS: u32 = 2;
 const MAX_LEVELS: u32 = 16;

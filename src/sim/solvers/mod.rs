@@ -20,6 +20,7 @@ pub mod stream;
 use anyhow::Result;
 
 use super::load::Load;
+use super::parts::tiles::{MAX_TILES, TILE_CELLS};
 use super::properties::{Properties, StableStep};
 use super::solver::{Conditions, Solver, SolverContext};
 use super::state::Storage;
@@ -59,11 +60,21 @@ pub fn properties(system: SystemView, software: bool) -> Properties {
 /// Refuses a scene in which some solver cannot run at all.
 pub fn check(scene: &Scene) -> Result<()> {
     for system in scene.system_views() {
-        if let Some(setting) = properties(system, false).needs_box_bounds
+        let properties = properties(system, false);
+        if let Some(setting) = properties.needs_box_bounds
             && BoundsKind::of(&scene.bounds) != BoundsKind::Box
         {
             let problem = format!("{setting} needs box bounds, which its grid fills");
             refuse!("{}; set bounds.kind = \"box\"", system.label(problem));
+        }
+        let tiles = properties.tiles.unwrap_or_default().as_i64vec3();
+        if tiles.element_product() > MAX_TILES {
+            let cells = MAX_TILES * i64::from(TILE_CELLS);
+            let problem = format!("the bounds hold more than {cells} cells of two spacings");
+            refuse!(
+                "{}; narrow them, raise model.spacing, or use `method = \"sph\"`",
+                system.label(problem)
+            );
         }
     }
     Ok(())

@@ -45,6 +45,7 @@ fn drag_body(collider: u32, at: vec3i, axis: u32, difference: f32, rate: f32) {
 fn viscous_change(slot: u32, local: vec3i, axis: u32, velocity: f32, rate: f32) -> f32 {
     let own = viscous_face(slot, local, axis);
     var change = 0.0;
+    var total_coupling = 0.0;
     for (var side = 0u; side < SIDE_COUNT; side++) {
         let step = side_step(side);
         let at = tiles[slot].origin + local + step;
@@ -57,13 +58,15 @@ fn viscous_change(slot: u32, local: vec3i, axis: u32, velocity: f32, rate: f32) 
         }
         let aspect = grid.aspect[side_axis(side)];
         let coupling = rate * aspect * aspect * min(other.mass, own.mass) / max(own.mass, TINY);
+        total_coupling += coupling;
         change += coupling * (other.velocity - velocity);
         if other.closed > 0.0 && other.owner != NO_COLLIDER && is_body(other.owner) {
             let liquid = own.mass - own.closed;
             drag_body(other.owner, at, axis, other.velocity - velocity, coupling * liquid * other.closed);
         }
     }
-    return change;
+    // It is over 1 only in a tank that is thinner than a cell.
+    return change / max(total_coupling, 1.0);
 }
 
 @compute @workgroup_size(GROUP)

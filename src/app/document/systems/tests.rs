@@ -39,6 +39,22 @@ fn every_model_joins_every_preset_inside_its_bounds_and_can_be_read_back() {
 }
 
 #[test]
+fn a_new_liquid_in_a_box_lies_on_a_grid_and_can_be_given_whitewater() {
+    for (preset, has_box) in [("bench-grains", true), ("nebula", false)] {
+        let mut scene = presets::scene(preset).unwrap();
+        assert!(!takes_whitewater(&scene));
+        add(&mut scene, &Start::Emitters, ModelKind::Liquid.kind()).unwrap();
+        assert_eq!(
+            add_whitewater(&mut scene, &Start::Emitters).is_some(),
+            has_box
+        );
+        assert_eq!(Scene::parse(&scene.to_toml(), preset).unwrap(), scene);
+        let warnings = crate::sim::warnings(&scene, &Start::Emitters, None, false);
+        assert!(!warnings.concat().contains("whitewater"), "{warnings:?}");
+    }
+}
+
+#[test]
 fn additions_stop_at_the_limits_on_particles_and_on_systems() {
     let mut scene = Scene::default();
     scene.rescale(MAX_COUNT - 5);

@@ -47,6 +47,7 @@ impl Solver for Flip {
             interacts: true,
             attributes: &[AFFINE],
             copies_own_attributes: true,
+            needs_box_bounds: Some("`method = \"flip\"`"),
             packing: Some(Packing {
                 spacing,
                 lattice_stretch: 1.0,
