@@ -1,8 +1,6 @@
 //! Reads STL, as text with any number of solids or as binary with the faces' colours.
 
-use std::borrow::Cow;
 use std::io::BufRead;
-use std::str::SplitWhitespace;
 
 use glam::{DVec3, Vec3};
 
@@ -112,14 +110,11 @@ fn read_text(mut input: Input<impl BufRead>) -> Result<Model, Problem> {
     let mut reader = TextReader::default();
     let mut bytes = Vec::new();
     while input.read_line(&mut bytes)? {
-        let line =
-            str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::from);
-        let mut words = line.split_whitespace();
-        if let Some(keyword) = words.next() {
-            reader
-                .add_line(keyword, words)
-                .map_err(|problem| input.at_line(problem))?;
-        }
+        let added = match str::from_utf8(&bytes) {
+            Ok(line) if line.is_ascii() => reader.add_line(line.split_ascii_whitespace()),
+            _ => reader.add_line(String::from_utf8_lossy(&bytes).split_whitespace()),
+        };
+        added.map_err(|problem| input.at_line(problem))?;
     }
     if reader.is_within_solid {
         return Err(input.at_line("the file is cut off before `endsolid`"));
@@ -131,8 +126,12 @@ fn read_text(mut input: Input<impl BufRead>) -> Result<Model, Problem> {
 }
 
 impl TextReader {
-    fn add_line(&mut self, keyword: &str, arguments: SplitWhitespace) -> Result<(), Problem> {
-        self.keyword.replace_range(.., keyword);
+    fn add_line<'a>(&mut self, mut words: impl Iterator<Item = &'a str>) -> Result<(), Problem> {
+        let Some(keyword) = words.next() else {
+            return Ok(());
+        };
+        self.keyword.clear();
+        self.keyword.push_str(keyword);
         self.keyword.make_ascii_lowercase();
         match self.keyword.as_str() {
             "facet" | "endsolid" if !self.corners.is_empty() => {
@@ -140,7 +139,7 @@ impl TextReader {
             }
             "solid" | "facet" => self.is_within_solid = true,
             "outer" | "endloop" => {}
-            "vertex" => self.corners.push(parse_vertex(arguments)?),
+            "vertex" => self.corners.push(parse_vertex(words)?),
             "endfacet" => self.end_facet()?,
             "endsolid" => self.is_within_solid = false,
             _ => return Err(format!("{} is not an STL keyword", quote(keyword))),
@@ -165,7 +164,7 @@ impl TextReader {
     }
 }
 
-fn parse_vertex(words: SplitWhitespace) -> Result<DVec3, Problem> {
+fn parse_vertex<'a>(words: impl Iterator<Item = &'a str>) -> Result<DVec3, Problem> {
     let mut numbers = words.map(str::parse);
     match std::array::from_fn(|_| numbers.next()) {
         [Some(Ok(x)), Some(Ok(y)), Some(Ok(z)), None] => Ok(DVec3::new(x, y, z)),

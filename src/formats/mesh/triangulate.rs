@@ -21,6 +21,9 @@ pub struct Triangulator {
 impl Triangulator {
     /// Triangles that cover the polygon and keep its winding, as indices into `corners`.
     pub fn triangulate(&mut self, corners: &[DVec3]) -> Result<&[[usize; 3]], Problem> {
+        if corners.len() == 3 {
+            return Ok(&[[0, 1, 2]]);
+        }
         self.triangles.clear();
         let fan = || (2..corners.len()).map(|last| [0, last - 1, last]);
         let area_vector =

@@ -1,6 +1,6 @@
 //! From triangles to a signed distance field.
 
-use glam::{DVec3, I64Vec3, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::band::{BAND, Nearest, nearest_points};
 use super::crossings::{Crossings, MIN_HALF_THICKNESS};
@@ -8,6 +8,7 @@ use super::field::{DistanceField, Distances};
 use super::lattice::{Lattice, PADDING, STEPS_PER_VOXEL};
 use super::repair::RepairedMesh;
 use super::shading::shading_normals;
+use super::sweep::{UNKNOWN, sweep};
 use crate::formats::TriangleMesh;
 use crate::task::or_resume_panic;
 
@@ -16,8 +17,6 @@ const MAX_TRIANGLES: usize = 10_000_000;
 /// voxels, of their own area and of their bounding boxes'. A solid cube has 100,000 of area.
 const MAX_AREA: f32 = 1e7;
 const MAX_BOUNDING_AREA: f32 = 2e9;
-/// The distance of a node that no sweep has reached.
-const UNKNOWN: f32 = 1e9;
 
 /// A mesh that has been checked, and placed in its lattice.
 pub struct PlacedMesh {
@@ -55,8 +54,8 @@ impl PlacedMesh {
             let voxels = scale(offset) + lattice.centre().as_dvec3();
             (voxels * STEPS_PER_VOXEL as f64).round().as_i64vec3()
         };
-        let vertices: Vec<I64Vec3> = mesh.vertices.iter().map(snap).collect();
-        let mesh = RepairedMesh::new(&vertices, &mesh.triangles, closes_mouths);
+        let vertices = mesh.vertices.iter().map(snap);
+        let mesh = RepairedMesh::new(vertices, &mesh.triangles, closes_mouths);
         check_areas(&mesh)?;
         Ok(Self {
             mesh,
@@ -96,7 +95,7 @@ impl PlacedMesh {
                 band.push((index, *own));
             }
         }
-        sweep(lattice, &mut distances);
+        let mut distances = sweep(lattice, &distances);
         for (distance, is_negative) in distances.iter_mut().zip(is_negative) {
             if is_negative {
                 *distance = -*distance;
@@ -203,66 +202,4 @@ impl Signs {
         let mut around = self.lattice.indices_between(low - 2, low + 3);
         around.any(|index| self.is_inside[index])
     }
-}
-
-/// Solves the eikonal equation for the nodes that are [`UNKNOWN`], by fast sweeping (Zhao 2005).
-fn sweep(lattice: Lattice, distances: &mut [f32]) {
-    let is_fixed: Vec<bool> = distances.iter().map(|known| *known < UNKNOWN).collect();
-    let [_, row, layer] = lattice.strides();
-    let size = lattice.size.as_usizevec3();
-    for directions in 0..8 {
-        let order = |axis: usize| {
-            let mut coordinates: Vec<usize> = (0..size[axis]).collect();
-            if directions & 1 << axis != 0 {
-                coordinates.reverse();
-            }
-            coordinates
-        };
-        let [xs, ys, zs] = [0, 1, 2].map(order);
-        // A sweep takes only the neighbours that it has just passed.
-        let upwind = |distances: &[f32], index: usize, axis: usize, stride: usize| {
-            if directions & 1 << axis == 0 {
-                distances[index - stride]
-            } else {
-                distances[index + stride]
-            }
-        };
-        for z in &zs {
-            for y in &ys {
-                for x in &xs {
-                    let index = x + y * row + z * layer;
-                    if is_fixed[index] {
-                        continue;
-                    }
-                    let mut known = [UNKNOWN; 3];
-                    if *x != xs[0] {
-                        known[0] = upwind(distances, index, 0, 1);
-                    }
-                    if *y != ys[0] {
-                        known[1] = upwind(distances, index, 1, row);
-                    }
-                    if *z != zs[0] {
-                        known[2] = upwind(distances, index, 2, layer);
-                    }
-                    distances[index] = distances[index].min(godunov_update(known));
-                }
-            }
-        }
-    }
-}
-
-/// A node's distance from those of one neighbour on each axis.
-fn godunov_update([a, b, c]: [f32; 3]) -> f32 {
-    let (a, b) = if a < b { (a, b) } else { (b, a) };
-    let (b, c) = if b < c { (b, c) } else { (c, b) };
-    let (least, b) = if a < b { (a, b) } else { (b, a) };
-    let (b, c) = (b - least, c - least);
-    if b >= 1.0 {
-        return least + 1.0;
-    }
-    if b * b - 2.0 * b * c + 2.0 * c * c >= 1.0 {
-        return least + 0.5 * (b + (2.0 - b * b).sqrt());
-    }
-    let sum = b + c;
-    least + (sum + (sum * sum - 3.0 * (b * b + c * c - 1.0)).sqrt()) / 3.0
 }

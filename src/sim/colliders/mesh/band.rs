@@ -1,8 +1,8 @@
 //! The exact nearest point of the mesh, for each node in a narrow band round it.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
-use glam::{UVec3, Vec3};
+use glam::Vec3;
 
 use super::lattice::{Lattice, for_each_slab};
 use super::repair::RepairedMesh;
@@ -63,7 +63,7 @@ impl Face {
     }
 
     /// The part of a row of nodes that is within the band of every bound.
-    fn clip_row(&self, y: u32, z: u32, mut low: f32, mut high: f32) -> RangeInclusive<u32> {
+    fn clip_row(&self, y: u32, z: u32, mut low: f32, mut high: f32) -> Range<u32> {
         for bound in &self.bounds {
             let room = BAND - bound.distance(Vec3::new(0.0, y as f32, z as f32));
             if bound.normal.x > 0.0 {
@@ -74,7 +74,7 @@ impl Face {
                 high = 0.0;
             }
         }
-        low.ceil() as u32..=high as u32
+        low.ceil() as u32..high as u32 + 1
     }
 
     fn bring_nearer(&self, node: Vec3, nearest: &mut Nearest) {
@@ -110,39 +110,68 @@ impl Face {
     }
 }
 
+/// Offers a triangle to the nodes of a slab that starts at the layer `first_z`.
+fn add_face(face: &Face, lattice: Lattice, first_z: u32, slab: &mut [Nearest]) {
+    /// In voxels. A smaller triangle's rows are too short to be worth clipping.
+    const MIN_CLIPPED_RADIUS: f32 = 2.0;
+    let [a, b, c] = face.corners;
+    let [_, row_length, layer_length] = lattice.strides();
+    let slab_layers = (slab.len() / layer_length) as u32;
+    let low = (a.min(b).min(c) - BAND).as_uvec3() + 1;
+    let high = (a.max(b).max(c) + BAND).as_uvec3();
+    // In a fine mesh, the triangle's bounding sphere rules out most nodes.
+    let centre = (a + b + c) / 3.0;
+    let radius = Vec3::from([a, b, c].map(|corner| corner.distance(centre))).max_element();
+    for z in low.z.max(first_z)..(high.z + 1).min(first_z + slab_layers) {
+        for y in low.y..high.y + 1 {
+            let across = (y as f32 - centre.y).powi(2) + (z as f32 - centre.z).powi(2);
+            if across >= (BAND + radius).powi(2) {
+                continue;
+            }
+            let mut columns = low.x..high.x + 1;
+            if radius > MIN_CLIPPED_RADIUS {
+                columns = face.clip_row(y, z, low.x as f32, high.x as f32);
+            }
+            let row = &mut slab[(z - first_z) as usize * layer_length + y as usize * row_length..];
+            for x in columns {
+                let nearest = &mut row[x as usize];
+                let along = x as f32 - centre.x;
+                let reach = nearest.distance + radius;
+                if along * along + across < reach * reach {
+                    face.bring_nearer(Vec3::new(x as f32, y as f32, z as f32), nearest);
+                }
+            }
+        }
+    }
+}
+
 pub fn nearest_points(mesh: &RepairedMesh, lattice: Lattice) -> Vec<Nearest> {
+    /// One triangle in so many goes first. Most others then fail the cheap test against those.
+    const SAMPLE_STRIDE: usize = 17;
     let none = Nearest {
         triangle: 0,
         point: Vec3::ZERO,
         distance: BAND,
     };
     let mut nodes = vec![none; lattice.node_count()];
+    let layers_of = |triangle| {
+        let heights = Vec3::from(mesh.corners(triangle).map(|corner| corner.z));
+        [
+            heights.min_element() - BAND,
+            heights.max_element() + BAND + 1.0,
+        ]
+        .map(|z| z as u16)
+    };
+    let layers: Vec<[u16; 2]> = mesh.triangles.iter().map(layers_of).collect();
     for_each_slab(lattice, &mut nodes, |first_z, slab| {
-        let last_z = first_z + (slab.len() / lattice.strides()[2]) as u32 - 1;
-        for (number, triangle) in (0..).zip(&mesh.triangles) {
-            let [a, b, c] = mesh.corners(triangle);
-            let low = a.min(b).min(c) - BAND;
-            let high = a.max(b).max(c) + BAND;
-            let layers = (low.z.ceil() as u32).max(first_z)..=(high.z as u32).min(last_z);
-            if layers.is_empty() {
-                continue;
-            }
-            let face = Face::new(number, [a, b, c]);
-            // In a fine mesh, the triangle's bounding sphere rules out most nodes.
-            let centre = (a + b + c) / 3.0;
-            let radius = Vec3::from([a, b, c].map(|corner| corner.distance(centre))).max_element();
-            for z in layers {
-                for y in low.y.ceil() as u32..=high.y as u32 {
-                    let row = lattice.index(UVec3::new(0, y, z - first_z));
-                    for x in face.clip_row(y, z, low.x, high.x) {
-                        let node = Vec3::new(x as f32, y as f32, z as f32);
-                        let nearest = &mut slab[row + x as usize];
-                        let reach = nearest.distance + radius;
-                        if node.distance_squared(centre) < reach * reach {
-                            face.bring_nearer(node, nearest);
-                        }
-                    }
-                }
+        let end_z = first_z + (slab.len() / lattice.strides()[2]) as u32;
+        let numbers = 0..layers.len();
+        let others = numbers.clone().filter(|number| number % SAMPLE_STRIDE != 0);
+        for number in numbers.step_by(SAMPLE_STRIDE).chain(others) {
+            let [low, high] = layers[number].map(u32::from);
+            if low < end_z && high > first_z {
+                let face = Face::new(number as u32, mesh.corners(&mesh.triangles[number]));
+                add_face(&face, lattice, first_z, slab);
             }
         }
     });

@@ -123,8 +123,8 @@ fn add_duck(mesh: &mut TriangleMesh) {
     for side in [-1.0, 1.0] {
         let eye = head + DVec3::new(0.122, 0.068, 0.097 * side);
         add_ellipsoid(mesh, 8, eye, DVec3::splat(0.036), 0.0);
-        let wing = DVec3::new(-0.03, 0.055, 0.285 * side);
-        add_ellipsoid(mesh, 20, wing, DVec3::new(0.25, 0.12, 0.1), -0.25);
+        let wing = DVec3::new(-0.03, 0.06, 0.315 * side);
+        add_ellipsoid(mesh, 20, wing, DVec3::new(0.22, 0.11, 0.095), -0.25);
     }
 }
 

@@ -4,6 +4,7 @@
 mod atlas;
 mod bake;
 mod band;
+mod buckets;
 mod builtin;
 mod crossings;
 mod field;
@@ -12,8 +13,10 @@ mod repair;
 mod shading;
 mod solid;
 mod source;
+mod sweep;
 #[cfg(test)]
 pub mod tests;
+mod weld;
 
 use std::sync::Arc;
 

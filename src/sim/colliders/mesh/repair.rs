@@ -6,6 +6,7 @@ use std::f64::consts::PI;
 use glam::{DVec3, I64Vec3, Vec3};
 
 use super::lattice::{STEPS_PER_VOXEL, in_voxels};
+use super::weld::{Link, edges, link, weld};
 
 /// A hole is a mouth, such as a cup's, if its radius is more than this part of its shell's. On a
 /// sphere that is a hole of 47 degrees across. Any smaller one is damage, and is closed.
@@ -31,13 +32,17 @@ pub struct RepairedMesh {
 
 impl RepairedMesh {
     /// With `closes_mouths`, every hole is closed, however wide.
-    pub fn new(vertices: &[I64Vec3], triangles: &[[u32; 3]], closes_mouths: bool) -> Self {
+    pub fn new(
+        vertices: impl Iterator<Item = I64Vec3>,
+        triangles: &[[u32; 3]],
+        closes_mouths: bool,
+    ) -> Self {
         let (vertices, triangles) = weld(vertices, triangles);
         let mut mesh = Self {
             vertices,
             ..Default::default()
         };
-        let links = link(&triangles);
+        let links = link(mesh.vertices.len(), &triangles);
         let mut is_reversed = vec![None; triangles.len()];
         let mut shells = Vec::new();
         for seed in 0..triangles.len() {
@@ -72,75 +77,6 @@ impl RepairedMesh {
     pub fn corners(&self, triangle: &Triangle) -> [Vec3; 3] {
         (triangle.corners).map(|vertex| in_voxels(self.vertices[vertex as usize]))
     }
-}
-
-/// Merges equal vertices, and drops the triangles that collapse or that are there twice.
-fn weld(vertices: &[I64Vec3], triangles: &[[u32; 3]]) -> (Vec<I64Vec3>, Vec<[u32; 3]>) {
-    const BITS: u32 = 21;
-    let key = |at: &I64Vec3| at.x | at.y << BITS | at.z << (2 * BITS);
-    let mut order: Vec<(i64, u32)> = vertices.iter().map(key).zip(0..).collect();
-    order.sort_unstable_by_key(|(key, _)| *key);
-    let mut welded = Vec::new();
-    let mut new_index = vec![0; vertices.len()];
-    for equal in order.chunk_by(|a, b| a.0 == b.0) {
-        for (_, index) in equal {
-            new_index[*index as usize] = welded.len() as u32;
-        }
-        welded.push(vertices[equal[0].1 as usize]);
-    }
-
-    // Each as its corners in rising order, and whether it is wound against that order.
-    let mut keys = Vec::with_capacity(triangles.len());
-    for triangle in triangles {
-        let mut corners = triangle.map(|vertex| new_index[vertex as usize]);
-        let [a, b, c] = corners;
-        if a != b && b != c && c != a {
-            corners.sort_unstable();
-            keys.push((corners, (a > b) ^ (b > c) ^ (a > c)));
-        }
-    }
-    keys.sort_unstable();
-    keys.dedup_by_key(|(corners, _)| *corners);
-    let wound = |([a, b, c], is_reversed): ([u32; 3], bool)| {
-        if is_reversed { [a, c, b] } else { [a, b, c] }
-    };
-    (welded, keys.into_iter().map(wound).collect())
-}
-
-fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
-    [[a, b], [b, c], [c, a]]
-}
-
-/// The one other triangle on an edge.
-#[derive(Clone, Copy)]
-struct Link {
-    triangle: u32,
-    /// Whether the file winds the two alike.
-    agrees: bool,
-}
-
-/// For each triangle's edges. An edge of one triangle, or of more than two, has no link.
-fn link(triangles: &[[u32; 3]]) -> Vec<[Option<Link>; 3]> {
-    let mut half_edges = Vec::with_capacity(3 * triangles.len());
-    for (triangle, corners) in (0u32..).zip(triangles) {
-        for (side, [from, to]) in (0u8..).zip(edges(*corners)) {
-            let key = u64::from(from.min(to)) << 32 | u64::from(from.max(to));
-            half_edges.push((key, triangle, side, from < to));
-        }
-    }
-    half_edges.sort_unstable_by_key(|half_edge| half_edge.0);
-    let mut links = vec![[None; 3]; triangles.len()];
-    for shared in half_edges.chunk_by(|a, b| a.0 == b.0) {
-        if let [first, second] = *shared {
-            for ((_, own, side, rises), (_, triangle, _, other_rises)) in
-                [(first, second), (second, first)]
-            {
-                let agrees = rises != other_rises;
-                links[own as usize][usize::from(side)] = Some(Link { triangle, agrees });
-            }
-        }
-    }
-    links
 }
 
 struct Hole {

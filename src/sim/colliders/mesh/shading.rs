@@ -4,6 +4,7 @@
 use glam::Vec3;
 
 use super::band::Nearest;
+use super::buckets::Buckets;
 use super::field::Distances;
 use super::repair::RepairedMesh;
 use crate::formats::ShadingNormal;
@@ -15,49 +16,37 @@ const REACH: f32 = 2.0;
 /// Where the field's own normal turns away from the face's, as round a rim, it takes over between
 /// these cosines.
 const HANDOVER_COSINES: [f32; 2] = [0.8, 0.92];
+/// In voxels. Over smaller faces the field's own normal is smooth already.
+const MIN_SIDE: f32 = 1.0;
 /// A vertex with more faces is judged by a sample of them.
 const MAX_FACES_AT_VERTEX: usize = 64;
 
 struct VertexNormals<'a> {
     mesh: &'a RepairedMesh,
-    /// The triangles at each vertex, as a range of `triangles`.
-    starts: Vec<u32>,
-    triangles: Vec<u32>,
+    /// Those at each vertex.
+    triangles: Buckets<u32>,
     /// For each triangle that has been asked for.
     at_corners: Vec<Option<[Vec3; 3]>>,
 }
 
 impl<'a> VertexNormals<'a> {
     fn new(mesh: &'a RepairedMesh) -> Self {
-        // A counting sort, which leaves each end at its start.
-        let mut starts = vec![0; mesh.vertices.len() + 1];
-        for vertex in mesh.triangles.iter().flat_map(|triangle| triangle.corners) {
-            starts[vertex as usize] += 1;
-        }
-        for vertex in 1..starts.len() {
-            starts[vertex] += starts[vertex - 1];
-        }
-        let mut triangles = vec![0; 3 * mesh.triangles.len()];
-        for (number, triangle) in (0..).zip(&mesh.triangles) {
-            for vertex in triangle.corners {
-                starts[vertex as usize] -= 1;
-                triangles[starts[vertex as usize] as usize] = number;
-            }
-        }
+        let corners = (0..)
+            .zip(&mesh.triangles)
+            .flat_map(|(number, triangle)| triangle.corners.map(|vertex| (vertex, number)));
         Self {
             mesh,
-            starts,
-            triangles,
+            triangles: Buckets::new(mesh.vertices.len(), corners),
             at_corners: vec![None; mesh.triangles.len()],
         }
     }
 
     /// Faces are weighted by area and angle, so that a fillet does not bend the flat side beside it.
     fn at_vertex(&self, vertex: u32, face_normal: Vec3) -> Vec3 {
-        let [start, end] = [0, 1].map(|next| self.starts[vertex as usize + next] as usize);
-        let stride = (end - start).div_ceil(MAX_FACES_AT_VERTEX);
+        let triangles = self.triangles.get(vertex as usize);
+        let stride = triangles.len().div_ceil(MAX_FACES_AT_VERTEX);
         let mut sum = Vec3::ZERO;
-        for &number in self.triangles[start..end].iter().step_by(stride) {
+        for &number in triangles.iter().step_by(stride) {
             let triangle = &self.mesh.triangles[number as usize];
             let mut corners = self.mesh.corners(triangle);
             let place = triangle.corners.iter().position(|corner| *corner == vertex);
@@ -71,7 +60,7 @@ impl<'a> VertexNormals<'a> {
         sum.normalize_or(face_normal)
     }
 
-    /// `None` on a face with no area.
+    /// `None` on a face that is too small to show.
     fn interpolate(&mut self, nearest: &Nearest) -> Option<Vec3> {
         let number = nearest.triangle as usize;
         let triangle = &self.mesh.triangles[number];
@@ -79,6 +68,10 @@ impl<'a> VertexNormals<'a> {
             .mesh
             .corners(triangle)
             .map(|corner| corner - nearest.point);
+        let sides = [b - a, c - b, a - c].map(Vec3::length_squared);
+        if Vec3::from(sides).max_element() < MIN_SIDE * MIN_SIDE {
+            return None;
+        }
         let face_normal = (b - a).cross(c - a).try_normalize()?;
         let normals = self.at_corners[number].unwrap_or_else(|| {
             triangle
