@@ -27,7 +27,6 @@ pub struct Volume(pub(super) Arc<OwnedImage>);
 
 impl Volume {
     /// A volume of zeros. This waits for the compute queue, so it is not for a steady frame.
-    #[allow(dead_code, reason = "no solver has a grid yet")]
     pub fn new(gpu: &Arc<Gpu>, name: &str, purpose: Purpose, size: UVec3) -> Result<Self> {
         let volume = Self::allocate(gpu, name, purpose, size)?;
         volume.initialize(gpu, QueueId::Compute, |recorder| {
@@ -113,11 +112,6 @@ impl Volume {
             Ok(())
         })?;
         gpu.wait(ticket)
-    }
-
-    #[allow(dead_code, reason = "no solver has a grid yet")]
-    pub fn size(&self) -> UVec3 {
-        self.0.size
     }
 }
 

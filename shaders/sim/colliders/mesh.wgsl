@@ -9,6 +9,8 @@ var mesh_sampler: sampler;
 
 const HAS_MESHES = true;
 const MESH_ENTRY_ROUNDS = 3;
+// In voxels.
+const MESH_SHADING_LIFT = 0.5;
 
 // Points here are in the collider's own axes.
 fn atlas_place(shape: Collider, point: vec3f) -> vec3f {
@@ -17,12 +19,14 @@ fn atlas_place(shape: Collider, point: vec3f) -> vec3f {
     return texel / vec3f(textureDimensions(mesh_atlas));
 }
 
-// At a point of the surface. The average over a voxel hides the lattice along sharp edges.
+// At a point of the surface. It is taken just outside, clear of any buried faces, and averaged over
+// a voxel, which hides the lattice along sharp edges.
 fn mesh_shading_normal(shape: Collider, point: vec3f) -> vec3f {
+    let lifted = point + MESH_SHADING_LIFT * shape.voxel * mesh_surface(shape, point).normal;
     var sum = vec3f(0.0);
     for (var number = 0u; number < 8u; number++) {
         let corner = vec3f((vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) - 0.5;
-        let place = atlas_place(shape, point + corner * shape.voxel);
+        let place = atlas_place(shape, lifted + corner * shape.voxel);
         sum += textureSampleLevel(mesh_shading, mesh_sampler, place, 0.0).xyz;
     }
     return unit_or_zero(sum);

@@ -39,8 +39,7 @@ impl Builtin {
     pub fn resolution(self) -> u32 {
         match self {
             Self::Rock | Self::Cup => 64,
-            Self::Duck => 80,
-            Self::Boat => 96,
+            Self::Duck | Self::Boat => 96,
             Self::Wing => 128,
         }
     }
@@ -116,10 +115,12 @@ fn add_duck(mesh: &mut TriangleMesh) {
     });
     let head = DVec3::new(0.19, 0.35, 0.0);
     add_ellipsoid(mesh, 28, head, DVec3::new(0.195, 0.19, 0.185), 0.0);
+    let neck = head - DVec3::new(0.005, 0.15, 0.0);
+    add_ellipsoid(mesh, 20, neck, DVec3::new(0.155, 0.24, 0.15), 0.0);
     let upper_bill = head + DVec3::new(0.19, -0.02, 0.0);
     add_ellipsoid(mesh, 14, upper_bill, DVec3::new(0.135, 0.036, 0.11), 0.12);
-    let lower_bill = head + DVec3::new(0.165, -0.065, 0.0);
-    add_ellipsoid(mesh, 12, lower_bill, DVec3::new(0.12, 0.03, 0.09), -0.15);
+    let lower_bill = head + DVec3::new(0.165, -0.048, 0.0);
+    add_ellipsoid(mesh, 12, lower_bill, DVec3::new(0.12, 0.03, 0.09), -0.05);
     for side in [-1.0, 1.0] {
         let eye = head + DVec3::new(0.122, 0.068, 0.097 * side);
         add_ellipsoid(mesh, 8, eye, DVec3::splat(0.036), 0.0);
