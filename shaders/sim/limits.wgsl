@@ -14,6 +14,7 @@ const LIMIT_FAILED_FORCE = 9u;
 // The rigid bodies count with the first system.
 const LIMIT_BODY_NON_FINITE = LIMIT_FAILED_FORCE + 32u;
 const LIMIT_BODY_CONTACTS = LIMIT_FAILED_FORCE + 33u;
+const LIMIT_SQUEEZED_AIR = LIMIT_FAILED_FORCE + 34u;
 // What lasts, such as being crushed, is counted only once in so many ticks.
 const SAMPLE_INTERVAL = 16u;
 // Rounding is watched in the particles with ids below this.

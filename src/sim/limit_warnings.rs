@@ -109,6 +109,13 @@ fn passing_warnings(met: &LimitsMet, dt: f64) -> Vec<String> {
                 .into(),
         );
     }
+    if met.has_squeezed_air {
+        warnings.push(
+            "a collider squeezes air that has no way out, so the flow is wrong; leave a gap round \
+             it, or open model.walls"
+                .into(),
+        );
+    }
     if met.without_room > NO_ROOM_SHARE {
         warnings.push(
             "some particles found no room to be born, among the colliders, the bounds and the \

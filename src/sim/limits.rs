@@ -29,6 +29,7 @@ pub struct LimitCounts {
     failed_forces: [u32; 32],
     non_finite_bodies: u32,
     too_many_contacts: u32,
+    squeezed_air: u32,
 }
 
 /// What one system has met. All but the first two are parts of its particles.
@@ -51,6 +52,7 @@ pub struct LimitsMet {
     /// The rigid bodies count with the first system.
     pub has_non_finite_body: bool,
     pub has_too_many_contacts: bool,
+    pub has_squeezed_air: bool,
 }
 
 struct SystemReading {
@@ -98,6 +100,7 @@ impl LimitTally {
             }
             met.has_non_finite_body |= counts.non_finite_bodies > 0;
             met.has_too_many_contacts |= counts.too_many_contacts > 0;
+            met.has_squeezed_air |= counts.squeezed_air > 0;
             let part = |count: u32| f64::from(count) / f64::from(system.particles);
             met.without_room += part(counts.without_room);
             met.overlapping += part(counts.overlapping);

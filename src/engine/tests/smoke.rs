@@ -297,6 +297,11 @@ fn flat_air_follows_closed_forms_and_the_pointer() {
     for body in engine.after(10) {
         assert_near(body.velocity, [0.5, 0.0, 0.0], 0.02);
     }
+    engine.after(10);
+    assert_eq!(engine.warnings(), "");
+    engine.edit(&["model.walls=closed"]);
+    engine.after(20);
+    assert!(engine.warnings().contains("no way out"));
 
     restart(engine, TUNNEL, &[]);
     engine.world.set_pointer(Pointer {
@@ -335,4 +340,9 @@ fn smoke_says_what_it_needs() {
             .concat()
             .contains("only the `smoke` model has heat")
     );
+    let across = scene(TUNNEL)
+        .with_settings(&["model.wind=[1, 0, 1]".into()])
+        .unwrap();
+    let warnings = crate::sim::warnings(&across, &Start::Emitters, None, false);
+    assert!(warnings.concat().contains("cannot blow through along z"));
 }

@@ -74,11 +74,26 @@ fn pressure_at(cell: vec3i) -> f32 {
     return solution[pressure_index(cell)];
 }
 
+// Air that is shut in must give way a little, or the least net inflow would leave no solution.
+fn compressibility() -> f32 {
+    // The part of the divergence that stays in the longest wave of a closed box. Others keep less.
+    const LEFT_IN_LONGEST_WAVE = 0.002;
+    let wavenumber = PI / largest(vec3f(grid.cells));
+    return LEFT_IN_LONGEST_WAVE * wavenumber * wavenumber;
+}
+
+fn check_squeezing(cell: vec3i, row: u32) {
+    // The part of its volume that air may lose or gain in a second.
+    const MAX_SQUEEZE = 0.05;
+    // Not in the first step, when a wind sets all the air moving at once.
+    let is_due = params.steps[row].next_number % SAMPLE_INTERVAL == 0u;
+    if is_due && compressibility() * abs(pressure_at(cell)) > MAX_SQUEEZE * grid.cell_width {
+        count_limit(LIMIT_SQUEEZED_AIR);
+    }
+}
+
 @compute @workgroup_size(GROUP)
 fn find_divergence(thread: Thread) {
-    // Air that is shut in, and that a collider squeezes, must give way a little or have no solution.
-    // This part of the divergence stays in the longest wave that the grid holds, and less in others.
-    const COMPRESSIBILITY = 0.002;
     let cell = place_of_thread(thread, grid.cells);
     if any(cell >= grid.tiles * TILE_SIZE) {
         return;
@@ -98,8 +113,7 @@ fn find_divergence(thread: Thread) {
             stencil.above[axis] = inner.y;
             stencil.dirichlet += dot(weights - inner, vec2f(1.0));
         }
-        let wavenumber = PI / largest(vec3f(grid.cells));
-        stencil.dirichlet += f32(has_unknown(stencil)) * COMPRESSIBILITY * wavenumber * wavenumber;
+        stencil.dirichlet += f32(has_unknown(stencil)) * compressibility();
     }
     store_stencil(pressure_index(cell), stencil);
     residuals[pressure_index(cell)] = select(0.0, inflow, has_unknown(stencil));
@@ -120,6 +134,9 @@ fn project(thread: Thread) {
             let pushed = face.velocity + drop * grid.cell_width / grid.cell_size[axis];
             velocity[axis] = select(face.solid_velocity, pushed, face.opening > 0.0);
         }
+    }
+    if COLLIDERS > 0u {
+        check_squeezing(node, node_constants.row);
     }
     let before = air[node_index(node)];
     if largest(abs(before.xyz)) > max_air_speed() {

@@ -105,6 +105,18 @@ fn open_sides(system: SystemView) -> u32 {
     }
 }
 
+/// With no two open sides facing each other, the key is out of use and needs no warning.
+pub fn about_blocked_wind(system: SystemView) -> Option<String> {
+    let open = open_sides(system);
+    let passes = [X_SIDES, Y_SIDES, Z_SIDES].map(|ends| open & ends == ends);
+    let wind = system.model.get(params::Smoke::WIND);
+    let blocked = (0..3).find(|axis| wind[*axis] != 0.0 && !passes[*axis])?;
+    passes.contains(&true).then(|| {
+        let axis = ['x', 'y', 'z'][blocked];
+        format!("the wind cannot blow through along {axis}; change model.wind or model.walls")
+    })
+}
+
 pub fn carrier(system: SystemView) -> Carrier {
     let grid = fitted(system);
     Carrier {

@@ -80,7 +80,9 @@ impl Solver for Smoke {
     }
 
     fn warnings(conditions: &Conditions) -> Vec<String> {
-        Vec::from_iter(conditions.about_ignored_masses())
+        let mut warnings = Vec::from_iter(conditions.about_ignored_masses());
+        warnings.extend(grid::about_blocked_wind(conditions.system));
+        warnings
     }
 
     fn new(context: &SolverContext) -> Result<Self> {
