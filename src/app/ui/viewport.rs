@@ -105,6 +105,16 @@ pub fn to_glam(point: Pos2) -> DVec2 {
     DVec2::new(point.x.into(), point.y.into())
 }
 
+/// In points a second. egui's own smoothed velocity is 0 when frames are slow.
+fn pointer_velocity(input: &egui::InputState) -> egui::Vec2 {
+    let smoothed = input.pointer.velocity();
+    if smoothed == egui::Vec2::ZERO {
+        input.pointer.delta() / input.unstable_dt.max(1e-3)
+    } else {
+        smoothed
+    }
+}
+
 pub fn wrap_degrees(degrees: f64) -> f64 {
     (degrees + 180.0).rem_euclid(360.0) - 180.0
 }
@@ -280,7 +290,7 @@ impl Viewport {
         if is_pressed {
             let is_reversed = ui.input(|input| input.modifiers.shift);
             self.push_particles(camera, scene, is_reversed);
-            let a_second_on = at + ui.input(|input| input.pointer.velocity());
+            let a_second_on = at + ui.input(pointer_velocity);
             self.pointer.velocity =
                 camera.unproject(to_glam(a_second_on), camera.distance) - position;
         }
