@@ -18,7 +18,7 @@
 //!     help = "Heat falls by a factor of e in one over this many seconds.",
 //! }
 //! swirl = {
-//!     value = 4, range = [0, 30], unit = "1/s",
+//!     value = 3, range = [0, 30], unit = "1/s",
 //!     help = "Vorticity confinement, which feeds the small eddies that the grid would smooth away.",
 //! }
 //! wind = {
