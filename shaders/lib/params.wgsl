@@ -31,6 +31,7 @@ const EMITTER_PLUMMER = 8u;
 const EMITTER_GALAXY = 9u;
 const EMITTER_FILE = 10u;
 const EMITTER_TEXT = 11u;
+const EMITTER_WHITEWATER = 12u;
 
 const COLLIDER_MODE_SOLID = 0u;
 const COLLIDER_MODE_CONTAINER = 1u;
@@ -192,6 +193,10 @@ struct Emitter {
     hole: f32,
     // From the tip to the base.
     height: f32,
+    // How readily the liquid makes it, as far as the emitter has free slots.
+    amount: f32,
+    // The distance from its position within which it is born. 0 is no limit.
+    range: f32,
     // The mass of all its particles together. At 0 each has a mass of 1.
     mass: f32,
     // The share of the mass in the central bulge.
@@ -263,6 +268,8 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
+    padding_56: u32,
+    padding_57: u32,
 }
 
 struct Aizawa {
