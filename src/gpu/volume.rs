@@ -113,6 +113,11 @@ impl Volume {
         })?;
         gpu.wait(ticket)
     }
+
+    #[cfg(test)]
+    pub fn size(&self) -> UVec3 {
+        self.0.size
+    }
 }
 
 #[cfg(test)]
