@@ -81,6 +81,15 @@ fn collider_surface(shape: Collider, world: vec3f) -> Surface {
     return Surface(side * found.normal, side * found.distance + shape.inset);
 }
 
+// A broad phase: whether a mesh is sure to be further than `reach` from a point. It is much cheaper
+// than the mesh's distance.
+fn is_distant_mesh(shape: Collider, world: vec3f, reach: f32) -> bool {
+    if !has_kind(shape, COLLIDER_MESH) || shape.mode == COLLIDER_MODE_CONTAINER {
+        return false;
+    }
+    return largest(abs(unrotate(shape.rotation, world - shape.position)) - 0.5 * shape.size) > reach;
+}
+
 fn is_convex(shape: Collider) -> bool {
     let has_hollows = has_kind(shape, COLLIDER_TORUS) || has_kind(shape, COLLIDER_HOURGLASS);
     return !has_hollows && !has_kind(shape, COLLIDER_MESH);

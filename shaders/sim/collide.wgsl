@@ -72,6 +72,9 @@ fn time_of_impact(
     let turn = duration * length(shape.angular_velocity);
     let travel = duration * length(velocity - shape.velocity);
     let bend = turn * (2.0 * travel + turn * (length(start - shape.position) + travel));
+    if is_distant_mesh(shape, start, margin + travel + turn * (length(start - shape.position) + travel)) {
+        return MISS;
+    }
     var part = 0.0;
     for (var iteration = 0; iteration < MAX_ADVANCEMENT_STEPS; iteration++) {
         let point = start + (part * duration) * velocity;
@@ -153,7 +156,7 @@ fn resolve_collision(
         (*particle).tag |= DEAD;
     }
     let bounced = bounce(relative, normal, shape.restitution, shape.friction);
-    if PENALTY_COUPLING && is_body(index) {
+    if PUSHES_BODIES && is_body(index) {
         let body = body_dynamics(row, index);
         let mass = coupling_mass(*particle, id, row);
         let ratio = max_mass_ratio(body, mass, (*particle).position);
@@ -203,6 +206,9 @@ fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f3
     let duration = 0.5 * params.dt;
     for (var index = 0u; index < COLLIDERS; index++) {
         let shape = advanced(collider_at(row, index), end);
+        if is_distant_mesh(shape, (*particle).position, margin) {
+            continue;
+        }
         let surface = collider_surface(shape, (*particle).position);
         if surface.distance < margin && is_in_the_way(row, index) {
             (*particle).position += (margin - surface.distance) * surface.normal;

@@ -146,6 +146,10 @@ pub fn specialization(
             layout.colliders.animated != 0 || system.has_bodies(),
         ),
         (
+            "PUSHES_BODIES",
+            properties.body_coupling.is_some() && system.has_bodies(),
+        ),
+        (
             "PENALTY_COUPLING",
             properties.has_penalty_coupling() && system.has_bodies(),
         ),

@@ -6,6 +6,7 @@ mod editing;
 mod emitters;
 mod events;
 mod faults;
+mod flip;
 mod forces;
 mod gravity;
 mod limits;
@@ -68,6 +69,20 @@ fn tank(model: &str, count: u32) -> String {
 
 /// The emitter that fills [`tank`].
 const FULL_BLOCK: &str = "{ kind = 'block', position = [0, 0.1, 0], size = [0.4, 0.2, 0.2] }";
+
+/// Martin and Moyce (1952): T, and the front's distance from the back wall over the column's width.
+const DAM_BREAK: [(f64, f64); 10] = [
+    (1.43, 1.67),
+    (1.63, 1.89),
+    (1.83, 2.11),
+    (1.98, 2.33),
+    (2.20, 2.56),
+    (2.32, 2.78),
+    (2.51, 3.00),
+    (2.65, 3.22),
+    (2.83, 3.44),
+    (2.98, 3.67),
+];
 
 /// How far the furthest body lies along a direction.
 fn furthest(bodies: &[Body], direction: DVec3) -> f64 {

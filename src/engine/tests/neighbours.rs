@@ -223,20 +223,6 @@ fn grains_with_friction_stand_in_a_heap_and_rest() {
     assert!(later > 0.04 && settled - later < 0.01 * settled);
 }
 
-/// Martin and Moyce (1952): T, and the front's distance from the back wall over the column's width.
-const DAM_BREAK: [(f64, f64); 10] = [
-    (1.43, 1.67),
-    (1.63, 1.89),
-    (1.83, 2.11),
-    (1.98, 2.33),
-    (2.20, 2.56),
-    (2.32, 2.78),
-    (2.51, 3.00),
-    (2.65, 3.22),
-    (2.83, 3.44),
-    (2.98, 3.67),
-];
-
 #[test]
 fn a_dam_breaks_as_measured_at_any_scale() {
     let gpu = testing::gpu();

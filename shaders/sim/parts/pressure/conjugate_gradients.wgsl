@@ -38,10 +38,11 @@ fn update_direction(thread: Thread) {
         if has_unknowns[slot] == 0u {
             continue;
         }
+        let next_tiles = tiles_round(slot);
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + thread.local + number * GROUP;
             let stencil = load_stencil(cell);
-            let around = neighbours_of(slot, cell, stencil);
+            let around = cells_round(cell, next_tiles, stencil);
             let own = new_direction(cell, beta);
             directions[cell] = own;
             // As a sum of squares over the faces, which rounding cannot make negative.
@@ -71,10 +72,11 @@ fn update_solution(thread: Thread) {
         if has_unknowns[slot] == 0u {
             continue;
         }
+        let next_tiles = tiles_round(slot);
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + own_cell(number, thread);
             let stencil = load_stencil(cell);
-            let around = neighbours_of(slot, cell, stencil);
+            let around = cells_round(cell, next_tiles, stencil);
             let own = directions[cell];
             var product = stencil.dirichlet * own;
             for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {

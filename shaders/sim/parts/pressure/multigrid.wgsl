@@ -35,24 +35,28 @@ var<storage, read_write> presmoothed: array<Value>;
 // For each slot. Other tiles are skipped, and nothing reads their vectors.
 var<storage, read_write> has_unknowns: array<u32>;
 
-// The cells across a cell's faces. Where a face has no weight, the cell itself stands in.
+// Something on each of six sides: the slots round a tile, or the cells round a cell.
 struct Neighbours {
     below: vec3u,
     above: vec3u,
 }
 
-fn neighbours_of(slot: u32, cell: u32, stencil: Stencil) -> Neighbours {
-    let at = unflatten(cell % TILE_CELLS, TILE_SIZE);
-    let below = vec3u(
-        cell_index(slot, at - vec3i(1, 0, 0)),
-        cell_index(slot, at - vec3i(0, 1, 0)),
-        cell_index(slot, at - vec3i(0, 0, 1)),
+fn tiles_round(slot: u32) -> Neighbours {
+    const MIDDLE = 13u;
+    let around = &tiles[slot].neighbours;
+    return Neighbours(
+        vec3u((*around)[MIDDLE - 1u], (*around)[MIDDLE - 3u], (*around)[MIDDLE - 9u]),
+        vec3u((*around)[MIDDLE + 1u], (*around)[MIDDLE + 3u], (*around)[MIDDLE + 9u]),
     );
-    let above = vec3u(
-        cell_index(slot, at + vec3i(1, 0, 0)),
-        cell_index(slot, at + vec3i(0, 1, 0)),
-        cell_index(slot, at + vec3i(0, 0, 1)),
-    );
+}
+
+// Where the stencil gives a face no weight, the cell itself stands in.
+fn cells_round(cell: u32, next_tiles: Neighbours, stencil: Stencil) -> Neighbours {
+    const ACROSS_TILE = vec3u(TILE_SIZE - 1) * STRIDES;
+    let local = cell % TILE_CELLS;
+    let at = unflatten(local, TILE_SIZE);
+    let below = select(next_tiles.below * TILE_CELLS + local + ACROSS_TILE, cell - STRIDES, at > vec3i(0));
+    let above = select(next_tiles.above * TILE_CELLS + local - ACROSS_TILE, cell + STRIDES, at < TILE_SIZE - 1);
     return Neighbours(
         select(vec3u(cell), below, stencil.below > vec3f(0.0)),
         select(vec3u(cell), above, stencil.above > vec3f(0.0)),
@@ -158,12 +162,13 @@ fn restrict_residual(thread: Thread) {
         if has_unknowns[slot] == 0u {
             continue;
         }
+        let next_tiles = tiles_round(slot);
         workgroupBarrier();
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let local = thread.local + number * GROUP;
             let cell = slot * TILE_CELLS + local;
             let stencil = load_stencil(cell);
-            let around = neighbours_of(slot, cell, stencil);
+            let around = cells_round(cell, next_tiles, stencil);
             let own = presmoothed[cell];
             var left = residuals[cell] - stencil.dirichlet * own;
             for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
@@ -184,8 +189,29 @@ fn restrict_residual(thread: Thread) {
     }
 }
 
-fn corrected(cell: u32) -> Value {
-    return presmoothed[cell] + preconditioned[coarse_cell(cell)];
+// A cell's z with the next level's correction added, and its row of A times that.
+struct Corrected {
+    value: Value,
+    product: Value,
+}
+
+fn corrected_at(cell: u32, stencil: Stencil, next_tiles: Neighbours, next_coarse_tiles: Neighbours) -> Corrected {
+    let around = cells_round(cell, next_tiles, stencil);
+    let own = presmoothed[cell];
+    let coarse = coarse_cell(cell);
+    let correction = preconditioned[coarse];
+    // On each axis one neighbour shares the correction, and the other has that of the next aggregate.
+    let is_upper = (unflatten(cell % TILE_CELLS, TILE_SIZE) & vec3i(1)) == vec3i(1);
+    let coarse_around = cells_round(coarse, next_coarse_tiles, stencil);
+    let across = select(coarse_around.below, coarse_around.above, is_upper);
+    let across_weights = select(stencil.below, stencil.above, is_upper);
+    var product = stencil.dirichlet * (own + correction);
+    for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+        let below = presmoothed[around.below[axis]];
+        product += axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
+        product += across_weights[axis] * (correction - preconditioned[across[axis]]);
+    }
+    return Corrected(select(Value(), own + correction, has_unknown(stencil)), product);
 }
 
 // Adds the next level's correction and smooths again. On the finest level it also sums r·z.
@@ -200,21 +226,17 @@ fn postsmooth(thread: Thread) {
         if has_unknowns[slot] == 0u {
             continue;
         }
+        let next_tiles = tiles_round(slot);
+        let next_coarse_tiles = tiles_round(tiles[slot].parent);
         var guesses: array<Value, CELLS_PER_THREAD>;
         var right_sides: array<Value, CELLS_PER_THREAD>;
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + own_cell(number, thread);
             let stencil = load_stencil(cell);
-            let around = neighbours_of(slot, cell, stencil);
-            let own = select(Value(), corrected(cell), has_unknown(stencil));
-            guesses[number] = own;
+            let corrected = corrected_at(cell, stencil, next_tiles, next_coarse_tiles);
+            guesses[number] = corrected.value;
             right_sides[number] = select(Value(), residuals[cell], has_unknown(stencil));
-            var left = right_sides[number] - stencil.dirichlet * own;
-            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
-                let below = corrected(around.below[axis]);
-                left -= axis_product(stencil, axis, below, own, corrected(around.above[axis]));
-            }
-            set_row(number, stencil, left, thread);
+            set_row(number, stencil, right_sides[number] - corrected.product, thread);
         }
         smooth_tile(SWEEPS, GAUSS_SEIDEL, thread);
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {

@@ -46,6 +46,9 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
     const ROUGH_WALL = 0.2;
     let spacing = model[model_index(row)].spacing;
     for (var number = 0u; number < WALLS; number++) {
+        if is_distant_wall(number, (*particle).position, spacing, row) {
+            continue;
+        }
         let wall = wall_at(number, (*particle).position, row);
         if wall.distance < spacing {
             let relative = (*particle).velocity - wall.velocity;
@@ -53,8 +56,8 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
             let decay = (SMOOTH_WALL + ROUGH_WALL * wall.friction) * length(slip) * params.dt / spacing;
             let change = -slip * (decay / (1.0 + decay));
             (*particle).velocity += change;
-            let collider = (number - BOX_WALLS) / SIDES;
-            if number >= BOX_WALLS && is_body(collider) {
+            if is_wall_of_body(number) {
+                let collider = collider_of_wall(number);
                 let body = body_dynamics(row, collider);
                 let point = (*particle).position;
                 var push = reaction(body, point, params.coupling_mass * change);

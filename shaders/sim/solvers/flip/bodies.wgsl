@@ -30,32 +30,73 @@ var<storage, read_write> load_sums: array<LoadSums>;
 var<storage> directions: array<Value>;
 var<storage, read_write> preconditioned: array<Value>;
 
-// The part of one of a cell's sides that a body takes.
-struct BodyFace {
+// The part of a cell's boundary that one body takes.
+struct Hull {
     // NO_COLLIDER if there is none.
     body: u32,
-    // Out of the cell. Its length is that part of a face.
+    // Out of the cell, in faces.
     area: vec3f,
-    // From the body's centre of mass, in metres.
-    lever: vec3f,
 }
 
-// Among bodies, a run has one row.
-fn body_face(slot: u32, local: vec3i, own: Site, side: u32) -> BodyFace {
+// A hull is stored as three signed numbers of this many bits, and then the body.
+const AREA_BITS = 9u;
+const AREA_STEPS = 255.0;
+const AREA_OFFSETS = vec3u(0u, 1u, 2u) * AREA_BITS;
+
+fn pack_hull(hull: Hull) -> u32 {
+    let steps = bitcast<vec3u>(vec3i(round(AREA_STEPS * hull.area))) & vec3u((1u << AREA_BITS) - 1u);
+    return dot(steps << AREA_OFFSETS, vec3u(1u)) | (hull.body << (3u * AREA_BITS));
+}
+
+fn hull_of(cell: u32) -> Hull {
+    let word = solids[cell].plane;
+    let steps = extractBits(bitcast<vec3i>(vec3u(word) >> AREA_OFFSETS), 0u, AREA_BITS);
+    let body = select(word >> (3u * AREA_BITS), NO_COLLIDER, all(steps == vec3i(0)));
+    return Hull(body, grid.aspect * vec3f(steps) / AREA_STEPS);
+}
+
+fn hull_on_side(slot: u32, local: vec3i, own: Site, side: u32) -> Hull {
     let face = face_between(own, site_at(slot, local + side_step(side)), side);
     if face.open == 1.0 || face.owner == NO_COLLIDER || !is_body(face.owner) {
-        return BodyFace(NO_COLLIDER, vec3f(0.0), vec3f(0.0));
+        return Hull(NO_COLLIDER, vec3f(0.0));
     }
-    let area = (1.0 - face.open) * grid.aspect * vec3f(side_step(side));
-    return BodyFace(face.owner, area, face_centre(face.at, face.axis) - body_dynamics(0u, face.owner).centre);
+    return Hull(face.owner, (1.0 - face.open) * vec3f(side_step(side)));
 }
 
 fn touches_body(cell: u32) -> bool {
     return solids_of(cell).is_near_body && has_unknown(load_stencil(cell));
 }
 
+// From a body's centre of mass to a cell. Among bodies, a run has one row.
+fn lever_to(slot: u32, index: u32, body: u32) -> vec3f {
+    return cell_centre(tiles[slot].origin + unflatten(index, TILE_SIZE)) - body_dynamics(0u, body).centre;
+}
+
+// Keeps each cell's hull for the iterations. One that lies between two bodies keeps the first's, and
+// the other then gives way to it a step late.
+@compute @workgroup_size(GROUP)
+fn find_hulls(thread: Thread) {
+    for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
+        for (var index = thread.local; index < TILE_CELLS; index += GROUP) {
+            let cell = slot * TILE_CELLS + index;
+            var hull = Hull(NO_COLLIDER, vec3f(0.0));
+            if touches_body(cell) {
+                let local = unflatten(index, TILE_SIZE);
+                let own = site_at(slot, local);
+                for (var side = 0u; side < SIDE_COUNT; side++) {
+                    let part = hull_on_side(slot, local, own, side);
+                    if hull.body == NO_COLLIDER || hull.body == part.body {
+                        hull = Hull(part.body, hull.area + part.area);
+                    }
+                }
+            }
+            solids[cell].plane = pack_hull(hull);
+        }
+    }
+}
+
 fn lever_unit() -> f32 {
-    return LEVER_UNIT / grid.cells_per_metre.x;
+    return LEVER_UNIT * cell_width();
 }
 
 fn sums_of(body: u32) -> u32 {
@@ -103,37 +144,23 @@ fn summed_load(body: u32, first: u32) -> vec3f {
 fn sum_body_loads(thread: Thread) {
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
         for (var index = thread.local; index < TILE_CELLS; index += GROUP) {
-            if !touches_body(slot * TILE_CELLS + index) {
-                continue;
-            }
-            let local = unflatten(index, TILE_SIZE);
-            let own = site_at(slot, local);
-            for (var side = 0u; side < SIDE_COUNT; side++) {
-                let face = body_face(slot, local, own, side);
-                if face.body != NO_COLLIDER {
-                    let force = directions[own.cell].x * face.area;
-                    add_load(face.body, 0u, force);
-                    add_load(face.body, 3u, cross(face.lever / lever_unit(), force));
-                }
+            let cell = slot * TILE_CELLS + index;
+            let hull = hull_of(cell);
+            if hull.body != NO_COLLIDER {
+                let force = directions[cell].x * hull.area;
+                add_load(hull.body, 0u, force);
+                add_load(hull.body, 3u, cross(lever_to(slot, index, hull.body) / lever_unit(), force));
             }
         }
     }
 }
 
-// How much more flows out of a cell as the bodies give way to their loads.
-fn body_response(slot: u32, local: vec3i) -> f32 {
-    let own = site_at(slot, local);
-    var outflow = 0.0;
-    for (var side = 0u; side < SIDE_COUNT; side++) {
-        let face = body_face(slot, local, own, side);
-        if face.body != NO_COLLIDER {
-            let body = body_dynamics(0u, face.body);
-            let spin = body.inverse_inertia * (lever_unit() * summed_load(face.body, 3u));
-            let velocity = body.inverse_mass * summed_load(face.body, 0u) + cross(spin, face.lever);
-            outflow += cell_mass() * dot(face.area, velocity);
-        }
-    }
-    return outflow;
+// How much more flows out of a cell as a body gives way to its load.
+fn body_response(hull: Hull, lever: vec3f) -> f32 {
+    let body = body_dynamics(0u, hull.body);
+    let spin = body.inverse_inertia * (lever_unit() * summed_load(hull.body, 3u));
+    let velocity = body.inverse_mass * summed_load(hull.body, 0u) + cross(spin, lever);
+    return cell_mass() * dot(hull.area, velocity);
 }
 
 // Jᵀ M⁻¹ J d, and its product with d. Bodies do not give way to the density correction.
@@ -145,8 +172,9 @@ fn add_body_response(thread: Thread) {
             let index = thread.local + number * GROUP;
             let cell = slot * TILE_CELLS + index;
             var response = Value();
-            if touches_body(cell) {
-                response.x = body_response(slot, unflatten(index, TILE_SIZE));
+            let hull = hull_of(cell);
+            if hull.body != NO_COLLIDER {
+                response.x = body_response(hull, lever_to(slot, index, hull.body));
                 product[number % LANES_PER_THREAD] += response * directions[cell];
             }
             preconditioned[cell] = response;
@@ -166,10 +194,10 @@ fn push_bodies(thread: Thread) {
             let local = unflatten(index, TILE_SIZE);
             let own = site_at(slot, local);
             for (var side = 0u; side < SIDE_COUNT; side++) {
-                let face = body_face(slot, local, own, side);
-                if face.body != NO_COLLIDER {
-                    let impulse = (cell_mass() * grid.max_speed * solution[own.cell].x) * face.area;
-                    add_body_impulse(face.body, impulse, cross(face.lever, impulse));
+                let hull = hull_on_side(slot, local, own, side);
+                if hull.body != NO_COLLIDER {
+                    let impulse = cell_mass() * grid.max_speed * solution[own.cell].x * grid.aspect * hull.area;
+                    add_body_impulse(hull.body, impulse, cross(lever_to(slot, index, hull.body), impulse));
                 }
             }
         }

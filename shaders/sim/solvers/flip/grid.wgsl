@@ -70,6 +70,11 @@ fn unpack_cell_state(word: u32) -> CellState {
     );
 }
 
+// Twice the spacing.
+fn cell_width() -> f32 {
+    return grid.aspect.x / grid.cells_per_metre.x;
+}
+
 // In kg, of a cell that is full.
 fn cell_mass() -> f32 {
     return grid.rest_count * params.coupling_mass;

@@ -8,6 +8,7 @@
 // In cells. A solid that is further from a cell's centre has no effect on it.
 const SOLID_RANGE = 2.0;
 const NO_COLLIDER = 0xffu;
+const BYTE_OFFSETS = vec4u(0u, 8u, 16u, 24u);
 
 struct CellSolids {
     // Of its three lower faces.
@@ -22,7 +23,8 @@ struct CellSolids {
 struct PackedSolids {
     open_and_free_share: u32,
     owners_and_flag: u32,
-    // The normal of the nearest surface, and its distance over SOLID_RANGE.
+    // The normal of the nearest surface, and its distance over SOLID_RANGE. From `find_hulls` on, it
+    // is the cell's Hull.
     plane: u32,
 }
 
@@ -33,7 +35,7 @@ fn solids_of(cell: u32) -> CellSolids {
         return CellSolids(vec3f(1.0), 1.0, vec3u(NO_COLLIDER), false);
     }
     let parts = unpack4x8unorm(solids[cell].open_and_free_share);
-    let bytes = unpack4xU8(solids[cell].owners_and_flag);
+    let bytes = (vec4u(solids[cell].owners_and_flag) >> BYTE_OFFSETS) & vec4u(0xffu);
     return CellSolids(parts.xyz, parts.w, bytes.xyz, bytes.w != 0u);
 }
 
@@ -72,27 +74,29 @@ fn tent_integral(distance: f32) -> f32 {
 fn wall_on_grid(wall: u32, point: vec3f, row: u32) -> Surface {
     let found = wall_at(wall, point, row);
     let slope = max(length(found.normal * FREE_AXES), 1e-3);
-    let distance = min(found.distance, 1e20) * grid.cells_per_metre.x / grid.aspect.x;
+    let distance = min(found.distance, 1e20) / cell_width();
     return Surface(found.normal * FREE_AXES / slope, distance / slope);
 }
 
 // How open a cell's lower face is, given the wall as it lies from that cell's centre.
 fn face_opening(wall: u32, own: Surface, at: vec3i, axis: u32, row: u32) -> f32 {
-    const SAMPLES = 8u;
+    const MAX_SAMPLES = 8u;
     // Normals that are further apart belong to the two sides of a thin wall.
     const OPPOSED = -0.3;
     let centre = cell_centre(at);
     let to_neighbour = cell_centre(at - axis_vector(axis)) - centre;
+    // A wall can lie between the two centres unseen only if it is near this one, which is outside it.
+    let samples = select(2u, MAX_SAMPLES, own.distance > 0.0 && own.distance < 1.0);
     var open = 1.0;
     var is_crossed = own.distance < 0.0;
     var last = own;
-    for (var sample = 1u; sample <= SAMPLES; sample++) {
-        let next = wall_on_grid(wall, centre + to_neighbour * (f32(sample) / f32(SAMPLES)), row);
-        if 2u * sample == SAMPLES {
+    for (var sample = 1u; sample <= samples; sample++) {
+        let next = wall_on_grid(wall, centre + to_neighbour * (f32(sample) / f32(samples)), row);
+        if 2u * sample == samples {
             open = saturate(0.5 + next.distance * grid.aspect[axis]);
         }
         // Two points this near to a surface, which face away from each other, have it between them.
-        let straddles = last.distance + next.distance < 1.0 / f32(SAMPLES);
+        let straddles = last.distance + next.distance < 1.0 / f32(samples);
         is_crossed |= next.distance < 0.0 || (straddles && dot(last.normal, next.normal) < OPPOSED);
         last = next;
     }
@@ -111,6 +115,9 @@ fn sample_solids(thread: Thread) {
             var nearest = Surface(vec3f(0.0), SOLID_RANGE);
             var least_open = vec3f(FAR);
             for (var wall = BOX_WALLS; wall < WALLS; wall++) {
+                if is_distant_wall(wall, cell_centre(at), SOLID_RANGE * cell_width(), row) {
+                    continue;
+                }
                 let surface = wall_on_grid(wall, cell_centre(at), row);
                 if surface.distance >= SOLID_RANGE {
                     continue;
@@ -118,7 +125,7 @@ fn sample_solids(thread: Thread) {
                 if surface.distance < nearest.distance {
                     nearest = surface;
                 }
-                let collider = (wall - BOX_WALLS) / SIDES;
+                let collider = collider_of_wall(wall);
                 found.is_near_body |= is_body(collider);
                 found.free_share *= tent_integral(surface.distance);
                 for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
@@ -135,7 +142,7 @@ fn sample_solids(thread: Thread) {
             }
             solids[slot * TILE_CELLS + local] = PackedSolids(
                 pack4x8unorm(vec4f(found.open, found.free_share)),
-                pack4xU8(vec4u(found.owners, u32(found.is_near_body))),
+                dot(vec4u(found.owners, u32(found.is_near_body)) << BYTE_OFFSETS, vec4u(1u)),
                 pack4x8snorm(vec4f(nearest.normal, nearest.distance / SOLID_RANGE)),
             );
         }

@@ -73,8 +73,7 @@ fn viscous_change(slot: u32, local: vec3i, axis: u32, velocity: f32, rate: f32) 
 fn diffuse(thread: Thread) {
     let constants = viscosity_constants;
     let liquid = model[model_index(constants.row)];
-    let cell_width = 2.0 * liquid.spacing;
-    let rate = constants.share * liquid.viscosity * params.dt / (cell_width * cell_width);
+    let rate = constants.share * liquid.viscosity * params.dt / (cell_width() * cell_width());
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
         for (var index = thread.local; index < TILE_CELLS; index += GROUP) {
             let local = unflatten(index, TILE_SIZE);

@@ -10,7 +10,7 @@ use crate::sim::parts::tiles::{TileBuffers, TileLayout};
 use crate::sim::solver::SolverContext;
 
 /// The preconditioner knows nothing of the bodies, so the solve takes more iterations among them.
-const ITERATIONS: u32 = 10;
+const ITERATIONS: u32 = 8;
 
 /// The low and the high words of a force and a torque.
 type LoadSums = [u32; 12];
@@ -22,6 +22,7 @@ shader_struct! {
 }
 
 pub struct Coupling {
+    find_hulls: Kernel<()>,
     sum_loads: Kernel<CouplingConstants>,
     add_response: Kernel<CouplingConstants>,
     push_bodies: Kernel<()>,
@@ -33,6 +34,7 @@ impl Coupling {
         let SolverContext { gpu, module, .. } = *context;
         let sums = ITERATIONS as usize * *Section::Collider.count().end();
         Ok(Self {
+            find_hulls: module.kernel("find_hulls")?,
             sum_loads: module.kernel("sum_body_loads")?,
             add_response: module.kernel("add_body_response")?,
             push_bodies: module.kernel("push_bodies")?,
@@ -60,13 +62,18 @@ impl Coupling {
             };
             vec![dispatch(&self.sum_loads), dispatch(&self.add_response)]
         };
-        let mut ops = vec![Op::fill(PRESSURE_PASS, &self.load_sums, 0)];
+        let once = |kernel| {
+            let kernel = encoder.bind(kernel, own);
+            kernel
+                .over_persistent_groups(groups, &())
+                .named(PRESSURE_PASS)
+        };
+        let mut ops = vec![
+            once(&self.find_hulls),
+            Op::fill(PRESSURE_PASS, &self.load_sums, 0).independent(true),
+        ];
         ops.extend(pressure.solve(tiles, layout, ITERATIONS, Some(&in_iteration)));
-        let push = encoder.bind(&self.push_bodies, own);
-        ops.push(
-            push.over_persistent_groups(groups, &())
-                .named(PRESSURE_PASS),
-        );
+        ops.push(once(&self.push_bodies));
         ops
     }
 }
