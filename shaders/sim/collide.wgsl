@@ -30,6 +30,9 @@ fn bounce(velocity: vec3f, normal: vec3f, restitution: f32, friction: f32) -> ve
     let closing = max(-dot(velocity, normal), 0.0);
     let impulse = (1.0 + restitution) * closing;
     let sliding = velocity + closing * normal;
+    if SLIDES_ON_WALLS {
+        return sliding;
+    }
     let stopped = min(friction * impulse / max(length(sliding), TINY), 1.0);
     return velocity + impulse * normal - sliding * stopped;
 }
@@ -253,7 +256,7 @@ fn bounce_in_box(particle: ptr<function, Particle>, id: u32, row: u32) {
             let normal = normalize(normals);
             record_collision(at_wall, id, normal, -dot(at_wall.velocity, normal), row);
         }
-        let restitution = params.steps[row].wall_restitution;
+        let restitution = select(params.steps[row].wall_restitution, 0.0, SLIDES_ON_WALLS);
         let friction = params.steps[row].wall_friction;
         (*particle).position = clamp(inside + restitution * back, room.low, room.high);
         var velocity = (*particle).velocity;

@@ -49,6 +49,8 @@ const PENALTY_COUPLING = false;
 const ADMITS_BIRTHS = false;
 // Some collider has a `start` or a `stop`.
 const TIMED_COLLIDERS = false;
+// Particles neither bounce off a wall nor stick to it.
+const SLIDES_ON_WALLS = false;
 // Some collider is a box that keeps particles in.
 const BOX_CONTAINERS = false;
 const CUSTOM_FORCES = false;

@@ -153,6 +153,7 @@ pub fn specialization(
             "PENALTY_COUPLING",
             properties.has_penalty_coupling() && system.has_bodies(),
         ),
+        ("SLIDES_ON_WALLS", properties.is_loose()),
         ("BOX_CONTAINERS", has_box_walls),
         (
             "CUSTOM_FORCES",

@@ -110,7 +110,7 @@ pub struct Packing {
     /// The distance from a wall at which a particle counts as having hit it. 0 if walls are hard.
     pub contact_distance: f64,
     /// Whether the particles only mark where a liquid on a grid is. They then need room on average
-    /// and not one by one, and do not bounce.
+    /// and not one by one, and neither bounce off a wall nor stick to it.
     pub is_loose: bool,
 }
 

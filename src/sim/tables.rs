@@ -406,19 +406,10 @@ impl<'a> Tables<'a> {
             active_colliders: mask_of(self.system.colliders(), is_active),
             spray_first: spray.first,
             spray_count: spray.count,
-            wall_restitution: self.restitution(bounds.get_at(Bounds::RESTITUTION, Some(time))),
+            wall_restitution: bounds.get_at(Bounds::RESTITUTION, Some(time)) as f32,
             wall_friction: bounds.get_at(Bounds::FRICTION, Some(time)) as f32,
             is_first: step.is_first.into(),
             body_lead: step.body_lead as f32,
-        }
-    }
-
-    /// What a wall's restitution is to this system's particles.
-    fn restitution(&self, of_wall: f64) -> f32 {
-        if self.properties.is_loose() {
-            0.0
-        } else {
-            of_wall as f32
         }
     }
 
@@ -465,7 +456,6 @@ impl<'a> Tables<'a> {
             rotation: motion.rotation.as_quat().into(),
             velocity: (motion.velocity + eased.velocity).as_vec3(),
             angular_velocity: motion.angular_velocity.as_vec3(),
-            restitution: self.restitution(collider.restitution),
             inset: eased.inset as f32,
             growth: eased.growth as f32,
             body: self.body_number(block),

@@ -21,7 +21,7 @@ fn ramp(range: vec2f, value: f32) -> f32 {
     return saturate((value - range.x) / (range.y - range.x));
 }
 
-// From 0 to 1, how much air the liquid takes in at a point.
+// From 0 to 1, how much air the liquid would take in at a point, if it were fast.
 fn aeration(position: vec3f, own: Flow, wave_speed: f32) -> f32 {
     var closing = 0.0;
     var outward = vec3f(0.0);
@@ -44,7 +44,7 @@ fn aeration(position: vec3f, own: Flow, wave_speed: f32) -> f32 {
     let trapped = is_near_air * ramp(CLOSING_SPEEDS, closing / wave_speed);
     let rising = dot(own.velocity, unit_or_zero(outward));
     let breaking = ramp(CREST_FILLS, own.fill - mean_fill) * ramp(RISING_SPEEDS, rising / wave_speed);
-    return max(trapped, breaking) * ramp(FLOW_SPEEDS, length(own.velocity) / wave_speed);
+    return max(trapped, breaking);
 }
 
 // The particle is dead when none of its places has taken it.
@@ -61,7 +61,11 @@ fn give_birth_to_whitewater(id: u32, owner: Owner, birth: Birth, row: u32) -> Pa
             continue;
         }
         let flow = flow_at(position);
-        let is_wild = flow.fill > MIN_WHITEWATER_FILL && aeration(position, flow, fluid.wave_speed) > threshold;
+        let energy = ramp(FLOW_SPEEDS, length(flow.velocity) / fluid.wave_speed);
+        if flow.fill < MIN_WHITEWATER_FILL || energy <= threshold {
+            continue;
+        }
+        let is_wild = energy * aeration(position, flow, fluid.wave_speed) > threshold;
         if is_wild && nearest_collider(position, birth.time, row).distance > 0.0 {
             source.position = position;
             source.velocity += flow.velocity;

@@ -1,16 +1,23 @@
 //! Rigid bodies in the liquid's pressure solve. `shaders/sim/solvers/flip/bodies.wgsl` has the method.
 
 use anyhow::Result;
+use glam::DVec3;
 
 use crate::gpu::{Bindings, Buffer, Kernel, Op, Purpose, shader_struct};
-use crate::scene::Section;
+use crate::scene::params::{Collider, Liquid};
+use crate::scene::{Section, SystemView};
 use crate::sim::encoder::StepEncoder;
+use crate::sim::load::Region;
 use crate::sim::parts::pressure::{Directions, PRESSURE_PASS, PressureSolver};
 use crate::sim::parts::tiles::{TileBuffers, TileLayout};
+use crate::sim::rounded::short_below;
 use crate::sim::solver::SolverContext;
 
 /// The preconditioner knows nothing of the bodies, so the solve takes more iterations among them.
 const ITERATIONS: u32 = 8;
+
+/// In spacings. The grid sees a thinner body as thicker than it is.
+const MIN_THICKNESS: f64 = 3.0;
 
 /// The low and the high words of a force and a torque.
 type LoadSums = [u32; 12];
@@ -76,4 +83,28 @@ impl Coupling {
         ops.push(once(&self.push_bodies));
         ops
     }
+}
+
+pub fn about_thin_bodies(system: SystemView) -> Vec<String> {
+    let spacing = system.model.get(Liquid::SPACING);
+    let mut warnings = Vec::new();
+    for body in system
+        .colliders()
+        .filter(|collider| collider.get(Collider::DENSITY) > 0.0)
+    {
+        let region = Region::of_collider(body, None);
+        let mut size = region.size;
+        if system.is_flat() {
+            size[region.alignment(DVec3::Y).max_position()] = f64::INFINITY;
+        }
+        if size.min_element() < 0.999 * MIN_THICKNESS * spacing {
+            warnings.push(format!(
+                "the body \"{}\" is too thin for the liquid's grid, so it floats too high; \
+                 set model.spacing = {} or less",
+                body.title(),
+                short_below(size.min_element() / MIN_THICKNESS)
+            ));
+        }
+    }
+    warnings
 }

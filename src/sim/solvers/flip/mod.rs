@@ -104,6 +104,7 @@ impl Solver for Flip {
                 "`method = \"flip\"` treats all particles alike, so their masses have no effect; `method = \"sph\"` does not".into(),
             );
         }
+        warnings.extend(coupling::about_thin_bodies(system));
         warnings.extend(liquid::about_restitution(system));
         warnings
     }
