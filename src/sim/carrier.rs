@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec3, UVec3, Vec3};
 
+use super::parts::tiles::tile_size;
 use super::{solvers, whitewater};
 use crate::gpu::{Bind, Bindings, Gpu, Purpose, Resource, Volume, shader_struct};
 use crate::scene::SystemView;
@@ -40,15 +41,6 @@ pub struct Carrier {
     pub open_sides: u32,
 }
 
-/// The cells of one tile.
-pub fn tile_size(is_flat: bool) -> UVec3 {
-    if is_flat {
-        UVec3::new(32, 1, 16)
-    } else {
-        UVec3::splat(8)
-    }
-}
-
 /// What a carrier publishes. `shaders/sim/parts/carrier_field.wgsl` has the layout.
 #[derive(Clone)]
 pub struct CarrierField {
@@ -60,7 +52,7 @@ impl CarrierField {
     /// With an atlas that holds at least so many bricks.
     pub fn sparse(gpu: &Arc<Gpu>, cells: UVec3, is_flat: bool, bricks: u32) -> Result<Self> {
         let apron = UVec3::new(1, (!is_flat).into(), 1);
-        let brick = tile_size(is_flat) + 2 * apron;
+        let brick = tile_size(is_flat).as_uvec3() + 2 * apron;
         // As near a cube as whole bricks make it.
         let side = (f64::from(bricks) * f64::from(brick.element_product())).cbrt();
         let across = (side / brick.as_dvec3()).ceil().as_uvec3().max(UVec3::ONE);
@@ -74,7 +66,7 @@ impl CarrierField {
     }
 
     fn with_atlas(gpu: &Arc<Gpu>, cells: UVec3, is_flat: bool, texels: UVec3) -> Result<Self> {
-        let tile = tile_size(is_flat);
+        let tile = tile_size(is_flat).as_uvec3();
         let tiles = (cells + tile - 1) / tile;
         Ok(Self {
             table: Volume::new(gpu, "the carrier's table", Purpose::Solver, tiles)?,
@@ -170,7 +162,7 @@ impl Ride {
             buoyancy: buoyancy as f32,
             cells: carrier.cells,
             open_sides: carrier.open_sides,
-            tile_size: tile_size(rider.scene.system(self.system).is_flat()),
+            tile_size: tile_size(rider.scene.system(self.system).is_flat()).as_uvec3(),
             is_liquid: (carrier.fluid != Fluid::Air).into(),
             whitewater_places: whitewater.places,
             whitewater_chance: whitewater.chance as f32,

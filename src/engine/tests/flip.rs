@@ -124,38 +124,33 @@ fn a_tank_sloshes_at_its_period_and_keeps_half_its_swing_for_five() {
     assert!((measured / period - 1.0).abs() < 0.03 && kept > 0.5);
 }
 
-/// A pool that has just been stirred violently for some seconds.
-fn stirred_pool(gpu: &Arc<Gpu>, seconds: f64) -> Engine {
-    let extra =
-        format!("[[force]]\nkind = 'turbulence'\nstrength = 30\nsize = 0.2\nstop = {seconds}");
-    let mut engine = start(gpu, &POOL.scene(&extra, &[]));
-    let speed = rms_speed(&engine.after_seconds(seconds));
+/// Stirs a pool violently for some seconds, and leaves it for some more. It must then be as deep as it
+/// was, and still. From half a second after the stirring, `drag` helps to calm it.
+fn check_stirred_pool(stirring: f64, resting: f64, drag: f64) {
+    let extra = format!(
+        "[[force]]\nkind = 'turbulence'\nstrength = 30\nsize = 0.2\nstop = {stirring}
+        [[force]]\nkind = 'drag'\ncoefficient = {drag}\nstart = {}",
+        stirring + 0.5
+    );
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &POOL.scene(&extra, &[]));
+    let speed = rms_speed(&engine.after_seconds(stirring));
     assert!(speed > 1.0, "{speed}");
-    engine
-}
-
-#[track_caller]
-fn assert_whole_and_still(bodies: &[Body]) {
-    let depth = depth_of(bodies) / POOL.depth;
-    println!("{depth:.4} of its depth, at {:.4} m/s", rms_speed(bodies));
-    assert!((depth - 1.0).abs() < 0.02 && rms_speed(bodies) < 0.02);
+    let bodies = engine.after_seconds(resting);
+    let depth = depth_of(&bodies) / POOL.depth;
+    println!("{depth:.4} of its depth, at {:.4} m/s", rms_speed(&bodies));
+    assert!((depth - 1.0).abs() < 0.02 && rms_speed(&bodies) < 0.02);
 }
 
 #[test]
 fn a_stirred_pool_keeps_its_volume() {
-    let gpu = testing::gpu();
-    let mut engine = stirred_pool(&gpu, 1.0);
-    engine.after_seconds(0.5);
-    // This calms it sooner.
-    engine.edit(&["model.viscosity=0.02"]);
-    assert_whole_and_still(&engine.after_seconds(1.2));
+    check_stirred_pool(1.0, 1.7, 8.0);
 }
 
 #[test]
 #[ignore = "it takes some minutes without a GPU"]
 fn a_minute_of_stirring_leaves_a_pool_whole_and_then_still() {
-    let gpu = testing::gpu();
-    assert_whole_and_still(&stirred_pool(&gpu, 60.0).after_seconds(40.0));
+    check_stirred_pool(60.0, 40.0, 0.0);
 }
 
 #[test]
@@ -235,10 +230,11 @@ fn a_raft_floats_at_its_draft_and_a_stone_sinks() {
     let gpu = testing::gpu();
     for density in [250.0, 500.0, 750.0, 2000.0] {
         let raft = format!(
-            "[[collider]]\nkind = 'box'\nsize = [{WIDTH}, 1, {HEIGHT}]\nposition = [0.2, 0, 0.195]\ndensity = {density}"
+            "[[force]]\nkind = 'drag'\ncoefficient = 8
+            [[collider]]\nkind = 'box'\nsize = [{WIDTH}, 1, {HEIGHT}]\nposition = [0.2, 0, 0.195]\ndensity = {density}"
         );
-        let mut engine = start(&gpu, &POOL.scene(&raft, &["model.viscosity=0.002"]));
-        engine.advance_to(1.2).unwrap();
+        let mut engine = start(&gpu, &POOL.scene(&raft, &[]));
+        engine.advance_to(1.0).unwrap();
         let bottom = engine
             .world
             .freeze_bodies()

@@ -16,7 +16,7 @@ pub const MAX_TILE_GROUPS: u32 = 1024;
 pub const MAX_TILES: i64 = 1 << 22;
 /// Pressure needs a coarser level even for a grid of one tile.
 const MIN_LEVELS: u32 = 2;
-const MAX_LEVELS: u32 = 16;
+pub const MAX_LEVELS: u32 = 16;
 const LINK_PASS: &str = "link tiles";
 
 pub fn tile_size(is_flat: bool) -> IVec3 {
@@ -56,18 +56,15 @@ fn tile_count(size: IVec3) -> u32 {
     u32::try_from(size.as_i64vec3().element_product()).unwrap_or(u32::MAX)
 }
 
+/// The levels that it takes to bring a length of `cells` on the finest down to `coarsest_cells`.
+pub fn levels_for(cells: f64, coarsest_cells: f64) -> u32 {
+    let halvings = (cells / coarsest_cells).log2().ceil() as u32;
+    halvings.saturating_add(1).clamp(MIN_LEVELS, MAX_LEVELS)
+}
+
 impl TileLayout {
-    /// `size` counts the finest level's tiles. Levels are added until one has a single tile, or
-    /// until `depth` of the finest cells have become one. No cell may be further than that from a
-    /// place where the pressure is known.
-    pub fn new(size: IVec3, depth: f64) -> Self {
-        let mut level_count = MIN_LEVELS;
-        let is_coarse_enough = |level: u32| {
-            level_size(size, level) == IVec3::ONE || depth <= 2.0 * f64::from(1 << level)
-        };
-        while level_count < MAX_LEVELS && !is_coarse_enough(level_count - 1) {
-            level_count += 1;
-        }
+    /// `size` counts the finest level's tiles.
+    pub fn new(size: IVec3, level_count: u32) -> Self {
         let coarse_levels = (1..level_count).map(|level| tile_count(level_size(size, level)));
         let finest_start = coarse_levels.fold(0, u32::saturating_add);
         let table_length = finest_start.saturating_add(tile_count(size));
@@ -79,19 +76,6 @@ impl TileLayout {
             capacity: table_length,
             padding: 0,
         }
-    }
-
-    /// The same with more levels, if it takes them to bring `cells` of the finest down to
-    /// `coarsest_cells`. Smoothing alone is slow to cross a whole tile. The coarsest level must
-    /// already be a single tile.
-    pub fn coarsened_to(mut self, cells: u32, coarsest_cells: u32) -> Self {
-        while self.level_count < MAX_LEVELS && cells > coarsest_cells << (self.level_count - 1) {
-            self.level_count += 1;
-            self.finest_start += 1;
-            self.table_length += 1;
-            self.capacity += 1;
-        }
-        self
     }
 
     /// The same with a pool that may not hold every tile.

@@ -42,6 +42,9 @@ fn update_direction(thread: Thread) {
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + thread.local + number * GROUP;
             let stencil = load_stencil(cell);
+            if !has_unknown(stencil) {
+                continue;
+            }
             let around = cells_round(cell, next_tiles, stencil);
             let own = new_direction(cell, beta);
             directions[cell] = own;
@@ -57,17 +60,32 @@ fn update_direction(thread: Thread) {
     store_partial_sum(DIRECTION_PRODUCT, product, thread);
 }
 
+// A cell's row of Ad.
+fn direction_product(cell: u32, stencil: Stencil, next_tiles: Neighbours) -> Value {
+    let around = cells_round(cell, next_tiles, stencil);
+    let own = directions[cell];
+    var product = stencil.dirichlet * own;
+    for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+        let below = directions[around.below[axis]];
+        product += axis_product(stencil, axis, below, own, directions[around.above[axis]]);
+    }
+    if solver.is_coupled != 0u {
+        product += preconditioned[cell];
+    }
+    return product;
+}
+
 // x += αd and r −= αAd. The next V-cycle's first smoothing follows while r is in registers.
 @compute @workgroup_size(GROUP)
 fn update_solution(thread: Thread) {
     if first_slot(0u, thread) >= levels[0].end {
         return;
     }
-    var direction_product = total_of(DIRECTION_PRODUCT, thread);
+    var curvature = total_of(DIRECTION_PRODUCT, thread);
     if solver.is_coupled != 0u {
-        direction_product += total_of(COUPLED_PRODUCT, thread);
+        curvature += total_of(COUPLED_PRODUCT, thread);
     }
-    let alpha = ratio(residual_products[solver.iteration], direction_product);
+    let alpha = ratio(residual_products[solver.iteration], curvature);
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
         if has_unknowns[slot] == 0u {
             continue;
@@ -76,19 +94,12 @@ fn update_solution(thread: Thread) {
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + own_cell(number, thread);
             let stencil = load_stencil(cell);
-            let around = cells_round(cell, next_tiles, stencil);
-            let own = directions[cell];
-            var product = stencil.dirichlet * own;
-            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
-                let below = directions[around.below[axis]];
-                product += axis_product(stencil, axis, below, own, directions[around.above[axis]]);
+            var residual = Value();
+            if has_unknown(stencil) {
+                residual = residuals[cell] - alpha * direction_product(cell, stencil, next_tiles);
+                residuals[cell] = residual;
+                solution[cell] += alpha * directions[cell];
             }
-            if solver.is_coupled != 0u {
-                product += preconditioned[cell];
-            }
-            let residual = select(Value(), residuals[cell] - alpha * product, has_unknown(stencil));
-            solution[cell] += alpha * own;
-            residuals[cell] = residual;
             set_row(number, stencil, residual, thread);
         }
         presmooth_tile(slot, thread);

@@ -5,7 +5,7 @@
 #include sim/parts/pressure/dot_product
 #include sim/parts/pressure/smoother
 
-const SWEEPS = 2u;
+const SWEEPS = 1u;
 // Over-relaxation helps to solve the coarsest level, and only hinders smoothing.
 const GAUSS_SEIDEL = 1.0;
 const COARSEST_SWEEPS = 10u;
@@ -32,7 +32,7 @@ var<immediate> solver: SolverConstants;
 var<storage, read_write> preconditioned: array<Value>;
 // What smoothing has made of z on the way down.
 var<storage, read_write> presmoothed: array<Value>;
-// For each slot. Other tiles are skipped, and nothing reads their vectors.
+// For each slot, so that the other tiles can be skipped. Nothing reads a cell that has no unknown.
 var<storage, read_write> has_unknowns: array<u32>;
 
 // Something on each of six sides: the slots round a tile, or the cells round a cell.
@@ -125,7 +125,9 @@ fn presmooth_tile(slot: u32, thread: Thread) {
     smooth_tile(sweeps, select(GAUSS_SEIDEL, COARSEST_OVER_RELAXATION, is_coarsest), thread);
     for (var number = 0u; number < CELLS_PER_THREAD; number++) {
         let local = own_cell(number, thread);
-        if is_coarsest {
+        if !own_rows[number].has_unknown {
+            continue;
+        } else if is_coarsest {
             preconditioned[slot * TILE_CELLS + local] = tile_values[local];
         } else {
             presmoothed[slot * TILE_CELLS + local] = tile_values[local];
@@ -140,7 +142,8 @@ fn presmooth(thread: Thread) {
         if has_unknowns[slot] != 0u {
             for (var number = 0u; number < CELLS_PER_THREAD; number++) {
                 let cell = slot * TILE_CELLS + own_cell(number, thread);
-                set_row(number, load_stencil(cell), residuals[cell], thread);
+                let stencil = load_stencil(cell);
+                set_row(number, stencil, select(Value(), residuals[cell], has_unknown(stencil)), thread);
             }
             presmooth_tile(slot, thread);
         }
@@ -152,6 +155,18 @@ fn coarse_cell(cell: u32) -> u32 {
     let slot = cell / TILE_CELLS;
     let at = (tiles[slot].origin + unflatten(cell % TILE_CELLS, TILE_SIZE)) >> vec3u(GRID_AXES);
     return tiles[slot].parent * TILE_CELLS + flatten_index(at & (TILE_SIZE - 1), TILE_SIZE);
+}
+
+// A cell's row of A times `presmoothed`.
+fn presmoothed_product(cell: u32, stencil: Stencil, next_tiles: Neighbours) -> Value {
+    let around = cells_round(cell, next_tiles, stencil);
+    let own = presmoothed[cell];
+    var product = stencil.dirichlet * own;
+    for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+        let below = presmoothed[around.below[axis]];
+        product += axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
+    }
+    return product;
 }
 
 // Sums what presmoothing has left of the residual into the next level's.
@@ -168,14 +183,11 @@ fn restrict_residual(thread: Thread) {
             let local = thread.local + number * GROUP;
             let cell = slot * TILE_CELLS + local;
             let stencil = load_stencil(cell);
-            let around = cells_round(cell, next_tiles, stencil);
-            let own = presmoothed[cell];
-            var left = residuals[cell] - stencil.dirichlet * own;
-            for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
-                let below = presmoothed[around.below[axis]];
-                left -= axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
+            var left = Value();
+            if has_unknown(stencil) {
+                left = residuals[cell] - presmoothed_product(cell, stencil, next_tiles);
             }
-            tile_values[local] = select(Value(), left, has_unknown(stencil));
+            tile_values[local] = left;
         }
         workgroupBarrier();
         if thread.local < TILE_CELLS / AGGREGATE_CELLS {
@@ -189,29 +201,19 @@ fn restrict_residual(thread: Thread) {
     }
 }
 
-// A cell's z with the next level's correction added, and its row of A times that.
-struct Corrected {
-    value: Value,
-    product: Value,
-}
-
-fn corrected_at(cell: u32, stencil: Stencil, next_tiles: Neighbours, next_coarse_tiles: Neighbours) -> Corrected {
-    let around = cells_round(cell, next_tiles, stencil);
-    let own = presmoothed[cell];
-    let coarse = coarse_cell(cell);
-    let correction = preconditioned[coarse];
-    // On each axis one neighbour shares the correction, and the other has that of the next aggregate.
+// The same for the next level's z, which is constant over each aggregate. On each axis one neighbour
+// shares the cell's, and the other has that of the next aggregate.
+fn correction_product(cell: u32, coarse: u32, stencil: Stencil, next_coarse_tiles: Neighbours) -> Value {
     let is_upper = (unflatten(cell % TILE_CELLS, TILE_SIZE) & vec3i(1)) == vec3i(1);
-    let coarse_around = cells_round(coarse, next_coarse_tiles, stencil);
-    let across = select(coarse_around.below, coarse_around.above, is_upper);
-    let across_weights = select(stencil.below, stencil.above, is_upper);
-    var product = stencil.dirichlet * (own + correction);
+    let around = cells_round(coarse, next_coarse_tiles, stencil);
+    let across = select(around.below, around.above, is_upper);
+    let weights = select(stencil.below, stencil.above, is_upper);
+    let own = preconditioned[coarse];
+    var product = stencil.dirichlet * own;
     for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
-        let below = presmoothed[around.below[axis]];
-        product += axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
-        product += across_weights[axis] * (correction - preconditioned[across[axis]]);
+        product += weights[axis] * (own - preconditioned[across[axis]]);
     }
-    return Corrected(select(Value(), own + correction, has_unknown(stencil)), product);
+    return product;
 }
 
 // Adds the next level's correction and smooths again. On the finest level it also sums r·z.
@@ -233,17 +235,24 @@ fn postsmooth(thread: Thread) {
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
             let cell = slot * TILE_CELLS + own_cell(number, thread);
             let stencil = load_stencil(cell);
-            let corrected = corrected_at(cell, stencil, next_tiles, next_coarse_tiles);
-            guesses[number] = corrected.value;
-            right_sides[number] = select(Value(), residuals[cell], has_unknown(stencil));
-            set_row(number, stencil, right_sides[number] - corrected.product, thread);
+            var left = Value();
+            if has_unknown(stencil) {
+                let coarse = coarse_cell(cell);
+                guesses[number] = presmoothed[cell] + preconditioned[coarse];
+                right_sides[number] = residuals[cell];
+                left = right_sides[number] - presmoothed_product(cell, stencil, next_tiles);
+                left -= correction_product(cell, coarse, stencil, next_coarse_tiles);
+            }
+            set_row(number, stencil, left, thread);
         }
         smooth_tile(SWEEPS, GAUSS_SEIDEL, thread);
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
-            let local = own_cell(number, thread);
-            let value = guesses[number] + tile_values[local];
-            preconditioned[slot * TILE_CELLS + local] = value;
-            product[number / 2u] += value * right_sides[number];
+            if own_rows[number].has_unknown {
+                let local = own_cell(number, thread);
+                let value = guesses[number] + tile_values[local];
+                preconditioned[slot * TILE_CELLS + local] = value;
+                product[number / 2u] += value * right_sides[number];
+            }
         }
     }
     if level == 0u {

@@ -13,6 +13,7 @@ struct Row {
     below: vec3f,
     above: vec3f,
     right_side: Value,
+    has_unknown: bool,
 }
 
 var<workgroup> tile_values: array<Value, TILE_CELLS>;
@@ -25,19 +26,24 @@ fn own_cell(number: u32, thread: Thread) -> u32 {
     return first + (u32(at.y + at.z) + number) % 2u;
 }
 
+// The right side of a cell with no unknown must be 0.
 fn set_row(number: u32, stencil: Stencil, right_side: Value, thread: Thread) {
     let at = unflatten(own_cell(number, thread), TILE_SIZE);
     let inverse = 1.0 / max(diagonal_of(stencil), TINY);
     own_rows[number] = Row(
         select(vec3f(0.0), inverse * stencil.below, at > vec3i(0)),
         select(vec3f(0.0), inverse * stencil.above, at < TILE_SIZE - 1),
-        select(Value(), inverse * right_side, has_unknown(stencil)),
+        inverse * right_side,
+        has_unknown(stencil),
     );
 }
 
 fn relax_cell(number: u32, over_relaxation: f32, thread: Thread) {
-    let cell = own_cell(number, thread);
     let row = own_rows[number];
+    if !row.has_unknown {
+        return;
+    }
+    let cell = own_cell(number, thread);
     let at = unflatten(cell, TILE_SIZE);
     let below = cell - select(vec3u(0u), STRIDES, at > vec3i(0));
     let above = cell + select(vec3u(0u), STRIDES, at < TILE_SIZE - 1);

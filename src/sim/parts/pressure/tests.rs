@@ -7,7 +7,7 @@ use half::f16;
 
 use super::*;
 use crate::gpu::QueueId;
-use crate::sim::parts::tiles::{TileTable, tile_size};
+use crate::sim::parts::tiles::{TileTable, levels_for, tile_size};
 use crate::testing;
 
 /// A tank of liquid with a sloping surface.
@@ -94,7 +94,10 @@ fn packed_stencil(tank: &Tank, cell: IVec3) -> Uint4 {
 /// The error in the energy norm, as a part of the solution's, after some iterations. One
 /// channel's solution is hydrostatic, and the other's is rough.
 fn errors(gpu: &Arc<Gpu>, tank: &Tank, iterations: u32) -> [f64; 2] {
-    let layout = TileLayout::new(tank.tiles(), f64::INFINITY);
+    let layout = TileLayout::new(
+        tank.tiles(),
+        levels_for(tank.size.max_element().into(), 8.0),
+    );
     let table = TileTable::new(gpu, tank.is_flat, layout.table_length, layout.capacity).unwrap();
     let solver = PressureSolver::new(gpu, tank.is_flat, Channels::Two, layout.capacity).unwrap();
     let smooth = |cell: IVec3| tank.depth(cell);

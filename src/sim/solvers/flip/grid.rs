@@ -7,7 +7,7 @@ use crate::scene::params::{Bounds, Liquid};
 use crate::scene::{Block, SystemView};
 use crate::sim::encoder::StepEncoder;
 use crate::sim::parts::mac_grid::MacGrid;
-use crate::sim::parts::tiles::TileLayout;
+use crate::sim::parts::tiles::{TileLayout, levels_for};
 
 /// In spacings. A cell then holds eight particles, or four when it is flat.
 const CELL_WIDTH: f64 = 2.0;
@@ -17,6 +17,10 @@ const MAX_CELLS_A_STEP: f64 = 24.0;
 const MAX_SPEED_RATIO: f64 = 64.0;
 /// The part of its depth's hydrostatic pressure that the liquid may lack by being compressible.
 const SOFTNESS: f64 = 1e-3;
+/// Multigrid ends on the level where the liquid is this many cells deep, or the tank that many long.
+/// So an empty part of the tank adds no levels.
+const COARSEST_DEPTH: f64 = 2.0;
+const COARSEST_TANK: f64 = 8.0;
 
 pub fn cell_width(model: &Block) -> f64 {
     CELL_WIDTH * model.get(Liquid::SPACING)
@@ -62,6 +66,8 @@ impl LiquidGrid {
         let cells = f64::from(encoder.system.count()) / rest_count;
         let depth = cells.powf(1.0 / f64::from(dimensions));
         let depth = depth.max(load.pressure_head / load.gravity / grid.cell_width);
+        let levels = levels_for(depth, COARSEST_DEPTH)
+            .min(levels_for(grid.size.max_element().into(), COARSEST_TANK));
         let max_speed = MAX_CELLS_A_STEP * grid.cell_width / encoder.dt;
         Self {
             size: grid.size,
@@ -70,7 +76,7 @@ impl LiquidGrid {
             max_speed: max_speed.min(MAX_SPEED_RATIO * load.speed) as f32,
             aspect: aspect.as_vec3(),
             compressibility: (SOFTNESS / (depth * depth)) as f32,
-            table: TileLayout::new(grid.tiles(), depth).with_capacity(capacity),
+            table: TileLayout::new(grid.tiles(), levels).with_capacity(capacity),
         }
     }
 }

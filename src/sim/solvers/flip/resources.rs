@@ -11,7 +11,7 @@ use crate::sim::encoder::StepEncoder;
 use crate::sim::forces::PushedForces;
 use crate::sim::parts::admission::PlaceConstants;
 use crate::sim::parts::pressure::{Channels, PressureSolver};
-use crate::sim::parts::tiles::{TILE_CELLS, TileLayout, TileTable, tile_size};
+use crate::sim::parts::tiles::{MAX_LEVELS, TILE_CELLS, TileLayout, TileTable, tile_size};
 use crate::sim::solver::SolverContext;
 use crate::wgsl;
 
@@ -166,7 +166,7 @@ impl Resources {
         module.check::<LiquidGrid>("LiquidGrid")?;
         let is_flat = context.variant != 0;
         let tiles = context.tiles.expect("the liquid's properties have them");
-        let table_length = TileLayout::new(tiles, f64::INFINITY).table_length;
+        let table_length = TileLayout::new(tiles, MAX_LEVELS).table_length;
         let capacity = pool_capacity(context, table_length);
 
         let build_placement = || {
@@ -242,6 +242,6 @@ impl Resources {
         let bricks = encoder.bind(&publisher.bricks, &own);
         encoder.push(table.over(layout.finest_tiles(), &()).named(PASS));
         let bricks = bricks.over_persistent_groups(layout.groups(0), &());
-        encoder.push(bricks.named(PASS).independent(true));
+        encoder.push(bricks.named(PASS));
     }
 }

@@ -7,7 +7,7 @@ use crate::scene::SystemView;
 use crate::scene::params::{self, Bounds, SmokeWalls};
 use crate::sim::carrier::{Carrier, Fluid};
 use crate::sim::parts::mac_grid::MacGrid;
-use crate::sim::parts::tiles::{TILE_CELLS, TileLayout, tile_size};
+use crate::sim::parts::tiles::{TILE_CELLS, TileLayout, levels_for, tile_size};
 
 /// Along the coarsest level. In a tunnel, pressure has to reach from one end to the other.
 const COARSEST_CELLS: u32 = 4;
@@ -68,8 +68,8 @@ impl Shape {
     }
 
     pub fn tile_layout(self) -> TileLayout {
-        TileLayout::new(self.tiles_over(self.cells), f64::INFINITY)
-            .coarsened_to(self.cells.max_element(), COARSEST_CELLS)
+        let levels = levels_for(self.cells.max_element().into(), COARSEST_CELLS.into());
+        TileLayout::new(self.tiles_over(self.cells), levels)
     }
 }
 
