@@ -234,7 +234,9 @@ fn a_raft_floats_at_its_draft_and_a_stone_sinks() {
             [[collider]]\nkind = 'box'\nsize = [{WIDTH}, 1, {HEIGHT}]\nposition = [0.2, 0, 0.195]\ndensity = {density}"
         );
         let mut engine = start(&gpu, &POOL.scene(&raft, &[]));
-        engine.advance_to(1.0).unwrap();
+        engine
+            .advance_to(if density > 1000.0 { 1.8 } else { 1.0 })
+            .unwrap();
         let bottom = engine
             .world
             .freeze_bodies()

@@ -5,7 +5,7 @@
 #include sim/parts/pressure/dot_product
 #include sim/parts/pressure/smoother
 
-const SWEEPS = 1u;
+const SWEEPS = 2u;
 // Over-relaxation helps to solve the coarsest level, and only hinders smoothing.
 const GAUSS_SEIDEL = 1.0;
 const COARSEST_SWEEPS = 10u;

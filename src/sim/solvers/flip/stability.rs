@@ -5,10 +5,10 @@ use crate::scene::Block;
 use crate::scene::params::Liquid;
 use crate::sim::load::Load;
 
-/// Even slow liquid takes a step that is short enough for the pointer, and for spray.
-const MAX_STEP: f64 = 1.0 / 120.0;
 /// The cells that the fastest arrival may cross in a step.
 const COURANT_NUMBER: f64 = 2.0;
+/// A step that is longer than this has half that number, since it is then cheap to be more exact.
+const USUAL_STEP: f64 = 1.0 / 120.0;
 /// The radians through which the shortest wave on the surface may swing in a step. It is unstable
 /// from 2 on.
 const MAX_WAVE_PHASE: f64 = 0.75;
@@ -23,10 +23,11 @@ fn max_diffusion(model: &Block) -> f64 {
 
 pub fn longest_step(model: &Block, load: &Load) -> f64 {
     let cell = cell_width(model);
-    let for_speed = COURANT_NUMBER * cell / load.speed;
+    let at_most = COURANT_NUMBER * cell / load.speed;
+    let for_speed = USUAL_STEP.clamp(0.5 * at_most, at_most);
     let for_waves = MAX_WAVE_PHASE / (std::f64::consts::PI * load.gravity / cell).sqrt();
     let for_viscosity = max_diffusion(model) / model.peak(Liquid::VISCOSITY);
-    MAX_STEP.min(for_speed).min(for_waves).min(for_viscosity)
+    for_speed.min(for_waves).min(for_viscosity)
 }
 
 pub fn max_viscosity(model: &Block, dt: f64) -> f64 {
