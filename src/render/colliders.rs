@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::bodies::BodyPasses;
 use super::frame::{Frame, SurfaceTargets};
 use super::shot::Shot;
 use super::view::View;
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
+use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings};
 use crate::scene::{Scene, Section};
 use crate::shader_params::Collider;
 use crate::sim::colliders::mesh;
@@ -61,19 +62,9 @@ impl MeshMarch {
     }
 }
 
-shader_struct! {
-    struct PoseConstants {
-        mask: u32,
-        lead: f32,
-    }
-}
-
 pub struct Colliders {
     march: Kernel<()>,
     table: Buffer<Collider>,
-    pose_bodies: Kernel<PoseConstants>,
-    /// Only a transfer may write a uniform buffer, so bodies are posed in this one.
-    posed_table: Buffer<Collider>,
 }
 
 impl Colliders {
@@ -82,46 +73,17 @@ impl Colliders {
         Ok(Self {
             march: march_kernel(gpu, &[])?,
             table: Buffer::new(gpu, "drawn colliders", Purpose::Other, capacity)?,
-            pose_bodies: Module::new(gpu, 128, "#include render/bodies")?.kernel("pose_bodies")?,
-            posed_table: Buffer::new(gpu, "posed colliders", Purpose::Other, capacity)?,
         })
     }
 
-    /// Fills the table, with each rigid body where the shown state has it.
-    fn upload(&self, frame: &mut Frame, mut colliders: Vec<Collider>) {
-        let shot = frame.shot;
-        let Some(bodies) = &shot.shown.bodies else {
-            return frame.ops.push(Op::write(PASS, &self.table, &colliders));
-        };
-        let mut constants = PoseConstants {
-            mask: 0,
-            lead: shot.lead as f32,
-        };
-        let numbered = shot
-            .scene
-            .colliders
-            .iter()
-            .zip(bodies.numbers_in(shot.scene));
-        let drawn = numbered.filter(|(block, _)| shot.draws(block));
-        for (index, (_, number)) in drawn.enumerate() {
-            if let Some(number) = number {
-                colliders[index].body = number as u32;
-                constants.mask |= 1 << index;
-            }
-        }
-        let pose = self.pose_bodies.bind(&[
-            &("body_states", &bodies.slot.bodies),
-            &("colliders", &self.posed_table),
-        ]);
-        frame.ops.extend([
-            Op::write(PASS, &self.posed_table, &colliders),
-            pose.over_groups(1, &constants).named(PASS),
-            Op::copy(PASS, &self.posed_table, &self.table),
-        ]);
-    }
-
     /// Writes every pixel of the depths and of the opaque image.
-    pub fn draw(&self, frame: &mut Frame, targets: &SurfaceTargets, mesh_march: &MeshMarch) {
+    pub fn draw(
+        &self,
+        frame: &mut Frame,
+        targets: &SurfaceTargets,
+        mesh_march: &MeshMarch,
+        body_passes: Option<&BodyPasses>,
+    ) {
         let shot = frame.shot;
         let meshes = &shot.shown.meshes;
         let at_this_moment = |block| {
@@ -130,7 +92,12 @@ impl Colliders {
         };
         let colliders: Vec<_> = shot.visible_colliders().map(at_this_moment).collect();
         if !colliders.is_empty() {
-            self.upload(frame, colliders);
+            match body_passes.zip(shot.shown.bodies.as_ref()) {
+                Some((passes, bodies)) => {
+                    passes.record(frame, bodies, colliders, &self.table, targets)
+                }
+                None => frame.ops.push(Op::write(PASS, &self.table, &colliders)),
+            }
         }
         let buffers = MarchBuffers {
             view: frame.view_buffer,

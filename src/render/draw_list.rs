@@ -8,6 +8,7 @@ use anyhow::Result;
 use glam::Vec4;
 
 use super::bloom::{self, Bloom};
+use super::bodies::BodyPasses;
 use super::colliders::{self, Colliders, MeshMarch};
 use super::coloring::{Coloring, DENSITY_CELLS};
 use super::film::{self, Film, FinalResolve, Resolve};
@@ -111,6 +112,7 @@ pub struct Renderer {
     surface_effects: Option<SurfaceEffects>,
     coming_surface_effects: Option<Task<Result<SurfaceEffects>>>,
     mesh_march: MeshMarch,
+    body_passes: Option<BodyPasses>,
     resolve: Resolve,
     bloom: Bloom,
     tone_map: ToneMap,
@@ -149,6 +151,7 @@ impl Renderer {
             surface_effects: None,
             coming_surface_effects,
             mesh_march: MeshMarch::default(),
+            body_passes: None,
             resolve,
             bloom,
             tone_map,
@@ -190,6 +193,7 @@ impl Renderer {
         self.allocate_targets(&view)?;
         self.allocate_layers(&layers)?;
         self.mesh_march.prepare(&self.gpu, shot)?;
+        BodyPasses::prepare(&mut self.body_passes, &self.gpu, shot)?;
 
         let glow_scale = FilmScale::for_style(&layers, Style::Glow);
         let liquid_scale = FilmScale::for_style(&layers, Style::Liquid);
@@ -271,7 +275,9 @@ impl Renderer {
             return;
         };
         effects.solids.cast_shadows(frame, targets);
-        effects.colliders.draw(frame, targets, &self.mesh_march);
+        effects
+            .colliders
+            .draw(frame, targets, &self.mesh_march, self.body_passes.as_ref());
         effects.solids.draw(frame, targets);
         if targets.liquid.is_some() {
             // The film gathers the liquid's optical depth first, and is clear again for the glows.

@@ -4,6 +4,7 @@
 //! `draw_list.rs` puts a frame's passes in order. Each effect has a file of its own.
 
 mod bloom;
+mod bodies;
 mod camera;
 mod colliders;
 mod coloring;

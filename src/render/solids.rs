@@ -10,7 +10,7 @@ use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct
 
 pub const RASTER_PASS: &str = "rasterise";
 pub const SHADE_PASS: &str = "shade";
-const SHADOW_PASS: &str = "shadow map";
+pub const SHADOW_PASS: &str = "shadow map";
 /// Pixels that one system's squares may cover in a frame.
 /// Past it they are drawn smaller, never slower.
 const PIXEL_BUDGET: f32 = 2e9;

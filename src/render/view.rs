@@ -102,7 +102,11 @@ impl View {
             lead: shot.lead as f32,
             has_depth: (has_solids || shot.draws_box() || collider_count > 0).into(),
             has_liquid: liquids.clone().next().is_some().into(),
-            shadow: if has_solids { look.shadow as f32 } else { 0.0 },
+            shadow: if has_solids || shot.shown.bodies.is_some() {
+                look.shadow as f32
+            } else {
+                0.0
+            },
             caster_radius: solids.map(Layer::radius).fold(0.0, f64::max) as f32,
             refraction: look.refraction as f32,
             murk: liquids.map(|layer| layer.look.murk).fold(0.0, f64::max) as f32,
