@@ -20,8 +20,10 @@ const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
 // so before the rigid bodies have moved. That drift passes them by, and the second one makes up.
 var<private> passes_bodies: bool = false;
 
-fn is_in_the_way(row: u32, index: u32) -> bool {
-    return is_collider_active(row, index) && !(PENALTY_COUPLING && passes_bodies && is_body(index));
+// Whether a drift can leave a collider out, because it is a body that is not in the way.
+fn skips_body(row: u32, index: u32, point: vec3f, travel: f32) -> bool {
+    let is_passed = PENALTY_COUPLING && passes_bodies && is_body(index);
+    return is_passed || is_distant_body(row, index, point, travel + params.wall_margin);
 }
 
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
@@ -126,9 +128,12 @@ struct Impact {
 fn first_impact(start: vec3f, velocity: vec3f, time: f32, duration: f32, row: u32) -> Impact {
     var first = Impact(1.0, COLLIDERS);
     for (var index = 0u; index < COLLIDERS; index++) {
+        if skips_body(row, index, start, duration * length(velocity)) {
+            continue;
+        }
         let shape = advanced(collider_at(row, index), time);
         let part = time_of_impact(shape, start, velocity, duration, params.wall_margin);
-        if part < first.part && is_in_the_way(row, index) {
+        if part < first.part && is_collider_active(row, index) {
             first = Impact(part, index);
         }
     }
@@ -166,7 +171,7 @@ fn resolve_collision(
         let share = 1.0 / (1.0 + max(ratio, body.crowding));
         let change = share * (bounced - relative);
         var push = reaction(body, (*particle).position, mass * change);
-        push.response = share * ratio;
+        push.response = 0.5 * share * ratio;
         add_push(index, push);
         (*particle).velocity += change;
     } else {
@@ -208,12 +213,15 @@ fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f3
     let margin = params.wall_margin;
     let duration = 0.5 * params.dt;
     for (var index = 0u; index < COLLIDERS; index++) {
+        if skips_body(row, index, (*particle).position, 0.0) {
+            continue;
+        }
         let shape = advanced(collider_at(row, index), end);
         if is_distant_mesh(shape, (*particle).position, margin) {
             continue;
         }
         let surface = collider_surface(shape, (*particle).position);
-        if surface.distance < margin && is_in_the_way(row, index) {
+        if surface.distance < margin && is_collider_active(row, index) {
             (*particle).position += (margin - surface.distance) * surface.normal;
             resolve_collision(particle, id, index, shape, surface.normal, row);
             // In a sharp corner, leaving one side enters the other. Then the particle goes back.

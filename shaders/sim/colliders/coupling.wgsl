@@ -16,6 +16,22 @@ fn with_live_pose(shape: Collider, row: u32, index: u32) -> Collider {
     return posed_as(shape, bodies.states[shape.body], params.steps[row].body_lead);
 }
 
+// Whether a collider is a body that comes no nearer than `reach` to a point in a row's step. Most
+// particles are far from any body, and this spares them its pose and its shape.
+fn is_distant_body(row: u32, index: u32, point: vec3f, reach: f32) -> bool {
+    if !is_body(index) {
+        return false;
+    }
+    if !is_collider_active(row, index) {
+        return true;
+    }
+    let body = body_of(index);
+    let velocity = bodies.states[body].velocity;
+    let offset = point - bodies.states[body].centre - params.steps[row].body_lead * velocity;
+    let radius = bodies.states[body].radius + reach + params.dt * dot(abs(velocity), vec3f(1.0));
+    return dot(offset, offset) > radius * radius;
+}
+
 fn body_dynamics(row: u32, index: u32) -> BodyDynamics {
     let body = bodies.states[body_of(index)];
     let lead = params.steps[row].body_lead;

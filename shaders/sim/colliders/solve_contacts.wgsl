@@ -5,6 +5,10 @@
 
 // The part of a contact's last change that is added to its next.
 const MOMENTUM = 0.7;
+// The last iterations have none, which settles the simple contacts that it would set ringing.
+const PLAIN_ITERATIONS = 3u;
+// In the sums' units. The iteration ends once no contact changes by more.
+const TOLERANCE = 2.0;
 // The part of the overlap that one step removes, and the most, in thicknesses a second.
 const OVERLAP_REMOVED = 0.2;
 const MAX_PSEUDO_SPEED = 20.0;
@@ -23,6 +27,8 @@ var<workgroup> party_sums: array<array<atomic<i32>, 12>, PARTIES>;
 var<workgroup> contact_counts: array<atomic<u32>, PARTIES>;
 // The bits of the highest speed in any contact. Floats above 0 have the same order as their bits.
 var<workgroup> speed_bound: atomic<u32>;
+// The last round in which some contact changed.
+var<workgroup> last_busy_round: atomic<u32>;
 
 fn clear_party(party: u32) {
     for (var word = 0u; word < 12u; word++) {
@@ -30,6 +36,7 @@ fn clear_party(party: u32) {
     }
     atomicStore(&contact_counts[party], 0u);
     atomicStore(&speed_bound, bitcast<u32>(1e-20));
+    atomicStore(&last_busy_round, 0u);
 }
 
 fn cached_impulse(key: u32) -> vec3f {
@@ -135,13 +142,13 @@ fn resisted_rolling(contact: Contact, normal_impulse: f32) -> vec3f {
 }
 
 // One Jacobi update, projected onto Coulomb's friction cone.
-fn updated(before: Contact) -> Contact {
+fn updated(before: Contact, momentum: f32) -> Contact {
     var contact = before;
     let normal = contact.normal;
     let velocity = relative_velocity(contact);
     let normal_speed = dot(velocity, normal);
     let slip = (velocity - normal_speed * normal) * FREE_AXES;
-    let start = contact.impulse + MOMENTUM * contact.last_change;
+    let start = contact.impulse + momentum * contact.last_change;
     let start_along = dot(start, normal);
     let along = max(start_along + contact.normal_mass * (contact.min_speed - normal_speed), 0.0);
     let across = start - start_along * normal - contact.tangent_mass * slip;
@@ -155,6 +162,13 @@ fn updated(before: Contact) -> Contact {
     let change = contact.normal_mass * (contact.min_pseudo_speed - parting);
     contact.pseudo_impulse = max(contact.pseudo_impulse + change, 0.0);
     return contact;
+}
+
+// The most that an update changes a party's speed, about.
+fn size_of_update(before: Contact, after: Contact) -> f32 {
+    let linear = abs(after.last_change) + abs(after.pseudo_impulse - before.pseudo_impulse);
+    let angular = abs(after.rolling_impulse - before.rolling_impulse) / after.thickness;
+    return largest(linear + angular) / after.normal_mass;
 }
 
 // Leaves the new velocities in `parties`. Every thread must call it.
@@ -175,7 +189,11 @@ fn solve_contacts(thread: u32, count: u32, iterations: u32) {
         for (var index = thread; index < count; index += GROUP) {
             var contact = contacts[index];
             if round > 0u {
-                contact = updated(contact);
+                let before = contact;
+                contact = updated(before, select(MOMENTUM, 0.0, round + PLAIN_ITERATIONS > iterations));
+                if size_of_update(before, contact) > TOLERANCE * unit {
+                    atomicStore(&last_busy_round, round);
+                }
                 contacts[index].impulse = contact.impulse;
                 contacts[index].last_change = contact.last_change;
                 contacts[index].rolling_impulse = contact.rolling_impulse;
@@ -190,6 +208,7 @@ fn solve_contacts(thread: u32, count: u32, iterations: u32) {
             }
         }
         workgroupBarrier();
+        let has_converged = atomicLoad(&last_busy_round) < round;
         if thread < COLLIDERS && own.inverse_mass > 0.0 {
             let change = take_sums(thread, 0u, unit);
             parties[thread].velocity = own.velocity + change.linear;
@@ -197,6 +216,9 @@ fn solve_contacts(thread: u32, count: u32, iterations: u32) {
             parties[thread].pseudo = take_sums(thread, 6u, unit);
         }
         workgroupBarrier();
+        if has_converged {
+            break;
+        }
     }
     storageBarrier();
     // An impact is over, and its impulse is no guess at the next step's.

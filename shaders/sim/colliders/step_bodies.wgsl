@@ -10,7 +10,7 @@ const MAX_TURN = 0.5;
 // In 1/s: the rate at which a held point closes on the pointer, and that at which a held body's
 // spin dies away.
 const GRAB_RATE = 15.0;
-const GRAB_SPIN_DAMPING = 6.0;
+const GRAB_SPIN_DAMPING = 30.0;
 
 struct StepBodiesConstants {
     row: u32,
@@ -88,9 +88,13 @@ fn take_impulse_sums(system: u32, body: u32, first: u32, unit: f32) -> vec4f {
     let sums = &bodies.impulses[system][body];
     var values = vec4f(0.0);
     for (var axis = 0u; axis < 4u; axis++) {
-        let low = atomicExchange(&(*sums).low[first + axis], 0u);
-        let high = atomicExchange(&(*sums).high[first + axis], 0) + i32(low >> LOW_BITS);
+        let low = atomicLoad(&(*sums).low[first + axis]);
+        let high = atomicLoad(&(*sums).high[first + axis]) + i32(low >> LOW_BITS);
         values[axis] = f32(high) * LOW_RANGE + f32(low & ((1u << LOW_BITS) - 1u));
+    }
+    for (var axis = 0u; axis < 4u; axis++) {
+        atomicStore(&(*sums).low[first + axis], 0u);
+        atomicStore(&(*sums).high[first + axis], 0);
     }
     return values * vec4f(vec3f(unit), RATIO_UNIT);
 }

@@ -10,6 +10,8 @@ struct Wall {
     friction: f32,
 }
 
+// In contact distances. No grain or particle of SPH liquid feels a wall from further away.
+const SOFT_WALL_REACH = 2.0;
 const BOX_WALLS = select(0u, 3u, BOUNDS == BOUNDS_BOX);
 // In the corner of a box container, three sides press on a particle.
 const SIDES = select(1u, 3u, BOX_CONTAINERS);
@@ -58,6 +60,9 @@ fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
         return Wall(side.normal, side.distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
     }
     let collider = collider_of_wall(index);
+    if PENALTY_COUPLING && is_distant_body(row, collider, position, SOFT_WALL_REACH * params.contact_distance) {
+        return Wall(vec3f(0.0, 1.0, 0.0), FAR, vec3f(0.0), 0.0, 0.0);
+    }
     let shape = collider_at(row, collider);
     let surface = side_of(shape, (index - BOX_WALLS) % SIDES, position);
     let is_absent = shape.mode == COLLIDER_MODE_SINK || !is_collider_active(row, collider);

@@ -21,7 +21,11 @@ use crate::wgsl;
 /// bodies.
 pub const COUPLING: &str = "sim/colliders/coupling";
 pub const NO_BODIES: &str = "sim/colliders/no_bodies";
-const GROUP: u32 = 128;
+/// The threads of the one workgroup, for a few simple colliders and for more. Any number gives the
+/// same bits.
+const NARROW_GROUP: u32 = 128;
+const WIDE_GROUP: u32 = 512;
+const FEW_COLLIDERS: usize = 6;
 /// The sizes of the shader's `Contact` and `Unpaid`.
 type Contact = [Vec4; 8];
 type Unpaid = [Vec4; 2];
@@ -89,6 +93,7 @@ pub struct BodyProgram {
     force_stack: String,
     has_users_code: bool,
     has_meshes: bool,
+    has_many_colliders: bool,
 }
 
 bindings! {
@@ -124,6 +129,7 @@ impl BodyProgram {
             ),
             force_stack: forces.wgsl_masked_by(Some("felt_forces")),
             has_meshes: mesh::any_among(stage.colliders()),
+            has_many_colliders: stage.colliders().count() > FEW_COLLIDERS,
             has_users_code: stage.forces().any(|force| force.kind.is_custom()),
         }
     }
@@ -142,7 +148,9 @@ impl BodyProgram {
         ];
         replaced.extend(self.has_meshes.then_some(mesh::SHADER_REPLACEMENT));
         let source = wgsl::expand_replacing("#include sim/colliders/step_bodies", &replaced);
-        let module = Module::new(gpu, GROUP, &source)?.guarded(self.has_users_code);
+        let is_wide = (self.has_meshes || self.has_many_colliders) && !gpu.adapter.is_software();
+        let group = if is_wide { WIDE_GROUP } else { NARROW_GROUP };
+        let module = Module::new(gpu, group, &source)?.guarded(self.has_users_code);
         tables::check_layouts(&module)?;
         module.check::<RigidBody>("RigidBody")?;
         module.check::<CachedContact>("CachedContact")?;

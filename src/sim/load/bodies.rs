@@ -38,11 +38,13 @@ pub fn fastest(system: SystemView, surroundings: &Surroundings, gravities: &[DVe
     fastest
 }
 
-/// The highest pressure under a body at rest, in pascals.
+/// The pressure under the heaviest body at rest, in pascals. Only a few particles bear it, and they
+/// may be pressed harder than a whole pile, so it counts in part.
 pub fn pressure(system: SystemView, gravity: f64) -> f64 {
+    const COUNTED_PART: f64 = 1.0 / 3.0;
     let pressure = |body: &Block| {
         let height = Region::of_collider(body, None).size.max_element();
-        gravity * body.get(Collider::DENSITY) * height
+        COUNTED_PART * gravity * body.get(Collider::DENSITY) * height
     };
     system.colliders().map(pressure).fold(0.0, f64::max)
 }

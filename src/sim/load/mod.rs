@@ -35,7 +35,7 @@ pub struct Load {
     pub pressure_head: f64,
     /// The strength of the strongest gravity, or of the Earth's where there is none.
     pub gravity: f64,
-    /// The highest pressure under a rigid body at rest, in pascals.
+    /// What the weight of rigid bodies adds to the pressure in a pile, in pascals.
     pub body_pressure: f64,
     /// Of the fastest arrival.
     pub speed: f64,
