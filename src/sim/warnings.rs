@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::carrier::Ride;
+use super::colliders::body_warnings;
 use super::load::{Load, Region, Surroundings};
 use super::properties::StableStep;
 use super::rounded::{short, short_below};
@@ -56,6 +57,7 @@ pub fn warnings(
         own.extend(carrier::warning(system));
         all.extend(own.into_iter().map(|text| system.label(text)));
     }
+    all.extend(body_warnings::warnings(scene, &timestep));
     all
 }
 

@@ -6,6 +6,7 @@ pub mod body_program;
 pub mod body_report;
 pub mod body_state;
 mod body_steps;
+pub mod body_warnings;
 pub mod mesh;
 mod mesh_features;
 pub mod shape;
