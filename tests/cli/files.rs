@@ -158,3 +158,38 @@ fn a_snapshot_of_format_3_keeps_its_air_and_others_stay_format_2() {
     assert!(air(&saved).iter().any(|byte| *byte != 0));
     assert_eq!(air(&again), air(&saved));
 }
+
+#[test]
+fn rigid_bodies_are_written_as_a_table_and_resume_from_a_format_3_snapshot() {
+    let sandbox = Sandbox::new();
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+    let snapshot = format!("{fixtures}/format-3-bodies.mote");
+    std::fs::copy(snapshot, sandbox.path("saved.mote")).unwrap();
+    // It was saved after 0.1 s, with one ball at rest on the floor and one thrown at 2 m/s.
+    sandbox
+        .run("simulate saved.mote --steps 10 --every 10 --bodies b%d.csv")
+        .succeeds();
+    for (file, time) in [("b0.csv", 0.1), ("b10.csv", 0.2)] {
+        let table = std::fs::read_to_string(sandbox.path(file)).unwrap();
+        let lines: Vec<_> = table.lines().collect();
+        assert!(lines[0].starts_with("name,x,y,z,vx,vy,vz,") && lines.len() == 3);
+        let fall = 9.81 * time;
+        let resting = [0.0, 0.1, 0.0, 0.0, 0.0, 0.0];
+        let thrown = [2.0 * time, 1.0 - 0.5 * fall * time, 0.0, 2.0, -fall, 0.0];
+        for (line, name, expected) in [
+            (lines[1], "Sphere,", resting),
+            (lines[2], "\"Red, thrown\",", thrown),
+        ] {
+            let numbers = line.strip_prefix(name).unwrap().split(',');
+            for (found, expected) in numbers.zip(expected) {
+                assert!(
+                    (found.parse::<f64>().unwrap() - expected).abs() < 5e-4,
+                    "{line}"
+                );
+            }
+        }
+    }
+    sandbox
+        .run("simulate saved.mote --steps 0 --bodies b.ply")
+        .fails(2, "must end in .csv");
+}

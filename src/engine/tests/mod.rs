@@ -1,6 +1,8 @@
 //! The engine against closed forms, brute force and published results, all under validation.
 
 mod births;
+mod bodies;
+mod bodies_in_particles;
 mod colliders;
 mod editing;
 mod emitters;

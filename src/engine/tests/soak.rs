@@ -137,6 +137,12 @@ impl Monkey {
                 8 | 9 => self.add_or_remove_a_system(&mut scene),
                 _ => self.move_a_control(&mut scene),
             }
+            // The engine would refuse it, and the document would go back.
+            for collider in &mut scene.colliders {
+                if collider.body_problem().is_some() {
+                    collider.set(crate::scene::params::Collider::DENSITY, 0.0);
+                }
+            }
             // The panel does not let a box turn inside out.
             if scene.extent().is_none_or(|(min, max)| min.cmplt(max).all()) {
                 self.engine.request(&scene, restart);
