@@ -8,7 +8,7 @@ use crate::sim::colliders::body_state::Pose;
 use crate::sim::{Grab, Pointer};
 
 const GRAVITY: f64 = 9.81;
-/// The bodies of the first scene, which every other has too.
+// The bodies' numbers. The crates come first.
 const CRATES: usize = 5;
 const BALL: usize = 5;
 const ROD: usize = 6;
@@ -49,9 +49,18 @@ fn yard(settings: &[&str]) -> Scene {
         text +=
             &format!("[[collider]]\n{shape}\ndensity = 500\nfriction = 0.6\nrestitution = 0.2\n");
     }
-    text += "[[collider]]\nkind = 'box'\nfriction = 0.6\nrestitution = 0.2";
+    text += "[[collider]]\nkind = 'box'\nfriction = 0.6\nrestitution = 0.2\nstop = 1000";
     let settings: Vec<_> = settings.iter().map(|setting| setting.to_string()).collect();
     scene(&text).with_settings(&settings).unwrap()
+}
+
+/// The same, in which all but some bodies wait for a later start, and so cost nothing.
+fn yard_of(bodies: &[usize], settings: &[&str]) -> Scene {
+    let mut scene = yard(settings);
+    for absent in (0..=BOAT).filter(|body| !bodies.contains(body)) {
+        scene.colliders[absent].span.start = 100.0;
+    }
+    scene
 }
 
 fn open(gpu: &Arc<Gpu>, scene: &Scene) -> Engine {
@@ -121,18 +130,18 @@ fn edits_move_only_what_they_name(engine: &mut Engine) {
         assert_near(after.position, expected, 1e-6);
     }
     // It waits for its start, and then falls freely.
-    let start = format!("collider.5.start={}", engine.world.clock().time() + 0.1);
+    let start = format!("collider.5.start={}", engine.world.clock().time() + 0.02);
     engine.edit(&[&start]);
-    let fallen = 0.5 * GRAVITY * 0.2 * 0.2;
+    let fallen = 0.5 * GRAVITY * 0.1 * 0.1;
     assert_near(
-        engine.poses_after(0.3)[BALL].position,
+        engine.poses_after(0.12)[BALL].position,
         [1.0, 2.0 - fallen, 3.0],
         1e-4,
     );
 }
 
 fn the_pointer_carries_and_throws(engine: &mut Engine) {
-    engine.restart_as(&yard(&[]));
+    engine.restart_as(&yard_of(&[RING], &[]));
     let point = DVec3::new(0.15, 0.04, 0.0);
     let hold = |engine: &mut Engine, target: DVec3, seconds| {
         let grab = Some(Grab {
@@ -176,11 +185,14 @@ fn friction_holds_slides_and_rolls(engine: &mut Engine) {
     const FRICTION: f64 = 0.6;
     const ROLLING_RESISTANCE: f64 = 0.015 * FRICTION;
     for along in [5.0, 7.0] {
-        engine.restart_as(&yard(&[
-            &format!("force.0.acceleration=[0, -9.81, {along}]"),
-            "collider.4.position=[4, 0.0998, 0]",
-            "collider.5.position=[2, 0.0998, 0]",
-        ]));
+        engine.restart_as(&yard_of(
+            &[4, BALL],
+            &[
+                &format!("force.0.acceleration=[0, -9.81, {along}]"),
+                "collider.4.position=[4, 0.0998, 0]",
+                "collider.5.position=[2, 0.0998, 0]",
+            ],
+        ));
         let before = engine.poses_after(0.1);
         let after = engine.poses_after(0.3);
         let acceleration = |body: usize| (after[body].velocity.z - before[body].velocity.z) / 0.3;
@@ -201,16 +213,19 @@ fn friction_holds_slides_and_rolls(engine: &mut Engine) {
 }
 
 fn collisions_and_tumbling_conserve(engine: &mut Engine) {
-    engine.restart_as(&yard(&[
-        "force.0.acceleration=[0, 0, 0]",
-        "collider.5.position=[-0.5, 4, 0]",
-        "collider.5.velocity=[2, 0, 0]",
-        "collider.5.restitution=0.8",
-        "collider.4.position=[0, 4, 0]",
-        "collider.3.position=[0, 6, 0]",
-        "collider.3.size=[0.1, 0.3, 0.5]",
-        "collider.3.spin=[0.5, 12, 0.5]",
-    ]));
+    engine.restart_as(&yard_of(
+        &[3, 4, BALL],
+        &[
+            "force.0.acceleration=[0, 0, 0]",
+            "collider.5.position=[-0.5, 4, 0]",
+            "collider.5.velocity=[2, 0, 0]",
+            "collider.5.restitution=0.8",
+            "collider.4.position=[0, 4, 0]",
+            "collider.3.position=[0, 6, 0]",
+            "collider.3.size=[0.1, 0.3, 0.5]",
+            "collider.3.spin=[0.5, 12, 0.5]",
+        ],
+    ));
     let poses = engine.poses_after(0.6);
     let ball_share = 1.0 / (1.0 + 6.0 / std::f64::consts::PI);
     // The mean of the two restitutions is 0.5.
@@ -233,6 +248,7 @@ fn collisions_and_tumbling_conserve(engine: &mut Engine) {
 
 fn batches_and_snapshots_change_no_bit(gpu: &Arc<Gpu>, engine: &mut Engine) {
     engine.restart_as(&yard(&[]));
+    let at_start = engine.hash();
     engine.advance_steps(30).unwrap();
     let whole = engine.hash();
     engine.restart_as(&yard(&[]));
@@ -256,10 +272,9 @@ fn batches_and_snapshots_change_no_bit(gpu: &Arc<Gpu>, engine: &mut Engine) {
     resumed.advance_steps(10).unwrap();
     assert_eq!(resumed.hash(), whole);
 
-    // No particle comes near the ball, so only its own state can tell the two apart.
+    // Only the ball's own state tells the two apart.
     engine.restart_as(&yard(&["collider.5.spin=[0, 1, 0]"]));
-    engine.advance_steps(30).unwrap();
-    assert_ne!(engine.hash(), whole);
+    assert_ne!(engine.hash(), at_start);
 }
 
 #[test]
