@@ -29,8 +29,9 @@ fn cast_body_shadows(thread: Thread) {
         let radius = body_states[shape.body].radius;
         let centre = shape.position + rotate(shape.rotation, body_states[shape.body].offset);
         let middle = to_light(centre).xy;
-        let low = vec2u(clamp(middle - radius / texel_size, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
-        let high = vec2u(clamp(middle + radius / texel_size + 1.0, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
+        let reach = radius / texel_size;
+        let low = vec2u(clamp(middle - reach, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
+        let high = vec2u(clamp(middle + reach + 1.0, vec2f(0.0), vec2f(f32(SHADOW_SIZE))));
         for (var y = low.y + thread.global.y; y < high.y; y += SIDE) {
             for (var x = low.x + thread.global.x; x < high.x; x += SIDE) {
                 let across = (vec2f(vec2u(x, y)) + 0.5 - middle) * texel_size;
@@ -40,7 +41,8 @@ fn cast_body_shadows(thread: Thread) {
                     let distance = shape_surface(shape, base + height * LIGHT).distance;
                     if distance < 0.5 * texel_size {
                         let at = to_light(base + (height - DEPTH_BIAS * texel_size) * LIGHT);
-                        atomicMax(&shadow_heights[y * SHADOW_SIZE + x], bitcast<u32>(max(at.z, 0.0)));
+                        let texel = y * SHADOW_SIZE + x;
+                        atomicMax(&shadow_heights[texel], bitcast<u32>(max(at.z, 0.0)));
                         break;
                     }
                     height -= max(distance, radius / f32(MAX_STEPS));

@@ -92,7 +92,8 @@ fn box_feature(size: vec3f, rounding: f32, number: u32) -> Feature {
     let is_high = (vec3u(number) & vec3u(4u, 8u, 16u)) != vec3u(0u);
     let corner = (0.5 * size - rounding) * select(vec3f(-1.0), vec3f(1.0), is_high);
     let end = select(corner, -corner, vec3u(number % 4u) == vec3u(1u, 2u, 3u));
-    return Feature(corner, end, rounding, select(FEATURE_SEGMENT, FEATURE_POINT, number % 4u == 0u));
+    let kind = select(FEATURE_SEGMENT, FEATURE_POINT, number % 4u == 0u);
+    return Feature(corner, end, rounding, kind);
 }
 
 fn capsule_feature(shape: Collider, number: u32) -> Feature {
@@ -109,7 +110,8 @@ fn hourglass_feature(shape: Collider, rounding: f32, number: u32) -> Feature {
         let on_rims = number - MERIDIAN_FEATURES;
         let side = select(1.0, -1.0, on_rims >= 2u * RING_PIECES);
         let height = side * (0.5 * shape.height - rounding);
-        return ring_feature(shape.radius - rounding, height, rounding, on_rims % (2u * RING_PIECES));
+        let on_rim = on_rims % (2u * RING_PIECES);
+        return ring_feature(shape.radius - rounding, height, rounding, on_rim);
     }
     let turns = f32(number / 5u) / f32(MERIDIANS);
     let neck = on_ring(0.5 * shape.thickness, 0.0, turns);

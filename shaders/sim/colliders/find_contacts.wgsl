@@ -76,7 +76,8 @@ fn pair_numbered(number: u32, row: u32) -> Pair {
     let mover = parties[mover_of(pair)];
     let velocity = velocity_at(pair.owner, mover.centre) - velocity_at(pair.other, mover.centre);
     let spin = parties[pair.owner].angular_velocity - parties[pair.other].angular_velocity;
-    pair.reach = params.dt * (length(velocity) + length(spin) * mover.radius) + SKIN * pair.thickness;
+    let speed = length(velocity) + length(spin) * mover.radius;
+    pair.reach = params.dt * speed + SKIN * pair.thickness;
     return pair;
 }
 
@@ -123,7 +124,8 @@ fn test_feature(number: u32, feature_number: u32, row: u32) -> Contact {
     let pair = pair_numbered(number, row);
     let feature = feature_of(pair.owner_shape, pair.owner, feature_number, pair.thickness);
     let level = select(0.0, -LEVEL_SLOPE, feature.kind == FEATURE_SEGMENT);
-    let half_length = 0.5 * distance(feature.start, feature.end);
+    // An arc is a little longer than its chord.
+    let edge_length = 1.05 * distance(feature.start, feature.end);
     var contact = Contact();
     contact.gap = FAR;
     var place: FeaturePlace;
@@ -139,8 +141,8 @@ fn test_feature(number: u32, feature_number: u32, row: u32) -> Contact {
             break;
         }
         let falls = dot(surface.normal, place.tangent) < level;
-        let is_far = surface.distance - feature.radius > pair.reach + 2.1 * half_length * (span.y - span.x);
-        if is_far || (round == 0u && !falls) || (round == 1u && falls) {
+        let least_gap = surface.distance - feature.radius - edge_length * (span.y - span.x);
+        if least_gap > pair.reach || (round == 0u && !falls) || (round == 1u && falls) {
             return contact;
         }
         span = select(vec2f(span.x, part), vec2f(part, span.y), falls);

@@ -65,7 +65,8 @@ fn split_inverse_mass(contact: Contact, direction: vec3f) -> f32 {
 }
 
 fn relative_velocity(contact: Contact) -> vec3f {
-    return velocity_at(contact.parties.x, contact.point) - velocity_at(contact.parties.y, contact.point);
+    let first = velocity_at(contact.parties.x, contact.point);
+    return first - velocity_at(contact.parties.y, contact.point);
 }
 
 fn prepared(found: Contact) -> Contact {
@@ -105,7 +106,8 @@ fn add_to_parties(contact: Contact, impulse: Twist, first_word: u32, unit: f32) 
         if parties[index].inverse_mass > 0.0 {
             let scale = parties[index].inverse_mass / select(unit, -unit, side == 1u);
             let linear = impulse.linear * scale;
-            let turning = cross(contact.point - parties[index].centre, linear) + impulse.angular * scale;
+            let arm = contact.point - parties[index].centre;
+            let turning = cross(arm, linear) + impulse.angular * scale;
             let words = array(vec3i(round(linear)), vec3i(round(turning / parties[index].radius)));
             for (var word = 0u; word < 6u; word++) {
                 atomicAdd(&party_sums[index][first_word + word], words[word / 3u][word % 3u]);
@@ -135,7 +137,8 @@ fn resisted_rolling(contact: Contact, normal_impulse: f32) -> vec3f {
         inverse_moment += count * (tensor[0].x + tensor[1].y + tensor[2].z);
         radius = min(radius, select(FAR, parties[index].radius, parties[index].inverse_mass > 0.0));
     }
-    let spin = parties[contact.parties.x].angular_velocity - parties[contact.parties.y].angular_velocity;
+    let first_spin = parties[contact.parties.x].angular_velocity;
+    let spin = first_spin - parties[contact.parties.y].angular_velocity;
     let wanted = (contact.rolling_impulse - spin / inverse_moment) / radius;
     let limit = ROLLING_RESISTANCE * contact.friction * normal_impulse;
     return radius * wanted * min(limit / max(length(wanted), TINY), 1.0);
@@ -190,7 +193,8 @@ fn solve_contacts(thread: u32, count: u32, iterations: u32) {
             var contact = contacts[index];
             if round > 0u {
                 let before = contact;
-                contact = updated(before, select(MOMENTUM, 0.0, round + PLAIN_ITERATIONS > iterations));
+                let is_plain = round + PLAIN_ITERATIONS > iterations;
+                contact = updated(before, select(MOMENTUM, 0.0, is_plain));
                 if size_of_update(before, contact) > TOLERANCE * unit {
                     atomicStore(&last_busy_round, round);
                 }

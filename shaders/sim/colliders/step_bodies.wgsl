@@ -126,7 +126,8 @@ fn take_impulses(body: u32) -> Unpaid {
         let later = vec4f(vec3f(1.0 - share), 1.0);
         taken.linear_and_crowding += now * owed.linear_and_crowding;
         taken.angular_and_response += now * owed.angular_and_response;
-        unpaid[system][body] = Unpaid(later * owed.linear_and_crowding, later * owed.angular_and_response);
+        unpaid[system][body].linear_and_crowding = later * owed.linear_and_crowding;
+        unpaid[system][body].angular_and_response = later * owed.angular_and_response;
     }
     return taken;
 }
@@ -211,7 +212,8 @@ fn begin_step(body: ptr<function, RigidBody>, index: u32, number: u32, row: u32)
     let angular_impulse = taken.angular_and_response.xyz * (*body).radius / (*body).inverse_mass;
     let yielding = 1.0 / max(taken.angular_and_response.w, 1.0);
     (*body).velocity += yielding * (kick.linear + taken.linear_and_crowding.xyz);
-    (*body).angular_velocity += yielding * (kick.angular + (*body).inverse_inertia * angular_impulse);
+    let spin = (*body).inverse_inertia * angular_impulse;
+    (*body).angular_velocity += yielding * (kick.angular + spin);
     (*body).crowding = taken.linear_and_crowding.w;
     return kick;
 }
@@ -226,8 +228,9 @@ fn end_step(body: ptr<function, RigidBody>, index: u32, start: RigidBody, kick: 
         solved.angular_velocity - (*body).angular_velocity,
     );
     // Resting contacts cancel no more than the rest has added. An impact will not come again.
-    let by_rest = Twist((*body).velocity - start.velocity, (*body).angular_velocity - start.angular_velocity);
-    let lasting = min(1.1 * size_of(by_rest, radius) / max(size_of(by_contacts, radius), TINY), 1.0);
+    let spin_added = (*body).angular_velocity - start.angular_velocity;
+    let added = size_of(Twist((*body).velocity - start.velocity, spin_added), radius);
+    let lasting = min(1.1 * added / max(size_of(by_contacts, radius), TINY), 1.0);
     (*body).acceleration = (kick.linear + lasting * by_contacts.linear) / dt;
     (*body).angular_acceleration = (kick.angular + lasting * by_contacts.angular) / dt;
 

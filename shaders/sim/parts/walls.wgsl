@@ -57,10 +57,12 @@ fn wall_at(index: u32, position: vec3f, row: u32) -> Wall {
     if index < BOX_WALLS {
         let side = side_of_bounds(index, position);
         let now = params.steps[row];
-        return Wall(side.normal, side.distance, vec3f(0.0), now.wall_restitution, now.wall_friction);
+        let still = vec3f(0.0);
+        return Wall(side.normal, side.distance, still, now.wall_restitution, now.wall_friction);
     }
     let collider = collider_of_wall(index);
-    if PENALTY_COUPLING && is_distant_body(row, collider, position, SOFT_WALL_REACH * params.contact_distance) {
+    let reach = SOFT_WALL_REACH * params.contact_distance;
+    if PENALTY_COUPLING && is_distant_body(row, collider, position, reach) {
         return Wall(vec3f(0.0, 1.0, 0.0), FAR, vec3f(0.0), 0.0, 0.0);
     }
     let shape = collider_at(row, collider);

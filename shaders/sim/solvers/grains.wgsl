@@ -120,13 +120,17 @@ fn add_body_contact(
         let share = 1.0 / (1.0 + max(ratio, body.crowding));
         let relative = particle.velocity - wall.velocity;
         let law = contact_law(wall.restitution);
-        let before = (*contacts).impulse;
-        add_contact(contacts, wall.normal, radius - wall.distance, relative, law, wall.friction, share);
-        push = reaction(body, particle.position, mass * ((*contacts).impulse - before));
+        let before = *contacts;
+        let overlap = radius - wall.distance;
+        add_contact(contacts, wall.normal, overlap, relative, law, wall.friction, share);
+        // Overlap that comes of that softness is no sign of too long a step.
+        (*contacts).deepest_overlap = max(before.deepest_overlap, share * overlap);
+        push = reaction(body, particle.position, mass * ((*contacts).impulse - before.impulse));
         push.response = max(law.damping, MAX_SLIP_REMOVED) * share * ratio;
     }
     // It fades in, so that no grain's arrival jolts the contacts of the others.
-    push.crowding = ratio * saturate((CROWD_RANGE - wall.distance / radius) / (CROWD_RANGE - WALL_RANGE));
+    let nearness = (CROWD_RANGE - wall.distance / radius) / (CROWD_RANGE - WALL_RANGE);
+    push.crowding = ratio * saturate(nearness);
     add_push(collider, push);
 }
 
@@ -168,7 +172,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
         let wall = wall_at(number, (*particle).position, row);
         if is_wall_of_body(number) && wall.distance < CROWD_RANGE * grains.radius {
             let collider = collider_of_wall(number);
-            add_body_contact(&contacts, *particle, params.coupling_mass * mass, wall, collider, row);
+            let kilograms = params.coupling_mass * mass;
+            add_body_contact(&contacts, *particle, kilograms, wall, collider, row);
         } else if wall.distance < WALL_RANGE * grains.radius {
             let overlap = grains.radius - wall.distance;
             let relative = (*particle).velocity - wall.velocity;
