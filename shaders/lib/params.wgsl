@@ -93,6 +93,25 @@ struct Life {
     padding_7: u32,
 }
 
+struct Liquid {
+    // Pick `flip` for water: it is incompressible, and many times faster at large counts, but needs
+    // box bounds. Pick `sph` for small or very viscous scenes, for surface tension, and where there
+    // is no box.
+    method: u32,
+    // The distance between particles at rest.
+    spacing: f32,
+    // What rigid bodies float in or sink through. An emitter's own `mass` overrides it.
+    density: f32,
+    // Kinematic viscosity, on top of the solver's own. Honey is near 0.005.
+    viscosity: f32,
+    // Surface tension over density. Water is 0.00007; more makes rounder drops.
+    tension: f32,
+    // The speed of sound, in spacings a step.
+    sound: f32,
+    padding_6: u32,
+    padding_7: u32,
+}
+
 struct Nbody {
     // The gravitational constant.
     g: f32,
@@ -131,25 +150,6 @@ struct Smoke {
     padding_7: u32,
     padding_8: u32,
     padding_9: u32,
-}
-
-struct Liquid {
-    // Pick `flip` for water: it is incompressible, and many times faster at large counts, but needs
-    // box bounds. Pick `sph` for small or very viscous scenes, for surface tension, and where there
-    // is no box.
-    method: u32,
-    // The distance between particles at rest.
-    spacing: f32,
-    // What rigid bodies float in or sink through. An emitter's own `mass` overrides it.
-    density: f32,
-    // Kinematic viscosity, on top of the solver's own. Honey is near 0.005.
-    viscosity: f32,
-    // Surface tension over density. Water is 0.00007; more makes rounder drops.
-    tension: f32,
-    // The speed of sound, in spacings a step.
-    sound: f32,
-    padding_6: u32,
-    padding_7: u32,
 }
 
 struct Emitter {
