@@ -57,6 +57,19 @@ fn volume_to_correct(own: Site, excess: f32, emptiest_neighbour: f32) -> f32 {
     return CORRECTION_RATE * clamp(select(is_within * excess, excess, excess > 0.0), -MAX_EXCESS, MAX_EXCESS);
 }
 
+// Counts the particles of a cell that is overfull while it lies still, and so not by an impact.
+fn count_crushed(own: Site, excess: f32) {
+    const CRUSHED = 0.15;
+    // The velocity already holds this step's gravity.
+    const STILL_CELLS_A_STEP = 0.25;
+    let now = params.steps[grid_constants.row];
+    let is_due = now.number % SAMPLE_INTERVAL == 0u && now.is_first == 0u;
+    let travel = largest(abs(own.velocity)) * grid.max_speed * params.dt / cell_width();
+    if is_due && excess > CRUSHED && travel < STILL_CELLS_A_STEP {
+        add_to_limit(LIMIT_CRUSHED, u32(grid.rest_count));
+    }
+}
+
 @compute @workgroup_size(GROUP)
 fn build_system(thread: Thread) {
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
@@ -89,6 +102,7 @@ fn build_system(thread: Thread) {
                 }
                 stencil.dirichlet += select(0.0, grid.compressibility, has_unknown(stencil));
                 let excess = residuals[own.cell].y;
+                count_crushed(own, excess);
                 residuals[own.cell] = Value(-divergence, volume_to_correct(own, excess, emptiest));
             }
             store_stencil(own.cell, stencil);
