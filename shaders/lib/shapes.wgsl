@@ -87,7 +87,8 @@ fn is_distant_mesh(shape: Collider, world: vec3f, reach: f32) -> bool {
     if !has_kind(shape, COLLIDER_MESH) || shape.mode == COLLIDER_MODE_CONTAINER {
         return false;
     }
-    return largest(abs(unrotate(shape.rotation, world - shape.position)) - 0.5 * shape.size) > reach;
+    let point = unrotate(shape.rotation, world - shape.position);
+    return largest(abs(point) - 0.5 * shape.size) > reach;
 }
 
 fn is_convex(shape: Collider) -> bool {

@@ -77,7 +77,8 @@ fn time_of_impact(
     let turn = duration * length(shape.angular_velocity);
     let travel = duration * length(velocity - shape.velocity);
     let bend = turn * (2.0 * travel + turn * (length(start - shape.position) + travel));
-    if is_distant_mesh(shape, start, margin + travel + turn * (length(start - shape.position) + travel)) {
+    let reach = margin + travel + turn * (length(start - shape.position) + travel);
+    if is_distant_mesh(shape, start, reach) {
         return MISS;
     }
     var part = 0.0;

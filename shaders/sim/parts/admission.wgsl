@@ -1,7 +1,7 @@
 // Grains and liquid are born only where there is room, since an overlap would throw them apart.
 //
-// A newborn first waits, and counts as dead. Its solver admits it if it has room. Otherwise it tries
-// another place in the next step. Nothing depends on the order of the threads.
+// A newborn first waits, and counts as dead. Its solver admits it if it has room. Otherwise it
+// tries another place in the next step. Nothing depends on the order of the threads.
 #include sim/parts/walls
 
 // `sim::placement` has the same number.

@@ -1,5 +1,5 @@
-// Admission on the neighbour grid. A newborn that waits is sorted into it with a weight of 0, and has
-// room if it is clear of the walls, of the living, and of the waiting that come before it.
+// Admission on the neighbour grid. A newborn that waits is sorted into it with a weight of 0, and
+// has room if it is clear of the walls, of the living, and of the waiting that come before it.
 #include sim/parts/admission
 #include sim/parts/neighbour_grid
 

@@ -49,7 +49,10 @@ fn is_wall_of_body(index: u32) -> bool {
 
 // Whether a wall can be passed over, by one who has no use for any that is further than `reach`.
 fn is_distant_wall(index: u32, position: vec3f, reach: f32, row: u32) -> bool {
-    return index >= BOX_WALLS && is_distant_mesh(collider_at(row, collider_of_wall(index)), position, reach);
+    if index < BOX_WALLS {
+        return false;
+    }
+    return is_distant_mesh(collider_at(row, collider_of_wall(index)), position, reach);
 }
 
 // The nearer side of the box on each axis, then the colliders. One that does not act is FAR away.

@@ -2,8 +2,8 @@
 // Riding it then makes each particle spray in the air, foam on the surface, or a bubble beneath.
 //
 // In each step a free slot looks at a few places that it draws at random, and is born at one with a
-// chance that follows how wild the liquid is there. That needs no list of free slots, so runs repeat,
-// and when slots run short, every part of the liquid gets fewer alike.
+// chance that follows how wild the liquid is there. That needs no list of free slots, so runs
+// repeat, and when slots run short, every part of the liquid gets fewer alike.
 
 // Speeds are measured in that of a shallow wave one cell deep. Between the two values of each pair,
 // births rise from none to all.
@@ -28,12 +28,14 @@ fn aeration(position: vec3f, own: Flow, wave_speed: f32) -> f32 {
     var mean_fill = 0.0;
     var least_fill = own.fill;
     for (var side = 0u; side < 6u; side++) {
-        let direction = select(-1.0, 1.0, side % 2u == 1u) * vec3f(vec3u(side / 2u) == vec3u(0u, 1u, 2u));
+        let axis = vec3f(vec3u(side / 2u) == vec3u(0u, 1u, 2u));
+        let direction = select(-axis, axis, side % 2u == 1u);
         if FLAT && direction.y != 0.0 {
             continue;
         }
         let other = flow_at(position + WHITEWATER_REACH * params.ride.cell_size * direction);
-        // A neighbour that comes head on counts whole, one that slides past half, and one that leaves not at all.
+        // A neighbour that comes head on counts whole, one that slides past half, and one that
+        // leaves not at all.
         let relative = other.velocity - own.velocity;
         closing += 0.5 * other.fill * (length(relative) - dot(relative, direction));
         outward -= other.fill * direction;
@@ -43,7 +45,8 @@ fn aeration(position: vec3f, own: Flow, wave_speed: f32) -> f32 {
     let is_near_air = saturate(2.0 * (1.0 - least_fill));
     let trapped = is_near_air * ramp(CLOSING_SPEEDS, closing / wave_speed);
     let rising = dot(own.velocity, unit_or_zero(outward));
-    let breaking = ramp(CREST_FILLS, own.fill - mean_fill) * ramp(RISING_SPEEDS, rising / wave_speed);
+    let is_crest = ramp(CREST_FILLS, own.fill - mean_fill);
+    let breaking = is_crest * ramp(RISING_SPEEDS, rising / wave_speed);
     return max(trapped, breaking);
 }
 
@@ -55,7 +58,8 @@ fn give_birth_to_whitewater(id: u32, owner: Owner, birth: Birth, row: u32) -> Pa
     for (var place = 0u; place < fluid.whitewater_places; place++) {
         let in_grid = (next_in_cube(&random) + 0.5) * vec3f(fluid.cells);
         let position = (fluid.low + in_grid * fluid.cell_size) * FREE_AXES;
-        let threshold = next_unit(&random) / max(source.amount * fluid.whitewater_chance * params.dt, TINY);
+        let chance = source.amount * fluid.whitewater_chance * params.dt;
+        let threshold = next_unit(&random) / max(chance, TINY);
         let is_in_range = source.range <= 0.0 || distance(position, source.position) < source.range;
         if threshold >= 1.0 || !is_in_range {
             continue;
@@ -71,7 +75,8 @@ fn give_birth_to_whitewater(id: u32, owner: Owner, birth: Birth, row: u32) -> Pa
             source.velocity += flow.velocity;
             var at_once = birth;
             at_once.lead = 0.0;
-            return particle_from(emit_body(source, id, owner.index, at_once, source.number), source, at_once, row);
+            let body = emit_body(source, id, owner.index, at_once, source.number);
+            return particle_from(body, source, at_once, row);
         }
     }
     return dead_particle(emitter_tag(owner.emitter));

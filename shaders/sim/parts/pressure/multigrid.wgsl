@@ -55,8 +55,10 @@ fn cells_round(cell: u32, next_tiles: Neighbours, stencil: Stencil) -> Neighbour
     const ACROSS_TILE = vec3u(TILE_SIZE - 1) * STRIDES;
     let local = cell % TILE_CELLS;
     let at = unflatten(local, TILE_SIZE);
-    let below = select(next_tiles.below * TILE_CELLS + local + ACROSS_TILE, cell - STRIDES, at > vec3i(0));
-    let above = select(next_tiles.above * TILE_CELLS + local - ACROSS_TILE, cell + STRIDES, at < TILE_SIZE - 1);
+    let in_lower_tile = next_tiles.below * TILE_CELLS + local + ACROSS_TILE;
+    let in_upper_tile = next_tiles.above * TILE_CELLS + local - ACROSS_TILE;
+    let below = select(in_lower_tile, cell - STRIDES, at > vec3i(0));
+    let above = select(in_upper_tile, cell + STRIDES, at < TILE_SIZE - 1);
     return Neighbours(
         select(vec3u(cell), below, stencil.below > vec3f(0.0)),
         select(vec3u(cell), above, stencil.above > vec3f(0.0)),
@@ -143,7 +145,8 @@ fn presmooth(thread: Thread) {
             for (var number = 0u; number < CELLS_PER_THREAD; number++) {
                 let cell = slot * TILE_CELLS + own_cell(number, thread);
                 let stencil = load_stencil(cell);
-                set_row(number, stencil, select(Value(), residuals[cell], has_unknown(stencil)), thread);
+                let residual = select(Value(), residuals[cell], has_unknown(stencil));
+                set_row(number, stencil, residual, thread);
             }
             presmooth_tile(slot, thread);
         }
@@ -201,11 +204,11 @@ fn restrict_residual(thread: Thread) {
     }
 }
 
-// The same for the next level's z, which is constant over each aggregate. On each axis one neighbour
-// shares the cell's, and the other has that of the next aggregate.
-fn correction_product(cell: u32, coarse: u32, stencil: Stencil, next_coarse_tiles: Neighbours) -> Value {
+// The same for the next level's z, which is constant over each aggregate. On each axis one
+// neighbour shares the cell's, and the other has that of the next aggregate.
+fn correction_product(cell: u32, coarse: u32, stencil: Stencil, coarse_tiles: Neighbours) -> Value {
     let is_upper = (unflatten(cell % TILE_CELLS, TILE_SIZE) & vec3i(1)) == vec3i(1);
-    let around = cells_round(coarse, next_coarse_tiles, stencil);
+    let around = cells_round(coarse, coarse_tiles, stencil);
     let across = select(around.below, around.above, is_upper);
     let weights = select(stencil.below, stencil.above, is_upper);
     let own = preconditioned[coarse];
@@ -229,7 +232,7 @@ fn postsmooth(thread: Thread) {
             continue;
         }
         let next_tiles = tiles_round(slot);
-        let next_coarse_tiles = tiles_round(tiles[slot].parent);
+        let coarse_tiles = tiles_round(tiles[slot].parent);
         var guesses: array<Value, CELLS_PER_THREAD>;
         var right_sides: array<Value, CELLS_PER_THREAD>;
         for (var number = 0u; number < CELLS_PER_THREAD; number++) {
@@ -241,7 +244,7 @@ fn postsmooth(thread: Thread) {
                 guesses[number] = presmoothed[cell] + preconditioned[coarse];
                 right_sides[number] = residuals[cell];
                 left = right_sides[number] - presmoothed_product(cell, stencil, next_tiles);
-                left -= correction_product(cell, coarse, stencil, next_coarse_tiles);
+                left -= correction_product(cell, coarse, stencil, coarse_tiles);
             }
             set_row(number, stencil, left, thread);
         }

@@ -52,7 +52,8 @@ fn flatten_index(at: vec3i, size: vec3i) -> u32 {
     return u32((at.z * size.y + at.y) * size.x + at.x);
 }
 
-// The index of a cell. `local` counts from the tile's first cell, and may reach into its neighbours.
+// The index of a cell. `local` counts from the tile's first cell, and may reach into its
+// neighbours.
 fn cell_index(slot: u32, local: vec3i) -> u32 {
     let towards = vec3i(local >= vec3i(0)) + vec3i(local >= TILE_SIZE);
     let owner = tiles[slot].neighbours[flatten_index(towards, vec3i(3))];

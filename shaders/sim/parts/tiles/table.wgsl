@@ -1,8 +1,8 @@
 // Decides which slot each active tile has.
 //
-// The table has a flag for every tile of every level, coarsest level first. Its prefix sum gives the
-// slots, so they do not depend on the order of the threads. When the pool is full, the last of the
-// finest tiles are left out.
+// The table has a flag for every tile of every level, coarsest level first. Its prefix sum gives
+// the slots, so they do not depend on the order of the threads. When the pool is full, the last of
+// the finest tiles are left out.
 #include sim/parts/tiles/cells
 
 struct TileLayout {
@@ -93,7 +93,8 @@ fn link_tiles(thread: Thread) {
     }
     if entry == level.start {
         let end = tile_ranks[level.start + tile_count(level)];
-        levels[number] = SlotRange(min(tile_ranks[entry], table.capacity), min(end, table.capacity));
+        levels[number].first = min(tile_ranks[entry], table.capacity);
+        levels[number].end = min(end, table.capacity);
     }
     let tile = unflatten(entry - level.start, level.size);
     let slot = slot_of(table, level, tile);

@@ -37,8 +37,8 @@ fn correct_density(particle: ptr<function, Particle>, slot: u32, row: u32) {
     }
 }
 
-// The shear of a boundary layer far thinner than a cell, on the one layer of particles at a wall. It is
-// the density times the square of the slip, times a coefficient of skin friction.
+// The shear of a boundary layer far thinner than a cell, on the one layer of particles at a wall.
+// It is the density times the square of the slip, times a coefficient of skin friction.
 fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
     // That of a wall whose `friction` is 0, and what a `friction` of 1 adds. The first is fitted to
     // the dam break of Martin and Moyce, and is several times that of a really smooth wall.
@@ -53,7 +53,8 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
         if wall.distance < spacing {
             let relative = (*particle).velocity - wall.velocity;
             let slip = (relative - dot(relative, wall.normal) * wall.normal) * FREE_AXES;
-            let decay = (SMOOTH_WALL + ROUGH_WALL * wall.friction) * length(slip) * params.dt / spacing;
+            let skin_friction = SMOOTH_WALL + ROUGH_WALL * wall.friction;
+            let decay = skin_friction * length(slip) * params.dt / spacing;
             let change = -slip * (decay / (1.0 + decay));
             (*particle).velocity += change;
             if is_wall_of_body(number) {
@@ -61,7 +62,8 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
                 let body = body_dynamics(row, collider);
                 let point = (*particle).position;
                 var push = reaction(body, point, params.coupling_mass * change);
-                push.response = decay * mass_ratio(body, params.coupling_mass, point, unit_or_zero(slip));
+                let direction = unit_or_zero(slip);
+                push.response = decay * mass_ratio(body, params.coupling_mass, point, direction);
                 add_push(collider, push);
             }
         }

@@ -62,15 +62,16 @@ fn count_into_bin(position: vec3f, is_on_grid: bool, slot: u32, exists: bool) {
     if is_on_grid {
         let first_cell = vec3i(grid_place(position).centred);
         bin = flatten_index(first_cell / TILE_SIZE, grid.table.size);
-        let reaches_next = (first_cell & (TILE_SIZE - 1)) * GRID_AXES >= max(TILE_SIZE - 2, vec3i(1));
+        let in_tile = first_cell & (TILE_SIZE - 1);
+        let reaches_next = in_tile >= max(TILE_SIZE - 2, vec3i(1));
         reach |= select(0u, reach << 1u, reaches_next.x);
         reach |= select(0u, reach << 2u, reaches_next.y);
         reach |= select(0u, reach << 4u, reaches_next.z);
     }
     // Slots are nearly in bin order, so one atomic serves many threads.
-    var waiting_bin = select(NO_BIN, bin, exists);
-    for (var lowest = subgroupMin(waiting_bin); lowest != NO_BIN; lowest = subgroupMin(waiting_bin)) {
-        let is_member = waiting_bin == lowest;
+    var pending = select(NO_BIN, bin, exists);
+    for (var lowest = subgroupMin(pending); lowest != NO_BIN; lowest = subgroupMin(pending)) {
+        let is_member = pending == lowest;
         let rank = subgroupExclusiveAdd(u32(is_member));
         let members = subgroupAdd(u32(is_member));
         let members_reach = subgroupOr(select(0u, reach, is_member));
@@ -82,7 +83,7 @@ fn count_into_bin(position: vec3f, is_on_grid: bool, slot: u32, exists: bool) {
         first_rank = subgroupMax(first_rank);
         if is_member {
             slot_words[slot] = vec2u(bin, first_rank + rank);
-            waiting_bin = NO_BIN;
+            pending = NO_BIN;
         }
     }
 }
@@ -124,7 +125,8 @@ fn measure_bins(thread: Thread) {
 fn pool_has_room(demand: u32) -> bool {
     let table = grid.table;
     // The rest is for the coarser levels.
-    let room = select(table.capacity * 2u / 3u, table.capacity, table.capacity >= table.table_length);
+    let holds_all = table.capacity >= table.table_length;
+    let room = select(table.capacity * 2u / 3u, table.capacity, holds_all);
     if atomicLoad(&bin_totals.wanted_tiles) <= room {
         return true;
     }

@@ -44,7 +44,8 @@ const AREA_STEPS = 255.0;
 const AREA_OFFSETS = vec3u(0u, 1u, 2u) * AREA_BITS;
 
 fn pack_hull(hull: Hull) -> u32 {
-    let steps = bitcast<vec3u>(vec3i(round(AREA_STEPS * hull.area))) & vec3u((1u << AREA_BITS) - 1u);
+    const MASK = vec3u((1u << AREA_BITS) - 1u);
+    let steps = bitcast<vec3u>(vec3i(round(AREA_STEPS * hull.area))) & MASK;
     return dot(steps << AREA_OFFSETS, vec3u(1u)) | (hull.body << (3u * AREA_BITS));
 }
 
@@ -69,11 +70,12 @@ fn touches_body(cell: u32) -> bool {
 
 // From a body's centre of mass to a cell. Among bodies, a run has one row.
 fn lever_to(slot: u32, index: u32, body: u32) -> vec3f {
-    return cell_centre(tiles[slot].origin + unflatten(index, TILE_SIZE)) - body_dynamics(0u, body).centre;
+    let at = tiles[slot].origin + unflatten(index, TILE_SIZE);
+    return cell_centre(at) - body_dynamics(0u, body).centre;
 }
 
-// Keeps each cell's hull for the iterations. One that lies between two bodies keeps the first's, and
-// the other then gives way to it a step late.
+// Keeps each cell's hull for the iterations. One that lies between two bodies keeps the first's,
+// and the other then gives way to it a step late.
 @compute @workgroup_size(GROUP)
 fn find_hulls(thread: Thread) {
     for (var slot = first_slot(0u, thread); slot < levels[0].end; slot += thread.groups.x) {
@@ -149,7 +151,8 @@ fn sum_body_loads(thread: Thread) {
             if hull.body != NO_COLLIDER {
                 let force = directions[cell].x * hull.area;
                 add_load(hull.body, 0u, force);
-                add_load(hull.body, 3u, cross(lever_to(slot, index, hull.body) / lever_unit(), force));
+                let lever = lever_to(slot, index, hull.body) / lever_unit();
+                add_load(hull.body, 3u, cross(lever, force));
             }
         }
     }
@@ -196,8 +199,10 @@ fn push_bodies(thread: Thread) {
             for (var side = 0u; side < SIDE_COUNT; side++) {
                 let hull = hull_on_side(slot, local, own, side);
                 if hull.body != NO_COLLIDER {
-                    let impulse = cell_mass() * grid.max_speed * solution[own.cell].x * grid.aspect * hull.area;
-                    add_body_impulse(hull.body, impulse, cross(lever_to(slot, index, hull.body), impulse));
+                    let per_face = cell_mass() * grid.max_speed * solution[own.cell].x;
+                    let impulse = per_face * grid.aspect * hull.area;
+                    let lever = lever_to(slot, index, hull.body);
+                    add_body_impulse(hull.body, impulse, cross(lever, impulse));
                 }
             }
         }

@@ -68,7 +68,8 @@ fn extrapolate(thread: Thread) {
                     let changed = before[axis] + inverse * donors.change[axis];
                     let relaxation = mix(1.0, AIR_RELAXATION, open[axis]);
                     let velocity = mix(changed, inverse * donors.velocity[axis], relaxation);
-                    projected[cell][axis] = pack_face(ProjectedFace(velocity, inverse * donors.shift[axis]));
+                    let shift = inverse * donors.shift[axis];
+                    projected[cell][axis] = pack_face(ProjectedFace(velocity, shift));
                 }
             }
         }

@@ -98,7 +98,8 @@ fn face_centre(at: vec3i, axis: u32) -> vec3f {
     return world_point(vec3f(at) + 0.5 - 0.5 * vec3f(axis_vector(axis)));
 }
 
-// Where a particle lies among the cells' centres and among their faces, each counted from the first.
+// Where a particle lies among the cells' centres and among their faces, each counted from the
+// first.
 struct GridPlace {
     centred: vec3f,
     on_faces: vec3f,

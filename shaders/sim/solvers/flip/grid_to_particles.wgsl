@@ -21,7 +21,8 @@ struct Interpolated {
 fn interpolate_faces(footprint: Footprint, axis: u32) -> Interpolated {
     var sum = Interpolated();
     for (var corner = 0u; corner < CORNERS; corner++) {
-        let face = unpack_face(block_words[axis * BLOCK_CELLS + corner_in_block(footprint, corner)]);
+        let at = axis * BLOCK_CELLS + corner_in_block(footprint, corner);
+        let face = unpack_face(block_words[at]);
         let factors = corner_factors(footprint, corner);
         let weight = corner_weight(footprint, corner);
         let direction = vec3f(2 * corner_step(corner) - GRID_AXES);
@@ -73,7 +74,8 @@ fn follow_grid(source: u32, particle: Particle, origin: vec3i) {
     var shift = vec3f(0.0);
     for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
         let found = interpolate_faces(footprint_of(staggered(place, axis), origin), axis);
-        moved.velocity[axis] = mix(particle.velocity[axis], grid.max_speed * found.velocity, follows);
+        let on_grid = grid.max_speed * found.velocity;
+        moved.velocity[axis] = mix(particle.velocity[axis], on_grid, follows);
         gradient[axis] = (follows * grid.max_speed) * grid.cells_per_metre * found.gradient;
         shift[axis] = follows * found.shift;
     }

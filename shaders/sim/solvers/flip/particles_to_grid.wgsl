@@ -1,10 +1,10 @@
-// Sums the particles' momentum on the faces, and their volume in the cells. The sums are fixed-point
-// integers, so the order of the threads cannot matter.
+// Sums the particles' momentum on the faces, and their volume in the cells. The sums are
+// fixed-point integers, so the order of the threads cannot matter.
 #include sim/solvers/flip/bins
 #include sim/solvers/flip/solids
 
-// A weight of 1, and a weight of 1 at the highest speed. They leave room for a cell that is 16 times
-// overfull and at that speed.
+// A weight of 1, and a weight of 1 at the highest speed. They leave room for a cell that is 16
+// times overfull and at that speed.
 const WEIGHT_UNIT = f32(1u << 22u);
 const MOMENTUM_UNIT = f32(1u << 24u);
 // A crowd that waits at one point can be far larger.
@@ -19,9 +19,12 @@ var<storage, read_write> z_sums: array<atomic<i32>>;
 // The same for the weights of the living and of the waiting at its centre.
 var<storage, read_write> volume_sums: array<atomic<i32>>;
 
-// All the sums of a block would not fit in 16 KiB, so two workgroups share each bin. One takes the x
-// and y faces. The other takes the z faces and the volume, and keeps the cells' planes in the rest.
+// All the sums of a block would not fit in 16 KiB, so two workgroups share each bin. One takes the
+// x and y faces. The other takes the z faces and the volume, and keeps the cells' planes in the
+// rest.
 const BLOCK_CHANNELS = 4u;
+const FIRST_FACE_CHANNEL = 0u;
+const SECOND_FACE_CHANNEL = 2u;
 const VOLUME_CHANNEL = 2u;
 const PLANE_CHANNEL = 3u;
 var<workgroup> block_sums: array<atomic<i32>, BLOCK_CHANNELS * BLOCK_CELLS>;
@@ -49,10 +52,19 @@ fn clear_sums(thread: Thread) {
     }
 }
 
-// `gradient` is that of the velocity's component, along each axis.
-fn scatter_momentum(footprint: Footprint, velocity: f32, gradient: vec3f, channel: u32) {
-    let own = velocity / grid.max_speed;
-    let per_cell = gradient / (grid.max_speed * grid.cells_per_metre);
+// A particle as the transfer needs it, with the first cell of its tile.
+struct Scattered {
+    place: GridPlace,
+    velocity: vec3f,
+    gradient: mat3x3f,
+    origin: vec3i,
+}
+
+// Adds the momentum and the weight for the faces of one axis, to a channel and the one after it.
+fn scatter_momentum(source: Scattered, axis: u32, channel: u32) {
+    let footprint = footprint_of(staggered(source.place, axis), source.origin);
+    let own = source.velocity[axis] / grid.max_speed;
+    let per_cell = source.gradient[axis] / (grid.max_speed * grid.cells_per_metre);
     for (var corner = 0u; corner < CORNERS; corner++) {
         let weight = corner_weight(footprint, corner);
         let there = own + dot(per_cell, vec3f(corner_step(corner)) - footprint.offset);
@@ -63,7 +75,8 @@ fn scatter_momentum(footprint: Footprint, velocity: f32, gradient: vec3f, channe
     }
 }
 
-// A cell counts only the particles on its own side of a wall, or the dry side of a cup would be wet.
+// A cell counts only the particles on its own side of a wall, or the dry side of a cup would be
+// wet.
 fn scatter_volume(footprint: Footprint) {
     for (var corner = 0u; corner < CORNERS; corner++) {
         let at = corner_in_block(footprint, corner);
@@ -141,22 +154,22 @@ fn particles_to_grid(thread: Thread) {
         begin_block(slot, takes_volume, thread);
         workgroupBarrier();
         for (var rank = thread.local; rank < bin.count; rank += GROUP) {
-            let source = sorted_slots[bin.first + rank];
-            let particle = load_back(source);
-            let gradient = unpack_gradient(affine[source]);
+            let own_slot = sorted_slots[bin.first + rank];
+            let particle = load_back(own_slot);
             let place = grid_place(particle.position);
-            let velocity = particle.velocity;
+            let gradient = unpack_gradient(affine[own_slot]);
+            let source = Scattered(place, particle.velocity, gradient, origin);
             if is_waiting(particle) {
                 if takes_volume {
                     scatter_waiting(slot, footprint_of(place.centred, origin));
                 }
             } else if takes_volume {
-                scatter_momentum(footprint_of(staggered(place, 2u), origin), velocity.z, gradient[2], 0u);
+                scatter_momentum(source, 2u, FIRST_FACE_CHANNEL);
                 scatter_volume(footprint_of(place.centred, origin));
             } else {
-                scatter_momentum(footprint_of(staggered(place, 0u), origin), velocity.x, gradient[0], 0u);
+                scatter_momentum(source, 0u, FIRST_FACE_CHANNEL);
                 if !FLAT {
-                    scatter_momentum(footprint_of(staggered(place, 1u), origin), velocity.y, gradient[1], 2u);
+                    scatter_momentum(source, 1u, SECOND_FACE_CHANNEL);
                 }
             }
         }

@@ -22,7 +22,8 @@ struct ProjectedFace {
     shift: f32,
 }
 
-// A block of faces must fit in 16 KiB, so the shift takes the lowest byte of the velocity's mantissa.
+// A block of faces must fit in 16 KiB, so the shift takes the lowest byte of the velocity's
+// mantissa.
 fn pack_face(face: ProjectedFace) -> u32 {
     let shift = i32(round(127.0 * clamp(face.shift / MAX_SHIFT, -1.0, 1.0)));
     return ((bitcast<u32>(face.velocity) + 0x80u) & ~0xffu) | (bitcast<u32>(shift) & 0xffu);
@@ -39,8 +40,9 @@ fn depth_of(fill: f32) -> f32 {
     return select(tail - 1.0, 1.0 - tail, fill > LIQUID_FILL);
 }
 
-// The ghost fluid method (Gibou et al. 2002): the pressure is 0 where the surface really lies between
-// two cells, which is this part of the way from the liquid one. Ripples then need not be a cell high.
+// The ghost fluid method (Gibou et al. 2002): the pressure is 0 where the surface really lies
+// between two cells, which is this part of the way from the liquid one. Ripples then need not be a
+// cell high.
 fn surface_fraction(one: Site, other: Site) -> f32 {
     let below = depth_of(max(one.fill, other.fill));
     let above = depth_of(min(one.fill, other.fill));
@@ -54,7 +56,8 @@ fn volume_to_correct(own: Site, excess: f32, emptiest_neighbour: f32) -> f32 {
     const NOT_AIR = vec2f(LIQUID_FILL, 0.55);
     let fills = select(WELL_WITHIN, NOT_AIR, own.solids.free_share < 1.0);
     let is_within = smoothstep(fills.x, fills.y, emptiest_neighbour);
-    return CORRECTION_RATE * clamp(select(is_within * excess, excess, excess > 0.0), -MAX_EXCESS, MAX_EXCESS);
+    let counted = select(is_within * excess, excess, excess > 0.0);
+    return CORRECTION_RATE * clamp(counted, -MAX_EXCESS, MAX_EXCESS);
 }
 
 // Counts the particles of a cell that is overfull while it lies still, and so not by an impact.
@@ -86,7 +89,8 @@ fn build_system(thread: Thread) {
                     let aspect = grid.aspect[face.axis];
                     var flux = face.open * face.velocity;
                     if face.open < 1.0 {
-                        let solid = solid_velocity(face.owner, face.at, face.axis, grid_constants.row);
+                        let row = grid_constants.row;
+                        let solid = solid_velocity(face.owner, face.at, face.axis, row);
                         flux += (1.0 - face.open) * solid;
                     }
                     divergence += aspect * select(-flux, flux, is_upper_side(side));
@@ -135,7 +139,8 @@ fn project(thread: Thread) {
                     if is_liquid(own) != is_liquid(lower) {
                         fall /= surface_fraction(own, lower);
                     }
-                    result = ProjectedFace(clamp(face.velocity + fall.x, -1.0, 1.0), aspect * fall.y);
+                    result.velocity = clamp(face.velocity + fall.x, -1.0, 1.0);
+                    result.shift = aspect * fall.y;
                     state.is_projected[face.axis] = true;
                 }
                 words[face.axis] = pack_face(result);

@@ -36,7 +36,8 @@ fn publish_bricks(thread: Thread) {
             var velocity = vec3f(0.0);
             for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
                 let upper = cell_index(slot, local + axis_vector(axis));
-                velocity[axis] = 0.5 * (projected_velocity(site.cell, axis) + projected_velocity(upper, axis));
+                let below = projected_velocity(site.cell, axis);
+                velocity[axis] = 0.5 * (below + projected_velocity(upper, axis));
             }
             let fill = saturate((site.fill - EMPTY_FILL) / (FULL_FILL - EMPTY_FILL));
             publish_liquid(slot, texel, velocity, fill);

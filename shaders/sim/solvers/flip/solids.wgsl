@@ -23,8 +23,8 @@ struct CellSolids {
 struct PackedSolids {
     open_and_free_share: u32,
     owners_and_flag: u32,
-    // The normal of the nearest surface, and its distance over SOLID_RANGE. From `find_hulls` on, it
-    // is the cell's Hull.
+    // The normal of the nearest surface, and its distance over SOLID_RANGE. From `find_hulls` on,
+    // it is the cell's Hull.
     plane: u32,
 }
 
@@ -70,7 +70,8 @@ fn tent_integral(distance: f32) -> f32 {
     return select(0.5 * tail * tail, 1.0 - 0.5 * tail * tail, distance > 0.0);
 }
 
-// One of the walls of `sim/parts/walls.wgsl`, with its distance in cells and within the grid's plane.
+// One of the walls of `sim/parts/walls.wgsl`, with its distance in cells and within the grid's
+// plane.
 fn wall_on_grid(wall: u32, point: vec3f, row: u32) -> Surface {
     let found = wall_at(wall, point, row);
     let slope = max(length(found.normal * FREE_AXES), 1e-3);
@@ -85,7 +86,8 @@ fn face_opening(wall: u32, own: Surface, at: vec3i, axis: u32, row: u32) -> f32 
     const OPPOSED = -0.3;
     let centre = cell_centre(at);
     let to_neighbour = cell_centre(at - axis_vector(axis)) - centre;
-    // A wall can lie between the two centres unseen only if it is near this one, which is outside it.
+    // A wall can lie between the two centres unseen only if it is near this one, which is outside
+    // it.
     let samples = select(2u, MAX_SAMPLES, own.distance > 0.0 && own.distance < 1.0);
     var open = 1.0;
     var is_crossed = own.distance < 0.0;
@@ -101,7 +103,8 @@ fn face_opening(wall: u32, own: Surface, at: vec3i, axis: u32, row: u32) -> f32 
         last = next;
     }
     // A wall that is thinner than a cell closes the faces that lead through it.
-    let is_passed = min(own.distance, last.distance) > 0.0 || dot(own.normal, last.normal) < OPPOSED;
+    let are_outside = min(own.distance, last.distance) > 0.0;
+    let is_passed = are_outside || dot(own.normal, last.normal) < OPPOSED;
     return select(open, 0.0, is_crossed && is_passed);
 }
 

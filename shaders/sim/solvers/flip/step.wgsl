@@ -1,5 +1,5 @@
-// Incompressible liquid by the affine particle-in-cell method, APIC (Jiang et al. 2015), on a sparse
-// MAC grid whose cells are two spacings wide. One step runs these files in order.
+// Incompressible liquid by the affine particle-in-cell method, APIC (Jiang et al. 2015), on a
+// sparse MAC grid whose cells are two spacings wide. One step runs these files in order.
 #include sim/solvers/flip/advect
 #include sim/solvers/flip/bins
 #include sim/solvers/flip/solids

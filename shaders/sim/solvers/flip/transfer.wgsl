@@ -61,7 +61,8 @@ fn corner_weight(footprint: Footprint, corner: u32) -> f32 {
 }
 
 fn corner_in_block(footprint: Footprint, corner: u32) -> u32 {
-    return flatten_index(footprint.first, BLOCK_SIZE) + flatten_index(corner_step(corner), BLOCK_SIZE);
+    let first = flatten_index(footprint.first, BLOCK_SIZE);
+    return first + flatten_index(corner_step(corner), BLOCK_SIZE);
 }
 
 // What the grid leaves for the end of a particle's step.

@@ -26,16 +26,18 @@ fn viscous_face(slot: u32, local: vec3i, axis: u32) -> ViscousFace {
     let open = upper.solids.open[axis];
     let solid = solid_velocity(upper.solids.owners[axis], upper.at, axis, viscosity_constants.row);
     let mass = mix(1.0, 0.5 * (upper.fill + lower.fill), open);
-    return ViscousFace(mix(solid, upper.velocity[axis], open), mass, 1.0 - open, upper.solids.owners[axis]);
+    let velocity = mix(solid, upper.velocity[axis], open);
+    return ViscousFace(velocity, mass, 1.0 - open, upper.solids.owners[axis]);
 }
 
-// Gives a body the reaction to its drag on a face. `rate` is the part of their difference in velocity
-// that the face has lost, times the part of a cell's mass that the face has.
+// Gives a body the reaction to its drag on a face. `rate` is the part of their difference in
+// velocity that the face has lost, times the part of a cell's mass that the face has.
 fn drag_body(collider: u32, at: vec3i, axis: u32, difference: f32, rate: f32) {
     let body = body_dynamics(viscosity_constants.row, collider);
     let point = face_centre(at, axis);
     let direction = vec3f(axis_vector(axis));
-    var push = reaction(body, point, (rate * cell_mass() * grid.max_speed * difference) * direction);
+    let impulse = rate * cell_mass() * grid.max_speed * difference;
+    var push = reaction(body, point, impulse * direction);
     push.response = rate * mass_ratio(body, cell_mass(), point, direction);
     add_push(collider, push);
 }
@@ -62,7 +64,8 @@ fn viscous_change(slot: u32, local: vec3i, axis: u32, velocity: f32, rate: f32) 
         change += coupling * (other.velocity - velocity);
         if other.closed > 0.0 && other.owner != NO_COLLIDER && is_body(other.owner) {
             let liquid = own.mass - own.closed;
-            drag_body(other.owner, at, axis, other.velocity - velocity, coupling * liquid * other.closed);
+            let body_rate = coupling * liquid * other.closed;
+            drag_body(other.owner, at, axis, other.velocity - velocity, body_rate);
         }
     }
     // It is over 1 only in a tank that is thinner than a cell.
@@ -80,7 +83,8 @@ fn diffuse(thread: Thread) {
             var cell = cells[slot * TILE_CELLS + index];
             if unpack_cell_state(cell.state).is_touched {
                 for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
-                    cell.velocity[axis] += viscous_change(slot, local, axis, cell.velocity[axis], rate);
+                    let velocity = cell.velocity[axis];
+                    cell.velocity[axis] += viscous_change(slot, local, axis, velocity, rate);
                 }
             }
             diffused_cells[slot * TILE_CELLS + index] = cell;
