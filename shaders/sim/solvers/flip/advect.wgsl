@@ -70,6 +70,11 @@ fn drag_along_walls(particle: ptr<function, Particle>, row: u32) {
     }
 }
 
+fn calm(particle: ptr<function, Particle>) {
+    let ratio = length((*particle).velocity) / grid.calm_speed;
+    (*particle).velocity /= 1.0 + grid.calming_rate * params.dt / (1.0 + ratio * ratio);
+}
+
 fn cap_speed(particle: ptr<function, Particle>) {
     let speed = largest(abs((*particle).velocity));
     if speed > grid.max_speed && is_finite(speed) {
@@ -116,6 +121,7 @@ fn advect(thread: Thread) {
         if begins_step && is_alive(particle) {
             drift(&particle, id, FIRST_HALF, constants.row);
             drag_along_walls(&particle, constants.row);
+            calm(&particle);
             kick(&particle, id, vec3f(0.0), constants.row);
             cap_speed(&particle);
         }

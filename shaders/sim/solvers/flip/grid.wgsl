@@ -15,6 +15,9 @@ struct LiquidGrid {
     // Keeps the pressure finite in liquid that has no free surface.
     compressibility: f32,
     table: TileLayout,
+    // Liquid that is slower than `calm_speed` loses speed at this rate. See `flip::calming`.
+    calming_rate: f32,
+    calm_speed: f32,
 }
 
 struct GridConstants {

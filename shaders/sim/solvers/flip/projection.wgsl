@@ -64,7 +64,7 @@ fn volume_to_correct(own: Site, excess: f32, emptiest_neighbour: f32) -> f32 {
 fn count_crushed(own: Site, excess: f32) {
     const CRUSHED = 0.15;
     // The velocity already holds this step's gravity.
-    const STILL_CELLS_A_STEP = 0.25;
+    const STILL_CELLS_A_STEP = 0.1;
     let now = params.steps[grid_constants.row];
     let is_due = now.number % SAMPLE_INTERVAL == 0u && now.is_first == 0u;
     let travel = largest(abs(own.velocity)) * grid.max_speed * params.dt / cell_width();

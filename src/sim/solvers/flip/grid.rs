@@ -2,6 +2,7 @@
 
 use glam::{IVec3, Vec3};
 
+use super::calming::Calming;
 use crate::gpu::shader_struct;
 use crate::scene::params::{Bounds, Liquid};
 use crate::scene::{Block, SystemView};
@@ -51,6 +52,9 @@ shader_struct! {
         aspect: Vec3,
         compressibility: f32,
         table: TileLayout,
+        calming_rate: f32,
+        calm_speed: f32,
+        _padding: [u32; 2],
     }
 }
 
@@ -69,6 +73,8 @@ impl LiquidGrid {
         let levels = levels_for(depth, COARSEST_DEPTH)
             .min(levels_for(grid.size.max_element().into(), COARSEST_TANK));
         let max_speed = MAX_CELLS_A_STEP * grid.cell_width / encoder.dt;
+        let tank = grid.size.as_dvec3() * grid.cell;
+        let calming = Calming::of(tank, cells * grid.cell.element_product(), load);
         Self {
             size: grid.size,
             rest_count: rest_count as f32,
@@ -77,6 +83,9 @@ impl LiquidGrid {
             aspect: aspect.as_vec3(),
             compressibility: (SOFTNESS / (depth * depth)) as f32,
             table: TileLayout::new(grid.tiles(), levels).with_capacity(capacity),
+            calming_rate: calming.rate as f32,
+            calm_speed: calming.speed as f32,
+            _padding: [0; 2],
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Incompressible liquid on a sparse grid. `shaders/sim/solvers/flip` has the method.
 
+mod calming;
 mod coupling;
 mod grid;
 mod passes;
