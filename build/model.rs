@@ -10,6 +10,8 @@ pub struct Field {
     pub name: String,
     pub ty: Type,
     pub help: String,
+    /// Whether shaders have no use for it.
+    pub is_host_only: bool,
 }
 
 /// How a struct reaches shaders.
@@ -52,6 +54,7 @@ fn fields(table: Option<&Item>) -> Vec<Field> {
         name: name.into(),
         ty: Type::declared_by(item),
         help: text(item, "help").into(),
+        is_host_only: item.get("host").is_some(),
     };
     pairs(table).map(field).collect()
 }

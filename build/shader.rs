@@ -32,6 +32,9 @@ struct Member {
 
 impl Member {
     fn of(field: &Field) -> Option<Self> {
+        if field.is_host_only {
+            return None;
+        }
         let source = format!("params.{}", field.name);
         let (wgsl_type, rust_type, words) = match field.ty {
             Type::Number | Type::Phase => ("f32", "f32", 1),

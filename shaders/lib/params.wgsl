@@ -163,42 +163,32 @@ struct Emitter {
     kind: u32,
     // The full width, height and depth.
     size: vec3f,
-    // Samples a PLY's faces, where it has any, instead of taking its vertices.
-    surface: u32,
-    // Throws all the particles together.
-    velocity: vec3f,
-    // Keeps a picture's plain ground, instead of taking only the mark on it.
-    keep_ground: u32,
-    // The size of a box in which each burst picks its own place.
-    scatter: vec3f,
-    // How the lines stand under one another.
-    align: u32,
-    // The colour of its particles.
-    color: vec3f,
-    // The distance between the lines, relative to the usual one.
-    line_spacing: f32,
-    // The velocity that its animation gives it.
-    path_velocity: vec3f,
     // The length of the shape's longest side.
     width: f32,
-    // The same for its rotation, in radians a second.
-    path_spin: vec3f,
+    // Throws all the particles together.
+    velocity: vec3f,
     // The radius; the scale length of a Plummer sphere or of a galaxy's disc.
     radius: f32,
-    // Squeezes a block's columns to fit it, and spreads its layers to match.
-    lattice_scale: vec3f,
+    // The size of a box in which each burst picks its own place.
+    scatter: vec3f,
     // A disc's height, the depth added to a file or a text, or the diameter of a ring's tube.
     thickness: f32,
+    // The colour of its particles.
+    color: vec3f,
     // The empty middle of the disc.
     hole: f32,
+    // The velocity that its animation gives it.
+    path_velocity: vec3f,
     // From the tip to the base.
     height: f32,
+    // The same for its rotation, in radians a second.
+    path_spin: vec3f,
     // How readily the liquid makes it, as far as the emitter has free slots.
     amount: f32,
+    // Squeezes a block's columns to fit it, and spreads its layers to match.
+    lattice_scale: vec3f,
     // The distance from its position within which it is born. 0 is no limit.
     range: f32,
-    // The mass of all its particles together. At 0 each has a mass of 1.
-    mass: f32,
     // The share of the mass in the central bulge.
     bulge: f32,
     // The share of the mass outside the bulge that lies in the dark halo.
@@ -226,20 +216,12 @@ struct Emitter {
     mode: u32,
     // Births a second. When its slots run out, the oldest particles are reborn.
     rate: f32,
-    // The time between bursts.
-    interval: f32,
-    // The share of the emitter's particles in each burst.
-    burst: f32,
     // Births for each event, as far as the emitter has free slots.
     per_event: u32,
     // The least speed into the surface that counts, so that resting particles make no events.
     min_impact: f32,
-    // How long a particle lives. 0 is for ever.
-    lifetime: f32,
     // The share by which a life may be longer or shorter.
     lifetime_variation: f32,
-    // Its part of the particle count, relative to the other emitters'.
-    share: f32,
     // How far the hue varies between particles, or between bursts or events.
     color_variation: f32,
     // How much of the source particle's colour replaces the emitter's.
@@ -268,8 +250,9 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
-    padding_56: u32,
-    padding_57: u32,
+    padding_47: u32,
+    padding_48: u32,
+    padding_49: u32,
 }
 
 struct Aizawa {
@@ -456,33 +439,28 @@ struct Collider {
     kind: u32,
     // The full width, height and depth.
     size: vec3f,
+    // The length of the mesh's longest side. The middle of its bounding box is at `position`.
+    width: f32,
+    // The velocity with which a rigid body starts.
+    velocity: vec3f,
     // `solid` keeps particles out, `container` keeps them in, and `sink` ends the lives of those
     // that touch it.
     mode: u32,
-    // The velocity with which a rigid body starts.
-    velocity: vec3f,
-    // The radius; for a torus, to the middle of its tube.
-    radius: f32,
-    // The angular velocity with which a rigid body starts, about x, y and z.
-    spin: vec3f,
-    // The length between a capsule's end centres, or an hourglass's full height.
-    height: f32,
     // The colour that it is drawn in.
     color: vec3f,
-    // The diameter of a torus's tube, or of an hourglass's neck.
-    thickness: f32,
+    // The radius; for a torus, to the middle of its tube.
+    radius: f32,
     // In radians a second. In a system's table, this and `velocity` are what its animation gives
     // it.
     angular_velocity: vec3f,
-    // The length of the mesh's longest side. The middle of its bounding box is at `position`.
-    width: f32,
+    // The length between a capsule's end centres, or an hourglass's full height.
+    height: f32,
+    // The diameter of a torus's tube, or of an hourglass's neck.
+    thickness: f32,
     // The share of its speed into the surface that a particle keeps.
     restitution: f32,
     // Coulomb friction along the surface.
     friction: f32,
-    // Above 0 it is a rigid body, which falls, tumbles and is pushed by liquid and grains. At 0 it
-    // is fixed.
-    density: f32,
     // Whether it is drawn.
     visible: u32,
     // A rigid body's number among the scene's bodies.
@@ -495,7 +473,7 @@ struct Collider {
     voxel: f32,
     // That field's first texel in the atlas: x in the low 16 bits, and z above them.
     atlas_corner: u32,
+    padding_20: u32,
+    padding_21: u32,
     padding_22: u32,
-    padding_23: u32,
-    padding_24: u32,
 }

@@ -14,6 +14,8 @@ struct FitConstants {
     count: u32,
     // The part of the way to the sample's ends to move in this frame.
     adaptation: f32,
+    // Whether the sample is that of `choose_samples`.
+    is_chosen: u32,
 }
 
 const RANGE_SAMPLES = 2048u;
@@ -21,6 +23,7 @@ const RANGE_SAMPLES = 2048u;
 var<immediate> density_constants: DensityConstants;
 var<immediate> fit_constants: FitConstants;
 var<storage, read_write> density_counts: array<atomic<u32>>;
+var<storage, read_write> sample_slots: array<u32>;
 
 @compute @workgroup_size(GROUP)
 fn count_density(thread: Thread) {
@@ -36,13 +39,30 @@ fn count_density(thread: Thread) {
     }
 }
 
+// Takes one id from each of RANGE_SAMPLES runs of them. Where slots are shuffled, a sample of slots
+// would change the palette from one run to the next.
+@compute @workgroup_size(GROUP)
+fn choose_samples(thread: Thread) {
+    let slot = thread_index(thread);
+    if slot < fit_constants.count {
+        let id = id_of(slot, 0u);
+        let run = max(fit_constants.count / RANGE_SAMPLES, 1u);
+        if id / run < RANGE_SAMPLES && id % run == hash(id / run) % run {
+            sample_slots[id / run] = slot;
+        }
+    }
+}
+
 // Moves the palette's ends towards those that suit a sample.
 @compute @workgroup_size(GROUP)
 fn fit_color_range(thread: Thread, lane: Lane) {
     let constants = fit_constants;
     var moments = vec4f(0.0);
     for (var sample = thread.local; sample < RANGE_SAMPLES; sample += GROUP) {
-        let slot = hash(sample) % constants.count;
+        var slot = hash(sample) % constants.count;
+        if constants.is_chosen != 0u {
+            slot = sample_slots[sample % constants.count];
+        }
         let particle = load(slot);
         if is_alive(particle) {
             let metric = color_metric(particle, slot);

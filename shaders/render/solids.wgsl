@@ -19,15 +19,20 @@ struct RasterConstants {
     is_dart: u32,
     // 0 in the depth pass. Both passes are one kernel, so that they find the very same depths.
     writes_surfaces: u32,
+    // Whether a sphere whose centre lies behind a wall is kept from bulging through it.
+    keeps_behind_walls: u32,
 }
 
 // Half a pixel's diagonal, so that a particle always covers some pixel's centre.
 const MIN_PIXEL_RADIUS = 0.71;
+// In radii, how far a slanting wall may recede across a sphere.
+const WALL_REACH = 4.0;
 
 var<immediate> shadow_constants: ShadowConstants;
 var<immediate> raster_constants: RasterConstants;
 // Depths, as bits, which order as the numbers do.
 var<storage, read_write> nearest: array<atomic<u32>>;
+var<storage> wall_depths: array<f32>;
 // A colour and a normal, which is never 0, where a particle of the system is the nearest surface.
 var<storage, read_write> surfaces: array<atomic<u32>>;
 var<storage, read_write> shadow_heights: array<atomic<u32>>;
@@ -85,6 +90,11 @@ fn rasterise(thread: Thread) {
     let color = dot(vec3u(sqrt(seen.color) * vec3f(63.0) + 0.5), vec3u(1u, 1u << 6u, 1u << 12u));
     let low = vec2i(clamp(centre - radius, vec2f(0.0), vec2f(view.size)));
     let high = vec2i(clamp(centre + radius + 1.0, vec2f(0.0), vec2f(view.size)));
+    // A wall that is nearer than this hides it.
+    var wall_limit = 0.0;
+    if constants.keeps_behind_walls != 0u && wall_depths[pixel_index(vec2i(centre))] < at.z {
+        wall_limit = at.z + WALL_REACH * seen.radius;
+    }
     for (var y = low.y; y < high.y; y++) {
         for (var x = low.x + i32(thread.local) % lanes; x < high.x; x += lanes) {
             var slope = (vec2f(vec2i(x, y)) + 0.5 - centre) / radius;
@@ -101,7 +111,7 @@ fn rasterise(thread: Thread) {
             }
             let pixel = u32(y) * view.size.x + u32(x);
             let depth = bitcast<u32>(at.z - seen.radius * sqrt(max(1.0 - dot(slope, slope), 0.0)));
-            if !covered {
+            if !covered || (wall_limit > 0.0 && wall_depths[pixel] < wall_limit) {
                 continue;
             }
             if constants.writes_surfaces == 0u {

@@ -26,6 +26,10 @@ fn skips_body(row: u32, index: u32, point: vec3f, travel: f32) -> bool {
     return is_passed || is_distant_body(row, index, point, travel + params.wall_margin);
 }
 
+// Whether this thread's particle is part of a liquid on a grid. Its push on a body is then in the
+// pressure, and a collision must not add it again.
+var<private> pushes_by_pressure = false;
+
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
 // at most `friction` times the normal one.
 fn bounce(velocity: vec3f, normal: vec3f, restitution: f32, friction: f32) -> vec3f {
@@ -165,7 +169,7 @@ fn resolve_collision(
         (*particle).tag |= DEAD;
     }
     let bounced = bounce(relative, normal, shape.restitution, shape.friction);
-    if PUSHES_BODIES && is_body(index) {
+    if PUSHES_BODIES && !pushes_by_pressure && is_body(index) {
         let body = body_dynamics(row, index);
         let mass = coupling_mass(*particle, id, row);
         let ratio = max_mass_ratio(body, mass, (*particle).position);

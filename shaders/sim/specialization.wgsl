@@ -42,7 +42,8 @@ const ORBITS = true;
 const TIMED_BIRTHS = false;
 // Some collider may move.
 const MOVING_COLLIDERS = false;
-// Particles push rigid bodies at all, and they do so through soft walls. See `sim::properties::BodyCoupling`.
+// Particles push rigid bodies at all, and they do so through soft walls. See
+// `sim::properties::BodyCoupling`.
 const PUSHES_BODIES = false;
 const PENALTY_COUPLING = false;
 // A newborn waits until there is room for it. See `sim/parts/admission.wgsl`.

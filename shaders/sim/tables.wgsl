@@ -29,8 +29,8 @@ struct Ride {
     // In cells.
     tile_size: vec3u,
     is_liquid: u32,
-    // The places that a free slot of whitewater looks at in a step, and its chance a second of being
-    // born at one where the liquid is wildest.
+    // The places that a free slot of whitewater looks at in a step, and its chance a second of
+    // being born at one where the liquid is wildest.
     whitewater_places: u32,
     whitewater_chance: f32,
     // That of a shallow wave one cell deep.

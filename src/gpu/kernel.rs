@@ -178,6 +178,11 @@ impl Pipeline {
             compiled.workgroup.iter().product::<u32>() <= limits.group_threads,
             "its workgroup is too large"
         );
+        ensure!(
+            compiled.shared_bytes <= limits.shared_memory,
+            "it takes {} bytes of shared memory, which is more than the device has",
+            compiled.shared_bytes
+        );
         // `REQUIRE_FULL_SUBGROUPS` is valid only for a workgroup whose rows are whole subgroups.
         let [width, ..] = compiled.workgroup;
         ensure!(

@@ -29,6 +29,7 @@ pub struct Compiled {
     pub bindings: Vec<Binding>,
     pub constants: Option<Layout>,
     pub workgroup: [u32; 3],
+    pub shared_bytes: u32,
     pub uses_subgroups: bool,
 }
 
@@ -83,6 +84,7 @@ pub fn compile(
     let info = validate(&module, source)?;
     let mut bindings = Vec::new();
     let mut constants = None;
+    let mut shared_bytes = 0;
     let globals = module.global_variables.iter();
     let handles: Vec<_> = globals.map(|(handle, _)| handle).collect();
     for handle in handles {
@@ -90,6 +92,10 @@ pub fn compile(
         let ty = match (global.space, &module.types[global.ty].inner) {
             (AddressSpace::Immediate, _) => {
                 constants = Some(struct_layout(&module, global.ty));
+                continue;
+            }
+            (AddressSpace::WorkGroup, inner) => {
+                shared_bytes += inner.size(module.to_ctx());
                 continue;
             }
             (AddressSpace::Storage { .. }, _) => vk::DescriptorType::STORAGE_BUFFER,
@@ -172,6 +178,7 @@ pub fn compile(
         bindings,
         constants,
         workgroup,
+        shared_bytes,
         uses_subgroups,
     })
 }

@@ -8,11 +8,13 @@ use glam::Vec4;
 use super::frame::Frame;
 use super::layer::{DENSITY_SAMPLES, Layer, SystemLook};
 use super::view::View;
-use crate::gpu::{Gpu, Kernel, Module, Op, shader_struct};
+use crate::gpu::{Buffer, Gpu, Kernel, Module, Op, Purpose, shader_struct};
 use crate::scene::params::LookColor;
 
 /// As in `appearance.wgsl`.
 pub const DENSITY_CELLS: usize = 1 << 19;
+/// The shader has the same number.
+const RANGE_SAMPLES: usize = 2048;
 const DENSITY_PASS: &str = "density grid";
 const RANGE_PASS: &str = "colour range";
 
@@ -28,12 +30,15 @@ shader_struct! {
     struct FitConstants {
         count: u32,
         adaptation: f32,
+        is_chosen: u32,
     }
 }
 
 pub struct Coloring {
     count_density: Kernel<DensityConstants>,
+    choose_samples: Kernel<FitConstants>,
     fit_range: Kernel<FitConstants>,
+    sample_slots: Buffer<u32>,
 }
 
 impl Coloring {
@@ -43,6 +48,8 @@ impl Coloring {
         module.check::<SystemLook>("SystemLook")?;
         Ok(Self {
             count_density: module.kernel("count_density")?,
+            choose_samples: module.kernel("choose_samples")?,
+            sample_slots: Buffer::new(gpu, "colour samples", Purpose::Other, RANGE_SAMPLES)?,
             fit_range: module.kernel("fit_color_range")?,
         })
     }
@@ -73,8 +80,17 @@ impl Coloring {
             let constants = FitConstants {
                 count: chunk.len(),
                 adaptation,
+                is_chosen: layer.shown.is_shuffled.into(),
             };
-            let kernel = frame.bind(&self.fit_range, layer, chunk, &[]);
+            let samples = ("sample_slots", &self.sample_slots);
+            if layer.shown.is_shuffled {
+                let choose = frame.bind(&self.choose_samples, layer, chunk, &[&samples]);
+                frame.push_for(
+                    layer,
+                    choose.over(chunk.len(), &constants).named(RANGE_PASS),
+                );
+            }
+            let kernel = frame.bind(&self.fit_range, layer, chunk, &[&samples]);
             kernel.over_groups(1, &constants).named(RANGE_PASS)
         } else {
             Op::write(RANGE_PASS, &buffers.color_range, &[ends])

@@ -8,7 +8,7 @@ use glam::IVec2;
 use super::frame::{Frame, SurfaceTargets};
 use super::layer::Style;
 use super::solids::{RASTER_PASS, RasterPass, RasterTargets, Solids};
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
+use crate::gpu::{Bind, Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
 
 pub const FILTER_PASS: &str = "bilateral filter";
 pub const SHADE_PASS: &str = "shade liquid";
@@ -85,9 +85,16 @@ impl Liquid {
         let raster = RasterTargets {
             nearest: &liquid.depths,
             surfaces: &targets.scratch,
+            wall_depths: targets.depths.resource(),
+        };
+        // Only a mesh is likely to have walls that are thinner than a particle.
+        let pass = if frame.shot.draws_meshes() {
+            RasterPass::DepthWithinWalls
+        } else {
+            RasterPass::Depth
         };
         for layer in frame.layers_where(is_liquid) {
-            solids.rasterise(frame, layer, &raster, RasterPass::Depth);
+            solids.rasterise(frame, layer, &raster, pass);
         }
 
         let mut buffers = FilterBuffers {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::frame::{Frame, SurfaceTargets};
 use super::layer::{Layer, Style};
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
+use crate::gpu::{Bind, Buffer, Gpu, Image, Kernel, Module, Op, Resource, bindings, shader_struct};
 
 pub const RASTER_PASS: &str = "rasterise";
 pub const SHADE_PASS: &str = "shade";
@@ -34,6 +34,7 @@ shader_struct! {
         max_radius: f32,
         is_dart: u32,
         writes_surfaces: u32,
+        keeps_behind_walls: u32,
     }
 }
 
@@ -41,6 +42,7 @@ bindings! {
     pub struct RasterTargets<'a> {
         nearest: &'a Buffer<f32>,
         surfaces: &'a Buffer<f32>,
+        wall_depths: Resource,
     }
 }
 
@@ -59,6 +61,8 @@ pub enum RasterPass {
     Depth,
     /// Lets the particle at that depth leave its colour and normal.
     Surfaces,
+    /// Finds the nearest depth of those whose centres no wall hides.
+    DepthWithinWalls,
 }
 
 pub struct Solids {
@@ -124,6 +128,7 @@ impl Solids {
                 max_radius,
                 is_dart: (layer.style == Style::Darts).into(),
                 writes_surfaces: (pass == RasterPass::Surfaces).into(),
+                keeps_behind_walls: (pass == RasterPass::DepthWithinWalls).into(),
             };
             kernel
                 .over(chunk.len() << lane_bits, &constants)
@@ -137,6 +142,8 @@ impl Solids {
         let raster = RasterTargets {
             nearest: &targets.depths,
             surfaces: &targets.scratch,
+            // It stands in, and is not read.
+            wall_depths: targets.shadow_map.resource(),
         };
         let shading = ShadeBuffers {
             solid_depths: &targets.depths,

@@ -133,9 +133,9 @@ pub struct Properties {
     /// when their count changes.
     pub interacts: bool,
     pub attributes: &'static [Attribute],
-    /// Whether the solver takes its attributes from the front slot itself. Otherwise a batch begins
-    /// by copying them to the back one.
-    pub copies_own_attributes: bool,
+    /// Whether a batch begins by moving the particles into an order that may differ between runs.
+    /// The solver then takes their attributes from the front slot itself.
+    pub shuffles: bool,
     pub grid: Option<GridLayout>,
     /// The setting, in words, for which the scene must have box bounds.
     pub needs_box_bounds: Option<&'static str>,
@@ -207,7 +207,7 @@ impl Default for Properties {
             default_look: DefaultLook::default(),
             variant: 0,
             tiles: None,
-            copies_own_attributes: false,
+            shuffles: false,
             workgroup_size: WorkgroupSize::Tuned("integrate"),
             scratch_bytes: 0,
             cell_scratch_bytes: 0,

@@ -77,7 +77,7 @@ impl<'a> Recording<'a> {
 
     fn prepare_back_slot(&self, encoder: &mut StepEncoder) {
         // Solvers update their attributes in place.
-        if !self.context.tables.properties.copies_own_attributes {
+        if !self.context.tables.properties.shuffles {
             for op in self
                 .context
                 .front

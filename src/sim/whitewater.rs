@@ -3,7 +3,7 @@
 use super::carrier::{Fluid, Ride};
 use super::load::Load;
 use super::solvers;
-use crate::scene::params::{Emitter, EmitterKind};
+use crate::scene::params::{Emitter, EmitterKind, EmitterMode};
 use crate::scene::{Block, SystemView};
 
 /// The part of its free slots that an emitter would fill in a second, were one whole side of a cube of
@@ -57,6 +57,8 @@ pub fn warnings(system: SystemView) -> Vec<String> {
                 "emitter {index} makes whitewater, which needs a system of its own with the `free` \
                  model, beside a liquid with `method = \"flip\"`"
             ));
+        } else if emitter.get(Emitter::MODE) != EmitterMode::Steady {
+            warnings.push(format!("the liquid times the whitewater of emitter {index}, so its `mode` must be steady; use `amount` for more or less"));
         } else if !emitter.may_be_nonzero(Emitter::LIFETIME) {
             warnings.push(format!(
                 "the whitewater of emitter {index} never ends, so it will run out; give it a `lifetime`"

@@ -54,6 +54,8 @@ pub struct ShownSystem {
     /// Changes whenever its particles start again or change in number.
     pub generation: u64,
     pub default_look: DefaultLook,
+    /// Whether the order of its slots may differ between runs.
+    pub is_shuffled: bool,
 }
 
 pub struct World {
@@ -314,6 +316,7 @@ impl World {
             dt: state.clock.tick,
             generation: state.generation,
             default_look: state.properties.default_look,
+            is_shuffled: state.properties.shuffles,
         };
         Shown {
             systems: self.systems.iter().map(show).collect(),

@@ -1,4 +1,5 @@
 // The rigid bodies' part of a slot. `sim::colliders::body_state` has the same layout.
+#include lib/wide_sum
 #include lib/math
 #include lib/params
 
@@ -34,15 +35,11 @@ struct CachedContact {
 
 // What one system's particles give a body in one step, as eight fixed-point sums: the linear
 // impulse over the mass, the crowding, the angular impulse over mass and radius, and the response.
-// A sum has a low word of LOW_BITS, whose spare bits take carries, and a signed high word.
 struct ImpulseSums {
     low: array<atomic<u32>, 8>,
     high: array<atomic<i32>, 8>,
 }
 
-// The low words of a subgroup of 128 threads add up within 32 bits.
-const LOW_BITS = 24u;
-const LOW_RANGE = f32(1u << LOW_BITS);
 // The unit of the two sums that are pure numbers.
 const RATIO_UNIT = 1.0 / (LOW_RANGE * 256.0);
 

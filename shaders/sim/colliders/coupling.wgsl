@@ -49,25 +49,15 @@ fn body_dynamics(row: u32, index: u32) -> BodyDynamics {
 // Adds four numbers, in their fixed-point units, to a body's sums from number `first` on. They are
 // rounded before they are summed, so the order of the threads cannot matter.
 fn add_to_sums(body: u32, first: u32, values: vec4f) {
-    const MAX_VALUE = LOW_RANGE * LOW_RANGE * 16.0;
-    let whole = round(clamp(values, vec4f(-MAX_VALUE), vec4f(MAX_VALUE)));
-    let high_part = floor(whole * (1.0 / LOW_RANGE));
-    var low = vec4u(whole - high_part * LOW_RANGE);
-    var high = vec4i(high_part);
-    // Whichever of a subgroup's threads are here together take one atomic between them.
-    if subgroupMin(body) == subgroupMax(body) {
-        let is_leader = subgroupExclusiveAdd(1u) == 0u;
-        low = subgroupAdd(low) * u32(is_leader);
-        high = subgroupAdd(high) * i32(is_leader);
-    }
-    if all(low == vec4u(0u)) && all(high == vec4i(0)) {
+    let terms = wide_terms(values, body);
+    if all(terms.low == vec4u(0u)) && all(terms.high == vec4i(0)) {
         return;
     }
     let sums = &bodies.impulses[params.system][body];
     for (var axis = 0u; axis < 4u; axis++) {
-        let before = atomicAdd(&(*sums).low[first + axis], low[axis]);
-        let carry = i32(before + low[axis] < before) << (32u - LOW_BITS);
-        atomicAdd(&(*sums).high[first + axis], high[axis] + carry);
+        let before = atomicAdd(&(*sums).low[first + axis], terms.low[axis]);
+        let carry = wide_carry(before, terms.low[axis]);
+        atomicAdd(&(*sums).high[first + axis], terms.high[axis] + carry);
     }
 }
 

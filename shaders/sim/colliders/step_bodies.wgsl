@@ -22,20 +22,20 @@ struct StepBodiesConstants {
 }
 
 // A system whose particles push bodies. Any other has no substeps here.
-struct Trader {
+struct CoupledSystem {
     substeps: u32,
     impulse_unit: f32,
     @align(8) padding: vec2u,
 }
 
-struct Surroundings {
+struct BodyInputs {
     // The point of the held body, in its own axes from its centre of mass.
     grab_point: vec3f,
     // MAX_BODIES when none is held.
     grabbed_body: u32,
     grab_target: vec3f,
     max_grab_speed: f32,
-    traders: array<Trader, MAX_SYSTEMS>,
+    coupled_systems: array<CoupledSystem, MAX_SYSTEMS>,
 }
 
 // The sums of a system's last step, less the impulses that the body has already taken.
@@ -45,7 +45,7 @@ struct Unpaid {
 }
 
 var<immediate> step_bodies_constants: StepBodiesConstants;
-var<uniform> surroundings: Surroundings;
+var<uniform> body_inputs: BodyInputs;
 var<storage, read_write> unpaid: array<array<Unpaid, MAX_BODIES>, MAX_SYSTEMS>;
 // For `sim/force_stack`: a bit for each force that this thread's body feels.
 var<private> felt_forces: u32;
@@ -89,8 +89,7 @@ fn take_impulse_sums(system: u32, body: u32, first: u32, unit: f32) -> vec4f {
     var values = vec4f(0.0);
     for (var axis = 0u; axis < 4u; axis++) {
         let low = atomicLoad(&(*sums).low[first + axis]);
-        let high = atomicLoad(&(*sums).high[first + axis]) + i32(low >> LOW_BITS);
-        values[axis] = f32(high) * LOW_RANGE + f32(low & ((1u << LOW_BITS) - 1u));
+        values[axis] = wide_value(low, atomicLoad(&(*sums).high[first + axis]));
     }
     for (var axis = 0u; axis < 4u; axis++) {
         atomicStore(&(*sums).low[first + axis], 0u);
@@ -112,16 +111,16 @@ fn take_impulses(body: u32) -> Unpaid {
     let part = step_bodies_constants.part;
     var taken = Unpaid();
     for (var system = 0u; system < MAX_SYSTEMS; system++) {
-        let trader = surroundings.traders[system];
-        if trader.substeps == 0u {
+        let coupled = body_inputs.coupled_systems[system];
+        if coupled.substeps == 0u {
             continue;
         }
         var owed = unpaid[system][body];
-        if next_exchange(part, trader.substeps) == part {
-            owed.linear_and_crowding = take_impulse_sums(system, body, 0u, trader.impulse_unit);
-            owed.angular_and_response = take_impulse_sums(system, body, 4u, trader.impulse_unit);
+        if next_exchange(part, coupled.substeps) == part {
+            owed.linear_and_crowding = take_impulse_sums(system, body, 0u, coupled.impulse_unit);
+            owed.angular_and_response = take_impulse_sums(system, body, 4u, coupled.impulse_unit);
         }
-        let share = 1.0 / f32(next_exchange(part + 1u, trader.substeps) - part);
+        let share = 1.0 / f32(next_exchange(part + 1u, coupled.substeps) - part);
         let now = vec4f(vec3f(share), 1.0);
         let later = vec4f(vec3f(1.0 - share), 1.0);
         taken.linear_and_crowding += now * owed.linear_and_crowding;
@@ -152,9 +151,9 @@ fn force_kick(body: RigidBody, setup: ColliderSetup, row: u32) -> Twist {
 
 // A critically damped pull of the held point towards the pointer, which also bears `weight`.
 fn grab_kick(body: RigidBody, weight: vec3f) -> Twist {
-    let arm = rotate(body.rotation, surroundings.grab_point);
-    let towards = (surroundings.grab_target - body.centre - arm) * FREE_AXES;
-    let speed = min(GRAB_RATE * length(towards), surroundings.max_grab_speed);
+    let arm = rotate(body.rotation, body_inputs.grab_point);
+    let towards = (body_inputs.grab_target - body.centre - arm) * FREE_AXES;
+    let speed = min(GRAB_RATE * length(towards), body_inputs.max_grab_speed);
     let lacking = speed * unit_or_zero(towards) - body.velocity - cross(body.angular_velocity, arm);
     let change = min(4.0 * GRAB_RATE * params.dt, 1.0) * lacking - weight;
 
@@ -204,7 +203,7 @@ fn size_of(twist: Twist, radius: f32) -> f32 {
 fn begin_step(body: ptr<function, RigidBody>, index: u32, number: u32, row: u32) -> Twist {
     drift_body(body, setups[index]);
     var kick = force_kick(*body, setups[index], row);
-    if INTERACTIVE && surroundings.grabbed_body == number {
+    if INTERACTIVE && body_inputs.grabbed_body == number {
         let pull = grab_kick(*body, kick.linear);
         kick = Twist(kick.linear + pull.linear, kick.angular + pull.angular);
     }

@@ -1,17 +1,18 @@
 // How a carrier publishes its fluid, in two levels so that a sparse one takes little room.
 //
-// The table has a texel for each tile. Its `w` is 0 for a tile with no fluid. Otherwise it is 1, and
-// `xyz` is the texel of the atlas that holds the tile's first cell. The cells round the tile lie
-// round it there too, as an apron, so one trilinear fetch serves any point of the tile.
+// The table has a texel for each tile. Its `w` is 0 for a tile with no fluid. Otherwise it is 1,
+// and `xyz` is the texel of the atlas that holds the tile's first cell. The cells round the tile
+// lie round it there too, as an apron, so one trilinear fetch serves any point of the tile.
 //
 // A texel of the atlas stands at its cell's centre. A liquid's holds velocity times fill, and fill,
 // from 0 to 1. Air's holds velocity, and a `w` that riders ignore.
+#include sim/parts/tiles/cells
 
 var published_table: texture_storage_3d<rgba16float, write>;
 var published_atlas: texture_storage_3d<rgba16float, write>;
 
-const CARRIER_TILE = select(vec3u(8u), vec3u(32u, 1u, 16u), FLAT);
-const BRICK_APRON = vec3u(1u, select(1u, 0u, FLAT), 1u);
+const CARRIER_TILE = vec3u(TILE_SIZE);
+const BRICK_APRON = vec3u(GRID_AXES);
 const BRICK_SIZE = CARRIER_TILE + 2u * BRICK_APRON;
 const BRICK_TEXELS = BRICK_SIZE.x * BRICK_SIZE.y * BRICK_SIZE.z;
 // The largest half float.
@@ -19,7 +20,7 @@ const MAX_HALF = 65504.0;
 
 // The place of an index in a box, with x running fastest.
 fn place_in_box(index: u32, size: vec3u) -> vec3u {
-    return vec3u(index % size.x, index / size.x % size.y, index / (size.x * size.y));
+    return vec3u(unflatten(index, vec3i(size)));
 }
 
 fn brick_corner(brick: u32) -> vec3u {

@@ -30,8 +30,8 @@
 //!     help = "More of them keep the air's volume more exactly, and take longer.",
 //! }
 
-// Stable fluids (Stam 1999), with buoyancy and vorticity confinement (Fedkiw, Stam and Jensen 2001).
-// The files are in the order of a step's passes.
+// Stable fluids (Stam 1999), with buoyancy and vorticity confinement (Fedkiw, Stam and Jensen
+// 2001). The files are in the order of a step's passes.
 #include sim/step
 #include sim/solvers/smoke/air
 #include sim/solvers/smoke/forces

@@ -270,9 +270,16 @@ fn body(
     if section == Section::Emitter {
         scope::time_span_row(ui, &mut block.span, context.time);
     }
+    let is_body = section == Section::Collider && block.is_body();
     events::edit_block(block, context.other_systems, |block| {
         grouped_rows(ui, block, context, |entry| {
-            has_heat || section != Section::Emitter || entry.param.name != Emitter::HEAT.name
+            let name = entry.param.name.as_str();
+            let is_launch = [Collider::VELOCITY.name, Collider::SPIN.name].contains(&name);
+            match section {
+                Section::Emitter => has_heat || name != Emitter::HEAT.name,
+                Section::Collider if is_launch => is_body || entry.value != entry.param.default,
+                _ => true,
+            }
         });
     });
     if block.kind.is_custom() {

@@ -135,7 +135,7 @@ impl Tabs<'_> {
             ..self.context()
         };
         let idle_keys = match section {
-            Section::Particles => idle_riding_keys(self.scene.system(self.system)),
+            Section::Particles => idle_particle_keys(self.scene.system(self.system)),
             _ => Vec::new(),
         };
         self.heading(ui, heading, owner);
@@ -206,12 +206,15 @@ impl Tabs<'_> {
     }
 }
 
-/// The keys about carriers that can do nothing for a system in its scene.
-fn idle_riding_keys(system: SystemView) -> Vec<&'static str> {
+/// The keys of `particles` that can do nothing for a system in its scene.
+fn idle_particle_keys(system: SystemView) -> Vec<&'static str> {
     let carries = |system| solvers::properties(system, false).carrier.is_some();
     let mut keys = Vec::new();
     if carries(system) || !system.scene.system_views().any(carries) {
         keys.extend([Particles::RIDES.name, Particles::CARRIER.name]);
+    }
+    if solvers::properties(system, false).interacts {
+        keys.push(Particles::COMPACT.name);
     }
     let ride = Ride::of(system);
     if ride.is_none() {

@@ -169,6 +169,10 @@ fn every_kind_of_force_emitter_and_collider_runs_together() {
             .collect()
     };
     scene.systems[0].emitters = every_kind(Section::Emitter);
+    // It gives birth only beside a liquid.
+    scene.systems[0]
+        .emitters
+        .retain(|emitter| emitter.kind.name != "whitewater");
     scene.forces = every_kind(Section::Force);
     scene.colliders = every_kind(Section::Collider);
     let gpu = testing::gpu();

@@ -214,6 +214,16 @@ fn no_setting_makes_it_unstable() {
 }
 
 #[test]
+fn a_huge_crowd_at_one_point_is_born_whole() {
+    let settings = ["particles.count=8000", "model.spacing=0.002"];
+    let mut scene = POOL.scene("", &settings);
+    let emitter = &mut scene.systems[0].emitters[0];
+    emitter.set_kind(crate::scene::params::EmitterKind::Point.kind());
+    let gpu = testing::gpu();
+    assert_eq!(start(&gpu, &scene).bodies().len(), 8000);
+}
+
+#[test]
 fn it_needs_a_box_of_a_size_that_it_can_index() {
     let refusal = |setting| {
         let error = crate::sim::solvers::check(&POOL.scene("", &[setting])).unwrap_err();
@@ -288,7 +298,8 @@ fn a_body_that_strikes_a_drop_in_free_space_shares_its_momentum() {
         .map(|body| particle_share * body.velocity.x)
         .sum();
     println!("it keeps {speed:.3} and passes on {passed_on:.3}");
-    assert!(speed < 0.5 && (speed + passed_on - 1.0).abs() < 0.1);
+    // The body is three cells wide, and the grid places its face only to a fraction of a cell.
+    assert!(speed < 0.5 && (speed + passed_on - 1.0).abs() < 0.2);
 }
 
 /// Water that falls into a cup of single faces, with a tap above it and whitewater.

@@ -30,8 +30,8 @@ pub struct Bodies {
     pub slots: [BodySlot; 2],
     /// Only its easings matter. It stands as at the front slot.
     pub clock: SystemClock,
-    /// See [`body_program::stage_of`].
-    pub(super) stage: Scene,
+    /// See [`body_program::bodies_scene_of`].
+    pub(super) own_scene: Scene,
     pub(super) kernel: Arc<BodyKernel>,
     pub(super) mesh_features: MeshFeatures,
     pub(super) parameters: ParameterBuffer,
@@ -86,8 +86,8 @@ impl World {
     /// The kernel that a scene's bodies need, unless the running one serves.
     pub(in crate::sim) fn body_program_needed(&self, scene: &Scene) -> Option<BodyProgram> {
         scene.bodies().next()?;
-        let stage = body_program::stage_of(scene);
-        let program = BodyProgram::new(stage.system(0), self.pointer.is_some());
+        let own_scene = body_program::bodies_scene_of(scene);
+        let program = BodyProgram::new(own_scene.system(0), self.pointer.is_some());
         let running = self.bodies.as_ref().map(|bodies| &bodies.kernel.program);
         (running != Some(&program)).then_some(program)
     }
@@ -144,10 +144,10 @@ impl World {
         let kernel = kernel
             .map(Arc::new)
             .or(running.map(|old| old.kernel.clone()));
-        let stage = body_program::stage_of(scene);
+        let own_scene = body_program::bodies_scene_of(scene);
         let old_features = running.map(|old| &old.mesh_features);
         let mut bodies = Bodies {
-            mesh_features: MeshFeatures::new(&self.gpu, &stage, meshes, old_features)?,
+            mesh_features: MeshFeatures::new(&self.gpu, &own_scene, meshes, old_features)?,
             list: list.into(),
             colliders: scene.colliders.as_slice().into(),
             slots: match running {
@@ -155,7 +155,7 @@ impl World {
                 None => [BodySlot::new(&self.gpu)?, BodySlot::new(&self.gpu)?],
             },
             clock: SystemClock::new(clock, 1),
-            stage,
+            own_scene,
             kernel: kernel.expect("a world without bodies needs their kernel prepared"),
             parameters: match running {
                 Some(old) => old.parameters.clone(),
@@ -167,8 +167,8 @@ impl World {
         let earlier = self.earlier_bodies(start, meshes)?;
         if let Some(earlier) = &earlier {
             if self.pointer.is_some() {
-                let old_stage = body_program::stage_of(earlier.scene);
-                let (old, new) = (old_stage.system(0), bodies.stage.system(0));
+                let old_scene = body_program::bodies_scene_of(earlier.scene);
+                let (old, new) = (old_scene.system(0), bodies.own_scene.system(0));
                 bodies.clock.easings =
                     easing::carried_over(old, &earlier.easings, new, f64::INFINITY);
             }

@@ -53,7 +53,7 @@ shader_struct! {
 }
 
 shader_struct! {
-    pub struct Trader {
+    pub struct CoupledSystem {
         substeps: u32,
         impulse_unit: f32,
         padding: [u32; 2],
@@ -61,29 +61,29 @@ shader_struct! {
 }
 
 shader_struct! {
-    pub struct Surroundings {
+    pub struct BodyInputs {
         grab_point: Vec3,
         grabbed_body: u32,
         grab_target: Vec3,
         max_grab_speed: f32,
-        traders: [Trader; MAX_SYSTEMS],
+        coupled_systems: [CoupledSystem; MAX_SYSTEMS],
     }
 }
 
 /// The scene as its bodies see it: one system, on which every force and collider acts. So the
 /// bodies' kernel takes its forces, colliders and bounds from the same tables as a solver's does.
-pub fn stage_of(scene: &Scene) -> Scene {
-    let mut stage = scene.clone();
+pub fn bodies_scene_of(scene: &Scene) -> Scene {
+    let mut own_scene = scene.clone();
     let mut system = System::new("Rigid bodies".into());
     system.particles.set(Particles::FLAT, scene.is_flat());
-    stage.systems = vec![system];
-    for blocks in [&mut stage.forces, &mut stage.colliders] {
+    own_scene.systems = vec![system];
+    for blocks in [&mut own_scene.forces, &mut own_scene.colliders] {
         blocks.retain(|block| !block.muted);
         for block in blocks {
             block.systems = None;
         }
     }
-    stage
+    own_scene
 }
 
 /// Equal programs mean that nothing needs to be built again.
@@ -111,9 +111,9 @@ pub struct BodyKernel {
 }
 
 impl BodyProgram {
-    pub fn new(stage: SystemView, has_pointer: bool) -> Self {
-        let forces = ForceStack::new(stage);
-        let layout = TableLayout::new(stage, &forces, has_pointer);
+    pub fn new(own_scene: SystemView, has_pointer: bool) -> Self {
+        let forces = ForceStack::new(own_scene);
+        let layout = TableLayout::new(own_scene, &forces, has_pointer);
         let options = ProgramOptions {
             has_pointer,
             ..Default::default()
@@ -121,16 +121,16 @@ impl BodyProgram {
         let properties = Properties::default();
         Self {
             constants: program::specialization(
-                stage,
+                own_scene,
                 &properties,
                 Storage::WithIds,
                 layout,
                 options,
             ),
             force_stack: forces.wgsl_masked_by(Some("felt_forces")),
-            has_meshes: mesh::any_among(stage.colliders()),
-            has_many_colliders: stage.colliders().count() > FEW_COLLIDERS,
-            has_users_code: stage.forces().any(|force| force.kind.is_custom()),
+            has_meshes: mesh::any_among(own_scene.colliders()),
+            has_many_colliders: own_scene.colliders().count() > FEW_COLLIDERS,
+            has_users_code: own_scene.forces().any(|force| force.kind.is_custom()),
         }
     }
 
@@ -155,7 +155,7 @@ impl BodyProgram {
         module.check::<RigidBody>("RigidBody")?;
         module.check::<CachedContact>("CachedContact")?;
         module.check::<ColliderSetup>("ColliderSetup")?;
-        module.check::<Surroundings>("Surroundings")?;
+        module.check::<BodyInputs>("BodyInputs")?;
         Ok(BodyKernel {
             program: self.clone(),
             step: module.kernel("step_bodies")?,

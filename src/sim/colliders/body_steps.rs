@@ -4,9 +4,9 @@ use glam::Vec3;
 
 use super::bodies::Bodies;
 use super::body::padded;
-use super::body_program::{ColliderSetup, StepBodiesConstants, Surroundings, Trader};
+use super::body_program::{BodyInputs, ColliderSetup, CoupledSystem, StepBodiesConstants};
 use super::body_state::MAX_BODIES;
-use crate::gpu::Bindings;
+use crate::gpu::{Bindings, Op};
 use crate::scene::Block;
 use crate::sim::batch::Batch;
 use crate::sim::clock::{Clock, Moment};
@@ -28,12 +28,15 @@ const MAX_GRAB_SPEED: f64 = 1.5;
 impl Bodies {
     /// Adds the copy of the front slot to the back one, where the bodies are then stepped in place.
     pub fn begin_batch(&self, front: usize, batch: &mut Batch) {
-        let copy = WeightedOp {
-            op: self.slots[front].copy_to(&self.slots[1 - front], PASS),
+        let copy = self.slots[front].copy_to(&self.slots[1 - front], PASS);
+        // A body that starts between two exchanges reads its entry before it has written it.
+        let clear = Op::fill(PASS, &self.kernel.scratch.unpaid, 0).independent(true);
+        let ops = [copy, clear].map(|op| WeightedOp {
+            op,
             work: 0.0,
             moment: Moment::default(),
-        };
-        batch.extend(0, [copy].into_iter());
+        });
+        batch.extend(0, ops.into_iter());
     }
 
     /// Their time counts towards the first system's. `inputs` is that system's.
@@ -45,9 +48,9 @@ impl Bodies {
         batch: &mut Batch,
     ) {
         let (properties, load) = (Properties::default(), Load::default());
-        let stage = self.stage.system(0);
+        let own_scene = self.own_scene.system(0);
         let tables = Tables::new(
-            stage,
+            own_scene,
             &properties,
             &load,
             &[],
@@ -56,7 +59,7 @@ impl Bodies {
             inputs.pointer,
         );
         let setups = self.setups(inputs);
-        let surroundings = self.surroundings(systems, inputs);
+        let body_inputs = self.body_inputs(systems, inputs);
         let forces = tables.forces.push_constants(inputs.origin);
         let parts = inputs.body_substeps;
         let substeps = clock.substeps(batch.steps, parts);
@@ -68,7 +71,7 @@ impl Bodies {
             let mut upload = self.parameters.begin_upload();
             tables.fill(&mut upload, &mut own_clock, run, true);
             upload.add("setups", &setups);
-            upload.add("surroundings", &[surroundings]);
+            upload.add("body_inputs", &[body_inputs]);
             let buffers: [&dyn Bindings; 6] = [
                 inputs.meshes,
                 &("mesh_features", &self.mesh_features.buffer),
@@ -127,33 +130,33 @@ impl Bodies {
         setups
     }
 
-    fn surroundings(&self, systems: &[System], inputs: BatchInputs) -> Surroundings {
-        let mut surroundings = Surroundings {
+    fn body_inputs(&self, systems: &[System], inputs: BatchInputs) -> BodyInputs {
+        let mut body_inputs = BodyInputs {
             grab_point: Vec3::ZERO,
             grabbed_body: MAX_BODIES as u32,
             grab_target: Vec3::ZERO,
             max_grab_speed: f32::MAX,
-            traders: bytemuck::Zeroable::zeroed(),
+            coupled_systems: bytemuck::Zeroable::zeroed(),
         };
         for (view, System { state, .. }) in inputs.system.scene.system_views().zip(systems) {
             if state.properties.body_coupling.is_some() && view.has_bodies() {
-                surroundings.traders[view.index] = Trader {
+                body_inputs.coupled_systems[view.index] = CoupledSystem {
                     substeps: state.substeps,
                     impulse_unit: state.load.impulse_unit() as f32,
                     padding: [0; 2],
                 };
                 let max_speed = (MAX_GRAB_SPEED * state.load.speed) as f32;
-                surroundings.max_grab_speed = surroundings.max_grab_speed.min(max_speed);
+                body_inputs.max_grab_speed = body_inputs.max_grab_speed.min(max_speed);
             }
         }
         let grab = inputs.pointer.and_then(|pointer| pointer.grab);
         for (number, body) in self.list.iter().enumerate() {
             if let Some(grab) = grab.filter(|grab| grab.collider == body.collider) {
-                surroundings.grabbed_body = number as u32;
-                surroundings.grab_point = (grab.point - body.mass.centre).as_vec3();
-                surroundings.grab_target = (grab.target - inputs.origin).as_vec3();
+                body_inputs.grabbed_body = number as u32;
+                body_inputs.grab_point = (grab.point - body.mass.centre).as_vec3();
+                body_inputs.grab_target = (grab.target - inputs.origin).as_vec3();
             }
         }
-        surroundings
+        body_inputs
     }
 }

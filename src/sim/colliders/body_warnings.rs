@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::scene::params::{Collider, ForceKind};
+use crate::scene::params::{BoundsKind, Collider, ColliderKind, ForceKind};
 use crate::scene::{Block, Scene};
 use crate::sim::load::Region;
 use crate::sim::rounded::short;
@@ -15,8 +15,12 @@ pub fn warnings(scene: &Scene, timestep: &Timestep) -> Vec<String> {
     let mut warnings = Vec::new();
     for collider in scene.colliders.iter().filter(|collider| !collider.muted) {
         let problems = match collider.is_body() {
-            true => [about_gravity(scene, collider), about_size(scene, collider)],
-            false => [about_launch(collider), None],
+            true => [
+                about_gravity(scene, collider),
+                about_size(scene, collider),
+                about_bounds(scene, collider),
+            ],
+            false => [about_launch(collider), None, None],
         };
         let named = |problem| format!("the collider \"{}\" {problem}", collider.title());
         warnings.extend(problems.into_iter().flatten().map(named));
@@ -61,8 +65,9 @@ fn about_size(scene: &Scene, body: &Block) -> Option<String> {
         .filter(|system| body.acts_on(&system.name));
     let liquids = met.map(|system| solvers::properties(system, false));
     // A grain is a body of its own size, but a particle of liquid stands for more than itself.
+    // A liquid on a grid has a warning of its own.
     let liquids =
-        liquids.filter(|properties| properties.body_coupling.is_some() && !properties.feels_liquid);
+        liquids.filter(|properties| properties.has_penalty_coupling() && !properties.feels_liquid);
     let spacings = liquids.filter_map(|properties| Some(properties.packing?.spacing));
     (size < MIN_SPACINGS * spacings.fold(0.0, f64::max)).then(|| {
         format!(
@@ -70,4 +75,24 @@ fn about_size(scene: &Scene, body: &Block) -> Option<String> {
             short(0.25 * size)
         )
     })
+}
+
+fn about_bounds(scene: &Scene, body: &Block) -> Option<String> {
+    let (low, high) = scene
+        .extent()
+        .filter(|_| BoundsKind::of(&scene.bounds) == BoundsKind::Box)?;
+    let region = Region::of_collider(body, None);
+    let axes = DVec3::new(1.0, f64::from(!scene.is_flat()), 1.0);
+    let outside = (region.centre - region.centre.clamp(low, high)) * axes;
+    let (from, to) = region.corners();
+    // A turned shape may not reach its region's corners, and a mesh's region is a guess.
+    let is_exact =
+        body.get(Collider::ROTATION) == DVec3::ZERO && ColliderKind::of(body) != ColliderKind::Mesh;
+    if outside != DVec3::ZERO {
+        Some("starts outside the bounds, and is pushed inside; change its `position`".into())
+    } else if is_exact && ((to - from - (high - low)) * axes).max_element() > 1e-6 {
+        Some("is larger than the bounds, and jams in them; shrink it, or widen them".into())
+    } else {
+        None
+    }
 }

@@ -34,12 +34,12 @@ impl MeshFeatures {
     /// It waits for an upload, unless the running ones serve.
     pub fn new(
         gpu: &Arc<Gpu>,
-        stage: &Scene,
+        own_scene: &Scene,
         meshes: &Meshes,
         running: Option<&Self>,
     ) -> Result<Self> {
         let field_of = |collider| meshes.field(collider).cloned().map(Field);
-        let fields: Vec<_> = stage.colliders.iter().map(field_of).collect();
+        let fields: Vec<_> = own_scene.colliders.iter().map(field_of).collect();
         if let Some(running) = running.filter(|running| running.fields == fields) {
             return Ok(running.clone());
         }

@@ -13,7 +13,7 @@ pub const TILE_CELLS: u32 = 512;
 /// The shaders have the same number.
 pub const MAX_TILE_GROUPS: u32 = 1024;
 /// The tiles that a grid may span. The table has an entry for each, active or not.
-pub const MAX_TILES: i64 = 1 << 22;
+pub const MAX_GRID_TILES: i64 = 1 << 22;
 /// Pressure needs a coarser level even for a grid of one tile.
 const MIN_LEVELS: u32 = 2;
 pub const MAX_LEVELS: u32 = 16;

@@ -20,7 +20,7 @@ pub mod stream;
 use anyhow::Result;
 
 use super::load::Load;
-use super::parts::tiles::{MAX_TILES, TILE_CELLS};
+use super::parts::tiles::{MAX_GRID_TILES, TILE_CELLS};
 use super::properties::{Properties, StableStep};
 use super::solver::{Conditions, Solver, SolverContext};
 use super::state::Storage;
@@ -68,8 +68,8 @@ pub fn check(scene: &Scene) -> Result<()> {
             refuse!("{}; set bounds.kind = \"box\"", system.label(problem));
         }
         let tiles = properties.tiles.unwrap_or_default().as_i64vec3();
-        if tiles.element_product() > MAX_TILES {
-            let cells = MAX_TILES * i64::from(TILE_CELLS);
+        if tiles.element_product() > MAX_GRID_TILES {
+            let cells = MAX_GRID_TILES * i64::from(TILE_CELLS);
             let problem = format!("the bounds hold more than {cells} cells of two spacings");
             refuse!(
                 "{}; narrow them, raise model.spacing, or use `method = \"sph\"`",

@@ -61,13 +61,6 @@ fn slot_of(table: TileLayout, level: TableLevel, tile: vec3i) -> u32 {
     return select(NO_TILE, rank, rank < min(tile_ranks[entry + 1u], table.capacity));
 }
 
-// The index of a cell of the finest level, from its coordinates in the whole grid, or NO_CELL.
-fn find_cell(table: TileLayout, cell: vec3i) -> u32 {
-    let slot = slot_of(table, finest_level(table), cell / TILE_SIZE);
-    let index = slot * TILE_CELLS + flatten_index(cell & (TILE_SIZE - 1), TILE_SIZE);
-    return select(index, NO_CELL, slot == NO_TILE || any(cell < vec3i(0)));
-}
-
 @compute @workgroup_size(GROUP)
 fn activate_all_tiles(thread: Thread) {
     if thread_index(thread) < tile_constants.table_length {

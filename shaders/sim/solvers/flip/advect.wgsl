@@ -18,8 +18,9 @@ var<storage> front_affine: array<vec4u>;
 
 // Liquid on a grid is not thrown apart by an overlap, so it needs room only on average.
 fn finds_room(particle: Particle, id: u32, slot: u32, row: u32) -> bool {
-    var random = random_for(params.steps[row].number, id, particle.birth);
-    let chance = unpack_result(slot_words[slot]).room;
+    var random = random_for(params.seed + params.steps[row].number, id, particle.birth);
+    let root = unpack_result(slot_words[slot]).room_root;
+    let chance = root * root * root * root;
     return next_unit(&random) < chance && is_clear_of_walls(particle, row);
 }
 
@@ -107,6 +108,7 @@ fn advect(thread: Thread) {
             id = back_ids[slot];
             particle = load_back(slot);
         }
+        pushes_by_pressure = PUSHES_BODIES && !is_spray(affine[slot]);
         if constants.row > 0u {
             let row = constants.row - 1u;
             if is_waiting(particle) {
@@ -128,7 +130,8 @@ fn advect(thread: Thread) {
         store_back(slot, id, particle, 0u);
     }
     if begins_step {
-        count_into_bin(particle.position, is_on_grid(particle, constants.row), slot, exists);
+        let has_bin = is_on_grid(particle, constants.row);
+        count_into_bin(particle.position, has_bin, slot, exists, thread);
     }
 }
 
@@ -151,7 +154,7 @@ fn place(thread: Thread) {
         }
     }
     if constants.rounds_left > 0u {
-        count_into_bin(particle.position, is_on_grid(particle, 0u), slot, exists);
+        count_into_bin(particle.position, is_on_grid(particle, 0u), slot, exists, thread);
     } else if is_waiting(particle) {
         atomicAdd(&waiting_count, 1u);
     }

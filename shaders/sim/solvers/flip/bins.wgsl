@@ -11,6 +11,8 @@ const DEMAND_CLASSES = 128u;
 // A bin of this many particles is more than spray, and is missed when its tile is left out.
 const SUBSTANTIAL_BIN = 512u;
 const NO_BIN = ~0u;
+// The bins that a workgroup can count in shared memory, each at its number modulo this.
+const GROUP_BINS = 61u;
 
 struct BinCounter {
     count: atomic<u32>,
@@ -47,6 +49,15 @@ var<storage, read_write> bin_totals: BinTotals;
 var<storage, read_write> slot_words: array<vec2u>;
 var<storage, read_write> sorted_slots: array<u32>;
 
+struct GroupBin {
+    number: atomic<u32>,
+    // It then becomes the rank in that bin of the workgroup's first particle.
+    count: atomic<u32>,
+    reach: atomic<u32>,
+}
+
+var<workgroup> group_bins: array<GroupBin, GROUP_BINS>;
+
 fn bin_count() -> u32 {
     return tile_count(finest_level(grid.table));
 }
@@ -55,8 +66,15 @@ fn bin_of_tile(slot: u32) -> Bin {
     return bins[flatten_index(tiles[slot].origin / TILE_SIZE, grid.table.size)];
 }
 
-// Every thread of a subgroup must call it.
-fn count_into_bin(position: vec3f, is_on_grid: bool, slot: u32, exists: bool) {
+// Returns the rank of the first of so many more particles in a bin.
+fn add_to_bin(bin: u32, count: u32, reach: u32) -> u32 {
+    atomicOr(&bin_counters[bin].reach, reach);
+    return atomicAdd(&bin_counters[bin].count, count);
+}
+
+// Every thread of a workgroup must call it. Slots are nearly in bin order, so they have few bins
+// between them, and count those together.
+fn count_into_bin(position: vec3f, is_on_grid: bool, slot: u32, exists: bool, thread: Thread) {
     var bin = bin_count();
     var reach = 1u;
     if is_on_grid {
@@ -68,23 +86,36 @@ fn count_into_bin(position: vec3f, is_on_grid: bool, slot: u32, exists: bool) {
         reach |= select(0u, reach << 2u, reaches_next.y);
         reach |= select(0u, reach << 4u, reaches_next.z);
     }
-    // Slots are nearly in bin order, so one atomic serves many threads.
-    var pending = select(NO_BIN, bin, exists);
-    for (var lowest = subgroupMin(pending); lowest != NO_BIN; lowest = subgroupMin(pending)) {
-        let is_member = pending == lowest;
-        let rank = subgroupExclusiveAdd(u32(is_member));
-        let members = subgroupAdd(u32(is_member));
-        let members_reach = subgroupOr(select(0u, reach, is_member));
-        var first_rank = 0u;
-        if is_member && rank == 0u {
-            first_rank = atomicAdd(&bin_counters[bin].count, members);
-            atomicOr(&bin_counters[bin].reach, members_reach);
-        }
-        first_rank = subgroupMax(first_rank);
-        if is_member {
-            slot_words[slot] = vec2u(bin, first_rank + rank);
-            pending = NO_BIN;
-        }
+
+    let kept = &group_bins[thread.local % GROUP_BINS];
+    if thread.local < GROUP_BINS {
+        atomicStore(&(*kept).number, NO_BIN);
+        atomicStore(&(*kept).count, 0u);
+        atomicStore(&(*kept).reach, 0u);
+    }
+    workgroupBarrier();
+    let own = &group_bins[bin % GROUP_BINS];
+    if exists {
+        atomicMin(&(*own).number, bin);
+    }
+    workgroupBarrier();
+    let is_counted_here = exists && atomicLoad(&(*own).number) == bin;
+    var rank = 0u;
+    if is_counted_here {
+        rank = atomicAdd(&(*own).count, 1u);
+        atomicOr(&(*own).reach, reach);
+    } else if exists {
+        rank = add_to_bin(bin, 1u, reach);
+    }
+    workgroupBarrier();
+    if thread.local < GROUP_BINS && atomicLoad(&(*kept).number) != NO_BIN {
+        let count = atomicLoad(&(*kept).count);
+        let first = add_to_bin(atomicLoad(&(*kept).number), count, atomicLoad(&(*kept).reach));
+        atomicStore(&(*kept).count, first);
+    }
+    workgroupBarrier();
+    if exists {
+        slot_words[slot] = vec2u(bin, rank + select(0u, atomicLoad(&(*own).count), is_counted_here));
     }
 }
 

@@ -3,14 +3,12 @@
 // The pressure pushes a body, and the body's change of velocity moves liquid. Solved in turn, those
 // two would make any light body ring, so the second is a term of the matrix: Jᵀ M⁻¹ J, where J sums
 // the pressure on a body. Each iteration finds J d in one pass, and the rest in another.
+#include lib/wide_sum
 #include sim/parts/pressure/dot_product
 #include sim/solvers/flip/sites
 
-// A sum is a 64-bit fixed-point number in two words. A thread's part of it has this many low bits,
-// so that a subgroup of 128 can add them up in one word.
-const LOAD_LOW_BITS = 24u;
-const LOAD_LOW_RANGE = f32(1u << LOAD_LOW_BITS);
-const LOAD_UNIT = 1024.0 * LOAD_LOW_RANGE;
+// The steps of a fixed-point sum in a load of 1.
+const LOAD_UNIT = 1024.0 * LOW_RANGE;
 // In cells. It keeps a torque near the size of a force.
 const LEVER_UNIT = 64.0;
 
@@ -107,23 +105,13 @@ fn sums_of(body: u32) -> u32 {
 
 // Adds a vector to a body's sums from number `first` on.
 fn add_load(body: u32, first: u32, load: vec3f) {
-    const MAX_LOAD = vec3f(1e4);
-    let whole = round(LOAD_UNIT * clamp(load, -MAX_LOAD, MAX_LOAD));
-    let high_part = floor(whole / LOAD_LOW_RANGE);
-    var low = vec3u(whole - high_part * LOAD_LOW_RANGE);
-    var high = vec3i(high_part);
-    // Whichever of a subgroup's threads are here together take one atomic between them.
-    if subgroupMin(body) == subgroupMax(body) {
-        let is_leader = subgroupExclusiveAdd(1u) == 0u;
-        low = subgroupAdd(low) * u32(is_leader);
-        high = subgroupAdd(high) * i32(is_leader);
-    }
+    let terms = wide_terms(vec4f(LOAD_UNIT * load, 0.0), body);
     let sums = &load_sums[sums_of(body)];
     for (var axis = 0u; axis < 3u; axis++) {
-        if low[axis] != 0u || high[axis] != 0 {
-            let before = atomicAdd(&(*sums).low[first + axis], low[axis]);
-            let carry = i32(before + low[axis] < before) << (32u - LOAD_LOW_BITS);
-            atomicAdd(&(*sums).high[first + axis], high[axis] + carry);
+        if terms.low[axis] != 0u || terms.high[axis] != 0 {
+            let before = atomicAdd(&(*sums).low[first + axis], terms.low[axis]);
+            let carry = wide_carry(before, terms.low[axis]);
+            atomicAdd(&(*sums).high[first + axis], terms.high[axis] + carry);
         }
     }
 }
@@ -133,10 +121,7 @@ fn summed_load(body: u32, first: u32) -> vec3f {
     var load: vec3f;
     for (var axis = 0u; axis < 3u; axis++) {
         let low = atomicLoad(&(*sums).low[first + axis]);
-        let high = atomicLoad(&(*sums).high[first + axis]) + i32(low >> LOAD_LOW_BITS);
-        // As a signed remainder, so that a small negative sum keeps its digits.
-        let remainder = extractBits(bitcast<i32>(low), 0u, LOAD_LOW_BITS);
-        load[axis] = f32(high + i32(remainder < 0)) * LOAD_LOW_RANGE + f32(remainder);
+        load[axis] = wide_value(low, atomicLoad(&(*sums).high[first + axis]));
     }
     return load / LOAD_UNIT;
 }

@@ -68,7 +68,8 @@ fn measure_cells(thread: Thread) {
             if own.free_share < 1.0 {
                 state.fill = fill_beside_solid(slot, local, own, volumes.x);
             }
-            state.room = (MAX_BIRTH_FILL - state.fill) / max(volumes.y, TINY);
+            let room = max(MAX_BIRTH_FILL - state.fill, 0.0) / max(volumes.y, TINY);
+            state.room_root = sqrt(sqrt(room));
             cells[cell] = Cell(velocity, pack_cell_state(state));
             residuals[cell] = Value(0.0, own.free_share * (volumes.x - own.free_share));
         }

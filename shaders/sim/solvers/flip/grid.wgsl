@@ -31,8 +31,9 @@ const LIQUID_FILL = 0.5;
 struct CellState {
     // From 0 to 1, how full it is.
     fill: f32,
-    // The part of the particles that wait to be born here which would fit.
-    room: f32,
+    // The part of the particles that wait to be born here which would fit. It is kept as its fourth
+    // root, so that one of a huge crowd still has a chance.
+    room_root: f32,
     // Whether any particle lies within reach of its faces.
     is_touched: bool,
     // Whether pressure has acted on each of its faces.
@@ -59,7 +60,7 @@ const PROJECTED_BITS = vec3u(1u << 25u, 1u << 26u, 1u << 27u);
 
 fn pack_cell_state(state: CellState) -> u32 {
     let fill = u32(round(saturate(state.fill) * f32(FILL_STEPS)));
-    let room = u32(round(saturate(state.room) * f32(ROOM_STEPS)));
+    let room = u32(round(saturate(state.room_root) * f32(ROOM_STEPS)));
     let projected = dot(vec3u(state.is_projected), PROJECTED_BITS);
     return fill | (room << ROOM_SHIFT) | select(0u, TOUCHED_BIT, state.is_touched) | projected;
 }

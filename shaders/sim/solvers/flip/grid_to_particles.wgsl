@@ -60,8 +60,8 @@ fn load_block(slot: u32, thread: Thread) {
 fn offer_room(slot: u32, source: u32, place: GridPlace) {
     let cell = cell_index(slot, vec3i(place.on_faces) - tiles[slot].origin);
     if cell != NO_CELL {
-        let room = unpack_cell_state(cells[cell].state).room;
-        slot_words[source] = pack_result(GridResult(vec3f(0.0), room));
+        let room_root = unpack_cell_state(cells[cell].state).room_root;
+        slot_words[source] = pack_result(GridResult(vec3f(0.0), room_root));
     }
 }
 

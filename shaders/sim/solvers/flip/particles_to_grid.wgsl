@@ -3,9 +3,9 @@
 #include sim/solvers/flip/bins
 #include sim/solvers/flip/solids
 
-// A weight of 1, and a weight of 1 at the highest speed. They leave room for a cell that is 16
-// times overfull and at that speed.
-const WEIGHT_UNIT = f32(1u << 22u);
+// A weight of 1, and a weight of 1 at the highest speed. They leave room for a cell that is 500
+// times overfull, or 16 times and at that speed.
+const WEIGHT_UNIT = f32(1u << 19u);
 const MOMENTUM_UNIT = f32(1u << 24u);
 // A crowd that waits at one point can be far larger.
 const WAITING_UNIT = 256.0;

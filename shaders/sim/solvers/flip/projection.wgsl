@@ -60,15 +60,20 @@ fn volume_to_correct(own: Site, excess: f32, emptiest_neighbour: f32) -> f32 {
     return CORRECTION_RATE * clamp(counted, -MAX_EXCESS, MAX_EXCESS);
 }
 
-// Counts the particles of a cell that is overfull while it lies still, and so not by an impact.
+// Counts the particles of a cell that is overfull while it lies still, and so not by an impact. In
+// the first step, it is a file that has put them so.
 fn count_crushed(own: Site, excess: f32) {
-    const CRUSHED = 0.15;
+    // Births alone can leave a cell a quarter overfull.
+    const CRUSHED = 0.35;
     // The velocity already holds this step's gravity.
     const STILL_CELLS_A_STEP = 0.1;
     let now = params.steps[grid_constants.row];
     let is_due = now.number % SAMPLE_INTERVAL == 0u && now.is_first == 0u;
+    let is_clear = own.solids.free_share == 1.0;
     let travel = largest(abs(own.velocity)) * grid.max_speed * params.dt / cell_width();
-    if is_due && excess > CRUSHED && travel < STILL_CELLS_A_STEP {
+    if now.is_first != 0u && !ADMITS_BIRTHS && excess > 1.0 {
+        add_to_limit(LIMIT_OVERLAP, u32(excess * grid.rest_count));
+    } else if is_due && is_clear && excess > CRUSHED && travel < STILL_CELLS_A_STEP {
         add_to_limit(LIMIT_CRUSHED, u32(grid.rest_count));
     }
 }

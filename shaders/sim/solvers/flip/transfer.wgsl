@@ -33,6 +33,12 @@ fn unpack_gradient(words: vec4u) -> mat3x3f {
     );
 }
 
+// Spray takes no gradient from the grid.
+fn is_spray(gradient_words: vec4u) -> bool {
+    const ALL_BUT_SIGNS = vec4u(0x7fff7fffu);
+    return all((gradient_words & ALL_BUT_SIGNS) == vec4u(0u));
+}
+
 // The corners round a place, for trilinear interpolation.
 struct Footprint {
     // The lowest, from the tile's first cell.
@@ -42,8 +48,9 @@ struct Footprint {
 }
 
 fn footprint_of(place: vec3f, origin: vec3i) -> Footprint {
-    let first = floor(place);
-    return Footprint(vec3i(first) - origin, place - first);
+    // Another kernel has chosen the bin, and may have rounded the place differently.
+    let first = clamp(vec3i(place) - origin, vec3i(0), TILE_SIZE * GRID_AXES);
+    return Footprint(first, saturate(place - vec3f(origin + first)));
 }
 
 fn corner_step(corner: u32) -> vec3i {
@@ -69,12 +76,13 @@ fn corner_in_block(footprint: Footprint, corner: u32) -> u32 {
 struct GridResult {
     // The density correction's move, in cells.
     shift: vec3f,
-    // For a particle that waits to be born, its chance.
-    room: f32,
+    // For a particle that waits to be born, that of its cell.
+    room_root: f32,
 }
 
 fn pack_result(result: GridResult) -> vec2u {
-    return vec2u(pack2x16snorm(result.shift.xy), pack2x16snorm(vec2f(result.shift.z, result.room)));
+    let rest = vec2f(result.shift.z, result.room_root);
+    return vec2u(pack2x16snorm(result.shift.xy), pack2x16snorm(rest));
 }
 
 fn unpack_result(words: vec2u) -> GridResult {

@@ -7,7 +7,7 @@ use crate::scene::params::Camera;
 
 #[test]
 fn the_detail_changes_when_its_drag_ends_and_is_no_edit() {
-    let mut window = window("pool");
+    let mut window = window("bench-liquid");
     let before = scene(&mut window);
     let setting = &mut workspace(&mut window).controls.detail;
     setting.can_fit = true;

@@ -28,7 +28,7 @@ shader_struct! {
     }
 }
 
-pub struct Coupling {
+pub struct BodyPasses {
     find_hulls: Kernel<()>,
     sum_loads: Kernel<CouplingConstants>,
     add_response: Kernel<CouplingConstants>,
@@ -36,7 +36,7 @@ pub struct Coupling {
     load_sums: Buffer<LoadSums>,
 }
 
-impl Coupling {
+impl BodyPasses {
     pub fn new(context: &SolverContext) -> Result<Self> {
         let SolverContext { gpu, module, .. } = *context;
         let sums = ITERATIONS as usize * *Section::Collider.count().end();

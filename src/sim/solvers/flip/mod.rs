@@ -16,7 +16,7 @@ use crate::scene::SystemView;
 use crate::scene::params::{Bounds, Liquid};
 use crate::sim::carrier::{Carrier, CarrierField, Fluid};
 use crate::sim::encoder::StepEncoder;
-use crate::sim::load::Load;
+use crate::sim::load::{Load, Masses};
 use crate::sim::properties::{
     Attribute, BodyCoupling, Packing, Properties, StableStep, WorkgroupSize,
 };
@@ -42,12 +42,16 @@ pub struct Flip {
 impl Solver for Flip {
     fn properties(system: SystemView, _: bool) -> Properties {
         let spacing = system.model.get(Liquid::SPACING);
-        let density = system.model.get(Liquid::DENSITY);
+        let body_coupling = BodyCoupling {
+            particle_mass: system.model.get(Liquid::DENSITY) * spacing.powi(3),
+            is_penalty: false,
+        };
+        let density = Masses::of(system, None).in_kilograms(body_coupling) / spacing.powi(3);
         let grid = grid::mac_grid(system);
         Properties {
             interacts: true,
             attributes: &[AFFINE],
-            copies_own_attributes: true,
+            shuffles: true,
             needs_box_bounds: Some("`method = \"flip\"`"),
             packing: Some(Packing {
                 spacing,
@@ -62,10 +66,7 @@ impl Solver for Flip {
             workgroup_size: WorkgroupSize::Fixed(256),
             scratch_bytes: resources::SCRATCH_BYTES,
             estimated_ms: 4e-5,
-            body_coupling: Some(BodyCoupling {
-                particle_mass: density * spacing.powi(3),
-                is_penalty: false,
-            }),
+            body_coupling: Some(body_coupling),
             carrier: Some(Carrier {
                 fluid: Fluid::Liquid {
                     density,
@@ -88,7 +89,7 @@ impl Solver for Flip {
         let system = conditions.system;
         let mut warnings = Vec::new();
         let max_viscosity = stability::max_viscosity(&system.model, conditions.dt);
-        let longest_step = stability::longest_step(&system.model, conditions.load);
+        let longest_step = stability::step_for_viscosity(&system.model);
         warnings.extend(liquid::about_cap(
             &system.model,
             Liquid::VISCOSITY,
@@ -102,7 +103,7 @@ impl Solver for Flip {
         }
         if !conditions.load.masses.are_equal() {
             warnings.push(
-                "`method = \"flip\"` treats all particles alike, so their masses have no effect; `method = \"sph\"` does not".into(),
+                "`method = \"flip\"` gives all its particles the mass of the lightest; `method = \"sph\"` does not".into(),
             );
         }
         warnings.extend(coupling::about_thin_bodies(system));

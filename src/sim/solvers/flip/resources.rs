@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::coupling::Coupling;
+use super::coupling::BodyPasses;
 use super::grid::LiquidGrid;
 use crate::gpu::{Bindings, Buffer, Kernel, Purpose, bindings, shader_struct};
 use crate::particle::Uint4;
@@ -23,7 +23,7 @@ const BIN_TOTALS: usize = 2 + 128;
 
 const CELL_BYTES: u64 =
     Channels::Two.cell_bytes() + (size_of::<Uint4>() + size_of::<PackedSolids>()) as u64;
-/// For each particle. It pays for nearly eight times as many cells as the liquid fills.
+/// For each particle. It is what the rest leaves of 200 bytes.
 const POOL_BYTES: u64 = 82;
 /// A small scene's liquid spreads further for its size.
 const MIN_POOL_TILES: u32 = 96;
@@ -117,7 +117,7 @@ pub struct Resources {
     pub kernels: Kernels,
     pub placement: Option<Placement>,
     pub publisher: Option<Publisher>,
-    pub coupling: Option<Coupling>,
+    pub coupling: Option<BodyPasses>,
 }
 
 impl Kernels {
@@ -221,7 +221,7 @@ impl Resources {
             publisher,
             coupling: context
                 .has_bodies
-                .then(|| Coupling::new(context))
+                .then(|| BodyPasses::new(context))
                 .transpose()?,
         })
     }

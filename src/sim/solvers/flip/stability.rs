@@ -15,10 +15,16 @@ const MAX_WAVE_PHASE: f64 = 0.75;
 /// Explicit diffusion is stable up to a sixth. This leaves room for walls and for stretched cells.
 const MAX_DIFFUSION_NUMBER: f64 = 0.1;
 const MAX_VISCOUS_SUBSTEPS: u32 = 32;
+/// Viscosity shortens the step to this part at most. Beyond that it is capped, with a warning.
+const MIN_VISCOUS_STEP: f64 = 1e-3;
 
 /// Viscosity times the step, at which the substeps run out.
 fn max_diffusion(model: &Block) -> f64 {
     f64::from(MAX_VISCOUS_SUBSTEPS) * MAX_DIFFUSION_NUMBER * cell_width(model).powi(2)
+}
+
+pub fn step_for_viscosity(model: &Block) -> f64 {
+    max_diffusion(model) / model.peak(Liquid::VISCOSITY)
 }
 
 pub fn longest_step(model: &Block, load: &Load) -> f64 {
@@ -26,8 +32,8 @@ pub fn longest_step(model: &Block, load: &Load) -> f64 {
     let at_most = COURANT_NUMBER * cell / load.speed;
     let for_speed = USUAL_STEP.clamp(0.5 * at_most, at_most);
     let for_waves = MAX_WAVE_PHASE / (std::f64::consts::PI * load.gravity / cell).sqrt();
-    let for_viscosity = max_diffusion(model) / model.peak(Liquid::VISCOSITY);
-    for_speed.min(for_waves).min(for_viscosity)
+    let for_motion = for_speed.min(for_waves);
+    step_for_viscosity(model).clamp(MIN_VISCOUS_STEP * for_motion, for_motion)
 }
 
 pub fn max_viscosity(model: &Block, dt: f64) -> f64 {

@@ -111,10 +111,10 @@ pub fn about_blocked_wind(system: SystemView) -> Option<String> {
     let passes = [X_SIDES, Y_SIDES, Z_SIDES].map(|ends| open & ends == ends);
     let wind = system.model.get(params::Smoke::WIND);
     let blocked = (0..3).find(|axis| wind[*axis] != 0.0 && !passes[*axis])?;
-    passes.contains(&true).then(|| {
-        let axis = ['x', 'y', 'z'][blocked];
-        format!("the wind cannot blow through along {axis}; change model.wind or model.walls")
-    })
+    let axis = ['x', 'y', 'z'][blocked];
+    Some(format!(
+        "the wind cannot blow through along {axis}; change model.wind or model.walls"
+    ))
 }
 
 pub fn carrier(system: SystemView) -> Carrier {
