@@ -94,7 +94,7 @@ impl BodyPasses {
             }
         }
         let buffers = |colliders| BodyBuffers {
-            body_states: &bodies.slot.bodies,
+            body_states: &bodies.slot.rigid_bodies,
             colliders,
         };
         let pose = self.pose.bind(&[&buffers(&self.posed_table)]);

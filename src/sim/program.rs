@@ -324,6 +324,29 @@ mod tests {
         }
     }
 
+    /// Each feature brings names of its own into a solver's module, and none may clash.
+    #[test]
+    fn each_model_parses_beside_a_liquid_and_a_mesh_that_is_a_body() {
+        let gpu = testing::gpu();
+        for model in Section::Model.kinds() {
+            let text = format!(
+                "bounds.kind = 'box'
+                collider = [{{ kind = 'mesh', density = 500 }}]
+                system = [
+                    {{ model = {{ kind = 'liquid', method = 'flip' }} }},
+                    {{ model.kind = '{}', particles.rides = 'liquid' }},
+                ]",
+                model.name
+            );
+            let scene = crate::scene::Scene::parse(&text, "test").unwrap();
+            for system in scene.system_views() {
+                let properties = solvers::properties(system, false);
+                let program = Program::new(system, &properties, ProgramOptions::default());
+                Module::new(&gpu, 128, &program.source()).unwrap();
+            }
+        }
+    }
+
     #[test]
     fn each_solvers_shader_compiles_as_it_stands() {
         let gpu = testing::gpu();

@@ -37,7 +37,7 @@ struct Party {
     inverse_inertia: mat3x3f,
 }
 
-var<storage, read_write> bodies: Bodies;
+var<storage, read_write> rigid_bodies: Bodies;
 var<uniform> setups: array<ColliderSetup, COLLIDERS>;
 var<workgroup> parties: array<Party, PARTIES>;
 
@@ -63,7 +63,7 @@ fn shape_of(party: u32, row: u32) -> Collider {
     var shape = scene_collider_at(row, party);
     if is_body(party) {
         shape.rotation = parties[party].rotation;
-        let offset = bodies.states[shape.body].offset;
+        let offset = rigid_bodies.states[shape.body].offset;
         shape.position = parties[party].centre - rotate(shape.rotation, offset);
     }
     return shape;

@@ -40,10 +40,10 @@ fn clear_party(party: u32) {
 }
 
 fn cached_impulse(key: u32) -> vec3f {
-    var span = vec2u(0u, min(bodies.contact_count, MAX_CONTACTS));
+    var span = vec2u(0u, min(rigid_bodies.contact_count, MAX_CONTACTS));
     while span.x < span.y {
         let middle = (span.x + span.y) / 2u;
-        let cached = bodies.contacts[middle];
+        let cached = rigid_bodies.contacts[middle];
         if cached.key == key {
             return cached.impulse;
         }
@@ -229,6 +229,6 @@ fn solve_contacts(thread: u32, count: u32, iterations: u32) {
     for (var index = thread; index < count; index += GROUP) {
         let contact = contacts[index];
         let impulse = select(contact.impulse, vec3f(0.0), contact.is_impact != 0u);
-        bodies.contacts[index] = CachedContact(impulse, contact.key);
+        rigid_bodies.contacts[index] = CachedContact(impulse, contact.key);
     }
 }

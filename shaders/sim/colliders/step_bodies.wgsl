@@ -85,7 +85,7 @@ fn drift_body(body: ptr<function, RigidBody>, setup: ColliderSetup) {
 
 // Reads four of a body's fixed-point sums, and clears them.
 fn take_impulse_sums(system: u32, body: u32, first: u32, unit: f32) -> vec4f {
-    let sums = &bodies.impulses[system][body];
+    let sums = &rigid_bodies.impulses[system][body];
     var values = vec4f(0.0);
     for (var axis = 0u; axis < 4u; axis++) {
         let low = atomicLoad(&(*sums).low[first + axis]);
@@ -264,12 +264,12 @@ fn step_bodies(thread: Thread, lane: Lane) {
     }
     if moves {
         number = scene_collider_at(row, index).body;
-        body = bodies.states[number];
+        body = rigid_bodies.states[number];
         kick = begin_step(&body, index, number, row);
         // It stays where it was, and must not spoil the bodies that it touches.
         if !is_finite_body(body) {
             count_limit(LIMIT_BODY_NON_FINITE);
-            body = bodies.states[number];
+            body = rigid_bodies.states[number];
             body.velocity = vec3f(0.0);
             body.angular_velocity = vec3f(0.0);
             kick = Twist();
@@ -286,15 +286,15 @@ fn step_bodies(thread: Thread, lane: Lane) {
         solve_contacts(index, count, step_bodies_constants.iterations);
     }
     if index == 0u {
-        bodies.contact_count = count;
+        rigid_bodies.contact_count = count;
         if found > count {
             count_limit(LIMIT_BODY_CONTACTS);
         }
     }
     if moves {
-        end_step(&body, index, bodies.states[number], kick);
+        end_step(&body, index, rigid_bodies.states[number], kick);
         if is_finite_body(body) {
-            bodies.states[number] = body;
+            rigid_bodies.states[number] = body;
         } else {
             count_limit(LIMIT_BODY_NON_FINITE);
         }

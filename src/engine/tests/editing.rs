@@ -1,5 +1,6 @@
 use super::*;
 use crate::gpu::Purpose;
+use crate::scene::params::EmitterKind;
 use crate::scene::snippet;
 use crate::sim::Pointer;
 
@@ -126,6 +127,7 @@ fn the_largest_scene_runs() {
     for kind in Section::Emitter
         .kinds()
         .iter()
+        .filter(|kind| *kind != EmitterKind::Whitewater.kind())
         .cycle()
         .take(*Section::Emitter.count().end())
     {
@@ -172,7 +174,7 @@ fn every_kind_of_force_emitter_and_collider_runs_together() {
     // It gives birth only beside a liquid.
     scene.systems[0]
         .emitters
-        .retain(|emitter| emitter.kind.name != "whitewater");
+        .retain(|emitter| emitter.kind != EmitterKind::Whitewater.kind());
     scene.forces = every_kind(Section::Force);
     scene.colliders = every_kind(Section::Collider);
     let gpu = testing::gpu();

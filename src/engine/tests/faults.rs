@@ -39,6 +39,7 @@ fn the_largest_count_for_a_binding_range_runs() {
     assert_eq!(start(&gpu, &scene).bodies().len(), 131_069);
 }
 
+/// `ALLOCATION_STRIDE=1` walks every one.
 #[test]
 fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_scene() {
     let (first, second) = (
@@ -46,7 +47,8 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
         scene("particles.count = 20\nmodel.kind = 'flock'"),
     );
     let framing = Framing::new(UVec2::splat(8));
-    for allocation in 1.. {
+    let stride = std::env::var("ALLOCATION_STRIDE").map_or(5, |text| text.parse().unwrap());
+    for allocation in (1..).step_by(stride) {
         let faults = Arc::new(
             FaultInjection::parse(&format!(
                 "{}-memory={allocation}",

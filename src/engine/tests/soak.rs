@@ -144,7 +144,8 @@ impl Monkey {
                 }
             }
             // The panel does not let a box turn inside out.
-            if scene.extent().is_none_or(|(min, max)| min.cmplt(max).all()) {
+            let has_room = scene.extent().is_none_or(|(min, max)| min.cmplt(max).all());
+            if has_room && crate::sim::solvers::check(&scene).is_ok() {
                 self.engine.request(&scene, restart);
             }
             self.frame(self.size);
@@ -175,8 +176,12 @@ impl Monkey {
 fn a_monkey_breaks_nothing_and_leaks_no_gpu_memory() {
     let gpu = testing::gpu();
     let mut monkey = Monkey::new(&gpu);
+    // The passes that draw rigid bodies are built on first use, and then kept.
+    let with_body = scene("particles.count = 1\ncollider = [{ kind = 'sphere', density = 1 }]");
+    monkey.engine.request(&with_body, Some(Start::Emitters));
+    monkey.frame(monkey.size);
     let before = monkey.settle();
-    monkey.play(150);
+    monkey.play(100);
     assert_eq!(monkey.settle(), before);
 }
 

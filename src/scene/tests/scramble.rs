@@ -95,6 +95,7 @@ impl Scrambler {
             };
             blocks.insert(self.pick(blocks.len() + 1), block);
         }
+        blocks.truncate(*section.count().end());
     }
 
     fn edit_block(&mut self, block: &mut Block) {

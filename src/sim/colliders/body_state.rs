@@ -87,19 +87,19 @@ pub struct BodyStates {
 bindings! {
     #[derive(Clone)]
     pub struct BodySlot {
-        bodies: Buffer<u32>,
+        rigid_bodies: Buffer<u32>,
     }
 }
 
 impl BodySlot {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         Ok(Self {
-            bodies: Buffer::new(gpu, "rigid bodies", Purpose::State, SLOT_WORDS)?,
+            rigid_bodies: Buffer::new(gpu, "rigid bodies", Purpose::State, SLOT_WORDS)?,
         })
     }
 
     pub fn copy_to(&self, other: &Self, pass: &'static str) -> Op {
-        Op::copy(pass, &self.bodies, &other.bodies)
+        Op::copy(pass, &self.rigid_bodies, &other.rigid_bodies)
     }
 
     pub fn write(&self, states: &BodyStates, pass: &'static str) -> Op {
@@ -109,7 +109,7 @@ impl BodySlot {
         layout.contact_count = states.contacts.len() as u32;
         layout.contacts[..states.contacts.len()].copy_from_slice(&states.contacts);
         words[..STATE_WORDS].copy_from_slice(bytemuck::cast_slice(&[layout]));
-        Op::write(pass, &self.bodies, &words)
+        Op::write(pass, &self.rigid_bodies, &words)
     }
 
     /// Starts to read the first `count` bodies and the contacts.
@@ -120,7 +120,7 @@ impl BodySlot {
         count: usize,
         written: Ticket,
     ) -> Result<BodyDownload> {
-        let words = gpu.download(queue, &self.bodies, 0..STATE_WORDS, written)?;
+        let words = gpu.download(queue, &self.rigid_bodies, 0..STATE_WORDS, written)?;
         Ok(BodyDownload { words, count })
     }
 }
