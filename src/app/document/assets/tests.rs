@@ -1,7 +1,7 @@
 use super::*;
 use crate::app::document::Document;
 use crate::engine::LoadedScene;
-use crate::scene::params::{Emitter, Look};
+use crate::scene::params::{Collider, Emitter, Look};
 
 struct Folder(tempfile::TempDir);
 
@@ -94,6 +94,27 @@ fn the_document_moves_to_the_copies_and_keeps_an_edit_made_meanwhile() {
     assert!(document.is_unsaved());
     document.scene.look.set(Look::EXPOSURE, 0.0);
     assert!(!document.is_unsaved());
+}
+
+#[test]
+fn a_colliders_mesh_travels_and_a_built_in_one_keeps_its_name() {
+    let mesh = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+    let folder = Folder::with(&[("in/sail.obj", mesh)]);
+    let text = "collider = [
+        { kind = 'mesh', path = 'in/sail.obj' },
+        { kind = 'mesh', path = 'builtin:cup' },
+    ]";
+    let mut scene = Scene::parse(text, "").unwrap();
+    scene.set_folder(folder.path(""));
+    let file = folder.path("out/s.toml");
+    save_with_assets(&file, &scene, None).unwrap();
+    let saved = Scene::load(&file).unwrap();
+    let paths = saved.colliders.iter().map(|mesh| mesh.get(Collider::PATH));
+    assert_eq!(
+        paths.collect::<Vec<_>>(),
+        ["s-assets/sail.obj", "builtin:cup"]
+    );
+    assert_eq!(folder.read("out/s-assets/sail.obj"), mesh);
 }
 
 #[test]
