@@ -26,9 +26,10 @@ fn skips_body(row: u32, index: u32, point: vec3f, travel: f32) -> bool {
     return is_passed || is_distant_body(row, index, point, travel + params.wall_margin);
 }
 
-// Whether this thread's particle is part of a liquid on a grid. Its push on a body is then in the
-// pressure, and a collision must not add it again.
+// Whether this thread's particle is part of a liquid on a grid, and that grid's cells. The pressure
+// then keeps a body and the particle from overshooting, so a collision need not be softened.
 var<private> pushes_by_pressure = false;
+var<private> liquid_cell: LiquidCell;
 
 // Bounces a velocity that points into a surface, with Coulomb friction: the tangential impulse is
 // at most `friction` times the normal one.
@@ -169,7 +170,12 @@ fn resolve_collision(
         (*particle).tag |= DEAD;
     }
     let bounced = bounce(relative, normal, shape.restitution, shape.friction);
-    if PUSHES_BODIES && !pushes_by_pressure && is_body(index) {
+    if PUSHES_BODIES && pushes_by_pressure && is_body(index) {
+        let body = body_dynamics(row, index);
+        let mass = explicit_share(body, liquid_cell) * params.coupling_mass;
+        add_push(index, reaction(body, (*particle).position, mass * (bounced - relative)));
+        (*particle).velocity = wall + bounced;
+    } else if PUSHES_BODIES && is_body(index) {
         let body = body_dynamics(row, index);
         let mass = coupling_mass(*particle, id, row);
         let ratio = max_mass_ratio(body, mass, (*particle).position);

@@ -43,6 +43,7 @@ fn body_dynamics(row: u32, index: u32) -> BodyDynamics {
         body.velocity + to_end * body.acceleration,
         body.angular_velocity + to_end * body.angular_acceleration,
         body.crowding,
+        body.acceleration,
     );
 }
 

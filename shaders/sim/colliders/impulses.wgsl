@@ -13,6 +13,8 @@ struct BodyDynamics {
     free_angular_velocity: vec3f,
     // The sum of `BodyPush.crowding` in the step before.
     crowding: f32,
+    // In the last step, by all but the particles and impacts.
+    acceleration: vec3f,
 }
 
 struct BodyPush {
@@ -51,4 +53,28 @@ fn max_mass_ratio(body: BodyDynamics, mass: f32, point: vec3f) -> f32 {
 // The push on a body that has given an impulse to a particle at a point.
 fn reaction(body: BodyDynamics, point: vec3f, impulse: vec3f) -> BodyPush {
     return BodyPush(-impulse, cross(impulse, point - body.centre), 0.0, 0.0);
+}
+
+// A full cell of a liquid on a grid.
+struct LiquidCell {
+    width: f32,
+    mass: f32,
+}
+
+// Of the solid ball that is as hard to turn as the body.
+fn equivalent_radius(body: BodyDynamics) -> f32 {
+    const BALL_INERTIA = 0.4;
+    let inverse = body.inverse_inertia;
+    let mean = select((inverse[0].x + inverse[1].y + inverse[2].z) / 3.0, inverse[1].y, FLAT);
+    return sqrt(body.inverse_mass / (BALL_INERTIA * mean));
+}
+
+// The part that a body takes of such a liquid's pushes outside the pressure solve. They would shake
+// one that is far lighter than a layer of cells round it.
+fn explicit_share(body: BodyDynamics, cell: LiquidCell) -> f32 {
+    const NONE_BELOW = 0.04;
+    const ALL_FROM = 0.15;
+    let radius = equivalent_radius(body) / cell.width;
+    let layer = cell.mass * select(2.0 * TAU * radius * radius, TAU * radius, FLAT);
+    return smoothstep(NONE_BELOW, ALL_FROM, 1.0 / (body.inverse_mass * layer));
 }

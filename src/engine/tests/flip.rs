@@ -270,36 +270,39 @@ fn a_raft_floats_at_its_draft_and_a_stone_sinks() {
 
 #[test]
 fn a_body_that_strikes_a_drop_in_free_space_shares_its_momentum() {
-    const DENSITY: f64 = 300.0;
-    let ball = format!(
-        "[[collider]]\nkind = 'box'\nsize = [0.06, 1, 0.06]\nposition = [0.08, 0, 0.16]\ndensity = {DENSITY}\nvelocity = [1, 0, 0]"
-    );
-    let settings = [
-        "force.0.acceleration=[0, 0, 0]",
-        "particles.count=196",
-        "emitter.0.position=[0.2, 0, 0.16]",
-        "emitter.0.size=[0.14, 1, 0.14]",
-    ];
+    const SPACING: f64 = 0.01;
+    // In spacings. The body is only three cells wide, which is the hardest case.
+    const DROP: u32 = 14;
+    const BODY: u32 = 6;
     let gpu = testing::gpu();
-    let mut engine = start(&gpu, &POOL.scene(&ball, &settings));
-    let liquid = engine.after_seconds(0.15);
-    let speed = engine
-        .world
-        .freeze_bodies()
-        .unwrap()
-        .poses()
-        .next()
-        .unwrap()
-        .velocity
-        .x;
-    let particle_share = 1000.0 * POOL.spacing.powi(2) / (DENSITY * 0.06 * 0.06);
-    let passed_on: f64 = liquid
-        .iter()
-        .map(|body| particle_share * body.velocity.x)
-        .sum();
-    println!("it keeps {speed:.3} and passes on {passed_on:.3}");
-    // The body is three cells wide, and the grid places its face only to a fraction of a cell.
-    assert!(speed < 0.5 && (speed + passed_on - 1.0).abs() < 0.2);
+    for (dimensions, density) in [(2, 300.0), (2, 2000.0), (3, 300.0)] {
+        let text = format!(
+            "particles = {{ count = {count}, flat = {is_flat} }}
+            model = {{ kind = 'liquid', method = 'flip', spacing = {SPACING} }}
+            bounds = {{ kind = 'box', min = [0, -0.32, -0.32], max = [0.64, 0.32, 0.32] }}
+            emitter = [{{ kind = 'block', position = [0.2, 0, 0], size = {drop:?} }}]
+            [[collider]]
+            kind = 'box'
+            size = {body:?}
+            position = [0.08, 0, 0]
+            density = {density}
+            velocity = [1, 0, 0]",
+            count = DROP.pow(dimensions),
+            is_flat = dimensions == 2,
+            drop = [f64::from(DROP) * SPACING; 3],
+            body = [f64::from(BODY) * SPACING; 3],
+        );
+        let mut engine = start(&gpu, &scene(&text));
+        let liquid = engine.after_seconds(0.15);
+        let kept = engine.poses()[0].velocity.x;
+        let particle_share = 1000.0 / (density * f64::from(BODY.pow(dimensions)));
+        let velocities = liquid.iter().map(|particle| particle.velocity.x);
+        let passed_on = particle_share * velocities.sum::<f64>();
+        println!("in {dimensions}D at {density}, it keeps {kept:.3} and passes on {passed_on:.3}");
+        // A body that only shoved the particles aside would keep the sum too.
+        assert!(passed_on > 0.3);
+        assert!((kept + passed_on - 1.0).abs() < 0.03);
+    }
 }
 
 /// Water that falls into a cup of single faces, with a tap above it and whitewater.

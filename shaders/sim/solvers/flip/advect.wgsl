@@ -109,6 +109,7 @@ fn advect(thread: Thread) {
             particle = load_back(slot);
         }
         pushes_by_pressure = PUSHES_BODIES && !is_spray(affine[slot]);
+        liquid_cell = LiquidCell(cell_width(), cell_mass());
         if constants.row > 0u {
             let row = constants.row - 1u;
             if is_waiting(particle) {

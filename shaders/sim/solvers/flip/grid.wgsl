@@ -18,6 +18,8 @@ struct LiquidGrid {
     // Liquid that is slower than `calm_speed` loses speed at this rate. See `flip::calming`.
     calming_rate: f32,
     calm_speed: f32,
+    // Of the scene's uniform gravity, if it has any.
+    gravity: f32,
 }
 
 struct GridConstants {

@@ -9,5 +9,6 @@
 #include sim/solvers/flip/projection
 #include sim/solvers/flip/bodies
 #include sim/solvers/flip/extrapolation
+#include sim/solvers/flip/impacts
 #include sim/solvers/flip/grid_to_particles
 #include sim/solvers/flip/publish

@@ -1,4 +1,5 @@
-//! Rigid bodies in the liquid's pressure solve. `shaders/sim/solvers/flip/bodies.wgsl` has the method.
+//! Rigid bodies in the liquid's pressure solve. `bodies.wgsl` and `impacts.wgsl` in
+//! `shaders/sim/solvers/flip/` have the method.
 
 use anyhow::Result;
 use glam::DVec3;
@@ -9,7 +10,7 @@ use crate::scene::{Section, SystemView};
 use crate::sim::encoder::StepEncoder;
 use crate::sim::load::Region;
 use crate::sim::parts::pressure::{Directions, PRESSURE_PASS, PressureSolver};
-use crate::sim::parts::tiles::{TileBuffers, TileLayout};
+use crate::sim::parts::tiles::{TILE_CELLS, TileBuffers, TileLayout};
 use crate::sim::rounded::short_below;
 use crate::sim::solver::SolverContext;
 
@@ -21,6 +22,11 @@ const MIN_THICKNESS: f64 = 3.0;
 
 /// The low and the high words of a force and a torque.
 type LoadSums = [u32; 12];
+/// A byte for each of a cell's lower faces.
+type FaceMasses = u32;
+
+/// What each cell takes more among bodies.
+pub const CELL_BYTES: u64 = size_of::<FaceMasses>() as u64;
 
 shader_struct! {
     struct CouplingConstants {
@@ -33,19 +39,27 @@ pub struct BodyPasses {
     sum_loads: Kernel<CouplingConstants>,
     add_response: Kernel<CouplingConstants>,
     push_bodies: Kernel<()>,
+    weigh_faces: Kernel<()>,
+    settle_impacts: Kernel<()>,
     load_sums: Buffer<LoadSums>,
+    face_masses: Buffer<FaceMasses>,
 }
 
 impl BodyPasses {
-    pub fn new(context: &SolverContext) -> Result<Self> {
+    /// `capacity` is that of the pool of tiles.
+    pub fn new(context: &SolverContext, capacity: u32) -> Result<Self> {
         let SolverContext { gpu, module, .. } = *context;
         let sums = ITERATIONS as usize * *Section::Collider.count().end();
+        let cells = capacity as usize * TILE_CELLS as usize;
         Ok(Self {
             find_hulls: module.kernel("find_hulls")?,
             sum_loads: module.kernel("sum_body_loads")?,
             add_response: module.kernel("add_body_response")?,
             push_bodies: module.kernel("push_bodies")?,
+            weigh_faces: module.kernel("weigh_faces")?,
+            settle_impacts: module.kernel("settle_impacts")?,
             load_sums: Buffer::new(gpu, "loads on bodies", Purpose::Solver, sums)?,
+            face_masses: Buffer::new(gpu, "face masses", Purpose::Solver, cells)?,
         })
     }
 
@@ -70,18 +84,39 @@ impl BodyPasses {
             vec![dispatch(&self.sum_loads), dispatch(&self.add_response)]
         };
         let once = |kernel| {
-            let kernel = encoder.bind(kernel, own);
-            kernel
-                .over_persistent_groups(groups, &())
+            self.over_tiles(kernel, encoder, own, layout)
                 .named(PRESSURE_PASS)
         };
         let mut ops = vec![
+            once(&self.weigh_faces),
             once(&self.find_hulls),
             Op::fill(PRESSURE_PASS, &self.load_sums, 0).independent(true),
         ];
         ops.extend(pressure.solve(tiles, layout, ITERATIONS, Some(&in_iteration)));
         ops.push(once(&self.push_bodies));
         ops
+    }
+
+    /// The op that follows the extrapolation, when every face has its new velocity.
+    pub fn settle_impacts(
+        &self,
+        encoder: &StepEncoder,
+        own: &[&dyn Bindings],
+        layout: &TileLayout,
+    ) -> Op {
+        self.over_tiles(&self.settle_impacts, encoder, own, layout)
+    }
+
+    fn over_tiles(
+        &self,
+        kernel: &Kernel<()>,
+        encoder: &StepEncoder,
+        own: &[&dyn Bindings],
+        layout: &TileLayout,
+    ) -> Op {
+        let face_masses = ("face_masses", &self.face_masses);
+        let kernel = encoder.bind(kernel, &[own, &[&face_masses]].concat());
+        kernel.over_persistent_groups(layout.groups(0), &())
     }
 }
 

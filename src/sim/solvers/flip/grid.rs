@@ -54,7 +54,8 @@ shader_struct! {
         table: TileLayout,
         calming_rate: f32,
         calm_speed: f32,
-        _padding: [u32; 2],
+        gravity: f32,
+        _padding: u32,
     }
 }
 
@@ -85,7 +86,8 @@ impl LiquidGrid {
             table: TileLayout::new(grid.tiles(), levels).with_capacity(capacity),
             calming_rate: calming.rate as f32,
             calm_speed: calming.speed as f32,
-            _padding: [0; 2],
+            gravity: load.up.map_or(0.0, |_| load.gravity as f32),
+            _padding: 0,
         }
     }
 }

@@ -102,7 +102,10 @@ impl<'a> Passes<'a> {
         let advect = encoder.bind(&kernels.advect, &[&own[..], &[&front_affine]].concat());
         let diffuse = self.bind_diffusion(encoder, &kernels.diffuse);
         let build_system = encoder.bind(&kernels.build_system, &own);
-        let solve = match &self.resources.coupling {
+        let coupling = self.resources.coupling.as_ref();
+        let settle_impacts =
+            coupling.map(|bodies| bodies.settle_impacts(encoder, &own, &self.layout));
+        let solve = match coupling {
             Some(coupling) => {
                 coupling.solve_and_push(encoder, &own, &self.layout, &table.buffers, pressure)
             }
@@ -125,6 +128,9 @@ impl<'a> Passes<'a> {
             }
             encoder.push(self.over_tiles(&project, row).named(PROJECT_PASS));
             encoder.push(self.over_tiles(&extrapolate, row).named(PROJECT_PASS));
+            if let Some(op) = &settle_impacts {
+                encoder.push(op.clone().named(PROJECT_PASS));
+            }
             let gather = self.over_bins(&grid_to_particles, 1, row);
             encoder.push_work(gather.named("grid to particles"), TRANSFER_WORK * count);
             dispatch_advect(encoder, &advect, row + 1, has_order);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::coupling::BodyPasses;
+use super::coupling::{self, BodyPasses};
 use super::grid::LiquidGrid;
 use crate::gpu::{Bindings, Buffer, Kernel, Purpose, bindings, shader_struct};
 use crate::particle::Uint4;
@@ -153,7 +153,8 @@ impl Kernels {
 /// The tiles that a liquid's memory pays for, if the grid has so many and the device can bind them.
 fn pool_capacity(context: &SolverContext, table_length: u32) -> u32 {
     let tile_cells = u64::from(TILE_CELLS);
-    let affordable = u64::from(context.count) * POOL_BYTES / (tile_cells * CELL_BYTES);
+    let cell_bytes = CELL_BYTES + u64::from(context.has_bodies) * coupling::CELL_BYTES;
+    let affordable = u64::from(context.count) * POOL_BYTES / (tile_cells * cell_bytes);
     let binding_range = context.gpu.adapter.limits.binding_range;
     let bindable = binding_range / (tile_cells * size_of::<Uint4>() as u64);
     let capacity = affordable.max(MIN_POOL_TILES.into()).min(bindable);
@@ -221,7 +222,7 @@ impl Resources {
             publisher,
             coupling: context
                 .has_bodies
-                .then(|| BodyPasses::new(context))
+                .then(|| BodyPasses::new(context, capacity))
                 .transpose()?,
         })
     }
