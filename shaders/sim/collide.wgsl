@@ -170,19 +170,22 @@ fn resolve_collision(
         (*particle).tag |= DEAD;
     }
     let bounced = bounce(relative, normal, shape.restitution, shape.friction);
-    if PUSHES_BODIES && pushes_by_pressure && is_body(index) {
+    if PUSHES_BODIES && is_body(index) {
         let body = body_dynamics(row, index);
-        let mass = explicit_share(body, liquid_cell) * params.coupling_mass;
-        add_push(index, reaction(body, (*particle).position, mass * (bounced - relative)));
-        (*particle).velocity = wall + bounced;
-    } else if PUSHES_BODIES && is_body(index) {
-        let body = body_dynamics(row, index);
-        let mass = coupling_mass(*particle, id, row);
-        let ratio = max_mass_ratio(body, mass, (*particle).position);
-        let share = 1.0 / (1.0 + max(ratio, body.crowding));
-        let change = share * (bounced - relative);
+        var mass = coupling_mass(*particle, id, row);
+        var change = bounced - relative;
+        var response = 0.0;
+        if pushes_by_pressure {
+            mass *= explicit_share(body, liquid_cell);
+        } else {
+            let ratio = max_mass_ratio(body, mass, (*particle).position);
+            let share = 1.0 / (1.0 + max(ratio, body.crowding));
+            change *= share;
+            response = 0.5 * share * ratio;
+        }
+        // One call for both cases, since a second makes the kernel much slower to compile.
         var push = reaction(body, (*particle).position, mass * change);
-        push.response = 0.5 * share * ratio;
+        push.response = response;
         add_push(index, push);
         (*particle).velocity += change;
     } else {
