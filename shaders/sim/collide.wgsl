@@ -26,8 +26,8 @@ fn skips_body(row: u32, index: u32, point: vec3f, travel: f32) -> bool {
     return is_passed || is_distant_body(row, index, point, travel + params.wall_margin);
 }
 
-// Whether this thread's particle is part of a liquid on a grid, and that grid's cells. The pressure
-// then keeps a body and the particle from overshooting, so a collision need not be softened.
+// Whether this thread's particle is part of a liquid on a grid, and that grid's cells. A collision
+// with a body is then not softened, since softening would weaken the pressure's push as well.
 var<private> pushes_by_pressure = false;
 var<private> liquid_cell: LiquidCell;
 
@@ -176,7 +176,7 @@ fn resolve_collision(
         var change = bounced - relative;
         var response = 0.0;
         if pushes_by_pressure {
-            mass *= explicit_share(body, liquid_cell);
+            mass = params.coupling_mass * explicit_share(body, liquid_cell);
         } else {
             let ratio = max_mass_ratio(body, mass, (*particle).position);
             let share = 1.0 / (1.0 + max(ratio, body.crowding));

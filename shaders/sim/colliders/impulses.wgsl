@@ -65,7 +65,13 @@ struct LiquidCell {
 fn equivalent_radius(body: BodyDynamics) -> f32 {
     const BALL_INERTIA = 0.4;
     let inverse = body.inverse_inertia;
-    let mean = select((inverse[0].x + inverse[1].y + inverse[2].z) / 3.0, inverse[1].y, FLAT);
+    var mean = inverse[1].y;
+    if !FLAT {
+        // The geometric mean, or a rod would count as no more than its cross-section. Scaling by
+        // the trace keeps the determinant within the range of f32.
+        let trace = inverse[0].x + inverse[1].y + inverse[2].z;
+        mean = trace * pow(max(determinant(inverse * (1.0 / trace)), TINY), 1.0 / 3.0);
+    }
     return sqrt(body.inverse_mass / (BALL_INERTIA * mean));
 }
 

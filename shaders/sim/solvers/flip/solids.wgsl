@@ -15,7 +15,7 @@ struct CellSolids {
     open: vec3f,
     // The part of the space from which it gathers particles that is free.
     free_share: f32,
-    // The collider that is nearest to each face.
+    // The collider that closes the most of each face. Of one that is open, it is the nearest.
     owners: vec3u,
     is_near_body: bool,
 }
@@ -125,7 +125,8 @@ fn sample_solids(thread: Thread) {
                 if surface.distance >= SOLID_RANGE {
                     continue;
                 }
-                if surface.distance < nearest.distance {
+                let is_nearest = surface.distance < nearest.distance;
+                if is_nearest {
                     nearest = surface;
                 }
                 let collider = collider_of_wall(wall);
@@ -137,7 +138,7 @@ fn sample_solids(thread: Thread) {
                         open = face_opening(wall, surface, at, axis, row);
                     }
                     found.open[axis] *= open;
-                    if open < least_open[axis] {
+                    if open < least_open[axis] || (is_nearest && least_open[axis] == 1.0) {
                         least_open[axis] = open;
                         found.owners[axis] = collider;
                     }
