@@ -271,7 +271,7 @@ fn a_raft_floats_at_its_draft_and_a_stone_sinks() {
 #[test]
 fn a_body_that_strikes_a_drop_in_free_space_shares_its_momentum() {
     const SPACING: f64 = 0.01;
-    // In spacings. The body is only three cells wide, which is the hardest case.
+    // In spacings. The body is only three cells wide, so the grid sees it coarsely.
     const DROP: u32 = 14;
     const BODY: u32 = 6;
     let gpu = testing::gpu();

@@ -18,7 +18,7 @@ struct LiquidGrid {
     // Liquid that is slower than `calm_speed` loses speed at this rate. See `flip::calming`.
     calming_rate: f32,
     calm_speed: f32,
-    // Of the scene's uniform gravity, if it has any.
+    // The strength of the scene's strongest gravity in m/s², or 0 if it has none.
     gravity: f32,
 }
 

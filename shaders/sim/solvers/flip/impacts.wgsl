@@ -45,7 +45,7 @@ fn assumed_mass(own: Site, lower: Site, face: Face) -> f32 {
 fn impact_on(cell: u32, face: Face, body: BodyDynamics) -> f32 {
     let after = unpack_face(projected[cell][face.axis]).velocity;
     let change = grid.max_speed * (after - face.velocity);
-    // A body that rests on the floor has no acceleration, and other forces are no gravity.
+    // The body's acceleration covers every kind of force, but is 0 while it rests on the floor.
     let steady = STEADY_RATIO * params.dt * max(grid.gravity, length(body.acceleration));
     return change - clamp(change, -steady, steady);
 }

@@ -25,7 +25,7 @@ type LoadSums = [u32; 12];
 /// A byte for each of a cell's lower faces.
 type FaceMasses = u32;
 
-/// What each cell takes more among bodies.
+/// The extra bytes for each cell when there are bodies.
 pub const CELL_BYTES: u64 = size_of::<FaceMasses>() as u64;
 
 shader_struct! {
