@@ -86,9 +86,9 @@ impl OwnedImage {
         Ok(image)
     }
 
-    /// True once for a 2D image: its first user moves it out of the `UNDEFINED` layout.
+    /// True once: its first user moves it out of the `UNDEFINED` layout.
     pub fn is_first_use(&self) -> bool {
-        !self.is_volume && !self.used.swap(true, Ordering::Relaxed)
+        !self.used.swap(true, Ordering::Relaxed)
     }
 }
 

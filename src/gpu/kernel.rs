@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use ash::vk;
 use bytemuck::Pod;
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 
 use super::bindings::{Bindings, Handle, MAX_UNIFORM_BUFFERS, Resource};
 use super::descriptors::{Descriptors, create_template};
@@ -341,6 +341,12 @@ impl<C: ShaderStruct> BoundKernel<C> {
     pub fn over_pixels(&self, size: UVec2, constants: &C) -> Op {
         let [width, height, _] = self.pipeline.workgroup;
         self.dispatch([size.x.div_ceil(width), size.y.div_ceil(height)], constants)
+    }
+
+    /// Runs at least one thread for each cell of a grid. The dispatch is flat, with the grid's
+    /// slices one below another.
+    pub fn over_cells(&self, size: UVec3, constants: &C) -> Op {
+        self.over_pixels(UVec2::new(size.x, size.y * size.z), constants)
     }
 
     fn dispatch(&self, groups: [u32; 2], constants: &C) -> Op {

@@ -44,6 +44,7 @@ pub(super) enum Action {
     },
     Fill {
         buffer: Arc<OwnedBuffer>,
+        bytes: u64,
         word: u32,
     },
     Write {
@@ -84,10 +85,21 @@ impl Op {
 
     /// Sets every 32-bit word of a buffer.
     pub fn fill<T: Pod>(name: &'static str, buffer: &Buffer<T>, word: u32) -> Self {
+        Self::fill_bytes(name, buffer, ash::vk::WHOLE_SIZE, word)
+    }
+
+    /// Sets the first `len` words of a buffer.
+    pub fn fill_start(name: &'static str, buffer: &Buffer<u32>, len: u32, word: u32) -> Self {
+        assert!((1..=buffer.len()).contains(&(len as usize)));
+        Self::fill_bytes(name, buffer, 4 * u64::from(len), word)
+    }
+
+    fn fill_bytes<T: Pod>(name: &'static str, buffer: &Buffer<T>, bytes: u64, word: u32) -> Self {
         Self::new(
             name,
             Action::Fill {
                 buffer: buffer.owned.clone(),
+                bytes,
                 word,
             },
         )

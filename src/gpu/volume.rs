@@ -1,4 +1,4 @@
-//! Three-dimensional images. Any queue may use one, and it is always in the `GENERAL` layout.
+//! Three-dimensional images. Kernels always find them in the `GENERAL` layout.
 
 use std::sync::Arc;
 
@@ -42,6 +42,12 @@ impl Volume {
             };
         })?;
         Ok(volume)
+    }
+
+    /// A volume for the graphics queue alone, which holds nothing until a kernel writes it. As with
+    /// an [`super::Image`], making one waits for nothing.
+    pub fn for_drawing(gpu: &Arc<Gpu>, name: &str, size: UVec3) -> Result<Self> {
+        Self::allocate(gpu, name, Purpose::Images, size)
     }
 
     /// `texels` has x running fastest, then y. This waits for the upload.
@@ -103,6 +109,7 @@ impl Volume {
     /// Fills the image and moves it to the `GENERAL` layout. Left to the first dispatch, as a
     /// 2D image's is, the transition could race with the other queue's first use.
     fn initialize(&self, gpu: &Gpu, queue: QueueId, fill: impl FnOnce(&Recorder)) -> Result<()> {
+        assert!(self.0.is_first_use());
         let ticket = gpu.submit_with(queue, &[], None, 1, |recorder| {
             recorder.pass("fill volume", 0, |recorder| {
                 recorder.transition(self.0.raw, vk::ImageLayout::UNDEFINED, FILLING);
