@@ -9,13 +9,15 @@ const WGSL_PREAMBLE: &str = "\
 ";
 
 /// The enums that shaders have a use for.
-const SHADER_ENUMS: [&str; 6] = [
+const SHADER_ENUMS: [&str; 8] = [
     "bounds_kind",
     "emitter_kind",
     "emitter_mode",
     "collider_kind",
     "collider_mode",
+    "collider_pattern",
     "look_color",
+    "light_sky",
 ];
 
 /// A field that shaders can take.

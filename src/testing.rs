@@ -80,6 +80,24 @@ pub fn points(seed: u64) -> impl Iterator<Item = glam::DVec3> {
     })
 }
 
+/// Writes a panorama in the format that the path's extension names. `light_at` takes a pixel's
+/// place as parts of the width and the height.
+pub fn write_panorama(
+    path: &std::path::Path,
+    height: u32,
+    light_at: impl Fn(glam::Vec2) -> [f32; 3],
+) {
+    let size = glam::UVec2::new(2 * height, height);
+    let pixel = |x, y| {
+        image::Rgb(light_at(
+            (glam::UVec2::new(x, y).as_vec2() + 0.5) / size.as_vec2(),
+        ))
+    };
+    image::Rgb32FImage::from_fn(size.x, size.y, pixel)
+        .save(path)
+        .unwrap();
+}
+
 /// Whether files that tests compare against are to be rewritten.
 pub fn is_updating() -> bool {
     std::env::var_os("UPDATE_EXPECTED").is_some()

@@ -13,6 +13,11 @@ const LOOK_COLOR_DIRECTION = 4u;
 const LOOK_COLOR_SPECIES = 5u;
 const LOOK_COLOR_HEAT = 6u;
 
+const LIGHT_SKY_STUDIO = 0u;
+const LIGHT_SKY_DAY = 1u;
+const LIGHT_SKY_NIGHT = 2u;
+const LIGHT_SKY_SPACE = 3u;
+
 const EMITTER_MODE_STEADY = 0u;
 const EMITTER_MODE_RATE = 1u;
 const EMITTER_MODE_BURST = 2u;
@@ -36,6 +41,14 @@ const EMITTER_WHITEWATER = 12u;
 const COLLIDER_MODE_SOLID = 0u;
 const COLLIDER_MODE_CONTAINER = 1u;
 const COLLIDER_MODE_SINK = 2u;
+
+const COLLIDER_PATTERN_PLAIN = 0u;
+const COLLIDER_PATTERN_CHECKER = 1u;
+const COLLIDER_PATTERN_TILES = 2u;
+const COLLIDER_PATTERN_GRID = 3u;
+const COLLIDER_PATTERN_STONE = 4u;
+const COLLIDER_PATTERN_SAND = 5u;
+const COLLIDER_PATTERN_BANDS = 6u;
 
 const COLLIDER_PLANE = 0u;
 const COLLIDER_SPHERE = 1u;
@@ -193,6 +206,9 @@ struct Emitter {
     bulge: f32,
     // The share of the mass outside the bulge that lies in the dark halo.
     halo: f32,
+    // The share of the disc that is cold clouds of dust. Among glowing stars they are drawn as
+    // smoke, with the look's `opacity`.
+    dust: f32,
     // Random motion in the disc. Near 1 it grows arms; below that it breaks into clumps.
     warmth: f32,
     // The launch speed along the emitter's y axis.
@@ -250,7 +266,6 @@ struct Emitter {
     first_point: u32,
     // How many such points it has.
     point_count: u32,
-    padding_47: u32,
     padding_48: u32,
     padding_49: u32,
 }

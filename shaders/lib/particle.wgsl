@@ -61,6 +61,11 @@ fn lifetime_jitter(seed: u32, id: u32, birth: u32) -> f32 {
     return 2.0 * to_unit(hash(id * GOLDEN_BITS + birth * 0x85ebca6bu + seed)) - 1.0;
 }
 
+// Whether a particle of a galaxy is dust, when this share of them is.
+fn is_dust(id: u32, share: f32) -> bool {
+    return to_unit(hash(id ^ 0x5bd1e995u)) < share;
+}
+
 fn species_of(id: u32, species: u32) -> u32 {
     return hash(id) % species;
 }

@@ -106,14 +106,22 @@ fn radius_of(particle: Particle, age: f32) -> f32 {
     return radius;
 }
 
+// How far it has faded in, and not yet out. It is 0 if another layer draws the particle.
+fn opacity_at(particle: Particle, id: u32, age: f32) -> f32 {
+    if is_dust(id, look.emitters[emitter_of(particle)].w) != (look.draws_dust != 0u) {
+        return 0.0;
+    }
+    if !is_mortal(particle) {
+        return 1.0;
+    }
+    let faded_in = saturate((age + 1e-6) / (look.fade_in + 1e-6));
+    return faded_in * saturate((1.000001 - age) / (look.fade_out + 1e-6));
+}
+
 fn appearance(particle: Particle, id: u32, slot: u32) -> Appearance {
     let age = age_of(particle, id);
     let position = particle.position + view.lead * particle.velocity;
-    var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), 1.0);
-    if is_mortal(particle) {
-        let faded_in = saturate((age + 1e-6) / (look.fade_in + 1e-6));
-        seen.opacity = faded_in * saturate((1.000001 - age) / (look.fade_out + 1e-6));
-    }
+    var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), opacity_at(particle, id, age));
     if look.color_by == LOOK_COLOR_EMITTER {
         seen.color = pow(unpack4x8unorm(particle.tag).rgb + 1e-9, vec3f(2.2));
     } else if look.color_by == LOOK_COLOR_DIRECTION {

@@ -10,7 +10,8 @@ struct SystemLook {
     // Over a life: a linear colour, premultiplied by its amount, and in `x` a factor on the radius.
     color_curve: array<vec4f, CURVE_SAMPLES>,
     size_curve: array<vec4f, CURVE_SAMPLES>,
-    // For each emitter, the lifetime in steps, its variation, and the colour as a 24-bit number.
+    // For each emitter, the lifetime in steps, its variation, the colour as a 24-bit number, and the
+    // share of its particles that is dust with a layer of its own.
     emitters: array<vec4f, 16>,
     // The system's own step, its number, and the seed of its lifetimes.
     dt: f32,
@@ -46,6 +47,8 @@ struct SystemLook {
     exposure_gain: f32,
     // A longer segment of a trail has crossed a wrapped side.
     max_trail_segment: f32,
+    // Whether this is that layer.
+    draws_dust: u32,
 }
 
 var<uniform> look: SystemLook;

@@ -1,5 +1,5 @@
 // Turns the film's integer sums into linear light, and clears the film for the next frame.
-#include render/upsample
+#include render/fxaa
 
 // Whether a pixel's three sums share one 64-bit word. `render::film` sets it for the device.
 const PACKED_FILM = true;
@@ -12,6 +12,8 @@ struct ResolveConstants {
     unit: f32,
     // 1 if the half-size image holds blurred glows, and 0 if not.
     blurred_weight: f32,
+    // How the backdrop's edges are smoothed: one of the constants below.
+    antialiasing: u32,
 }
 
 var<immediate> constants: ResolveConstants;
@@ -19,6 +21,9 @@ var<storage, read_write> film: array<vec2u>;
 var<storage, read_write> film_carries: array<u32>;
 var result: texture_storage_2d<rgba16float, write>;
 
+// `render::film::Antialiasing` is their twin. The third says that it has been done.
+const SHORT_FXAA = 0u;
+const FXAA_WITH_SEARCH = 1u;
 const LARGEST_HALF = 65000.0;
 
 // Reads a pixel's sums, and leaves it clear for the next frame.
@@ -45,26 +50,6 @@ fn take_from_film(pixel: u32) -> vec3f {
     return vec3f(vec3u(red, green, blue) + carried_out - carried_in);
 }
 
-// Fast approximate antialiasing (Lottes 2009): the source, blurred along any edge in the pixel.
-fn fxaa(place: vec2f) -> vec4f {
-    // Keeps the blur short where there is little contrast.
-    const DIRECTION_REDUCE = 0.04;
-    // In pixels.
-    const MAX_SPAN = 3.0;
-    let luma = sqrt(vec4f(
-        luminance(source_at(place + vec2f(-0.5, -0.5)).rgb),
-        luminance(source_at(place + vec2f(0.5, -0.5)).rgb),
-        luminance(source_at(place + vec2f(-0.5, 0.5)).rgb),
-        luminance(source_at(place + 0.5).rgb),
-    ));
-    let edge = vec2f(luma.z + luma.w - luma.x - luma.y, luma.x + luma.z - luma.y - luma.w);
-    let shorter = min(abs(edge.x), abs(edge.y)) + DIRECTION_REDUCE;
-    let span = clamp(edge / shorter, vec2f(-MAX_SPAN), vec2f(MAX_SPAN));
-    let inner_taps = source_at(place + span / 6.0) + source_at(place - span / 6.0);
-    let outer_taps = source_at(place + span / 2.0) + source_at(place - span / 2.0);
-    return 0.3 * inner_taps + 0.2 * outer_taps;
-}
-
 // One level of the film, plus the next coarser image or all of them, plus the backdrop. Each case
 // is a kernel of its own, since a software device runs both sides of every branch.
 fn resolve_pixel(pixel: vec2u, with_next: bool, with_all: bool, with_backdrop: bool) {
@@ -79,8 +64,12 @@ fn resolve_pixel(pixel: vec2u, with_next: bool, with_all: bool, with_backdrop: b
     } else if with_next {
         light += vec4f(bicubic_upsample(coarser_0, 0.5 * place, constants.blurred_weight), 0.0);
     }
-    if with_backdrop {
+    if with_backdrop && constants.antialiasing == SHORT_FXAA {
         light += fxaa(place);
+    } else if with_backdrop && constants.antialiasing == FXAA_WITH_SEARCH {
+        light += fxaa_with_search(place);
+    } else if with_backdrop {
+        light += textureLoad(source, pixel, 0);
     }
     textureStore(result, pixel, min(light, vec4f(LARGEST_HALF)));
 }

@@ -19,6 +19,7 @@ struct ToneMapConstants {
     halo_ratio: f32,
     uses_auto_exposure: u32,
     blue_first: u32,
+    is_lit: u32,
 }
 
 var<immediate> exposure_constants: ExposureConstants;
@@ -72,10 +73,12 @@ fn auto_exposure(thread: Thread) {
 }
 
 // As film does: linear in the dark, with a long shoulder on which bright colours bleach towards
-// white.
-fn filmic(light: vec3f) -> vec3f {
+// white. A lit scene has a steeper curve, since a sunlit white is only twice as bright as its shade.
+fn filmic(light: vec3f, is_lit: bool) -> vec3f {
     let bleached = light + 0.035 * luminance(light) * smoothstep(0.0, 2.0, largest(light));
-    let raised = bleached * (1.0 + 0.55 * bleached);
+    let gentle = bleached * (1.0 + 0.55 * bleached);
+    let steep = bleached * (0.7 + bleached * (1.7 + 0.9 * bleached));
+    let raised = select(gentle, steep, is_lit);
     return raised / (1.0 + raised);
 }
 
@@ -100,7 +103,7 @@ fn tone_map(thread: Thread) {
         light *= exp2(exposure[0]);
     }
     // The background goes under the tone map, so that empty space is exactly its colour.
-    let tone = filmic(light);
+    let tone = filmic(light, constants.is_lit != 0u);
     let background = (1.0 - tone) * (1.0 - saturate(sharp.a)) * constants.background;
     let color = encode_srgb(constants.fade * (tone + background));
     // Under half a code each way, so that a colour which is a whole code stays that code.

@@ -5,6 +5,9 @@
 // one.
 const LEVELS = 7u;
 const SHADOW_SIZE = 1024u;
+const LARGEST_HALF = 65000.0;
+// The steps of the R2 low-discrepancy sequence, which turn each pixel's spiral of taps.
+const R2_STEPS = vec2f(0.7548777, 0.5698403);
 
 struct View {
     view_from_world: mat4x4f,
@@ -36,6 +39,13 @@ struct View {
     murk: f32,
     // Scales the light on colliders and the floor.
     backdrop_gain: f32,
+    // Whether this is the view in a polished floor. If so: that floor's height, how much of a
+    // mirror it is, what it reflects head on, and the pixels by which it blurs.
+    is_mirrored: u32,
+    mirror_height: f32,
+    mirror_gain: f32,
+    mirror_reflectance: f32,
+    mirror_blur: f32,
 }
 
 var<uniform> view: View;
@@ -51,6 +61,10 @@ fn to_pixel(seen: vec3f) -> vec2f {
 
 fn from_pixel(pixel: vec2f, depth: f32) -> vec3f {
     return vec3f((pixel - view.centre) * (depth / view.focal), depth);
+}
+
+fn eye_position() -> vec3f {
+    return view.world_from_view[3].xyz;
 }
 
 fn near_plane() -> f32 {

@@ -61,7 +61,7 @@ fn emit_body(source: Emitter, id: u32, index: u32, birth: Birth, group: u32) -> 
     // How far a particle's hue strays from its group's.
     const HUE_SPREAD = 0.06;
     var random = random_for(params.seed + birth.attempt * GOLDEN_BITS, id, birth.step);
-    var body = sample_shape(source, index, birth.attempt, &random);
+    var body = sample_shape(source, id, index, birth.attempt, &random);
     var centre = source.position;
     var hue = next_unit(&random);
     var of_group = random_for(params.seed, group, ~birth.step);

@@ -49,20 +49,26 @@ fn shape_point(source: Emitter, index: u32) -> vec4u {
 }
 
 // Bodies come in mirrored pairs, so that the whole has no drift.
-fn stellar_body(source: Emitter, index: u32) -> Body {
+fn stellar_body(source: Emitter, id: u32, index: u32) -> Body {
     var of_pair = random_for(params.seed, index / 2u, source.number);
     var body: Body;
     if has_shape(source, EMITTER_PLUMMER) {
         body = plummer_body(source, &of_pair);
     } else {
-        body = galaxy_body(source, &of_pair);
+        body = galaxy_body(source, id, &of_pair);
     }
     let side = select(1.0, -1.0, index % 2u == 1u);
     return Body(side * body.position, side * body.velocity, body.color);
 }
 
 // `own` is the particle's number among the emitter's. A further attempt gives another sample.
-fn sample_shape(source: Emitter, own: u32, attempt: u32, random: ptr<function, Random>) -> Body {
+fn sample_shape(
+    source: Emitter,
+    id: u32,
+    own: u32,
+    attempt: u32,
+    random: ptr<function, Random>,
+) -> Body {
     let index = select(own, hash(own + attempt * GOLDEN_BITS), attempt > 0u);
     var body = Body(vec3f(0.0), vec3f(0.0), source.color);
     var heading = next_in_cone(random, cos(radians(source.spread)));
@@ -98,7 +104,7 @@ fn sample_shape(source: Emitter, own: u32, attempt: u32, random: ptr<function, R
         body.position = source.width * bitcast<vec3f>(point.xyz) + vec3f(0.0, 0.0, depth);
         body.color = select(source.color, unpack4x8unorm(point.w).rgb, point.w >= OWN_COLOR);
     } else if has_shape(source, EMITTER_PLUMMER) || has_shape(source, EMITTER_GALAXY) {
-        body = stellar_body(source, index);
+        body = stellar_body(source, id, index);
     }
     if FLAT {
         heading = unit_or_zero(heading * FREE_AXES);

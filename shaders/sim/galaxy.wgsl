@@ -1,6 +1,6 @@
 // Stellar systems in equilibrium under their own gravity.
-#include lib/random
 #include lib/params
+#include lib/particle
 
 struct Body {
     position: vec3f,
@@ -37,6 +37,12 @@ fn plummer_body(source: Emitter, random: ptr<function, Random>) -> Body {
 const BULGE_SCALE = 0.3;
 const HALO_SCALE = 4.0;
 const DISC_HEIGHT = 0.08;
+const DUST_CLOUDS = 200u;
+const CLOUD_RADIUS = 0.012;
+// In radians.
+const CLOUD_ARC = 0.7;
+const DUST_WARMTH = 0.2;
+const DUST_COLOR = vec3f(0.3, 0.15, 0.08);
 
 // The masses of disc, bulge and halo.
 fn galaxy_masses(source: Emitter) -> vec3f {
@@ -122,14 +128,30 @@ fn disc_body(masses: vec3f, warmth: f32, random: ptr<function, Random>) -> Body 
     return Body(radius * outward + height, velocity, vec3f(0.0));
 }
 
-fn galaxy_body(source: Emitter, random: ptr<function, Random>) -> Body {
+fn galaxy_body(source: Emitter, id: u32, random: ptr<function, Random>) -> Body {
     const OLD_STARS = vec3f(1.0, 0.74, 0.45);
     let masses = galaxy_masses(source);
-    let part = next_unit(random);
+    // The dust takes the first part of the disc's mass.
+    let dust_share = source.dust * masses.x;
+    let is_cloud = is_dust(id, dust_share);
+    let part = mix(dust_share, 1.0, next_unit(random));
     var body: Body;
-    if part < masses.x {
-        body = disc_body(masses, source.warmth, random);
+    if part < masses.x || is_cloud {
+        // A cloud's particles draw one place and one velocity. The disc then shears it into a lane.
+        var of_place = *random;
+        if is_cloud {
+            of_place = random_for(source.number, hash(id) % DUST_CLOUDS, 0u);
+        }
+        body = disc_body(masses, select(source.warmth, DUST_WARMTH, is_cloud), &of_place);
         body.color = mix(OLD_STARS, source.color, smoothstep(0.2, 2.2, length(body.position)));
+        if is_cloud {
+            // It starts as an arc, since a ball would hold itself together.
+            let turn = rotation_by(vec3f(0.0, CLOUD_ARC * (next_unit(random) - 0.5), 0.0));
+            let offset = CLOUD_RADIUS * next_normal(random) * vec3f(1.0, 0.3, 1.0);
+            body.position = rotate(turn, body.position) + offset;
+            body.velocity = rotate(turn, body.velocity);
+            body.color = DUST_COLOR;
+        }
     } else {
         let in_bulge = part < masses.x + masses.y;
         body = spheroid_body(masses, select(HALO_SCALE, BULGE_SCALE, in_bulge), random);

@@ -3,10 +3,10 @@
 #include lib/params
 
 const BOUNDS = 0u;
-const EMITTERS = 2u;
+const EMITTERS = 4u;
 const COLLIDERS = 0u;
 // A bit for each kind that the system has.
-const EMITTER_KINDS = 32u;
+const EMITTER_KINDS = 34u;
 const COLLIDER_KINDS = 0u;
 // A bit for each collider that is a rigid body.
 const BODIES = 0u;
@@ -15,7 +15,7 @@ const BODIES = 0u;
 const ANIMATED_EMITTERS = 0u;
 const ANIMATED_COLLIDERS = 0u;
 const ANIMATED_MODEL = 0u;
-const EMITTER_TABLE_LENGTH = 2u;
+const EMITTER_TABLE_LENGTH = 4u;
 const COLLIDER_TABLE_LENGTH = 1u;
 const MODEL_TABLE_LENGTH = 1u;
 const FORCE_TABLE_LENGTH = 128u;

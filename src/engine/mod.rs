@@ -123,7 +123,13 @@ impl Engine {
     }
 
     /// `world` has just started its first scene.
-    fn from_parts(gpu: Arc<Gpu>, world: World, renderer: Renderer, reduction: Reduction) -> Self {
+    fn from_parts(
+        gpu: Arc<Gpu>,
+        world: World,
+        requests: Requests,
+        renderer: Renderer,
+        reduction: Reduction,
+    ) -> Self {
         let frames_in_flight = if world.is_interactive() { 2 } else { 3 };
         let mut engine = Self {
             moment: Moment {
@@ -135,7 +141,7 @@ impl Engine {
             gpu,
             renderer,
             reduction,
-            requests: Requests::default(),
+            requests,
             body_tracker: BodyTracker::default(),
             accumulator: Accumulator::default(),
             input: InputTracker::default(),
@@ -355,9 +361,16 @@ impl Engine {
         self.update_statistics()?;
         let scene = self.requests.scene_to_draw(&self.world);
         let Moment { shown, lead } = &self.moment;
+        let has_environment = scene.environment_file().is_some();
         let shot = Shot {
             scene,
             shown,
+            is_lit: scene.is_lit(),
+            environment: self
+                .requests
+                .environment
+                .as_ref()
+                .filter(|_| has_environment),
             lead: *lead,
             origin: self.world.origin(),
             follow: self.follow,

@@ -1,11 +1,13 @@
 //! Follows an edited scene. Values apply at once;
-//! new code and files' particles get ready on another thread while the old scene runs on.
+//! new code and the contents of files get ready on another thread while the old scene runs on.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::gpu::Gpu;
+use crate::render::Environment;
 use crate::scene::Scene;
 use crate::sim::{Needs, Prepared, Start, World};
 use crate::task::Task;
@@ -16,10 +18,38 @@ struct Request {
     start: Option<Start>,
 }
 
-/// Slow work on another thread, and the needs that it is to meet.
+/// The slow work that a request needs.
+#[derive(Clone, PartialEq)]
+struct Work {
+    world: Needs,
+    /// A picture of the sky that is not loaded yet.
+    environment: Option<PathBuf>,
+}
+
+#[derive(Default)]
+struct Done {
+    world: Prepared,
+    environment: Option<Arc<Environment>>,
+}
+
+impl Work {
+    fn is_empty(&self) -> bool {
+        self.world.is_met() && self.environment.is_none()
+    }
+
+    fn run(self, gpu: &Arc<Gpu>) -> Result<Done> {
+        let environment = self.environment.map(|path| Environment::load(gpu, path));
+        Ok(Done {
+            environment: environment.transpose()?,
+            world: self.world.prepare(gpu)?,
+        })
+    }
+}
+
+/// Slow work on another thread.
 struct Preparation {
-    needs: Needs,
-    task: Task<Result<Prepared>>,
+    work: Work,
+    task: Task<Result<Done>>,
 }
 
 /// What [`Requests::apply`] did.
@@ -34,6 +64,8 @@ pub struct Requests {
     /// A scene that the world does not run yet.
     wanted: Option<Request>,
     preparing: Option<Preparation>,
+    /// The running scene's.
+    pub environment: Option<Arc<Environment>>,
 }
 
 impl Requests {
@@ -78,12 +110,21 @@ impl Requests {
         let Some(request) = self.wanted.take() else {
             return Ok(Applied::Nothing);
         };
-        let needs = world.needs(&request.scene, request.start.as_ref())?;
-        let Some(prepared) = self.prepare(gpu, needs, wait)? else {
+        let file = request.scene.environment_file();
+        let kept = self
+            .environment
+            .clone()
+            .filter(|old| Some(&old.path) == file.as_ref());
+        let work = Work {
+            world: world.needs(&request.scene, request.start.as_ref())?,
+            environment: file.filter(|_| kept.is_none()),
+        };
+        let Some(done) = self.prepare(gpu, work, wait)? else {
             self.wanted = Some(request);
             return Ok(Applied::Nothing);
         };
-        world.reconfigure(&request.scene, request.start.as_ref(), prepared)?;
+        world.reconfigure(&request.scene, request.start.as_ref(), done.world)?;
+        self.environment = done.environment.or(kept);
         Ok(if request.start.is_some() {
             Applied::Restart
         } else {
@@ -93,25 +134,25 @@ impl Requests {
 
     /// `None` while the work is under way.
     /// Work for an earlier request ends first, and is thrown away.
-    fn prepare(&mut self, gpu: &Arc<Gpu>, needs: Needs, wait: bool) -> Result<Option<Prepared>> {
-        if needs.is_met() {
+    fn prepare(&mut self, gpu: &Arc<Gpu>, work: Work, wait: bool) -> Result<Option<Done>> {
+        if work.is_empty() {
             self.preparing.take_if(|stale| stale.task.is_finished());
-            return Ok(Some(Prepared::default()));
+            return Ok(Some(Done::default()));
         }
         loop {
             if let Some(done) = self
                 .preparing
                 .take_if(|running| wait || running.task.is_finished())
-                && done.needs == needs
+                && done.work == work
             {
                 return done.task.join().map(Some);
             }
             if self.preparing.is_none() {
                 let gpu = gpu.clone();
-                let work = needs.clone();
-                let task = Task::spawn(move || work.prepare(&gpu));
+                let copy = work.clone();
+                let task = Task::spawn(move || copy.run(&gpu));
                 self.preparing = Some(Preparation {
-                    needs: needs.clone(),
+                    work: work.clone(),
                     task,
                 });
             }

@@ -35,9 +35,10 @@ impl StartingEngine {
         requests.ask(&world, scene, Some(start.clone()));
         requests.apply(gpu, &mut world, false)?;
         let shared = gpu.clone();
+        // A run without a window may draw nothing.
         let drawn = interactive.then(|| scene.clone());
         let common = Task::spawn(move || {
-            let mut renderer = Renderer::new(&shared, interactive)?;
+            let mut renderer = Renderer::new(&shared)?;
             if let Some(scene) = &drawn {
                 renderer.anticipate(scene);
             }
@@ -59,7 +60,8 @@ impl StartingEngine {
     pub fn finish(mut self) -> Result<Engine> {
         self.requests.apply(&self.gpu, &mut self.world, true)?;
         let (renderer, reduction) = self.common.join()?;
-        let mut engine = Engine::from_parts(self.gpu, self.world, renderer, reduction);
+        let mut engine =
+            Engine::from_parts(self.gpu, self.world, self.requests, renderer, reduction);
         if !engine.world.is_interactive() {
             engine.finish_warmup()?;
         }

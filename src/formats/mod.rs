@@ -11,6 +11,7 @@ mod linked;
 mod mesh;
 mod obj;
 mod panic_guard;
+pub mod panorama;
 pub mod picture;
 mod ply;
 mod points;

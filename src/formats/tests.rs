@@ -5,6 +5,7 @@ mod gltf;
 mod las;
 mod meshes;
 mod molecules;
+mod panoramas;
 mod properties;
 mod tables;
 

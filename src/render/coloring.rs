@@ -56,7 +56,7 @@ impl Coloring {
 
     /// `adaptation` is the part of the way that an automatic range moves in this frame.
     pub fn update(&self, frame: &mut Frame, layer: &Layer, adaptation: f32) {
-        let buffers = &frame.layer_buffers[layer.system.index];
+        let buffers = &frame.layer_buffers[layer.index];
         let mut ends = Vec4::new(layer.look.low as f32, layer.look.high as f32, 0.0, 0.0);
         match layer.look.color {
             LookColor::Speed | LookColor::Heat => {}

@@ -1,52 +1,65 @@
 //! The order of a frame's passes. Each system is a layer, and layers are drawn by style so that
-//! depth is right between them: colliders, opaque particles, liquid, glows,
-//! and then the post chain.
+//! depth is right between them: surfaces, then smoke, then glows, and then the post chain.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use glam::Vec4;
 
+use super::basic::{BasicLight, colliders, liquid};
 use super::bloom::{self, Bloom};
-use super::bodies::BodyPasses;
-use super::colliders::{self, Colliders, MeshMarch};
+use super::camera::Camera;
+use super::collider_table::{ColliderTable, HasMeshes};
 use super::coloring::{Coloring, DENSITY_CELLS};
-use super::film::{self, Film, FinalResolve, Resolve};
-use super::frame::{Frame, LayerBuffers, SurfaceTargets};
-use super::glow::Glow;
-use super::layer::{FilmScale, Layer, Style};
-use super::liquid::{self, Liquid};
+use super::film::{self, Antialiasing, Film, FinalResolve, Resolve};
+use super::frame::{Frame, LayerBuffers, Shared, UPLOAD_PASS};
+use super::glow::{Glow, GlowLighting};
+use super::layer::{FilmScale, FilmUse, Layer, Style};
+use super::lazy::{Kernels, Lazy};
+use super::lens::{self, Lens, LensSettings};
+use super::lit::{self, Contents, LitKernels, Plan, SceneLight};
 use super::shot::Shot;
-use super::solids::{self, Solids};
+use super::solids::{self, Rasteriser};
 use super::tone_map::{self, ToneMap};
 use super::trails::{self, TrailHistory};
 use super::view::View;
-use crate::gpu::{Buffer, Gpu, Op, Purpose};
+use crate::gpu::{Bindings, Buffer, Gpu, Image, Op, Purpose};
 use crate::profile::advice::DrawingPasses;
 use crate::scene::Scene;
 use crate::scene::params::{Look, LookColor};
-use crate::task::Task;
+use crate::sim::colliders::mesh;
+use crate::sim::solvers;
 use crate::wgsl;
 
 /// The passes whose cost follows the picture's size. The others' follows the particle count.
-pub const PER_PIXEL_PASSES: [&str; 8] = [
+pub const PER_PIXEL_PASSES: [&str; 14] = [
     colliders::PASS,
     solids::RASTER_PASS,
     solids::SHADE_PASS,
     liquid::FILTER_PASS,
     liquid::SHADE_PASS,
+    lit::SKY_PASS,
+    lit::LEVEL_SET_PASS,
+    lit::CAUSTICS_PASS,
+    lit::SMOKE_VOLUMES_PASS,
+    lit::TRACE_PASS,
+    lens::PASS,
     film::RESOLVE_PASS,
     bloom::PASS,
     tone_map::PASS,
 ];
 pub const DRAWING_PASSES: DrawingPasses = DrawingPasses {
     per_pixel: &PER_PIXEL_PASSES,
-    liquid: &[liquid::FILTER_PASS, liquid::SHADE_PASS],
+    liquid: &[
+        liquid::FILTER_PASS,
+        liquid::SHADE_PASS,
+        lit::LEVEL_SET_PASS,
+        lit::CAUSTICS_PASS,
+    ],
     trails: trails::PASS,
     bloom: bloom::PASS,
     auto_exposure: tone_map::AUTO_EXPOSURE_PASS,
 };
-const UPLOAD_PASS: &str = "upload view";
 /// Lit surfaces are bright all over, where a glow's halo would be a fog.
 const BLOOM_AMONG_SURFACES: f64 = 0.25;
 
@@ -88,51 +101,42 @@ struct LayerHistory {
     color_range: Adaptation<RangeKey>,
 }
 
-/// The effects that only a scene with colliders or solids needs.
-struct SurfaceEffects {
-    colliders: Colliders,
-    solids: Solids,
-    liquid: Liquid,
-}
-
-impl SurfaceEffects {
-    fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        Ok(Self {
-            colliders: Colliders::new(gpu)?,
-            solids: Solids::new(gpu)?,
-            liquid: Liquid::new(gpu)?,
-        })
-    }
+/// What lies under the glows.
+#[derive(Clone, Copy)]
+struct Backdrop<'a> {
+    image: Option<&'a Image>,
+    antialiasing: Antialiasing,
 }
 
 pub struct Renderer {
     gpu: Arc<Gpu>,
     coloring: Coloring,
     glow: Glow,
-    surface_effects: Option<SurfaceEffects>,
-    coming_surface_effects: Option<Task<Result<SurfaceEffects>>>,
-    mesh_march: MeshMarch,
-    body_passes: Option<BodyPasses>,
+    rasteriser: Lazy<Rasteriser>,
+    colliders: ColliderTable,
+    basic: BasicLight,
+    lit_kernels: LitKernels,
+    /// Only a lit scene holds it.
+    scene_light: Option<SceneLight>,
+    lens: Lens,
     resolve: Resolve,
     bloom: Bloom,
     tone_map: ToneMap,
     view: Buffer<View>,
     film: Option<Film>,
-    surfaces: Option<SurfaceTargets>,
     /// Both have an entry for each layer.
     layer_buffers: Vec<LayerBuffers>,
     histories: Vec<LayerHistory>,
     exposure: Adaptation<ExposureKey>,
 }
 
+/// The value of one count of the film, in one of its uses.
+fn film_unit(frame: &Frame, camera: &Camera, film_use: FilmUse) -> f32 {
+    FilmScale::for_use(frame.layers, film_use).unit(camera)
+}
+
 impl Renderer {
-    /// With `anticipates`, the kernels for surfaces are built at once on another thread, so that the
-    /// first scene to need them does not stall.
-    pub fn new(gpu: &Arc<Gpu>, anticipates: bool) -> Result<Self> {
-        let coming_surface_effects = anticipates.then(|| {
-            let gpu = gpu.clone();
-            Task::spawn(move || SurfaceEffects::new(&gpu))
-        });
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         let build_others = || {
             let bloom = Bloom::new(gpu)?;
             Ok((
@@ -143,40 +147,50 @@ impl Renderer {
             ))
         };
         let (glow, (coloring, resolve, bloom, tone_map)) =
-            wgsl::compile_both(|| Glow::new(gpu), build_others)?;
+            wgsl::compile_both(|| Glow::build(gpu, GlowLighting::Basic), build_others)?;
         Ok(Self {
             gpu: gpu.clone(),
             coloring,
             glow,
-            surface_effects: None,
-            coming_surface_effects,
-            mesh_march: MeshMarch::default(),
-            body_passes: None,
+            rasteriser: Lazy::default(),
+            colliders: ColliderTable::new(gpu)?,
+            basic: BasicLight::default(),
+            lit_kernels: LitKernels::default(),
+            scene_light: None,
+            lens: Lens::default(),
             resolve,
             bloom,
             tone_map,
             view: Buffer::new(gpu, "view", Purpose::Other, 1)?,
             film: None,
-            surfaces: None,
             layer_buffers: Vec::new(),
             histories: Vec::new(),
             exposure: Adaptation(None),
         })
     }
 
-    /// Starts to build what a scene will need, so that its first frame does not stall.
+    /// Starts to build on other threads what a scene will need, so that its first frame does not
+    /// stall. An unlit scene gets its surfaces' kernels even if it has none, since one click adds some.
     pub fn anticipate(&mut self, scene: &Scene) {
-        self.mesh_march.anticipate(&self.gpu, scene);
-    }
-
-    fn build_surface_effects(&mut self) -> Result<()> {
-        if self.surface_effects.is_none() {
-            self.surface_effects = Some(match self.coming_surface_effects.take() {
-                Some(task) => task.join()?,
-                None => SurfaceEffects::new(&self.gpu)?,
-            });
+        let has_meshes = HasMeshes(mesh::any_among(&scene.colliders));
+        self.rasteriser.start(&self.gpu, ());
+        if scene.is_lit() {
+            let style_of = |index| {
+                let model = solvers::properties(scene.system(index), false).default_look;
+                Style::resolve(scene.look_of(index).get(Look::STYLE), &model)
+            };
+            let mut styles: Vec<_> = (0..scene.systems.len()).map(style_of).collect();
+            styles.extend(
+                scene
+                    .system_views()
+                    .any(|system| system.has_dust())
+                    .then_some(Style::Smoke),
+            );
+            self.lit_kernels
+                .start(&self.gpu, Contents::new(scene, &styles, has_meshes));
+        } else {
+            self.basic.anticipate(&self.gpu, has_meshes);
         }
-        Ok(())
     }
 
     /// The ops that draw a shot into `picture`, for the graphics queue. Without a picture they only
@@ -184,32 +198,33 @@ impl Renderer {
     pub fn draw(&mut self, shot: &Shot, picture: Option<&Buffer<u32>>) -> Result<Vec<Op>> {
         let camera = shot.camera();
         let look = Look::at(&shot.scene.look, shot.time());
-        let layers: Vec<_> = (0..shot.shown.systems.len())
-            .map(|index| Layer::new(shot, index))
-            .collect();
+        let layers = Layer::all_of(shot);
         let view = View::new(shot, &camera, &look, &layers);
+        let plan = shot
+            .is_lit
+            .then(|| Plan::new(shot, &camera, &look, &layers, &view));
         // Everything that can fail comes first, so that a failed frame leaves no half-recorded
         // history.
-        self.allocate_targets(&view)?;
+        self.prepare_surfaces(shot, &view, &layers, plan.as_ref())?;
+        let lens = LensSettings::new(&layers, shot.is_lit.then_some(&look), &camera, &view);
+        let has_spare = plan
+            .as_ref()
+            .is_some_and(|plan| plan.contents().has_second_image());
+        self.lens.prepare(&self.gpu, lens, view.size, has_spare)?;
         self.allocate_layers(&layers)?;
-        self.mesh_march.prepare(&self.gpu, shot)?;
-        BodyPasses::prepare(&mut self.body_passes, &self.gpu, shot)?;
 
-        let glow_scale = FilmScale::for_style(&layers, Style::Glow);
-        let liquid_scale = FilmScale::for_style(&layers, Style::Liquid);
         let mut ops = vec![Op::write(UPLOAD_PASS, &self.view, &[view])];
+        let is_mirrored = plan.as_ref().is_some_and(Plan::has_mirror);
         for (layer, buffers) in layers.iter().zip(&self.layer_buffers) {
-            let scale = if layer.style == Style::Liquid {
-                liquid_scale
-            } else {
-                glow_scale
-            };
-            let uniform = layer.uniform(shot, &camera, scale);
+            let scale = FilmScale::for_use(&layers, layer.film_use().unwrap_or(FilmUse::Light));
+            let uniform = layer.uniform(shot, &camera, scale, is_mirrored);
             ops.push(Op::write(UPLOAD_PASS, &buffers.look, &[uniform]).independent(true));
         }
         let film = self.film.as_mut().expect("it was just allocated");
+        let mut motions = None;
         if picture.is_some() {
             film.clear_if_new(&mut ops);
+            motions = self.lens.begin(&mut ops);
         }
         let mut frame = Frame {
             shot,
@@ -217,6 +232,7 @@ impl Renderer {
             layers: &layers,
             view_buffer: &self.view,
             layer_buffers: &self.layer_buffers,
+            motions,
             ops,
         };
         for (layer, history) in layers.iter().zip(&mut self.histories) {
@@ -239,16 +255,35 @@ impl Renderer {
             is_automatic: look.auto_exposure,
         };
         let adaptation = self.exposure.advance(key, shot.time());
+        if let (Some(scene_light), Some(plan)) = (&mut self.scene_light, &plan) {
+            scene_light.update_sky(&mut frame, &self.lit_kernels, plan, &look);
+        }
 
         let film = self.film.as_ref().expect("it was just allocated");
-        self.draw_surfaces(&mut frame, film, liquid_scale.unit(&camera));
-        self.draw_glows(&mut frame, film, glow_scale.unit(&camera));
-        let has_surfaces = layers.iter().any(|layer| layer.style != Style::Glow);
+        let shared = Shared {
+            film,
+            resolve: &self.resolve,
+            glow: &self.glow,
+            rasteriser: &self.rasteriser,
+            colliders: &self.colliders,
+        };
+        match self.scene_light.as_ref().zip(plan.as_ref()) {
+            Some((scene_light, plan)) => {
+                self.draw_lit(&mut frame, &shared, &camera, scene_light, plan)
+            }
+            None => self.draw_basic(&mut frame, &shared, &camera),
+        }
+
+        let is_glow = |layer: &Layer| layer.style == Style::Glow;
+        let is_about_glows = match shot.is_lit {
+            true => layers.iter().any(is_glow),
+            false => layers.iter().all(is_glow),
+        };
         let bloom = look.bloom
-            * if has_surfaces {
-                BLOOM_AMONG_SURFACES
-            } else {
+            * if is_about_glows {
                 1.0
+            } else {
+                BLOOM_AMONG_SURFACES
             };
         if bloom > 0.0 || look.auto_exposure {
             frame
@@ -260,76 +295,129 @@ impl Renderer {
                 .ops
                 .push(self.tone_map.adapt_exposure(&film.light, adaptation));
         }
-        frame.ops.push(self.tone_map.finish(
-            &film.light,
-            &look,
-            bloom as f32,
-            shot.framing,
-            picture,
-        ));
+        frame.ops.push(
+            self.tone_map
+                .finish(&film.light, &look, bloom as f32, shot, picture),
+        );
         Ok(frame.ops)
     }
 
-    fn draw_surfaces(&self, frame: &mut Frame, film: &Film, absorption_unit: f32) {
-        let (Some(effects), Some(targets)) = (&self.surface_effects, &self.surfaces) else {
-            return;
+    /// Leaves the whole picture in the film's full-size light.
+    fn draw_basic<'a>(&'a self, frame: &mut Frame<'a>, shared: &Shared, camera: &Camera) {
+        let absorption_unit = film_unit(frame, camera, FilmUse::Absorption);
+        let surfaces = self.basic.draw(frame, shared, absorption_unit);
+        let backdrop = Backdrop {
+            image: surfaces.map(|surfaces| self.lens.blur(frame, surfaces).image),
+            antialiasing: Antialiasing::ShortFxaa,
         };
-        effects.solids.cast_shadows(frame, targets);
-        effects
-            .colliders
-            .draw(frame, targets, &self.mesh_march, self.body_passes.as_ref());
-        effects.solids.draw(frame, targets);
-        if targets.liquid.is_some() {
-            // The film gathers the liquid's optical depth first, and is clear again for the glows.
-            for layer in frame.layers_where(|style| style == Style::Liquid) {
-                self.glow.splat(frame, layer, film, Some(targets), None);
+        let inputs = self.basic.glow_inputs(frame, shared);
+        self.splat_glows(frame, shared.film, &self.glow, &[&inputs]);
+        self.resolve_glows(frame, shared.film, camera, backdrop, false);
+    }
+
+    /// Leaves the whole picture in the film's full-size light.
+    fn draw_lit<'a>(
+        &'a self,
+        frame: &mut Frame<'a>,
+        shared: &Shared,
+        camera: &Camera,
+        scene_light: &'a SceneLight,
+        plan: &'a Plan,
+    ) {
+        let kernels = &self.lit_kernels;
+        let contents = plan.contents();
+        let lighting = scene_light.lighting(frame, shared, plan);
+        let surfaces = scene_light.draw_surfaces(frame, shared, kernels, plan);
+        let surfaces = self.lens.blur(frame, surfaces);
+        let mut image = surfaces.image;
+        if contents.has_smoke {
+            let unit = film_unit(frame, camera, FilmUse::Smoke);
+            match lighting.draw_smoke(frame, shared, kernels, surfaces, unit) {
+                Some(with_smoke) => image = with_smoke,
+                None => return,
             }
-            frame
-                .ops
-                .extend(self.resolve.coarse_levels(film, absorption_unit));
-            effects
-                .liquid
-                .draw(frame, &effects.solids, targets, film.light.half_size());
+        }
+        if contents.has_glows {
+            self.splat_glows(frame, shared.film, kernels.glow(), &[&lighting]);
+        }
+        if let Some(view) = scene_light.mirrored_view(plan) {
+            self.splat_glows(
+                frame,
+                shared.film,
+                kernels.glow(),
+                &[&("view", view), &lighting],
+            );
+        }
+        let backdrop = Backdrop {
+            image: Some(image),
+            antialiasing: if contents.has_smoke {
+                Antialiasing::Done
+            } else {
+                Antialiasing::FxaaWithSearch
+            },
+        };
+        self.resolve_glows(frame, shared.film, camera, backdrop, plan.has_mirror());
+    }
+
+    fn splat_glows(&self, frame: &mut Frame, film: &Film, glow: &Glow, inputs: &[&dyn Bindings]) {
+        for layer in frame.layers_where(|style| style == Style::Glow) {
+            let trails = self.histories[layer.index].trails.as_ref();
+            glow.splat(frame, layer, film, trails, inputs);
         }
     }
 
-    /// Leaves the glows, over the surfaces, in the full-size light.
-    fn draw_glows(&self, frame: &mut Frame, film: &Film, unit: f32) {
-        let surfaces = self.surfaces.as_ref();
-        let mut has_blurred = false;
-        for layer in frame.layers_where(|style| style == Style::Glow) {
-            let trails = self.histories[layer.system.index].trails.as_ref();
-            self.glow.splat(frame, layer, film, surfaces, trails);
-            has_blurred |= layer.blurs();
-        }
+    fn resolve_glows(
+        &self,
+        frame: &mut Frame,
+        film: &Film,
+        camera: &Camera,
+        backdrop: Backdrop,
+        is_mirrored: bool,
+    ) {
+        let unit = film_unit(frame, camera, FilmUse::Light);
+        let mut glows = frame.layers_where(|style| style == Style::Glow);
+        let has_blurred = is_mirrored || glows.any(Layer::blurs);
         if has_blurred {
             frame.ops.extend(self.resolve.coarse_levels(film, unit));
         }
-        let backdrop = surfaces.map(SurfaceTargets::backdrop);
-        frame.ops.push(self.resolve.full_size(
-            film,
-            &FinalResolve {
-                unit,
-                has_blurred,
-                backdrop,
-            },
-        ));
+        let inputs = FinalResolve {
+            unit,
+            has_blurred,
+            backdrop: backdrop.image,
+            antialiasing: backdrop.antialiasing,
+        };
+        frame.ops.push(self.resolve.full_size(film, &inputs));
     }
 
-    /// Frees what no longer serves before it allocates, since memory may be short.
-    fn allocate_targets(&mut self, view: &View) -> Result<()> {
-        let has_depth = view.has_depth != 0;
-        let has_liquid = view.has_liquid != 0;
-        self.film.take_if(|film| film.size() != view.size);
-        self.surfaces.take_if(|old| {
-            !has_depth || old.opaque.size() != view.size || old.liquid.is_some() != has_liquid
-        });
-        if self.film.is_none() {
-            self.film = Some(Film::new(&self.gpu, view.size)?);
+    /// Builds the kernels and allocates the targets. It frees what no longer serves before it
+    /// allocates, since memory may be short.
+    fn prepare_surfaces(
+        &mut self,
+        shot: &Shot,
+        view: &View,
+        layers: &[Layer],
+        plan: Option<&Plan>,
+    ) -> Result<()> {
+        let gpu = &self.gpu;
+        let has_smoke = layers
+            .iter()
+            .any(|layer| layer.film_use() == Some(FilmUse::Smoke));
+        self.film
+            .take_if(|film| film.size() != view.size || film.second_plane.is_some() != has_smoke);
+        let old_light = self.scene_light.take().filter(|_| plan.is_some());
+        if let Some(plan) = plan {
+            self.basic.release();
+            self.lit_kernels.require(gpu, plan.contents())?;
+            self.scene_light = Some(SceneLight::for_plan(gpu, shot, plan, old_light)?);
+        } else {
+            self.basic.prepare(gpu, shot, view)?;
         }
-        if has_depth && self.surfaces.is_none() {
-            self.build_surface_effects()?;
-            self.surfaces = Some(SurfaceTargets::new(&self.gpu, view.size, has_liquid)?);
+        if view.has_depth != 0 {
+            self.rasteriser.require(gpu, ())?;
+            self.colliders.prepare(gpu, shot)?;
+        }
+        if self.film.is_none() {
+            self.film = Some(Film::new(gpu, view.size, has_smoke)?);
         }
         Ok(())
     }

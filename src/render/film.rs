@@ -80,23 +80,57 @@ bindings! {
     }
 }
 
+/// The lines that give a shader `deposit` and `settle`, with the device's widest atomics.
+pub fn atomics_source(gpu: &Gpu) -> &'static str {
+    match gpu.adapter.limits.atomics_64 {
+        true => "#include render/film_64",
+        false => "#include render/film_32",
+    }
+}
+
+/// The shader that reads what those have added.
+pub fn resolve_source(gpu: &Gpu) -> String {
+    let is_packed = gpu.adapter.limits.atomics_64.to_string();
+    wgsl::with_constants("render/resolve", &[("PACKED_FILM", is_packed)])
+}
+
+/// Three sums for each pixel of each level.
+#[derive(Clone)]
+pub struct Plane {
+    pub first_pixel: u32,
+    /// What its coarse levels are resolved into.
+    pub half_size: Image,
+}
+
 pub struct Film {
     pub buffers: FilmBuffers,
+    /// Smoke needs more than three sums a pixel.
+    pub second_plane: Option<Plane>,
     pub light: LightPyramid,
     /// The resolve clears what it reads, so only a new film needs clearing.
     is_new: bool,
 }
 
 impl Film {
-    pub fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
+    pub fn new(gpu: &Arc<Gpu>, size: UVec2, has_second_plane: bool) -> Result<Self> {
         let light = LightPyramid::new(gpu, size)?;
-        let pixels = film_levels(size)[FILM_LEVELS - 1].end_pixel() as usize;
+        let plane_pixels = film_levels(size)[FILM_LEVELS - 1].end_pixel();
+        let mut pixels = plane_pixels as usize;
+        let mut second_plane = None;
+        if has_second_plane {
+            pixels *= 2;
+            second_plane = Some(Plane {
+                first_pixel: plane_pixels,
+                half_size: Image::hdr(gpu, "smoke's cover", light.half_size().size())?,
+            });
+        }
         let buffers = FilmBuffers {
             film: Buffer::new(gpu, "the film", Purpose::Images, pixels)?,
             film_carries: Buffer::new(gpu, "film carries", Purpose::Images, pixels)?,
         };
         Ok(Self {
             buffers,
+            second_plane,
             light,
             is_new: true,
         })
@@ -104,6 +138,13 @@ impl Film {
 
     pub fn size(&self) -> UVec2 {
         self.light.full_size().size()
+    }
+
+    fn first_plane(&self) -> Plane {
+        Plane {
+            first_pixel: 0,
+            half_size: self.light.half_size().clone(),
+        }
     }
 
     pub fn clear_if_new(&mut self, ops: &mut Vec<Op>) {
@@ -120,7 +161,7 @@ shader_struct! {
         first_pixel: u32,
         unit: f32,
         blurred_weight: f32,
-        _padding: u32,
+        antialiasing: u32,
     }
 }
 
@@ -131,6 +172,14 @@ pub struct Resolve {
     with_backdrop: Kernel<ResolveConstants>,
 }
 
+/// How a backdrop's edges are smoothed. `resolve.wgsl` has the same numbers.
+#[derive(Clone, Copy)]
+pub enum Antialiasing {
+    ShortFxaa = 0,
+    FxaaWithSearch = 1,
+    Done = 2,
+}
+
 /// What goes into the full-size light besides the film's finest level.
 pub struct FinalResolve<'a> {
     /// The linear value of one count on that level.
@@ -138,13 +187,12 @@ pub struct FinalResolve<'a> {
     /// Whether the half-size image holds blurred glows.
     pub has_blurred: bool,
     pub backdrop: Option<&'a Image>,
+    pub antialiasing: Antialiasing,
 }
 
 impl Resolve {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let is_packed = gpu.adapter.limits.atomics_64.to_string();
-        let source = wgsl::with_constants("render/resolve", &[("PACKED_FILM", is_packed)]);
-        let module = Module::new(gpu, 128, &source)?;
+        let module = Module::new(gpu, 128, &resolve_source(gpu))?;
         Ok(Self {
             film_alone: module.kernel("resolve")?,
             with_next: module.kernel("resolve_with_next")?,
@@ -156,17 +204,21 @@ impl Resolve {
     fn level(
         kernel: &Kernel<ResolveConstants>,
         film: &Film,
+        plane: &Plane,
         level: usize,
         inputs: &FinalResolve,
     ) -> Op {
-        let result = &film.light.levels[level];
+        let result = match level {
+            1 => &plane.half_size,
+            _ => &film.light.levels[level],
+        };
         let constants = ResolveConstants {
             size: result.size(),
-            first_pixel: film_levels(film.size())[level].first_pixel,
+            first_pixel: plane.first_pixel + film_levels(film.size())[level].first_pixel,
             // A coarse pixel spreads its light over four of the next finer.
             unit: inputs.unit / 4f32.powi(level as i32),
             blurred_weight: inputs.has_blurred.into(),
-            _padding: 0,
+            antialiasing: inputs.antialiasing as u32,
         };
         let backdrop = inputs.backdrop.unwrap_or(&film.light.halo);
         // Levels that are resolved side by side must not be bound to one another.
@@ -189,16 +241,24 @@ impl Resolve {
 
     /// Leaves all that lies on the film's coarse levels in the half-size image.
     pub fn coarse_levels(&self, film: &Film, unit: f32) -> Vec<Op> {
+        self.coarse_levels_of(film, &film.first_plane(), unit)
+    }
+
+    /// The same for either plane.
+    pub fn coarse_levels_of(&self, film: &Film, plane: &Plane, unit: f32) -> Vec<Op> {
         let inputs = FinalResolve {
             unit,
             has_blurred: false,
             backdrop: None,
+            antialiasing: Antialiasing::Done,
         };
         let mut ops = Vec::new();
         for level in 2..FILM_LEVELS {
-            ops.push(Self::level(&self.film_alone, film, level, &inputs).independent(level > 2));
+            ops.push(
+                Self::level(&self.film_alone, film, plane, level, &inputs).independent(level > 2),
+            );
         }
-        ops.push(Self::level(&self.with_all_coarser, film, 1, &inputs));
+        ops.push(Self::level(&self.with_all_coarser, film, plane, 1, &inputs));
         ops
     }
 
@@ -208,6 +268,6 @@ impl Resolve {
             None if inputs.has_blurred => &self.with_next,
             None => &self.film_alone,
         };
-        Self::level(kernel, film, 0, inputs)
+        Self::level(kernel, film, &film.first_plane(), 0, inputs)
     }
 }

@@ -1,19 +1,22 @@
 //! The ops of one frame as they are gathered, and what all its passes may bind.
 
-use std::sync::Arc;
+use glam::Vec4;
 
-use anyhow::Result;
-use glam::{UVec2, Vec4};
-
+use super::collider_table::ColliderTable;
+use super::film::{Film, Resolve};
+use super::glow::Glow;
 use super::layer::{Layer, Style, SystemLook};
+use super::lazy::Lazy;
 use super::shot::Shot;
+use super::solids::Rasteriser;
 use super::view::View;
 use crate::gpu::{
-    Bindings, BoundKernel, Buffer, Gpu, Image, Kernel, Op, Purpose, Resource, ShaderStruct,
-    bindings,
+    Bindings, BoundKernel, Buffer, Image, Kernel, Op, Resource, ShaderStruct, bindings,
 };
 use crate::particle::Uint4;
 use crate::sim::{Chunk, HEAT};
+
+pub const UPLOAD_PASS: &str = "upload view";
 
 bindings! {
     /// One system's buffers on the graphics side.
@@ -36,53 +39,23 @@ bindings! {
     }
 }
 
-/// The depth and the colour of everything that is not a glow.
-/// Only a scene that has such things holds them.
-pub struct SurfaceTargets {
-    /// Of the nearest opaque surface: a collider, the floor or a solid particle.
-    pub depths: Buffer<f32>,
-    pub opaque: Image,
-    pub shadow_map: Buffer<u32>,
-    /// Solids' packed colours and normals, and then the other half of the liquid filter's
-    /// ping-pong.
-    pub scratch: Buffer<f32>,
-    pub liquid: Option<LiquidTargets>,
+/// All that is neither a glow nor smoke, once it is drawn.
+#[derive(Clone, Copy)]
+pub struct Surfaces<'a> {
+    pub image: &'a Image,
+    /// Of the nearest opaque one.
+    pub depths: &'a Buffer<f32>,
+    /// An image as large, which is free to be written.
+    pub spare: Option<&'a Image>,
 }
 
-pub struct LiquidTargets {
-    pub depths: Buffer<f32>,
-    /// The opaque image as it is seen through the liquid.
-    pub composite: Image,
-}
-
-impl SurfaceTargets {
-    const SHADOW_SIZE: usize = 1024;
-
-    pub fn new(gpu: &Arc<Gpu>, size: UVec2, has_liquid: bool) -> Result<Self> {
-        let per_pixel =
-            |name| Buffer::new(gpu, name, Purpose::Images, size.element_product() as usize);
-        let mut targets = Self {
-            depths: per_pixel("depths")?,
-            opaque: Image::hdr(gpu, "opaque surfaces", size)?,
-            shadow_map: Buffer::new(gpu, "shadow map", Purpose::Other, Self::SHADOW_SIZE.pow(2))?,
-            scratch: per_pixel("surfaces")?,
-            liquid: None,
-        };
-        if has_liquid {
-            targets.liquid = Some(LiquidTargets {
-                depths: per_pixel("liquid depths")?,
-                composite: Image::hdr(gpu, "shaded liquid", size)?,
-            });
-        }
-        Ok(targets)
-    }
-
-    /// All the surfaces together, once they are drawn.
-    pub fn backdrop(&self) -> &Image {
-        self.liquid
-            .as_ref()
-            .map_or(&self.opaque, |liquid| &liquid.composite)
-    }
+/// What both kinds of light draw with.
+pub struct Shared<'a> {
+    pub film: &'a Film,
+    pub resolve: &'a Resolve,
+    pub glow: &'a Glow,
+    pub rasteriser: &'a Lazy<Rasteriser>,
+    pub colliders: &'a ColliderTable,
 }
 
 pub struct Frame<'a> {
@@ -92,6 +65,8 @@ pub struct Frame<'a> {
     pub view_buffer: &'a Buffer<View>,
     /// For each layer.
     pub layer_buffers: &'a [LayerBuffers],
+    /// Where solids leave their motion, in a frame with a lens.
+    pub motions: Option<&'a Buffer<u32>>,
     pub ops: Vec<Op>,
 }
 
@@ -127,7 +102,7 @@ impl<'a> Frame<'a> {
         };
         let common: [&dyn Bindings; 3] = [
             &particles,
-            &self.layer_buffers[layer.system.index],
+            &self.layer_buffers[layer.index],
             &("view", self.view_buffer),
         ];
         kernel.bind(&[own, &common].concat())

@@ -1,15 +1,17 @@
 //! Splats glowing particles, with their streaks and trails, into the film.
-//! A liquid's thickness is splatted the same way.
+//! In the basic light, a liquid's thickness is splatted the same way.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::film::Film;
-use super::frame::{Frame, SurfaceTargets};
+use super::film::{self, Film};
+use super::frame::Frame;
 use super::layer::Layer;
+use super::lazy::Kernels;
 use super::trails::{TrailConstants, TrailHistory};
-use crate::gpu::{Bind, Bindings, Gpu, Image, Kernel, Module, bindings, shader_struct};
+use crate::gpu::{Bind, Bindings, Gpu, Image, Kernel, Module, Resource, bindings, shader_struct};
+use crate::wgsl;
 
 const PASS: &str = "splat";
 
@@ -33,12 +35,19 @@ shader_struct! {
 }
 
 bindings! {
-    struct SplatInputs<'a> {
-        history: &'a dyn Bind,
-        depths: &'a dyn Bind,
-        liquid_depths: &'a dyn Bind,
-        absorption: &'a Image,
+    /// What hides and dims a glow in the basic light.
+    pub struct GlowInputs {
+        depths: Resource,
+        liquid_depths: Resource,
+        absorption: Image,
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum GlowLighting {
+    Basic,
+    /// Dimmed by smoke, haze and a traced liquid.
+    Lit,
 }
 
 pub struct Glow {
@@ -47,14 +56,17 @@ pub struct Glow {
     pub record_trails: Kernel<TrailConstants>,
 }
 
-impl Glow {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let bits = if gpu.adapter.limits.atomics_64 {
-            64
-        } else {
-            32
-        };
-        let source = format!("#include render/film_{bits}\n#include render/glow");
+impl Kernels for Glow {
+    type Variant = GlowLighting;
+
+    fn build(gpu: &Arc<Gpu>, lighting: GlowLighting) -> Result<Self> {
+        let lit = (
+            "render/glow_transmittance",
+            "#include render/lit/glow_transmittance",
+        );
+        let replaced = Vec::from_iter((lighting == GlowLighting::Lit).then_some(lit));
+        let source = format!("{}\n#include render/glow", film::atomics_source(gpu));
+        let source = wgsl::expand_replacing(&source, &replaced);
         let module = Module::new(gpu, gpu.tuning.group(PASS), &source)?;
         Ok(Self {
             splat: module.kernel("splat")?,
@@ -62,25 +74,22 @@ impl Glow {
             record_trails: module.kernel("record_trails")?,
         })
     }
+}
 
+impl Glow {
+    /// `inputs` has what hides and dims the layer.
     pub fn splat(
         &self,
         frame: &mut Frame,
         layer: &Layer,
         film: &Film,
-        surfaces: Option<&SurfaceTargets>,
         trails: Option<&TrailHistory>,
+        inputs: &[&dyn Bindings],
     ) {
-        // The view's flags and the constants keep the kernel away from a stand-in.
+        // The constants keep the kernel away from a stand-in.
         let stand_in: &dyn Bind = &layer.shown.slot.chunks[0].positions;
-        let liquid = surfaces.and_then(|surfaces| surfaces.liquid.as_ref());
-        let inputs = SplatInputs {
-            history: trails.map_or(stand_in, |trails| &trails.points),
-            depths: surfaces.map_or(stand_in, |surfaces| &surfaces.depths),
-            liquid_depths: liquid.map_or(stand_in, |liquid| &liquid.depths),
-            absorption: film.light.half_size(),
-        };
-        let buffers: [&dyn Bindings; 2] = [&film.buffers, &inputs];
+        let history = ("history", trails.map_or(stand_in, |trails| &trails.points));
+        let buffers = [inputs, &[&film.buffers, &history]].concat();
         if layer.is_dense {
             frame.each_chunk(layer, &self.splat_dense, &buffers, |kernel, chunk| {
                 let constants = DenseSplatConstants {

@@ -1,5 +1,7 @@
 //! One system as one frame draws it, and the uniform block that tells the shaders.
 
+use std::f64::consts::PI;
+
 use glam::{DVec3, Vec4};
 
 use super::camera::Camera;
@@ -8,7 +10,7 @@ use super::shot::Shot;
 use crate::gpu::shader_struct;
 use crate::particle::{self, Tag};
 use crate::scene::params::{BoundsKind, Emitter, Look, LookColor, LookStyle};
-use crate::scene::{Block, SystemView, curve};
+use crate::scene::{Block, SystemView, curve, dust_share};
 use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage};
 
 const PALETTE_SIZE: usize = 64;
@@ -21,6 +23,12 @@ const MAX_FILM_COUNTS: f64 = 131_072.0;
 const BRIGHTNESS: f64 = 1.5;
 /// Samples for one system in a frame, over all its streaks and trails.
 const TAP_BUDGET: f64 = 2e7;
+/// The radius of a liquid's particle, in spacings.
+const LIQUID_RADIUS: f64 = 0.9;
+/// What a particle that has left a liquid's surface hides, in square spacings.
+const SPRAY_CROSS_SECTION: f64 = 0.25;
+/// The most grains that one system is drawn as.
+const MAX_SPECKS: u32 = 1 << 24;
 /// The most particles that the density grid counts.
 pub const DENSITY_SAMPLES: u32 = 1 << 20;
 
@@ -56,7 +64,8 @@ shader_struct! {
         occlusion: f32,
         exposure_gain: f32,
         max_trail_segment: f32,
-        _padding: [u32; 3],
+        draws_dust: u32,
+        _padding: [u32; 2],
     }
 }
 
@@ -66,6 +75,7 @@ pub enum Style {
     Spheres,
     Liquid,
     Darts,
+    Smoke,
 }
 
 impl Style {
@@ -81,6 +91,15 @@ impl Style {
             LookStyle::Spheres => Self::Spheres,
             LookStyle::Liquid => Self::Liquid,
             LookStyle::Darts => Self::Darts,
+            LookStyle::Smoke => Self::Smoke,
+        }
+    }
+
+    /// Smoke glows where there is no light to fall on it.
+    pub(super) fn in_light(self, is_lit: bool) -> Self {
+        match self {
+            Self::Smoke if !is_lit => Self::Glow,
+            other => other,
         }
     }
 
@@ -91,6 +110,7 @@ impl Style {
             Self::Spheres => LookStyle::Spheres.name(),
             Self::Liquid => LookStyle::Liquid.name(),
             Self::Darts => LookStyle::Darts.name(),
+            Self::Smoke => LookStyle::Smoke.name(),
         }
     }
 
@@ -99,7 +119,19 @@ impl Style {
     }
 }
 
+/// Which of its system's particles a layer draws.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    All,
+    /// A glowing galaxy in a lit scene has one layer for each of these.
+    Stars,
+    Dust,
+}
+
 pub struct Layer<'a> {
+    /// Among the frame's layers. The first ones are the systems, in order.
+    pub index: usize,
+    part: Part,
     pub system: SystemView<'a>,
     pub shown: &'a ShownSystem,
     /// At the drawn moment.
@@ -107,9 +139,27 @@ pub struct Layer<'a> {
     pub style: Style,
     /// Whether it has more particles than the picture has pixels.
     pub is_dense: bool,
+    is_lit: bool,
 }
 
-/// The scale of the film, which all the layers of one style share.
+/// What a layer adds to the film. The film is resolved and cleared between one use and the next.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FilmUse {
+    Light,
+    /// A liquid's optical depth, in the basic light.
+    Absorption,
+    /// Smoke, or a traced liquid's spray.
+    Smoke,
+}
+
+/// The deviation, in pixels, of the blur of something far beyond the focus.
+pub fn defocus_pixels(look: &Look, height: u32) -> f64 {
+    /// At an aperture of 1, as a part of the picture's height.
+    const DEFOCUS: f64 = 0.03;
+    look.aperture * DEFOCUS * f64::from(height)
+}
+
+/// The scale of the film, which all the layers of one use share.
 #[derive(Clone, Copy)]
 pub struct FilmScale {
     /// The counts that stand for a `particle_light` of 1.
@@ -119,8 +169,10 @@ pub struct FilmScale {
 impl FilmScale {
     /// All the particles at their brightest on one pixel must fit in 32 bits,
     /// with room for rounding up.
-    pub fn for_style(layers: &[Layer], style: Style) -> Self {
-        let layers = layers.iter().filter(|layer| layer.style == style);
+    pub fn for_use(layers: &[Layer], film_use: FilmUse) -> Self {
+        let layers = layers
+            .iter()
+            .filter(|layer| layer.film_use() == Some(film_use));
         let brightest = layers
             .clone()
             .map(Layer::particle_light)
@@ -141,7 +193,29 @@ impl FilmScale {
 }
 
 impl<'a> Layer<'a> {
-    pub fn new(shot: &Shot<'a>, index: usize) -> Self {
+    pub fn all_of(shot: &Shot<'a>) -> Vec<Self> {
+        let systems = 0..shot.shown.systems.len();
+        let mut layers: Vec<_> = systems
+            .clone()
+            .map(|index| Self::new(shot, index))
+            .collect();
+        for index in systems {
+            let stars = &mut layers[index];
+            if shot.is_lit && stars.style == Style::Glow && stars.system.has_dust() {
+                stars.part = Part::Stars;
+                let mut dust = Self::new(shot, index);
+                dust.index = layers.len();
+                dust.part = Part::Dust;
+                dust.style = Style::Smoke;
+                dust.look.color = LookColor::Emitter;
+                dust.look.size = 0.0;
+                layers.push(dust);
+            }
+        }
+        layers
+    }
+
+    fn new(shot: &Shot<'a>, index: usize) -> Self {
         let shown = &shot.shown.systems[index];
         let mut look = Look::at(&shot.scene.look_of(index), shot.time());
         let mut columns = shown.slot.chunks[0].attributes.iter();
@@ -150,9 +224,12 @@ impl<'a> Layer<'a> {
             look.color = LookColor::Emitter;
         }
         Self {
+            index,
+            part: Part::All,
             system: shot.scene.system(index),
             shown,
-            style: Style::resolve(look.style, &shown.default_look),
+            style: Style::resolve(look.style, &shown.default_look).in_light(shot.is_lit),
+            is_lit: shot.is_lit,
             look,
             is_dense: shown.slot.count() > shot.framing.rendered_size().element_product(),
         }
@@ -168,11 +245,42 @@ impl<'a> Layer<'a> {
         self.shown.default_look.spacing.unwrap_or(even)
     }
 
+    pub fn film_use(&self) -> Option<FilmUse> {
+        match self.style {
+            Style::Glow => Some(FilmUse::Light),
+            Style::Liquid if !self.is_lit => Some(FilmUse::Absorption),
+            Style::Liquid | Style::Smoke => Some(FilmUse::Smoke),
+            Style::Spheres | Style::Darts => None,
+        }
+    }
+
+    /// The deviation at which dozens of smoke's particles overlap in a cloud of the look's `scale`.
+    /// With fewer, light would leak between them, and the smoke would be too thin.
+    pub fn smoothing_length(&self) -> f64 {
+        // Denser smoke takes more of them to hide the grain at its edges.
+        let spacings = (3.5 * self.look.opacity.sqrt()).clamp(3.0, 6.0);
+        spacings * self.look.scale / self.count().sqrt()
+    }
+
+    /// The side of the cube of liquid that one particle is drawn as.
+    pub fn liquid_spacing(&self) -> f64 {
+        self.radius() / LIQUID_RADIUS
+    }
+
+    /// How many grains a particle is drawn as.
+    pub fn specks(&self) -> u32 {
+        match self.style {
+            Style::Spheres => (MAX_SPECKS / self.shown.slot.count()).clamp(1, self.look.specks),
+            _ => 1,
+        }
+    }
+
     pub fn radius(&self) -> f64 {
         match self.style {
             Style::Glow => self.look.size,
             _ if self.look.size > 0.0 => self.look.size,
-            Style::Liquid => 0.9 * self.spacing(),
+            Style::Smoke => 2.0 * self.smoothing_length(),
+            Style::Liquid => LIQUID_RADIUS * self.spacing(),
             _ => self
                 .shown
                 .default_look
@@ -181,11 +289,12 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// What one white particle adds to the film, over a square metre: light,
-    /// or a liquid's optical depth.
-    fn particle_light(&self) -> f64 {
+    /// What one white particle adds to the film, over a square metre: light or optical depth.
+    pub fn particle_light(&self) -> f64 {
         let look = &self.look;
         match self.style {
+            Style::Smoke => look.opacity * PI * look.scale * look.scale / self.count(),
+            Style::Liquid if self.is_lit => SPRAY_CROSS_SECTION * self.liquid_spacing().powi(2),
             Style::Liquid => 4.0 * look.murk * self.spacing().powi(3),
             _ => BRIGHTNESS * look.scale * look.scale / self.count() * look.exposure.exp2(),
         }
@@ -199,7 +308,7 @@ impl<'a> Layer<'a> {
                 look.size + look.aperture > 0.0
                     || (look.streak + look.trail > 0.0 && !self.is_dense)
             }
-            Style::Liquid => true,
+            Style::Liquid | Style::Smoke => true,
             Style::Spheres | Style::Darts => false,
         }
     }
@@ -227,7 +336,11 @@ impl<'a> Layer<'a> {
             (lifetime / self.shown.dt) as f32,
             variation as f32,
             color as f32,
-            0.0,
+            if self.part == Part::All {
+                0.0
+            } else {
+                dust_share(emitter) as f32
+            },
         )
     }
 
@@ -246,21 +359,30 @@ impl<'a> Layer<'a> {
         (0.5 * room.min_element()) as f32
     }
 
-    pub fn uniform(&self, shot: &Shot, camera: &Camera, film: FilmScale) -> SystemLook {
+    /// Scales the light that falls on it. A lit scene's own exposure is in that light already.
+    pub fn exposure_gain(&self, shot: &Shot) -> f32 {
+        let applied = match self.is_lit {
+            true => shot.scene.look.get_at(Look::EXPOSURE, Some(shot.time())),
+            false => 0.0,
+        };
+        (self.look.exposure - applied).exp2() as f32
+    }
+
+    /// With `is_mirrored`, a floor blurs its reflection.
+    pub fn uniform(
+        &self,
+        shot: &Shot,
+        camera: &Camera,
+        film: FilmScale,
+        is_mirrored: bool,
+    ) -> SystemLook {
         const DENSITY_CELLS_PER_SCALE: f64 = 16.0;
-        /// The blur at an aperture of 1, as a part of the picture's height.
-        const DEFOCUS: f64 = 0.03;
         let look = &self.look;
         let slot = &self.shown.slot;
-        let glow_only = |value: f64| {
-            if self.style == Style::Glow {
-                value as f32
-            } else {
-                0.0
-            }
-        };
-        let height = f64::from(shot.framing.rendered_size().y);
-        let cells_in_ball = 4.0 / 3.0 * std::f64::consts::PI * DENSITY_CELLS_PER_SCALE.powi(3);
+        let absorbs = self.film_use() == Some(FilmUse::Absorption);
+        let unless_absorbing = |value: f64| if absorbs { 0.0 } else { value as f32 };
+        let height = shot.framing.rendered_size().y;
+        let cells_in_ball = 4.0 / 3.0 * PI * DENSITY_CELLS_PER_SCALE.powi(3);
         let mut emitters = [Vec4::ZERO; 16];
         for (packed, emitter) in emitters.iter_mut().zip(&self.system.emitters) {
             *packed = self.emitter(emitter, shot.time());
@@ -288,19 +410,20 @@ impl<'a> Layer<'a> {
             growth: look.growth as f32,
             fade_in: look.fade_in as f32,
             fade_out: look.fade_out as f32,
-            streak: glow_only(look.streak),
-            defocus: glow_only(look.aperture * DEFOCUS * height),
+            streak: unless_absorbing(look.streak),
+            defocus: unless_absorbing(defocus_pixels(look, height)),
             focus: (look.focus * camera.distance) as f32,
             film_counts: (self.particle_light() * film.counts_per_light) as f32,
             max_taps: (TAP_BUDGET / self.count()).clamp(2.0, 96.0).floor() as f32,
-            absorbs: (self.style == Style::Liquid).into(),
-            blurs: self.blurs().into(),
+            absorbs: absorbs.into(),
+            blurs: (self.blurs() || is_mirrored).into(),
             density_cell: (look.scale / DENSITY_CELLS_PER_SCALE) as f32,
             density_unit: (cells_in_ball / self.count().min(DENSITY_SAMPLES.into())) as f32,
             occlusion: look.occlusion as f32,
-            exposure_gain: look.exposure.exp2() as f32,
+            exposure_gain: self.exposure_gain(shot),
             max_trail_segment: self.max_trail_segment(),
-            _padding: [0; 3],
+            draws_dust: (self.part == Part::Dust).into(),
+            _padding: [0; 2],
         }
     }
 }

@@ -1,19 +1,23 @@
 //! From particles to a picture.
 //! Every pass is a compute kernel, and the picture is a buffer of sRGB pixels.
 //!
-//! `draw_list.rs` puts a frame's passes in order. Each effect has a file of its own.
+//! `draw_list.rs` puts a frame's passes in order. Each effect has a file of its own. Surfaces are
+//! drawn by `lit/` in a scene that asks for its light, and by `basic/` in any other.
 
+mod basic;
 mod bloom;
-mod bodies;
 mod camera;
-mod colliders;
+mod collider_table;
 mod coloring;
 mod draw_list;
+mod environment;
 mod film;
 mod frame;
 mod glow;
 mod layer;
-mod liquid;
+mod lazy;
+mod lens;
+mod lit;
 pub mod palette;
 mod shot;
 mod solids;
@@ -24,6 +28,7 @@ mod view;
 pub use bloom::Bloom;
 pub use camera::Camera;
 pub use draw_list::{DRAWING_PASSES, PER_PIXEL_PASSES, Renderer};
+pub use environment::Environment;
 pub use film::LightPyramid;
 pub use layer::Style;
 pub use shot::{Framing, Shot};

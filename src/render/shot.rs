@@ -1,8 +1,11 @@
 //! What one frame is to show.
 
+use std::sync::Arc;
+
 use glam::{DVec2, DVec3, UVec2};
 
 use super::camera::Camera;
+use super::environment::Environment;
 use crate::scene::params::{BoundsKind, Collider, ColliderKind, Look};
 use crate::scene::{Block, Scene};
 use crate::sim::Shown;
@@ -48,6 +51,10 @@ pub struct Shot<'a> {
     /// It has a system for each of `shown`'s.
     pub scene: &'a Scene,
     pub shown: &'a Shown,
+    /// Whether the scene asks for its `[light]`.
+    pub is_lit: bool,
+    /// The picture that is its sky.
+    pub environment: Option<&'a Arc<Environment>>,
     /// Seconds by which the moment is past the state.
     pub lead: f64,
     pub origin: DVec3,

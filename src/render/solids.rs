@@ -1,12 +1,15 @@
-//! Spheres and darts, rasterised in compute, with a shadow map and ambient occlusion.
+//! Spheres and darts, rasterised in compute. Either light then shades them.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::frame::{Frame, SurfaceTargets};
+use super::frame::Frame;
 use super::layer::{Layer, Style};
-use crate::gpu::{Bind, Buffer, Gpu, Image, Kernel, Module, Op, Resource, bindings, shader_struct};
+use super::lazy::Kernels;
+use crate::gpu::{
+    Bind, Buffer, Gpu, Image, Kernel, Module, Op, Purpose, Resource, bindings, shader_struct,
+};
 
 pub const RASTER_PASS: &str = "rasterise";
 pub const SHADE_PASS: &str = "shade";
@@ -20,13 +23,6 @@ const MAX_LANES: u32 = 32;
 const MAX_THREADS: u32 = 1 << 28;
 
 shader_struct! {
-    struct ShadowConstants {
-        count: u32,
-        first_id: u32,
-    }
-}
-
-shader_struct! {
     struct RasterConstants {
         count: u32,
         first_id: u32,
@@ -35,6 +31,8 @@ shader_struct! {
         is_dart: u32,
         writes_surfaces: u32,
         keeps_behind_walls: u32,
+        specks: u32,
+        speck_size: f32,
     }
 }
 
@@ -47,10 +45,10 @@ bindings! {
 }
 
 bindings! {
-    struct ShadeBuffers<'a> {
+    /// Where the opaque layers go, under the names that the shading kernels use.
+    pub struct SolidTargets<'a> {
         solid_depths: &'a Buffer<f32>,
         solid_surfaces: &'a Buffer<f32>,
-        shadow_map: &'a Buffer<u32>,
         shaded: &'a Image,
     }
 }
@@ -65,48 +63,30 @@ pub enum RasterPass {
     DepthWithinWalls,
 }
 
-pub struct Solids {
-    cast_shadows: Kernel<ShadowConstants>,
-    rasterise: Kernel<RasterConstants>,
-    shade: Kernel<()>,
+pub struct Rasteriser {
+    kernel: Kernel<RasterConstants>,
     pixel_budget: f32,
+    /// Stands in for the motions in a frame that has no motion blur.
+    no_motions: Buffer<u32>,
 }
 
-impl Solids {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let module = Module::new(gpu, 128, "#include render/solids")?;
+impl Kernels for Rasteriser {
+    type Variant = ();
+
+    fn build(gpu: &Arc<Gpu>, _: ()) -> Result<Self> {
         Ok(Self {
-            cast_shadows: module.kernel("cast_shadows")?,
-            rasterise: module.kernel("rasterise")?,
-            shade: module.kernel("shade")?,
+            kernel: Module::new(gpu, 128, "#include render/solids")?.kernel("rasterise")?,
             pixel_budget: if gpu.adapter.is_software() {
                 SOFTWARE_PIXEL_BUDGET
             } else {
                 PIXEL_BUDGET
             },
+            no_motions: Buffer::new(gpu, "no motions", Purpose::Other, 1)?,
         })
     }
+}
 
-    /// Every layer but the glows casts shadows, on all the others.
-    pub fn cast_shadows(&self, frame: &mut Frame, targets: &SurfaceTargets) {
-        if frame.view.shadow == 0.0 {
-            return;
-        }
-        frame
-            .ops
-            .push(Op::fill(SHADOW_PASS, &targets.shadow_map, 0));
-        let heights = ("shadow_heights", &targets.shadow_map);
-        for layer in frame.layers_where(|style| style != Style::Glow) {
-            frame.each_chunk(layer, &self.cast_shadows, &[&heights], |kernel, chunk| {
-                let constants = ShadowConstants {
-                    count: chunk.len(),
-                    first_id: chunk.first_id,
-                };
-                kernel.over(chunk.len(), &constants).named(SHADOW_PASS)
-            });
-        }
-    }
-
+impl Rasteriser {
     pub fn rasterise(
         &self,
         frame: &mut Frame,
@@ -114,50 +94,60 @@ impl Solids {
         targets: &RasterTargets,
         pass: RasterPass,
     ) {
-        let count = layer.shown.slot.count();
+        let specks = layer.specks();
+        // Together they have a little more than the whole particle's cross-section.
+        let speck_size = (1.3 / specks as f32).sqrt().min(1.0);
+        let count = layer.shown.slot.count() * specks;
         let max_radius = (0.5 * (self.pixel_budget / count as f32).sqrt()).clamp(2.0, 120.0);
         // As many threads a particle as it is typically wide.
-        let radius = layer.radius() as f32 * frame.view.focal / frame.view.distance;
+        let radius = speck_size * layer.radius() as f32 * frame.view.focal / frame.view.distance;
         let width = (2.0 * radius.min(max_radius)) as u32;
         let lane_bits = width.min(MAX_THREADS / count).clamp(1, MAX_LANES).ilog2();
-        frame.each_chunk(layer, &self.rasterise, &[targets], |kernel, chunk| {
-            let constants = RasterConstants {
-                count: chunk.len(),
-                first_id: chunk.first_id,
-                lane_bits,
-                max_radius,
-                is_dart: (layer.style == Style::Darts).into(),
-                writes_surfaces: (pass == RasterPass::Surfaces).into(),
-                keeps_behind_walls: (pass == RasterPass::DepthWithinWalls).into(),
-            };
-            kernel
-                .over(chunk.len() << lane_bits, &constants)
-                .named(RASTER_PASS)
-        });
+        let motions = ("motions", frame.motions.unwrap_or(&self.no_motions));
+        frame.each_chunk(
+            layer,
+            &self.kernel,
+            &[targets, &motions],
+            |kernel, chunk| {
+                let constants = RasterConstants {
+                    count: chunk.len(),
+                    first_id: chunk.first_id,
+                    lane_bits,
+                    max_radius,
+                    is_dart: (layer.style == Style::Darts).into(),
+                    writes_surfaces: (pass == RasterPass::Surfaces).into(),
+                    keeps_behind_walls: (pass == RasterPass::DepthWithinWalls).into(),
+                    specks,
+                    speck_size,
+                };
+                kernel
+                    .over((chunk.len() * specks) << lane_bits, &constants)
+                    .named(RASTER_PASS)
+            },
+        );
     }
 
-    /// Draws the opaque layers over the colliders. They all go into the depths before any is
-    /// shaded, so that they hide and darken each other.
-    pub fn draw(&self, frame: &mut Frame, targets: &SurfaceTargets) {
+    /// Draws the opaque layers, and has `shade` light each. They all go into the depths before any
+    /// is shaded, so that they hide and darken each other.
+    pub fn draw_opaque(
+        &self,
+        frame: &mut Frame,
+        targets: &SolidTargets,
+        shade: impl Fn(&mut Frame, &Layer),
+    ) {
         let raster = RasterTargets {
-            nearest: &targets.depths,
-            surfaces: &targets.scratch,
+            nearest: targets.solid_depths,
+            surfaces: targets.solid_surfaces,
             // It stands in, and is not read.
-            wall_depths: targets.shadow_map.resource(),
-        };
-        let shading = ShadeBuffers {
-            solid_depths: &targets.depths,
-            solid_surfaces: &targets.scratch,
-            shadow_map: &targets.shadow_map,
-            shaded: &targets.opaque,
+            wall_depths: frame.view_buffer.resource(),
         };
         for layer in frame.layers_where(Style::is_opaque) {
             self.rasterise(frame, layer, &raster, RasterPass::Depth);
         }
         for layer in frame.layers_where(Style::is_opaque) {
-            frame.push_for(layer, Op::fill(RASTER_PASS, &targets.scratch, 0));
+            frame.push_for(layer, Op::fill(RASTER_PASS, targets.solid_surfaces, 0));
             self.rasterise(frame, layer, &raster, RasterPass::Surfaces);
-            frame.each_pixel(SHADE_PASS, layer, &self.shade, &(), &[&shading]);
+            shade(frame, layer);
         }
     }
 }

@@ -7,7 +7,7 @@ use glam::{UVec2, Vec3};
 
 use super::film::{LightPyramid, image_bytes};
 use super::palette;
-use super::shot::Framing;
+use super::shot::Shot;
 use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
 use crate::scene::params::Look;
 
@@ -32,7 +32,7 @@ shader_struct! {
         halo_ratio: f32,
         uses_auto_exposure: u32,
         blue_first: u32,
-        _padding: u32,
+        is_lit: u32,
     }
 }
 
@@ -79,9 +79,10 @@ impl ToneMap {
         light: &LightPyramid,
         look: &Look,
         bloom: f32,
-        framing: Framing,
+        shot: &Shot,
         picture: &Buffer<u32>,
     ) -> Op {
+        let framing = shot.framing;
         // The automatic gain undoes the manual one, which then counts again as compensation.
         let gain = if look.auto_exposure {
             look.exposure.exp2() as f32
@@ -97,7 +98,7 @@ impl ToneMap {
             halo_ratio: (1 << LightPyramid::HALO_LEVEL) as f32,
             uses_auto_exposure: look.auto_exposure.into(),
             blue_first: framing.blue_first.into(),
-            _padding: 0,
+            is_lit: shot.is_lit.into(),
         };
         let buffers = ToneMapBuffers {
             source: light.full_size(),

@@ -38,7 +38,12 @@ shader_struct! {
         refraction: f32,
         murk: f32,
         backdrop_gain: f32,
-        _padding: [u32; 2],
+        is_mirrored: u32,
+        mirror_height: f32,
+        mirror_gain: f32,
+        mirror_reflectance: f32,
+        mirror_blur: f32,
+        _padding: u32,
     }
 }
 
@@ -100,7 +105,7 @@ impl View {
             focal: camera.focal as f32,
             distance: camera.distance as f32,
             lead: shot.lead as f32,
-            has_depth: (has_solids || shot.draws_box() || collider_count > 0).into(),
+            has_depth: (shot.is_lit || has_solids || shot.draws_box() || collider_count > 0).into(),
             has_liquid: liquids.clone().next().is_some().into(),
             shadow: if has_solids || shot.shown.bodies.is_some() {
                 look.shadow as f32
@@ -111,7 +116,12 @@ impl View {
             refraction: look.refraction as f32,
             murk: liquids.map(|layer| layer.look.murk).fold(0.0, f64::max) as f32,
             backdrop_gain: backdrop_gain as f32,
-            _padding: [0; 2],
+            is_mirrored: 0,
+            mirror_height: 0.0,
+            mirror_gain: 0.0,
+            mirror_reflectance: 0.0,
+            mirror_blur: 0.0,
+            _padding: 0,
         }
     }
 }

@@ -75,6 +75,7 @@ impl Reader<'_> {
             Section::Bounds,
             Section::Camera,
             Section::Look,
+            Section::Light,
         ] {
             if let Some(field) = top.take(section.key()) {
                 scene.section_mut(None, section)[0] =

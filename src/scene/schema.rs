@@ -20,6 +20,7 @@ pub enum Section {
     Model,
     Camera,
     Look,
+    Light,
     Emitter,
     Force,
     Collider,
@@ -138,7 +139,7 @@ impl SectionSchema {
 }
 
 impl Section {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Top,
         Self::Particles,
         Self::Time,
@@ -146,6 +147,7 @@ impl Section {
         Self::Model,
         Self::Camera,
         Self::Look,
+        Self::Light,
         Self::Emitter,
         Self::Force,
         Self::Collider,
@@ -163,6 +165,7 @@ impl Section {
             Self::Model => "model",
             Self::Camera => "camera",
             Self::Look => "look",
+            Self::Light => "light",
             Self::Emitter => "emitter",
             Self::Force => "force",
             Self::Collider => "collider",

@@ -1,5 +1,5 @@
 // Adds the rigid bodies to the shadow map, by tracing a ray from the light for each texel.
-#include render/lighting
+#include render/basic/lighting
 #include lib/shapes
 #include sim/colliders/body_state
 

@@ -1,14 +1,6 @@
 // Draws the colliders and the bounds by ray marching, and notes their depth for the particles.
-#include render/lighting
-#include lib/shapes
-
-const COLLIDER_KINDS = select(~(1u << COLLIDER_MESH), ~0u, HAS_MESHES);
-const MAX_MARCH_STEPS = 64;
-const MAX_MESH_STEPS = 160;
-// In pixels.
-const HIT_TOLERANCE = 0.3;
-// In units of the camera's distance.
-const MAX_RAY_LENGTH = 50.0;
+#include render/basic/lighting
+#include render/sphere_tracing
 
 const FLOOR_COLOR = vec3f(0.062, 0.068, 0.085);
 const BOX_EDGE_COLOR = vec3f(0.10, 0.13, 0.19);
@@ -18,56 +10,6 @@ var<uniform> colliders: array<Collider, 32>;
 var<storage, read_write> depths: array<f32>;
 // Premultiplied by its coverage, which is in `a`.
 var backdrop: texture_storage_2d<rgba16float, write>;
-
-// Sphere tracing through the box of a mesh's field. A last Newton step puts the hit on the surface,
-// so that shading has no bands.
-fn trace_mesh(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
-    let span = mesh_box_span(shape, eye, ray);
-    let end = min(span.y, limit);
-    var along = max(span.x, near_plane());
-    for (var iteration = 0; iteration < MAX_MESH_STEPS && along < end; iteration++) {
-        let surface = shape_surface(shape, eye + along * ray);
-        if surface.distance < HIT_TOLERANCE * along / view.focal {
-            let closing = max(-dot(surface.normal, ray), 0.25);
-            let is_camera_inside = along == near_plane();
-            return select(along + surface.distance / closing, FAR, is_camera_inside);
-        }
-        along += MESH_DISTANCE_TRUST * surface.distance + 0.4 * shape.voxel;
-    }
-    return FAR;
-}
-
-fn shading_normal(shape: Collider, point: vec3f) -> vec3f {
-    if has_kind(shape, COLLIDER_MESH) {
-        let own = unrotate(shape.rotation, point - shape.position);
-        return rotate(shape.rotation, mesh_shading_normal(shape, own));
-    }
-    return shape_surface(shape, point).normal;
-}
-
-// Sphere tracing, with Newton steps on convex shapes: how far along a unit ray the shape lies, or
-// FAR.
-fn sphere_trace(shape: Collider, eye: vec3f, ray: vec3f, limit: f32) -> f32 {
-    if has_kind(shape, COLLIDER_MESH) {
-        return trace_mesh(shape, eye, ray, limit);
-    }
-    var along = near_plane();
-    for (var iteration = 0; iteration < MAX_MARCH_STEPS && along < limit; iteration++) {
-        let surface = shape_surface(shape, eye + along * ray);
-        let closing = -dot(surface.normal, ray);
-        if surface.distance < HIT_TOLERANCE * along / view.focal {
-            // From inside a shape, the camera sees through it.
-            return select(along, FAR, iteration == 0);
-        } else if !is_convex(shape) {
-            along += surface.distance;
-        } else if closing > 1e-6 {
-            along += surface.distance / closing;
-        } else {
-            break;
-        }
-    }
-    return FAR;
-}
 
 // Faint lines a round number of metres apart, which give a floor its perspective.
 fn floor_lines(point: vec3f, along: f32, ray: vec3f) -> f32 {
@@ -80,13 +22,6 @@ fn floor_lines(point: vec3f, along: f32, ray: vec3f) -> f32 {
     return 1.0 + 0.45 * coverage * fade;
 }
 
-// How much of a pixel an edge of the box covers, at a point on one of its sides.
-fn edge_coverage(point: vec3f, along: f32) -> f32 {
-    let gaps = min(abs(point - view.bounds_min), abs(view.bounds_max - point));
-    let second_nearest = gaps.x + gaps.y + gaps.z - least(gaps) - largest(gaps);
-    return saturate(1.6 - second_nearest * view.focal / along);
-}
-
 @compute @workgroup_size(16, 8)
 fn march_colliders(thread: Thread) {
     let pixel = vec2i(thread.global.xy);
@@ -94,8 +29,9 @@ fn march_colliders(thread: Thread) {
         return;
     }
     let view_ray = normalize(from_pixel(vec2f(pixel) + 0.5, 1.0));
-    let ray = (view.world_from_view * vec4f(view_ray, 0.0)).xyz;
-    let eye = eye_position();
+    let eye_ray = camera_ray(pixel);
+    let ray = eye_ray.direction;
+    let eye = eye_ray.origin;
     var nearest = FAR;
     var surface = vec4f(0.0);
     var normal = vec3f(0.0, 1.0, 0.0);
@@ -125,7 +61,7 @@ fn march_colliders(thread: Thread) {
     }
     for (var index = 0u; index < view.collider_count; index++) {
         let shape = colliders[index];
-        let along = sphere_trace(shape, eye, ray, min(nearest, MAX_RAY_LENGTH * view.distance));
+        let along = sphere_trace(shape, eye_ray, min(nearest, MAX_RAY_LENGTH * view.distance));
         if along < nearest {
             let point = eye + along * ray;
             let hit_normal = shading_normal(shape, point);

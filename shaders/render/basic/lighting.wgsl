@@ -1,13 +1,10 @@
-// The studio that solids stand in: one key light with a shadow map, and a sky.
+// The basic light, for a scene that asks for no other: one key light with a shadow map, and a sky.
 #include render/view
 
 const LIGHT = vec3f(-0.36, 0.8, 0.48);
 const LIGHT_RIGHT = vec3f(0.8, 0.0, 0.6);
 const LIGHT_UP = vec3f(0.48, 0.6, -0.64);
 const LIGHT_COLOR = vec3f(1.75, 1.6, 1.4);
-
-// The steps of the R2 low-discrepancy sequence, which turn each pixel's spiral of taps.
-const R2_STEPS = vec2f(0.7548777, 0.5698403);
 
 // For each texel, how near to the light the nearest particle is; 0 where there is none.
 var<storage, read_write> shadow_map: array<u32>;
@@ -69,8 +66,4 @@ fn shade_surface(albedo: vec3f, normal: vec3f, to_eye: vec3f, direct: f32, ambie
     let key = LIGHT_COLOR * direct * saturate(dot(normal, LIGHT));
     let diffuse = albedo * (key + sky(normal) * ambient);
     return diffuse + key * SPECULAR_STRENGTH * specular(normal, to_eye, SHININESS);
-}
-
-fn eye_position() -> vec3f {
-    return view.world_from_view[3].xyz;
 }

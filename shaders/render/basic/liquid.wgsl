@@ -1,6 +1,6 @@
 // Screen-space fluid rendering: the spheres' depths go through a bilateral filter, which does not
 // cross edges, and the surface is then refracted and lit.
-#include render/lighting
+#include render/basic/lighting
 #include render/look
 
 struct FilterConstants {

@@ -44,6 +44,8 @@ pub enum FileOperation {
     ChooseMesh {
         collider: usize,
     },
+    /// A picture of the sky.
+    ChooseEnvironment,
     Save,
     /// The scene, with copies of its files beside it.
     SaveWithAssets,
@@ -56,7 +58,10 @@ pub enum FileOperation {
 
 impl FileOperation {
     pub fn writes(self) -> bool {
-        !matches!(self, Self::Open | Self::ChooseMesh { .. })
+        !matches!(
+            self,
+            Self::Open | Self::ChooseMesh { .. } | Self::ChooseEnvironment
+        )
     }
 }
 

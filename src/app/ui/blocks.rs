@@ -3,6 +3,7 @@
 use egui::collapsing_header::{CollapsingState, paint_default_icon};
 use egui::{Align, Label, Layout, RichText, Sense, Stroke, Ui};
 
+use super::action::FileOperation;
 use super::rows::{RowContext, grouped_rows};
 use super::view_state::Selection;
 use super::{custom, events, meshes, scope, theme, widgets};
@@ -181,7 +182,8 @@ fn card(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, address: Addr
         });
         state.show_body_unindented(ui, |ui| {
             if body(ui, block, context, &names, is_selected, has_heat) {
-                selection.wants_file_for = Some(address.index);
+                let collider = address.index;
+                selection.wanted_file = Some(FileOperation::ChooseMesh { collider });
             }
         });
     });

@@ -39,6 +39,11 @@ fn describe(operation: FileOperation) -> Description {
             default_extension: "",
             hint: "An OBJ, STL, PLY, glTF or GLB file with faces. It need not be closed.",
         },
+        FileOperation::ChooseEnvironment => Description {
+            title: "Use sky",
+            default_extension: "",
+            hint: "An .hdr or .exr panorama, twice as wide as it is high, of up to 8192 by 4096 pixels.",
+        },
         FileOperation::Save => Description {
             title: "Save",
             default_extension: "toml",
@@ -82,7 +87,9 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
     let name = document.name();
     let extension = describe(operation).default_extension;
     let file_name = match operation {
-        FileOperation::Open | FileOperation::ChooseMesh { .. } => String::new(),
+        FileOperation::Open
+        | FileOperation::ChooseMesh { .. }
+        | FileOperation::ChooseEnvironment => String::new(),
         FileOperation::Save => match document.path().and_then(Path::file_name) {
             Some(own) => own.to_string_lossy().into(),
             None if document.has_loaded_particles() => format!("{name}.mote"),

@@ -36,7 +36,7 @@ pub fn fitting_width(scene: &Scene) -> f64 {
 }
 
 /// Saving the scene makes it relative.
-fn scene_path(file: &Path) -> String {
+pub(super) fn scene_path(file: &Path) -> String {
     paths::with_forward_slashes(&paths::absolute(file))
 }
 

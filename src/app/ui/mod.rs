@@ -20,6 +20,7 @@ mod help;
 mod history;
 mod keyboard;
 mod life;
+mod light;
 mod loading;
 mod look;
 mod meshes;

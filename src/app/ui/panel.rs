@@ -10,19 +10,20 @@ use super::system_bar::SystemBar;
 use super::tabs::Tabs;
 use super::view_state::Tab;
 use super::workspace::Workspace;
-use super::{blocks, detail, footer, look, theme};
+use super::{blocks, detail, footer, light, look, theme};
 use crate::scene::Section;
 
 const WIDTH: f32 = 364.0;
 const UI_SCALES: [f32; 5] = [0.75, 1.0, 1.25, 1.5, 2.0];
 const FPS_TARGETS: [f64; 4] = [15.0, 30.0, 60.0, 120.0];
-const TABS: [(Tab, &str); 6] = [
+const TABS: [(Tab, &str); 7] = [
     (Tab::Play, "Play"),
     (Tab::List(Section::Force), "Forces"),
     (Tab::List(Section::Emitter), "Emitters"),
     (Tab::List(Section::Collider), "Colliders"),
     (Tab::World, "World"),
     (Tab::Look, "Look"),
+    (Tab::Light, "Light"),
 ];
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
@@ -92,6 +93,7 @@ fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
         Tab::List(section) => blocks::show(ui, tabs.scene, &mut workspace.selection, section, time),
         Tab::World => tabs.world(ui),
         Tab::Look => look::tab(ui, tabs.scene, &mut workspace.selection, time),
+        Tab::Light => light::tab(ui, tabs.scene, &mut workspace.selection, time),
     }
 }
 
@@ -149,7 +151,7 @@ fn transport_row(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn tab_row(ui: &mut Ui, open_tab: &mut Tab) {
     ui.spacing_mut().item_spacing.x = 1.0;
-    ui.spacing_mut().button_padding.x = 8.0;
+    ui.spacing_mut().button_padding.x = 4.5;
     for (tab, name) in TABS {
         ui.selectable_value(open_tab, tab, name);
     }

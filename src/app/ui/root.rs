@@ -2,7 +2,6 @@
 
 use egui::{Context, Rect, Ui};
 
-use super::action::FileOperation;
 use super::file_dialog::FileDialog;
 use super::workspace::Workspace;
 use super::{commands, handles, help, keyboard, meshes, overlays, panel, profiler};
@@ -96,8 +95,7 @@ fn show_modals(context: &Context, workspace: &mut Workspace) {
         workspace.open_preset(preset);
     }
     meshes::show_question(context, workspace);
-    if let Some(collider) = workspace.selection.wants_file_for.take() {
-        let operation = FileOperation::ChooseMesh { collider };
+    if let Some(operation) = workspace.selection.wanted_file.take() {
         workspace.file_dialog = Some(FileDialog::new(operation, &workspace.document));
     }
     if let Some(dialog) = &mut workspace.file_dialog {

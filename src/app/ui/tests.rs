@@ -1,5 +1,6 @@
 mod curves;
 mod detail;
+mod light;
 mod meshes;
 mod monkey;
 mod profiler;

@@ -1,5 +1,6 @@
 //! The user's choices that are about this run, and not about the scene.
 
+use super::action::FileOperation;
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
 use crate::scene::{Address, Detail, Scene, Section};
@@ -37,6 +38,7 @@ pub enum Tab {
     List(Section),
     World,
     Look,
+    Light,
 }
 
 impl Tab {
@@ -56,8 +58,8 @@ pub struct Selection {
     pub block: Option<Address>,
     /// Whether the Look tab edits the scene's look, and not the selected system's.
     pub edits_scene_look: bool,
-    /// The mesh collider whose card has asked for the file dialog.
-    pub wants_file_for: Option<usize>,
+    /// What a card or a tab has asked the file dialog for.
+    pub wanted_file: Option<FileOperation>,
     system: usize,
     /// Finds the system again when an undo or a reload has moved it.
     system_name: String,

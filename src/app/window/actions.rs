@@ -16,6 +16,7 @@ use crate::app::document::{LoadedParticles, save_with_assets};
 use crate::app::ui::{Action, FileOperation, Workspace};
 use crate::engine::{LoadedScene, limits, save_state};
 use crate::files::{self, Draft};
+use crate::formats::panorama::has_panorama_extension;
 use crate::formats::{self, Sampling};
 use crate::gpu;
 use crate::profile::{Cause, trace};
@@ -110,6 +111,10 @@ impl ActionHandler<'_> {
 
     fn perform_on_file(&mut self, operation: FileOperation, path: PathBuf) -> Result<()> {
         match operation {
+            FileOperation::Open if has_panorama_extension(&path) => {
+                self.workspace.set_environment_file(&path)
+            }
+            FileOperation::ChooseEnvironment => self.workspace.set_environment_file(&path),
             FileOperation::Open => self.open(path),
             FileOperation::ChooseMesh { collider } => {
                 self.workspace.set_collider_file(collider, &path)

@@ -11,6 +11,8 @@ mod faults;
 mod flip;
 mod forces;
 mod gravity;
+mod lens;
+mod light;
 mod limits;
 mod meshes;
 mod moving_colliders;

@@ -4,7 +4,7 @@ use super::*;
 use crate::gpu::{Buffer, Module, Purpose, QueueId};
 use crate::render::Framing;
 
-const SIZE: UVec2 = UVec2::new(160, 90);
+pub(super) const SIZE: UVec2 = UVec2::new(160, 90);
 const READ_LIGHT: &str = "var image: texture_2d<f32>; var<storage, read_write> light: array<vec4f>;
     @compute @workgroup_size(8, 8) fn read_light(thread: Thread) {
         let size = textureDimensions(image);
@@ -25,7 +25,7 @@ impl Engine {
     }
 
     /// Runs frames as `render` does, and draws the last.
-    fn picture_after(&mut self, frames: u32) -> Vec<[u8; 4]> {
+    pub(super) fn picture_after(&mut self, frames: u32) -> Vec<[u8; 4]> {
         for _ in 0..frames {
             self.advance_by(1.0 / 30.0).unwrap();
             self.skip_drawing(Framing::new(SIZE)).unwrap();
@@ -34,7 +34,7 @@ impl Engine {
     }
 
     /// The linear light before the bloom, and the bloom's halo.
-    fn light(&mut self, size: UVec2) -> [Vec<Vec4>; 2] {
+    pub(super) fn light(&mut self, size: UVec2) -> [Vec<Vec4>; 2] {
         self.picture(size);
         let kernel = Module::new(&self.gpu, 64, READ_LIGHT)
             .unwrap()
@@ -282,27 +282,25 @@ fn each_look_matches_its_picture_on_any_device() {
         for (name, look) in looks {
             let picture =
                 start(&gpu, &scene(&format!("{stage}\nlook = {{ {look} }}"))).picture_after(15);
-            let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join(format!("tests/looks/{name}.png"));
-            if testing::is_updating() {
-                formats::scene_png::write(
-                    &path,
-                    SIZE,
-                    false,
-                    bytemuck::cast_slice(&picture),
-                    &Default::default(),
-                )
-                .unwrap();
-            }
-            let expected = image::open(&path).unwrap().into_rgba8();
-            let error = mean(
-                picture
-                    .as_flattened()
-                    .iter()
-                    .zip(expected.iter())
-                    .map(|(a, b)| f64::from(a.abs_diff(*b))),
-            );
-            assert!(error < 0.5, "{name} differs by {error} codes on average");
+            assert_looks_like(name, &picture, 0.5);
         }
     }
+}
+
+/// `tolerance` is the mean difference, in codes, from the picture of that name in `tests/looks`.
+#[track_caller]
+pub(super) fn assert_looks_like(name: &str, picture: &[[u8; 4]], tolerance: f64) {
+    let path =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/looks/{name}.png"));
+    if testing::is_updating() {
+        let pixels = bytemuck::cast_slice(picture);
+        formats::scene_png::write(&path, SIZE, false, pixels, &Default::default()).unwrap();
+    }
+    let expected = image::open(&path).unwrap().into_rgba8();
+    let codes = picture.as_flattened().iter().zip(expected.iter());
+    let error = mean(codes.map(|(a, b)| f64::from(a.abs_diff(*b))));
+    assert!(
+        error < tolerance,
+        "{name} differs by {error} codes on average"
+    );
 }

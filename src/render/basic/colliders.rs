@@ -4,19 +4,20 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use glam::UVec2;
 
-use super::bodies::BodyPasses;
-use super::frame::{Frame, SurfaceTargets};
-use super::shot::Shot;
-use super::view::View;
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings};
-use crate::scene::{Scene, Section};
+use super::Targets;
+use crate::gpu::{Buffer, Gpu, Image, Kernel, bindings, shader_struct};
+use crate::render::collider_table::{BodyBuffers, ColliderTable, HasMeshes};
+use crate::render::frame::Frame;
+use crate::render::lazy::Kernels;
+use crate::render::solids::SHADOW_PASS;
+use crate::render::view::View;
 use crate::shader_params::Collider;
-use crate::sim::colliders::mesh;
-use crate::task::Task;
-use crate::wgsl;
 
 pub const PASS: &str = "collider ray march";
+/// `shaders/render/basic/body_shadows.wgsl` has the same number.
+const SHADOW_THREADS: UVec2 = UVec2::splat(128);
 
 bindings! {
     struct MarchBuffers<'a> {
@@ -28,89 +29,75 @@ bindings! {
     }
 }
 
-fn march_kernel(gpu: &Arc<Gpu>, replaced: &[(&str, &str)]) -> Result<Kernel<()>> {
-    let source = wgsl::expand_replacing("#include render/colliders", replaced);
-    Module::new(gpu, 128, &source)?.kernel("march_colliders")
-}
-
-/// The ray march that can also draw meshes. Only a scene with a mesh has it built.
-#[derive(Default)]
-pub struct MeshMarch {
-    kernel: Option<Kernel<()>>,
-    coming: Option<Task<Result<Kernel<()>>>>,
-}
-
-impl MeshMarch {
-    /// Starts to build it on another thread, beside the bake of the scene's meshes.
-    pub fn anticipate(&mut self, gpu: &Arc<Gpu>, scene: &Scene) {
-        if self.kernel.is_none() && self.coming.is_none() && mesh::any_among(&scene.colliders) {
-            let gpu = gpu.clone();
-            let build = move || march_kernel(&gpu, &[mesh::SHADER_REPLACEMENT]);
-            self.coming = Some(Task::spawn(build));
-        }
-    }
-
-    /// Waits for it, if the shot has a mesh to draw.
-    pub fn prepare(&mut self, gpu: &Arc<Gpu>, shot: &Shot) -> Result<()> {
-        if shot.draws_meshes() {
-            self.anticipate(gpu, shot.scene);
-            if let Some(task) = self.coming.take() {
-                self.kernel = Some(task.join()?);
-            }
-        }
-        Ok(())
+shader_struct! {
+    struct ShadowConstants {
+        mask: u32,
     }
 }
 
-pub struct Colliders {
-    march: Kernel<()>,
-    table: Buffer<Collider>,
+pub struct ColliderMarch(Kernel<()>);
+
+impl Kernels for ColliderMarch {
+    type Variant = HasMeshes;
+
+    fn build(gpu: &Arc<Gpu>, has_meshes: HasMeshes) -> Result<Self> {
+        let module = has_meshes.module(gpu, "#include render/basic/colliders")?;
+        Ok(Self(module.kernel("march_colliders")?))
+    }
 }
 
-impl Colliders {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let capacity = *Section::Collider.count().end();
-        Ok(Self {
-            march: march_kernel(gpu, &[])?,
-            table: Buffer::new(gpu, "drawn colliders", Purpose::Other, capacity)?,
-        })
-    }
-
+impl ColliderMarch {
     /// Writes every pixel of the depths and of the opaque image.
-    pub fn draw(
-        &self,
-        frame: &mut Frame,
-        targets: &SurfaceTargets,
-        mesh_march: &MeshMarch,
-        body_passes: Option<&BodyPasses>,
-    ) {
-        let shot = frame.shot;
-        let meshes = &shot.shown.meshes;
-        let at_this_moment = |block| {
-            let params = crate::scene::params::Collider::at(block, shot.time());
-            meshes.place(block, Collider::new(&params, shot.origin))
-        };
-        let colliders: Vec<_> = shot.visible_colliders().map(at_this_moment).collect();
-        if !colliders.is_empty() {
-            match body_passes.zip(shot.shown.bodies.as_ref()) {
-                Some((passes, bodies)) => {
-                    passes.record(frame, bodies, colliders, &self.table, targets)
-                }
-                None => frame.ops.push(Op::write(PASS, &self.table, &colliders)),
-            }
-        }
+    pub(super) fn draw(&self, frame: &mut Frame, targets: &Targets, table: &ColliderTable) {
         let buffers = MarchBuffers {
             view: frame.view_buffer,
-            colliders: &self.table,
+            colliders: &table.buffer,
             shadow_map: &targets.shadow_map,
             depths: &targets.depths,
             backdrop: &targets.opaque,
         };
-        let with_meshes = mesh_march.kernel.as_ref().filter(|_| shot.draws_meshes());
-        let op = with_meshes
-            .unwrap_or(&self.march)
-            .bind(&[&buffers, meshes])
-            .over_pixels(frame.view.size, &());
-        frame.ops.push(op.named(PASS));
+        let kernel = self.0.bind(&[&buffers, &frame.shot.shown.meshes]);
+        frame
+            .ops
+            .push(kernel.over_pixels(frame.view.size, &()).named(PASS));
+    }
+}
+
+pub struct BodyShadows(Kernel<ShadowConstants>);
+
+impl Kernels for BodyShadows {
+    type Variant = HasMeshes;
+
+    fn build(gpu: &Arc<Gpu>, has_meshes: HasMeshes) -> Result<Self> {
+        let module = has_meshes.module(gpu, "#include render/basic/body_shadows")?;
+        Ok(Self(module.kernel("cast_body_shadows")?))
+    }
+}
+
+impl BodyShadows {
+    /// Adds the table's rigid bodies, which have a bit each in `mask`, to the shadow map.
+    pub(super) fn cast(
+        &self,
+        frame: &mut Frame,
+        targets: &Targets,
+        table: &ColliderTable,
+        mask: u32,
+    ) {
+        let shown = frame.shot.shown;
+        let Some(bodies) = &shown.bodies else {
+            return;
+        };
+        let buffers = BodyBuffers {
+            body_states: &bodies.slot.rigid_bodies,
+            colliders: &table.buffer,
+        };
+        let kernel = self.0.bind(&[
+            &buffers,
+            &("view", frame.view_buffer),
+            &("shadow_heights", &targets.shadow_map),
+            &shown.meshes,
+        ]);
+        let op = kernel.over_pixels(SHADOW_THREADS, &ShadowConstants { mask });
+        frame.ops.push(op.named(SHADOW_PASS));
     }
 }

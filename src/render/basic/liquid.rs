@@ -5,10 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::IVec2;
 
-use super::frame::{Frame, SurfaceTargets};
-use super::layer::Style;
-use super::solids::{RASTER_PASS, RasterPass, RasterTargets, Solids};
+use super::Targets;
 use crate::gpu::{Bind, Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
+use crate::render::frame::Frame;
+use crate::render::layer::Style;
+use crate::render::lazy::Kernels;
+use crate::render::solids::{RASTER_PASS, RasterPass, RasterTargets, Rasteriser};
 
 pub const FILTER_PASS: &str = "bilateral filter";
 pub const SHADE_PASS: &str = "shade liquid";
@@ -53,21 +55,25 @@ pub struct Liquid {
     shade: Kernel<()>,
 }
 
-impl Liquid {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let module = Module::new(gpu, 128, "#include render/liquid")?;
+impl Kernels for Liquid {
+    type Variant = ();
+
+    fn build(gpu: &Arc<Gpu>, _: ()) -> Result<Self> {
+        let module = Module::new(gpu, 128, "#include render/basic/liquid")?;
         Ok(Self {
             filter: module.kernel("bilateral_filter")?,
             shade: module.kernel("shade_liquid")?,
         })
     }
+}
 
+impl Liquid {
     /// Draws the liquid over all that is opaque. `absorption` is its optical depth along each ray.
-    pub fn draw(
+    pub(super) fn draw(
         &self,
         frame: &mut Frame,
-        solids: &Solids,
-        targets: &SurfaceTargets,
+        rasteriser: &Rasteriser,
+        targets: &Targets,
         absorption: &Image,
     ) {
         let is_liquid = |style| style == Style::Liquid;
@@ -94,7 +100,7 @@ impl Liquid {
             RasterPass::Depth
         };
         for layer in frame.layers_where(is_liquid) {
-            solids.rasterise(frame, layer, &raster, pass);
+            rasteriser.rasterise(frame, layer, &raster, pass);
         }
 
         let mut buffers = FilterBuffers {

@@ -1,0 +1,23 @@
+// Takes the place of `render/glow_transmittance` in a lit scene.
+#include render/lit/froxels
+#include render/lit/underwater
+
+// The smoke's whole optical depth in each pixel.
+var<storage> smoke_depths: array<f32>;
+
+// The share of a glow's light that comes through the smoke, the liquid and the haze in front of it.
+fn transmittance(at: vec3f) -> vec3f {
+    let through = submersion_at(at).transmittance * haze_transmittance(at.z);
+    if view.is_mirrored != 0u {
+        // Schlick's approximation, for the floor.
+        let grazing = 1.0 - abs((view.world_from_view * vec4f(normalize(at), 0.0)).y);
+        return through * view.mirror_gain * mix(view.mirror_reflectance, 1.0, pow(grazing, 5.0));
+    }
+    if light.has_smoke == 0u {
+        return through;
+    }
+    // The froxels tell what part of the smoke is in front, and the pixel how much there is, sharply.
+    let pixel = to_pixel(at);
+    let part = smoke_in_front(pixel, at.z) / max(smoke_in_front(pixel, light.froxel_depths.y), 1e-4);
+    return through * exp(-saturate(part) * smoke_depths[pixel_index(vec2i(pixel))]);
+}

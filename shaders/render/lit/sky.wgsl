@@ -1,0 +1,72 @@
+// Looks up the sky that `sky_bake.wgsl` has painted.
+#include lib/random
+#include render/lit/equirectangular
+#include render/lit/light
+
+var sharp_sky: texture_2d<f32>;
+var blurred_sky: texture_3d<f32>;
+
+fn sky_uv(direction: vec3f, width: u32) -> vec2f {
+    let uv = equirectangular_uv(direction);
+    return vec2f(with_border(fract(uv.x + light.sky_rotation), f32(width)), uv.y);
+}
+
+// `blur` runs from 0, for the sharpest slice, to 1 for a matte surface's.
+fn blurred_sky_at(direction: vec3f, blur: f32) -> vec3f {
+    let uv = sky_uv(direction, BLURRED_SKY_SIZE.x + 2u);
+    let slice = (blur * f32(SKY_SLICES - 1u) + 0.5) / f32(SKY_SLICES);
+    return light.sky_gain * textureSampleLevel(blurred_sky, linear, vec3f(uv, slice), 0.0).rgb;
+}
+
+// The radiance that the sky gives a white, matte surface.
+fn sky_irradiance(normal: vec3f) -> vec3f {
+    return blurred_sky_at(normal, 1.0);
+}
+
+fn sharp_sky_at(direction: vec3f) -> vec3f {
+    let uv = sky_uv(direction, textureDimensions(sharp_sky).x);
+    return light.sky_gain * textureSampleLevel(sharp_sky, linear, uv, 0.0).rgb;
+}
+
+// The sky in a surface that has this roughness.
+fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
+    // The roughness whose lobe is as wide as the sharpest slice's.
+    const FIRST_SLICE = 0.2;
+    let blur = saturate((roughness - FIRST_SLICE) / (1.0 - FIRST_SLICE));
+    let blurred = blurred_sky_at(direction, blur);
+    return mix(sharp_sky_at(direction), blurred, saturate(roughness / FIRST_SLICE));
+}
+
+// The light that haze scatters into a ray.
+fn haze_color(direction: vec3f) -> vec3f {
+    return blurred_sky_at(direction, 0.0);
+}
+
+// One star in each cell of a cube map, with many faint ones and few bright ones.
+fn stars_at(direction: vec3f) -> vec3f {
+    const CELLS = 70.0;
+    // In pixels.
+    const STAR_RADIUS = 0.75;
+    let on_cube = CELLS * direction / largest(abs(direction));
+    let cell = floor(on_cube + 0.5);
+    let seed = hash(dot(bitcast<vec3u>(vec3i(cell)), vec3u(1u, 2053u, 4219447u)));
+    let random = unpack4x8unorm(seed);
+    let star = normalize(cell + select(0.7 * (random.xyz - 0.5), vec3f(0.0), abs(cell) == vec3f(CELLS)));
+    let pixels = distance(star, direction) * view.focal / STAR_RADIUS;
+    // A star's light is the same at any size of picture.
+    let pixel_gain = view.focal * view.focal * 4e-7;
+    let brightness = pixel_gain * 0.008 / (to_unit(hash(seed)) + 0.002);
+    let tint = mix(vec3f(1.0, 0.8, 0.6), vec3f(0.65, 0.8, 1.0), random.w);
+    return tint * brightness * exp(-pixels * pixels);
+}
+
+// The sky as the camera sees it, with the sun's disc and the stars.
+fn visible_sky(direction: vec3f) -> vec3f {
+    const SUN_DISC_RADIUS = 0.012;
+    let pixels_inside = (SUN_DISC_RADIUS - distance(direction, light.to_sun)) * view.focal;
+    var color = sharp_sky_at(direction) + light.sun_disc * light.sun_color * saturate(pixels_inside);
+    if light.stars > 0.0 {
+        color += light.stars * stars_at(direction);
+    }
+    return color;
+}

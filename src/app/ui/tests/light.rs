@@ -1,0 +1,29 @@
+use std::path::Path;
+
+use super::*;
+use crate::app::ui::{Action, FileOperation};
+use crate::scene::params::Light;
+
+#[test]
+fn the_light_tab_takes_a_picture_of_the_sky_and_gives_it_up() {
+    let mut window = window_with("");
+    click(&mut window, "Light");
+    window.run_steps(12);
+    assert!(!scene(&mut window).is_lit(), "looking changes nothing");
+
+    click(&mut window, "File…");
+    replace_text(&mut window, "/skies/noon.hdr");
+    press(&mut window, Modifiers::NONE, Key::Enter);
+    let chosen = Action::File(FileOperation::ChooseEnvironment, "/skies/noon.hdr".into());
+    assert_eq!(workspace(&mut window).actions, [chosen]);
+
+    workspace(&mut window).set_environment_file(Path::new("/skies/noon.hdr"));
+    window.run_steps(3);
+    assert_eq!(
+        scene(&mut window).light.get(Light::ENVIRONMENT),
+        "/skies/noon.hdr"
+    );
+    assert!(scene(&mut window).is_lit());
+    click(&mut window, "Remove");
+    assert!(!scene(&mut window).is_lit());
+}

@@ -1,0 +1,46 @@
+//! The ray tracer, which draws the sky, the colliders, the glass and the liquid.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Lighting;
+use super::uniform::{LightUniform, Material};
+use crate::gpu::{Gpu, Kernel};
+use crate::render::collider_table::HasMeshes;
+use crate::render::frame::Frame;
+use crate::render::lazy::Kernels;
+use crate::wgsl;
+
+pub const PASS: &str = "ray trace";
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct TracerVariant {
+    pub has_meshes: HasMeshes,
+    pub has_water: bool,
+}
+
+pub struct Tracer(Kernel<()>);
+
+impl Kernels for Tracer {
+    type Variant = TracerVariant;
+
+    fn build(gpu: &Arc<Gpu>, variant: TracerVariant) -> Result<Self> {
+        let source = wgsl::with_constants(
+            "render/lit/trace",
+            &[("HAS_WATER", variant.has_water.to_string())],
+        );
+        let module = variant.has_meshes.module(gpu, &source)?;
+        module.check::<LightUniform>("Light")?;
+        module.check::<Material>("Material")?;
+        Ok(Self(module.kernel("trace_pixels")?))
+    }
+}
+
+impl Tracer {
+    /// Writes every pixel of the traced image and of the depths.
+    pub fn draw(&self, frame: &mut Frame, lighting: &Lighting) {
+        let op = self.0.bind(&[lighting]).over_pixels(frame.view.size, &());
+        frame.ops.push(op.named(PASS));
+    }
+}
