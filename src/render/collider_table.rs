@@ -45,25 +45,22 @@ impl HasMeshes {
     }
 }
 
-struct Pose {
-    kernel: Kernel<PoseConstants>,
-    /// Only a transfer may write a uniform buffer, so the bodies are posed in this one.
-    posed: Buffer<Collider>,
-}
+struct Pose(Kernel<PoseConstants>);
 
 impl Kernels for Pose {
     type Variant = ();
 
     fn build(gpu: &Arc<Gpu>, _: ()) -> Result<Self> {
-        Ok(Self {
-            kernel: Module::new(gpu, 128, "#include render/bodies")?.kernel("pose_bodies")?,
-            posed: Buffer::new(gpu, "posed colliders", Purpose::Other, MAX_DRAWN_COLLIDERS)?,
-        })
+        Ok(Self(
+            Module::new(gpu, 128, "#include render/bodies")?.kernel("pose_bodies")?,
+        ))
     }
 }
 
 pub struct ColliderTable {
     pub buffer: Buffer<Collider>,
+    /// Only a transfer may write a uniform buffer, so the bodies are posed in this one.
+    posed: Buffer<Collider>,
     pose: Lazy<Pose>,
 }
 
@@ -81,6 +78,7 @@ impl ColliderTable {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         Ok(Self {
             buffer: Buffer::new(gpu, "drawn colliders", Purpose::Other, MAX_DRAWN_COLLIDERS)?,
+            posed: Buffer::new(gpu, "posed colliders", Purpose::Other, MAX_DRAWN_COLLIDERS)?,
             pose: Lazy::default(),
         })
     }
@@ -121,7 +119,8 @@ impl ColliderTable {
                 mask |= 1 << index;
             }
         }
-        let Pose { kernel, posed } = self.pose.get(());
+        let Pose(kernel) = self.pose.get(());
+        let posed = &self.posed;
         let kernel = kernel.bind(&[&BodyBuffers {
             body_states: &bodies.slot.rigid_bodies,
             colliders: posed,

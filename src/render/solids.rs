@@ -7,9 +7,7 @@ use anyhow::Result;
 use super::frame::Frame;
 use super::layer::{Layer, Style};
 use super::lazy::Kernels;
-use crate::gpu::{
-    Bind, Buffer, Gpu, Image, Kernel, Module, Op, Purpose, Resource, bindings, shader_struct,
-};
+use crate::gpu::{Bind, Buffer, Gpu, Image, Kernel, Module, Op, Resource, bindings, shader_struct};
 
 pub const RASTER_PASS: &str = "rasterise";
 pub const SHADE_PASS: &str = "shade";
@@ -66,8 +64,6 @@ pub enum RasterPass {
 pub struct Rasteriser {
     kernel: Kernel<RasterConstants>,
     pixel_budget: f32,
-    /// Stands in for the motions in a frame that has no motion blur.
-    no_motions: Buffer<u32>,
 }
 
 impl Kernels for Rasteriser {
@@ -81,7 +77,6 @@ impl Kernels for Rasteriser {
             } else {
                 PIXEL_BUDGET
             },
-            no_motions: Buffer::new(gpu, "no motions", Purpose::Other, 1)?,
         })
     }
 }
@@ -103,7 +98,13 @@ impl Rasteriser {
         let radius = speck_size * layer.radius() as f32 * frame.view.focal / frame.view.distance;
         let width = (2.0 * radius.min(max_radius)) as u32;
         let lane_bits = width.min(MAX_THREADS / count).clamp(1, MAX_LANES).ilog2();
-        let motions = ("motions", frame.motions.unwrap_or(&self.no_motions));
+        // Without a streak the kernel writes no motions, so any buffer can stand in.
+        let motions = (
+            "motions",
+            frame
+                .motions
+                .map_or(targets.surfaces.resource(), Bind::resource),
+        );
         frame.each_chunk(
             layer,
             &self.kernel,

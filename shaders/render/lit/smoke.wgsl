@@ -30,8 +30,8 @@ const FOAM_DEPTH = 2.5;
 const BUBBLE_OPACITY = 0.3;
 const FOAM_STREAK = 0.4;
 // In the liquid's cells. Foam is soft, so that it joins into lace, but for a share that sparkles.
-const FOAM_RADIUS = 0.45;
-const SPARKLING_SHARE = 0.15;
+const FOAM_RADIUS = 0.3;
+const SPARKLING_SHARE = 0.25;
 
 struct SmokeConstants {
     // The chunk's length, and the id of its first slot.

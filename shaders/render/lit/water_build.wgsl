@@ -25,6 +25,9 @@ const DROP_DENSITIES = vec2f(0.015, 0.07);
 const NOISE_IN_AIR = 0.07;
 const NOISE_AT_SURFACE = 0.45;
 const THIN_SLOPE = 24.0;
+// In cells.
+const MENISCUS_HEIGHT = 0.6;
+const MENISCUS_WIDTH = 1.2;
 
 struct SplatConstants {
     // The chunk's length, and the id of its first slot.
@@ -232,8 +235,10 @@ fn build_level_set(thread: Thread) {
         let thin = THIN_SLOPE * excess * excess / (excess + 0.05);
         level = min(level + thin * smoothstep(DROP_DENSITIES.x, DROP_DENSITIES.y, wide), LEVEL_BAND);
     }
-    if level > -2.0 {
+    if level > -2.0 && light.collider_count > 0u {
         let world = centre_of(cell, size);
+        // A meniscus, without which a floating body would seem to hover.
+        level += MENISCUS_HEIGHT * exp(-abs(wall_distance(world, false)) / MENISCUS_WIDTH);
         level = min(level, wall_distance(world, true) + 0.25);
     }
     // Far from the surface, on either side, rays may take longer steps.

@@ -235,7 +235,12 @@ fn override_look(scene: &mut Scene, index: usize, side: f64) {
         scene.set_look_of(index, Look::EXPOSURE, 0.0);
     }
     let model = solvers::properties(scene.system(index), false).default_look;
-    if Style::resolve(LookStyle::Auto, &model) == Style::Glow {
+    let style = Style::resolve(LookStyle::Auto, &model);
+    if style != Style::Glow && shared.streak + shared.aperture > 0.0 {
+        scene.set_look_of(index, Look::STREAK, 0.0);
+        scene.set_look_of(index, Look::APERTURE, 0.0);
+    }
+    if style == Style::Glow {
         scene.set_look_of(index, Look::SCALE, three_digits(0.7 * side));
     }
 }

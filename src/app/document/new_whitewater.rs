@@ -1,7 +1,10 @@
 //! A new system of spray, foam and bubbles, sized for the liquid that makes them.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 
+use super::new_system::three_digits;
 use crate::scene::params::{Emitter, EmitterKind, Look, LookColor, LookStyle, Particles};
 use crate::scene::{Block, Scene, System};
 use crate::sim::{Fluid, solvers};
@@ -14,6 +17,9 @@ const COLOR: DVec3 = DVec3::new(240.0, 248.0, 255.0);
 /// As parts of the liquid's count and of its spacing.
 const COUNT_RATIO: f64 = 0.7;
 const RADIUS_RATIO: f64 = 0.2;
+const SMOKE_RADIUS_RATIO: f64 = 0.08;
+/// Of one particle, in square spacings.
+const SMOKE_CROSS_SECTION: f64 = 0.02;
 
 /// The first system whose liquid can make whitewater.
 pub fn source_in(scene: &Scene) -> Option<usize> {
@@ -41,9 +47,25 @@ pub fn add(scene: &mut Scene, room: u32) -> Option<usize> {
     system.emitters = vec![emitter];
 
     let index = scene.add_system(system)?;
-    scene.set_look_of(index, Look::STYLE, LookStyle::Spheres);
     scene.set_look_of(index, Look::COLOR, LookColor::Emitter);
-    let radius = super::new_system::three_digits(RADIUS_RATIO * spacing);
-    scene.set_look_of(index, Look::SIZE, radius);
+    // Smoke would light a scene that has not asked for it.
+    if scene.is_lit() {
+        let cross_section = f64::from(count) * SMOKE_CROSS_SECTION * spacing * spacing;
+        scene.set_look_of(index, Look::STYLE, LookStyle::Smoke);
+        scene.set_look_of(
+            index,
+            Look::SIZE,
+            three_digits(SMOKE_RADIUS_RATIO * spacing),
+        );
+        scene.set_look_of(
+            index,
+            Look::SCALE,
+            three_digits((cross_section / PI).sqrt()),
+        );
+        scene.set_look_of(index, Look::OPACITY, 1.0);
+    } else {
+        scene.set_look_of(index, Look::STYLE, LookStyle::Spheres);
+        scene.set_look_of(index, Look::SIZE, three_digits(RADIUS_RATIO * spacing));
+    }
     Some(index)
 }

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{UVec3, Vec4};
+use glam::UVec3;
 
 use super::Lighting;
-use crate::gpu::{Buffer, Gpu, Kernel, Module, Op, Purpose, bindings, shader_struct};
+use crate::gpu::{Gpu, Kernel, Module, Op, shader_struct};
 use crate::render::frame::Frame;
 use crate::render::layer::{Layer, Style};
 use crate::render::lazy::Kernels;
 
 const PASS: &str = "light of glows";
 /// `glow_light.wgsl` has these.
-const LAMP_COUNT: usize = 16 * 16 * 16;
-const LAMP_WORDS: usize = 6;
+pub const LAMP_COUNT: usize = 16 * 16 * 16;
+pub const LAMP_WORDS: usize = 6;
 /// About how many of a layer's particles stand for all of them.
 const SAMPLES: u32 = 1 << 15;
 
@@ -24,13 +24,6 @@ shader_struct! {
         first_id: u32,
         stride: u32,
         counts: f32,
-    }
-}
-
-bindings! {
-    struct Lamps {
-        lamp_sums: Buffer<u32>,
-        lamps: Buffer<[Vec4; 2]>,
     }
 }
 
@@ -48,7 +41,6 @@ pub struct GlowLight {
     gather: Kernel<GatherConstants>,
     list_lamps: Kernel<()>,
     sum_light: Kernel<()>,
-    lamps: Lamps,
 }
 
 impl Kernels for GlowLight {
@@ -60,46 +52,32 @@ impl Kernels for GlowLight {
             gather: module.kernel("gather_glows")?,
             list_lamps: module.kernel("list_lamps")?,
             sum_light: module.kernel("sum_glow_light")?,
-            lamps: Lamps {
-                lamp_sums: Buffer::new(
-                    gpu,
-                    "lamps' sums",
-                    Purpose::Other,
-                    LAMP_WORDS * LAMP_COUNT,
-                )?,
-                lamps: Buffer::new(gpu, "lamps", Purpose::Other, LAMP_COUNT)?,
-            },
         })
     }
 }
 
 impl GlowLight {
     pub fn fill(&self, frame: &mut Frame, lighting: &Lighting) {
-        frame.ops.push(Op::fill(PASS, &self.lamps.lamp_sums, 0));
+        frame
+            .ops
+            .push(Op::fill(PASS, &lighting.targets.lamp_sums, 0));
         let unit = unit(frame.layers);
         for layer in frame.layers_where(|style| style == Style::Glow) {
             let stride = layer.shown.slot.count().div_ceil(SAMPLES);
-            frame.each_chunk(
-                layer,
-                &self.gather,
-                &[&self.lamps, lighting],
-                |kernel, chunk| {
-                    let constants = GatherConstants {
-                        count: chunk.len(),
-                        first_id: chunk.first_id,
-                        stride,
-                        counts: (f64::from(stride) * layer.particle_light() / unit) as f32,
-                    };
-                    kernel.over(chunk.len(), &constants).named(PASS)
-                },
-            );
+            frame.each_chunk(layer, &self.gather, &[lighting], |kernel, chunk| {
+                let constants = GatherConstants {
+                    count: chunk.len(),
+                    first_id: chunk.first_id,
+                    stride,
+                    counts: (f64::from(stride) * layer.particle_light() / unit) as f32,
+                };
+                kernel.over(chunk.len(), &constants).named(PASS)
+            });
         }
-        let list = self.list_lamps.bind(&[&self.lamps, lighting]);
-        let sum = self.sum_light.bind(&[
-            &("written", &lighting.targets.glow_volume),
-            &self.lamps,
-            lighting,
-        ]);
+        let list = self.list_lamps.bind(&[lighting]);
+        let sum = self
+            .sum_light
+            .bind(&[&("written", &lighting.targets.glow_volume), lighting]);
         let cells = UVec3::splat(lighting.layout.sizes.glow_side());
         frame.ops.extend([
             list.over_groups(1, &()).named(PASS),

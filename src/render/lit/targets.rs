@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{UVec2, UVec3};
+use glam::{UVec2, UVec3, Vec4};
 
+use super::glow_light::{LAMP_COUNT, LAMP_WORDS};
 use super::layout::Sizes;
 use super::uniform::LightUniform;
 use crate::gpu::{Buffer, Gpu, Image, Purpose, Volume, bindings};
@@ -27,6 +28,8 @@ bindings! {
         coarse_smoke: Volume,
         ambient_volume: Volume,
         froxel_volume: Volume,
+        lamp_sums: Buffer<u32>,
+        lamps: Buffer<[Vec4; 2]>,
         glow_volume: Volume,
         water_field: Volume,
         solid_shadows: Image,
@@ -79,6 +82,11 @@ impl Targets {
             .max(if has_maps { sizes.map_words() } else { 1 });
         let glow_side = sizes.glow_side();
 
+        let lamps = if contents.has_glow_light {
+            LAMP_COUNT
+        } else {
+            1
+        };
         let has_scratch = contents.has_solids || contents.has_smoke;
         let images = Purpose::Images;
         Ok(Self {
@@ -88,6 +96,8 @@ impl Targets {
             coarse_smoke: volume("coarse smoke", sizes.ambient_cells())?,
             ambient_volume: volume("ambient volume", sizes.ambient_cells())?,
             froxel_volume: volume("froxels", sizes.froxels)?,
+            lamp_sums: Buffer::new(gpu, "lamps' sums", images, LAMP_WORDS * lamps)?,
+            lamps: Buffer::new(gpu, "lamps", images, lamps)?,
             glow_volume: volume("glow volume", UVec3::new(1, 1, 2) * glow_side)?,
             water_field: volume("level set", sizes.water_cells)?,
             solid_shadows: Image::hdr(gpu, "solids' shadows", map_if(contents.has_solids))?,
