@@ -7,8 +7,10 @@ use super::tree::Scene;
 static SCENES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/scenes");
 
 pub const DEFAULT: &str = "nebula";
+/// Their physics is worth running, but they are dull to watch. `scripts/gallery` has the same names.
+const NOT_IN_GALLERY: [&str; 2] = ["cluster", "cold-collapse"];
 
-/// The default first, then the gallery and then the benchmarks, each in name order.
+/// The default first, then the other scenes and then the benchmarks, each in name order.
 pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = SCENES
         .files()
@@ -22,7 +24,7 @@ pub fn names() -> Vec<&'static str> {
 pub fn gallery() -> Vec<&'static str> {
     names()
         .into_iter()
-        .filter(|name| !is_benchmark(name))
+        .filter(|name| !is_benchmark(name) && !NOT_IN_GALLERY.contains(name))
         .collect()
 }
 

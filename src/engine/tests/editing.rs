@@ -7,7 +7,10 @@ use crate::sim::Pointer;
 #[test]
 fn survivors_keep_their_state_as_the_count_changes() {
     let gpu = testing::gpu_with(false, "binding-range=2097152");
-    let mut engine = start(&gpu, &small("nebula", 20_000));
+    // With several emitters, the last few ids may change hands to make the shares exact.
+    let mut one_emitter = small("nebula", 20_000);
+    one_emitter.systems[0].emitters.truncate(1);
+    let mut engine = start(&gpu, &one_emitter);
     let before = engine.after(10);
     engine.edit(&["particles.count=200k"]);
     let grown = engine.bodies();

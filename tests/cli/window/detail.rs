@@ -4,8 +4,8 @@ use crate::desktop::{Desktop, Window};
 use crate::eventually;
 
 const QUICK_SAVE: &str = "home/motefield/quick-save.mote";
-/// A preset of free particles, which is quick to compile, and more than lavapipe can step in real time.
-const PRESET: &str = "galaxy";
+/// One system of free particles, with more than lavapipe can step in real time.
+const PRESET: &str = "aurora";
 const COUNT: usize = 600_000;
 const LIGHT: &str = "--size 400x300 --set time.warmup=0";
 
