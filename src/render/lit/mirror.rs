@@ -6,7 +6,7 @@ use super::uniform::Props;
 use crate::render::view::View;
 use crate::scene::params::ColliderKind;
 
-/// `MIRROR_ROUGHNESS` in `trace.wgsl`: a floor is a mirror up to the first, and none from the second.
+/// `MIRROR_ROUGHNESS` in `path.wgsl`: a floor is a mirror up to the first, and none from the second.
 const MIRROR_ROUGHNESS: [f32; 2] = [0.1, 0.45];
 /// Head on.
 const DIELECTRIC_REFLECTANCE: f32 = 0.04;
