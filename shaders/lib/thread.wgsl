@@ -15,3 +15,9 @@ fn group_index(thread: Thread) -> u32 {
 fn thread_index(thread: Thread) -> u32 {
     return group_index(thread) * GROUP + thread.local;
 }
+
+// A dispatch over a grid is flat, with the grid's slices one below another. The cell may lie past
+// the grid's end.
+fn dispatched_cell(thread: Thread, size: vec3u) -> vec3u {
+    return vec3u(thread.global.x, thread.global.y % size.y, thread.global.y / size.y);
+}

@@ -16,3 +16,11 @@ fn deposit(pixel: u32, light: vec3u) -> Deposit {
     atomicAdd(&film_carries[pixel], light.b);
     return Deposit(pixel);
 }
+
+// Smoke has two more sums for each pixel.
+var<storage, read_write> cover: array<atomic<u32>>;
+
+fn deposit_cover(pixel: u32, sums: vec2u) {
+    atomicAdd(&cover[2u * pixel], sums.x);
+    atomicAdd(&cover[2u * pixel + 1u], sums.y);
+}

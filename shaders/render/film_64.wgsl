@@ -31,3 +31,10 @@ fn settle(sum: Deposit) {
         atomicAdd(&film_carries[sum.pixel], carries);
     }
 }
+
+// Smoke has two more sums for each pixel, of 32 bits each.
+var<storage, read_write> cover: array<atomic<u64>>;
+
+fn deposit_cover(pixel: u32, sums: vec2u) {
+    atomicAdd(&cover[pixel], u64(sums.x) | (u64(sums.y) << 32u));
+}

@@ -43,6 +43,10 @@ const HEAD_SHARE = 0.15;
 // A streak's brightness at its head and its tail.
 const STREAK_FADES = vec2f(1.6, 0.4);
 
+fn add_to_film(pixel: u32, counts: vec3u, dither: f32) -> Deposit {
+    return deposit(pixel, counts);
+}
+
 // A particle's light in film counts, before distance dims it.
 fn light_of(seen: Appearance) -> vec3f {
     if look.absorbs != 0u {

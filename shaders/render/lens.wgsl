@@ -16,7 +16,10 @@ struct LensConstants {
 }
 
 var<immediate> constants: LensConstants;
+// Of the nearest opaque surface, the nearest solid particle, and the nearest liquid.
 var<storage> depths: array<f32>;
+var<storage> solid_depths: array<f32>;
+var<storage> liquid_depths: array<f32>;
 // Two half floats: how far the solid particle in each pixel moves while the shutter is open.
 var<storage> motions: array<u32>;
 // For each tile, its longest motion and its widest blur.
@@ -26,8 +29,14 @@ var result: texture_storage_2d<rgba16float, write>;
 var<workgroup> longest_motion: atomic<u32>;
 var<workgroup> widest_blur: atomic<u32>;
 
+fn depth_at(pixel: vec2i) -> f32 {
+    return min(depths[pixel_index(pixel)], liquid_depths[pixel_index(pixel)]);
+}
+
 fn motion_at(pixel: vec2i) -> vec2f {
-    let motion = unpack2x16float(motions[pixel_index(pixel)]);
+    let index = pixel_index(pixel);
+    let is_hidden = solid_depths[index] > 1.001 * depths[index];
+    let motion = unpack2x16float(select(motions[index], 0u, is_hidden));
     return motion * min(2.0 * f32(constants.tile_width) / (length(motion) + TINY), 1.0);
 }
 
@@ -59,7 +68,7 @@ fn measure_tiles(thread: Thread) {
     for (var y = thread.local / TILE_THREADS.x; y < constants.tile_width; y += TILE_THREADS.y) {
         for (var x = thread.local % TILE_THREADS.x; x < constants.tile_width; x += TILE_THREADS.x) {
             let pixel = vec2i(corner + vec2u(x, y));
-            let blur = blur_at(depths[pixel_index(pixel)]);
+            let blur = blur_at(depth_at(pixel));
             maxima = max(maxima, vec2u(pack_polar(motion_at(pixel)), bitcast<u32>(blur)));
         }
     }
@@ -103,7 +112,7 @@ fn blur_motion(thread: Thread) {
         let spacing = length(line) / MOTION_TAPS;
         let slowest = max(spacing, 1.0);
         let is_still = abs(dot(own_motion, axis)) < slowest;
-        let own_depth = depths[pixel_index(pixel)];
+        let own_depth = depth_at(pixel);
         var moving = vec4f(0.0);
         var time_covered = 0.0;
         var still = color * select(1e-6, 1e6, is_still);
@@ -112,7 +121,7 @@ fn blur_motion(thread: Thread) {
             let offset = (tap - 0.5 * MOTION_TAPS) * spacing;
             let other = pixel + vec2i(round(offset * axis));
             let travel = abs(dot(motion_at(other), axis));
-            let is_hidden = is_still && depths[pixel_index(other)] > own_depth;
+            let is_hidden = is_still && depth_at(other) > own_depth;
             if travel >= slowest && !is_hidden {
                 let part = spacing / travel * saturate(0.5 * travel - abs(offset) + 0.5);
                 moving += part * source_at(other);
@@ -141,7 +150,7 @@ fn blur_defocus(thread: Thread) {
     var color = source_at(pixel);
     let reach = bitcast<f32>(neighbourhood_maxima(pixel).y);
     if reach > PIXEL_RADIUS {
-        let own_depth = depths[pixel_index(pixel)];
+        let own_depth = depth_at(pixel);
         let own_blur = max(blur_at(own_depth), PIXEL_RADIUS);
         var total = PIXEL_RADIUS * PIXEL_RADIUS / (own_blur * own_blur);
         color *= total;
@@ -152,7 +161,7 @@ fn blur_defocus(thread: Thread) {
             let area = 2.0 * radius * (reach + 0.5 - PIXEL_RADIUS) / DEFOCUS_TAPS;
             let angle = rotation + TAU * GOLDEN * tap;
             let other = pixel + vec2i(round(radius * vec2f(cos(angle), sin(angle))));
-            let depth = depths[pixel_index(other)];
+            let depth = depth_at(other);
             let blur = max(select(blur_at(depth), min(blur_at(depth), own_blur), depth > own_depth), PIXEL_RADIUS);
             let weight = area / (blur * blur) * saturate(2.0 * (blur - radius));
             color += weight * source_at(other);

@@ -1,12 +1,10 @@
 // Adds points and lines to the film with integer atomics, which makes the picture independent of
 // their order. `look.film_counts` is chosen so that all the particles on one pixel still fit in 32
-// bits a channel.
+// bits a channel. The module that includes this defines `add_to_film`.
 #include render/appearance
 
 // The depth of the nearest opaque surface at each pixel.
 var<storage> depths: array<f32>;
-// The first pixel of the plane that is added to. Only smoke has a second.
-var<private> film_plane = 0u;
 
 // The brightest that nearness makes a particle. `render::layer` leaves room for it.
 const MAX_GAIN = 8.0;
@@ -58,7 +56,7 @@ fn level_for(blur: f32) -> f32 {
 fn splat_texel(level: vec4u, texel: vec2i, light: vec3f, dither: f32) -> Deposit {
     let counts = vec3u(light + dither);
     if all(vec2u(texel) < level.xy) && any(counts != vec3u(0u)) {
-        return deposit(film_plane + level.z + u32(texel.y) * level.x + u32(texel.x), counts);
+        return add_to_film(level.z + u32(texel.y) * level.x + u32(texel.x), counts, dither);
     }
     return Deposit();
 }

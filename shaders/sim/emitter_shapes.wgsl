@@ -48,14 +48,15 @@ fn shape_point(source: Emitter, index: u32) -> vec4u {
     return shape_points[source.first_point + number % source.point_count];
 }
 
-// Bodies come in mirrored pairs, so that the whole has no drift.
+// Bodies come in mirrored pairs, so that the whole has no drift. A galaxy's dust is chosen by id,
+// and so is mirrored only on average.
 fn stellar_body(source: Emitter, id: u32, index: u32) -> Body {
     var of_pair = random_for(params.seed, index / 2u, source.number);
     var body: Body;
     if has_shape(source, EMITTER_PLUMMER) {
         body = plummer_body(source, &of_pair);
     } else {
-        body = galaxy_body(source, id, &of_pair);
+        body = galaxy_body(source, params.seed, id, &of_pair);
     }
     let side = select(1.0, -1.0, index % 2u == 1u);
     return Body(side * body.position, side * body.velocity, body.color);

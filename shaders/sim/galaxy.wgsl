@@ -128,7 +128,7 @@ fn disc_body(masses: vec3f, warmth: f32, random: ptr<function, Random>) -> Body 
     return Body(radius * outward + height, velocity, vec3f(0.0));
 }
 
-fn galaxy_body(source: Emitter, id: u32, random: ptr<function, Random>) -> Body {
+fn galaxy_body(source: Emitter, seed: u32, id: u32, random: ptr<function, Random>) -> Body {
     const OLD_STARS = vec3f(1.0, 0.74, 0.45);
     let masses = galaxy_masses(source);
     // The dust takes the first part of the disc's mass.
@@ -140,7 +140,7 @@ fn galaxy_body(source: Emitter, id: u32, random: ptr<function, Random>) -> Body 
         // A cloud's particles draw one place and one velocity. The disc then shears it into a lane.
         var of_place = *random;
         if is_cloud {
-            of_place = random_for(source.number, hash(id) % DUST_CLOUDS, 0u);
+            of_place = random_for(~seed, hash(id) % DUST_CLOUDS, source.number);
         }
         body = disc_body(masses, select(source.warmth, DUST_WARMTH, is_cloud), &of_place);
         body.color = mix(OLD_STARS, source.color, smoothstep(0.2, 2.2, length(body.position)));

@@ -186,6 +186,7 @@ impl Engine {
     pub fn request(&mut self, scene: &Scene, start: Option<Start>) {
         if self.world.is_interactive() {
             self.renderer.anticipate(scene);
+            self.requests.waits_for_renderer = self.renderer.is_building_light();
         }
         self.requests.ask(&self.world, scene, start);
     }
@@ -197,6 +198,7 @@ impl Engine {
     /// Moves towards the requested scene; with `wait`, all the way.
     /// After an error the running scene stays.
     pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
+        self.requests.waits_for_renderer = self.renderer.is_building_light();
         match self.requests.apply(&self.gpu, &mut self.world, wait)? {
             Applied::Nothing => return Ok(()),
             Applied::Edit => self.log.note(Cause::Edit),

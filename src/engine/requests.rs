@@ -64,6 +64,8 @@ pub struct Requests {
     /// A scene that the world does not run yet.
     wanted: Option<Request>,
     preparing: Option<Preparation>,
+    /// Holds the wanted scene back, while the renderer could not draw it without a stall.
+    pub waits_for_renderer: bool,
     /// The running scene's.
     pub environment: Option<Arc<Environment>>,
 }
@@ -96,7 +98,7 @@ impl Requests {
         let running = world.scene();
         match &self.wanted {
             Some(Request { scene, start: None })
-                if scene.systems.len() == running.systems.len() =>
+                if scene.systems.len() == running.systems.len() && !self.waits_for_renderer =>
             {
                 scene
             }
@@ -114,7 +116,7 @@ impl Requests {
         let kept = self
             .environment
             .clone()
-            .filter(|old| Some(&old.path) == file.as_ref());
+            .filter(|old| file.as_ref().is_some_and(|file| old.is_of(file)));
         let work = Work {
             world: world.needs(&request.scene, request.start.as_ref())?,
             environment: file.filter(|_| kept.is_none()),
@@ -135,14 +137,15 @@ impl Requests {
     /// `None` while the work is under way.
     /// Work for an earlier request ends first, and is thrown away.
     fn prepare(&mut self, gpu: &Arc<Gpu>, work: Work, wait: bool) -> Result<Option<Done>> {
+        let is_held = self.waits_for_renderer && !wait;
         if work.is_empty() {
             self.preparing.take_if(|stale| stale.task.is_finished());
-            return Ok(Some(Done::default()));
+            return Ok((!is_held).then(Done::default));
         }
         loop {
             if let Some(done) = self
                 .preparing
-                .take_if(|running| wait || running.task.is_finished())
+                .take_if(|running| wait || (running.task.is_finished() && !is_held))
                 && done.work == work
             {
                 return done.task.join().map(Some);

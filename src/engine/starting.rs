@@ -41,6 +41,7 @@ impl StartingEngine {
             let mut renderer = Renderer::new(&shared)?;
             if let Some(scene) = &drawn {
                 renderer.anticipate(scene);
+                renderer.wait_for_light();
             }
             Ok((renderer, Reduction::new(&shared)?))
         });

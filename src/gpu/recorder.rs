@@ -303,12 +303,14 @@ impl<'a> Recorder<'a> {
                     device.cmd_dispatch(commands, groups[0], groups[1], 1);
                 }
             }
-            // SAFETY: the op owns the buffer, and `Op::fill_start` checked the size.
             Action::Fill {
                 buffer,
                 bytes,
                 word,
-            } => unsafe { device.cmd_fill_buffer(commands, buffer.raw, 0, *bytes, *word) },
+            } => {
+                // SAFETY: the op owns the buffer, and `Op::fill_start` checked the size.
+                unsafe { device.cmd_fill_buffer(commands, buffer.raw, 0, *bytes, *word) }
+            }
             // SAFETY: `Op::write` checked the size.
             Action::Write { buffer, bytes } => unsafe {
                 device.cmd_update_buffer(commands, buffer.raw, 0, bytes)

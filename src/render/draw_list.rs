@@ -17,7 +17,7 @@ use super::glow::{Glow, GlowLighting};
 use super::layer::{FilmScale, FilmUse, Layer, Style};
 use super::lazy::{Kernels, Lazy};
 use super::lens::{self, Lens, LensSettings};
-use super::lit::{self, Contents, LitKernels, Plan, SceneLight};
+use super::lit::{self, Compositing, Contents, LitKernels, Plan, SceneLight};
 use super::shot::Shot;
 use super::solids::{self, Rasteriser};
 use super::tone_map::{self, ToneMap};
@@ -193,6 +193,18 @@ impl Renderer {
         }
     }
 
+    /// Whether the light of a scene that was anticipated is still being built. Drawing it would wait.
+    pub fn is_building_light(&self) -> bool {
+        self.lit_kernels.is_building()
+    }
+
+    /// Waits for the light of the scene that was anticipated.
+    pub fn wait_for_light(&self) {
+        while self.is_building_light() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+
     /// The ops that draw a shot into `picture`, for the graphics queue. Without a picture they only
     /// keep trails and colour ranges up to date, which is all that a frame nobody sees must do.
     pub fn draw(&mut self, shot: &Shot, picture: Option<&Buffer<u32>>) -> Result<Vec<Op>> {
@@ -205,7 +217,7 @@ impl Renderer {
             .then(|| Plan::new(shot, &camera, &look, &layers, &view));
         // Everything that can fail comes first, so that a failed frame leaves no half-recorded
         // history.
-        self.prepare_surfaces(shot, &view, &layers, plan.as_ref())?;
+        self.prepare_surfaces(shot, &view, plan.as_ref())?;
         let lens = LensSettings::new(&layers, shot.is_lit.then_some(&look), &camera, &view);
         let has_spare = plan
             .as_ref()
@@ -256,7 +268,7 @@ impl Renderer {
         };
         let adaptation = self.exposure.advance(key, shot.time());
         if let (Some(scene_light), Some(plan)) = (&mut self.scene_light, &plan) {
-            scene_light.update_sky(&mut frame, &self.lit_kernels, plan, &look);
+            scene_light.begin_frame(&mut frame, &self.lit_kernels, plan, &look);
         }
 
         let film = self.film.as_ref().expect("it was just allocated");
@@ -329,13 +341,26 @@ impl Renderer {
         let lighting = scene_light.lighting(frame, shared, plan);
         let surfaces = scene_light.draw_surfaces(frame, shared, kernels, plan);
         let surfaces = self.lens.blur(frame, surfaces);
-        let mut image = surfaces.image;
+        let mut image: &Image = surfaces.image;
         if contents.has_smoke {
             let unit = film_unit(frame, camera, FilmUse::Smoke);
-            match lighting.draw_smoke(frame, shared, kernels, surfaces, unit) {
-                Some(with_smoke) => image = with_smoke,
-                None => return,
+            // With no glows to come, the smoke's pass makes the whole picture.
+            let spare = surfaces.spare.filter(|_| contents.has_glows);
+            let result = spare.unwrap_or(shared.film.light.full_size());
+            lighting.draw_smoke(
+                frame,
+                shared,
+                kernels,
+                unit,
+                Compositing {
+                    surfaces: image,
+                    result,
+                },
+            );
+            if !contents.has_glows {
+                return;
             }
+            image = result;
         }
         if contents.has_glows {
             self.splat_glows(frame, shared.film, kernels.glow(), &[&lighting]);
@@ -391,19 +416,9 @@ impl Renderer {
 
     /// Builds the kernels and allocates the targets. It frees what no longer serves before it
     /// allocates, since memory may be short.
-    fn prepare_surfaces(
-        &mut self,
-        shot: &Shot,
-        view: &View,
-        layers: &[Layer],
-        plan: Option<&Plan>,
-    ) -> Result<()> {
+    fn prepare_surfaces(&mut self, shot: &Shot, view: &View, plan: Option<&Plan>) -> Result<()> {
         let gpu = &self.gpu;
-        let has_smoke = layers
-            .iter()
-            .any(|layer| layer.film_use() == Some(FilmUse::Smoke));
-        self.film
-            .take_if(|film| film.size() != view.size || film.second_plane.is_some() != has_smoke);
+        self.film.take_if(|film| film.size() != view.size);
         let old_light = self.scene_light.take().filter(|_| plan.is_some());
         if let Some(plan) = plan {
             self.basic.release();
@@ -417,7 +432,7 @@ impl Renderer {
             self.colliders.prepare(gpu, shot)?;
         }
         if self.film.is_none() {
-            self.film = Some(Film::new(gpu, view.size, has_smoke)?);
+            self.film = Some(Film::new(gpu, view.size)?);
         }
         Ok(())
     }

@@ -6,7 +6,9 @@ use anyhow::Result;
 use glam::UVec2;
 
 use super::view::{FILM_LEVELS, film_levels};
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
+use crate::gpu::{
+    Bindings, Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct,
+};
 use crate::wgsl;
 
 pub const RESOLVE_PASS: &str = "resolve";
@@ -94,43 +96,28 @@ pub fn resolve_source(gpu: &Gpu) -> String {
     wgsl::with_constants("render/resolve", &[("PACKED_FILM", is_packed)])
 }
 
-/// Three sums for each pixel of each level.
-#[derive(Clone)]
-pub struct Plane {
-    pub first_pixel: u32,
-    /// What its coarse levels are resolved into.
-    pub half_size: Image,
+/// Of all its levels together.
+pub fn film_pixels(size: UVec2) -> usize {
+    film_levels(size)[FILM_LEVELS - 1].end_pixel() as usize
 }
 
 pub struct Film {
     pub buffers: FilmBuffers,
-    /// Smoke needs more than three sums a pixel.
-    pub second_plane: Option<Plane>,
     pub light: LightPyramid,
     /// The resolve clears what it reads, so only a new film needs clearing.
     is_new: bool,
 }
 
 impl Film {
-    pub fn new(gpu: &Arc<Gpu>, size: UVec2, has_second_plane: bool) -> Result<Self> {
+    pub fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
         let light = LightPyramid::new(gpu, size)?;
-        let plane_pixels = film_levels(size)[FILM_LEVELS - 1].end_pixel();
-        let mut pixels = plane_pixels as usize;
-        let mut second_plane = None;
-        if has_second_plane {
-            pixels *= 2;
-            second_plane = Some(Plane {
-                first_pixel: plane_pixels,
-                half_size: Image::hdr(gpu, "smoke's cover", light.half_size().size())?,
-            });
-        }
+        let pixels = film_pixels(size);
         let buffers = FilmBuffers {
             film: Buffer::new(gpu, "the film", Purpose::Images, pixels)?,
             film_carries: Buffer::new(gpu, "film carries", Purpose::Images, pixels)?,
         };
         Ok(Self {
             buffers,
-            second_plane,
             light,
             is_new: true,
         })
@@ -138,13 +125,6 @@ impl Film {
 
     pub fn size(&self) -> UVec2 {
         self.light.full_size().size()
-    }
-
-    fn first_plane(&self) -> Plane {
-        Plane {
-            first_pixel: 0,
-            half_size: self.light.half_size().clone(),
-        }
     }
 
     pub fn clear_if_new(&mut self, ops: &mut Vec<Op>) {
@@ -156,7 +136,7 @@ impl Film {
 }
 
 shader_struct! {
-    struct ResolveConstants {
+    pub struct ResolveConstants {
         size: UVec2,
         first_pixel: u32,
         unit: f32,
@@ -166,9 +146,8 @@ shader_struct! {
 }
 
 pub struct Resolve {
-    film_alone: Kernel<ResolveConstants>,
+    coarse: CoarseResolve,
     with_next: Kernel<ResolveConstants>,
-    with_all_coarser: Kernel<ResolveConstants>,
     with_backdrop: Kernel<ResolveConstants>,
 }
 
@@ -190,84 +169,114 @@ pub struct FinalResolve<'a> {
     pub antialiasing: Antialiasing,
 }
 
-impl Resolve {
-    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let module = Module::new(gpu, 128, &resolve_source(gpu))?;
-        Ok(Self {
-            film_alone: module.kernel("resolve")?,
-            with_next: module.kernel("resolve_with_next")?,
-            with_all_coarser: module.kernel("resolve_with_all")?,
-            with_backdrop: module.kernel("resolve_with_backdrop")?,
-        })
-    }
+/// Where a level's sums come from, and where their resolve goes.
+struct Level<'a> {
+    number: usize,
+    sums: &'a dyn Bindings,
+    result: &'a Image,
+}
 
-    fn level(
+impl Level<'_> {
+    fn resolve(
+        &self,
         kernel: &Kernel<ResolveConstants>,
-        film: &Film,
-        plane: &Plane,
-        level: usize,
+        light: &LightPyramid,
         inputs: &FinalResolve,
     ) -> Op {
-        let result = match level {
-            1 => &plane.half_size,
-            _ => &film.light.levels[level],
-        };
         let constants = ResolveConstants {
-            size: result.size(),
-            first_pixel: plane.first_pixel + film_levels(film.size())[level].first_pixel,
+            size: self.result.size(),
+            first_pixel: film_levels(light.full_size().size())[self.number].first_pixel,
             // A coarse pixel spreads its light over four of the next finer.
-            unit: inputs.unit / 4f32.powi(level as i32),
+            unit: inputs.unit / 4f32.powi(self.number as i32),
             blurred_weight: inputs.has_blurred.into(),
             antialiasing: inputs.antialiasing as u32,
         };
-        let backdrop = inputs.backdrop.unwrap_or(&film.light.halo);
+        let backdrop = inputs.backdrop.unwrap_or(&light.halo);
         // Levels that are resolved side by side must not be bound to one another.
-        let coarser = match level {
-            0 | 1 => film.light.coarser_from(level + 1),
-            _ => film.light.coarser_from(LIGHT_LEVELS - 1),
+        let coarser = match self.number {
+            0 | 1 => light.coarser_from(self.number + 1),
+            _ => light.coarser_from(LIGHT_LEVELS - 1),
         };
         let kernel = kernel.bind(&[
-            &("result", result),
+            &("result", self.result),
             &("source", backdrop),
             &coarser,
-            &film.buffers,
+            self.sums,
         ]);
         // It reads 12 bytes of film for each 8 that it writes.
         kernel
-            .over_pixels(result.size(), &constants)
+            .over_pixels(constants.size, &constants)
             .named(RESOLVE_PASS)
-            .moving(image_bytes(result) * 5 / 2)
+            .moving(image_bytes(self.result) * 5 / 2)
     }
+}
 
-    /// Leaves all that lies on the film's coarse levels in the half-size image.
-    pub fn coarse_levels(&self, film: &Film, unit: f32) -> Vec<Op> {
-        self.coarse_levels_of(film, &film.first_plane(), unit)
-    }
+/// Resolves the coarse levels of the film, or of other sums that are laid out as it is.
+pub struct CoarseResolve {
+    pub alone: Kernel<ResolveConstants>,
+    pub with_all_coarser: Kernel<ResolveConstants>,
+}
 
-    /// The same for either plane.
-    pub fn coarse_levels_of(&self, film: &Film, plane: &Plane, unit: f32) -> Vec<Op> {
+impl CoarseResolve {
+    /// Leaves all that lies on the coarse levels in `half_size`, by way of the pyramid's smaller images.
+    pub fn ops(
+        &self,
+        sums: &dyn Bindings,
+        light: &LightPyramid,
+        half_size: &Image,
+        unit: f32,
+    ) -> Vec<Op> {
         let inputs = FinalResolve {
             unit,
             has_blurred: false,
             backdrop: None,
             antialiasing: Antialiasing::Done,
         };
+        let level = |number, result| Level {
+            number,
+            sums,
+            result,
+        };
         let mut ops = Vec::new();
-        for level in 2..FILM_LEVELS {
-            ops.push(
-                Self::level(&self.film_alone, film, plane, level, &inputs).independent(level > 2),
-            );
+        for number in 2..FILM_LEVELS {
+            let op = level(number, &light.levels[number]).resolve(&self.alone, light, &inputs);
+            ops.push(op.independent(number > 2));
         }
-        ops.push(Self::level(&self.with_all_coarser, film, plane, 1, &inputs));
+        ops.push(level(1, half_size).resolve(&self.with_all_coarser, light, &inputs));
         ops
+    }
+}
+
+impl Resolve {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let module = Module::new(gpu, 128, &resolve_source(gpu))?;
+        Ok(Self {
+            coarse: CoarseResolve {
+                alone: module.kernel("resolve")?,
+                with_all_coarser: module.kernel("resolve_with_all")?,
+            },
+            with_next: module.kernel("resolve_with_next")?,
+            with_backdrop: module.kernel("resolve_with_backdrop")?,
+        })
+    }
+
+    /// Leaves all that lies on the film's coarse levels in the half-size image.
+    pub fn coarse_levels(&self, film: &Film, unit: f32) -> Vec<Op> {
+        self.coarse
+            .ops(&film.buffers, &film.light, film.light.half_size(), unit)
     }
 
     pub fn full_size(&self, film: &Film, inputs: &FinalResolve) -> Op {
         let kernel = match inputs.backdrop {
             Some(_) => &self.with_backdrop,
             None if inputs.has_blurred => &self.with_next,
-            None => &self.film_alone,
+            None => &self.coarse.alone,
         };
-        Self::level(kernel, film, &film.first_plane(), 0, inputs)
+        let level = Level {
+            number: 0,
+            sums: &film.buffers,
+            result: film.light.full_size(),
+        };
+        level.resolve(kernel, &film.light, inputs)
     }
 }

@@ -45,6 +45,9 @@ pub struct Surfaces<'a> {
     pub image: &'a Image,
     /// Of the nearest opaque one.
     pub depths: &'a Buffer<f32>,
+    /// Of the solid particles, where they have a depth buffer of their own.
+    pub solid_depths: Option<&'a Buffer<f32>>,
+    pub liquid_depths: Option<&'a Buffer<f32>>,
     /// An image as large, which is free to be written.
     pub spare: Option<&'a Image>,
 }

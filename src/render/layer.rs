@@ -162,7 +162,7 @@ pub fn defocus_pixels(look: &Look, height: u32) -> f64 {
 /// The scale of the film, which all the layers of one use share.
 #[derive(Clone, Copy)]
 pub struct FilmScale {
-    /// The counts that stand for a `particle_light` of 1.
+    /// The counts that stand for a `film_weight` of 1.
     counts_per_light: f64,
 }
 
@@ -175,9 +175,9 @@ impl FilmScale {
             .filter(|layer| layer.film_use() == Some(film_use));
         let brightest = layers
             .clone()
-            .map(Layer::particle_light)
+            .map(Layer::film_weight)
             .fold(f64::MIN_POSITIVE, f64::max);
-        let weight = |layer: &Layer| layer.count() * (layer.particle_light() / brightest);
+        let weight = |layer: &Layer| layer.count() * (layer.film_weight() / brightest);
         let equivalent_count = layers.map(weight).sum::<f64>().max(1.0);
         let counts = 0.9 * (f64::from(u32::MAX) / equivalent_count).floor() / MAX_GAIN;
         Self {
@@ -289,8 +289,9 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// What one white particle adds to the film, over a square metre: light or optical depth.
-    pub fn particle_light(&self) -> f64 {
+    /// What one white particle adds to the film, times a pixel's area in the scene. For a glow that is its
+    /// radiant intensity, and for anything else its cross-section.
+    pub fn film_weight(&self) -> f64 {
         let look = &self.look;
         match self.style {
             Style::Smoke => look.opacity * PI * look.scale * look.scale / self.count(),
@@ -413,7 +414,7 @@ impl<'a> Layer<'a> {
             streak: unless_absorbing(look.streak),
             defocus: unless_absorbing(defocus_pixels(look, height)),
             focus: (look.focus * camera.distance) as f32,
-            film_counts: (self.particle_light() * film.counts_per_light) as f32,
+            film_counts: (self.film_weight() * film.counts_per_light) as f32,
             max_taps: (TAP_BUDGET / self.count()).clamp(2.0, 96.0).floor() as f32,
             absorbs: absorbs.into(),
             blurs: (self.blurs() || is_mirrored).into(),

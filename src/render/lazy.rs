@@ -40,6 +40,10 @@ impl<K: Kernels> Lazy<K> {
         }
     }
 
+    pub fn is_building(&self) -> bool {
+        self.coming.iter().any(|(_, task)| !task.is_finished())
+    }
+
     /// Waits for a variant, if it has been started.
     pub fn finish(&mut self, variant: K::Variant) -> Result<()> {
         if let Some(index) = self.coming.iter().position(|(other, _)| *other == variant) {

@@ -33,6 +33,8 @@ bindings! {
     struct LensBuffers<'a> {
         view: &'a Buffer<View>,
         depths: &'a Buffer<f32>,
+        solid_depths: &'a Buffer<f32>,
+        liquid_depths: &'a Buffer<f32>,
         motions: &'a Buffer<u32>,
         tile_maxima: &'a Buffer<UVec2>,
         source: &'a Image,
@@ -164,6 +166,8 @@ impl Lens {
         let mut buffers = LensBuffers {
             view: frame.view_buffer,
             depths: surfaces.depths,
+            solid_depths: surfaces.solid_depths.unwrap_or(surfaces.depths),
+            liquid_depths: surfaces.liquid_depths.unwrap_or(surfaces.depths),
             motions: &targets.motions,
             tile_maxima: &targets.tile_maxima,
             source: surfaces.image,

@@ -149,7 +149,7 @@ fn collider_occlusion(point: vec3f, normal: vec3f, own: u32) -> f32 {
     for (var index = 0u; index < light.collider_count; index++) {
         let shape = colliders[index];
         let is_plane = shape.kind == COLLIDER_PLANE;
-        let size = select(light.materials[index].bounding_radius, 0.1 * light.stage_radius, is_plane);
+        let size = select(light.materials[index].bounding_radius, 0.1 * light.scene_radius, is_plane);
         let is_near = is_plane || distance(point, shape.position) < (1.0 + REACH) * size;
         if index != own && is_near && shape.mode != COLLIDER_MODE_CONTAINER {
             let surface = shape_surface(shape, point);

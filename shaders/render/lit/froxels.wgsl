@@ -10,6 +10,11 @@ fn froxel_place(pixel: vec2f, depth: f32) -> vec3f {
     return vec3f(pixel / light.froxel_width, part * f32(light.froxels.z));
 }
 
+// All that is nearer than the first slice is counted in it, so nothing can be told apart before its middle.
+fn first_slice_depth() -> f32 {
+    return mix(light.froxel_depths.x, light.froxel_depths.y, 0.5 / f32(light.froxels.z));
+}
+
 // The smoke's optical depth from the eye to a depth.
 fn smoke_in_front(pixel: vec2f, depth: f32) -> f32 {
     let place = froxel_place(pixel, depth) - vec3f(0.0, 0.0, 0.5);

@@ -85,7 +85,7 @@ fn list_lamps(thread: Thread) {
             let corner = vec3u(cell, cell / LAMP_CELLS, cell / (LAMP_CELLS * LAMP_CELLS)) % LAMP_CELLS;
             let within = three_sums(LAMP_WORDS * cell + 3u) / (counts.r + counts.g + counts.b);
             let position = from_glow_space((vec3f(corner) + within) / f32(LAMP_CELLS));
-            let radius = 1.2 * GLOW_SPACE_SCALE * light.stage_radius / f32(LAMP_CELLS);
+            let radius = 1.2 * GLOW_SPACE_SCALE * light.scene_radius / f32(LAMP_CELLS);
             lamps[next] = Lamp(position, radius, light.glow_unit * counts, total);
             next++;
         }
@@ -95,7 +95,10 @@ fn list_lamps(thread: Thread) {
 @compute @workgroup_size(8, 8)
 fn sum_glow_light(thread: Thread) {
     let side = textureDimensions(written).x;
-    let cell = vec3u(thread.global.x, thread.global.y % side, thread.global.y / side);
+    let cell = dispatched_cell(thread, vec3u(side));
+    if any(cell >= vec3u(side)) {
+        return;
+    }
     let world = from_glow_space((vec3f(cell) + 0.5) / f32(side));
     var color = vec3f(0.0);
     var direction = vec4f(0.0, 0.0, 0.0, TINY);

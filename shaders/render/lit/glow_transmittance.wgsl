@@ -7,11 +7,11 @@ var<storage> smoke_depths: array<f32>;
 
 // The share of a glow's light that comes through the smoke, the liquid and the haze in front of it.
 fn transmittance(at: vec3f) -> vec3f {
-    let through = submersion_at(at).transmittance * haze_transmittance(at.z);
+    let through = submersion_at(at).transmittance * haze_transmittance(max(at.z, 0.0));
     if view.is_mirrored != 0u {
         // Schlick's approximation, for the floor.
         let grazing = 1.0 - abs((view.world_from_view * vec4f(normalize(at), 0.0)).y);
-        return through * view.mirror_gain * mix(view.mirror_reflectance, 1.0, pow(grazing, 5.0));
+        return through * view.mirror_gain * mix(view.mirror_reflectance, 1.0, pow(max(grazing, TINY), 5.0));
     }
     if light.has_smoke == 0u {
         return through;

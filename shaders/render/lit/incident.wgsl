@@ -28,7 +28,7 @@ fn solid_shadow(place: vec3f) -> f32 {
     let behind = max(place.z - moments.x - bias, 0.0);
     let variance = moments.y * moments.y + 0.25 * bias * bias;
     let lit = saturate((variance / (variance + behind * behind) - LEAK) / (1.0 - LEAK));
-    return 1.0 - light.solid_shadow * texel.x * (1.0 - lit) * behind_stage(place);
+    return 1.0 - light.solid_shadow * texel.x * (1.0 - lit) * within_sun_space(place);
 }
 
 // The liquid's tinted shadow and its caustics.
@@ -40,7 +40,7 @@ fn water_shadow(place: vec3f) -> vec3f {
     }
     let texel = textureSampleLevel(caustics, linear, place.xy, 0.0);
     let beneath = (place.z - texel.a) * light.sun_extent.z / light.water_cell;
-    return mix(vec3f(1.0), texel.rgb, saturate(beneath / ONSET) * behind_stage(place));
+    return mix(vec3f(1.0), texel.rgb, saturate(beneath / ONSET) * within_sun_space(place));
 }
 
 struct SmokeShadow {
@@ -53,11 +53,11 @@ fn smoke_shadow(place: vec3f) -> SmokeShadow {
     if light.has_smoke == 0u {
         return SmokeShadow(0.0, 1.0);
     }
-    // A cell holds the depth at its far side, so this is half a cell nearer the sun. That keeps
-    // the lit side of dense smoke from shading itself.
+    // Half of this cell is because each holds the depth at its far side. The other half keeps the
+    // lit side of dense smoke from shading itself.
     let nearer = place - vec3f(0.0, 0.0, 1.0 / f32(light.sun_cells.z));
     let texel = textureSampleLevel(sun_volume, linear, nearer, 0.0);
-    let weight = behind_stage(place);
+    let weight = within_sun_space(place);
     return SmokeShadow(weight * texel.x, mix(1.0, texel.y, weight));
 }
 

@@ -15,11 +15,13 @@ struct Material {
     pattern_size: f32,
     // Of a ball about the collider's position that holds it.
     bounding_radius: f32,
-    padding: vec2u,
+    // Whether it is a wall to any liquid, and not scenery or a sink.
+    stops_liquid: u32,
+    padding: u32,
 }
 
 struct Light {
-    // Sun space is a unit cube round the stage. Its z runs along the sun's rays.
+    // Sun space is a unit cube round the scene. Its z runs along the sun's rays.
     sun_from_world: mat4x4f,
     world_from_sun: mat4x4f,
     materials: array<Material, MAX_DRAWN_COLLIDERS>,
@@ -34,8 +36,8 @@ struct Light {
     // In turns about the vertical.
     sky_rotation: f32,
     // The ball round the part of the world in which particles cast shadows.
-    stage_centre: vec3f,
-    stage_radius: f32,
+    scene_centre: vec3f,
+    scene_radius: f32,
     // The cells of the smoke's volume in sun space, and the area in m² that one count stands for.
     sun_cells: vec3u,
     area_unit: f32,
@@ -86,8 +88,8 @@ fn from_sun_space(place: vec3f) -> vec3f {
     return (light.world_from_sun * vec4f(place, 1.0)).xyz;
 }
 
-// 1 where the sun's rays to a place have crossed the stage, and 0 elsewhere.
-fn behind_stage(place: vec3f) -> f32 {
+// 1 where the sun's rays to a place have crossed sun space, and 0 elsewhere.
+fn within_sun_space(place: vec3f) -> f32 {
     const FADE_WIDTH = 0.02;
     let to_side = 0.5 - max(abs(place.x - 0.5), abs(place.y - 0.5));
     return saturate(to_side / FADE_WIDTH) * f32(place.z > 0.0);

@@ -38,12 +38,16 @@ fn may_note_reflection() -> bool {
     return !reflection.is_reflection;
 }
 
-// Adds the share `part` of what lies beyond everything.
-fn add_backdrop(part: f32) {
+// Adds the share `part` of what lies beyond everything. Haze has the sky's colour, but no sun or stars.
+fn add_backdrop(part: f32, is_haze: bool) {
     if !path.is_straight {
-        gathered += vec4f(part * path.weight * reflected_sky(path.ray.direction, path.roughness), 0.0);
+        add_light(part * reflected_sky(path.ray.direction, path.roughness));
+    } else if light.shows_sky != 0u && is_haze {
+        // Far off it must be the sky itself, or the horizon would show as a line.
+        let direction = path.ray.direction;
+        add_light(part * mix(blurred_sky_at(direction, 0.0), sharp_sky_at(direction), part));
     } else if light.shows_sky != 0u {
-        gathered += vec4f(part * path.weight * visible_sky(path.ray.direction), 0.0);
+        add_light(part * visible_sky(path.ray.direction));
     } else {
         gathered.a -= part * dot(path.weight, vec3f(1.0 / 3.0));
     }
@@ -115,9 +119,9 @@ fn refract_path(normal: vec3f, ratio: f32) -> bool {
 }
 
 // A container is a thin pane, which reflects and tints but bends nothing.
-fn cross_pane(finish: Finish) {
+fn cross_pane(surface: SurfacePoint) {
     let ray = path.ray;
-    let normal = faceForward(finish.normal, ray.direction, finish.normal);
+    let normal = faceForward(surface.normal, ray.direction, surface.normal);
     let cosine = -dot(normal, ray.direction);
     // It has two faces.
     let head_on = vec3f(2.0 * DIELECTRIC_REFLECTANCE);
@@ -125,22 +129,22 @@ fn cross_pane(finish: Finish) {
     let highlight = sun_highlight(normal, -ray.direction, POLISHED_ROUGHNESS, head_on);
     let sky = reflected_sky(reflect(ray.direction, normal), 0.05);
     add_light(reflectance * sky + highlight * coarse_sunlight_at(ray.origin));
-    let tint = finish.albedo / max(largest(finish.albedo), 1e-4);
+    let tint = surface.albedo / max(largest(surface.albedo), 1e-4);
     let thickness = 0.04 / max(cosine, 0.08);
     path.weight *= (1.0 - reflectance) * pow(tint + 1e-4, vec3f(thickness));
 }
 
 // Lights a collider where the path has come to it. `in_water` is the transmittance of the liquid
 // that the path crossed last.
-fn shade_collider(index: u32, dry: Finish, in_water: vec3f) {
+fn shade_collider(index: u32, dry: SurfacePoint, in_water: vec3f) {
     let ray = path.ray;
     let material = light.materials[index];
-    var finish = dry;
+    var surface = dry;
     if HAS_WATER && !path.is_reflection {
         // What the liquid has all but touched is darker and glossier.
         let wetness = smoothstep(-LEVEL_BAND + 0.1, -LEVEL_BAND + 1.2, water_level(ray.origin));
-        finish.albedo *= 1.0 - 0.45 * wetness * saturate(2.0 * finish.roughness - 0.6);
-        finish.roughness = mix(finish.roughness, 0.25, wetness * f32(finish.roughness > 0.25));
+        surface.albedo *= 1.0 - 0.45 * wetness * saturate(2.0 * surface.roughness - 0.6);
+        surface.roughness = mix(surface.roughness, 0.25, wetness * f32(surface.roughness > 0.25));
     }
     let pixel_width = pixel_width_at(ray, 0.0);
     let outward = shape_surface(colliders[index], ray.origin).normal;
@@ -151,17 +155,17 @@ fn shade_collider(index: u32, dry: Finish, in_water: vec3f) {
     let is_exact = path.is_straight || light.has_smoke == 0u;
     var sky = sqrt(in_water);
     if !path.is_reflection || path.sees_water {
-        sky *= collider_occlusion(ray.origin, finish.normal, index);
+        sky *= collider_occlusion(ray.origin, surface.normal, index);
     }
     let illumination = Illumination(
         sunlight_at(Receiver(ray.origin, pixel_width, index, lift), is_exact),
         sky,
         select(1.0 - mirror, 0.0, path.is_in_water),
     );
-    add_light((1.0 - material.glass) * shade(ray.origin, -ray.direction, finish, illumination));
+    add_light((1.0 - material.glass) * shade(ray.origin, -ray.direction, surface, illumination));
     if mirror > 0.0 {
-        let share = mirror * reflectance_of(finish, -ray.direction);
-        reflection = reflected_path(finish.normal, share, finish.roughness);
+        let share = mirror * reflectance_of(surface, -ray.direction);
+        reflection = reflected_path(surface.normal, share, surface.roughness);
         reflection.ray.origin += lift;
     }
 }

@@ -119,7 +119,7 @@ fn facing_side(shape: Collider, ray: Ray) -> vec3f {
 }
 
 // How a collider looks at a point that a ray has hit.
-fn collider_finish(index: u32, ray: Ray, along: f32) -> Finish {
+fn collider_surface_point(index: u32, ray: Ray, along: f32) -> SurfacePoint {
     let shape = colliders[index];
     let material = light.materials[index];
     let point = point_on(ray, along);
@@ -141,7 +141,7 @@ fn collider_finish(index: u32, ray: Ray, along: f32) -> Finish {
     );
     let slope = rotate(shape.rotation, pattern.slope);
     let dimming = select(1.0, 0.3, shape.mode == COLLIDER_MODE_SINK);
-    return Finish(
+    return SurfacePoint(
         saturate(dimming * pow(shape.color + 1e-9, vec3f(2.2)) * pattern.tint),
         saturate(material.roughness + pattern.roughening),
         normalize(normal - slope + dot(slope, normal) * normal),

@@ -3,8 +3,6 @@
 
 struct SmokeResolveConstants {
     size: vec2u,
-    // The first pixel of the film's second plane.
-    second_plane: u32,
     // The optical depth that one count stands for.
     unit: f32,
     // The radiance of smoke whose light and weight have equal sums.
@@ -12,9 +10,41 @@ struct SmokeResolveConstants {
 }
 
 var<immediate> smoke_constants: SmokeResolveConstants;
-// The film's coarse levels at half size are in `coarser_0` for the first plane, and here for the second.
+var<storage, read_write> cover: array<vec2u>;
+// The cover's coarse levels, at half size. The film's are in `coarser_0`.
 var coarse_cover: texture_2d<f32>;
 var<storage, read_write> smoke_depths: array<f32>;
+
+// Reads a pixel's optical depth and weight, and leaves it clear for the next frame.
+fn take_from_cover(pixel: u32) -> vec3f {
+    let sums = cover[pixel];
+    if any(sums != vec2u(0u)) {
+        cover[pixel] = vec2u(0u);
+    }
+    return vec3f(vec2f(sums), 0.0);
+}
+
+// As `resolve_pixel` does for the film.
+fn resolve_cover_pixel(pixel: vec2u, with_all: bool) {
+    if any(pixel >= constants.size) {
+        return;
+    }
+    var sums = constants.unit * take_from_cover(constants.first_pixel + pixel.y * constants.size.x + pixel.x);
+    if with_all {
+        sums += upsample_pyramid(0.5 * (vec2f(pixel) + 0.5), vec4f(1.0), vec2f(1.0, 0.0));
+    }
+    textureStore(result, pixel, vec4f(min(sums, vec3f(LARGEST_HALF)), 0.0));
+}
+
+@compute @workgroup_size(16, 8)
+fn resolve_cover(thread: Thread) {
+    resolve_cover_pixel(thread.global.xy, false);
+}
+
+@compute @workgroup_size(16, 8)
+fn resolve_cover_with_all(thread: Thread) {
+    resolve_cover_pixel(thread.global.xy, true);
+}
 
 @compute @workgroup_size(16, 8)
 fn resolve_smoke(thread: Thread) {
@@ -26,10 +56,9 @@ fn resolve_smoke(thread: Thread) {
     let place = vec2f(pixel) + 0.5;
     let index = pixel.y * constants.size.x + pixel.x;
     let light = constants.unit * take_from_film(index) + bicubic_upsample(coarser_0, 0.5 * place, 1.0);
-    let cover = constants.unit * take_from_film(constants.second_plane + index)
-        + bicubic_upsample(coarse_cover, 0.5 * place, 1.0);
-    let optical_depth = cover.x;
-    let root = min(light / max(cover.y, 1e-6), vec3f(1.0));
+    let sums = constants.unit * take_from_cover(index) + bicubic_upsample(coarse_cover, 0.5 * place, 1.0);
+    let optical_depth = sums.x;
+    let root = min(light / max(sums.y, 1e-6), vec3f(1.0));
     let radiance = constants.full_radiance * root * root;
     smoke_depths[index] = optical_depth;
     textureStore(result, pixel, mix(vec4f(radiance, 1.0), fxaa_with_search(place), exp(-optical_depth)));

@@ -7,7 +7,7 @@ const DIELECTRIC_REFLECTANCE = 0.04;
 // Keeps a glint that is smaller than a pixel from flashing.
 const MAX_HIGHLIGHT = 40.0;
 
-struct Finish {
+struct SurfacePoint {
     albedo: vec3f,
     roughness: f32,
     normal: vec3f,
@@ -35,15 +35,15 @@ fn sun_highlight(normal: vec3f, to_eye: vec3f, roughness: f32, head_on: vec3f) -
     return min(distribution * visibility * to_sun * reflectance, vec3f(MAX_HIGHLIGHT));
 }
 
-fn head_on_reflectance(finish: Finish) -> vec3f {
-    return mix(vec3f(DIELECTRIC_REFLECTANCE), finish.albedo, finish.metal);
+fn head_on_reflectance(surface: SurfacePoint) -> vec3f {
+    return mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metal);
 }
 
 // The share of its surroundings that a surface reflects. Roughness dulls the grazing gain.
-fn reflectance_of(finish: Finish, to_eye: vec3f) -> vec3f {
-    let head_on = head_on_reflectance(finish);
-    let smoothness = 1.0 - finish.roughness;
-    let mirror = fresnel(head_on, dot(finish.normal, to_eye));
+fn reflectance_of(surface: SurfacePoint, to_eye: vec3f) -> vec3f {
+    let head_on = head_on_reflectance(surface);
+    let smoothness = 1.0 - surface.roughness;
+    let mirror = fresnel(head_on, dot(surface.normal, to_eye));
     return mix(head_on, mirror, smoothness * smoothness);
 }
 
@@ -68,8 +68,8 @@ struct Illumination {
     sky_reflection: f32,
 }
 
-fn shade(point: vec3f, to_eye: vec3f, finish: Finish, illumination: Illumination) -> vec3f {
-    let normal = finish.normal;
+fn shade(point: vec3f, to_eye: vec3f, surface: SurfacePoint, illumination: Illumination) -> vec3f {
+    let normal = surface.normal;
     let sky = illumination.sky * smoke_occlusion(to_sun_space(point));
     let glow = glow_light_at(point);
     let glow_facing = max(dot(normal, glow.direction), 0.0) + 0.25 * (1.0 - length(glow.direction));
@@ -77,11 +77,11 @@ fn shade(point: vec3f, to_eye: vec3f, finish: Finish, illumination: Illumination
         + sky * sky_irradiance(normal)
         + glow.color * glow_facing;
 
-    let reflectance = reflectance_of(finish, to_eye);
-    let diffuse = finish.albedo * (1.0 - finish.metal) * (1.0 - reflectance) * irradiance;
-    let highlight = sun_highlight(normal, to_eye, finish.roughness, head_on_reflectance(finish));
+    let reflectance = reflectance_of(surface, to_eye);
+    let diffuse = surface.albedo * (1.0 - surface.metal) * (1.0 - reflectance) * irradiance;
+    let highlight = sun_highlight(normal, to_eye, surface.roughness, head_on_reflectance(surface));
     let mirrored = reflect(-to_eye, normal);
     let glow_sheen = glow.color * pow(max(dot(mirrored, glow.direction), 1e-6), 6.0) * 2.0;
-    let surroundings = illumination.sky_reflection * sky * reflected_sky(mirrored, finish.roughness);
+    let surroundings = illumination.sky_reflection * sky * reflected_sky(mirrored, surface.roughness);
     return diffuse + illumination.sun * highlight + reflectance * (surroundings + glow_sheen);
 }

@@ -37,11 +37,6 @@ fn reflected_sky(direction: vec3f, roughness: f32) -> vec3f {
     return mix(sharp_sky_at(direction), blurred, saturate(roughness / FIRST_SLICE));
 }
 
-// The light that haze scatters into a ray.
-fn haze_color(direction: vec3f) -> vec3f {
-    return blurred_sky_at(direction, 0.0);
-}
-
 // One star in each cell of a cube map, with many faint ones and few bright ones.
 fn stars_at(direction: vec3f) -> vec3f {
     const CELLS = 70.0;

@@ -57,12 +57,17 @@ fn fractal_noise(place: vec3f) -> f32 {
     return sum;
 }
 
+// From nearly 0, opposite the sun, to 1. It is never negative, since it is raised to powers.
+fn nearness_to_sun(direction: vec3f) -> f32 {
+    return max(0.5 + 0.5 * dot(direction, constants.to_sun), TINY);
+}
+
 // A painter's sky, whose colours follow the sun's height from noon to dusk.
 fn daylight(direction: vec3f) -> vec3f {
     let to_sun = constants.to_sun;
     let day = smoothstep(0.0, 0.4, to_sun.y);
     let height = max(direction.y, 0.0);
-    let nearness = 0.5 + 0.5 * dot(direction, to_sun);
+    let nearness = nearness_to_sun(direction);
     let zenith = mix(vec3f(0.025, 0.05, 0.16), vec3f(0.06, 0.20, 0.62), day);
     let dusk_band = mix(vec3f(0.16, 0.14, 0.30), vec3f(0.50, 0.22, 0.26), pow(nearness, 6.0));
     let band = mix(dusk_band, vec3f(0.20, 0.42, 0.85), day);
@@ -91,7 +96,7 @@ fn daylight(direction: vec3f) -> vec3f {
 fn night(direction: vec3f) -> vec3f {
     const ZENITH = vec3f(0.0015, 0.003, 0.010);
     const HORIZON = vec3f(0.010, 0.018, 0.042);
-    let halo = pow(0.5 + 0.5 * dot(direction, constants.to_sun), 80.0);
+    let halo = pow(nearness_to_sun(direction), 80.0);
     return mix(ZENITH, HORIZON, exp(-5.0 * abs(direction.y))) + vec3f(0.02, 0.028, 0.05) * halo;
 }
 
@@ -165,12 +170,12 @@ fn reduce_sky(thread: Thread) {
 // Convolves the sky with Phong lobes, each a quarter as sharp as the last. The last is a cosine.
 @compute @workgroup_size(8, 8)
 fn blur_sky(thread: Thread) {
-    let size = textureDimensions(blurred).xy;
-    let texel = vec3u(thread.global.x, thread.global.y % size.y, thread.global.y / size.y);
-    if texel.x >= size.x {
+    let size = textureDimensions(blurred);
+    let texel = dispatched_cell(thread, size);
+    if any(texel >= size) {
         return;
     }
-    let direction = direction_at(uv_of(texel.xy, size));
+    let direction = direction_at(uv_of(texel.xy, size.xy));
     let exponent = exp2(2.0 * f32(SKY_SLICES - 1u - texel.z));
     var sum = vec4f(0.0);
     for (var y = 0u; y < BLURRED_SKY_SIZE.y; y++) {

@@ -1,9 +1,9 @@
-// Lights each particle of smoke, and splats it into the film's two planes with no sorting.
+// Lights each particle of smoke, and splats it with no sorting.
 //
-// The second plane sums the optical depth, which gives each pixel's opacity exactly (Beer-Lambert
-// law). The first sums the particles' light, each weighted by how much of it the froxels say is
-// seen, and the second sums those weights too. `resolve_smoke` divides the one by the other. This
-// is weighted blended transparency (McGuire and Bavoil 2013), with weights from a volume.
+// The cover sums the optical depth, which gives each pixel's opacity exactly (Beer-Lambert law). The
+// film sums the particles' light, each weighted by how much of it the froxels say is seen, and the
+// cover sums those weights too. `resolve_smoke` divides the one by the other. This is weighted
+// blended transparency (McGuire and Bavoil 2013), with weights from a volume.
 //
 // A liquid's particles that have left its surface are drawn here too, as spray.
 #include render/lit/froxels
@@ -15,7 +15,7 @@
 const MAX_SMOKE_RADIANCE = 8.0;
 // Keeps a weight from rounding to nothing where the froxels are darker than the pixel.
 const LEAST_VISIBILITY = 0.004;
-const MAX_RAISING = 32.0;
+const MAX_WEIGHT_GAIN = 32.0;
 // What fits in a field of the film.
 const MAX_TAP_COUNTS = 2e6;
 // The Henyey-Greenstein asymmetry of the forward lobe, and its share of the light.
@@ -37,8 +37,6 @@ struct SmokeConstants {
     // The chunk's length, and the id of its first slot.
     count: u32,
     first_id: u32,
-    // The first pixel of the film's second plane.
-    second_plane: u32,
     is_spray: u32,
     // Whether it has so many particles that each takes one tap.
     is_dense: u32,
@@ -46,6 +44,15 @@ struct SmokeConstants {
 }
 
 var<immediate> constants: SmokeConstants;
+
+// What the particle adds to the film for each count of its weight.
+var<private> light_per_weight: vec3f;
+
+// `counts` has an optical depth and a weight.
+fn add_to_film(pixel: u32, counts: vec3u, dither: f32) -> Deposit {
+    deposit_cover(pixel, counts.xy);
+    return deposit(pixel, vec3u(f32(counts.y) * light_per_weight + fract(dither + GOLDEN)));
+}
 
 // 1 for light that is scattered evenly.
 fn phase_function(cosine: f32) -> f32 {
@@ -79,8 +86,8 @@ fn splat_smoke(thread: Thread) {
     if light.has_water != 0u {
         level = water_level(particle.position + view.lead * particle.velocity);
     }
-    let loneliness = 1.0 - smoothstep(-3.1, -2.5, level);
-    if constants.is_spray != 0u && loneliness == 0.0 {
+    let in_air = 1.0 - smoothstep(-3.1, -2.5, level);
+    if constants.is_spray != 0u && in_air == 0.0 {
         return;
     }
     let id = id_of(slot, constants.first_id);
@@ -90,7 +97,7 @@ fn splat_smoke(thread: Thread) {
         return;
     }
     if constants.is_spray != 0u {
-        seen.opacity = loneliness;
+        seen.opacity = in_air;
         seen.color = mix(SPRAY_COLOR, seen.color, 0.2);
         seen.radius = 0.0;
     }
@@ -109,37 +116,35 @@ fn splat_smoke(thread: Thread) {
     // The weights of one pixel may all be scaled alike. So they leave out the gain for nearness, and
     // dense smoke, of which little is seen, has them raised clear of the rounding.
     let pixel = to_pixel(head);
-    let visibility = max(exp(-smoke_in_front(pixel, head.z)), LEAST_VISIBILITY);
-    let raising = clamp(smoke_in_front(pixel, light.froxel_depths.y), 1.0, MAX_RAISING);
-    let largest_weight = min(optical_depth * visibility * raising * MAX_GAIN, MAX_TAP_COUNTS);
+    let visibility = max(exp(-smoke_in_front(pixel, max(head.z, first_slice_depth()))), LEAST_VISIBILITY);
+    let weight_gain = clamp(smoke_in_front(pixel, light.froxel_depths.y), 1.0, MAX_WEIGHT_GAIN);
+    let largest_weight = min(optical_depth * visibility * weight_gain * MAX_GAIN, MAX_TAP_COUNTS);
     let weight = largest_weight / gain_at(head.z);
     // Square roots keep dark smoke clear of the rounding too.
-    let weighted_light = weight * sqrt(min(radiance / MAX_SMOKE_RADIANCE, vec3f(1.0)));
+    light_per_weight = sqrt(min(radiance / MAX_SMOKE_RADIANCE, vec3f(1.0)));
 
     let dither = to_unit(hash(id));
-    if loneliness < random.x && random.y > SPARKLING_SHARE {
+    if in_air < random.x && random.y > SPARKLING_SHARE {
         seen.radius = max(seen.radius, FOAM_RADIUS * light.water_cell);
     }
     // What floats in the liquid is little blurred, or foam would look like fur.
-    let open_time = look.streak * mix(FOAM_STREAK, 1.0, loneliness);
+    let open_time = look.streak * mix(FOAM_STREAK, 1.0, in_air);
     let shutter = min(open_time, f32(look.step - particle.birth) * look.dt + view.lead);
     let tail = to_view(seen.position - shutter * particle.velocity);
     let is_line = look.max_taps > 2.0 && has_visible_streak(head, tail, seen.radius);
     let at = mix(head, tail, random.z);
     // The nearest level of the film, with a little dither so that no line shows between two.
     let film_level = u32(level_for(blur_at(seen.radius, at.z)) + 0.4 + 0.25 * random.w);
-    let is_hidden = is_occluded(to_pixel(at), at.z);
-    for (var plane = 0u; plane < 2u; plane++) {
-        film_plane = plane * constants.second_plane;
-        let sums = select(weighted_light, vec3f(optical_depth, weight, 0.0), plane == 1u);
-        if is_line {
-            splat_line(head, tail, seen.radius, sums, vec2f(1.0), look.max_taps, dither);
-        } else if !is_hidden && constants.is_dense != 0u {
-            let place = to_pixel(at) / f32(1u << film_level) + random.xy - 0.5;
-            let texel = vec2i(floor(clamp(place, vec2f(MIN_TEXEL), vec2f(MAX_TEXEL))));
-            settle(splat_texel(view.levels[film_level], texel, sums * gain_at(at.z), dither));
-        } else if !is_hidden {
-            splat_bilinear(film_level, to_pixel(at), sums * gain_at(at.z), dither);
-        }
+    let sums = vec3f(optical_depth, weight, 0.0);
+    if is_line {
+        splat_line(head, tail, seen.radius, sums, vec2f(1.0), look.max_taps, dither);
+    } else if is_occluded(to_pixel(at), at.z) {
+        return;
+    } else if constants.is_dense != 0u {
+        let place = to_pixel(at) / f32(1u << film_level) + random.xy - 0.5;
+        let texel = vec2i(floor(clamp(place, vec2f(MIN_TEXEL), vec2f(MAX_TEXEL))));
+        settle(splat_texel(view.levels[film_level], texel, sums * gain_at(at.z), dither));
+    } else {
+        splat_bilinear(film_level, to_pixel(at), sums * gain_at(at.z), dither);
     }
 }

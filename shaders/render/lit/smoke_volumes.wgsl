@@ -77,11 +77,11 @@ fn integrate_sun_volume(thread: Thread) {
     }
     let cell = light.sun_extent / vec3f(size);
 
-    // The ray starts far back, since a collider need not be on the stage to shade it.
+    // The ray starts far back, since a collider need not be in sun space to shade it.
     let lead_in = 8.0 * light.sun_extent.z;
     let front = from_sun_space(vec3f((vec2f(column) + 0.5) / vec2f(size.xy), 0.0));
     let ray = Ray(front + lead_in * light.to_sun, -light.to_sun, 0.0, 0.0);
-    let width = cell.x + 0.15 * light.sun_radius * light.stage_radius;
+    let width = cell.x + 0.15 * light.sun_radius * light.scene_radius;
     var blockers: array<Blocker, MAX_BLOCKERS>;
     var found = 0u;
     for (var index = 0u; index < light.collider_count && found < MAX_BLOCKERS; index++) {
@@ -121,17 +121,11 @@ fn integrate_froxels(thread: Thread) {
     }
 }
 
-// The dispatch is flat, with the grid's slices one below another.
-fn written_cell(thread: Thread) -> vec3u {
-    let rows = textureDimensions(written).y;
-    return vec3u(thread.global.x, thread.global.y % rows, thread.global.y / rows);
-}
-
 // A coarse copy of the sun's volume: the sun that reaches each cell, and the extinction per metre.
 @compute @workgroup_size(8, 8)
 fn coarsen_smoke(thread: Thread) {
     let size = textureDimensions(written);
-    let cell = written_cell(thread);
+    let cell = dispatched_cell(thread, size);
     if any(cell >= size) {
         return;
     }
@@ -158,7 +152,7 @@ fn gather_ambient(thread: Thread) {
     const REACH_GAIN = 0.6;
     const SCATTERED_SHARE = 0.16;
     let size = textureDimensions(written);
-    let cell = written_cell(thread);
+    let cell = dispatched_cell(thread, size);
     if any(cell >= size) {
         return;
     }
@@ -187,5 +181,5 @@ fn gather_ambient(thread: Thread) {
         let sky = transmittance * blurred_sky_at(direction, 0.75);
         sum += vec4f(sky + SCATTERED_SHARE * scattered * light.sun_color, transmittance);
     }
-    textureStore(written, cell, sum / DIRECTIONS);
+    textureStore(written, cell, min(sum / DIRECTIONS, vec4f(LARGEST_HALF)));
 }

@@ -21,7 +21,7 @@ struct FilterConstants {
     deviation: f32,
 }
 
-// These come from the look, for whose uniform buffer the kernel has no room.
+// These come from the look, which would be one more uniform buffer than MAX_UNIFORM_BUFFERS allows.
 struct ShadeConstants {
     radius: f32,
     occlusion: f32,
@@ -142,7 +142,7 @@ fn shade_lit_solids(thread: Thread) {
         bounced * collider_occlusion(world, normal, NO_COLLIDER),
         1.0,
     );
-    let finish = Finish(solid.albedo, constants.roughness, normal, constants.metal);
-    let color = shade(point, normalize(eye_position() - world), finish, illumination);
-    textureStore(shaded, pixel, vec4f(constants.exposure_gain * color, 1.0));
+    let surface = SurfacePoint(solid.albedo, constants.roughness, normal, constants.metal);
+    let color = shade(point, normalize(eye_position() - world), surface, illumination);
+    textureStore(shaded, pixel, min(vec4f(constants.exposure_gain * color, 1.0), vec4f(LARGEST_HALF)));
 }

@@ -14,6 +14,11 @@ const MAX_COLLIDER_SURFACES = 7;
 const GLASS_IOR = 1.5;
 // A path that can add less than this is not followed.
 const LEAST_WEIGHT = 0.008;
+// In the camera's distances, how far a plane reaches into a background, and into a sky.
+const POOL_OF_LIGHT = 1.5;
+const HORIZON = 16.0;
+// At a roughness of 1, a reflection reaches this part of the scene's radius.
+const ROUGH_REFLECTION_REACH = 0.083;
 const EDGE_COLOR = vec3f(0.2, 0.26, 0.38);
 
 // The solid particles, drawn and shaded already.
@@ -47,7 +52,7 @@ fn trace_solids(pixel: vec2i, limit: f32) -> SolidHit {
         let along = depth * length(from_pixel(vec2f(pixel) + 0.5, 1.0)) - ray.travelled;
         return SolidHit(select(FAR, max(along, 0.0), depth < FAR), pixel);
     }
-    let length = min(limit, light.stage_radius);
+    let length = min(limit, light.scene_radius);
     var before = 0.0;
     for (var step = 1.0; step <= STEPS; step += 1.0) {
         let along = length * step * step / (STEPS * STEPS);
@@ -64,11 +69,13 @@ fn trace_solids(pixel: vec2i, limit: f32) -> SolidHit {
 }
 
 // The share of a surface that is lost in the haze. A plane also fades with its distance from the
-// stage: soon into a background, and at the horizon into a sky.
+// scene's centre: soon into a background, and at the horizon into a sky.
 fn fading_of(point: vec3f, along: f32, is_plane: bool) -> f32 {
-    let away = distance(point, light.stage_centre) / max(view.distance, 1.3 * light.stage_radius);
-    let plane_fade = select(4.0 * log(1.0 + 0.45 * away * away), away * away / 250.0, light.shows_sky != 0u);
-    return 1.0 - haze_transmittance(along) * exp(-plane_fade * f32(is_plane));
+    let away = distance(point, light.scene_centre) / max(view.distance, 1.3 * light.scene_radius);
+    let into_background = pow(1.0 + away * away / (POOL_OF_LIGHT * POOL_OF_LIGHT), -4.0);
+    let into_sky = exp(-away * away / (HORIZON * HORIZON));
+    let left = select(into_background, into_sky, light.shows_sky != 0u);
+    return 1.0 - haze_transmittance(along) * select(1.0, left, is_plane);
 }
 
 // Moves the path on, through haze or liquid. At FAR it ends in the backdrop.
@@ -84,10 +91,10 @@ fn advance_path(along: f32, absorption: vec3f, is_plane: bool) {
         }
     }
     // A rough surface's reflections blur into the sky's with distance.
-    faded = 1.0 - (1.0 - faded) * exp(-12.0 * path.roughness * along / light.stage_radius);
+    faded = 1.0 - (1.0 - faded) * exp(-path.roughness * along / (ROUGH_REFLECTION_REACH * light.scene_radius));
     faded = select(faded, 1.0, along == FAR);
     if faded > 0.0 {
-        add_backdrop(faded);
+        add_backdrop(faded, along < FAR);
     }
     path.weight *= 1.0 - faded;
     path.ray = Ray(point_on(ray, along), ray.direction, 0.0, ray.travelled + along);
@@ -149,24 +156,24 @@ fn follow_path(pixel: vec2i) -> Arrival {
 fn meet_collider(arrival: Arrival) {
     let index = arrival.hit.collider;
     let material = light.materials[index];
-    let finish = collider_finish(index, arrival.ray, arrival.hit.along);
+    let surface = collider_surface_point(index, arrival.ray, arrival.hit.along);
     if colliders[index].mode == COLLIDER_MODE_CONTAINER {
-        cross_pane(finish);
+        cross_pane(surface);
         return;
     }
     let is_leaving = path.glass == index;
     if is_leaving {
         // Its colour is what comes through its own width.
         let widths = 0.5 * arrival.hit.along / material.bounding_radius;
-        path.weight *= pow(finish.albedo + 1e-4, vec3f(widths));
+        path.weight *= pow(surface.albedo + 1e-4, vec3f(widths));
     } else {
-        shade_collider(index, finish, arrival.transmittance);
+        shade_collider(index, surface, arrival.transmittance);
         path.weight *= material.glass;
     }
     if material.glass > 0.0 {
         let outside = select(1.0, light.ior, path.is_in_water);
         let ratio = select(outside / GLASS_IOR, GLASS_IOR / outside, is_leaving);
-        if refract_path(select(finish.normal, -finish.normal, is_leaving), ratio) {
+        if refract_path(select(surface.normal, -surface.normal, is_leaving), ratio) {
             path.glass = select(index, NO_COLLIDER, is_leaving);
         }
     }
@@ -217,7 +224,7 @@ fn trace_pixels(thread: Thread) {
         let is_spent = largest(path.weight) < LEAST_WEIGHT;
         if is_spent || is_out_of_surfaces || arrival.hit.along == FAR {
             if !is_spent {
-                add_backdrop(1.0);
+                add_backdrop(1.0, false);
             }
             if path.is_reflection || largest(reflection.weight) < LEAST_WEIGHT {
                 break;
@@ -232,8 +239,7 @@ fn trace_pixels(thread: Thread) {
     let depth_per_metre = dot(eye_ray.direction, view.world_from_view[2].xyz);
     depths[pixel_index(pixel)] = select(FAR, nearest_opaque * depth_per_metre, nearest_opaque < FAR);
     if HAS_WATER {
-        let front = water_start * depth_per_metre;
-        water_depths[pixel_index(pixel)] = pack_water_depths(front, front + water_length);
+        water_depths[pixel_index(pixel)] = pack_water_depths(water_start * depth_per_metre, water_length);
     }
     textureStore(traced, pixel, min(gathered, vec4f(LARGEST_HALF)));
 }

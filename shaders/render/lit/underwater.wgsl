@@ -16,7 +16,10 @@ fn submersion_at(at: vec3f) -> Submersion {
         return Submersion(0.0, vec3f(1.0));
     }
     let span = unpack_water_depths(water_depths[pixel_index(vec2i(to_pixel(at)))]);
-    let length = clamp(at.z, span.x, span.y) - span.x;
+    if at.z <= span.x {
+        return Submersion(0.0, vec3f(1.0));
+    }
+    let length = min(at.z, span.y) - span.x;
     let within = view.world_from_view * vec4f(at * ((span.x + light.water_cell) / at.z), 1.0);
     let absorption = water_at(within.xyz).yzw;
     return Submersion(length, exp(-(absorption + light.cloudiness * largest(absorption)) * length));

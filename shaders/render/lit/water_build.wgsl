@@ -12,6 +12,8 @@
 const BLOCK_WIDTH = 8u;
 // The count of a full cell. `render::lit::water` has the same number.
 const FULL_COUNT = 4096.0;
+// `render::lit::uniform` has the same number.
+const MAX_ABSORPTION_PER_MURK = 4.0;
 // Blocks look this many blocks each way for liquid.
 const BLOCK_REACH = 3;
 
@@ -63,11 +65,6 @@ fn index_in(cell: vec3u, size: vec3u) -> u32 {
     return (cell.z * size.y + cell.y) * size.x + cell.x;
 }
 
-// The dispatch is flat, with the grid's slices one below another.
-fn cell_of(thread: Thread, size: vec3u) -> vec3u {
-    return vec3u(thread.global.x, thread.global.y % size.y, thread.global.y / size.y);
-}
-
 fn centre_of(cell: vec3u, size: vec3u) -> vec3f {
     return mix(light.water_min, light.water_max, (vec3f(cell) + 0.5) / vec3f(size));
 }
@@ -102,31 +99,45 @@ fn splat_liquid(thread: Thread) {
         let counts = u32(constants.counts * weights.x * weights.y * weights.z + dither);
         atomicAdd(&cell_sums[index_in(mirrored(first + vec3i(corner), size), size)], counts);
     }
-    let absorption = constants.murk * -log(clamp(seen.color, vec3f(0.02), vec3f(0.9))) / 4.0;
+    let absorption = constants.murk * -log(clamp(seen.color, vec3f(0.02), vec3f(0.9))) / MAX_ABSORPTION_PER_MURK;
     let vote = pack4x8unorm(vec4f(sqrt(absorption), max(dither, 0.01)));
     atomicMax(&dye_votes[index_in(mirrored(first, size) / 2u, size / 2u)], vote);
 }
 
-// The distance from a point to the nearest wall, in cells. With `containers_only`, solids are left out.
-fn wall_distance(world: vec3f, containers_only: bool) -> f32 {
-    var nearest = FAR;
+// In cells, negative beyond the wall.
+struct Walls {
+    to_solid: f32,
+    // Of the container that the point is most nearly in. FAR if none is near, since a liquid may be
+    // outside them all.
+    to_container: f32,
+}
+
+fn walls_at(world: vec3f) -> Walls {
+    // In cells. The blur spreads a liquid no further than this through a wall.
+    const CONTAINER_REACH = 4.0;
+    var walls = Walls(FAR, -FAR);
     for (var index = 0u; index < light.collider_count; index++) {
         let shape = colliders[index];
-        let reach = light.materials[index].bounding_radius + 2.0 * light.water_cell;
+        let material = light.materials[index];
+        let reach = material.bounding_radius + CONTAINER_REACH * light.water_cell;
         let is_near = shape.kind == COLLIDER_PLANE || distance(world, shape.position) < reach;
-        let is_solid = shape.mode == COLLIDER_MODE_SOLID && !containers_only;
-        // A scene may have several containers, each for the liquid in it.
-        if is_near && (is_solid || shape.mode == COLLIDER_MODE_CONTAINER) {
-            nearest = min(nearest, collider_surface(shape, world).distance);
+        if is_near && material.stops_liquid != 0u {
+            let cells = collider_surface(shape, world).distance / light.water_cell;
+            if shape.mode == COLLIDER_MODE_CONTAINER {
+                walls.to_container = max(walls.to_container, cells);
+            } else {
+                walls.to_solid = min(walls.to_solid, cells);
+            }
         }
     }
-    return nearest / light.water_cell;
+    walls.to_container = select(walls.to_container, FAR, walls.to_container < -CONTAINER_REACH);
+    return walls;
 }
 
 @compute @workgroup_size(16, 8)
 fn coarsen(thread: Thread) {
     let size = light.water_cells / 2u;
-    let cell = cell_of(thread, size);
+    let cell = dispatched_cell(thread, size);
     if any(cell >= size) {
         return;
     }
@@ -149,7 +160,8 @@ fn coarsen(thread: Thread) {
     textureStore(written, cell, density * vec4f(root * root, 1.0));
 
     let world = centre_of(cell, size);
-    let free = saturate(0.5 + 0.5 * wall_distance(world, false));
+    let walls = walls_at(world);
+    let free = saturate(0.5 + 0.5 * min(walls.to_solid, walls.to_container));
     textureStore(written, cell + vec3u(0u, 0u, size.z), vec4f(free));
 }
 
@@ -158,7 +170,7 @@ fn coarsen(thread: Thread) {
 fn blur_coarse(thread: Thread) {
     const WEIGHTS = array(0.383, 0.242, 0.061, 0.0055);
     let size = light.water_cells / 2u;
-    let place = cell_of(thread, size);
+    let place = dispatched_cell(thread, size);
     if place.x >= size.x || place.z >= 2u * size.z {
         return;
     }
@@ -174,7 +186,7 @@ fn blur_coarse(thread: Thread) {
 @compute @workgroup_size(16, 8)
 fn measure_blocks(thread: Thread) {
     let size = (light.water_cells + BLOCK_WIDTH - 1u) / BLOCK_WIDTH;
-    let block = cell_of(thread, size);
+    let block = dispatched_cell(thread, size);
     if any(block >= size) {
         return;
     }
@@ -208,7 +220,7 @@ fn narrow_density(cell: vec3u) -> f32 {
 @compute @workgroup_size(16, 8)
 fn build_level_set(thread: Thread) {
     let size = light.water_cells;
-    let cell = cell_of(thread, size);
+    let cell = dispatched_cell(thread, size);
     if any(cell >= size) {
         return;
     }
@@ -237,9 +249,10 @@ fn build_level_set(thread: Thread) {
     }
     if level > -2.0 && light.collider_count > 0u {
         let world = centre_of(cell, size);
+        let walls = walls_at(world);
         // A meniscus, without which a floating body would seem to hover.
-        level += MENISCUS_HEIGHT * exp(-abs(wall_distance(world, false)) / MENISCUS_WIDTH);
-        level = min(level, wall_distance(world, true) + 0.25);
+        level += MENISCUS_HEIGHT * exp(-abs(walls.to_solid) / MENISCUS_WIDTH);
+        level = min(level, walls.to_container + 0.25);
     }
     // Far from the surface, on either side, rays may take longer steps.
     level -= 3.0 * (1.0 - smoothstep(0.0, LEAST_WIDE_DENSITY, wide));

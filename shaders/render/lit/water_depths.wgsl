@@ -1,14 +1,19 @@
 // What the ray tracer notes of the liquid in each pixel, for the particles that are drawn over it.
 #include render/view
 
+// The liquid's length takes the place of the depth's lowest bits, so the word also reads as a depth.
+const LENGTH_MASK = 0x3ffu;
 // In units of the camera's distance.
-const DEEPEST_WATER = 4.0;
+const LONGEST_WATER = 2.0;
 
-// `front` and `back` are depths. A pixel with no liquid has them both at FAR.
-fn pack_water_depths(front: f32, back: f32) -> u32 {
-    return pack2x16unorm(vec2f(front, back) / (DEEPEST_WATER * view.distance));
+// `front` is the depth at which the liquid starts, or FAR.
+fn pack_water_depths(front: f32, length: f32) -> u32 {
+    let root = sqrt(saturate(length / (LONGEST_WATER * view.distance)));
+    return (bitcast<u32>(front) & ~LENGTH_MASK) | u32(root * f32(LENGTH_MASK));
 }
 
+// The depths of the liquid's front and back.
 fn unpack_water_depths(packed: u32) -> vec2f {
-    return unpack2x16unorm(packed) * (DEEPEST_WATER * view.distance);
+    let root = f32(packed & LENGTH_MASK) / f32(LENGTH_MASK);
+    return bitcast<f32>(packed & ~LENGTH_MASK) + vec2f(0.0, root * root * LONGEST_WATER * view.distance);
 }

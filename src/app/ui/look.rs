@@ -22,13 +22,19 @@ const PICTURE: [&str; 4] = [
 struct ResolvedLook {
     block: Block,
     style: Style,
+    has_dust: bool,
 }
 
 impl ResolvedLook {
     fn new(block: Block, scene: &Scene, system: usize) -> Self {
         let model = solvers::properties(scene.system(system), false).default_look;
         let style = Style::resolve(block.get(Look::STYLE), &model);
-        Self { block, style }
+        let has_dust = scene.system(system).has_dust();
+        Self {
+            block,
+            style,
+            has_dust,
+        }
     }
 
     fn of_system(scene: &Scene, system: usize) -> Self {
@@ -47,7 +53,8 @@ impl ResolvedLook {
         let suits_style = |(name, values): &(String, Vec<String>)| {
             name != Look::STYLE.name || values.iter().any(|value| value == self.style.name())
         };
-        self.block.uses(param) && param.when.iter().all(suits_style)
+        let is_for_dust = self.has_dust && param.name == Look::OPACITY.name;
+        is_for_dust || (self.block.uses(param) && param.when.iter().all(suits_style))
     }
 }
 

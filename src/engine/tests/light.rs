@@ -383,6 +383,9 @@ fn images_take_under_150_bytes_a_pixel_and_fewer_at_less_detail() {
     assert!(full < 150.0, "{full}");
     assert!(bytes_a_pixel(&mut engine, 0.5) < 0.3 * full);
 
+    // No buffer may outgrow the 128 MiB that lavapipe, like the weakest device, can bind.
+    engine.skip_drawing(Framing::new(2 * FULL_HD)).unwrap();
+
     engine.request(&scene(GLOW), Some(Start::Emitters));
     engine.apply_changes(true).unwrap();
     let unlit = bytes_a_pixel(&mut engine, 1.0);
@@ -390,6 +393,41 @@ fn images_take_under_150_bytes_a_pixel_and_fewer_at_less_detail() {
         unlit < 30.0,
         "{unlit}: an unlit scene keeps none of the light's"
     );
+}
+
+#[test]
+fn neither_the_sun_nor_a_scenery_container_shows_where_it_should_not() {
+    let gpu = testing::gpu();
+    let eclipse = "particles.count = 1\ncamera.pitch = 0
+        light = { sky = 'day', direction = [0, 0.1, -1], haze = 0.1, glow = 0 }
+        collider = [{ kind = 'sphere', radius = 1, color = '#000000' }]";
+    let photo = Photo::of(&mut start(&gpu, &scene(eclipse)));
+    let brightest = photo
+        .around([0.0; 3], 0.8)
+        .map(|(_, light)| light.x)
+        .fold(0.0, f32::max);
+    assert!(brightest < 1.0, "{brightest}");
+
+    let folder = tempfile::tempdir().unwrap();
+    let vase =
+        "collider = [{ kind = 'box', size = [0.1, 3, 0.1], mode = 'container', systems = [] }]";
+    let [with, without] = [vase, ""].map(|more| {
+        let mut engine = start(&gpu, &slab_of_liquid(folder.path(), more));
+        engine.edit(&["camera.pitch=90", "camera.distance=8", "camera.fov=14"]);
+        Photo::of(&mut engine).mean_around([0.3, 0.5, 0.0], 0.1).x
+    });
+    assert_within(with, without, 0.01);
+}
+
+#[test]
+fn a_solid_behind_a_wall_does_not_blur_it() {
+    let text = "camera.pitch = 0\nlook = { style = 'spheres', size = 0.3, shadow = 0 }
+        collider = [{ kind = 'box', size = [2, 2, 0.1], pattern = 'checker', pattern_size = 0.1 }]";
+    let gpu = testing::gpu();
+    let mut engine = start_from(&gpu, text, &[body([0.0, 0.0, -1.0], [5.0, 0.0, 0.0])]);
+    let sharp = engine.picture(SIZE);
+    engine.edit(&["look.streak=0.1"]);
+    assert!(engine.picture(SIZE) == sharp);
 }
 
 #[test]

@@ -155,6 +155,8 @@ impl BasicLight {
         Some(Surfaces {
             image,
             depths: &targets.depths,
+            solid_depths: None,
+            liquid_depths: targets.liquid.as_ref().map(|liquid| &liquid.depths),
             spare: None,
         })
     }

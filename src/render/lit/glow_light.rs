@@ -31,9 +31,7 @@ shader_struct! {
 /// three channels summed, and with room for a sample that is larger than its share.
 pub fn unit(layers: &[Layer]) -> f64 {
     let glows = layers.iter().filter(|layer| layer.style == Style::Glow);
-    let total: f64 = glows
-        .map(|layer| layer.count() * layer.particle_light())
-        .sum();
+    let total: f64 = glows.map(|layer| layer.count() * layer.film_weight()).sum();
     total.max(1e-12) / f64::from(u32::MAX / 8)
 }
 
@@ -69,7 +67,7 @@ impl GlowLight {
                     count: chunk.len(),
                     first_id: chunk.first_id,
                     stride,
-                    counts: (f64::from(stride) * layer.particle_light() / unit) as f32,
+                    counts: (f64::from(stride) * layer.film_weight() / unit) as f32,
                 };
                 kernel.over(chunk.len(), &constants).named(PASS)
             });

@@ -1,7 +1,7 @@
 //! Where a lit frame's maps and volumes lie, and how many cells each has.
 //!
-//! Every size is a share of the picture's pixels, so memory and time fall with the resolution. They
-//! change in steps, so that zooming seldom allocates.
+//! Every size is a share of the picture's pixels, so memory and time fall with the resolution. What
+//! follows the camera changes in steps, so that zooming seldom allocates.
 
 use glam::{DMat3, DMat4, DVec2, DVec3, UVec2, UVec3};
 
@@ -62,8 +62,8 @@ pub struct Sizes {
 pub struct Layout {
     pub sizes: Sizes,
     /// The part of the world in which particles cast shadows.
-    pub stage: Region,
-    pub stage_radius: f64,
+    pub bounds: Region,
+    pub scene_radius: f64,
     pub world_from_sun: DMat4,
     pub sun_extent: DVec3,
     pub froxel_width: f64,
@@ -79,7 +79,7 @@ fn in_steps(value: f64) -> f64 {
 
 /// The bounds as far as the camera is near them, or without any a cube. Says whether it is a box
 /// that particles fill to its corners.
-fn stage_of(shot: &Shot, camera: &Camera, layers: &[Layer]) -> (Region, bool) {
+fn shadow_bounds(shot: &Shot, camera: &Camera, layers: &[Layer]) -> (Region, bool) {
     let cube = |reach: f64| {
         let reach = in_steps(reach);
         let centre = (camera.target / reach * 8.0).round() * reach / 8.0;
@@ -134,11 +134,11 @@ impl Layout {
             .as_dvec2()
             .element_product()
             .clamp(PIXEL_RANGE[0], PIXEL_RANGE[1]);
-        let (stage, is_box) = stage_of(shot, camera, layers);
+        let (bounds, is_box) = shadow_bounds(shot, camera, layers);
         // A cube round the camera's target counts as the ball within it.
         let width_along = |axis: DVec3| match is_box {
-            true => axis.abs().dot(stage.size()),
-            false => stage.size().x,
+            true => axis.abs().dot(bounds.size()),
+            false => bounds.size().x,
         };
 
         let right = to_sun.cross(DVec3::Y).normalize_or(DVec3::X);
@@ -147,7 +147,7 @@ impl Layout {
         let side = 1.1 * width_along(right).max(width_along(up));
         let sun_extent = DVec3::new(side, side, 1.05 * width_along(to_sun));
         let axes = DMat3::from_cols(right, up, -to_sun) * DMat3::from_diagonal(sun_extent);
-        let corner = stage.centre() - axes * DVec3::splat(0.5);
+        let corner = bounds.centre() - axes * DVec3::splat(0.5);
 
         let of_style = |style| layers.iter().filter(move |layer| layer.style == style);
         let finest_smoke = of_style(Style::Smoke)
@@ -172,15 +172,15 @@ impl Layout {
             .ceil()
             .as_uvec2()
             .max(UVec2::ONE);
-        let middle = camera.depth_of(stage.centre());
+        let middle = camera.depth_of(bounds.centre());
         let half_depth = 0.5 * width_along(camera.forward());
         let nearest = (middle - half_depth).max(0.05 * camera.distance);
 
         let liquids = of_style(Style::Liquid);
         let is_flat = liquids.clone().all(|layer| layer.system.is_flat());
         let spacing = liquids.map(Layer::liquid_spacing).reduce(f64::max);
-        let (water, water_cells) = spacing.map_or((stage, UVec3::ONE), |spacing| {
-            water_grid(stage, spacing, is_flat, WATER_CELLS * pixels)
+        let (water, water_cells) = spacing.map_or((bounds, UVec3::ONE), |spacing| {
+            water_grid(bounds, spacing, is_flat, WATER_CELLS * pixels)
         });
 
         let if_smoke = |cells| {
@@ -199,12 +199,12 @@ impl Layout {
                 water_cells,
                 map_side: (0.4 * pixels.sqrt()) as u32,
             },
-            stage,
-            stage_radius: 0.5
+            bounds,
+            scene_radius: 0.5
                 * if is_box {
-                    stage.size().length()
+                    bounds.size().length()
                 } else {
-                    stage.size().x
+                    bounds.size().x
                 },
             world_from_sun: DMat4::from_mat3_translation(axes, corner),
             sun_extent,

@@ -2,7 +2,7 @@
 
 use glam::{FloatExt, Mat4, Vec3};
 
-use super::uniform::Props;
+use super::uniform::DrawnColliders;
 use crate::render::view::View;
 use crate::scene::params::ColliderKind;
 
@@ -14,12 +14,12 @@ const DIELECTRIC_REFLECTANCE: f32 = 0.04;
 const BLUR: f32 = 0.015;
 
 /// The view in the highest level plane under the camera, if that is smooth enough.
-pub fn mirrored_view(view: &View, props: &Props) -> Option<View> {
+pub fn mirrored_view(view: &View, drawn: &DrawnColliders) -> Option<View> {
     let eye_height = view.world_from_view.w_axis.y;
-    let floors = props
+    let floors = drawn
         .colliders
         .iter()
-        .zip(&props.materials)
+        .zip(&drawn.materials)
         .filter(|(shape, _)| {
             let is_level = shape.rotation.x.hypot(shape.rotation.z) < 1e-4;
             shape.kind == ColliderKind::Plane as u32 && is_level && shape.position.y < eye_height

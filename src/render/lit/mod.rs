@@ -19,11 +19,12 @@ use glam::DVec3;
 use glow_light::GlowLight;
 use layout::Layout;
 use sky::{Sky, SkyImages, SkyKernels};
-use smoke::{Compositing, SmokeSplat, SmokeVolumes};
+pub use smoke::Compositing;
+use smoke::{SmokeSplat, SmokeVolumes};
 use solids::Solids;
 use targets::Targets;
 use tracer::{Tracer, TracerVariant};
-use uniform::{LightUniform, Props};
+use uniform::{DrawnColliders, LightUniform};
 use water::{Water, WaterScratch};
 
 use super::camera::Camera;
@@ -34,7 +35,7 @@ use super::layer::{Layer, Style};
 use super::lazy::Lazy;
 use super::shot::Shot;
 use super::view::View;
-use crate::gpu::{Bind, Bindings, Buffer, Gpu, Image, Op, Purpose, Resource};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Op, Purpose, Resource};
 use crate::scene::Scene;
 use crate::scene::params::{Light, Look};
 use crate::sim::colliders::mesh;
@@ -100,7 +101,8 @@ pub struct Lighting<'a> {
 
 impl Bindings for Lighting<'_> {
     fn find(&self, name: &str) -> Option<Resource> {
-        let sets: [&dyn Bindings; 5] = [
+        let sets: [&dyn Bindings; 6] = [
+            &("smoke_depths", &self.targets.scratch),
             &("view", &self.view),
             &("colliders", &self.colliders),
             self.targets,
@@ -158,6 +160,18 @@ impl LitKernels {
         self.glow.finish(GlowLighting::Lit)
     }
 
+    /// Whether a frame could have to wait for any of them.
+    pub fn is_building(&self) -> bool {
+        self.sky.is_building()
+            || self.tracer.is_building()
+            || self.water.is_building()
+            || self.smoke_volumes.is_building()
+            || self.smoke_splat.is_building()
+            || self.solids.is_building()
+            || self.glow_light.is_building()
+            || self.glow.is_building()
+    }
+
     pub fn glow(&self) -> &Glow {
         self.glow.get(GlowLighting::Lit)
     }
@@ -167,7 +181,7 @@ impl LitKernels {
 pub struct Plan {
     light: Light,
     layout: Layout,
-    props: Props,
+    drawn: DrawnColliders,
     uniform: LightUniform,
     /// Only for glows, and only with a polished floor.
     mirrored_view: Option<View>,
@@ -185,13 +199,13 @@ impl Plan {
         );
         let to_sun = light.direction.normalize_or(DVec3::Y);
         let layout = Layout::new(shot, camera, layers, contents, to_sun);
-        let props = Props::new(shot, &light);
+        let drawn = DrawnColliders::new(shot, &light, layers);
         Self {
-            uniform: LightUniform::new(shot, &light, look, layers, &layout, &props),
-            mirrored_view: mirror::mirrored_view(view, &props).filter(|_| contents.has_glows),
+            uniform: LightUniform::new(shot, &light, look, layers, &layout, &drawn),
+            mirrored_view: mirror::mirrored_view(view, &drawn).filter(|_| contents.has_glows),
             light,
             layout,
-            props,
+            drawn,
         }
     }
 
@@ -211,6 +225,8 @@ pub struct SceneLight {
     water_scratch: Option<WaterScratch>,
     sky: Sky,
     mirrored_view: Buffer<View>,
+    /// The resolve clears the cover as it reads it, so only a new one needs clearing.
+    is_new: bool,
 }
 
 impl SceneLight {
@@ -234,17 +250,23 @@ impl SceneLight {
             water_scratch: water_scratch.transpose()?,
             sky,
             mirrored_view: Buffer::new(gpu, "mirrored view", Purpose::Other, 1)?,
+            is_new: true,
         })
     }
 
-    /// `look` is the scene's own.
-    pub fn update_sky(
+    /// Brings what lasts from frame to frame up to date. `look` is the scene's own.
+    pub fn begin_frame(
         &mut self,
         frame: &mut Frame,
         kernels: &LitKernels,
         plan: &Plan,
         look: &Look,
     ) {
+        if std::mem::take(&mut self.is_new) {
+            frame
+                .ops
+                .push(Op::fill("clear film", &self.targets.cover, 0));
+        }
         self.sky
             .update(frame, kernels.sky.get(()), &plan.light, look);
     }
@@ -292,7 +314,7 @@ impl SceneLight {
         }
         shared
             .colliders
-            .upload(frame, UPLOAD_PASS, plan.props.colliders.clone());
+            .upload(frame, UPLOAD_PASS, plan.drawn.colliders.clone());
 
         if let Some(scratch) = &self.water_scratch {
             let water = kernels.water.get(has_meshes);
@@ -319,34 +341,26 @@ impl SceneLight {
         Surfaces {
             image: &self.targets.traced,
             depths: &self.targets.depths,
+            solid_depths: contents.has_solids.then_some(&self.targets.solid_depths),
+            liquid_depths: contents.has_water.then_some(&self.targets.water_depths),
             spare: contents.has_second_image().then_some(&self.targets.solids),
         }
     }
 }
 
 impl Lighting<'_> {
-    /// Lays the smoke over the surfaces. Returns the image that then holds both, unless that is the
-    /// film's full-size light, because no glows are to come. `unit` is the optical depth of one
-    /// count of the film.
-    pub fn draw_smoke<'a>(
+    /// Lays the smoke over the surfaces. `unit` is the optical depth of one count of the film.
+    pub fn draw_smoke(
         &self,
         frame: &mut Frame,
         shared: &Shared,
         kernels: &LitKernels,
-        surfaces: Surfaces<'a>,
         unit: f32,
-    ) -> Option<&'a Image> {
-        let spare = surfaces
-            .spare
-            .filter(|_| self.layout.sizes.contents.has_glows);
-        let images = Compositing {
-            surfaces: surfaces.image,
-            result: spare.unwrap_or(shared.film.light.full_size()),
-        };
+        images: Compositing,
+    ) {
         kernels
             .smoke_splat
             .get(())
             .draw(frame, shared, self, unit, images);
-        spare
     }
 }

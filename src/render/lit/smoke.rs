@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::Lighting;
 use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, bindings, shader_struct};
 use crate::render::collider_table::HasMeshes;
-use crate::render::film::{self, RESOLVE_PASS};
+use crate::render::film::{self, CoarseResolve, RESOLVE_PASS};
 use crate::render::frame::{Frame, Shared};
 use crate::render::layer::{FilmUse, Layer, Style};
 use crate::render::lazy::Kernels;
@@ -36,7 +36,6 @@ shader_struct! {
     struct SmokeConstants {
         count: u32,
         first_id: u32,
-        second_plane: u32,
         is_spray: u32,
         is_dense: u32,
         emission: f32,
@@ -46,10 +45,8 @@ shader_struct! {
 shader_struct! {
     struct SmokeResolveConstants {
         size: UVec2,
-        second_plane: u32,
         unit: f32,
         full_radiance: f32,
-        _padding: u32,
     }
 }
 
@@ -57,7 +54,6 @@ bindings! {
     struct ResolveImages<'a> {
         source: &'a Image,
         coarser_0: &'a Image,
-        coarse_cover: &'a Image,
         result: &'a Image,
     }
 }
@@ -73,9 +69,7 @@ bindings! {
 /// with room for rounding up.
 pub fn area_unit(layers: &[Layer]) -> f64 {
     let smoke = layers.iter().filter(|layer| layer.style == Style::Smoke);
-    let total: f64 = smoke
-        .map(|layer| layer.count() * layer.particle_light())
-        .sum();
+    let total: f64 = smoke.map(|layer| layer.count() * layer.film_weight()).sum();
     total.max(1e-12) / f64::from(u32::MAX / 4)
 }
 
@@ -127,7 +121,7 @@ impl SmokeVolumes {
                 let constants = ExtinctionConstants {
                     count: chunk.len(),
                     first_id: chunk.first_id,
-                    counts: (layer.particle_light() / area_unit) as f32,
+                    counts: (layer.film_weight() / area_unit) as f32,
                     is_dense: is_dense.into(),
                 };
                 kernel.over(chunk.len(), &constants).named(EXTINCTION_PASS)
@@ -153,6 +147,7 @@ impl SmokeVolumes {
 
 pub struct SmokeSplat {
     splat: Kernel<SmokeConstants>,
+    resolve_cover: CoarseResolve,
     resolve: Kernel<SmokeResolveConstants>,
 }
 
@@ -166,9 +161,14 @@ impl Kernels for SmokeSplat {
             "#include render/lit/resolve_smoke",
             &[("render/resolve", &film_reader)],
         );
+        let resolve = Module::new(gpu, 128, &resolve)?;
         Ok(Self {
+            resolve_cover: CoarseResolve {
+                alone: resolve.kernel("resolve_cover")?,
+                with_all_coarser: resolve.kernel("resolve_cover_with_all")?,
+            },
             splat: Module::new(gpu, 128, &splat)?.kernel("splat_smoke")?,
-            resolve: Module::new(gpu, 128, &resolve)?.kernel("resolve_smoke")?,
+            resolve: resolve.kernel("resolve_smoke")?,
         })
     }
 }
@@ -190,10 +190,6 @@ impl SmokeSplat {
         images: Compositing,
     ) {
         let film = shared.film;
-        let second_plane = film
-            .second_plane
-            .as_ref()
-            .expect("a film for smoke has one");
         for layer in frame
             .layers
             .iter()
@@ -209,7 +205,6 @@ impl SmokeSplat {
                     let constants = SmokeConstants {
                         count: chunk.len(),
                         first_id: chunk.first_id,
-                        second_plane: second_plane.first_pixel,
                         is_spray: is_spray.into(),
                         is_dense: is_dense.into(),
                         emission: if is_spray {
@@ -222,22 +217,22 @@ impl SmokeSplat {
                 },
             );
         }
-        frame
-            .ops
-            .extend(shared.resolve.coarse_levels_of(film, second_plane, unit));
+        let coarse_cover = &lighting.targets.coarse_cover;
+        frame.ops.extend(
+            self.resolve_cover
+                .ops(lighting, &film.light, coarse_cover, unit),
+        );
         frame.ops.extend(shared.resolve.coarse_levels(film, unit));
         let images = ResolveImages {
             source: images.surfaces,
             coarser_0: film.light.half_size(),
-            coarse_cover: &second_plane.half_size,
+
             result: images.result,
         };
         let constants = SmokeResolveConstants {
             size: frame.view.size,
-            second_plane: second_plane.first_pixel,
             unit,
             full_radiance: MAX_SMOKE_RADIANCE,
-            _padding: 0,
         };
         let kernel = self.resolve.bind(&[&images, &film.buffers, lighting]);
         frame.ops.push(

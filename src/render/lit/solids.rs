@@ -18,7 +18,7 @@ use crate::render::solids::{RASTER_PASS, Rasteriser, SHADE_PASS, SHADOW_PASS, So
 const FAR: f32 = 1e30;
 /// The share of its disc that a dart covers.
 const DART_COVERAGE: f32 = 0.25;
-/// The map has one softness: that of a shadow this far from its caster, in the stage's radii.
+/// The map has one softness: that of a shadow this far from its caster, in the scene's radii.
 const TYPICAL_THROW: f32 = 0.08;
 /// How far specks take the normal of their heap.
 const HEAP_SMOOTHING: f32 = 0.8;
@@ -102,7 +102,7 @@ impl Solids {
             );
         }
         let light = &lighting.uniform;
-        let penumbra = light.sun_radius * TYPICAL_THROW * light.stage_radius;
+        let penumbra = light.sun_radius * TYPICAL_THROW * light.scene_radius;
         let constants = FilterConstants {
             deviation: (penumbra * size.x as f32 / light.sun_extent.x).max(1.5),
         };
@@ -121,7 +121,7 @@ impl Solids {
     pub fn draw(&self, frame: &mut Frame, rasteriser: &Rasteriser, lighting: &Lighting) {
         let targets = SolidTargets {
             solid_depths: &lighting.targets.solid_depths,
-            solid_surfaces: &lighting.targets.smoke_depths,
+            solid_surfaces: &lighting.targets.scratch,
             shaded: &lighting.targets.solids,
         };
         frame

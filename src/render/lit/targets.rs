@@ -9,6 +9,7 @@ use super::glow_light::{LAMP_COUNT, LAMP_WORDS};
 use super::layout::Sizes;
 use super::uniform::LightUniform;
 use crate::gpu::{Buffer, Gpu, Image, Purpose, Volume, bindings};
+use crate::render::film::film_pixels;
 
 /// The volume of ambient light has one cell for so many of the sun's volume, along each axis.
 const AMBIENT_COARSENING: UVec3 = UVec3::new(4, 4, 2);
@@ -39,9 +40,13 @@ bindings! {
         solids: Image,
         traced: Image,
         depths: Buffer<f32>,
-        water_depths: Buffer<u32>,
+        /// `water_depths.wgsl` packs more into each.
+        water_depths: Buffer<f32>,
+        /// The smoke's optical depth and weight, for each pixel of the film.
+        cover: Buffer<u64>,
+        coarse_cover: Image,
         /// The solids' packed colours and normals, and later the smoke's optical depths.
-        smoke_depths: Buffer<f32>,
+        scratch: Buffer<f32>,
     }
 }
 
@@ -50,7 +55,7 @@ impl Sizes {
         (self.sun_cells / AMBIENT_COARSENING).max(UVec3::ONE)
     }
 
-    /// Along each side of glow space. It is a multiple of the kernel's workgroup.
+    /// Along each side of glow space.
     pub fn glow_side(&self) -> u32 {
         match self.contents.has_glow_light {
             true => (self.map_side / 16).next_multiple_of(8).min(48),
@@ -87,6 +92,7 @@ impl Targets {
         } else {
             1
         };
+        let cover_size = size_if(contents.has_smoke, sizes.picture);
         let has_scratch = contents.has_solids || contents.has_smoke;
         let images = Purpose::Images;
         Ok(Self {
@@ -121,7 +127,9 @@ impl Targets {
                 images,
                 pixels_if(contents.has_water),
             )?,
-            smoke_depths: Buffer::new(gpu, "surfaces", images, pixels_if(has_scratch))?,
+            cover: Buffer::new(gpu, "smoke's cover", images, film_pixels(cover_size))?,
+            coarse_cover: Image::hdr(gpu, "smoke's coarse cover", (cover_size + 1) / 2)?,
+            scratch: Buffer::new(gpu, "light's scratch", images, pixels_if(has_scratch))?,
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::render::palette;
 use crate::render::shot::Shot;
 use crate::scene::Block;
 use crate::scene::params::{
-    self, ColliderKind, ColliderPattern, Light, LightFloor, LightSky, Look,
+    self, ColliderKind, ColliderMode, ColliderPattern, Light, LightFloor, LightSky, Look,
 };
 use crate::shader_params::Collider;
 
@@ -24,7 +24,7 @@ const AIR_OPTICAL_DEPTH: DVec3 = DVec3::new(0.025, 0.075, 0.17);
 const FULL_SHADOW: f64 = 0.7;
 /// The absorption of a liquid's darkest channel, over its `murk`, is at most this.
 pub const MAX_ABSORPTION_PER_MURK: f64 = 4.0;
-/// The longest ripple, in the stage's radii.
+/// The longest ripple, in the scene's radii.
 const RIPPLE_LENGTH: f64 = 0.11;
 /// The ripples' clock starts again after so many seconds, before it would lose its precision.
 const RIPPLE_PERIOD: f64 = 4096.0;
@@ -38,7 +38,8 @@ shader_struct! {
         pattern: u32,
         pattern_size: f32,
         bounding_radius: f32,
-        padding: [u32; 2],
+        stops_liquid: u32,
+        padding: u32,
     }
 }
 
@@ -54,8 +55,8 @@ shader_struct! {
         sky_gain: f32,
         sun_extent: Vec3,
         sky_rotation: f32,
-        stage_centre: Vec3,
-        stage_radius: f32,
+        scene_centre: Vec3,
+        scene_radius: f32,
         sun_cells: UVec3,
         area_unit: f32,
         froxels: UVec3,
@@ -105,7 +106,8 @@ impl Material {
             pattern_size: params.pattern_size as f32,
             // A ray must be able to start outside the shape, and still inside this ball.
             bounding_radius: 1.02 * bounding_radius,
-            padding: [0; 2],
+            stops_liquid: 0,
+            padding: 0,
         }
     }
 }
@@ -133,26 +135,32 @@ fn floor(shot: &Shot, light: &Light) -> Option<params::Collider> {
 }
 
 /// The visible colliders and then the floor, with what each is made of.
-pub struct Props {
+pub struct DrawnColliders {
     pub colliders: Vec<Collider>,
     pub materials: Vec<Material>,
 }
 
-impl Props {
-    pub fn new(shot: &Shot, light: &Light) -> Self {
+impl DrawnColliders {
+    pub fn new(shot: &Shot, light: &Light, layers: &[Layer]) -> Self {
         let mut colliders = drawn_colliders(shot);
-        let at_this_moment = |block| params::Collider::at(block, shot.time());
-        let mut settings: Vec<_> = shot.visible_colliders().map(at_this_moment).collect();
-        if let Some(floor) = floor(shot, light) {
-            colliders.push(Collider::new(&floor, shot.origin));
-            settings.push(floor);
+        let mut materials = Vec::new();
+        for (block, shape) in shot.visible_colliders().zip(&colliders) {
+            let params = params::Collider::at(block, shot.time());
+            let mut liquids = layers.iter().filter(|layer| layer.style == Style::Liquid);
+            let meets_liquid = liquids.any(|layer| block.acts_on(&layer.system.name));
+            materials.push(Material {
+                stops_liquid: (meets_liquid && params.mode != ColliderMode::Sink).into(),
+                ..Material::of(&params, shape)
+            });
         }
-        let pairs = settings.iter().zip(&colliders);
+        if let Some(floor) = floor(shot, light) {
+            let shape = Collider::new(&floor, shot.origin);
+            materials.push(Material::of(&floor, &shape));
+            colliders.push(shape);
+        }
         Self {
-            materials: pairs
-                .map(|(params, shape)| Material::of(params, shape))
-                .collect(),
             colliders,
+            materials,
         }
     }
 }
@@ -180,7 +188,7 @@ impl LightUniform {
         look: &Look,
         layers: &[Layer],
         layout: &Layout,
-        props: &Props,
+        drawn: &DrawnColliders,
     ) -> Self {
         let sizes = layout.sizes;
         let contents = sizes.contents;
@@ -190,7 +198,7 @@ impl LightUniform {
         let is_sky = |sky| light.sky == sky && !has_picture;
         let sky_gain = exposure * light.ambient as f32;
         let mut materials = [Material::default(); MAX_DRAWN_COLLIDERS];
-        materials[..props.materials.len()].copy_from_slice(&props.materials);
+        materials[..drawn.materials.len()].copy_from_slice(&drawn.materials);
         let casts_shadows = contents.has_solids && look.shadow > 0.0;
         Self {
             sun_from_world: layout.world_from_sun.inverse().as_mat4(),
@@ -206,8 +214,8 @@ impl LightUniform {
             } else {
                 0.0
             },
-            stage_centre: layout.stage.centre().as_vec3(),
-            stage_radius: layout.stage_radius as f32,
+            scene_centre: layout.bounds.centre().as_vec3(),
+            scene_radius: layout.scene_radius as f32,
             sun_cells: sizes.sun_cells,
             area_unit: smoke::area_unit(layers) as f32,
             froxels: sizes.froxels,
@@ -220,7 +228,7 @@ impl LightUniform {
             cloudiness: look.cloudiness as f32,
             froxel_depths: layout.froxel_depths.as_vec2(),
             ripples: look.ripples as f32,
-            ripple_length: (RIPPLE_LENGTH * layout.stage_radius) as f32,
+            ripple_length: (RIPPLE_LENGTH * layout.scene_radius) as f32,
             time: (shot.time() % RIPPLE_PERIOD) as f32,
             haze: light.haze as f32,
             stars: if is_sky(LightSky::Night) || is_sky(LightSky::Space) {
@@ -229,7 +237,7 @@ impl LightUniform {
                 0.0
             },
             shows_sky: (light.show_sky && !is_sky(LightSky::Studio)).into(),
-            collider_count: props.colliders.len() as u32,
+            collider_count: drawn.colliders.len() as u32,
             has_smoke: contents.has_smoke.into(),
             has_water: contents.has_water.into(),
             has_solids: contents.has_solids.into(),
