@@ -121,7 +121,8 @@ fn opacity_at(particle: Particle, id: u32, age: f32) -> f32 {
 fn appearance(particle: Particle, id: u32, slot: u32) -> Appearance {
     let age = age_of(particle, id);
     let position = particle.position + view.lead * particle.velocity;
-    var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), opacity_at(particle, id, age));
+    let opacity = opacity_at(particle, id, age);
+    var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), opacity);
     if look.color_by == LOOK_COLOR_EMITTER {
         seen.color = pow(unpack4x8unorm(particle.tag).rgb + 1e-9, vec3f(2.2));
     } else if look.color_by == LOOK_COLOR_DIRECTION {

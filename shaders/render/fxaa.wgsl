@@ -62,7 +62,10 @@ fn fxaa_with_search(place: vec2f) -> vec4f {
             break;
         }
         reach += stride * vec2f(goes_on);
-        let ends = vec2f(luma_at(on_edge - reach.x * axis.yx), luma_at(on_edge + reach.y * axis.yx));
+        let ends = vec2f(
+            luma_at(on_edge - reach.x * axis.yx),
+            luma_at(on_edge + reach.y * axis.yx),
+        );
         change = ends - (middle + 0.5 * difference);
         stride *= 1.45;
     }

@@ -4,6 +4,8 @@
 
 const TILE_THREADS = vec2u(16u, 8u);
 const MOTION_TAPS = 24.0;
+// In pixels.
+const LONGEST_MOTION = 1024.0;
 const DEFOCUS_TAPS = 48.0;
 
 struct LensConstants {
@@ -47,13 +49,14 @@ fn blur_at(depth: f32) -> f32 {
 
 // The length goes above the angle, so that the longest motion has the greatest word.
 fn pack_polar(motion: vec2f) -> u32 {
-    return pack2x16unorm(vec2f(0.5 + atan2(motion.y, motion.x + TINY) / TAU, length(motion) / 1024.0));
+    let turns = 0.5 + atan2(motion.y, motion.x + TINY) / TAU;
+    return pack2x16unorm(vec2f(turns, length(motion) / LONGEST_MOTION));
 }
 
 fn unpack_polar(packed: u32) -> vec2f {
     let polar = unpack2x16unorm(packed);
     let angle = TAU * (polar.x - 0.5);
-    return 1024.0 * polar.y * vec2f(cos(angle), sin(angle));
+    return LONGEST_MOTION * polar.y * vec2f(cos(angle), sin(angle));
 }
 
 @compute @workgroup_size(TILE_THREADS.x, TILE_THREADS.y)
@@ -132,7 +135,8 @@ fn blur_motion(thread: Thread) {
                 still_weight += weight;
             }
         }
-        color = moving / max(time_covered, 1.0) + saturate(1.0 - time_covered) * still / still_weight;
+        let behind = still / still_weight;
+        color = moving / max(time_covered, 1.0) + saturate(1.0 - time_covered) * behind;
     }
     textureStore(result, pixel, color);
 }
@@ -162,7 +166,8 @@ fn blur_defocus(thread: Thread) {
             let angle = rotation + TAU * GOLDEN * tap;
             let other = pixel + vec2i(round(radius * vec2f(cos(angle), sin(angle))));
             let depth = depth_at(other);
-            let blur = max(select(blur_at(depth), min(blur_at(depth), own_blur), depth > own_depth), PIXEL_RADIUS);
+            let widest = select(FAR, own_blur, depth > own_depth);
+            let blur = clamp(blur_at(depth), PIXEL_RADIUS, widest);
             let weight = area / (blur * blur) * saturate(2.0 * (blur - radius));
             color += weight * source_at(other);
             total += weight;

@@ -10,8 +10,8 @@ struct SystemLook {
     // Over a life: a linear colour, premultiplied by its amount, and in `x` a factor on the radius.
     color_curve: array<vec4f, CURVE_SAMPLES>,
     size_curve: array<vec4f, CURVE_SAMPLES>,
-    // For each emitter, the lifetime in steps, its variation, the colour as a 24-bit number, and the
-    // share of its particles that is dust with a layer of its own.
+    // For each emitter, the lifetime in steps, its variation, the colour as a 24-bit number, and
+    // the share of its particles that is dust with a layer of its own.
     emitters: array<vec4f, 16>,
     // The system's own step, its number, and the seed of its lifetimes.
     dt: f32,

@@ -121,7 +121,8 @@ fn rasterise(thread: Thread) {
                 let normal = vec2u(slope * 63.0 + 64.0);
                 atomicMax(&surfaces[pixel], color | (normal.x << 18u) | (normal.y << 25u));
                 if look.streak > 0.0 {
-                    atomicMax(&motions[pixel], pack2x16float(clamp(motion, vec2f(-1e4), vec2f(1e4))));
+                    let bounded = clamp(motion, vec2f(-LARGEST_HALF), vec2f(LARGEST_HALF));
+                    atomicMax(&motions[pixel], pack2x16float(bounded));
                 }
             }
         }

@@ -73,7 +73,8 @@ fn auto_exposure(thread: Thread) {
 }
 
 // As film does: linear in the dark, with a long shoulder on which bright colours bleach towards
-// white. A lit scene has a steeper curve, since a sunlit white is only twice as bright as its shade.
+// white. A lit scene has a steeper curve, since a sunlit white is only twice as bright as its
+// shade.
 fn filmic(light: vec3f, is_lit: bool) -> vec3f {
     let bleached = light + 0.035 * luminance(light) * smoothstep(0.0, 2.0, largest(light));
     let gentle = bleached * (1.0 + 0.55 * bleached);

@@ -40,7 +40,8 @@ fn trace_photons(thread: Thread) {
         return;
     }
     let origin = from_sun_space(vec3f((vec2f(texel) + 0.5) / vec2f(constants.size), 0.0));
-    // It is given a pixel as wide as a texel, so that it leaves out the ripples that it cannot sample.
+    // It is given a pixel as wide as a texel, so that it leaves out the ripples that it cannot
+    // sample.
     let texel_width = light.sun_extent.x / f32(constants.size.x);
     var ray = Ray(origin, -light.to_sun, 0.0, 0.5 * texel_width * view.focal);
     var power = vec3f(1.0);
@@ -66,7 +67,8 @@ fn trace_photons(thread: Thread) {
             let depth = max(to_sun_space(ray.origin).z, 1e-4);
             atomicStore(&photon_sums[own + 3u], bitcast<u32>(depth));
         }
-        let bent = refraction_at(ray.direction, normal, select(1.0 / light.ior, light.ior, is_inside));
+        let ratio = select(1.0 / light.ior, light.ior, is_inside);
+        let bent = refraction_at(ray.direction, normal, ratio);
         ray.direction = bent.direction;
         power *= 1.0 - bent.reflectance;
         is_inside = is_inside == bent.is_total_reflection;
@@ -84,7 +86,8 @@ fn resolve_photons(thread: Thread) {
     var entry = vec2f(0.0, TINY);
     for (var number = 0; number < 25; number++) {
         let offset = vec2i(number % 5, number / 5) - 2;
-        let other = vec2u(clamp(vec2i(thread.global.xy) + offset, vec2i(0), vec2i(constants.size) - 1));
+        let last = vec2i(constants.size) - 1;
+        let other = vec2u(clamp(vec2i(thread.global.xy) + offset, vec2i(0), last));
         let sums = photons[other.y * constants.size.x + other.x];
         let weight = WEIGHTS[abs(offset.x)] * WEIGHTS[abs(offset.y)];
         color += weight * (vec3f(sums.rgb) / PHOTON_COUNTS + f32(sums.a == 0u));

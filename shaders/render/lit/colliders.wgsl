@@ -57,7 +57,8 @@ fn trace_pane(shape: Collider, ray: Ray, span: vec2f) -> f32 {
     return FAR;
 }
 
-// It need not find what lies beyond `limit`. `inside` is the glass that the ray is in, if any, which it then meets from within.
+// It need not find what lies beyond `limit`. `inside` is the glass that the ray is in, if any,
+// which it then meets from within.
 fn trace_colliders(ray: Ray, limit: f32, inside: u32) -> Hits {
     var hits = Hits(Hit(FAR, 0u), Hit(FAR, 0u));
     for (var index = 0u; index < light.collider_count; index++) {
@@ -145,11 +146,14 @@ fn collider_shadow(receiver: Receiver) -> f32 {
 fn collider_occlusion(point: vec3f, normal: vec3f, own: u32) -> f32 {
     // In the collider's bounding radii.
     const REACH = 1.5;
+    // A plane counts as a ball of this many of the scene's radii.
+    const PLANE_SIZE = 0.1;
     var visibility = 1.0;
     for (var index = 0u; index < light.collider_count; index++) {
         let shape = colliders[index];
         let is_plane = shape.kind == COLLIDER_PLANE;
-        let size = select(light.materials[index].bounding_radius, 0.1 * light.scene_radius, is_plane);
+        let plane_size = PLANE_SIZE * light.scene_radius;
+        let size = select(light.materials[index].bounding_radius, plane_size, is_plane);
         let is_near = is_plane || distance(point, shape.position) < (1.0 + REACH) * size;
         if index != own && is_near && shape.mode != COLLIDER_MODE_CONTAINER {
             let surface = shape_surface(shape, point);

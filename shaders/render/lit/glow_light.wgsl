@@ -82,7 +82,8 @@ fn list_lamps(thread: Thread) {
     for (var cell = thread.local; cell < LAMP_COUNT; cell += LISTING_THREADS) {
         let counts = three_sums(LAMP_WORDS * cell);
         if largest(counts) > 0.0 {
-            let corner = vec3u(cell, cell / LAMP_CELLS, cell / (LAMP_CELLS * LAMP_CELLS)) % LAMP_CELLS;
+            let row = cell / LAMP_CELLS;
+            let corner = vec3u(cell, row, row / LAMP_CELLS) % LAMP_CELLS;
             let within = three_sums(LAMP_WORDS * cell + 3u) / (counts.r + counts.g + counts.b);
             let position = from_glow_space((vec3f(corner) + within) / f32(LAMP_CELLS));
             let radius = 1.2 * GLOW_SPACE_SCALE * light.scene_radius / f32(LAMP_CELLS);

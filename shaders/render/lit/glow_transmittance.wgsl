@@ -11,13 +11,16 @@ fn transmittance(at: vec3f) -> vec3f {
     if view.is_mirrored != 0u {
         // Schlick's approximation, for the floor.
         let grazing = 1.0 - abs((view.world_from_view * vec4f(normalize(at), 0.0)).y);
-        return through * view.mirror_gain * mix(view.mirror_reflectance, 1.0, pow(max(grazing, TINY), 5.0));
+        let reflectance = mix(view.mirror_reflectance, 1.0, pow(max(grazing, TINY), 5.0));
+        return through * view.mirror_gain * reflectance;
     }
     if light.has_smoke == 0u {
         return through;
     }
-    // The froxels tell what part of the smoke is in front, and the pixel how much there is, sharply.
+    // The froxels tell what part of the smoke is in front, and the pixel how much there is,
+    // sharply.
     let pixel = to_pixel(at);
-    let part = smoke_in_front(pixel, at.z) / max(smoke_in_front(pixel, light.froxel_depths.y), 1e-4);
+    let all_smoke = smoke_in_front(pixel, light.froxel_depths.y);
+    let part = smoke_in_front(pixel, at.z) / max(all_smoke, 1e-4);
     return through * exp(-saturate(part) * smoke_depths[pixel_index(vec2i(pixel))]);
 }

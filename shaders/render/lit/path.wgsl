@@ -9,8 +9,11 @@
 const POLISHED_ROUGHNESS = 0.1;
 // Smoother surfaces reflect the scene, and rougher ones the sky alone.
 const MIRROR_ROUGHNESS = vec2f(0.1, 0.45);
-// What polished surfaces reflect is faint and distorted, so it is traced with pixels this much wider.
+// What polished surfaces reflect is faint and distorted, so it is traced with pixels this much
+// wider.
 const REFLECTION_COARSENING = 4.0;
+// The share of the sky that lights a cloudy liquid from within.
+const SKY_UNDER_WATER = 0.6;
 
 struct Path {
     ray: Ray,
@@ -38,7 +41,8 @@ fn may_note_reflection() -> bool {
     return !reflection.is_reflection;
 }
 
-// Adds the share `part` of what lies beyond everything. Haze has the sky's colour, but no sun or stars.
+// Adds the share `part` of what lies beyond everything. Haze has the sky's colour, but no sun or
+// stars.
 fn add_backdrop(part: f32, is_haze: bool) {
     if !path.is_straight {
         add_light(part * reflected_sky(path.ray.direction, path.roughness));
@@ -57,11 +61,13 @@ fn add_light(radiance: vec3f) {
     gathered += vec4f(path.weight * radiance, 0.0);
 }
 
-// The sun at a point of the liquid or of glass, from the volume, which is cheaper than a cone trace.
+// The sun at a point of the liquid or of glass, from the volume, which is cheaper than a cone
+// trace.
 fn coarse_sunlight_at(point: vec3f) -> vec3f {
     let place = to_sun_space(point);
     let smoke = smoke_shadow(place);
-    return light.sun_color * smoke.collider_visibility * exp(-smoke.optical_depth) * solid_shadow(place);
+    let by_particles = exp(-smoke.optical_depth) * solid_shadow(place);
+    return light.sun_color * smoke.collider_visibility * by_particles;
 }
 
 // Absorption by the Beer-Lambert law, and the light that a cloudy liquid scatters into the ray.
@@ -77,9 +83,11 @@ fn cross_water(length: f32, absorption: vec3f) {
     let entry = textureSampleLevel(caustics, linear, place.xy, 0.0).a;
     let sunward_length = max(place.z - entry, 0.0) * light.sun_extent.z * f32(entry > 0.0);
     let forward = saturate(dot(ray.direction, light.to_sun));
+    // It scatters forwards, so a wave glows against the sun.
     let phase = 0.35 + 1.5 * forward * forward * forward;
     let sun = phase * coarse_sunlight_at(point) * exp(-0.6 * absorption * sunward_length);
-    let arriving = sun + 0.6 * sky_irradiance(vec3f(0.0, 1.0, 0.0)) + 0.25 * glow_light_at(point).color;
+    let sky = SKY_UNDER_WATER * sky_irradiance(vec3f(0.0, 1.0, 0.0));
+    let arriving = sun + sky + 0.25 * glow_light_at(point).color;
     add_light(arriving * scattering / (extinction + TINY) * (1.0 - transmittance));
     path.weight *= transmittance;
 }
@@ -101,7 +109,8 @@ fn refract_path(normal: vec3f, ratio: f32) -> bool {
     let bent = refraction_at(ray.direction, normal, ratio);
     if ratio < 1.0 {
         let head_on = (1.0 - ratio) / (1.0 + ratio);
-        let highlight = sun_highlight(bent.normal, -ray.direction, POLISHED_ROUGHNESS, vec3f(head_on * head_on));
+        let reflectance = vec3f(head_on * head_on);
+        let highlight = sun_highlight(bent.normal, -ray.direction, POLISHED_ROUGHNESS, reflectance);
         add_light(highlight * coarse_sunlight_at(ray.origin));
         let reflected = reflected_path(bent.normal, vec3f(bent.reflectance), 0.0);
         if may_note_reflection() {

@@ -84,7 +84,8 @@ fn pattern_at(kind: u32, place: vec3f, normal: vec3f, footprint: vec3f) -> Patte
     } else if kind == COLLIDER_PATTERN_TILES {
         let grout = line_coverage(flat, 0.05, flat_footprint);
         let tile = bitcast<vec2u>(vec2i(floor(flat)));
-        let variation = (to_unit(hash(tile.x + hash(tile.y))) - 0.5) * saturate(1.0 - length(flat_footprint));
+        let is_resolved = saturate(1.0 - length(flat_footprint));
+        let variation = (to_unit(hash(tile.x + hash(tile.y))) - 0.5) * is_resolved;
         pattern.tint *= mix(0.9 + 0.2 * variation, 0.35, grout);
         pattern.roughening = 0.5 * grout;
     } else if kind != COLLIDER_PATTERN_PLAIN {
@@ -124,7 +125,8 @@ fn collider_surface_point(index: u32, ray: Ray, along: f32) -> SurfacePoint {
     let material = light.materials[index];
     let point = point_on(ray, along);
     var normal = shading_normal(shape, point);
-    if shape.kind == COLLIDER_BOX && shape.mode != COLLIDER_MODE_CONTAINER && material.glass == 0.0 {
+    let is_opaque = shape.mode != COLLIDER_MODE_CONTAINER && material.glass == 0.0;
+    if shape.kind == COLLIDER_BOX && is_opaque {
         normal = facing_side(shape, ray);
     }
 

@@ -29,7 +29,8 @@ fn resolve_cover_pixel(pixel: vec2u, with_all: bool) {
     if any(pixel >= constants.size) {
         return;
     }
-    var sums = constants.unit * take_from_cover(constants.first_pixel + pixel.y * constants.size.x + pixel.x);
+    let index = constants.first_pixel + pixel.y * constants.size.x + pixel.x;
+    var sums = constants.unit * take_from_cover(index);
     if with_all {
         sums += upsample_pyramid(0.5 * (vec2f(pixel) + 0.5), vec4f(1.0), vec2f(1.0, 0.0));
     }
@@ -55,11 +56,14 @@ fn resolve_smoke(thread: Thread) {
     }
     let place = vec2f(pixel) + 0.5;
     let index = pixel.y * constants.size.x + pixel.x;
-    let light = constants.unit * take_from_film(index) + bicubic_upsample(coarser_0, 0.5 * place, 1.0);
-    let sums = constants.unit * take_from_cover(index) + bicubic_upsample(coarse_cover, 0.5 * place, 1.0);
+    let light = constants.unit * take_from_film(index)
+        + bicubic_upsample(coarser_0, 0.5 * place, 1.0);
+    let sums = constants.unit * take_from_cover(index)
+        + bicubic_upsample(coarse_cover, 0.5 * place, 1.0);
     let optical_depth = sums.x;
     let root = min(light / max(sums.y, 1e-6), vec3f(1.0));
     let radiance = constants.full_radiance * root * root;
     smoke_depths[index] = optical_depth;
-    textureStore(result, pixel, mix(vec4f(radiance, 1.0), fxaa_with_search(place), exp(-optical_depth)));
+    let surfaces = fxaa_with_search(place);
+    textureStore(result, pixel, mix(vec4f(radiance, 1.0), surfaces, exp(-optical_depth)));
 }

@@ -82,6 +82,7 @@ fn shade(point: vec3f, to_eye: vec3f, surface: SurfacePoint, illumination: Illum
     let highlight = sun_highlight(normal, to_eye, surface.roughness, head_on_reflectance(surface));
     let mirrored = reflect(-to_eye, normal);
     let glow_sheen = glow.color * pow(max(dot(mirrored, glow.direction), 1e-6), 6.0) * 2.0;
-    let surroundings = illumination.sky_reflection * sky * reflected_sky(mirrored, surface.roughness);
+    let mirrored_sky = reflected_sky(mirrored, surface.roughness);
+    let surroundings = illumination.sky_reflection * sky * mirrored_sky;
     return diffuse + illumination.sun * highlight + reflectance * (surroundings + glow_sheen);
 }

@@ -46,7 +46,8 @@ fn stars_at(direction: vec3f) -> vec3f {
     let cell = floor(on_cube + 0.5);
     let seed = hash(dot(bitcast<vec3u>(vec3i(cell)), vec3u(1u, 2053u, 4219447u)));
     let random = unpack4x8unorm(seed);
-    let star = normalize(cell + select(0.7 * (random.xyz - 0.5), vec3f(0.0), abs(cell) == vec3f(CELLS)));
+    let is_on_face = abs(cell) == vec3f(CELLS);
+    let star = normalize(cell + select(0.7 * (random.xyz - 0.5), vec3f(0.0), is_on_face));
     let pixels = distance(star, direction) * view.focal / STAR_RADIUS;
     // A star's light is the same at any size of picture.
     let pixel_gain = view.focal * view.focal * 4e-7;
@@ -59,7 +60,8 @@ fn stars_at(direction: vec3f) -> vec3f {
 fn visible_sky(direction: vec3f) -> vec3f {
     const SUN_DISC_RADIUS = 0.012;
     let pixels_inside = (SUN_DISC_RADIUS - distance(direction, light.to_sun)) * view.focal;
-    var color = sharp_sky_at(direction) + light.sun_disc * light.sun_color * saturate(pixels_inside);
+    let disc = light.sun_disc * light.sun_color * saturate(pixels_inside);
+    var color = sharp_sky_at(direction) + disc;
     if light.stars > 0.0 {
         color += light.stars * stars_at(direction);
     }

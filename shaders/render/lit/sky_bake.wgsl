@@ -23,7 +23,8 @@ var sharp_sky: texture_2d<f32>;
 var reduced_sky: texture_2d<f32>;
 var blurred: texture_storage_3d<rgba16float, write>;
 
-// A rectangle of light that is brightest in its middle. `size` is the tangent of half its angle each way.
+// A rectangle of light that is brightest in its middle. `size` is the tangent of half its angle
+// each way.
 fn softbox(direction: vec3f, centre: vec3f, size: vec2f) -> f32 {
     let forward = normalize(centre);
     let right = normalize(cross(forward, vec3f(1e-4, 1.0, 0.0)));
@@ -118,8 +119,10 @@ fn picture_at(uv: vec2f, footprint: vec2f) -> vec3f {
         for (var x = floor(low.x); x < high.x; x += 1.0) {
             let overlap = min(vec2f(x, y) + 1.0, high) - max(vec2f(x, y), low);
             let column = u32(x + size.x) % constants.picture_size.x;
-            let texel = picture[u32(clamp(y, 0.0, size.y - 1.0)) * constants.picture_size.x + column];
-            sum += overlap.x * overlap.y * vec3f(unpack2x16float(texel.x), unpack2x16float(texel.y).x);
+            let row = u32(clamp(y, 0.0, size.y - 1.0));
+            let texel = picture[row * constants.picture_size.x + column];
+            let color = vec3f(unpack2x16float(texel.x), unpack2x16float(texel.y).x);
+            sum += overlap.x * overlap.y * color;
         }
     }
     return sum / ((high.x - low.x) * (high.y - low.y));

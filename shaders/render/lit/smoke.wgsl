@@ -1,8 +1,8 @@
 // Lights each particle of smoke, and splats it with no sorting.
 //
-// The cover sums the optical depth, which gives each pixel's opacity exactly (Beer-Lambert law). The
-// film sums the particles' light, each weighted by how much of it the froxels say is seen, and the
-// cover sums those weights too. `resolve_smoke` divides the one by the other. This is weighted
+// The cover sums the optical depth, which gives each pixel's opacity exactly (Beer-Lambert law).
+// The film sums the particles' light, each weighted by how much of it the froxels say is seen, and
+// the cover sums those weights too. `resolve_smoke` divides the one by the other. This is weighted
 // blended transparency (McGuire and Bavoil 2013), with weights from a volume.
 //
 // A liquid's particles that have left its surface are drawn here too, as spray.
@@ -64,7 +64,8 @@ fn phase_function(cosine: f32) -> f32 {
 // `jitter` runs from 0 to 1. It hides the volume's cells, which a thin sheet would show as moiré.
 fn smoke_radiance(world: vec3f, albedo: vec3f, jitter: vec3f) -> vec3f {
     let place = to_sun_space(world);
-    let shadow = smoke_shadow(place + (jitter - vec3f(0.5, 0.5, 0.7)) * JITTER_CELLS / vec3f(light.sun_cells));
+    let offset = (jitter - vec3f(0.5, 0.5, 0.7)) * JITTER_CELLS / vec3f(light.sun_cells);
+    let shadow = smoke_shadow(place + offset);
     let phase = phase_function(dot(normalize(world - eye_position()), light.to_sun));
     // Light that has been scattered goes deeper, and takes on the smoke's colour (Wrenninge 2013).
     let direct = phase * exp(-shadow.optical_depth);
@@ -105,7 +106,8 @@ fn splat_smoke(thread: Thread) {
     let random = unpack4x8unorm(hash(~id));
 
     // Foam on the surface stays white. Deeper down it is bubbles, in the liquid's colour.
-    var radiance = look.exposure_gain * smoke_radiance(seen.position, seen.color, unpack4x8unorm(hash(id + 1u)).xyz);
+    let jitter = unpack4x8unorm(hash(id + 1u)).xyz;
+    var radiance = look.exposure_gain * smoke_radiance(seen.position, seen.color, jitter);
     let submersion = submersion_at(head);
     let wetness = smoothstep(0.5, 2.0, submersion.length / (FOAM_DEPTH * light.water_cell));
     let tint = mix(vec3f(1.0), submersion.transmittance, wetness);
@@ -113,10 +115,11 @@ fn splat_smoke(thread: Thread) {
     let clarity = largest(tint) * mix(1.0, BUBBLE_OPACITY, wetness) * haze_transmittance(head.z);
     let optical_depth = look.film_counts * seen.opacity * clarity;
 
-    // The weights of one pixel may all be scaled alike. So they leave out the gain for nearness, and
-    // dense smoke, of which little is seen, has them raised clear of the rounding.
+    // The weights of one pixel may all be scaled alike. So they leave out the gain for nearness,
+    // and dense smoke, of which little is seen, has them raised clear of the rounding.
     let pixel = to_pixel(head);
-    let visibility = max(exp(-smoke_in_front(pixel, max(head.z, first_slice_depth()))), LEAST_VISIBILITY);
+    let in_front = smoke_in_front(pixel, max(head.z, first_slice_depth()));
+    let visibility = max(exp(-in_front), LEAST_VISIBILITY);
     let weight_gain = clamp(smoke_in_front(pixel, light.froxel_depths.y), 1.0, MAX_WEIGHT_GAIN);
     let largest_weight = min(optical_depth * visibility * weight_gain * MAX_GAIN, MAX_TAP_COUNTS);
     let weight = largest_weight / gain_at(head.z);

@@ -45,7 +45,8 @@ fn splat_area(first: u32, size: vec3u, place: vec3f, counts: f32, random: vec4f)
         let slice = u32(clamp(cell.z, 0, i32(size.z) - 1));
         let share = u32(counts * weights.x * weights.y * weights.z + random.w);
         if all(vec2u(cell.xy) < size.xy) && share > 0u {
-            atomicAdd(&area_sums[first + (slice * size.y + u32(cell.y)) * size.x + u32(cell.x)], share);
+            let row = slice * size.y + u32(cell.y);
+            atomicAdd(&area_sums[first + row * size.x + u32(cell.x)], share);
         }
     }
 }
@@ -61,7 +62,8 @@ fn splat_extinction(thread: Thread) {
     let position = particle.position + view.lead * particle.velocity;
     let counts = constants.counts * opacity_at(particle, id, age_of(particle, id));
     let random = vec4f(unpack4x8unorm(hash(~id)).xyz, to_unit(hash(id)));
-    splat_area(0u, light.sun_cells, to_sun_space(position) * vec3f(light.sun_cells), counts, random);
+    let sun_place = to_sun_space(position) * vec3f(light.sun_cells);
+    splat_area(0u, light.sun_cells, sun_place, counts, random);
     let at = to_view(position);
     if at.z > near_plane() {
         splat_area(first_froxel(), light.froxels, froxel_place(to_pixel(at), at.z), counts, random);
@@ -114,7 +116,8 @@ fn integrate_froxels(thread: Thread) {
     var optical_depth = 0.0;
     for (var slice = 0u; slice < size.z; slice++) {
         let count = areas[first_froxel() + (slice * size.y + column.y) * size.x + column.x];
-        let depth = mix(light.froxel_depths.x, light.froxel_depths.y, (f32(slice) + 0.5) / f32(size.z));
+        let part = (f32(slice) + 0.5) / f32(size.z);
+        let depth = mix(light.froxel_depths.x, light.froxel_depths.y, part);
         let side = light.froxel_width * depth / view.focal;
         optical_depth += f32(count) * light.area_unit / (side * side);
         textureStore(written, vec3u(column, slice), vec4f(min(optical_depth, MAX_OPTICAL_DEPTH)));

@@ -103,7 +103,8 @@ fn heap_normal(pixel: vec2i, at: vec3f) -> vec3f {
     var weight = 0.0;
     for (var pair = 0.5; pair < PAIRS; pair += 1.0) {
         let angle = rotation + PI * GOLDEN * pair;
-        let offset = round(pixel_radius * sqrt(0.2 + 0.8 * pair / PAIRS) * vec2f(cos(angle), sin(angle)));
+        let reach = pixel_radius * sqrt(0.2 + 0.8 * pair / PAIRS);
+        let offset = round(reach * vec2f(cos(angle), sin(angle)));
         let ahead = solid_depths[pixel_index(pixel + vec2i(offset))] - at.z;
         let back = solid_depths[pixel_index(pixel - vec2i(offset))] - at.z;
         if max(abs(ahead), abs(back)) < 5.0 * radius {
@@ -144,5 +145,6 @@ fn shade_lit_solids(thread: Thread) {
     );
     let surface = SurfacePoint(solid.albedo, constants.roughness, normal, constants.metal);
     let color = shade(point, normalize(eye_position() - world), surface, illumination);
-    textureStore(shaded, pixel, min(vec4f(constants.exposure_gain * color, 1.0), vec4f(LARGEST_HALF)));
+    let exposed = min(constants.exposure_gain * color, vec3f(LARGEST_HALF));
+    textureStore(shaded, pixel, vec4f(exposed, 1.0));
 }

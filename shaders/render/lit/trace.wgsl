@@ -60,7 +60,8 @@ fn trace_solids(pixel: vec2i, limit: f32) -> SolidHit {
         let other = vec2i(to_pixel(at));
         let behind = at.z - solid_depths[pixel_index(other)];
         let thickness = 2.0 * (along - before + view.caster_radius);
-        if at.z > near_plane() && behind > 0.0 && behind < thickness && all(vec2u(other) < view.size) {
+        let is_in_view = at.z > near_plane() && all(vec2u(other) < view.size);
+        if is_in_view && behind > 0.0 && behind < thickness {
             return SolidHit(along, other);
         }
         before = along;
@@ -91,7 +92,8 @@ fn advance_path(along: f32, absorption: vec3f, is_plane: bool) {
         }
     }
     // A rough surface's reflections blur into the sky's with distance.
-    faded = 1.0 - (1.0 - faded) * exp(-path.roughness * along / (ROUGH_REFLECTION_REACH * light.scene_radius));
+    let reach = ROUGH_REFLECTION_REACH * light.scene_radius;
+    faded = 1.0 - (1.0 - faded) * exp(-path.roughness * along / reach);
     faded = select(faded, 1.0, along == FAR);
     if faded > 0.0 {
         add_backdrop(faded, along < FAR);
@@ -237,9 +239,10 @@ fn trace_pixels(thread: Thread) {
         add_bounds_edges(eye_ray, min(nearest_opaque, water_start + light.water_cell));
     }
     let depth_per_metre = dot(eye_ray.direction, view.world_from_view[2].xyz);
-    depths[pixel_index(pixel)] = select(FAR, nearest_opaque * depth_per_metre, nearest_opaque < FAR);
+    let index = pixel_index(pixel);
+    depths[index] = select(FAR, nearest_opaque * depth_per_metre, nearest_opaque < FAR);
     if HAS_WATER {
-        water_depths[pixel_index(pixel)] = pack_water_depths(water_start * depth_per_metre, water_length);
+        water_depths[index] = pack_water_depths(water_start * depth_per_metre, water_length);
     }
     textureStore(traced, pixel, min(gathered, vec4f(LARGEST_HALF)));
 }

@@ -99,7 +99,8 @@ fn splat_liquid(thread: Thread) {
         let counts = u32(constants.counts * weights.x * weights.y * weights.z + dither);
         atomicAdd(&cell_sums[index_in(mirrored(first + vec3i(corner), size), size)], counts);
     }
-    let absorption = constants.murk * -log(clamp(seen.color, vec3f(0.02), vec3f(0.9))) / MAX_ABSORPTION_PER_MURK;
+    let per_murk = -log(clamp(seen.color, vec3f(0.02), vec3f(0.9)));
+    let absorption = constants.murk * per_murk / MAX_ABSORPTION_PER_MURK;
     let vote = pack4x8unorm(vec4f(sqrt(absorption), max(dither, 0.01)));
     atomicMax(&dye_votes[index_in(mirrored(first, size) / 2u, size / 2u)], vote);
 }
@@ -198,7 +199,8 @@ fn measure_blocks(thread: Thread) {
             for (var x = low.x; x <= high.x; x++) {
                 let offset = abs(vec3i(x, y, z) - vec3i(block));
                 let is_empty = block_flags[index_in(vec3u(vec3i(x, y, z)), size)] == 0u;
-                nearest = min(nearest, select(max(offset.x, max(offset.y, offset.z)), nearest, is_empty));
+                let away = max(offset.x, max(offset.y, offset.z));
+                nearest = select(min(nearest, away), nearest, is_empty);
             }
         }
     }
@@ -212,7 +214,8 @@ fn narrow_density(cell: vec3u) -> f32 {
         let offset = vec3i(number, number / 3, number / 9) % 3 - 1;
         let weights = 2.0 - vec3f(abs(offset));
         let other = mirrored(vec3i(cell) + offset, light.water_cells);
-        sum += weights.x * weights.y * weights.z * f32(cell_counts[index_in(other, light.water_cells)]);
+        let count = cell_counts[index_in(other, light.water_cells)];
+        sum += weights.x * weights.y * weights.z * f32(count);
     }
     return sum / (64.0 * FULL_COUNT);
 }
@@ -235,7 +238,8 @@ fn build_level_set(thread: Thread) {
     let first = vec3f(place.xy, 0.5 * place.z);
     let blurred = textureSampleLevel(coarse, linear, first, 0.0);
     let free = textureSampleLevel(coarse, linear, first + vec3f(0.0, 0.0, 0.5), 0.0).x;
-    // Normalised convolution: a wall counts as neither liquid nor air, so the surface meets it flat.
+    // Normalised convolution: a wall counts as neither liquid nor air, so the surface meets it
+    // flat.
     let wide = blurred.a / max(free, 0.25);
 
     var level = (min(wide, 1.0) - 0.5) * WIDE_SLOPE;
@@ -245,7 +249,8 @@ fn build_level_set(thread: Thread) {
         let excess = max(narrow_density(cell) - explained - noise, 0.0);
         // It sets in gently, so that it leaves no crease.
         let thin = THIN_SLOPE * excess * excess / (excess + 0.05);
-        level = min(level + thin * smoothstep(DROP_DENSITIES.x, DROP_DENSITIES.y, wide), LEVEL_BAND);
+        let is_large_enough = smoothstep(DROP_DENSITIES.x, DROP_DENSITIES.y, wide);
+        level = min(level + thin * is_large_enough, LEVEL_BAND);
     }
     if level > -2.0 && light.collider_count > 0u {
         let world = centre_of(cell, size);

@@ -1,7 +1,8 @@
 // What the ray tracer notes of the liquid in each pixel, for the particles that are drawn over it.
 #include render/view
 
-// The liquid's length takes the place of the depth's lowest bits, so the word also reads as a depth.
+// The liquid's length takes the place of the depth's lowest bits, so the word also reads as a
+// depth.
 const LENGTH_MASK = 0x3ffu;
 // In units of the camera's distance.
 const LONGEST_WATER = 2.0;
@@ -15,5 +16,6 @@ fn pack_water_depths(front: f32, length: f32) -> u32 {
 // The depths of the liquid's front and back.
 fn unpack_water_depths(packed: u32) -> vec2f {
     let root = f32(packed & LENGTH_MASK) / f32(LENGTH_MASK);
-    return bitcast<f32>(packed & ~LENGTH_MASK) + vec2f(0.0, root * root * LONGEST_WATER * view.distance);
+    let length = root * root * LONGEST_WATER * view.distance;
+    return bitcast<f32>(packed & ~LENGTH_MASK) + vec2f(0.0, length);
 }
