@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::console;
 use crate::engine::LoadedScene;
 use crate::error::refuse;
+use crate::formats::panorama::Panorama;
 use crate::scene::presets;
 use crate::sim::colliders::mesh::MeshList;
 use crate::sim::{self, Timestep};
@@ -31,6 +32,9 @@ pub fn check(args: CheckArgs) -> Result<()> {
     }
     for remark in MeshList::of(&scene, &start)?.check()? {
         remark.print();
+    }
+    if let Some(file) = scene.environment_file() {
+        Panorama::read(&file)?;
     }
     for warning in sim::warnings(&scene, &start, None, false) {
         console::message!("warning: {warning}");

@@ -1,11 +1,14 @@
 //! Radiance and OpenEXR pictures of the whole sky, in the latitude-longitude layout.
 
+use std::io::{BufRead, Seek};
 use std::path::Path;
 
 use anyhow::Result;
 use glam::{UVec2, Vec3, Vec4};
 use half::f16;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgb32FImage};
+use image::codecs::hdr::HdrDecoder;
+use image::codecs::openexr::OpenExrDecoder;
+use image::{DynamicImage, ImageDecoder, Rgb32FImage};
 
 use super::input::Input;
 use super::{Problem, panic_guard};
@@ -34,8 +37,7 @@ impl Panorama {
         if path.exists() && !path.is_file() {
             refuse!("{} is not a regular file", path.display());
         }
-        let reader = ImageReader::new(Input::open(path)?.reader);
-        match decode(reader) {
+        match decode(Input::open(path)?) {
             Ok(picture) => Ok(Self::reduced(&picture)),
             Err(problem) => refuse!("{}: {problem}", path.display()),
         }
@@ -60,24 +62,29 @@ impl Panorama {
     }
 }
 
-fn decode<R: std::io::BufRead + std::io::Seek>(
-    reader: ImageReader<R>,
-) -> Result<Rgb32FImage, Problem> {
-    let damaged = |error: image::ImageError| format!("the picture is damaged or cut off: {error}");
-    let reader = reader
-        .with_guessed_format()
-        .map_err(|error| error.to_string())?;
-    if !matches!(
-        reader.format(),
-        Some(ImageFormat::Hdr | ImageFormat::OpenExr)
-    ) {
-        return Err("an environment must be a Radiance .hdr or an OpenEXR .exr picture".into());
+fn decode(mut input: Input<impl BufRead + Seek>) -> Result<Rgb32FImage, Problem> {
+    const EXR_MAGIC: &[u8] = b"\x76\x2f\x31\x01";
+    let start = input.start()?;
+    // Programs put their own names after Radiance's `#?`, which only the lenient decoder takes.
+    if start.starts_with(b"#?") {
+        read_pixels(|| HdrDecoder::new_nonstrict(input.reader))
+    } else if start.starts_with(EXR_MAGIC) {
+        read_pixels(|| OpenExrDecoder::new(input.reader))
+    } else {
+        Err("an environment must be a Radiance .hdr or an OpenEXR .exr picture".into())
     }
-    let decoder = panic_guard::guarded(|| reader.into_decoder())?.map_err(damaged)?;
-    check_size(decoder.dimensions().into())?;
+}
 
+fn read_pixels<D: ImageDecoder>(
+    open: impl FnOnce() -> image::ImageResult<D>,
+) -> Result<Rgb32FImage, Problem> {
+    let unreadable = |error| {
+        format!("the picture is damaged or cut off, or is not plain RGB from the top down: {error}")
+    };
+    let decoder = panic_guard::guarded(open)?.map_err(unreadable)?;
+    check_size(decoder.dimensions().into())?;
     let picture = panic_guard::guarded(|| DynamicImage::from_decoder(decoder))?;
-    Ok(picture.map_err(damaged)?.into_rgb32f())
+    Ok(picture.map_err(unreadable)?.into_rgb32f())
 }
 
 fn check_size(size: UVec2) -> Result<(), Problem> {

@@ -259,7 +259,9 @@ impl<'a> Layer<'a> {
     pub fn smoothing_length(&self) -> f64 {
         // Denser smoke takes more of them to hide the grain at its edges.
         let spacings = (3.5 * self.look.opacity.sqrt()).clamp(3.0, 6.0);
-        spacings * self.look.scale / self.count().sqrt()
+        // A large count can spare some of its detail for smoothness.
+        let spare = (self.count() / 1e5).max(1.0).powf(0.13);
+        spare * spacings * self.look.scale / self.count().sqrt()
     }
 
     /// The side of the cube of liquid that one particle is drawn as.

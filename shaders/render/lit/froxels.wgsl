@@ -1,7 +1,7 @@
 // Froxels are the cells of a grid in the camera's frustum.
 #include render/lit/light
 
-// The smoke's optical depth from the eye to the back of each froxel.
+// A `SmokeInFront` at the back of each froxel.
 var froxel_volume: texture_3d<f32>;
 
 // In froxels.
@@ -16,10 +16,17 @@ fn first_slice_depth() -> f32 {
     return mix(light.froxel_depths.x, light.froxel_depths.y, 0.5 / f32(light.froxels.z));
 }
 
-// The smoke's optical depth from the eye to a depth.
-fn smoke_in_front(pixel: vec2f, depth: f32) -> f32 {
+// The smoke between the eye and a depth.
+struct SmokeInFront {
+    optical_depth: f32,
+    // The same, with no more in any froxel than its size can resolve.
+    resolved_depth: f32,
+}
+
+fn smoke_in_front(pixel: vec2f, depth: f32) -> SmokeInFront {
     let place = froxel_place(pixel, depth) - vec3f(0.0, 0.0, 0.5);
     let before_first = saturate(place.z + 0.5);
     let uvw = place / vec3f(light.froxels);
-    return before_first * textureSampleLevel(froxel_volume, linear, uvw, 0.0).x;
+    let texel = before_first * textureSampleLevel(froxel_volume, linear, uvw, 0.0);
+    return SmokeInFront(texel.x, texel.y);
 }

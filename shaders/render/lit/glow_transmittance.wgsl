@@ -20,7 +20,7 @@ fn transmittance(at: vec3f) -> vec3f {
     // The froxels tell what part of the smoke is in front, and the pixel how much there is,
     // sharply.
     let pixel = to_pixel(at);
-    let all_smoke = smoke_in_front(pixel, light.froxel_depths.y);
-    let part = smoke_in_front(pixel, at.z) / max(all_smoke, 1e-4);
+    let all_smoke = smoke_in_front(pixel, light.froxel_depths.y).optical_depth;
+    let part = smoke_in_front(pixel, at.z).optical_depth / max(all_smoke, 1e-4);
     return through * exp(-saturate(part) * smoke_depths[pixel_index(vec2i(pixel))]);
 }

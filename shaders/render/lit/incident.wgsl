@@ -3,7 +3,7 @@
 #include render/lit/sky
 
 // In sun space: the smoke's optical depth towards the sun, the share of the sun that colliders
-// leave, and the smoke's extinction.
+// leave, the cell's own optical depth, and the first again as far as the cells resolve it.
 var sun_volume: texture_3d<f32>;
 // In sun space: the light that reaches smoke from all sides, and the share of the sky that it sees.
 var ambient_volume: texture_3d<f32>;
@@ -45,20 +45,22 @@ fn water_shadow(place: vec3f) -> vec3f {
 
 struct SmokeShadow {
     optical_depth: f32,
+    // For shading the smoke itself.
+    resolved_depth: f32,
     // The share of the sun that colliders leave, as sharp as the volume's cells allow.
     collider_visibility: f32,
 }
 
 fn smoke_shadow(place: vec3f) -> SmokeShadow {
     if light.has_smoke == 0u {
-        return SmokeShadow(0.0, 1.0);
+        return SmokeShadow(0.0, 0.0, 1.0);
     }
     // Half of this cell is because each holds the depth at its far side. The other half keeps the
     // lit side of dense smoke from shading itself.
     let nearer = place - vec3f(0.0, 0.0, 1.0 / f32(light.sun_cells.z));
     let texel = textureSampleLevel(sun_volume, linear, nearer, 0.0);
     let weight = within_sun_space(place);
-    return SmokeShadow(weight * texel.x, mix(1.0, texel.y, weight));
+    return SmokeShadow(weight * texel.x, weight * texel.w, mix(1.0, texel.y, weight));
 }
 
 // The share of the sky that smoke leaves in sight.

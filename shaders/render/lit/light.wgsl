@@ -75,6 +75,7 @@ struct Light {
     sun_disc: f32,
     // How dark the shadows of solid particles are.
     solid_shadow: f32,
+    has_clouds: u32,
 }
 
 var<uniform> light: Light;

@@ -14,6 +14,8 @@ const MIRROR_ROUGHNESS = vec2f(0.1, 0.45);
 const REFLECTION_COARSENING = 4.0;
 // The share of the sky that lights a cloudy liquid from within.
 const SKY_UNDER_WATER = 0.6;
+// In the camera's distances, how much haze lies before the sky.
+const SKY_DISTANCE = 2.0;
 
 struct Path {
     ray: Ray,
@@ -46,12 +48,15 @@ fn may_note_reflection() -> bool {
 fn add_backdrop(part: f32, is_haze: bool) {
     if !path.is_straight {
         add_light(part * reflected_sky(path.ray.direction, path.roughness));
-    } else if light.shows_sky != 0u && is_haze {
-        // Far off it must be the sky itself, or the horizon would show as a line.
-        let direction = path.ray.direction;
-        add_light(part * mix(blurred_sky_at(direction, 0.0), sharp_sky_at(direction), part));
     } else if light.shows_sky != 0u {
-        add_light(part * visible_sky(path.ray.direction));
+        // Far off, haze must be the sky itself, or the horizon would show as a line.
+        let direction = path.ray.direction;
+        var sky = sharp_sky_at(direction);
+        if !is_haze {
+            sky = visible_sky(direction);
+        }
+        let clarity = part * haze_transmittance(SKY_DISTANCE * view.distance);
+        add_light(part * mix(blurred_sky_at(direction, 0.0), sky, clarity));
     } else {
         gathered.a -= part * dot(path.weight, vec3f(1.0 / 3.0));
     }
@@ -88,7 +93,9 @@ fn cross_water(length: f32, absorption: vec3f) {
     let sun = phase * coarse_sunlight_at(point) * exp(-0.6 * absorption * sunward_length);
     let sky = SKY_UNDER_WATER * sky_irradiance(vec3f(0.0, 1.0, 0.0));
     let arriving = sun + sky + 0.25 * glow_light_at(point).color;
-    add_light(arriving * scattering / (extinction + TINY) * (1.0 - transmittance));
+    // What comes back has been scattered many times, and has taken on the liquid's own colour.
+    let own_color = exp(-MAX_ABSORPTION_PER_MURK * absorption / light.max_absorption);
+    add_light(arriving * own_color * scattering / (extinction + TINY) * (1.0 - transmittance));
     path.weight *= transmittance;
 }
 

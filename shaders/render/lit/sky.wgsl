@@ -1,6 +1,6 @@
 // Looks up the sky that `sky_bake.wgsl` has painted.
-#include lib/random
 #include render/lit/equirectangular
+#include render/lit/gradient_noise
 #include render/lit/light
 
 var sharp_sky: texture_2d<f32>;
@@ -56,12 +56,27 @@ fn stars_at(direction: vec3f) -> vec3f {
     return tint * brightness * exp(-pixels * pixels);
 }
 
+// The painted sky is several times coarser than the picture. Noise in the look-up frays its clouds.
+fn frayed(direction: vec3f) -> vec3f {
+    // Clouds are seen edge on, so their detail is flat.
+    const FREQUENCY = vec3f(90.0, 260.0, 90.0);
+    const AMPLITUDE = 0.25;
+    let place = FREQUENCY * direction;
+    let noise = noise_with_gradient(place) + 0.6 * noise_with_gradient(2.7 * place.zyx);
+    let above_horizon = saturate(20.0 * direction.y);
+    return normalize(direction + AMPLITUDE * above_horizon * noise.xyz / FREQUENCY);
+}
+
 // The sky as the camera sees it, with the sun's disc and the stars.
 fn visible_sky(direction: vec3f) -> vec3f {
     const SUN_DISC_RADIUS = 0.012;
     let pixels_inside = (SUN_DISC_RADIUS - distance(direction, light.to_sun)) * view.focal;
     let disc = light.sun_disc * light.sun_color * saturate(pixels_inside);
-    var color = sharp_sky_at(direction) + disc;
+    var painted = direction;
+    if light.has_clouds != 0u {
+        painted = frayed(direction);
+    }
+    var color = sharp_sky_at(painted) + disc;
     if light.stars > 0.0 {
         color += light.stars * stars_at(direction);
     }

@@ -13,6 +13,8 @@ struct SkyConstants {
     clouds: f32,
     // 0 without a picture.
     picture_size: vec2u,
+    // The sky lights the scene with no more than this, which leaves out a picture's own sun.
+    max_radiance: f32,
 }
 
 var<immediate> constants: SkyConstants;
@@ -164,7 +166,7 @@ fn reduce_sky(thread: Thread) {
     var sum = vec4f(0.0);
     for (var y = low.y; y < high.y; y++) {
         for (var x = low.x; x < high.x; x++) {
-            sum += textureLoad(sharp_sky, vec2u(x + 1u, y), 0);
+            sum += min(textureLoad(sharp_sky, vec2u(x + 1u, y), 0), vec4f(constants.max_radiance));
         }
     }
     textureStore(painted, thread.global.xy, sum / sum.a);

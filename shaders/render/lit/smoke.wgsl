@@ -14,8 +14,11 @@
 // `render::lit::smoke` has the same number.
 const MAX_SMOKE_RADIANCE = 8.0;
 // Keeps a weight from rounding to nothing where the froxels are darker than the pixel.
-const LEAST_VISIBILITY = 0.004;
+const LEAST_VISIBILITY = 0.001;
 const MAX_WEIGHT_GAIN = 32.0;
+const MAX_WEIGHED_DEPTH = 100.0;
+// Particles a pixel above which each takes one tap: on the finest level, and on the others.
+const DENSE_FILM = vec2f(3.0, 1.0);
 // What fits in a field of the film.
 const MAX_TAP_COUNTS = 2e6;
 // The Henyey-Greenstein asymmetry of the forward lobe, and its share of the light.
@@ -38,8 +41,7 @@ struct SmokeConstants {
     count: u32,
     first_id: u32,
     is_spray: u32,
-    // Whether it has so many particles that each takes one tap.
-    is_dense: u32,
+    particles_a_pixel: f32,
     emission: f32,
 }
 
@@ -68,8 +70,8 @@ fn smoke_radiance(world: vec3f, albedo: vec3f, jitter: vec3f) -> vec3f {
     let shadow = smoke_shadow(place + offset);
     let phase = phase_function(dot(normalize(world - eye_position()), light.to_sun));
     // Light that has been scattered goes deeper, and takes on the smoke's colour (Wrenninge 2013).
-    let direct = phase * exp(-shadow.optical_depth);
-    let scattered = 0.2 * albedo * exp(-0.25 * shadow.optical_depth);
+    let direct = phase * exp(-shadow.resolved_depth);
+    let scattered = 0.2 * albedo * exp(-0.25 * shadow.resolved_depth);
     let visibility = shadow.collider_visibility * solid_shadow(place);
     let sun = SUNLIT_GAIN * light.sun_color * visibility * (direct + scattered);
     let ambient = textureSampleLevel(ambient_volume, linear, place, 0.0).rgb;
@@ -116,11 +118,13 @@ fn splat_smoke(thread: Thread) {
     let optical_depth = look.film_counts * seen.opacity * clarity;
 
     // The weights of one pixel may all be scaled alike. So they leave out the gain for nearness,
-    // and dense smoke, of which little is seen, has them raised clear of the rounding.
+    // and their sum is kept clear of both the rounding and the largest half float.
     let pixel = to_pixel(head);
     let in_front = smoke_in_front(pixel, max(head.z, first_slice_depth()));
-    let visibility = max(exp(-in_front), LEAST_VISIBILITY);
-    let weight_gain = clamp(smoke_in_front(pixel, light.froxel_depths.y), 1.0, MAX_WEIGHT_GAIN);
+    let visibility = max(exp(-in_front.resolved_depth), LEAST_VISIBILITY);
+    let whole = smoke_in_front(pixel, light.froxel_depths.y);
+    let weight_gain = clamp(whole.resolved_depth, 1.0, MAX_WEIGHT_GAIN)
+        * min(MAX_WEIGHED_DEPTH / (whole.optical_depth + TINY), 1.0);
     let largest_weight = min(optical_depth * visibility * weight_gain * MAX_GAIN, MAX_TAP_COUNTS);
     let weight = largest_weight / gain_at(head.z);
     // Square roots keep dark smoke clear of the rounding too.
@@ -138,12 +142,13 @@ fn splat_smoke(thread: Thread) {
     let at = mix(head, tail, random.z);
     // The nearest level of the film, with a little dither so that no line shows between two.
     let film_level = u32(level_for(blur_at(seen.radius, at.z)) + 0.4 + 0.25 * random.w);
+    let is_dense = constants.particles_a_pixel > DENSE_FILM[min(film_level, 1u)];
     let sums = vec3f(optical_depth, weight, 0.0);
     if is_line {
         splat_line(head, tail, seen.radius, sums, vec2f(1.0), look.max_taps, dither);
     } else if is_occluded(to_pixel(at), at.z) {
         return;
-    } else if constants.is_dense != 0u {
+    } else if is_dense {
         let place = to_pixel(at) / f32(1u << film_level) + random.xy - 0.5;
         let texel = vec2i(floor(clamp(place, vec2f(MIN_TEXEL), vec2f(MAX_TEXEL))));
         settle(splat_texel(view.levels[film_level], texel, sums * gain_at(at.z), dither));

@@ -25,6 +25,13 @@ var<storage, read_write> area_sums: array<atomic<u32>>;
 var<storage> areas: array<u32>;
 var written: texture_storage_3d<rgba16float, write>;
 
+// A cell cannot tell the lit skin of dense smoke from the dark inside, and would give both the
+// dark. So for smoke's own shading, each cell's optical depth levels off.
+fn resolvable(optical_depth: f32) -> f32 {
+    const MOST = 1.8;
+    return optical_depth * MOST * inverseSqrt(MOST * MOST + optical_depth * optical_depth);
+}
+
 fn first_froxel() -> u32 {
     return light.sun_cells.x * light.sun_cells.y * light.sun_cells.z;
 }
@@ -92,16 +99,18 @@ fn integrate_sun_volume(thread: Thread) {
     }
 
     var optical_depth = 0.0;
+    var resolved_depth = 0.0;
     for (var slice = 0u; slice < size.z; slice++) {
         let count = areas[(slice * size.y + column.y) * size.x + column.x];
-        let own = f32(count) * light.area_unit / (cell.x * cell.y);
+        let own = min(f32(count) * light.area_unit / (cell.x * cell.y), MAX_OPTICAL_DEPTH);
         optical_depth = min(optical_depth + own, MAX_OPTICAL_DEPTH);
+        resolved_depth += resolvable(own);
         var visibility = 1.0;
         for (var index = 0u; index < MAX_BLOCKERS; index++) {
             let behind = f32(slice) + (lead_in - blockers[index].along) / cell.z;
             visibility *= 1.0 - blockers[index].opacity * saturate(behind);
         }
-        let texel = vec4f(optical_depth, visibility, min(own, MAX_OPTICAL_DEPTH), 0.0);
+        let texel = vec4f(optical_depth, visibility, resolvable(own), resolved_depth);
         textureStore(written, vec3u(column, slice), texel);
     }
 }
@@ -113,14 +122,15 @@ fn integrate_froxels(thread: Thread) {
     if any(column >= size.xy) {
         return;
     }
-    var optical_depth = 0.0;
+    var depths = vec2f(0.0);
     for (var slice = 0u; slice < size.z; slice++) {
         let count = areas[first_froxel() + (slice * size.y + column.y) * size.x + column.x];
         let part = (f32(slice) + 0.5) / f32(size.z);
         let depth = mix(light.froxel_depths.x, light.froxel_depths.y, part);
         let side = light.froxel_width * depth / view.focal;
-        optical_depth += f32(count) * light.area_unit / (side * side);
-        textureStore(written, vec3u(column, slice), vec4f(min(optical_depth, MAX_OPTICAL_DEPTH)));
+        let own = min(f32(count) * light.area_unit / (side * side), LARGEST_HALF);
+        depths = min(depths + vec2f(own, resolvable(own)), vec2f(LARGEST_HALF));
+        textureStore(written, vec3u(column, slice), vec4f(depths, 0.0, 0.0));
     }
 }
 
@@ -137,10 +147,12 @@ fn coarsen_smoke(thread: Thread) {
         let corner = vec3f((vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u));
         let place = (vec3f(cell) + 0.25 + 0.5 * corner) / vec3f(size);
         let texel = textureSampleLevel(sun_volume, linear, place, 0.0);
-        sum += vec2f(texel.y * exp(-texel.x), texel.z) / 8.0;
+        sum += vec2f(texel.y * exp(-texel.w), texel.z) / 8.0;
     }
     let slice_depth = light.sun_extent.z / f32(light.sun_cells.z);
-    textureStore(written, cell, vec4f(sum.x, min(sum.y / slice_depth, LARGEST_HALF), 0.0, 0.0));
+    let width = light.sun_extent.x / f32(size.x);
+    let extinction = resolvable(sum.y * width / slice_depth) / width;
+    textureStore(written, cell, vec4f(sum.x, min(extinction, LARGEST_HALF), 0.0, 0.0));
 }
 
 var coarse_smoke: texture_3d<f32>;

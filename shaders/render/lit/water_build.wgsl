@@ -12,8 +12,6 @@
 const BLOCK_WIDTH = 8u;
 // The count of a full cell. `render::lit::water` has the same number.
 const FULL_COUNT = 4096.0;
-// `render::lit::uniform` has the same number.
-const MAX_ABSORPTION_PER_MURK = 4.0;
 // Blocks look this many blocks each way for liquid.
 const BLOCK_REACH = 3;
 
@@ -21,12 +19,17 @@ const BLOCK_REACH = 3;
 const WIDE_SLOPE = 6.3;
 // Below this wide density there are too few particles to make a surface.
 const LEAST_WIDE_DENSITY = 0.006;
+// Above this one, the narrow density has nothing to add.
+const BULK_DENSITY = 0.7;
 // A drop of a few particles would be a bead, so it is left to be spray. Between these it fades in.
 const DROP_DENSITIES = vec2f(0.015, 0.07);
 // The narrow density that counts as noise in the air, and what a flat surface adds to that.
 const NOISE_IN_AIR = 0.07;
-const NOISE_AT_SURFACE = 0.45;
+const NOISE_AT_SURFACE = 0.2;
 const THIN_SLOPE = 24.0;
+// The narrow density at the surface of a sheet, and the slope of the level there.
+const SHEET_DENSITY = 0.18;
+const NARROW_SLOPE = 4.0;
 // In cells.
 const MENISCUS_HEIGHT = 0.6;
 const MENISCUS_WIDTH = 1.2;
@@ -220,6 +223,20 @@ fn narrow_density(cell: vec3u) -> f32 {
     return sum / (64.0 * FULL_COUNT);
 }
 
+// Raises the level that the wide density gives, where the narrow one has more liquid than that
+// explains.
+fn with_thin_parts(level: f32, wide: f32, narrow: f32) -> f32 {
+    let noise = NOISE_IN_AIR + NOISE_AT_SURFACE * smoothstep(0.05, 0.5, wide);
+    let explained = smoothstep(0.25, BULK_DENSITY, wide);
+    let excess = max(narrow - explained - noise, 0.0);
+    // It sets in gently, so that it leaves no crease.
+    let thin = THIN_SLOPE * excess * excess / (excess + 0.05);
+    let is_large_enough = smoothstep(DROP_DENSITIES.x, DROP_DENSITIES.y, wide);
+    // A thick edge is filled out to where the narrow density is a half, and no further.
+    let threshold = mix(SHEET_DENSITY, 0.5, smoothstep(0.1, 0.3, wide));
+    return max(level, min(level + thin * is_large_enough, NARROW_SLOPE * (narrow - threshold)));
+}
+
 @compute @workgroup_size(16, 8)
 fn build_level_set(thread: Thread) {
     let size = light.water_cells;
@@ -243,21 +260,16 @@ fn build_level_set(thread: Thread) {
     let wide = blurred.a / max(free, 0.25);
 
     var level = (min(wide, 1.0) - 0.5) * WIDE_SLOPE;
-    if wide > LEAST_WIDE_DENSITY && wide < 0.7 {
-        let noise = NOISE_IN_AIR + NOISE_AT_SURFACE * smoothstep(0.1, 0.4, wide);
-        let explained = smoothstep(0.3, 0.7, wide);
-        let excess = max(narrow_density(cell) - explained - noise, 0.0);
-        // It sets in gently, so that it leaves no crease.
-        let thin = THIN_SLOPE * excess * excess / (excess + 0.05);
-        let is_large_enough = smoothstep(DROP_DENSITIES.x, DROP_DENSITIES.y, wide);
-        level = min(level + thin * is_large_enough, LEVEL_BAND);
-    }
-    if level > -2.0 && light.collider_count > 0u {
-        let world = centre_of(cell, size);
-        let walls = walls_at(world);
+    if wide > LEAST_WIDE_DENSITY {
+        let walls = walls_at(centre_of(cell, size));
+        if wide < BULK_DENSITY {
+            let free_nearby = clamp(0.5 + 0.42 * min(walls.to_solid, walls.to_container), 0.5, 1.0);
+            level = with_thin_parts(level, wide, min(narrow_density(cell) / free_nearby, 1.0));
+        }
         // A meniscus, without which a floating body would seem to hover.
-        level += MENISCUS_HEIGHT * exp(-abs(walls.to_solid) / MENISCUS_WIDTH);
-        level = min(level, walls.to_container + 0.25);
+        let is_near_surface = smoothstep(-2.5, -1.5, level);
+        level += is_near_surface * MENISCUS_HEIGHT * exp(-abs(walls.to_solid) / MENISCUS_WIDTH);
+        level = min(level, max(walls.to_container + 0.25, -LEVEL_BAND));
     }
     // Far from the surface, on either side, rays may take longer steps.
     level -= 3.0 * (1.0 - smoothstep(0.0, LEAST_WIDE_DENSITY, wide));

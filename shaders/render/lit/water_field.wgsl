@@ -5,6 +5,8 @@
 // rest is the absorption of red, green and blue, per metre.
 var water_field: texture_3d<f32>;
 
+// `render::lit::uniform` has the same number.
+const MAX_ABSORPTION_PER_MURK = 4.0;
 // A level beyond this says that the excess, in cells, is free of any surface.
 const LEVEL_BAND = 3.2;
 

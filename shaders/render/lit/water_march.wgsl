@@ -5,6 +5,8 @@
 const MAX_WATER_STEPS = 256;
 // In cells. It is short enough to find a sheet.
 const WATER_STEP = 0.85;
+// In cells, how far each way the gradient is taken.
+const NORMAL_REACH = 1.15;
 const REFINEMENTS = 2;
 
 struct WaterCrossing {
@@ -47,7 +49,7 @@ fn water_normal(ray: Ray, crossing: WaterCrossing, has_ripples: bool) -> vec3f {
     for (var side = 0u; side < 6u; side++) {
         let axis = vec3f(vec3u(side / 2u) == vec3u(0u, 1u, 2u));
         let direction = select(-axis, axis, side % 2u == 1u);
-        gradient += direction * water_at(world + 0.9 * light.water_cell * direction).x;
+        gradient += direction * water_at(world + NORMAL_REACH * light.water_cell * direction).x;
     }
     let normal = normalize(vec3f(0.0, 1e-6, 0.0) - gradient);
     if !has_ripples || light.ripples == 0.0 {

@@ -151,7 +151,7 @@ fn transport_row(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn tab_row(ui: &mut Ui, open_tab: &mut Tab) {
     ui.spacing_mut().item_spacing.x = 1.0;
-    ui.spacing_mut().button_padding.x = 3.0;
+    ui.spacing_mut().button_padding.x = 4.0;
     for (tab, name) in TABS {
         ui.selectable_value(open_tab, tab, name);
     }

@@ -153,6 +153,27 @@ fn every_kind_of_shadow_falls_where_geometry_puts_it() {
 }
 
 #[test]
+fn the_sunlit_side_of_a_cloud_is_as_bright_however_dense_it_is() {
+    let text = "particles.count = 20000\ncamera.pitch = 0\nlight.direction = [0, 0.3, 1]
+        look = { style = 'smoke', scale = 0.6, opacity = 5 }
+        emitter = [{ radius = 0.6, color = '#ffffff' }]";
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene(text));
+    let thin = Photo::of(&mut engine).mean_around([0.0; 3], 0.3).x;
+    for dense in [
+        &["look.opacity=50"][..],
+        &["look.opacity=1000", "look.scale=6", "look.size=0.05"],
+    ] {
+        engine.edit(dense);
+        assert_within(
+            Photo::of(&mut engine).mean_around([0.0; 3], 0.3).x,
+            thin,
+            0.35,
+        );
+    }
+}
+
+#[test]
 fn a_collider_shades_the_smoke_behind_it() {
     let text = "particles.count = 20000
         camera = { pitch = 90, distance = 5 }
@@ -247,6 +268,11 @@ fn a_liquid_absorbs_by_its_depth_and_refracts_as_snell_says() {
         let passed = (color / 255f64).powf(2.2 * 0.5);
         assert_within(light, 0.02 + 0.98 * 0.98 * passed, 0.05);
     }
+
+    // Paint has its own colour.
+    engine.edit(&["look.cloudiness=10", "look.murk=20"]);
+    let paint = Photo::of(&mut engine).mean_around([0.5, 0.5, 0.5], 0.2) - 0.02;
+    assert_within(paint.x / paint.y, (128.0 / 192f64).powf(2.2), 0.1);
 
     // The ray that meets the surface at 45 degrees, here, goes on to the marker.
     let depth = 0.5 - 0.06;

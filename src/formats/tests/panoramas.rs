@@ -68,6 +68,11 @@ fn a_damaged_oversized_or_misshapen_panorama_is_refused_by_name() {
             hdr[..hdr.len() / 2].to_vec(),
             "damaged or cut off",
         ),
+        (
+            "xyz.hdr",
+            b"#?RADIANCE\nFORMAT=32-bit_rle_xyze\n\n-Y 1 +X 2\n12345678".to_vec(),
+            "not plain RGB",
+        ),
         ("half.exr", exr[..exr.len() / 2].to_vec(), "damaged"),
         (
             "huge.hdr",
@@ -87,6 +92,8 @@ fn a_damaged_oversized_or_misshapen_panorama_is_refused_by_name() {
         assert!(refusal.contains(cause), "{refusal}");
     }
     assert_eq!(refusal_of("misnamed.hdr", &exr), None);
+    let other_signature = [b"#?RGBE", &hdr["#?RADIANCE".len()..]].concat();
+    assert_eq!(refusal_of("rgbe.hdr", &other_signature), None);
 }
 
 #[test]

@@ -30,6 +30,7 @@ const REACH: f64 = 0.65;
 const REACH_IN_BOUNDS: f64 = 1.5;
 /// However near the camera comes, a liquid keeps its surface this far from the target.
 const REACH_IN_SPACINGS: f64 = 300.0;
+const UNBOUNDED_REACH_IN_SPACINGS: f64 = 60.0;
 
 #[derive(Clone, Copy)]
 pub struct Region {
@@ -88,9 +89,9 @@ fn shadow_bounds(shot: &Shot, camera: &Camera, layers: &[Layer]) -> (Region, boo
             max: centre + reach,
         }
     };
+    let liquids = layers.iter().filter(|layer| layer.style == Style::Liquid);
+    let spacing = liquids.map(Layer::liquid_spacing).fold(0.0, f64::max);
     if let Some((min, max)) = shot.scene.extent() {
-        let liquids = layers.iter().filter(|layer| layer.style == Style::Liquid);
-        let spacing = liquids.map(Layer::liquid_spacing).fold(0.0, f64::max);
         let near = cube((REACH_IN_BOUNDS * camera.distance).max(REACH_IN_SPACINGS * spacing));
         let within = Region {
             min: near.min.max(min - shot.origin),
@@ -102,7 +103,11 @@ fn shadow_bounds(shot: &Shot, camera: &Camera, layers: &[Layer]) -> (Region, boo
     }
     let smoke = layers.iter().filter(|layer| layer.style == Style::Smoke);
     let cloud_radius = smoke.map(|layer| layer.look.scale).fold(0.0, f64::max);
-    (cube((REACH * camera.distance).max(cloud_radius)), false)
+    let reach = (REACH * camera.distance).max(cloud_radius);
+    (
+        cube(reach.max(UNBOUNDED_REACH_IN_SPACINGS * spacing)),
+        false,
+    )
 }
 
 /// Cells that are no finer than the particles, with an even number along each axis.

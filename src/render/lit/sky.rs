@@ -21,22 +21,25 @@ const BORDER: UVec2 = UVec2::new(2, 0);
 const RESOLUTION: f64 = 0.7;
 const PICTURE_RESOLUTION: f64 = 0.95;
 const MAX_HEIGHT: u32 = 1024;
+/// Whatever is brighter in a picture is its sun, and the scene's own sun takes its place.
+const BRIGHTEST_SKY: f32 = 200.0;
 
 shader_struct! {
-    #[derive(PartialEq)]
+    #[derive(Default, PartialEq)]
     struct SkyConstants {
         to_sun: Vec3,
         kind: u32,
         background: Vec3,
         clouds: f32,
         picture_size: UVec2,
-        _padding: [u32; 2],
+        max_radiance: f32,
+_padding: u32,
     }
 }
 
 pub struct SkyKernels {
     paint: Kernel<SkyConstants>,
-    reduce: Kernel<()>,
+    reduce: Kernel<SkyConstants>,
     blur: Kernel<()>,
 }
 
@@ -97,18 +100,27 @@ impl Sky {
     /// `look` is the scene's own.
     pub fn update(&mut self, frame: &mut Frame, kernels: &SkyKernels, light: &Light, look: &Look) {
         let environment = frame.shot.environment;
-        let constants = SkyConstants {
-            to_sun: light.direction.normalize_or(DVec3::Y).as_vec3(),
-            kind: light.sky as u32,
-            background: palette::linear(look.background),
-            clouds: light.clouds as f32,
-            picture_size: environment.map_or(UVec2::ZERO, |environment| environment.size),
-            _padding: [0; 2],
+        let constants = match environment {
+            Some(environment) => SkyConstants {
+                picture_size: environment.size,
+                max_radiance: if light.sun > 0.0 {
+                    BRIGHTEST_SKY
+                } else {
+                    f32::MAX
+                },
+                ..Default::default()
+            },
+            None => SkyConstants {
+                to_sun: light.direction.normalize_or(DVec3::Y).as_vec3(),
+                kind: light.sky as u32,
+                background: palette::linear(look.background),
+                clouds: light.clouds as f32,
+                max_radiance: f32::MAX,
+                ..Default::default()
+            },
         };
         let picture = environment.map_or(Weak::new(), Arc::downgrade);
-        let is_current = |old: &Painted| {
-            old.picture.ptr_eq(&picture) && (environment.is_some() || old.constants == constants)
-        };
+        let is_current = |old: &Painted| old.picture.ptr_eq(&picture) && old.constants == constants;
         if self.painted.as_ref().is_some_and(is_current) {
             return;
         }
@@ -130,7 +142,7 @@ impl Sky {
             .bind(&[&("blurred", &images.blurred_sky), images]);
         let ops: [Op; 3] = [
             paint.over_pixels(images.sharp_sky.size(), &constants),
-            reduce.over_pixels(BLURRED_SIZE, &()),
+            reduce.over_pixels(BLURRED_SIZE, &constants),
             blur.over_cells((BLURRED_SIZE + BORDER).extend(SLICES), &()),
         ];
         frame.ops.extend(ops.map(|op| op.named(PASS)));

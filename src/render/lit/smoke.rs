@@ -19,9 +19,8 @@ pub const VOLUMES_PASS: &str = "smoke volumes";
 const SPLAT_PASS: &str = "splat smoke";
 /// `smoke.wgsl` has the same number.
 const MAX_SMOKE_RADIANCE: f32 = 8.0;
-/// Particles a pixel, above which each goes to one cell of a volume, and to one texel of the film.
+/// Particles a pixel, above which each goes to one cell of a volume.
 const DENSE_IN_VOLUMES: f64 = 0.2;
-const DENSE_ON_FILM: f64 = 3.0;
 
 shader_struct! {
     struct ExtinctionConstants {
@@ -37,7 +36,7 @@ shader_struct! {
         count: u32,
         first_id: u32,
         is_spray: u32,
-        is_dense: u32,
+        particles_a_pixel: f32,
         emission: f32,
     }
 }
@@ -195,7 +194,7 @@ impl SmokeSplat {
             .iter()
             .filter(|layer| layer.film_use() == Some(FilmUse::Smoke))
         {
-            let is_dense = particles_a_pixel(frame, layer) > DENSE_ON_FILM;
+            let particles_a_pixel = particles_a_pixel(frame, layer) as f32;
             let is_spray = layer.style == Style::Liquid;
             frame.each_chunk(
                 layer,
@@ -206,7 +205,7 @@ impl SmokeSplat {
                         count: chunk.len(),
                         first_id: chunk.first_id,
                         is_spray: is_spray.into(),
-                        is_dense: is_dense.into(),
+                        particles_a_pixel,
                         emission: if is_spray {
                             0.0
                         } else {

@@ -83,7 +83,8 @@ shader_struct! {
         ior: f32,
         sun_disc: f32,
         solid_shadow: f32,
-        _padding: [u32; 3],
+        has_clouds: u32,
+        _padding: [u32; 2],
     }
 }
 
@@ -255,7 +256,8 @@ impl LightUniform {
             } else {
                 0.0
             },
-            _padding: [0; 3],
+            has_clouds: (is_sky(LightSky::Day) && light.clouds > 0.0).into(),
+            _padding: [0; 2],
         }
     }
 }
