@@ -264,6 +264,13 @@ impl<'a> Layer<'a> {
         spare * spacings * self.look.scale / self.count().sqrt()
     }
 
+    /// A narrower particle would be opaque, and could not hide as much as its cross-section.
+    fn least_smoke_radius(&self) -> f64 {
+        /// Through the middle of one particle.
+        const MAX_OPTICAL_DEPTH: f64 = 0.3;
+        2.0 * (self.film_weight() / (2.0 * PI * MAX_OPTICAL_DEPTH)).sqrt()
+    }
+
     /// The side of the cube of liquid that one particle is drawn as.
     pub fn liquid_spacing(&self) -> f64 {
         self.radius() / LIQUID_RADIUS
@@ -280,6 +287,7 @@ impl<'a> Layer<'a> {
     pub fn radius(&self) -> f64 {
         match self.style {
             Style::Glow => self.look.size,
+            Style::Smoke if self.look.size > 0.0 => self.look.size.max(self.least_smoke_radius()),
             _ if self.look.size > 0.0 => self.look.size,
             Style::Smoke => 2.0 * self.smoothing_length(),
             Style::Liquid => LIQUID_RADIUS * self.spacing(),
