@@ -238,6 +238,8 @@ fn automatic_exposure_finds_the_same_picture_in_any_light() {
 #[test]
 fn every_preset_draws_a_picture_that_is_neither_empty_nor_washed_out() {
     let gpu = testing::gpu();
+    // One engine keeps its drawing's kernels from preset to preset.
+    let mut engine = start(&gpu, &scene("particles.count = 1"));
     for name in presets::names() {
         let mut scene = small(name, 1000);
         scene.time.set(
@@ -248,7 +250,10 @@ fn every_preset_draws_a_picture_that_is_neither_empty_nor_washed_out() {
                 .get(Time::WARMUP)
                 .min(1.5),
         );
-        let (covered, white) = coverage(&start(&gpu, &scene).picture_after(6));
+        engine.request(&scene, Some(Start::Emitters));
+        engine.apply_changes(true).unwrap();
+        engine.finish_warmup().unwrap();
+        let (covered, white) = coverage(&engine.picture_after(6));
         assert!(
             covered > 0.02 && white < 0.05,
             "{name} covers {covered}, and {white} is white"

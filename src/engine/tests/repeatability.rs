@@ -32,6 +32,8 @@ fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
         .into_iter()
         .for_each(|kernel| minimal.tuning.set(kernel, 64));
     for scene in scenes() {
+        // The drawing is here to read the slots, and the basic light is much quicker to build.
+        let scene = scene.with_settings(&["light.mode=off".into()]).unwrap();
         let mut whole = start(&full, &scene);
         whole.advance_steps(24).unwrap();
         let mut piecemeal = start(&minimal, &scene);

@@ -176,10 +176,6 @@ impl Monkey {
 fn a_monkey_breaks_nothing_and_leaks_no_gpu_memory() {
     let gpu = testing::gpu();
     let mut monkey = Monkey::new(&gpu);
-    // The passes that draw rigid bodies are built on first use, and then kept.
-    let with_body = scene("particles.count = 1\ncollider = [{ kind = 'sphere', density = 1 }]");
-    monkey.engine.request(&with_body, Some(Start::Emitters));
-    monkey.frame(monkey.size);
     let before = monkey.settle();
     monkey.play(100);
     assert_eq!(monkey.settle(), before);
