@@ -1,6 +1,7 @@
 // A particle as the picture sees it: where it is at the drawn moment, and its colour, size and
 // brightness.
 #include lib/compact
+#include render/cell_hash
 #include render/view
 #include render/look
 
@@ -33,7 +34,7 @@ fn id_of(slot: u32, first_id: u32) -> u32 {
 }
 
 fn density_index(cell: vec3i) -> u32 {
-    return hash(dot(bitcast<vec3u>(cell), vec3u(1u, 2053u, 4219447u))) & (DENSITY_CELLS - 1u);
+    return hash_cell(bitcast<vec3u>(cell)) & (DENSITY_CELLS - 1u);
 }
 
 // 1 is as dense as if all the particles filled a ball of radius `look.scale`.

@@ -363,7 +363,6 @@ impl Engine {
         self.update_statistics()?;
         let scene = self.requests.scene_to_draw(&self.world);
         let Moment { shown, lead } = &self.moment;
-        let has_environment = scene.environment_file().is_some();
         let shot = Shot {
             scene,
             shown,
@@ -372,7 +371,7 @@ impl Engine {
                 .requests
                 .environment
                 .as_ref()
-                .filter(|_| has_environment),
+                .filter(|_| scene.has_environment()),
             lead: *lead,
             origin: self.world.origin(),
             follow: self.follow,

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Problem, text};
-use crate::error::cannot_read;
+use crate::error::{cannot_read, refuse};
 
 const BUFFER_BYTES: usize = 1 << 18;
 
@@ -24,6 +24,15 @@ pub(super) struct Input<R> {
 impl Input<BufReader<std::fs::File>> {
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_file(path).map_err(|error| cannot_read(path, &error))
+    }
+
+    /// For a file that a scene names. A scene is a stranger's text, and must not make us wait on a
+    /// device or a pipe.
+    pub fn open_regular(path: &Path) -> Result<Self> {
+        if path.exists() && !path.is_file() {
+            refuse!("{} is not a regular file", path.display());
+        }
+        Self::open(path)
     }
 
     fn open_file(path: &Path) -> std::io::Result<Self> {

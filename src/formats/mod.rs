@@ -80,11 +80,7 @@ pub fn read_points(path: &Path, sampling: Sampling) -> Result<Points> {
 /// The faces of an OBJ, STL, PLY or glTF file.
 pub fn read_mesh(path: &Path) -> Result<TriangleMesh> {
     const MAX_GIBIBYTES: u64 = 2;
-    // A scene is a stranger's text, and must not make us wait on a device or a pipe.
-    if path.exists() && !path.is_file() {
-        refuse!("{} is not a regular file", path.display());
-    }
-    let mut input = Input::open(path)?;
+    let mut input = Input::open_regular(path)?;
     if input.length > MAX_GIBIBYTES << 30 {
         refuse!(
             "{} is larger than the {MAX_GIBIBYTES} GiB that a collider's file may be; decimate it",

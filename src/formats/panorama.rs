@@ -33,17 +33,13 @@ pub fn has_panorama_extension(path: &Path) -> bool {
 
 impl Panorama {
     pub fn read(path: &Path) -> Result<Self> {
-        // A scene is a stranger's text, and must not make us wait on a device or a pipe.
-        if path.exists() && !path.is_file() {
-            refuse!("{} is not a regular file", path.display());
-        }
-        match decode(Input::open(path)?) {
+        match decode(Input::open_regular(path)?) {
             Ok(picture) => Ok(Self::reduced(&picture)),
             Err(problem) => refuse!("{}: {problem}", path.display()),
         }
     }
 
-    /// Takes the mean of squares of pixels, which keeps a small, bright sun's light.
+    /// Averages square blocks of pixels, which keeps a small, bright sun's light.
     fn reduced(picture: &Rgb32FImage) -> Self {
         let factor = picture.width().div_ceil(MAX_KEPT_WIDTH);
         let size = UVec2::from(picture.dimensions()).map(|side| side.div_ceil(factor));

@@ -28,7 +28,6 @@ use crate::profile::advice::DrawingPasses;
 use crate::scene::Scene;
 use crate::scene::params::{Look, LookColor};
 use crate::sim::colliders::mesh;
-use crate::sim::solvers;
 use crate::wgsl;
 
 /// The passes whose cost follows the picture's size. The others' follows the particle count.
@@ -175,10 +174,7 @@ impl Renderer {
         let has_meshes = HasMeshes(mesh::any_among(&scene.colliders));
         self.rasteriser.start(&self.gpu, ());
         if scene.is_lit() {
-            let style_of = |index| {
-                let model = solvers::properties(scene.system(index), false).default_look;
-                Style::resolve(scene.look_of(index).get(Look::STYLE), &model)
-            };
+            let style_of = |index| Style::of_system(scene.system(index), &scene.look_of(index));
             let mut styles: Vec<_> = (0..scene.systems.len()).map(style_of).collect();
             styles.extend(
                 scene

@@ -11,7 +11,7 @@ use crate::gpu::shader_struct;
 use crate::particle::{self, Tag};
 use crate::scene::params::{BoundsKind, Emitter, Look, LookColor, LookStyle};
 use crate::scene::{Block, SystemView, curve, dust_share};
-use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage};
+use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage, solvers};
 
 const PALETTE_SIZE: usize = 64;
 const CURVE_SAMPLES: usize = 65;
@@ -79,6 +79,12 @@ pub enum Style {
 }
 
 impl Style {
+    /// What `look` makes of a system before it runs, when only the scene can tell its model.
+    pub fn of_system(system: SystemView, look: &Block) -> Self {
+        let model = solvers::properties(system, false).default_look;
+        Self::resolve(look.get(Look::STYLE), &model)
+    }
+
     /// The look's style, or the model's where the look leaves it open.
     pub fn resolve(style: LookStyle, model: &DefaultLook) -> Self {
         let style = if style == LookStyle::Auto {

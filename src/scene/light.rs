@@ -1,6 +1,8 @@
-//! Whether a scene asks for its `[light]`. One that does not is drawn as it always was.
+//! Whether a scene asks for its `[light]`. One that does not gets the basic shading.
 
 use std::path::PathBuf;
+
+use glam::DVec3;
 
 use super::block::Block;
 use super::entry::Entry;
@@ -65,10 +67,22 @@ impl Scene {
         }
     }
 
-    /// The picture that is its sky, if it has one.
+    /// Whether its sky is a picture.
+    pub fn has_environment(&self) -> bool {
+        !self.light.get(Light::ENVIRONMENT).is_empty() && self.is_lit()
+    }
+
+    /// That picture. Resolving its path asks the file system, so this is not for every frame.
     pub fn environment_file(&self) -> Option<PathBuf> {
-        let path = self.light.get(Light::ENVIRONMENT);
-        (!path.is_empty() && self.is_lit()).then(|| self.resolve(&path))
+        self.has_environment()
+            .then(|| self.resolve(&self.light.get(Light::ENVIRONMENT)))
+    }
+}
+
+impl Light {
+    /// The unit vector towards the sun.
+    pub fn unit_direction(&self) -> DVec3 {
+        self.direction.normalize_or(DVec3::Y)
     }
 }
 

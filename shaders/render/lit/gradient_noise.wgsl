@@ -1,5 +1,6 @@
 // Noise for bump maps and for fraying clouds.
 #include lib/random
+#include render/cell_hash
 
 // Value noise from -1 to 1 in `w`, and its gradient.
 fn noise_with_gradient(place: vec3f) -> vec4f {
@@ -12,7 +13,7 @@ fn noise_with_gradient(place: vec3f) -> vec4f {
         let corner = (vec3u(number) >> vec3u(0u, 1u, 2u)) & vec3u(1u);
         let weights = select(1.0 - blend, blend, corner == vec3u(1u));
         let slopes = select(-blend_slope, blend_slope, corner == vec3u(1u));
-        let value = 2.0 * to_unit(hash(dot(cell + corner, vec3u(1u, 2053u, 4219447u)))) - 1.0;
+        let value = 2.0 * to_unit(hash_cell(cell + corner)) - 1.0;
         sum += value * vec4f(slopes * weights.yzx * weights.zxy, weights.x * weights.y * weights.z);
     }
     return sum;

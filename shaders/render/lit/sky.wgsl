@@ -1,4 +1,5 @@
 // Looks up the sky that `sky_bake.wgsl` has painted.
+#include render/cell_hash
 #include render/lit/equirectangular
 #include render/lit/gradient_noise
 #include render/lit/light
@@ -44,7 +45,7 @@ fn stars_at(direction: vec3f) -> vec3f {
     const STAR_RADIUS = 0.75;
     let on_cube = CELLS * direction / largest(abs(direction));
     let cell = floor(on_cube + 0.5);
-    let seed = hash(dot(bitcast<vec3u>(vec3i(cell)), vec3u(1u, 2053u, 4219447u)));
+    let seed = hash_cell(bitcast<vec3u>(vec3i(cell)));
     let random = unpack4x8unorm(seed);
     let is_on_face = abs(cell) == vec3f(CELLS);
     let star = normalize(cell + select(0.7 * (random.xyz - 0.5), vec3f(0.0), is_on_face));

@@ -8,7 +8,6 @@ use super::view_state::Selection;
 use crate::render::Style;
 use crate::scene::params::Look;
 use crate::scene::{Block, Entry, Param, Scene, Value};
-use crate::sim::solvers;
 
 /// The rows of the Play tab's Picture section.
 const PICTURE: [&str; 4] = [
@@ -27,8 +26,7 @@ struct ResolvedLook {
 
 impl ResolvedLook {
     fn new(block: Block, scene: &Scene, system: usize) -> Self {
-        let model = solvers::properties(scene.system(system), false).default_look;
-        let style = Style::resolve(block.get(Look::STYLE), &model);
+        let style = Style::of_system(scene.system(system), &block);
         let has_dust = scene.system(system).has_dust();
         Self {
             block,

@@ -15,7 +15,6 @@ mod water;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::DVec3;
 use glow_light::GlowLight;
 use layout::Layout;
 use sky::{Sky, SkyImages, SkyKernels};
@@ -197,7 +196,7 @@ impl Plan {
             &styles,
             HasMeshes(!shot.shown.meshes.is_empty()),
         );
-        let to_sun = light.direction.normalize_or(DVec3::Y);
+        let to_sun = light.unit_direction();
         let layout = Layout::new(shot, camera, layers, contents, to_sun);
         let drawn = DrawnColliders::new(shot, &light, layers);
         Self {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use anyhow::Result;
-use glam::{DVec3, UVec2, Vec3};
+use glam::{UVec2, Vec3};
 
 use crate::gpu::{Bind, Gpu, Image, Kernel, Module, Op, Volume, bindings, shader_struct};
 use crate::render::environment::Environment;
@@ -111,7 +111,7 @@ impl Sky {
                 ..Default::default()
             },
             None => SkyConstants {
-                to_sun: light.direction.normalize_or(DVec3::Y).as_vec3(),
+                to_sun: light.unit_direction().as_vec3(),
                 kind: light.sky as u32,
                 background: palette::linear(look.background),
                 clouds: light.clouds as f32,

@@ -193,7 +193,7 @@ impl LightUniform {
     ) -> Self {
         let sizes = layout.sizes;
         let contents = sizes.contents;
-        let to_sun = light.direction.normalize_or(DVec3::Y);
+        let to_sun = light.unit_direction();
         let exposure = look.exposure.exp2() as f32;
         let has_picture = shot.environment.is_some();
         let is_sky = |sky| light.sky == sky && !has_picture;
