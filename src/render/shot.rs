@@ -24,6 +24,8 @@ pub struct Framing {
     /// 0 is black.
     pub fade: f32,
     pub blue_first: bool,
+    /// Whether the background is left out, and the picture has straight alpha.
+    pub is_transparent: bool,
 }
 
 impl Framing {
@@ -35,6 +37,7 @@ impl Framing {
             render_scale: 1.0,
             fade: 1.0,
             blue_first: false,
+            is_transparent: false,
         }
     }
 

@@ -11,6 +11,9 @@ use super::param::{MAX_MAGNITUDE, Param};
 use super::toml_values::{number_to_toml, numbers_to_toml};
 use super::value::Value;
 
+/// A key that is set this near another replaces it.
+const SAME_KEY_SECONDS: f64 = 0.025;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wave {
     Sine,
@@ -83,6 +86,19 @@ impl Animation {
                 repeat,
                 smooth,
             } => interpolate(keys, time, *repeat, *smooth),
+        }
+    }
+
+    /// Replaces the key at a time, or adds one. An oscillator has none, and stays as it is.
+    pub(super) fn set_key(&mut self, time: f64, value: DVec3) {
+        let Self::Keyframes { keys, repeat, .. } = self else {
+            return;
+        };
+        let time = round_time(time_in_cycle(keys, time, *repeat));
+        let index = keys.partition_point(|key| key.time < time - SAME_KEY_SECONDS);
+        match keys.get_mut(index) {
+            Some(key) if key.time <= time + SAME_KEY_SECONDS => key.value = value,
+            _ => keys.insert(index, Keyframe { time, value }),
         }
     }
 
@@ -197,12 +213,25 @@ impl Animation {
     }
 }
 
-fn interpolate(keys: &[Keyframe], mut time: f64, repeat: bool, smooth: bool) -> DVec3 {
+/// To the hundredth of a second, which reads well in a file.
+pub fn round_time(time: f64) -> f64 {
+    (time * 100.0).round() / 100.0
+}
+
+/// The time among the keys that a simulated time stands for.
+fn time_in_cycle(keys: &[Keyframe], time: f64, repeat: bool) -> f64 {
+    match keys {
+        [first, .., last] if repeat && !(first.time..last.time).is_empty() => {
+            first.time + (time - first.time).rem_euclid(last.time - first.time)
+        }
+        _ => time,
+    }
+}
+
+fn interpolate(keys: &[Keyframe], time: f64, repeat: bool, smooth: bool) -> DVec3 {
     let first = keys[0];
     let last = keys[keys.len() - 1];
-    if repeat && last.time > first.time {
-        time = first.time + (time - first.time).rem_euclid(last.time - first.time);
-    }
+    let time = time_in_cycle(keys, time, repeat);
     let next = keys.partition_point(|key| key.time <= time);
     if next == 0 {
         return first.value;

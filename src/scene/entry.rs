@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::animation::Animation;
 use super::param::Param;
 use super::value::Value;
@@ -33,6 +35,38 @@ impl Entry {
         };
         let sampled = animation.sample(self.value.vector(), time);
         Cow::Owned(self.param.clamp(self.value.with_vector(sampled)))
+    }
+
+    /// Whether keyframes replace its own value.
+    pub fn is_keyed(&self) -> bool {
+        matches!(self.animation, Some(Animation::Keyframes { .. }))
+    }
+
+    /// Makes [`Self::value_at`] give this value: by a key, or by moving an oscillator's centre.
+    pub fn set_at(&mut self, time: f64, value: Value) {
+        let value = self.param.clamp(value);
+        match &mut self.animation {
+            None => self.value = value,
+            Some(keyframes @ Animation::Keyframes { .. }) => {
+                keyframes.set_key(time, value.vector());
+            }
+            Some(oscillator) => {
+                let swing = oscillator.sample(DVec3::ZERO, time);
+                self.value = self.param.clamp(value.with_vector(value.vector() - swing));
+            }
+        }
+    }
+
+    /// Sets a key. It begins the keyframes of a value that has none.
+    pub fn add_key(&mut self, time: f64, value: Value) {
+        if !self.is_keyed() {
+            self.animation = Some(Animation::Keyframes {
+                keys: Vec::new(),
+                repeat: false,
+                smooth: true,
+            });
+        }
+        self.set_at(time, value);
     }
 }
 

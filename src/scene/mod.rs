@@ -35,7 +35,7 @@ mod tree;
 mod value;
 mod write;
 
-pub use animation::{Animation, Keyframe, Wave};
+pub use animation::{Animation, Keyframe, Wave, round_time};
 pub use block::{Block, Origin, TimeSpan};
 pub use count::{MAX_COUNT, parse_count};
 pub use declaration::{Type, type_name};

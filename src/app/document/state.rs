@@ -11,7 +11,7 @@ use super::undo::{UndoHistory, UndoStep, Version};
 use crate::engine::LoadedScene;
 use crate::files;
 use crate::scene::params::Particles;
-use crate::scene::{Block, Scene};
+use crate::scene::{Block, Entry, Scene};
 use crate::sim::Start;
 
 /// Tells whether a file has changed.
@@ -34,6 +34,8 @@ impl FileStamp {
 pub struct Document {
     /// Panels edit this. [`Self::commit`] turns all the edits since the last one into one undo step.
     pub scene: Scene,
+    /// Where the user looks from, after moving away from a keyed camera. It is never saved.
+    pub free_view: Option<Block>,
     committed: Version,
     history: UndoHistory,
     last_generation: u64,
@@ -59,6 +61,7 @@ impl Document {
         };
         Self {
             scene,
+            free_view: None,
             committed,
             history: UndoHistory::default(),
             last_generation: 0,
@@ -209,8 +212,19 @@ impl Document {
         });
     }
 
+    /// The camera that the window looks through.
+    pub fn camera(&self) -> &Block {
+        self.free_view.as_ref().unwrap_or(&self.scene.camera)
+    }
+
     /// Moves the camera. Looking around is no edit: it makes no undo step and no unsaved change.
-    pub fn navigate(&mut self, change: impl FnOnce(&mut Block)) {
+    /// A keyed camera stays as it is, and the window looks away from it.
+    pub fn navigate(&mut self, time: f64, change: impl FnOnce(&mut Block)) {
+        let camera = &self.scene.camera;
+        if camera.entries.iter().any(Entry::is_keyed) {
+            let present = || camera.at(time).into_owned();
+            return change(self.free_view.get_or_insert_with(present));
+        }
         let before = self.scene.camera.clone();
         change(&mut self.scene.camera);
         for other in [&mut self.committed.loaded.scene, &mut self.committed.saved] {

@@ -9,11 +9,11 @@ fn exposure(document: &Document) -> f64 {
 #[test]
 fn undo_takes_back_edits_and_openings_but_not_looking_around() {
     let mut document = Document::new(LoadedScene::preset("bench-free").unwrap());
-    document.navigate(|camera| camera.set(Camera::YAW, 10.0));
+    document.navigate(0.0, |camera| camera.set(Camera::YAW, 10.0));
     assert!(!document.is_unsaved());
     document.scene.look.set(Look::EXPOSURE, 2.0);
     document.commit();
-    document.navigate(|camera| camera.set(Camera::YAW, 70.0));
+    document.navigate(0.0, |camera| camera.set(Camera::YAW, 70.0));
     document.open(LoadedScene::preset("lorenz").unwrap());
     assert!(document.take_restart().is_some());
 

@@ -4,9 +4,13 @@ use std::path::PathBuf;
 
 use glam::UVec2;
 
+use super::timeline::TimeAction;
+use crate::scene::Address;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Step,
+    Time(TimeAction),
     RequestStatistics,
     File(FileOperation, PathBuf),
     /// Opens the system's file dialog.
@@ -44,6 +48,11 @@ pub enum FileOperation {
     ChooseMesh {
         collider: usize,
     },
+    /// The path in one of a block's entries.
+    ChooseFile {
+        address: Address,
+        entry: usize,
+    },
     /// A picture of the sky.
     ChooseEnvironment,
     Save,
@@ -53,6 +62,10 @@ pub enum FileOperation {
     Export,
     Screenshot(ScreenshotOptions),
     Record,
+    /// What was played, for `render` to repeat.
+    SaveTake,
+    /// The export dialog's destination.
+    ChooseVideo,
     Trace,
 }
 
@@ -60,7 +73,10 @@ impl FileOperation {
     pub fn writes(self) -> bool {
         !matches!(
             self,
-            Self::Open | Self::ChooseMesh { .. } | Self::ChooseEnvironment
+            Self::Open
+                | Self::ChooseMesh { .. }
+                | Self::ChooseFile { .. }
+                | Self::ChooseEnvironment
         )
     }
 }

@@ -6,7 +6,7 @@ use super::action::{Action, FileOperation, ScreenshotOptions};
 use super::file_dialog::{self, FileDialog};
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
-use super::{blocks, widgets};
+use super::{blocks, export, widgets};
 use crate::scene::params::Camera;
 use crate::scene::presets;
 
@@ -28,11 +28,16 @@ pub struct Command {
     handler: Handler,
 }
 
-const fn key(label: &'static str, key: Key, handler: Handler) -> Command {
+pub const fn key(label: &'static str, key: Key, handler: Handler) -> Command {
     chord(label, Modifiers::NONE, key, handler)
 }
 
-const fn chord(label: &'static str, modifiers: Modifiers, key: Key, handler: Handler) -> Command {
+pub const fn chord(
+    label: &'static str,
+    modifiers: Modifiers,
+    key: Key,
+    handler: Handler,
+) -> Command {
     Command {
         label,
         shortcut: KeyboardShortcut::new(modifiers, key),
@@ -86,6 +91,7 @@ pub const OPEN: Command = chord("Open…", CTRL, Key::O, |_, workspace| {
 pub const SAVE: Command = chord("Save", CTRL, Key::S, save);
 
 pub const FILE: &[Command] = &[
+    chord("New", CTRL, Key::N, |_, workspace| workspace.new_scene()),
     OPEN,
     SAVE,
     chord("Save as…", CTRL_SHIFT, Key::S, |_, workspace| {
@@ -103,6 +109,12 @@ pub const FILE: &[Command] = &[
     }),
     chord("Export particles…", CTRL, Key::E, |_, workspace| {
         ask_for_path(workspace, FileOperation::Export);
+    }),
+    chord("Export video…", CTRL_SHIFT, Key::E, |_, workspace| {
+        export::open(workspace);
+    }),
+    chord("Save the take…", CTRL, Key::T, |_, workspace| {
+        ask_for_path(workspace, FileOperation::SaveTake);
     }),
     key("Screenshot", Key::F12, |_, workspace| {
         use_suggested_path(workspace, PLAIN_SCREENSHOT);
@@ -232,7 +244,7 @@ fn copy_scene(context: &Context, workspace: &mut Workspace) {
 
 fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {
     let time = workspace.playback.time;
-    workspace.document.navigate(|camera| {
+    workspace.document.navigate(time, |camera| {
         let before = camera.get(Camera::ORBIT);
         let after = if before == 0.0 {
             AUTO_ORBIT_DEGREES_PER_SECOND

@@ -69,6 +69,21 @@ fn describe(operation: FileOperation) -> Description {
             default_extension: "mp4",
             hint: "A .mp4, .webm or .gif, or pictures such as frames/%05d.png, at 60 frames a second (a GIF at 50).",
         },
+        FileOperation::ChooseFile { .. } => Description {
+            title: "Use file",
+            default_extension: "",
+            hint: "A picture, a mesh or points.",
+        },
+        FileOperation::SaveTake => Description {
+            title: "Save take",
+            default_extension: "take",
+            hint: "The run so far, with every move of the pointer, the sliders and the camera. Open it to see it again, or give it to `motefield render`.",
+        },
+        FileOperation::ChooseVideo => Description {
+            title: "Choose",
+            default_extension: "mp4",
+            hint: "Where the export goes.",
+        },
         FileOperation::Trace => Description {
             title: "Trace",
             default_extension: "json",
@@ -89,6 +104,7 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
     let file_name = match operation {
         FileOperation::Open
         | FileOperation::ChooseMesh { .. }
+        | FileOperation::ChooseFile { .. }
         | FileOperation::ChooseEnvironment => String::new(),
         FileOperation::Save => match document.path().and_then(Path::file_name) {
             Some(own) => own.to_string_lossy().into(),

@@ -4,8 +4,8 @@ use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui, vec2};
 
 use super::commands::{Command, FILE, SCENE, VIEW};
 use super::status::DisplayInfo;
-use super::theme;
 use super::viewport::Tool;
+use super::{theme, timeline};
 
 /// The input, and what it does.
 const POINTER_HELP: [(&str, &str); 11] = [
@@ -57,7 +57,10 @@ fn columns(ui: &mut Ui, display: &DisplayInfo) {
         command_rows(ui, SCENE);
         command_rows(ui, VIEW);
     });
-    column(ui, "Files", |ui| command_rows(ui, FILE));
+    column(ui, "Files and time", |ui| {
+        command_rows(ui, FILE);
+        command_rows(ui, timeline::COMMANDS);
+    });
 }
 
 fn column(ui: &mut Ui, heading: &str, rows: impl FnOnce(&mut Ui)) {

@@ -4,6 +4,7 @@ use egui::{Context, Event, Key, Modifiers};
 
 use super::action::{Action, FileOperation};
 use super::commands::{Command, FILE, SAVE, SCENE, UNLISTED, VIEW};
+use super::timeline;
 use super::viewport::Tool;
 use super::workspace::Workspace;
 use crate::engine::LoadedScene;
@@ -74,7 +75,9 @@ fn press(context: &Context, workspace: &mut Workspace, key: Key, modifiers: Modi
 }
 
 fn find_command(key: Key, modifiers: Modifiers) -> Option<&'static Command> {
-    let all = [FILE, VIEW, SCENE, UNLISTED].into_iter().flatten();
+    let all = [FILE, VIEW, SCENE, timeline::COMMANDS, UNLISTED]
+        .into_iter()
+        .flatten();
     let matching = all.filter(|command| {
         let shortcut = command.shortcut;
         shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)

@@ -1,10 +1,13 @@
 //! One pass of the whole UI: keys, panels, the viewport, and what floats over them.
 
+use egui::epaint::ClippedShape;
 use egui::{Context, Rect, Ui};
 
 use super::file_dialog::FileDialog;
 use super::workspace::Workspace;
-use super::{commands, handles, help, keyboard, meshes, overlays, panel, profiler};
+use super::{
+    commands, export, handles, help, keyboard, meshes, overlays, panel, profiler, timeline,
+};
 
 /// A smaller window shows the picture alone.
 const MIN_SIZE_FOR_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
@@ -22,6 +25,7 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         if workspace.visibility.profiler && root.available_width() > profiler::MIN_WIDTH {
             show_profiler(root, workspace);
         }
+        timeline::show(root, workspace);
     }
     if !workspace.visibility.profiler {
         workspace.measurements.history.resume();
@@ -29,10 +33,12 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     let area = root.available_rect_before_wrap();
     show_viewport(root, area, workspace, shows_panels);
     if has_room {
+        export::show(root, area, workspace);
         show_overlays(&context, area, workspace);
         show_modals(&context, workspace);
     }
 
+    timeline::pause_for_key_edits(workspace);
     workspace.settings.ui_scale = context.zoom_factor();
     // A whole drag, or a whole typed value, is one undo step.
     if !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
@@ -107,5 +113,23 @@ fn show_modals(context: &Context, workspace: &mut Workspace) {
     }
     if workspace.visibility.help {
         workspace.visibility.help = help::show(context, &workspace.display);
+    }
+}
+
+impl Workspace {
+    /// Whether something that the UI paints over the picture must move in this frame.
+    pub fn has_moving_overlay(&self) -> bool {
+        let is_fading = self.playback.caption_opacity.is_some_and(|part| part < 1.0);
+        is_fading || self.dots.as_ref().is_some_and(|dots| dots.any_is_lit)
+    }
+
+    /// What lies under the UI's last pass, and follows the picture in every frame.
+    pub fn underlay(&self) -> Vec<ClippedShape> {
+        let Some(dots) = &self.dots else {
+            return Vec::new();
+        };
+        let scene = &self.document.scene;
+        let camera = self.viewport.camera(&self.document, &self.playback);
+        dots.shapes(scene, &self.playback, &camera)
     }
 }

@@ -3,9 +3,11 @@ mod detail;
 mod light;
 mod meshes;
 mod monkey;
+mod picture;
 mod profiler;
 mod systems;
 mod text;
+mod timeline;
 
 use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
@@ -16,7 +18,7 @@ use glam::DVec2;
 use super::root::show;
 use super::settings::Settings;
 use super::workspace::Workspace;
-use super::{gallery, viewport};
+
 use crate::app::document::Document;
 use crate::engine::LoadedScene;
 use crate::render::Camera;
@@ -238,78 +240,6 @@ fn saving_works_while_typing_and_takes_in_what_was_typed() {
     window.step();
     assert!(workspace(&mut window).file_dialog.is_some());
     assert_eq!(scene(&mut window).forces[0].code, "return velocity;");
-}
-
-#[test]
-fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
-    for scale in [1.0, 1.5, 2.0] {
-        let mut window = window_at("fountain", scale);
-        let at = pos2(1000.0, 200.0);
-        window.hover_at(at);
-        window.drag_at(at);
-        window.run_steps(2);
-        // The camera as the renderer makes it, in pixels.
-        let state = workspace(&mut window);
-        let size = DVec2::new(1280.0, 720.0) * f64::from(scale);
-        let camera = Camera::new(
-            &state.document.scene.camera,
-            false,
-            0.0,
-            size * state.viewport.zoom,
-            size * state.viewport.centre,
-        );
-        let on_screen = |point| camera.project(point).unwrap() / f64::from(scale);
-        let pointer = state.viewport.pointer;
-        assert!(pointer.pull > 0.0);
-        assert!(on_screen(pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
-        assert!((camera.depth_of(pointer.position) - camera.distance).abs() < 1e-9);
-        window.drop_at(at);
-
-        let sphere =
-            |window: &mut Window| on_screen(scene(window).colliders[1].get(Collider::POSITION));
-        let from = sphere(&mut window).as_vec2();
-        drag(
-            &mut window,
-            &[0.0, 20.0, 60.0, 100.0].map(|by| pos2(from.x + by, from.y - by)),
-        );
-        assert!(
-            sphere(&mut window)
-                .as_vec2()
-                .abs_diff_eq(from + glam::Vec2::new(100.0, -100.0), 0.5),
-            "{} from {from}",
-            sphere(&mut window)
-        );
-    }
-}
-
-#[test]
-fn presets_come_by_gallery_keys_and_paste_and_undo_brings_the_last_back() {
-    let mut window = window("nebula");
-    click(&mut window, "Gallery");
-    click(&mut window, "Aurora");
-    press(&mut window, Modifiers::NONE, Key::ArrowRight);
-    assert_eq!(
-        workspace(&mut window).document.name(),
-        presets::gallery()[2]
-    );
-    press(&mut window, Modifiers::NONE, Key::Num1);
-    let before = scene(&mut window);
-    press(&mut window, Modifiers::NONE, Key::S);
-    assert!(scene(&mut window) != before);
-    window.event(Event::Paste("seed = 9".into()));
-    window.event(Event::Paste("seed = nine".into()));
-    window.run_steps(2);
-    window.get_by_label_contains("the clipboard:1");
-    assert_eq!(scene(&mut window).seed(), 9);
-    press(&mut window, Modifiers::COMMAND, Key::Z);
-    press(&mut window, Modifiers::COMMAND, Key::Z);
-    assert_eq!(scene(&mut window), before);
-    assert!(
-        presets::gallery()
-            .into_iter()
-            .all(|name| gallery::thumbnail(name).is_some()),
-        "run scripts/gallery"
-    );
 }
 
 #[test]

@@ -66,6 +66,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Whether the panel shows the scene's parts, and not the Play tab.
+    pub fn is_editing(&self) -> bool {
+        self.tab != Tab::Play
+    }
+
     pub fn system(&self) -> usize {
         self.system
     }

@@ -16,6 +16,8 @@ use crate::sim::Pointer;
 pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
 pub const TOOL_STRENGTHS: RangeInclusive<f64> = 0.1..=10.0;
 
+/// How much of the free area an export's frame may take.
+const FRAME_GUIDE_SHARE: f64 = 0.96;
 const DEGREES_PER_POINT: f64 = 0.3;
 /// The logarithm of the distance changes by this for each point scrolled.
 const ZOOM_PER_POINT: f64 = 0.002;
@@ -78,6 +80,8 @@ pub struct Viewport {
     pub centre: DVec2,
     /// How much the picture shrinks to fit what the panels leave.
     pub zoom: f64,
+    /// The width over the height of an export's frame, while its guide must fit what the panels leave.
+    pub frame_aspect: Option<f64>,
     /// The whole window, in points.
     window: DVec2,
     /// Degrees a second of yaw and pitch, after a throw.
@@ -94,6 +98,7 @@ impl Default for Viewport {
             pointer: Pointer::default(),
             centre: DVec2::splat(0.5),
             zoom: 1.0,
+            frame_aspect: None,
             window: DVec2::ONE,
             spin: DVec2::ZERO,
             hand: Hand::default(),
@@ -136,9 +141,9 @@ impl CameraMove {
         distance_factor: 1.0,
     };
 
-    fn apply(&self, document: &mut Document, camera: &Camera) {
+    fn apply(&self, document: &mut Document, camera: &Camera, time: f64) {
         let shift = camera.axes * self.pan.extend(0.0) * camera.distance / camera.focal;
-        document.navigate(|block| {
+        document.navigate(time, |block| {
             block.set(
                 params::Camera::TARGET,
                 block.get(params::Camera::TARGET) - shift,
@@ -174,14 +179,14 @@ impl Viewport {
         is_ui_hidden: bool,
     ) -> Camera {
         self.fit_to(ui, area, playback);
-        let camera = self.camera(&document.scene, playback);
+        let camera = self.camera(document, playback);
         let response = ui.interact(area, Id::new("viewport"), Sense::CLICK | Sense::DRAG);
         let grab = self
             .hand
             .update(ui, &response, &camera, &document.scene, playback);
         let movement = self.read_camera_move(ui, &response, document.scene.is_flat());
         if movement != CameraMove::NONE {
-            movement.apply(document, &camera);
+            movement.apply(document, &camera, playback.time);
         }
 
         self.pointer = Pointer::default();
@@ -203,13 +208,17 @@ impl Viewport {
         let uncovered = to_glam(free.size().to_pos2()) / window;
         self.centre = to_glam(free.center()) / window;
         self.zoom = uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0);
+        if let Some(aspect) = self.frame_aspect {
+            let room = to_glam(free.size().to_pos2()) * FRAME_GUIDE_SHARE;
+            self.zoom = (room.y.min(room.x / aspect) / window.y).clamp(0.1, 1.0);
+        }
         self.window = window;
     }
 
-    pub fn camera(&self, scene: &Scene, playback: &Playback) -> Camera {
+    pub fn camera(&self, document: &Document, playback: &Playback) -> Camera {
         let mut camera = Camera::new(
-            &scene.camera,
-            scene.is_flat(),
+            document.camera(),
+            document.scene.is_flat(),
             playback.time,
             self.window * self.zoom,
             self.centre * self.window,

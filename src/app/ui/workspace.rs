@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use egui::epaint::ClippedShape;
 use glam::DVec3;
 
 use super::action::Action;
+use super::export::ExportDialog;
 use super::file_dialog::FileDialog;
 use super::footer::FrameTimes;
 use super::gallery::Gallery;
@@ -16,10 +16,12 @@ use super::profiler::Profiler;
 use super::settings::Settings;
 use super::status::{DeviceInfo, DisplayInfo, Measurements, Playback};
 use super::theme;
+use super::timeline::Timeline;
 use super::view_state::{Controls, Selection, Tab, Visibility};
 use super::viewport::Viewport;
 use crate::app::document::{Document, RecoveredScene, Surprises};
 use crate::engine::{LoadedScene, frame_camera};
+use crate::scene::params::Camera;
 use crate::sim::{Statistics, solvers};
 
 /// Statistics further than this from the picture, in simulated seconds, are too old to frame it by.
@@ -34,6 +36,8 @@ pub struct Workspace {
     pub controls: Controls,
     pub visibility: Visibility,
     pub viewport: Viewport,
+    pub timeline: Timeline,
+    pub export: ExportDialog,
     pub actions: Vec<Action>,
     pub quit: bool,
 
@@ -69,6 +73,8 @@ impl Workspace {
             controls: Controls::default(),
             visibility: Visibility::default(),
             viewport: Viewport::default(),
+            timeline: Timeline::default(),
+            export: ExportDialog::default(),
             actions: Vec::new(),
             quit: false,
             device: DeviceInfo::default(),
@@ -86,6 +92,23 @@ impl Workspace {
             frame_times: FrameTimes::default(),
             surprises: Surprises::default(),
             wants_framing: false,
+        }
+    }
+
+    /// File → New.
+    pub(super) fn new_scene(&mut self) {
+        self.open_and_play(LoadedScene::new("untitled", Default::default()));
+    }
+
+    /// Takes the answer to [`super::FileOperation::ChooseFile`].
+    pub fn set_file(
+        &mut self,
+        address: crate::scene::Address,
+        entry: usize,
+        path: &std::path::Path,
+    ) {
+        if let Some(block) = self.document.scene.block_mut(address) {
+            block.entries[entry].value = path.to_string_lossy().as_ref().into();
         }
     }
 
@@ -120,22 +143,6 @@ impl Workspace {
         }
     }
 
-    /// Whether something that the UI paints over the picture must move in this frame.
-    pub fn has_moving_overlay(&self) -> bool {
-        let is_fading = self.playback.caption_opacity.is_some_and(|part| part < 1.0);
-        is_fading || self.dots.as_ref().is_some_and(|dots| dots.any_is_lit)
-    }
-
-    /// What lies under the UI's last pass, and follows the picture in every frame.
-    pub fn underlay(&self) -> Vec<ClippedShape> {
-        let Some(dots) = &self.dots else {
-            return Vec::new();
-        };
-        let scene = &self.document.scene;
-        let camera = self.viewport.camera(scene, &self.playback);
-        dots.shapes(scene, &self.playback, &camera)
-    }
-
     pub fn shows_conservation(&self) -> bool {
         let mut systems = self.document.scene.system_views();
         systems.any(|system| solvers::properties(system, false).measures_conservation)
@@ -156,9 +163,12 @@ impl Workspace {
     fn frame_particles(&mut self, centre: DVec3, spread: f64) {
         if spread > 0.0 && spread.is_finite() {
             let mut framed = self.document.scene.clone();
+            framed.camera = self.document.camera().at(self.playback.time).into_owned();
             frame_camera(&mut framed, centre, FRAMED_SPREADS * spread);
-            let framed = framed.camera.clone();
-            self.document.navigate(|camera| *camera = framed);
+            self.document.navigate(self.playback.time, |camera| {
+                camera.set(Camera::TARGET, framed.camera.get(Camera::TARGET));
+                camera.set(Camera::DISTANCE, framed.camera.get(Camera::DISTANCE));
+            });
         }
     }
 }

@@ -56,6 +56,7 @@ impl ActionHandler<'_> {
     fn perform(&mut self, action: Action) -> Result<()> {
         match action {
             Action::Step => self.device.engine.request_step(),
+            Action::Time(_) => {}
             Action::RequestStatistics => self.device.engine.wants_statistics = true,
             Action::File(operation, path) => self.perform_on_file(operation, path)?,
             Action::Browse(operation) => self.jobs.open_file_dialog(operation),
@@ -140,6 +141,10 @@ impl ActionHandler<'_> {
                     self.workspace.document.restart();
                 }
             }
+            FileOperation::ChooseFile { address, entry } => {
+                self.workspace.set_file(address, entry, &path)
+            }
+            FileOperation::SaveTake | FileOperation::ChooseVideo => {}
             FileOperation::Trace => self.save_trace(path),
         }
         Ok(())

@@ -363,6 +363,7 @@ impl MainWindow {
             render_scale: resolution as f32,
             fade: brightness * brightness,
             blue_first: device.swapchain.is_bgra(),
+            is_transparent: false,
         };
         let picture = device.draw(framing, &mut workspace.notices)?;
         if !workspace.controls.paused
