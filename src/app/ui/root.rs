@@ -14,6 +14,8 @@ const MIN_SIZE_FOR_UI: egui::Vec2 = egui::vec2(380.0, 200.0);
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     let context = root.ctx().clone();
+    // Before any input, so that a new error is tied to the document that it found.
+    workspace.notices.follow(&workspace.document, false);
     keyboard::read_input(&context, workspace);
     workspace.selection.follow(&workspace.document.scene);
     let has_room =
@@ -86,6 +88,8 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
         return;
     }
     overlays::toolbar(context, area, &mut workspace.viewport);
+    let is_dragging = context.input(|input| input.pointer.any_down());
+    workspace.notices.follow(&workspace.document, !is_dragging);
     let color_range = workspace.measurements.color_range;
     overlays::legend(context, area, &workspace.document.scene, color_range);
     overlays::message_stack(context, area, |ui| {
