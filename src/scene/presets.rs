@@ -10,6 +10,56 @@ pub const DEFAULT: &str = "nebula";
 /// Their physics is worth running, but they are dull to watch. `scripts/gallery` has the same names.
 const NOT_IN_GALLERY: [&str; 2] = ["cluster", "cold-collapse"];
 
+/// What the gallery groups its presets by.
+#[derive(Clone, Copy, Debug, Hash, PartialEq)]
+pub enum Category {
+    Space,
+    Water,
+    Smoke,
+    Sand,
+    Life,
+    Chaos,
+    Effects,
+}
+
+impl Category {
+    pub const ALL: [Self; 7] = [
+        Self::Space,
+        Self::Water,
+        Self::Smoke,
+        Self::Sand,
+        Self::Life,
+        Self::Chaos,
+        Self::Effects,
+    ];
+
+    pub fn of(preset: &str) -> Self {
+        match preset {
+            "collision" | "figure-eight" | "galaxy" | "nebula" | "ringed-planet"
+            | "spiral-arms" => Self::Space,
+            "boat-and-ducks" | "breaking-wave" | "dam-break" | "pool" | "waterfall"
+            | "wave-tank" => Self::Water,
+            "campfire" | "ink" | "smoke-ring" | "tornado" | "wind-tunnel" => Self::Smoke,
+            "crater" | "hourglass" | "sand-pile" | "snow" => Self::Sand,
+            "life-cells" | "life-snakes" | "murmuration" => Self::Life,
+            "lorenz" | "magnetic-bottle" | "thomas" => Self::Chaos,
+            _ => Self::Effects,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Space => "Space",
+            Self::Water => "Water",
+            Self::Smoke => "Smoke and air",
+            Self::Sand => "Sand and snow",
+            Self::Life => "Life",
+            Self::Chaos => "Chaos and fields",
+            Self::Effects => "Effects",
+        }
+    }
+}
+
 /// The default first, then the other scenes and then the benchmarks, each in name order.
 pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = SCENES

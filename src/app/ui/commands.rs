@@ -4,6 +4,7 @@ use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 
 use super::action::{Action, FileOperation, ScreenshotOptions};
 use super::file_dialog::{self, FileDialog};
+use super::handles::{Gizmo, Mode};
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
 use super::{blocks, export, widgets};
@@ -13,7 +14,7 @@ use crate::scene::presets;
 const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const CTRL_ALT: Modifiers = Modifiers::COMMAND.plus(Modifiers::ALT);
-const AUTO_ORBIT_DEGREES_PER_SECOND: f64 = 6.0;
+const TURNTABLE_DEGREES_PER_SECOND: f64 = 6.0;
 const TOOL_SIZE_STEP: f64 = 1.2;
 const PLAIN_SCREENSHOT: FileOperation = FileOperation::Screenshot(ScreenshotOptions {
     size: None,
@@ -67,7 +68,7 @@ pub const SURPRISE: Command = key("Surprise me", Key::S, |context, workspace| {
     workspace.surprises.apply(scene, seed);
 });
 pub const GALLERY: Command = key("Gallery", Key::G, |_, workspace| {
-    workspace.gallery.is_open = !workspace.gallery.is_open;
+    workspace.gallery.open();
 });
 pub const PROFILER: Command = key("Profiler", Key::P, |_, workspace| {
     workspace.visibility.profiler = !workspace.visibility.profiler;
@@ -89,6 +90,26 @@ pub const OPEN: Command = chord("Open…", CTRL, Key::O, |_, workspace| {
     ask_for_path(workspace, FileOperation::Open);
 });
 pub const SAVE: Command = chord("Save", CTRL, Key::S, save);
+
+pub const MOVE: Command = key("Move the selection", Key::V, |_, workspace| {
+    gizmo(workspace).mode = Mode::Move;
+});
+pub const ROTATE: Command = key("Rotate it", Key::B, |_, workspace| {
+    gizmo(workspace).mode = Mode::Rotate;
+});
+pub const SCALE: Command = key("Scale it", Key::N, |_, workspace| {
+    gizmo(workspace).mode = Mode::Scale;
+});
+pub const SNAP: Command = key("Snap to steps", Key::M, |_, workspace| {
+    let gizmo = gizmo(workspace);
+    gizmo.snaps = !gizmo.snaps;
+});
+pub const OWN_AXES: Command = key("Use its local axes", Key::C, |_, workspace| {
+    let gizmo = gizmo(workspace);
+    gizmo.uses_own_axes = !gizmo.uses_own_axes;
+});
+
+pub const HANDLES: &[Command] = &[MOVE, ROTATE, SCALE, SNAP, OWN_AXES];
 
 pub const FILE: &[Command] = &[
     chord("New", CTRL, Key::N, |_, workspace| workspace.new_scene()),
@@ -134,7 +155,7 @@ pub const VIEW: &[Command] = &[
         workspace.wants_framing = true;
         workspace.actions.push(Action::RequestStatistics);
     }),
-    key("Auto-orbit", Key::O, toggle_auto_orbit),
+    key("Turntable", Key::O, toggle_turntable),
     key("Hide or show all UI", Key::H, |_, workspace| {
         workspace.visibility.all_hidden = !workspace.visibility.all_hidden;
     }),
@@ -149,12 +170,16 @@ pub const SCENE: &[Command] = &[
     STEP,
     RESTART,
     SURPRISE,
-    key("Next preset", Key::ArrowRight, |_, workspace| {
-        open_adjacent_preset(workspace, 1);
+    key("Next preset, or later", Key::ArrowRight, |_, workspace| {
+        press_arrow(workspace, 1);
     }),
-    key("Previous preset", Key::ArrowLeft, |_, workspace| {
-        open_adjacent_preset(workspace, -1);
-    }),
+    key(
+        "Previous preset, or earlier",
+        Key::ArrowLeft,
+        |_, workspace| {
+            press_arrow(workspace, -1);
+        },
+    ),
     UNDO,
     REDO,
     key("Remove the selected item", Key::Delete, remove_selected),
@@ -242,12 +267,12 @@ fn copy_scene(context: &Context, workspace: &mut Workspace) {
     });
 }
 
-fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {
+fn toggle_turntable(_: &Context, workspace: &mut Workspace) {
     let time = workspace.playback.time;
     workspace.document.navigate(time, |camera| {
         let before = camera.get(Camera::ORBIT);
         let after = if before == 0.0 {
-            AUTO_ORBIT_DEGREES_PER_SECOND
+            TURNTABLE_DEGREES_PER_SECOND
         } else {
             0.0
         };
@@ -258,7 +283,49 @@ fn toggle_auto_orbit(_: &Context, workspace: &mut Workspace) {
     });
 }
 
-fn open_adjacent_preset(workspace: &mut Workspace, offset: isize) {
+/// For a command that changes it. Where it is hidden, a notice says where to see it.
+fn gizmo(workspace: &mut Workspace) -> &mut Gizmo {
+    if !workspace.settings.handles {
+        workspace
+            .notices
+            .info("The handles are turned off in the View menu");
+    } else if !workspace.selection.is_editing() {
+        workspace.notices.info("The handles show on the Edit tab");
+    }
+    &mut workspace.viewport.gizmo
+}
+
+/// Why a bare arrow or digit must not open another scene now.
+pub fn reason_to_keep_scene(workspace: &Workspace) -> Option<&'static str> {
+    if workspace.gallery.is_open() {
+        None
+    } else if workspace.viewport.shows_frame_guide() {
+        Some("the export dialog is open")
+    } else if workspace.selection.is_editing() {
+        Some("you are editing")
+    } else if workspace.document.is_unsaved() {
+        Some("there are unsaved changes")
+    } else {
+        None
+    }
+}
+
+/// The keys run from 1 to 9, and then 0.
+pub fn press_digit(workspace: &mut Workspace, digit: usize) {
+    if let Some(reason) = reason_to_keep_scene(workspace) {
+        workspace.notices.info(&format!(
+            "Digits open no preset while {reason}. Press G for the gallery, and then {digit}."
+        ));
+        return;
+    }
+    workspace.gallery.close();
+    workspace.open_preset(presets::gallery()[(digit + 9) % 10]);
+}
+
+fn press_arrow(workspace: &mut Workspace, offset: isize) {
+    if reason_to_keep_scene(workspace).is_some() {
+        return;
+    }
     let names = presets::gallery();
     let current = workspace.document.name();
     let index = match names.iter().position(|name| *name == current) {
@@ -270,24 +337,24 @@ fn open_adjacent_preset(workspace: &mut Workspace, offset: isize) {
 
 fn remove_selected(_: &Context, workspace: &mut Workspace) {
     let selection = &mut workspace.selection;
-    if let Some(address) = selection.block {
+    if let Some(address) = selection.block.filter(|_| selection.is_editing()) {
         blocks::remove(&mut workspace.document.scene, selection, address);
     }
 }
 
-/// Closes whatever is open. When nothing is, it leaves fullscreen.
+/// Drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
+/// Menus, dialogs, fields and drags take the key before it comes here.
 fn escape(_: &Context, workspace: &mut Workspace) {
-    let has_something_to_close = workspace.visibility.help
-        || workspace.visibility.all_hidden
-        || workspace.gallery.is_open
-        || workspace.selection.block.is_some()
+    if workspace.viewport.shows_frame_guide() {
+        return;
+    }
+    let has_something_to_close = workspace.visibility.all_hidden
+        || (workspace.selection.is_editing() && workspace.selection.block.is_some())
         || !workspace.notices.is_empty();
     if !has_something_to_close {
         workspace.actions.push(Action::LeaveFullscreen);
     }
-    workspace.visibility.help = false;
     workspace.visibility.all_hidden = false;
-    workspace.gallery.is_open = false;
     workspace.selection.block = None;
     workspace.notices.dismiss();
 }

@@ -2,24 +2,33 @@
 
 use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui, vec2};
 
-use super::commands::{Command, FILE, SCENE, VIEW};
+use super::commands::{Command, FILE, HANDLES, SCENE, VIEW};
 use super::status::DisplayInfo;
 use super::viewport::Tool;
 use super::{theme, timeline};
 
+const KEY_COLUMN_WIDTH: f32 = 90.0;
+const ROW_HEIGHT: f32 = 18.0;
+
 /// The input, and what it does.
-const POINTER_HELP: [(&str, &str); 11] = [
+const POINTER_HELP: [(&str, &str); 10] = [
     ("Left drag", "Use the tool"),
     ("Shift + left", "Reverse the tool"),
     ("Right drag", "Orbit"),
     ("Middle drag", "Pan (or Shift + right)"),
     ("Wheel, pinch", "Zoom"),
     ("Drag a body", "Carry it, or throw it"),
-    ("Drag a dot", "Move an item"),
     ("[ and ]", "Tool size"),
     ("1 to 0", "The first ten presets"),
     ("Ctrl + and −", "UI scale"),
     ("Ctrl+V", "Paste a scene"),
+];
+
+const DRAG_HELP: [(&str, &str); 4] = [
+    ("X, Y, Z", "Lock a drag to an axis"),
+    ("Shift + X, Y, Z", "Keep a move off that axis"),
+    ("Hold Ctrl", "Snap, or do not"),
+    ("Esc", "Cancel the drag"),
 ];
 
 /// Returns whether it stays open.
@@ -42,33 +51,49 @@ fn contents(ui: &mut Ui, display: &DisplayInfo) {
 }
 
 fn columns(ui: &mut Ui, display: &DisplayInfo) {
-    column(ui, "Pointer and tools", |ui| {
-        for (input, effect) in POINTER_HELP {
-            row(ui, input, effect);
-        }
-        if display.takes_dropped_files {
-            row(ui, "Drop a file", "Open it, or add a mesh to the scene");
-        }
-        for tool in Tool::ALL {
-            row(ui, tool.key().name(), &format!("{tool:?} tool"));
-        }
+    column(ui, |ui| {
+        group(ui, "Pointer and tools", |ui| pointer_rows(ui, display));
+        group(ui, "Handles, on the Edit tab", |ui| {
+            command_rows(ui, HANDLES);
+            for (input, effect) in DRAG_HELP {
+                row(ui, input, effect);
+            }
+        });
     });
-    column(ui, "Scene and view", |ui| {
-        command_rows(ui, SCENE);
-        command_rows(ui, VIEW);
+    column(ui, |ui| {
+        group(ui, "Scene", |ui| command_rows(ui, SCENE));
+        group(ui, "View", |ui| command_rows(ui, VIEW));
     });
-    column(ui, "Files and time", |ui| {
-        command_rows(ui, FILE);
-        command_rows(ui, timeline::COMMANDS);
+    column(ui, |ui| {
+        group(ui, "Files", |ui| command_rows(ui, FILE));
+        group(ui, "Time", |ui| command_rows(ui, timeline::COMMANDS));
     });
 }
 
-fn column(ui: &mut Ui, heading: &str, rows: impl FnOnce(&mut Ui)) {
-    ui.vertical(|ui| {
-        theme::heading(ui, heading);
-        Grid::new(heading).spacing([14.0, 2.0]).show(ui, rows);
-    });
+fn pointer_rows(ui: &mut Ui, display: &DisplayInfo) {
+    for (input, effect) in POINTER_HELP {
+        row(ui, input, effect);
+    }
+    if display.takes_dropped_files {
+        row(ui, "Drop a file", "Open it, or add a mesh to the scene");
+    }
+    for tool in Tool::ALL {
+        row(ui, tool.key().name(), &format!("{tool:?} tool"));
+    }
+}
+
+fn column(ui: &mut Ui, groups: impl FnOnce(&mut Ui)) {
+    ui.vertical(groups);
     ui.add_space(18.0);
+}
+
+fn group(ui: &mut Ui, heading: &str, rows: impl FnOnce(&mut Ui)) {
+    theme::heading(ui, heading);
+    Grid::new(heading)
+        .spacing([14.0, 2.0])
+        .min_col_width(KEY_COLUMN_WIDTH)
+        .min_row_height(ROW_HEIGHT)
+        .show(ui, rows);
 }
 
 fn command_rows(ui: &mut Ui, commands: &[Command]) {

@@ -3,7 +3,9 @@
 use egui::epaint::ClippedShape;
 use egui::{Context, Rect, Ui};
 
+use super::action::{Action, FileOperation};
 use super::file_dialog::FileDialog;
+use super::gallery::Source;
 use super::workspace::Workspace;
 use super::{
     commands, export, handles, help, keyboard, meshes, overlays, panel, profiler, timeline,
@@ -46,6 +48,7 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     if !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
         workspace.document.commit();
     }
+    keyboard::end_pass(&context);
 }
 
 fn show_profiler(root: &mut Ui, workspace: &mut Workspace) {
@@ -64,19 +67,44 @@ fn show_profiler(root: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn show_viewport(root: &Ui, area: Rect, workspace: &mut Workspace, shows_panels: bool) {
-    let document = &mut workspace.document;
-    let playback = &workspace.playback;
-    let is_hidden = workspace.visibility.all_hidden;
-    let camera = workspace
-        .viewport
-        .show(root, area, document, playback, is_hidden);
-    workspace.dots = None;
-    if shows_panels && workspace.settings.handles {
-        let scene = &mut document.scene;
-        let selection = &mut workspace.selection;
-        let dots = handles::show(root, area, &camera, playback, scene, selection);
-        workspace.dots = Some(dots);
+    let Workspace {
+        document,
+        playback,
+        selection,
+        viewport,
+        ..
+    } = workspace;
+    let shows_handles = shows_panels
+        && workspace.settings.handles
+        && selection.is_editing()
+        && !viewport.shows_frame_guide();
+    viewport.fit_to(root, area, playback);
+    let mut view = handles::View {
+        area,
+        camera: viewport.camera(document, playback),
+        playback,
+    };
+    // The handles have the pointer first, and the tools get what they leave.
+    if shows_handles {
+        viewport
+            .gizmo
+            .read_input(root, &view, &mut document.scene, selection);
+    } else {
+        viewport.gizmo.let_go();
     }
+    viewport.show(
+        root,
+        area,
+        document,
+        playback,
+        workspace.visibility.all_hidden,
+    );
+    view.camera = viewport.camera(document, playback);
+    workspace.dots = shows_handles.then(|| {
+        viewport
+            .gizmo
+            .paint(root, &view, &document.scene, selection)
+    });
 }
 
 fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
@@ -87,7 +115,9 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
     if workspace.visibility.all_hidden {
         return;
     }
-    overlays::toolbar(context, area, &mut workspace.viewport);
+    if !workspace.viewport.shows_frame_guide() {
+        overlays::toolbar(context, area, workspace);
+    }
     let is_dragging = context.input(|input| input.pointer.any_down());
     workspace.notices.follow(&workspace.document, !is_dragging);
     let color_range = workspace.measurements.color_range;
@@ -101,8 +131,13 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
 }
 
 fn show_modals(context: &Context, workspace: &mut Workspace) {
-    if let Some(preset) = workspace.gallery.show(context, workspace.document.name()) {
-        workspace.open_preset(preset);
+    let recent = &workspace.settings.recent;
+    match workspace.gallery.show(context, &workspace.document, recent) {
+        Some(Source::Preset(name)) => workspace.open_preset(name),
+        Some(Source::File(path)) => workspace
+            .actions
+            .push(Action::File(FileOperation::Open, path)),
+        None => {}
     }
     meshes::show_question(context, workspace);
     if let Some(operation) = workspace.selection.wanted_file.take() {

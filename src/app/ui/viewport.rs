@@ -6,6 +6,7 @@ use egui::{Color32, Id, Key, PointerButton, Pos2, Rect, Response, Sense, Stroke,
 use glam::{DVec2, DVec3};
 
 use super::grab::Hand;
+use super::handles::Gizmo;
 use super::status::Playback;
 use crate::app::document::{Document, gravity};
 use crate::render::Camera;
@@ -82,6 +83,7 @@ pub struct Viewport {
     pub zoom: f64,
     /// The width over the height of an export's frame, while its guide must fit what the panels leave.
     pub frame_aspect: Option<f64>,
+    pub(super) gizmo: Gizmo,
     /// The whole window, in points.
     window: DVec2,
     /// Degrees a second of yaw and pitch, after a throw.
@@ -99,6 +101,7 @@ impl Default for Viewport {
             centre: DVec2::splat(0.5),
             zoom: 1.0,
             frame_aspect: None,
+            gizmo: Gizmo::default(),
             window: DVec2::ONE,
             spin: DVec2::ZERO,
             hand: Hand::default(),
@@ -169,7 +172,11 @@ impl Viewport {
         self.radius = (self.radius * factor).clamp(*TOOL_RADII.start(), *TOOL_RADII.end());
     }
 
-    /// Returns the camera, in egui's points, so that the display's scale plays no part.
+    /// Whether the export dialog is open.
+    pub fn shows_frame_guide(&self) -> bool {
+        self.frame_aspect.is_some()
+    }
+
     pub fn show(
         &mut self,
         ui: &Ui,
@@ -177,30 +184,33 @@ impl Viewport {
         document: &mut Document,
         playback: &Playback,
         is_ui_hidden: bool,
-    ) -> Camera {
-        self.fit_to(ui, area, playback);
+    ) {
         let camera = self.camera(document, playback);
         let response = ui.interact(area, Id::new("viewport"), Sense::CLICK | Sense::DRAG);
-        let grab = self
-            .hand
-            .update(ui, &response, &camera, &document.scene, playback);
+        let is_on_handle = self.gizmo.wants_pointer();
+        let grab = if is_on_handle {
+            None
+        } else {
+            self.hand
+                .update(ui, &response, &camera, &document.scene, playback)
+        };
         let movement = self.read_camera_move(ui, &response, document.scene.is_flat());
         if movement != CameraMove::NONE {
             movement.apply(document, &camera, playback.time);
         }
 
         self.pointer = Pointer::default();
-        let can_use_tool = ui.ctx().multi_touch().is_none() && !playback.is_tour_leading();
+        let can_use_tool =
+            !is_on_handle && ui.ctx().multi_touch().is_none() && !playback.is_tour_leading();
         let position = response.interact_pointer_pos().or(response.hover_pos());
         if can_use_tool && grab.is_some() {
             self.pointer.grab = grab;
         } else if can_use_tool && let Some(at) = position {
             self.use_tool(ui, &response, at, &camera, &document.scene, is_ui_hidden);
         }
-        camera
     }
 
-    fn fit_to(&mut self, ui: &Ui, area: Rect, playback: &Playback) {
+    pub fn fit_to(&mut self, ui: &Ui, area: Rect, playback: &Playback) {
         let whole = ui.ctx().content_rect();
         let window = to_glam(whole.max).max(DVec2::ONE);
         // A recording has no panel in it to make room for.
@@ -215,6 +225,7 @@ impl Viewport {
         self.window = window;
     }
 
+    /// In egui's points, so that the display's scale plays no part.
     pub fn camera(&self, document: &Document, playback: &Playback) -> Camera {
         let mut camera = Camera::new(
             document.camera(),
@@ -235,7 +246,8 @@ impl Viewport {
         let orbits = response.dragged_by(PointerButton::Secondary)
             || (response.dragged_by(PointerButton::Primary)
                 && self.tool == Tool::Orbit
-                && !self.hand.holds_a_body());
+                && !self.hand.holds_a_body()
+                && !self.gizmo.wants_pointer());
 
         let mut movement = CameraMove::NONE;
         if let Some(touch) = touch {

@@ -1,11 +1,43 @@
 //! The pointer over the picture, the gallery and the keys.
 
+mod faults;
+mod gizmos;
+mod scenes;
+
 use glam::DVec2;
 
 use super::*;
 use crate::app::ui::{gallery, viewport};
 use crate::render::Camera;
 use crate::scene::params::Collider;
+use crate::scene::{Address, Section};
+
+/// The first block of a section, in the first system if it belongs to one.
+fn select(window: &mut Window, section: Section) {
+    let state = workspace(window);
+    let address = Address {
+        system: section.belongs_to_system().then_some(0),
+        section,
+        index: 0,
+    };
+    state.selection.select_block(&state.document.scene, address);
+    window.run_steps(2);
+}
+
+fn button(pos: Pos2, pressed: bool) -> Event {
+    Event::PointerButton {
+        pos,
+        button: egui::PointerButton::Primary,
+        pressed,
+        modifiers: Modifiers::NONE,
+    }
+}
+
+/// As a slow device gets them.
+fn in_one_frame(window: &mut Window, events: impl IntoIterator<Item = Event>) {
+    window.input_mut().events.extend(events);
+    window.run_steps(3);
+}
 
 #[test]
 fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
@@ -31,6 +63,7 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
         assert!(on_screen(pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
         assert!((camera.depth_of(pointer.position) - camera.distance).abs() < 1e-9);
         window.drop_at(at);
+        select(&mut window, Section::Force);
 
         let sphere =
             |window: &mut Window| on_screen(scene(window).colliders[1].get(Collider::POSITION));

@@ -1,24 +1,19 @@
 //! What floats over the picture: the tools, messages, the legend and the tour's caption.
 
-use std::ops::RangeInclusive;
+mod toolbar;
 
-use egui::{
-    Align2, Area, Color32, Context, Id, Label, Rect, RichText, Sense, Sides, Slider, Ui, vec2,
-};
+use egui::{Align2, Area, Color32, Context, Id, Label, Rect, RichText, Sense, Sides, Ui, vec2};
 
 use super::notices::Notices;
 use super::status::Playback;
 use super::theme;
-use super::viewport::{TOOL_RADII, TOOL_STRENGTHS, Tool, Viewport};
 use super::widgets::format_number;
 use crate::app::document::{Document, RecoveredScene};
 use crate::render::palette;
 use crate::scene::Scene;
 use crate::scene::params::{Look, LookColor};
+pub use toolbar::toolbar;
 
-/// In a narrower picture the tool bar would cover the panel. The keys still work.
-const ROOM_FOR_TOOLS: f32 = 310.0;
-const ROOM_FOR_SLIDERS: f32 = 520.0;
 const LEGEND_WIDTH: f32 = 180.0;
 const LEGEND_BAR_HEIGHT: f32 = 10.0;
 const LEGEND_SLICES: u8 = 60;
@@ -31,9 +26,11 @@ fn float(context: &Context, name: &str, area: Rect, corner: Align2, add: impl Fn
         .fixed_pos(corner.pos_in_rect(&area.shrink(12.0)))
         .show(context, add);
     // egui places it by its size in the pass before, and a slow frame would show it out of place.
-    let height = shown.response.rect.height();
-    if before.is_some_and(|before| (before.height() - height).abs() > 1.0) {
-        context.request_discard("a floating area changed its height");
+    let size = shown.response.rect.size();
+    if before.is_none_or(|before| (before.size() - size).length() > 1.0) {
+        context.request_discard("a floating area changed its size");
+        // egui refuses that in a frame's second pass, and a paused window would draw no other.
+        context.request_repaint();
     }
 }
 
@@ -49,45 +46,6 @@ pub fn caption(context: &Context, area: Rect, document: &Document, opacity: f32)
             ui.label(RichText::new(document.scene.description()).size(17.0));
         });
     });
-}
-
-pub fn toolbar(context: &Context, area: Rect, viewport: &mut Viewport) {
-    if area.width() <= ROOM_FOR_TOOLS {
-        return;
-    }
-    let with_sliders = area.width() > ROOM_FOR_SLIDERS;
-    float(context, "tools", area, Align2::CENTER_TOP, |ui| {
-        theme::pill().show(ui, |ui| {
-            ui.horizontal(|ui| tools(ui, viewport, with_sliders));
-        });
-    });
-}
-
-fn tools(ui: &mut Ui, viewport: &mut Viewport, with_sliders: bool) {
-    ui.spacing_mut().item_spacing.x = 3.0;
-    ui.spacing_mut().slider_width = 56.0;
-    for tool in Tool::ALL {
-        let help = if tool == Tool::Orbit {
-            "Drag to turn the camera. The right button always does."
-        } else {
-            "Hold the left button in the picture."
-        };
-        ui.selectable_value(&mut viewport.tool, tool, format!("{tool:?}"))
-            .on_hover_text(format!("{help} ({})", tool.key().name()));
-    }
-    if with_sliders {
-        ui.separator();
-        let help = "The tool's radius ([ and ])";
-        tool_slider(ui, "Size", &mut viewport.radius, TOOL_RADII, help);
-        let help = "The tool's strength";
-        tool_slider(ui, "Force", &mut viewport.strength, TOOL_STRENGTHS, help);
-    }
-}
-
-fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>, help: &str) {
-    ui.label(theme::small(name));
-    let slider = Slider::new(value, range).logarithmic(true);
-    ui.add(slider.show_value(false)).on_hover_text(help);
 }
 
 /// The first system whose look asks for a legend.
