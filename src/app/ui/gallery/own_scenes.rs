@@ -148,8 +148,8 @@ fn read(path: &Path, listing: &[PathBuf]) -> Found {
         Some(scene) => {
             tile.title = scene.title_or(&stem);
             // Scenes that were saved from one preset share its title.
-            format!("{file_name}   {}", scene.description())
-                .trim_end()
+            format!("{file_name} · {}", scene.description())
+                .trim_end_matches(" · ")
                 .into()
         }
         None if files::extension(path) == "mote" => "A snapshot of a run.".into(),

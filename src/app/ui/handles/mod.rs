@@ -96,16 +96,17 @@ impl Gizmo {
     ) {
         // A reload or a refusal has replaced what was being dragged.
         self.drag.take_if(|drag| !drag.is_current(scene));
-        let snaps = self.snaps != ui.input(|input| input.modifiers.command);
         for event in ui.input(|input| input.events.clone()) {
             match event {
                 Event::PointerButton {
                     button: PointerButton::Primary,
                     pos,
                     pressed,
-                    ..
+                    modifiers,
                 } => {
                     if !pressed {
+                        // Ctrl may have been let go since, in the same frame.
+                        let snaps = self.snaps != modifiers.command;
                         self.release(pos, snaps, view, scene, selection);
                     } else if is_over_picture(ui, view, pos) {
                         self.press(ui, pos, view, scene, selection);
@@ -131,6 +132,7 @@ impl Gizmo {
         if let Some(drag) = &mut self.drag
             && let Some(at) = pointer.latest_pos()
         {
+            let snaps = self.snaps != ui.input(|input| input.modifiers.command);
             drag.follow(at, snaps, view, scene);
         }
         let free_pointer = pointer.hover_pos().filter(|_| !pointer.any_down());

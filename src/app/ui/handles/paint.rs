@@ -15,7 +15,7 @@ use crate::app::ui::theme;
 use crate::render::Camera;
 use crate::scene::Block;
 
-const EDGE: Color32 = Color32::from_black_alpha(170);
+const EDGE: Color32 = Color32::from_black_alpha(210);
 const PLATE: Color32 = Color32::from_black_alpha(240);
 const PLATE_MARGIN: Vec2 = vec2(6.0, 3.0);
 const LIT_DOT_RADIUS: f32 = 6.0;

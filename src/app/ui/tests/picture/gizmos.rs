@@ -79,8 +79,12 @@ impl Editor {
     }
 
     fn release(&mut self) {
-        let at = self.window.ctx.pointer_latest_pos().unwrap();
-        self.window.drop_at(at);
+        self.window.event(Event::PointerButton {
+            pos: self.window.ctx.pointer_latest_pos().unwrap(),
+            button: egui::PointerButton::Primary,
+            pressed: false,
+            modifiers: self.window.ctx.input(|input| input.modifiers),
+        });
         self.window.run_steps(2);
     }
 
@@ -502,4 +506,48 @@ fn the_other_dots_follow_the_camera_without_a_pass_of_the_panel() {
     editor.window.run_steps(2);
     assert!(editor.state().has_moving_overlay() && editor.shows("Box"));
     assert_eq!(dots(&mut editor), []);
+}
+
+#[test]
+fn no_drag_of_any_kind_makes_a_scene_that_cannot_be_read_back() {
+    let mut numbers = crate::testing::numbers(7);
+    let mut pick = |count: u32| numbers.next().unwrap() as u32 % count;
+    for section in [Section::Force, Section::Emitter, Section::Collider] {
+        let mut editor = Editor::new(section, &format!("{BOX}\nforce = [{{ kind = 'drag' }}]"));
+        let address = editor.state().selection.block.unwrap();
+        let centre = editor.on_screen(DVec3::ZERO);
+        let axis_end = editor.axis_length() * DVec3::X;
+        let on_arrow = editor.on_screen(axis_end);
+        let on_outer_ring = centre - vec2(100.0, 0.0);
+        // Whitewater needs a liquid to carry it.
+        let kinds = section
+            .kinds()
+            .iter()
+            .filter(|kind| kind.name != "whitewater");
+        for kind in kinds {
+            for (mode, from) in [
+                (Mode::Move, on_arrow),
+                (Mode::Rotate, on_outer_ring),
+                (Mode::Scale, on_arrow),
+                (Mode::Scale, on_outer_ring),
+            ] {
+                let state = editor.state();
+                *state.document.scene.block_mut(address).unwrap() = Block::new(kind);
+                state.viewport.gizmo.mode = mode;
+                state.viewport.gizmo.snaps = pick(2) == 0;
+                let to =
+                    [centre, pos2(pick(4000) as f32, pick(3000) as f32 - 1500.0)][pick(2) as usize];
+                let events = [
+                    button(from, true),
+                    Event::PointerMoved(to),
+                    button(to, false),
+                ];
+                editor.window.input_mut().events.extend(events);
+                editor.window.step();
+                let scene = scene(&mut editor.window);
+                assert_eq!(Scene::parse(&scene.to_toml(), "saved").unwrap(), scene);
+            }
+        }
+        assert!(editor.state().document.can_undo());
+    }
 }
