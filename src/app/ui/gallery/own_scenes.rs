@@ -39,11 +39,12 @@ impl OwnScenes {
             let neighbours = neighbours.map(|path| read(path, &listing));
             let scenes = neighbours.filter(|found| found.tile.fault.is_none());
             let opened = recent.iter().map(|path| read(path, &listing));
-            // Sending fails once the gallery has looked again, or is gone.
-            opened
-                .chain(scenes.take(MAX_NEIGHBOURS))
-                .try_for_each(|found| sender.send(found))
-                .ok();
+            for found in opened.chain(scenes.take(MAX_NEIGHBOURS)) {
+                // Sending fails once the gallery has looked again, or is gone.
+                if sender.send(found).is_err() {
+                    return;
+                }
+            }
         });
         Self {
             tiles: Vec::new(),

@@ -511,7 +511,7 @@ fn the_other_dots_follow_the_camera_without_a_pass_of_the_panel() {
 #[test]
 fn no_drag_of_any_kind_makes_a_scene_that_cannot_be_read_back() {
     let mut numbers = crate::testing::numbers(7);
-    let mut pick = |count: u32| numbers.next().unwrap() as u32 % count;
+    let mut pick = |count: u32| numbers.next().unwrap() % count;
     for section in [Section::Force, Section::Emitter, Section::Collider] {
         let mut editor = Editor::new(section, &format!("{BOX}\nforce = [{{ kind = 'drag' }}]"));
         let address = editor.state().selection.block.unwrap();

@@ -138,8 +138,8 @@ fn the_gallery_fits_small_windows() {
 fn arrows_and_digits_keep_a_scene_that_is_being_edited_except_in_the_gallery() {
     let start_editing = |window: &mut Window| select(window, Section::Force);
     let change = |window: &mut Window| press(window, Modifiers::NONE, Key::S);
-    let cases: [(fn(&mut Window), &str); 2] = [(start_editing, "editing"), (change, "unsaved")];
-    for (prepare, reason) in cases {
+    let preparations: [fn(&mut Window); 2] = [start_editing, change];
+    for (prepare, reason) in preparations.into_iter().zip(["editing", "unsaved"]) {
         let mut window = window("nebula");
         prepare(&mut window);
         for key in [Key::ArrowLeft, Key::ArrowRight, Key::Num8] {
