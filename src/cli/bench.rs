@@ -52,6 +52,9 @@ pub struct Args {
     /// Measure the device's limits instead of a scene
     #[arg(long, conflicts_with_all = ["scene", "sweep", "trace", "csv"])]
     limits: bool,
+    /// Play the frames as the window does, and measure its history and the jumps within it
+    #[arg(long, conflicts_with_all = ["limits", "sweep", "trace", "csv"])]
+    rewind: bool,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -100,7 +103,7 @@ impl Args {
         gpu.time_each_pass(!self.no_passes);
         let mut engine = self.run.engine(&gpu, &loaded)?;
         let frames = run_frames(&mut engine, framing, self.fps, self.warmup, self.frames)?;
-        LimitWatch::default().finish(&mut engine.world)?;
+        LimitWatch::default().finish(&mut engine)?;
         if let Some(file) = trace_file {
             file.write(|out| trace::write_trace(out, &frames))?;
         }
@@ -142,6 +145,10 @@ impl Args {
 pub fn run(args: Args) -> Result<()> {
     if args.limits {
         return super::limits::run(&args.run.device.open()?, args.json);
+    }
+    if args.rewind {
+        let framing = Framing::new(args.size);
+        return super::rewind::run(&args.run, framing, args.fps, args.frames, args.json);
     }
     if let Some(sweep) = &args.sweep {
         return run_sweep(&args, sweep);

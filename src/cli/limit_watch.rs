@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::console;
+use crate::engine::Engine;
 use crate::sim::{LimitTally, MIN_JUDGED_STEPS, World};
 
 #[derive(Default)]
@@ -18,7 +19,12 @@ impl LimitWatch {
         Ok(())
     }
 
-    pub fn finish(mut self, world: &mut World) -> Result<()> {
+    pub fn finish(mut self, engine: &mut Engine) -> Result<()> {
+        engine.replay_due_events()?;
+        if let Some(warning) = engine.take_replay_warning() {
+            console::message!("warning: {warning}");
+        }
+        let world = &mut engine.world;
         self.0.add(&world.read_limits(true)?)?;
         for warning in world.limit_warnings(&self.0) {
             console::message!("warning: {}", warning.text);

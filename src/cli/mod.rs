@@ -7,6 +7,7 @@ mod limit_watch;
 mod limits;
 mod options;
 mod render;
+mod rewind;
 mod scenes;
 mod simulate;
 mod tune;

@@ -47,7 +47,7 @@ impl DeviceArgs {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Scene")]
 pub struct SceneArgs {
-    /// A preset's name, a .toml scene, a .mote snapshot or one of our PNGs
+    /// A preset's name, a .toml scene, a .mote snapshot, a .take or one of our PNGs
     /// [default: the default preset]
     #[arg(help_heading = None)]
     pub scene: Option<PathBuf>,
@@ -74,6 +74,15 @@ pub struct SceneArgs {
 impl SceneArgs {
     pub fn open(&self) -> Result<LoadedScene> {
         let mut loaded = LoadedScene::named(self.scene.as_deref())?;
+        let changes_scene = self.particles.is_some()
+            || self.seed.is_some()
+            || self.from.is_some()
+            || !self.settings.is_empty();
+        if loaded.take.is_some() && changes_scene {
+            refuse!(
+                "a take repeats what was played, so it cannot go with --particles, --seed, --set or --from"
+            );
+        }
         let is_preset = loaded.path.is_none();
         if self.particles.is_some() && !matches!(loaded.start, Start::Emitters) {
             refuse!("--particles cannot go with a snapshot, which has its own particles");
@@ -157,7 +166,7 @@ impl RunArgs {
         ) {
             console::message!("warning: {warning}");
         }
-        let engine = Engine::new(gpu, &loaded.scene, &loaded.start, self.queues, false)?;
+        let engine = Engine::offscreen(gpu, loaded, self.queues)?;
         for remark in engine.world.shape_remarks() {
             remark.print();
         }

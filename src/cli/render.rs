@@ -8,15 +8,16 @@ use glam::UVec2;
 use super::limit_watch::LimitWatch;
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::console;
-use crate::engine::FrameWriter;
+use crate::engine::{Film, FrameWriter};
+use crate::error::refuse;
 use crate::interrupt;
 use crate::render::Framing;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many frames to make
+    /// How many frames to make [default for a take: all of it]
     #[arg(long, value_name = "N", value_parser = at_least_one())]
-    frames: u64,
+    frames: Option<u64>,
     /// a.png takes the last frame, dir/%05d.png takes all, and .mp4, .webm and .gif make a video
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -26,50 +27,61 @@ pub struct Args {
     /// Frames in a simulated second. A GIF covers the same time at 50 at most
     #[arg(long, default_value = "60", value_parser = parse_fps)]
     fps: f64,
+    /// Leave out the background and the sky. For PNGs only
+    #[arg(long)]
+    transparent: bool,
     #[command(flatten)]
     run: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let loaded = args.run.scene.open()?;
-    let framing = Framing::new(args.size);
+    let asked_frames = match (args.frames, &loaded.take) {
+        (Some(frames), _) => frames,
+        (None, Some(take)) => ((take.end_time - take.start_time) * args.fps)
+            .ceil()
+            .max(1.0) as u64,
+        (None, None) => refuse!("say how many frames to make, with --frames N"),
+    };
+    let framing = Framing {
+        is_transparent: args.transparent,
+        ..Framing::new(args.size)
+    };
     let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded)?;
     let fps = writer.fps();
-    let frames = frames_at(fps, &args);
+    let frames = frames_at(fps, asked_frames, args.fps);
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
     for warning in crate::sim::viewing_warnings(&loaded.scene, &loaded.start, false) {
         console::message!("warning: {warning}");
     }
     let mut limits = LimitWatch::default();
     let progress = super::progress(frames, "frames");
-    let every_frame = FrameWriter::takes_every_frame(&args.out);
-    for frame in 1..=frames {
-        interrupt::check()?;
-        engine.begin_frame()?;
-        engine.advance_to(frame as f64 / fps)?;
-        engine.show_newest();
-        if every_frame || frame == frames {
-            engine.draw(framing)?;
-            writer.write(engine.download_picture()?)?;
-        } else {
-            engine.skip_drawing(framing)?;
-        }
-        engine.end_frame();
-        engine.log.finished.clear();
+    let first = if FrameWriter::takes_every_frame(&args.out) {
+        1
+    } else {
+        frames
+    };
+    let film = Film {
+        framing,
+        rate: fps,
+        frames: first..=frames,
+    };
+    film.shoot(&mut engine, &mut writer, |engine| {
         limits.poll(&mut engine.world)?;
         progress.inc(1);
-    }
-    limits.finish(&mut engine.world)?;
+        interrupt::check()
+    })?;
+    limits.finish(&mut engine)?;
     writer.finish()
 }
 
 /// The frames that cover the time that was asked for, at the rate that the file allows.
-fn frames_at(fps: f64, args: &Args) -> u64 {
-    if fps == args.fps {
-        return args.frames;
+fn frames_at(fps: f64, asked_frames: u64, asked_fps: f64) -> u64 {
+    if fps == asked_fps {
+        return asked_frames;
     }
     console::message!(
         "note: browsers play a GIF at no more than {fps} frames a second, so it covers the same time at that rate"
     );
-    (args.frames as f64 * fps / args.fps).round().max(1.0) as u64
+    (asked_frames as f64 * fps / asked_fps).round().max(1.0) as u64
 }

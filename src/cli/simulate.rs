@@ -109,7 +109,9 @@ pub fn run(args: Args) -> Result<()> {
         Draft::new(&output.path(0))?;
     }
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
-    engine.world.fit_step_to(args.seconds.unwrap_or(0.0));
+    if loaded.take.is_none() {
+        engine.world.fit_step_to(args.seconds.unwrap_or(0.0));
+    }
     let total = match args.steps {
         Some(steps) => steps,
         None => steps_in(args.seconds.unwrap_or(0.0), engine.world.clock().dt),
@@ -152,7 +154,7 @@ pub fn run(args: Args) -> Result<()> {
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
             if step == total {
-                limits.finish(&mut engine.world)?;
+                limits.finish(&mut engine)?;
                 return finish_writing(writing);
             }
             interrupt::check()?;

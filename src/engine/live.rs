@@ -23,10 +23,18 @@ impl Engine {
     /// before the other has been recorded. So steps that are shorter than the drawing are held back
     /// until [`Self::draw`] or [`Self::submit_held_steps`].
     pub fn advance_live(&mut self, elapsed: f64) -> Result<()> {
+        let is_jumping = self.is_jumping();
+        if is_jumping {
+            self.continue_jump()?;
+        }
         self.show_newest();
         let drawing_ms = self.log.last_drawing_ms();
         let mut budget = budget::usual_ms(drawing_ms);
-        let steps = if self.is_warming_up() {
+        // An edit ends a replay at the moment that the user saw, however long it takes to prepare.
+        let is_held = is_jumping || (self.is_changing() && self.is_replaying());
+        let steps = if is_held {
+            0
+        } else if self.is_warming_up() {
             self.take_warmup_steps(budget)
         } else {
             budget = budget::live_ms(drawing_ms, self.stepping_load());
@@ -34,8 +42,7 @@ impl Engine {
         };
         if steps > 0 {
             let op_ms = LIVE_OP_MS.max(budget::usual_ms(drawing_ms) / 3.0);
-            self.world
-                .begin_batch(steps as u32, op_ms, self.wants_statistics)?;
+            self.begin_live_batch(steps, op_ms)?;
             self.input.batch_begun();
             self.log.mark(cpu_span::RECORD_STEPS);
         }
@@ -44,6 +51,19 @@ impl Engine {
             self.submit_held_steps()?;
         }
         Ok(())
+    }
+
+    /// In a replay the inputs can change between a frame's steps. The earlier ones are then submitted at once.
+    fn begin_live_batch(&mut self, mut steps: u64, op_ms: f64) -> Result<()> {
+        loop {
+            steps -= self.begin_batch(steps, op_ms, self.wants_statistics)?;
+            if steps == 0 {
+                return Ok(());
+            }
+            self.submit_slice(f64::INFINITY)?;
+            // The next batch overwrites the slot that this one read.
+            self.show_newest();
+        }
     }
 
     /// [`Self::draw`] calls it, and so must a live frame that draws nothing.

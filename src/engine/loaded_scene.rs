@@ -1,5 +1,5 @@
 //! Finds a scene and its start from what the user named: a preset, a scene, a snapshot,
-//! a screenshot or points.
+//! a take, a screenshot or points.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,6 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::DVec3;
 
+use super::history::Journal;
+use super::take;
 use crate::error::refuse;
 use crate::files::{self, paths};
 use crate::formats::{self, Points, Snapshot, scene_png};
@@ -42,6 +44,8 @@ pub struct LoadedScene {
     pub may_be_fitted: bool,
     /// What the user must know on opening it.
     pub warning: Option<String>,
+    /// The run to repeat, if it was opened from a take. `scene` is then that run's last.
+    pub take: Option<Arc<Journal>>,
 }
 
 fn stem(path: &Path) -> String {
@@ -51,11 +55,12 @@ fn stem(path: &Path) -> String {
         .into_owned()
 }
 
-fn load_snapshot(path: &Path) -> Result<(Scene, Start)> {
+/// `folder` is what its scene's paths are relative to.
+pub(super) fn load_snapshot(path: &Path, folder: PathBuf) -> Result<(Scene, Start)> {
     let name = path.display().to_string();
     let state = Snapshot::load(path)?;
     let mut scene = Scene::parse(&state.scene, &name)?;
-    scene.set_folder(paths::folder_of(path));
+    scene.set_folder(folder);
     if state.systems.len() != scene.systems.len() {
         refuse!(
             "{name}: its scene and its state differ in their number of systems; the file is damaged"
@@ -78,6 +83,7 @@ impl LoadedScene {
             path: None,
             may_be_fitted: false,
             warning: None,
+            take: None,
         }
     }
 
@@ -124,16 +130,23 @@ impl LoadedScene {
 
     /// Whether a file holds a scene, as against points.
     pub fn is_scene(path: &Path) -> bool {
-        matches!(files::extension(path).as_str(), "toml" | "mote")
-            || scene_png::read_scene(path).is_some()
+        matches!(
+            files::extension(path).as_str(),
+            "toml" | "mote" | take::EXTENSION
+        ) || scene_png::read_scene(path).is_some()
     }
 
     pub fn file(path: &Path) -> Result<Self> {
         let shown = path.display().to_string();
         let mut own_path = None;
         let mut warning = None;
+        let mut played = None;
         let (mut scene, start) = match files::extension(path).as_str() {
-            "mote" => load_snapshot(path)?,
+            "mote" => load_snapshot(path, paths::folder_of(path))?,
+            take::EXTENSION => {
+                let take = played.insert(Arc::new(take::load(path)?));
+                (take.last_scene(), take.start.clone())
+            }
             "png" if let Some(carried) = scene_png::read_scene(path) => {
                 if carried.had_loaded_particles {
                     warning = Some(format!(
@@ -159,6 +172,7 @@ impl LoadedScene {
             path: own_path,
             may_be_fitted: false,
             warning,
+            take: played,
         })
     }
 

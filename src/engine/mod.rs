@@ -5,7 +5,10 @@
 //! [`Engine::draw`] and [`Engine::end_frame`].
 
 mod budget;
+mod edits;
+mod film;
 mod frames;
+mod history;
 mod latency;
 pub mod limits;
 mod live;
@@ -17,30 +20,35 @@ mod series;
 mod setup;
 mod starting;
 mod submits;
+pub mod take;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
+pub use film::Film;
 pub use frames::FrameLog;
 use glam::DVec3;
+use history::History;
+pub use history::{Bookmark, Edits, HistoryStatus, Journal, ReplayFailure};
 use latency::InputTracker;
 pub use loaded_scene::{LoadedScene, frame_camera};
 pub use output::{FrameWriter, save_state};
 use pictures::Pictures;
-use requests::{Applied, Requests};
+use requests::Requests;
 pub use series::{Clarity, Series};
 pub use starting::StartingEngine;
 
 use crate::gpu::{Buffer, Download, Gpu, QueueId, Ticket};
-use crate::profile::{Cause, cpu_span};
+use crate::profile::cpu_span;
 use crate::render::{Framing, Renderer, Shot};
-use crate::scene::Scene;
-use crate::scene::params::{Camera, Look, Time};
+use crate::scene::params::{Camera, Look};
+use crate::scene::{Block, Scene};
 use crate::sim::colliders::shown_bodies::{BodyTracker, LiveBody};
-use crate::sim::{Accumulator, Reduction, Shown, Start, Statistics, World, whole_steps};
+use crate::sim::{Accumulator, Pointer, Reduction, Shown, Start, Statistics, World, whole_steps};
 
 /// Without a window, a submit may take this long: short enough for any desktop's watchdog.
 const OFFSCREEN_SLICE_MS: f64 = 100.0;
@@ -86,6 +94,16 @@ pub struct Engine {
     renderer: Renderer,
     reduction: Reduction,
     requests: Requests,
+    /// Whether it runs in a window, and so must never stall.
+    is_live: bool,
+    /// Only a window, and an engine that repeats a take, have one.
+    pub history: Option<History>,
+    /// The user's. The world's may be the journal's.
+    pointer: Pointer,
+    /// A camera that replaces the scene's in the picture.
+    pub free_view: Option<Block>,
+    /// The number of the frame after the last one that jumped in time.
+    pub last_jump_frame: Option<u64>,
     /// What this frame draws: the state from before its own steps, so that both can run at once.
     moment: Moment,
     body_tracker: BodyTracker,
@@ -122,6 +140,24 @@ impl Engine {
         StartingEngine::new(gpu, scene, start, queues, interactive)?.finish()
     }
 
+    /// Repeats a take without a window, and has finished its warm-up.
+    pub fn repeating(gpu: &Arc<Gpu>, take: &Journal, queues: QueueMode) -> Result<Self> {
+        // Its kernels must be those of the window, which have a pointer.
+        let mut engine = Self::new(gpu, &take.first_scene, &take.start, queues, true)?;
+        engine.is_live = false;
+        engine.follow_journal(take, &take.first_scene);
+        engine.finish_warmup()?;
+        Ok(engine)
+    }
+
+    /// Without a window: a scene from its start, or else the take that it came from.
+    pub fn offscreen(gpu: &Arc<Gpu>, loaded: &LoadedScene, queues: QueueMode) -> Result<Self> {
+        match &loaded.take {
+            Some(take) => Self::repeating(gpu, take, queues),
+            None => Self::new(gpu, &loaded.scene, &loaded.start, queues, false),
+        }
+    }
+
     /// `world` has just started its first scene.
     fn from_parts(
         gpu: Arc<Gpu>,
@@ -130,7 +166,8 @@ impl Engine {
         renderer: Renderer,
         reduction: Reduction,
     ) -> Self {
-        let frames_in_flight = if world.is_interactive() { 2 } else { 3 };
+        let is_live = world.is_interactive();
+        let frames_in_flight = if is_live { 2 } else { 3 };
         let mut engine = Self {
             moment: Moment {
                 shown: world.front(),
@@ -142,6 +179,11 @@ impl Engine {
             renderer,
             reduction,
             requests,
+            is_live,
+            history: None,
+            pointer: Pointer::default(),
+            free_view: None,
+            last_jump_frame: None,
             body_tracker: BodyTracker::default(),
             accumulator: Accumulator::default(),
             input: InputTracker::default(),
@@ -164,6 +206,11 @@ impl Engine {
         self.world.queue = self.gpu.queue_for(mode.stepping_queue());
     }
 
+    pub fn set_pointer(&mut self, pointer: Pointer) {
+        self.pointer = pointer;
+        self.world.set_pointer(pointer);
+    }
+
     /// The mode that really runs.
     pub fn queues(&self) -> QueueMode {
         if self.world.queue == QueueId::Compute {
@@ -180,50 +227,6 @@ impl Engine {
 
     pub fn is_warming_up(&self) -> bool {
         self.warmup_left > 0
-    }
-
-    /// Asks for a scene, from `start` if there is one. [`Self::apply_changes`] carries it out.
-    pub fn request(&mut self, scene: &Scene, start: Option<Start>) {
-        if self.world.is_interactive() {
-            self.renderer.anticipate(scene);
-            self.requests.waits_for_renderer = self.renderer.is_building_light();
-        }
-        self.requests.ask(&self.world, scene, start);
-    }
-
-    pub fn is_changing(&self) -> bool {
-        self.requests.is_pending()
-    }
-
-    /// Moves towards the requested scene; with `wait`, all the way.
-    /// After an error the running scene stays.
-    pub fn apply_changes(&mut self, wait: bool) -> Result<()> {
-        self.requests.waits_for_renderer = self.renderer.is_building_light();
-        match self.requests.apply(&self.gpu, &mut self.world, wait)? {
-            Applied::Nothing => return Ok(()),
-            Applied::Edit => self.log.note(Cause::Edit),
-            Applied::Restart => {
-                self.log.note(Cause::Restart);
-                self.restarted();
-            }
-        }
-        self.show_newest();
-        Ok(())
-    }
-
-    fn restarted(&mut self) {
-        let clock = self.world.clock();
-        let warmup = match self.world.start() {
-            Start::Emitters => self.world.scene().time.get(Time::WARMUP),
-            _ => 0.0,
-        };
-        self.warmup_left = (warmup / clock.dt).round() as u64;
-        self.first_step = clock.step + self.warmup_left;
-        self.accumulator = Accumulator::default();
-        self.input = InputTracker::default();
-        self.follow = DVec3::ZERO;
-        self.statistics = None;
-        self.runs += 1;
     }
 
     pub fn finish_warmup(&mut self) -> Result<()> {
@@ -250,7 +253,7 @@ impl Engine {
     }
 
     fn collect(&mut self) -> Result<()> {
-        let overlaps = self.world.is_interactive() && self.queues() == QueueMode::Async;
+        let overlaps = self.is_live && self.queues() == QueueMode::Async;
         let shared_ms = if overlaps {
             self.log.last_drawing_ms()
         } else {
@@ -270,10 +273,23 @@ impl Engine {
         };
     }
 
+    /// Records a batch of up to so many steps, and returns how many it has. A replay's end at its next input.
+    fn begin_batch(&mut self, wanted: u64, op_ms: f64, measures: bool) -> Result<u64> {
+        let mut steps = wanted.min(self.prepare_batch()?);
+        if self.history.is_some() {
+            // A replayed edit may have changed what one batch can hold.
+            steps = steps.min(self.world.steps_within(f64::INFINITY).into());
+        }
+        self.world
+            .begin_batch(steps as u32, op_ms, measures && steps == wanted)?;
+        Ok(steps)
+    }
+
     fn submit_slice(&mut self, budget_ms: f64) -> Result<()> {
         let steps = self.world.submit_slice(budget_ms)?;
         if steps > 0 {
             self.input.slots_swapped();
+            self.record_steps();
         }
         self.log.count_steps(steps.into(), self.world.clock().dt);
         Ok(())
@@ -292,12 +308,8 @@ impl Engine {
                     };
                 }
                 let batch = steps.min(self.world.steps_within(OFFSCREEN_SLICE_MS).into());
-                self.world.begin_batch(
-                    batch as u32,
-                    OFFSCREEN_SLICE_MS,
-                    self.wants_statistics && batch == steps,
-                )?;
-                steps -= batch;
+                let measures = self.wants_statistics && batch == steps;
+                steps -= self.begin_batch(batch, OFFSCREEN_SLICE_MS, measures)?;
             }
             self.submit_slice(OFFSCREEN_SLICE_MS)?;
             self.log.mark(cpu_span::SUBMIT_STEPS);
@@ -316,15 +328,33 @@ impl Engine {
     /// Steps to `seconds` after the start, with no cap.
     pub fn advance_to(&mut self, seconds: f64) -> Result<()> {
         self.show_newest();
+        if let Some(history) = &self.history {
+            return self.replay_to(history.start_time() + seconds);
+        }
         let clock = self.world.clock();
         let steps = whole_steps(seconds, clock.dt);
         self.accumulator.lead = (seconds - steps as f64 * clock.dt).max(0.0);
         self.advance_steps((self.first_step + steps).saturating_sub(clock.step))
     }
 
+    /// A take's edits may change the length of its steps on the way.
+    fn replay_to(&mut self, time: f64) -> Result<()> {
+        while let steps @ 1.. = self.steps_until(time)? {
+            let until_next_input = self.prepare_batch()?;
+            self.advance_steps(steps.min(until_next_input))?;
+            self.accumulator.lead = 0.0;
+            self.show_newest();
+        }
+        self.accumulator.lead = (time - self.world.clock().time()).max(0.0);
+        Ok(())
+    }
+
     /// Steps on by `seconds` of simulated time, with no cap.
     /// For recording, while the scene may change.
     pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
+        while self.is_jumping() && !self.is_changing() {
+            self.continue_jump()?;
+        }
         self.show_newest();
         let dt = self.world.clock().dt;
         let ahead = self.accumulator.lead + seconds;
@@ -361,7 +391,11 @@ impl Engine {
         last_read: Ticket,
     ) -> Result<()> {
         self.update_statistics()?;
-        let scene = self.requests.scene_to_draw(&self.world);
+        let mut scene = Cow::Borrowed(self.requests.scene_to_draw(&self.world));
+        if let Some(camera) = self.other_camera() {
+            scene.to_mut().camera = camera.clone();
+        }
+        let scene = &*scene;
         let Moment { shown, lead } = &self.moment;
         let shot = Shot {
             scene,
@@ -388,12 +422,18 @@ impl Engine {
             .submit(QueueId::Graphics, &ops, &[shown.written, last_read])?;
         self.world.read_submitted(shown, ticket);
         self.log.set_drawn(shown.step, self.input.drawn());
-        if self.world.is_interactive() {
+        if self.is_live {
             self.body_tracker
                 .follow(&self.gpu, &mut self.world, shown)?;
         }
         self.log.mark("submit drawing");
         self.submit_held_steps()
+    }
+
+    /// The camera that the picture is seen through, if that is not the scene's.
+    fn other_camera(&self) -> Option<&Block> {
+        let replayed = self.history.as_ref().and_then(History::replayed_camera);
+        self.free_view.as_ref().or(replayed)
     }
 
     /// In a window: for each of a scene's colliders, the rigid body that it is at a time.
@@ -402,12 +442,13 @@ impl Engine {
     }
 
     fn update_statistics(&mut self) -> Result<()> {
-        let camera = Camera::of(&self.requests.scene_to_draw(&self.world).camera);
+        let own_camera = &self.requests.scene_to_draw(&self.world).camera;
+        let camera = Camera::of(self.other_camera().unwrap_or(own_camera));
         if std::mem::take(&mut self.wants_statistics) || camera.follow {
             self.reduction.begin(&mut self.world, &self.moment.shown)?;
         }
         // An export waits, so that its pictures do not depend on timing.
-        let exact = camera.follow && !self.world.is_interactive();
+        let exact = camera.follow && !self.is_live;
         if exact {
             self.log.mark("submit statistics");
         }

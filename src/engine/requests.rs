@@ -72,15 +72,29 @@ pub struct Requests {
 
 impl Requests {
     pub fn ask(&mut self, world: &World, scene: &Scene, start: Option<Start>) {
+        self.insist(world, scene, start);
+        self.wanted
+            .take_if(|request| request.start.is_none() && scene == world.scene());
+    }
+
+    /// Asks even for the scene that is running.
+    pub fn insist(&mut self, world: &World, scene: &Scene, start: Option<Start>) {
         let earlier_start = self.wanted.take().and_then(|earlier| earlier.start);
         let forced_start = || world.must_restart_for(scene).then(|| world.start().clone());
-        let start = start.or(earlier_start).or_else(forced_start);
-        if start.is_some() || scene != world.scene() {
-            self.wanted = Some(Request {
-                scene: scene.clone(),
-                start,
-            });
-        }
+        self.wanted = Some(Request {
+            scene: scene.clone(),
+            start: start.or(earlier_start).or_else(forced_start),
+        });
+    }
+
+    pub fn cancel(&mut self) {
+        self.wanted = None;
+    }
+
+    /// The wanted scene, and whether it restarts the particles.
+    pub fn wanted(&self) -> Option<(&Scene, bool)> {
+        let request = self.wanted.as_ref()?;
+        Some((&request.scene, request.start.is_some()))
     }
 
     pub fn is_pending(&self) -> bool {

@@ -43,6 +43,8 @@ pub(super) enum Override {
     SlowCompute,
     /// Has the engine do all its stepping and drawing this many times over.
     SlowDevice,
+    /// Puts the checkpoints of a rewind this many steps apart.
+    CheckpointSteps,
     /// Prefers an sRGB swapchain to a UNORM one.
     SrgbSwapchain,
 }
@@ -68,6 +70,11 @@ impl Gpu {
     #[inline(always)]
     pub fn injected_slowdown(&self) -> usize {
         self.faults.value(Override::SlowDevice).unwrap_or(1).max(1) as usize
+    }
+
+    #[inline(always)]
+    pub fn injected_checkpoint_steps(&self) -> Option<u64> {
+        self.faults.value(Override::CheckpointSteps)
     }
 }
 
@@ -160,7 +167,7 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 23] = [
+    const KEYS: [(&str, Key); 24] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
         ("subgroup-size", Key::Override(Override::SubgroupSize)),
@@ -177,6 +184,7 @@ mod enabled {
         ("slow-graphics", Key::Override(Override::SlowGraphics)),
         ("slow-compute", Key::Override(Override::SlowCompute)),
         ("slow-device", Key::Override(Override::SlowDevice)),
+        ("checkpoint-steps", Key::Override(Override::CheckpointSteps)),
         ("srgb-swapchain", Key::Override(Override::SrgbSwapchain)),
         ("device-memory", Key::Fault(Fault::DeviceMemory)),
         ("host-memory", Key::Fault(Fault::HostMemory)),

@@ -26,16 +26,19 @@ pub enum Purpose {
     State,
     Solver,
     Optional,
+    /// Checkpoints, for rewind.
+    History,
     Images,
     Staging,
     Other,
 }
 
 impl Purpose {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::State,
         Self::Solver,
         Self::Optional,
+        Self::History,
         Self::Images,
         Self::Staging,
         Self::Other,
@@ -46,6 +49,7 @@ impl Purpose {
             Self::State => "state",
             Self::Solver => "solver",
             Self::Optional => "optional data",
+            Self::History => "history",
             Self::Images => "images",
             Self::Staging => "staging",
             Self::Other => "other",
@@ -136,6 +140,12 @@ impl Gpu {
 
     pub fn memory_used(&self, purpose: Purpose) -> u64 {
         self.memory.used[purpose as usize].load(Ordering::Relaxed)
+    }
+
+    /// For all purposes together.
+    pub fn memory_held(&self) -> u64 {
+        let used = Purpose::ALL.map(|purpose| self.memory_used(purpose));
+        used.iter().sum()
     }
 
     /// How many bytes of device memory this process may hold in all.

@@ -29,7 +29,7 @@ mod timestamps;
 mod transfer;
 mod volume;
 
-pub use adapter::{Adapter, SecondQueue};
+pub use adapter::{Adapter, DeviceKind, SecondQueue};
 pub(crate) use bindings::bindings;
 pub use bindings::{
     BUFFER_SLICE_ALIGNMENT, Bind, Bindings, BufferSlice, MAX_UNIFORM_BUFFERS, MAX_UNIFORM_BYTES,

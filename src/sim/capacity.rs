@@ -8,16 +8,14 @@ use super::properties::Properties;
 use super::solvers;
 use super::state::SlotLayout;
 use crate::error::{refusal, refuse};
-use crate::gpu::{self, Gpu, Purpose};
+use crate::gpu::{self, Gpu};
 use crate::particle::Uint4;
 use crate::scene::{MAX_COUNT, Scene};
 
 /// The memory of a solver's grid: its two slots and its scratch.
 fn grid_bytes(properties: &Properties) -> u64 {
     properties.grid.map_or(0, |grid| {
-        let words: u32 = grid.attributes.iter().map(|column| column.words).sum();
-        let state_bytes = u64::from(words) * size_of::<u32>() as u64;
-        grid.cell_count() * (2 * state_bytes + properties.cell_scratch_bytes)
+        2 * grid.bytes() + grid.cell_count() * properties.cell_scratch_bytes
     })
 }
 
@@ -94,11 +92,7 @@ pub fn say_what_fits(gpu: &Gpu, scene: &Scene, error: anyhow::Error) -> anyhow::
     }
     // Frees what the failed attempt had made.
     let _ = gpu.finish();
-    let held: u64 = Purpose::ALL
-        .into_iter()
-        .map(|purpose| gpu.memory_used(purpose))
-        .sum();
-    let left = gpu.memory_budget().saturating_sub(held);
+    let left = gpu.memory_budget().saturating_sub(gpu.memory_held());
     let count = scene.count();
     let fits = largest_count(scene, left, gpu.adapter.limits.binding_range).min(count / 4 * 3);
     refusal!(

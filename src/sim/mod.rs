@@ -4,6 +4,7 @@
 mod batch;
 mod capacity;
 mod carrier;
+mod checkpoint;
 mod clock;
 pub mod colliders;
 mod easing;
@@ -48,7 +49,8 @@ mod world;
 
 pub use capacity::largest_count;
 pub use carrier::{Fluid, Ride};
-pub use clock::{Accumulator, whole_steps};
+pub use checkpoint::{CHECKPOINT_PASS, Checkpoint};
+pub use clock::{Accumulator, Clock, whole_steps};
 pub use frozen::Frozen;
 pub use limit_warnings::LimitWarning;
 pub use limits::{LimitReading, LimitTally, MIN_JUDGED_STEPS};

@@ -1,9 +1,10 @@
 //! The pointer, as a force.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 /// What the pointer does to the particles. Accelerations are those near its position.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pointer {
     pub position: DVec3,
     /// While a tool is in use. Air is dragged along with it.
@@ -21,8 +22,15 @@ pub struct Pointer {
     pub grab: Option<Grab>,
 }
 
+impl Pointer {
+    /// Whether the user is doing something, and not merely pointing.
+    pub fn is_pressed(&self) -> bool {
+        self.grab.is_some() || self.pull != 0.0 || self.swirl != 0.0 || self.spray != 0.0
+    }
+}
+
 /// The pointer's hold on a rigid body.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grab {
     /// The body's place among the scene's colliders.
     pub collider: usize,

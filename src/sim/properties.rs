@@ -42,6 +42,12 @@ impl GridLayout {
     pub fn cell_count(&self) -> u64 {
         self.size.as_u64vec3().element_product()
     }
+
+    /// Of its columns, in one slot.
+    pub fn bytes(&self) -> u64 {
+        let words: u32 = self.attributes.iter().map(|column| column.words).sum();
+        self.cell_count() * u64::from(words) * size_of::<u32>() as u64
+    }
 }
 
 /// The step that a solver takes when the scene names none, in seconds.

@@ -70,6 +70,12 @@ impl SlotLayout {
         let words: u32 = self.attributes.iter().map(|column| column.words).sum();
         self.storage.bytes() + u64::from(words) * size_of::<u32>() as u64
     }
+
+    /// For one slot.
+    pub fn bytes(&self) -> u64 {
+        let grid_bytes = self.grid.map_or(0, |grid| grid.bytes());
+        u64::from(self.count) * self.particle_bytes() + grid_bytes
+    }
 }
 
 #[derive(Clone)]
@@ -80,10 +86,15 @@ pub struct Column {
 
 impl Column {
     /// A column for each attribute, of `len` particles or cells.
-    fn for_each(gpu: &Arc<Gpu>, attributes: &[Attribute], len: usize) -> Result<Vec<Self>> {
+    fn for_each(
+        purpose: Purpose,
+        gpu: &Arc<Gpu>,
+        attributes: &[Attribute],
+        len: usize,
+    ) -> Result<Vec<Self>> {
         let column = |&attribute: &Attribute| {
             let words = len * attribute.words as usize;
-            let buffer = Buffer::new(gpu, attribute.name, Purpose::State, words)?;
+            let buffer = Buffer::new(gpu, attribute.name, purpose, words)?;
             Ok(Self { attribute, buffer })
         };
         attributes.iter().map(column).collect()
@@ -108,14 +119,20 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    fn new(gpu: &Arc<Gpu>, first_id: u32, len: usize, layout: SlotLayout) -> Result<Self> {
-        let positions = Buffer::new(gpu, "positions", Purpose::State, len)?;
+    fn new(
+        purpose: Purpose,
+        gpu: &Arc<Gpu>,
+        first_id: u32,
+        len: usize,
+        layout: SlotLayout,
+    ) -> Result<Self> {
+        let positions = Buffer::new(gpu, "positions", purpose, len)?;
         let velocities = match layout.storage {
             Storage::Compact => positions.clone(),
-            _ => Buffer::new(gpu, "velocities", Purpose::State, len)?,
+            _ => Buffer::new(gpu, "velocities", purpose, len)?,
         };
         let ids = match layout.storage {
-            Storage::WithIds => Some(Buffer::new(gpu, "ids", Purpose::State, len)?),
+            Storage::WithIds => Some(Buffer::new(gpu, "ids", purpose, len)?),
             _ => None,
         };
         Ok(Self {
@@ -123,7 +140,7 @@ impl Chunk {
             positions,
             velocities,
             ids,
-            attributes: Column::for_each(gpu, layout.attributes, len)?,
+            attributes: Column::for_each(purpose, gpu, layout.attributes, len)?,
         })
     }
 
@@ -155,6 +172,16 @@ impl Slot {
 
     /// A slot of another layout, which shares this one's chunks wherever they fit it.
     pub fn resized(&self, gpu: &Arc<Gpu>, layout: SlotLayout) -> Result<Self> {
+        self.resized_for(Purpose::State, gpu, layout)
+    }
+
+    /// The same, with new buffers charged to another account.
+    pub fn resized_for(
+        &self,
+        purpose: Purpose,
+        gpu: &Arc<Gpu>,
+        layout: SlotLayout,
+    ) -> Result<Self> {
         let bindable = gpu.adapter.limits.binding_range / size_of::<Uint4>() as u64;
         let max_len = match layout.storage {
             Storage::WithIds => layout.count,
@@ -171,13 +198,15 @@ impl Slot {
             };
             chunks.push(match self.chunks.get(chunks.len()).filter(fits) {
                 Some(same) => same.clone(),
-                None => Chunk::new(gpu, first_id, len as usize, layout)?,
+                None => Chunk::new(purpose, gpu, first_id, len as usize, layout)?,
             });
         }
         let grid_columns = match layout.grid {
             None => Vec::new(),
             same if same == self.grid => self.grid_columns.clone(),
-            Some(grid) => Column::for_each(gpu, grid.attributes, grid.cell_count() as usize)?,
+            Some(grid) => {
+                Column::for_each(purpose, gpu, grid.attributes, grid.cell_count() as usize)?
+            }
         };
         Ok(Self {
             storage: layout.storage,

@@ -60,6 +60,7 @@ impl Outputs {
 }
 
 /// All of a system but its kernels. A reconfiguration builds a whole new one before it swaps.
+#[derive(Clone)]
 pub struct SystemState {
     /// The ping-pong pair. The world's ring says which is in front.
     pub slots: [Slot; 2],

@@ -24,8 +24,8 @@ use super::system::{BatchInputs, System};
 use super::timestep::{self, MAX_AUTOMATIC_STEP};
 use super::unsort::Unsort;
 use crate::gpu::{Buffer, Gpu, Op, QueueId, Ticket, Timing};
-use crate::scene::Scene;
 use crate::scene::params::Time;
+use crate::scene::{Block, Scene};
 
 /// Keeps a batch's list of ops, and the time to record it, within bounds.
 const MAX_SUBSTEPS_PER_BATCH: u32 = 4096;
@@ -144,6 +144,11 @@ impl World {
             self.clock
                 .set_dt(seconds / (seconds / self.clock.dt).ceil());
         }
+    }
+
+    /// No step depends on the camera, so it needs no reconfiguration.
+    pub fn set_camera(&mut self, camera: Block) {
+        self.scene.camera = camera;
     }
 
     pub fn set_pointer(&mut self, pointer: Pointer) {

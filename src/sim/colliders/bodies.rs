@@ -22,6 +22,7 @@ use crate::sim::start::Start;
 use crate::sim::system::POPULATE_PASS;
 use crate::sim::world::World;
 
+#[derive(Clone)]
 pub struct Bodies {
     pub list: Arc<[Body]>,
     /// All of the scene's.

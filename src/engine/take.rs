@@ -1,0 +1,194 @@
+//! Takes: a run's journal as a file, which any command can repeat. docs/files.md has the format.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use flate2::Compression;
+use flate2::bufread::GzDecoder;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use super::history::{Event, Input, Journal};
+use super::loaded_scene::load_snapshot;
+use crate::error::{cannot_read, describe, refusal, refuse};
+use crate::files::{Draft, paths};
+use crate::gpu::Gpu;
+use crate::scene::{Block, Difference, Scene};
+use crate::sim::{Frozen, Pointer, Start, World};
+
+pub const EXTENSION: &str = "take";
+/// The first line is this and the format's number.
+const MAGIC: &str = "motefield take ";
+const FORMAT: u32 = 1;
+/// A scene has at most 1 MiB, which JSON's escapes can make six times as long.
+const MAX_LINE_BYTES: u64 = 8 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    scene: String,
+    start_time: f64,
+    end_step: u64,
+    end_time: f64,
+    events: usize,
+    /// Whether a snapshot of the first state follows the events.
+    has_snapshot: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    step: u64,
+    time: f64,
+    input: SavedInput,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum SavedInput {
+    /// The whole scene, as TOML.
+    Scene(String),
+    Pointer(Pointer),
+    /// A scene that has only a camera.
+    Camera(String),
+    Check {
+        hash: String,
+        device: String,
+    },
+}
+
+fn write_line(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    Ok(out.write_all(b"\n")?)
+}
+
+fn camera_to_toml(camera: &Block) -> String {
+    let mut scene = Scene::default();
+    scene.camera = camera.clone();
+    scene.to_toml()
+}
+
+/// The particles that a run started with, if they came from a file.
+fn first_state(gpu: &Arc<Gpu>, take: &Journal) -> Result<Option<Frozen>> {
+    if matches!(take.start, Start::Emitters) {
+        return Ok(None);
+    }
+    let (scene, start) = (&take.first_scene, Some(&take.start));
+    let mut world = World::new(gpu, true);
+    let prepared = world.needs(scene, start)?.prepare(gpu)?;
+    world.reconfigure(scene, start, prepared)?;
+    world.freeze(false).map(Some)
+}
+
+/// For any thread.
+pub fn save(gpu: &Arc<Gpu>, path: &Path, take: &Journal) -> Result<()> {
+    let draft = Draft::new(path)?;
+    let first_state = first_state(gpu, take)?;
+    let first_scene = take.first_scene.moved_to(path);
+    draft.write(|out| {
+        writeln!(out, "{MAGIC}{FORMAT}")?;
+        let mut out = GzEncoder::new(out, Compression::default());
+        let header = Header {
+            scene: first_scene.to_toml(),
+            start_time: take.start_time,
+            end_step: take.end_step,
+            end_time: take.end_time,
+            events: take.events.len(),
+            has_snapshot: first_state.is_some(),
+        };
+        write_line(&mut out, &header)?;
+        let mut scene = take.first_scene.clone();
+        for Event { step, time, input } in take.events.iter().cloned() {
+            let input = match input {
+                Input::Edit(difference) => {
+                    scene = difference.applied_to(&scene);
+                    SavedInput::Scene(scene.moved_to(path).to_toml())
+                }
+                Input::Pointer(pointer) => SavedInput::Pointer(pointer),
+                Input::Camera(camera) => SavedInput::Camera(camera_to_toml(&camera)),
+                Input::Check { hash, device } => SavedInput::Check { hash, device },
+            };
+            write_line(&mut out, &Line { step, time, input })?;
+        }
+        if let Some(state) = &first_state {
+            state.write_snapshot(&mut out, &first_scene)?;
+        }
+        out.finish()?;
+        Ok(())
+    })
+}
+
+pub fn load(path: &Path) -> Result<Journal> {
+    let name = path.display();
+    let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
+    let mut file = BufReader::new(file);
+    let first_line = read_line(&mut file).unwrap_or_default();
+    let format = first_line.strip_prefix(MAGIC);
+    match format.and_then(|number| number.trim().parse::<u32>().ok()) {
+        Some(FORMAT) => {}
+        Some(newer) if newer > FORMAT => refuse!(
+            "{name} is a take of format {newer}, and this version reads format {FORMAT}; update Motefield"
+        ),
+        _ => refuse!("{name} is not a take; save one from the window, with File → Save the take"),
+    }
+    read_journal(BufReader::new(GzDecoder::new(file)), path).map_err(|error| {
+        let cause = describe(&error);
+        refusal!("{name} is damaged ({cause}); use another copy, or play the take again")
+    })
+}
+
+fn read_line(input: &mut impl BufRead) -> Result<String> {
+    let mut line = String::new();
+    input.take(MAX_LINE_BYTES).read_line(&mut line)?;
+    ensure!(line.ends_with('\n'), "it ends too early");
+    Ok(line)
+}
+
+fn read_journal(mut input: impl BufRead, path: &Path) -> Result<Journal> {
+    let parse = |text: &str| -> Result<Scene> {
+        let mut scene = Scene::parse(text, "its scene")?;
+        scene.set_folder(paths::folder_of(path));
+        Ok(scene)
+    };
+    let header: Header = serde_json::from_str(&read_line(&mut input)?)?;
+    ensure!(
+        header.start_time <= header.end_time,
+        "it ends before it starts"
+    );
+    let mut scene = parse(&header.scene)?;
+    let mut take = Journal::new(scene.clone(), Start::Emitters, header.start_time);
+    take.end_step = header.end_step;
+    take.end_time = header.end_time;
+    for _ in 0..header.events {
+        let line: Line = serde_json::from_str(&read_line(&mut input)?)?;
+        let earliest = take.events.last().map_or(0, |last| last.step);
+        if !(earliest..=take.end_step).contains(&line.step) {
+            bail!("its events are out of order");
+        }
+        let input = match line.input {
+            SavedInput::Scene(text) => {
+                let before = std::mem::replace(&mut scene, parse(&text)?);
+                Input::Edit(Difference::between(&before, &scene).into())
+            }
+            SavedInput::Pointer(pointer) => Input::Pointer(pointer),
+            SavedInput::Camera(text) => {
+                Input::Camera(Scene::parse(&text, "its camera")?.camera.into())
+            }
+            SavedInput::Check { hash, device } => Input::Check { hash, device },
+        };
+        take.push(Event {
+            step: line.step,
+            time: line.time,
+            input,
+        });
+    }
+    if header.has_snapshot {
+        let mut copy = tempfile::NamedTempFile::new().context("cannot unpack its snapshot")?;
+        std::io::copy(&mut input, &mut copy)?;
+        take.start = load_snapshot(copy.path(), paths::folder_of(path))?.1;
+    }
+    // Reading to the end makes gzip compare its checksum.
+    ensure!(input.fill_buf()?.is_empty(), "it goes on after its end");
+    Ok(take)
+}
