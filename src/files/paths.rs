@@ -63,3 +63,12 @@ pub fn relative_to(folder: &Path, file: &Path) -> PathBuf {
 pub fn with_forward_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
+
+/// A path as a user types or pastes it: perhaps in quotes, or from `~`.
+pub fn typed(text: &str) -> PathBuf {
+    let text = text.trim().trim_matches('"');
+    match (text.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => text.into(),
+    }
+}

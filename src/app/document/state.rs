@@ -1,6 +1,7 @@
 //! The scene being edited: its edits, its file, and whether it has unsaved changes.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use anyhow::Result;
 use super::assets::Bundle;
 use super::systems::loaded_sets;
 use super::undo::{UndoHistory, UndoStep, Version};
-use crate::engine::LoadedScene;
+use crate::engine::{Journal, LoadedScene};
 use crate::files;
 use crate::scene::params::Particles;
 use crate::scene::{Block, Entry, Scene};
@@ -46,11 +47,14 @@ pub struct Document {
     broken_on_disk: Option<FileStamp>,
     /// What came with the scene that was opened last, until it is shown.
     warning: Option<String>,
+    /// The take that was opened last, with its scene's generation, until it is played.
+    opened_take: Option<(u64, Arc<Journal>)>,
 }
 
 impl Document {
     pub fn new(mut loaded: LoadedScene) -> Self {
         let warning = loaded.warning.take();
+        let opened_take = loaded.take.take().map(|take| (0, take));
         let scene = loaded.scene.clone();
         let seen_on_disk = loaded.path.as_deref().and_then(FileStamp::of);
         let committed = Version {
@@ -70,6 +74,7 @@ impl Document {
             seen_on_disk,
             broken_on_disk: None,
             warning,
+            opened_take,
         }
     }
 
@@ -106,6 +111,12 @@ impl Document {
     /// What the user must know of the scene that was just opened, once.
     pub fn take_warning(&mut self) -> Option<String> {
         self.warning.take()
+    }
+
+    /// The take that the scene came from, once.
+    pub fn take_opened_take(&mut self) -> Option<Arc<Journal>> {
+        let (generation, take) = self.opened_take.take()?;
+        (generation == self.generation()).then_some(take)
     }
 
     pub fn start(&self) -> &Start {
@@ -204,6 +215,7 @@ impl Document {
         self.warning = loaded.warning.take();
         self.commit();
         self.last_generation += 1;
+        self.opened_take = loaded.take.take().map(|take| (self.last_generation, take));
         self.push(Version {
             loaded,
             saved,
@@ -267,6 +279,23 @@ impl Document {
             let undo = self.apply_step(step);
             self.history.undos.push(undo);
         }
+    }
+
+    /// Returns to an earlier version as one undo step. The caller has brought its particles back.
+    pub fn return_to(&mut self, version: &Version) {
+        self.commit();
+        if version.generation != self.generation() || version.loaded.scene != self.scene {
+            let mut version = version.clone();
+            // Saving may have moved the scene to another folder since.
+            if let Some(path) = self
+                .path()
+                .filter(|_| version.generation == self.generation())
+            {
+                version.loaded.scene = version.loaded.scene.moved_to(path);
+            }
+            self.push(version);
+        }
+        self.restart = false;
     }
 
     /// Takes back whatever was done since `version`, which is still running, so that nothing restarts.

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::history::History;
+use crate::engine::HistoryStatus;
 use crate::gpu::{Adapter, PresentMode, SecondQueue};
 use crate::sim::Remark;
 use crate::sim::colliders::shown_bodies::LiveBody;
@@ -44,7 +45,12 @@ impl DisplayInfo {
 /// The state of the run, as of this frame.
 #[derive(Default)]
 pub struct Playback {
+    /// The playhead's. During a jump it is ahead of the picture's.
     pub time: f64,
+    pub picture_time: f64,
+    pub history: HistoryStatus,
+    /// Whether a jump has already taken several frames.
+    pub is_jump_slow: bool,
     pub dt: f64,
     /// How far the camera has been moved from its target, to follow the particles.
     pub follow: DVec3,

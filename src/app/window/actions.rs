@@ -14,7 +14,7 @@ use super::screenshot;
 use super::tour_player::TourPlayer;
 use crate::app::document::{LoadedParticles, save_with_assets};
 use crate::app::ui::{Action, FileOperation, Workspace};
-use crate::engine::{LoadedScene, limits, save_state};
+use crate::engine::{LoadedScene, limits, save_state, take};
 use crate::files::{self, Draft};
 use crate::formats::panorama::has_panorama_extension;
 use crate::formats::{self, Sampling};
@@ -56,7 +56,7 @@ impl ActionHandler<'_> {
     fn perform(&mut self, action: Action) -> Result<()> {
         match action {
             Action::Step => self.device.engine.request_step(),
-            Action::Time(_) => {}
+            Action::Time(_) => unreachable!("the main window has carried it out"),
             Action::RequestStatistics => self.device.engine.wants_statistics = true,
             Action::File(operation, path) => self.perform_on_file(operation, path)?,
             Action::Browse(operation) => self.jobs.open_file_dialog(operation),
@@ -136,6 +136,7 @@ impl ActionHandler<'_> {
             FileOperation::Record => {
                 let loaded = self.workspace.document.loaded();
                 self.recorder.start(path, self.device.framing, &loaded)?;
+                self.workspace.controls.paused = false;
                 if self.device.engine.world.scene().count() < loaded.scene.count() {
                     // Run on, the missing particles would all be born in the video's first frame.
                     self.workspace.document.restart();
@@ -144,7 +145,13 @@ impl ActionHandler<'_> {
             FileOperation::ChooseFile { address, entry } => {
                 self.workspace.set_file(address, entry, &path)
             }
-            FileOperation::SaveTake | FileOperation::ChooseVideo => {}
+            FileOperation::SaveTake => {
+                let played = self.device.engine.take()?;
+                let gpu = self.device.engine.gpu.clone();
+                self.jobs
+                    .spawn_write(path, move |path| take::save(&gpu, path, &played));
+            }
+            FileOperation::ChooseVideo => self.workspace.export.set_path(&path),
             FileOperation::Trace => self.save_trace(path),
         }
         Ok(())

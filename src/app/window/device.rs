@@ -63,6 +63,8 @@ impl OpeningDevice {
 
     /// Waits for the engine.
     pub fn finish(self) -> Result<Device> {
+        let mut engine = self.engine.finish()?;
+        engine.keep_history();
         Ok(Device {
             framing: Framing::new(UVec2::ONE),
             memory_scale: 1.0,
@@ -70,7 +72,7 @@ impl OpeningDevice {
             rebuilt_at: None,
             color_range: None,
             warning_monitor: WarningMonitor::default(),
-            engine: self.engine.finish()?,
+            engine,
             overlay: self.overlay,
             swapchain: self.swapchain,
         })
@@ -92,6 +94,14 @@ impl Device {
         let is_device_fault = gpu::is_device_lost(error) || gpu::is_out_of_memory(error);
         let is_recent = |time: Instant| time.elapsed() <= MIN_TIME_BETWEEN_REBUILDS;
         is_device_fault && !self.rebuilt_at.is_some_and(is_recent)
+    }
+
+    /// Opens the same GPU a second time.
+    pub fn options_for_another(&self) -> gpu::Options {
+        gpu::Options {
+            device: Some(self.engine.gpu.adapter.index.to_string()),
+            ..self.options.clone()
+        }
     }
 
     pub fn was_rebuilt(&self) -> bool {
@@ -126,7 +136,11 @@ impl Device {
 
     /// Whether the engine has work that takes more frames, even when paused.
     pub fn is_busy(&self) -> bool {
-        self.is_preparing() || self.engine.world.is_busy() || self.engine.wants_statistics
+        let engine = &self.engine;
+        self.is_preparing()
+            || engine.world.is_busy()
+            || engine.is_jumping()
+            || engine.wants_statistics
     }
 
     /// Whether a scene is still being built or warmed up.
@@ -152,7 +166,8 @@ impl Device {
             if !gpu::is_out_of_memory(&error) || self.memory_scale <= MIN_MEMORY_SCALE {
                 return Err(error);
             }
-            // What the last size held is free once the GPU is idle, which may be enough.
+            // What the last size and the checkpoints held is free once the GPU is idle, which may be enough.
+            self.engine.drop_checkpoints();
             self.engine.flush()?;
             if has_failed {
                 self.memory_scale *= 0.5;

@@ -28,7 +28,7 @@ pub struct Jobs {
     /// Those that must end before the app does.
     tasks: Vec<Task<Result<JobOutput>>>,
     /// The system's file dialog, which may stay open for ever.
-    file_dialog: Option<JoinHandle<Option<PathBuf>>>,
+    file_dialog: Option<JoinHandle<(FileOperation, Option<PathBuf>)>>,
 }
 
 impl Jobs {
@@ -55,11 +55,12 @@ impl Jobs {
         }
         self.file_dialog = Some(std::thread::spawn(move || {
             let dialog = rfd::FileDialog::new();
-            if operation.writes() {
+            let path = if operation.writes() {
                 dialog.save_file()
             } else {
                 dialog.pick_file()
-            }
+            };
+            (operation, path)
         }));
     }
 
@@ -75,7 +76,10 @@ impl Jobs {
     /// Hands the results of finished jobs to the workspace.
     pub fn deliver_finished(&mut self, workspace: &mut Workspace) {
         if let Some(dialog) = self.file_dialog.take_if(|dialog| dialog.is_finished()) {
-            workspace.file_dialog_closed(or_resume_panic(dialog.join()));
+            match or_resume_panic(dialog.join()) {
+                (FileOperation::ChooseVideo, Some(path)) => workspace.export.set_path(&path),
+                (_, path) => workspace.file_dialog_closed(path),
+            }
         }
         for task in self.tasks.extract_if(.., |task| task.is_finished()) {
             match task.join() {

@@ -2,18 +2,21 @@
 
 mod closing;
 mod polling;
+mod time;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use glam::UVec2;
+use time::QuickSave;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
 use super::actions::ActionHandler;
 use super::detail::{DetailControl, Purpose};
 use super::device::Device;
+use super::exporter::Exporter;
 use super::gui::Gui;
 use super::idle_inhibitor::IdleInhibitor;
 use super::jobs::Jobs;
@@ -26,8 +29,9 @@ use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
 use crate::app::document::{Autosave, RecoveredScene};
 use crate::app::ui::{Playback, Settings, Workspace};
-use crate::gpu::{self, Composed, PresentMode};
-use crate::profile::{Cause, cpu_span};
+use crate::engine::ReplayFailure;
+use crate::gpu::{Composed, PresentMode};
+use crate::profile::{Cause, Frame, cpu_span};
 use crate::render::Framing;
 use crate::scene::Detail;
 use crate::scene::params::Time;
@@ -35,11 +39,20 @@ use crate::scene::params::Time;
 /// Until the next try, when the swapchain had no image to give.
 const ACQUIRE_RETRY_DELAY: Duration = Duration::from_millis(10);
 
+/// A jump that takes more frames than this says how far it has come.
+const QUICK_JUMP_FRAMES: u32 = 3;
+
 /// Fields drop in this order: whatever uses the device, then the device, then the window that it presents to.
 pub struct MainWindow {
     workspace: Workspace,
     jobs: Jobs,
     recorder: Recorder,
+    exporter: Option<Exporter>,
+    quick_save: Option<QuickSave>,
+    /// The history's count of edits when the loop's present lap began.
+    edits_before_lap: u64,
+    /// The frames that the present jump has taken.
+    jump_frames: u32,
     tour: TourPlayer,
     idle_inhibitor: Option<IdleInhibitor>,
     autosave: Autosave,
@@ -83,6 +96,10 @@ impl MainWindow {
             workspace,
             jobs: Jobs::default(),
             recorder: Recorder::default(),
+            exporter: None,
+            quick_save: None,
+            edits_before_lap: 0,
+            jump_frames: 0,
             tour: TourPlayer::new(launch.tour),
             idle_inhibitor: None,
             autosave: Autosave::default(),
@@ -145,14 +162,22 @@ impl MainWindow {
             self.workspace.notices.warning(warning);
         }
         self.perform_actions()?;
+        self.follow_export();
         self.publish_playback();
 
         let runs_panel_first = self.gui.needs_pass(&self.workspace);
         if runs_panel_first {
             self.run_panel()?;
         }
+        let runs = self.device.engine.runs;
         self.apply_edits()?;
-        self.step_simulation(elapsed)?;
+        match self.step_simulation(elapsed) {
+            Err(error) if error.is::<ReplayFailure>() => self.show_failure(Err(error))?,
+            other => other?,
+        }
+        if self.device.engine.runs != runs {
+            self.workspace.forget_run();
+        }
         if has_image {
             let image = self.draw()?;
             // This is for the frames to come. The GPU has all its work by now, so it delays nothing.
@@ -183,8 +208,12 @@ impl MainWindow {
         let frames = std::mem::take(&mut self.device.engine.log.finished);
         let purpose = self.purpose();
         let workspace = &mut self.workspace;
-        self.detail
-            .observe(&frames, &self.device.engine, workspace, purpose);
+        // A change of detail would end a replay, and the frames of a jump say nothing of the scene's speed.
+        let engine = &self.device.engine;
+        let is_after_jump = |frame: &Frame| Some(frame.number) > engine.last_jump_frame;
+        if !engine.is_replaying() && frames.iter().all(is_after_jump) {
+            self.detail.observe(&frames, engine, workspace, purpose);
+        }
         if let Some(comparison) = &mut self.queue_comparison
             && let Some(change) = frames.iter().find_map(|frame| comparison.observe(frame))
         {
@@ -228,8 +257,19 @@ impl MainWindow {
 
     fn publish_playback(&mut self) {
         let engine = &self.device.engine;
+        let history = engine.history_status();
+        self.jump_frames = match history.jump_target {
+            Some(_) => self.jump_frames + 1,
+            None => 0,
+        };
+        let held_time = &mut self.workspace.timeline.held_time;
+        held_time.take_if(|_| !self.gui.context().input(|input| input.pointer.any_down()));
         self.workspace.playback = Playback {
-            time: engine.time(),
+            time: history.jump_target.or(*held_time).unwrap_or(engine.time()),
+            picture_time: engine.time(),
+            history,
+            is_jump_slow: self.jump_frames > QUICK_JUMP_FRAMES
+                && !self.workspace.timeline.is_scrubbing,
             dt: engine.world.clock().dt,
             follow: engine.follow,
             bodies: engine.live_bodies(&self.workspace.document.scene, engine.time()),
@@ -257,6 +297,7 @@ impl MainWindow {
             // A screenshot of the panel can move the glyphs in their texture.
             self.gui.invalidate();
         }
+        self.perform_time_actions()?;
         let mut handler = ActionHandler {
             workspace: &mut self.workspace,
             device: &mut self.device,
@@ -292,17 +333,11 @@ impl MainWindow {
         }
         let engine = &mut self.device.engine;
         let wait = self.recorder.is_recording();
-        let runs = engine.runs;
-        if let Err(error) = self.requests.update(document, engine, fraction, wait) {
-            if gpu::is_device_lost(&error) {
-                return Err(error);
-            }
-            self.workspace.notices.error(&error);
-            self.pacing.repaint_now();
-        }
-        if engine.runs != runs {
-            self.workspace.forget_run();
-        }
+        let updated = self.requests.update(document, engine, fraction, wait);
+        self.show_failure(updated)?;
+        let played = self.play_opened_take();
+        self.show_failure(played)?;
+        let engine = &mut self.device.engine;
         // A refused Detail goes back, as a refused edit does. The governor keeps its own account.
         let controls = &mut self.workspace.controls;
         let setting = &mut controls.detail;
@@ -317,15 +352,19 @@ impl MainWindow {
             None => self.workspace.controls.queues,
         };
         engine.set_queues(queues);
-        engine.world.set_pointer(self.workspace.viewport.pointer);
+        engine.set_pointer(self.workspace.viewport.pointer);
+        engine
+            .free_view
+            .clone_from(&self.workspace.document.free_view);
         engine.log.mark("apply edits");
         Ok(())
     }
 
     fn step_simulation(&mut self, elapsed: f64) -> Result<()> {
         let is_live = self.purpose() == Purpose::Playing;
+        let paused = self.workspace.controls.paused || self.workspace.timeline.is_scrubbing;
+        self.follow_loop(!paused);
         let engine = &mut self.device.engine;
-        let paused = self.workspace.controls.paused;
         let speed = if paused { 0.0 } else { 1.0 };
         // Recording and measuring need the same simulated time in every frame, however long it takes.
         if !is_live {

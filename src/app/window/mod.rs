@@ -4,6 +4,7 @@ mod actions;
 mod detail;
 mod device;
 mod event_loop;
+mod exporter;
 mod gui;
 mod idle_inhibitor;
 mod jobs;

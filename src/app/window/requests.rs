@@ -103,6 +103,11 @@ impl SceneRequests {
         Some(self.accepted.fraction)
     }
 
+    /// The document's version that the engine runs, and the multiple of its count.
+    pub fn running(&self) -> (Version, f64) {
+        (self.accepted.version.clone(), self.accepted.fraction)
+    }
+
     fn latest(&self) -> &Request {
         self.pending.as_ref().unwrap_or(&self.accepted)
     }

@@ -1,16 +1,229 @@
-//! The timeline under the picture.
+//! The timeline under the picture: a ruler to scrub, and below it the keys and spans of the scene.
 
-use super::commands::Command;
+mod axis;
+mod camera;
+mod commands;
+mod curve;
+mod hints;
+mod key_track;
+mod lanes;
+mod ruler;
+
+use std::ops::Range;
+
+use axis::View;
+pub use axis::last_event;
+pub use commands::{COMMANDS, nudge};
+use egui::{Align, Button, Frame, Layout, Margin, Panel, Rect, Sense, Ui, UiBuilder, vec2};
+use key_track::KeyTrack;
+
+use super::action::Action;
 use super::workspace::Workspace;
+use super::{export, theme};
+use crate::engine::Edits;
+use crate::scene::{Animation, Block, Scene};
 
-pub const COMMANDS: &[Command] = &[];
+/// The column of names, and the room on the right of the time axis.
+const NAMES_WIDTH: f32 = 168.0;
+const END_WIDTH: f32 = 104.0;
+const RULER_HEIGHT: f32 = 26.0;
+const LANES_HEIGHT: f32 = 90.0;
+const CURVE_HEIGHT: f32 = 112.0;
+/// A narrower picture has no timeline, and a lower one has only the ruler. The keys still work.
+const MIN_WIDTH: f32 = 420.0;
+const MIN_HEIGHT_FOR_LANES: f32 = 400.0;
 
+/// What the timeline and the export dialog ask of the window.
 #[derive(Clone, Debug, PartialEq)]
-pub enum TimeAction {}
+pub enum TimeAction {
+    Jump { time: f64, edits: Edits },
+    Export(export::Request),
+    CancelExport,
+}
+
+/// The key that was clicked last. Its track's curve is shown.
+#[derive(Clone, PartialEq)]
+struct SelectedKey {
+    track: KeyTrack,
+    time: f64,
+}
+
+/// What the last pass left, to tell what the user has done since.
+#[derive(Default)]
+struct LastPass {
+    generation: u64,
+    was_paused: bool,
+    was_editing: bool,
+    camera: Option<Block>,
+    key_counts: Vec<usize>,
+}
 
 #[derive(Default)]
-pub struct Timeline {}
+pub struct Timeline {
+    /// The simulated times that play over and over.
+    pub looped: Option<Range<f64>>,
+    /// While the playhead is held. The scene does not run on meanwhile.
+    pub is_scrubbing: bool,
+    /// The time at which a drag began to set a key. The panels see it until the drag ends.
+    pub held_time: Option<f64>,
+    view: View,
+    shows_lanes: bool,
+    selected_key: Option<SelectedKey>,
+    /// Which of a track's values the curve shows.
+    curve_entry: usize,
+    last_pass: LastPass,
+}
 
-pub fn show(_: &mut egui::Ui, _: &mut Workspace) {}
+/// Asks for a simulated time.
+fn jump(workspace: &mut Workspace, time: f64, edits: Edits) {
+    let time = time.max(workspace.playback.history.played.start);
+    workspace.document.free_view = None;
+    // Another key in the same frame goes on from here.
+    workspace.playback.time = time;
+    let action = TimeAction::Jump { time, edits };
+    workspace.actions.push(Action::Time(action));
+}
 
-pub fn pause_for_key_edits(_: &mut Workspace) {}
+pub fn show(root: &mut Ui, workspace: &mut Workspace) {
+    if root.available_width() < MIN_WIDTH {
+        return;
+    }
+    follow_selection(workspace);
+    let timeline = &workspace.timeline;
+    let has_lanes = timeline.shows_lanes
+        && root.available_height() >= MIN_HEIGHT_FOR_LANES
+        && !workspace.export.is_open();
+    let has_curve = has_lanes && timeline.selected_key.is_some();
+    let lanes_height = if has_lanes { LANES_HEIGHT } else { 0.0 };
+    let curve_height = if has_curve { CURVE_HEIGHT } else { 0.0 };
+    let margin = Margin::symmetric(8, 4);
+    let height = RULER_HEIGHT + lanes_height + curve_height + margin.sum().y;
+    let frame = Frame::new().fill(theme::PANEL).inner_margin(margin);
+    let panel = Panel::bottom("timeline")
+        .exact_size(height)
+        .resizable(false);
+    panel.frame(frame).show(root, |ui| {
+        let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+        let (top, below) = whole.split_top_bottom_at_y(whole.top() + RULER_HEIGHT);
+        let (lanes, curve) = below.split_top_bottom_at_y(below.top() + lanes_height);
+        let pixels = whole.left() + NAMES_WIDTH..=whole.right() - END_WIDTH;
+        let axis = axis::update(ui, workspace, pixels.into(), top);
+        in_rect(ui, top.with_max_x(axis.pixels.min), |ui| {
+            transport(ui, workspace)
+        });
+        in_rect(ui, top.with_min_x(axis.pixels.max), |ui| {
+            end_buttons(ui, workspace)
+        });
+        ruler::show(ui, top, &axis, workspace);
+        if has_lanes {
+            in_rect(ui, lanes, |ui| lanes::show(ui, &axis, workspace));
+        }
+        if has_curve {
+            in_rect(ui, curve, |ui| curve::show(ui, &axis, workspace));
+        }
+        ruler::paint_playhead(ui, whole, &axis, workspace.playback.time);
+    });
+    hints::show(root, workspace);
+}
+
+fn in_rect(ui: &mut Ui, rect: Rect, add: impl FnOnce(&mut Ui)) {
+    let builder = UiBuilder::new().id_salt(ui.next_auto_id()).max_rect(rect);
+    add(&mut ui.new_child(builder));
+}
+
+/// The lanes open with the Edit tab, and a key that is gone is no longer selected.
+fn follow_selection(workspace: &mut Workspace) {
+    let timeline = &mut workspace.timeline;
+    let is_editing = workspace.selection.is_editing();
+    if std::mem::replace(&mut timeline.last_pass.was_editing, is_editing) != is_editing {
+        timeline.shows_lanes = is_editing;
+    }
+    let scene = &workspace.document.scene;
+    timeline
+        .selected_key
+        .take_if(|key| key.track.times(scene).is_empty());
+}
+
+fn transport(ui: &mut Ui, workspace: &mut Workspace) {
+    ui.horizontal_centered(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let is_looping = workspace.timeline.looped.is_some();
+        commands::TO_START.button(ui, Button::new("⏮").min_size(vec2(28.0, 0.0)), workspace);
+        commands::BACK.button(ui, Button::new("⏪ 3 s"), workspace);
+        commands::LOOP.button(ui, Button::new("🔁 Loop").selected(is_looping), workspace);
+    });
+}
+
+fn end_buttons(ui: &mut Ui, workspace: &mut Workspace) {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let shows_lanes = &mut workspace.timeline.shows_lanes;
+        let (face, help) = match shows_lanes {
+            true => ("⏷", "Hide the keys and spans"),
+            false => ("⏶", "Show the keys and spans"),
+        };
+        *shows_lanes ^= super::widgets::icon_button(ui, true, face, help).clicked();
+        let button = ui.button("Export…");
+        if button.on_hover_text("Make a video or pictures").clicked() {
+            export::open(workspace);
+        }
+    });
+}
+
+/// Removes the selected key, if there is one at the playhead. Returns whether there was.
+pub fn remove_selected_key(workspace: &mut Workspace) -> bool {
+    let timeline = &workspace.timeline;
+    let Some(key) = timeline
+        .selected_key
+        .as_ref()
+        .filter(|_| timeline.shows_lanes)
+    else {
+        return false;
+    };
+    key.track.remove(&mut workspace.document.scene, key.time);
+    true
+}
+
+fn key_counts(scene: &Scene) -> Vec<usize> {
+    let entries = scene.blocks().flat_map(|(_, block)| &block.entries);
+    let counts = entries.map(|entry| match &entry.animation {
+        Some(Animation::Keyframes { keys, .. }) => keys.len(),
+        _ => 0,
+    });
+    counts.collect()
+}
+
+/// After all the panels. A drag that sets a key stops the clock, or it would leave a key in every frame.
+pub fn pause_for_key_edits(workspace: &mut Workspace) {
+    let document = &mut workspace.document;
+    let timeline = &mut workspace.timeline;
+    let last = &mut timeline.last_pass;
+    let is_same_scene = last.generation == document.generation();
+    let counts = key_counts(&document.scene);
+    let has_new_key = is_same_scene
+        && counts.len() == last.key_counts.len()
+        && counts
+            .iter()
+            .zip(&last.key_counts)
+            .any(|(now, before)| now > before);
+    if has_new_key && !workspace.controls.paused {
+        workspace.controls.paused = true;
+        timeline.held_time = Some(workspace.playback.time);
+    }
+    let starts_playing = last.was_paused && !workspace.controls.paused;
+    if starts_playing {
+        timeline.held_time = None;
+    }
+    if starts_playing || last.camera.as_ref() != Some(&document.scene.camera) || !is_same_scene {
+        document.free_view = None;
+        last.camera = Some(document.scene.camera.clone());
+    }
+    last.key_counts = counts;
+    last.generation = document.generation();
+    last.was_paused = workspace.controls.paused;
+    if !is_same_scene {
+        timeline.looped = None;
+        timeline.selected_key = None;
+        timeline.view = View::default();
+    }
+}

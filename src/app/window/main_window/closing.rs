@@ -18,6 +18,7 @@ impl MainWindow {
         let is_autosaved = self.autosave.flush(&self.workspace.document);
         self.recorder.stop(&mut self.jobs);
         self.queue_comparison = None;
+        self.quick_save = None;
         self.pacing.is_frame_open = false;
         self.pacing.repaint_now();
 

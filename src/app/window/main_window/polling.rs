@@ -26,15 +26,16 @@ impl MainWindow {
             None => {}
         }
         self.autosave.update(&self.workspace.document);
+        self.follow_export();
         self.keep_screen_awake();
         self.poll_window();
         self.poll_device()
     }
 
-    /// For as long as an audience may be watching.
+    /// For as long as an audience may be watching, or an export is under way.
     fn keep_screen_awake(&mut self) {
         let is_showing = self.window.fullscreen().is_some() && !self.workspace.controls.paused;
-        if is_showing || self.tour.is_playing() {
+        if is_showing || self.tour.is_playing() || self.exporter.is_some() {
             self.idle_inhibitor.get_or_insert_with(IdleInhibitor::new);
         } else {
             self.idle_inhibitor = None;
