@@ -372,6 +372,35 @@ struct Magnetic {
     falloff: f32,
 }
 
+struct Morph {
+    // The length of the shape's longest side.
+    width: f32,
+    // The shape's centre.
+    position: vec3f,
+    // Turns the shape about x, then y, then z.
+    rotation: vec4f,
+    // The colour of a word, or of a file that has none of its own.
+    color: vec3f,
+    // The acceleration for each metre from the point. At 25 the way takes about a second.
+    stiffness: f32,
+    // The speed with which it throws the particles apart as it starts.
+    burst: f32,
+    // The time over which the particles set out, from the shape's left to its right.
+    stagger: f32,
+    // How far their paths curl on the way. At 0 they are straight.
+    swirl: f32,
+    // How much it cancels the forces that started no later than it. Later ones act in full.
+    hold: f32,
+    // Gives the particles the shape's colours, whatever the look colours them by.
+    recolor: u32,
+    // The depth that is added to the shape.
+    thickness: f32,
+    // The distance from its position at which it ends. 0 is no limit.
+    range: f32,
+    // The outer part of the range, over which it fades smoothly.
+    falloff: f32,
+}
+
 struct Spring {
     // The acceleration for each metre of stretch.
     stiffness: f32,

@@ -119,13 +119,17 @@ fn opacity_at(particle: Particle, id: u32, age: f32) -> f32 {
     return faded_in * saturate((1.000001 - age) / (look.fade_out + 1e-6));
 }
 
+fn own_color(particle: Particle) -> vec3f {
+    return pow(unpack4x8unorm(particle.tag).rgb + 1e-9, vec3f(2.2));
+}
+
 fn appearance(particle: Particle, id: u32, slot: u32) -> Appearance {
     let age = age_of(particle, id);
     let position = particle.position + view.lead * particle.velocity;
     let opacity = opacity_at(particle, id, age);
     var seen = Appearance(position, radius_of(particle, age), vec3f(0.0), opacity);
     if look.color_by == LOOK_COLOR_EMITTER {
-        seen.color = pow(unpack4x8unorm(particle.tag).rgb + 1e-9, vec3f(2.2));
+        seen.color = own_color(particle);
     } else if look.color_by == LOOK_COLOR_DIRECTION {
         let heading = unit_or_zero(particle.velocity);
         // The compass heading picks the hue, and the climb the lightness.
@@ -140,6 +144,9 @@ fn appearance(particle: Particle, id: u32, slot: u32) -> Appearance {
         let range = color_range[0].xy;
         let metric = color_metric(particle, slot);
         seen.color = palette_at((metric - range.x) / max(range.y - range.x, TINY));
+    }
+    if look.own_color_share > 0.0 {
+        seen.color = mix(seen.color, own_color(particle), look.own_color_share);
     }
     if look.has_color_curve != 0u {
         let place = curve_place(age);

@@ -49,6 +49,8 @@ struct SystemLook {
     max_trail_segment: f32,
     // Whether this is that layer.
     draws_dust: u32,
+    // How far a morph has put the particles' own colours in the place of `color_by`.
+    own_color_share: f32,
 }
 
 var<uniform> look: SystemLook;

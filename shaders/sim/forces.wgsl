@@ -26,6 +26,29 @@ struct Probe {
     home: vec3f,
 }
 
+// What the acting morph wants of one particle. It is all zeros when none acts.
+struct MorphPull {
+    // From its point to the particle.
+    offset: vec3f,
+    // The point's, in sRGB.
+    color: vec3f,
+    // The time since the particle set out, in the spring's time constants.
+    progress: f32,
+    // From 0 to 1: how far it is within the morph's range, how much of the spring acts on it, and
+    // how much of the other forces is cancelled.
+    reach: f32,
+    grip: f32,
+    held: f32,
+}
+
+// A bit for each force that a morph cancels for this thread's particle, and by how much.
+var<private> held_forces: u32 = 0u;
+var<private> held_share: f32 = 0.0;
+
+fn unheld_share(force: u32) -> f32 {
+    return select(1.0, 1.0 - held_share, (held_forces & (1u << force)) != 0u);
+}
+
 const NO_FORCE = ~0u;
 // The first custom force that has given this thread's particle a value that is not finite.
 var<private> failed_force: u32 = NO_FORCE;

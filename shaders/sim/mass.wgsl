@@ -4,7 +4,7 @@
 
 // The points of file and text emitters, each a position and an sRGB colour. A system of imported
 // particles has no use for those, and no binding to spare. There it holds each particle's home and
-// mass, or without HOMING four masses to an element.
+// mass, or without HOMING four masses to an element. The points of morphs come last in either case.
 var<storage> shape_points: array<vec4u>;
 
 fn mass_of(particle: Particle, id: u32, row: u32) -> f32 {

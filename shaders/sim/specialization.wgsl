@@ -20,6 +20,7 @@ const COLLIDER_TABLE_LENGTH = 1u;
 const MODEL_TABLE_LENGTH = 1u;
 const FORCE_TABLE_LENGTH = 128u;
 const BIRTH_TABLE_LENGTH = 1u;
+const MORPH_TABLE_LENGTH = 1u;
 // The most steps in one run.
 const MAX_ROWS = 128u;
 
@@ -57,6 +58,8 @@ const BOX_CONTAINERS = false;
 const CUSTOM_FORCES = false;
 // Some force needs to know where each particle began.
 const HOMING = false;
+// Some force is a morph.
+const MORPHS = false;
 // Some emitter of this system follows events.
 const EVENT_BIRTHS = false;
 // Some emitter of any system follows this system's deaths, or its collisions.

@@ -10,6 +10,7 @@
 #include sim/populate
 #include sim/spawn
 #include sim/ride
+#include sim/morph
 
 // Counts a particle that has come so close to an attractor that an orbit there would turn by more
 // than a radian in a step.
@@ -37,8 +38,10 @@ fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
     let age = (f32(params.steps[row].number - (*particle).birth) + 0.5) * params.tick;
     let home = home_of(*particle, id, row);
     var at = Probe((*particle).position, (*particle).velocity, age, params.steps[row].time, home);
+    let pull = morph_pull(at.position, id, row);
+    hold_forces(pull, row);
     let forces = total_acceleration(at, row);
-    let half_kick = (0.5 * dt) * (own + forces + pointer_acceleration(at));
+    let half_kick = (0.5 * dt) * (unheld_model(pull, own, row) + forces + pointer_acceleration(at));
     if CUSTOM_FORCES && params.steps[row].number % SAMPLE_INTERVAL == 0u {
         // A failure at a point that the particle never reaches must not be blamed later.
         let failed_before = failed_force;
@@ -47,8 +50,13 @@ fn kick(particle: ptr<function, Particle>, id: u32, own: vec3f, row: u32) {
     }
     let before = at.velocity;
     at.velocity += half_kick;
-    (*particle).velocity = (apply_velocity_maps(at, dt, row) + half_kick) * FREE_AXES;
+    let mapped = morph_velocity(pull, at.position, apply_velocity_maps(at, dt, row), id, row);
+    release_forces();
+    let kicked = (mapped + half_kick) * FREE_AXES;
+    (*particle).velocity = kicked;
     ride(particle, id, before, forces, row);
+    (*particle).velocity = where_held(pull, kicked, (*particle).velocity);
+    take_morph_color(particle, pull, id, row);
     // Free particles check once, after all the steps of a run.
     if HAS_IDS {
         check_orbits();

@@ -72,6 +72,38 @@ struct BirthWindow {
     owed: f32,
 }
 
+// The morph that acts in one step. `forces/morph.wgsl` declares the scene's values among these.
+struct MorphStep {
+    rotation: vec4f,
+    position: vec3f,
+    width: f32,
+    color: vec3f,
+    thickness: f32,
+    is_acting: u32,
+    // Whether it takes over in this step, and the seconds since it did.
+    is_starting: u32,
+    age: f32,
+    // The square root of its stiffness.
+    frequency: f32,
+    // Its part of `shape_points`, and the gap between them as a part of the width.
+    first_point: u32,
+    point_count: u32,
+    point_spacing: f32,
+    recolors: u32,
+    burst: f32,
+    stagger: f32,
+    swirl: f32,
+    range: f32,
+    falloff: f32,
+    hold: f32,
+    // That of the morph from which it took over, which lasts until a particle sets out.
+    earlier_hold: f32,
+    // 1 if it also cancels what the particles do to each other, and otherwise 0.
+    holds_model: f32,
+    // A bit for each force that it cancels.
+    held_forces: u32,
+}
+
 struct Params {
     // Positions on the GPU are relative to this.
     origin: vec3f,
@@ -113,6 +145,7 @@ struct Params {
     // Force values that are animated, or for which the push constants have no room.
     force_values: array<vec4u, FORCE_TABLE_LENGTH>,
     birth_windows: array<BirthWindow, BIRTH_TABLE_LENGTH>,
+    morphs: array<MorphStep, MORPH_TABLE_LENGTH>,
     steps: array<Step, MAX_ROWS>,
 }
 

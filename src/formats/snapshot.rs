@@ -123,7 +123,7 @@ struct SystemHeader {
     attributes: Vec<AttributeHeader>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     grid: Option<GridHeader>,
-    /// How many points each emitter's shape has.
+    /// How many points each emitter's shape has, and then each morph's.
     #[serde(default)]
     shapes: Vec<u32>,
     /// Present when the particles came from a file.
@@ -227,7 +227,8 @@ pub struct SavedSystem {
     /// The cells along each axis of its grid, if it has one.
     pub grid_size: Option<[u32; 3]>,
     grid_attributes: Vec<SavedAttribute>,
-    /// The points of each emitter's shape, as the GPU had them. Format 1 has none.
+    /// The points of each emitter's shape and then of each morph's, as the GPU had them. Format 1
+    /// has none.
     pub shapes: Vec<Arc<Vec<Uint4>>>,
     /// The homes and masses of imported particles.
     pub imported: Option<Arc<Points>>,
@@ -369,7 +370,7 @@ pub struct SystemToSave<'a> {
     pub count: u32,
     pub attributes: Vec<AttributeHeader>,
     pub grid: Option<GridHeader>,
-    /// How many points each emitter's shape has.
+    /// How many points each emitter's shape has, and then each morph's.
     pub shapes: Vec<u32>,
     pub imported: Option<&'a Points>,
 }

@@ -11,7 +11,7 @@ use crate::gpu::shader_struct;
 use crate::particle::{self, Tag};
 use crate::scene::params::{BoundsKind, Emitter, Look, LookColor, LookStyle};
 use crate::scene::{Block, SystemView, curve, dust_share};
-use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage, solvers};
+use crate::sim::{DefaultLook, HEAT, ShownSystem, Storage, morph_color_share, solvers};
 
 const PALETTE_SIZE: usize = 64;
 const CURVE_SAMPLES: usize = 65;
@@ -65,7 +65,8 @@ shader_struct! {
         exposure_gain: f32,
         max_trail_segment: f32,
         draws_dust: u32,
-        _padding: [u32; 2],
+        own_color_share: f32,
+        _padding: u32,
     }
 }
 
@@ -440,7 +441,11 @@ impl<'a> Layer<'a> {
             exposure_gain: self.exposure_gain(shot),
             max_trail_segment: self.max_trail_segment(),
             draws_dust: (self.part == Part::Dust).into(),
-            _padding: [0; 2],
+            own_color_share: match look.color {
+                LookColor::Emitter => 0.0,
+                _ => morph_color_share(self.system, shot.time()) as f32,
+            },
+            _padding: 0,
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use glam::{DVec3, UVec4};
 
+use super::morph::is_morph;
 use crate::scene::{Block, Entry, SystemView, Type, snippet, type_name};
 use crate::shader_params::{packed_rotation, relative_to, unit_direction};
 
@@ -60,7 +61,7 @@ fn write_value(words: &mut [u32], entry: &Entry, origin: DVec3, time: f64) {
 }
 
 pub struct ForceStack<'a> {
-    /// Each force, with the place of each of its entries.
+    /// Each force, with the place of each of its entries. A morph's go in a table of their own.
     forces: Vec<(&'a Block, Vec<Place>)>,
     /// In four-word vectors.
     overflow_len: usize,
@@ -75,7 +76,7 @@ impl<'a> ForceStack<'a> {
         let mut forces = Vec::new();
         for force in system.forces() {
             let mut places = Vec::new();
-            for entry in &force.entries {
+            for entry in force.entries.iter().filter(|_| !is_morph(force)) {
                 let (_, words) = shader_type(entry);
                 let (route, used) = if entry.animation.is_some() || entry.param.ty == Type::Phase {
                     (Route::PerStep, &mut row_words)
@@ -180,7 +181,15 @@ impl<'a> ForceStack<'a> {
         let mut definitions = String::new();
         let mut accelerations = String::new();
         let mut velocity_maps = String::new();
+        let has_morphs = self.forces.iter().any(|(force, _)| is_morph(force));
         for (index, (force, places)) in self.forces.iter().enumerate() {
+            if is_morph(force) {
+                continue;
+            }
+            let mut weighted = match has_morphs {
+                true => format!(" * unheld_share({index}u)"),
+                false => String::new(),
+            };
             let kind = force.kind;
             let name = &kind.name;
             let arguments = self.arguments(force, places);
@@ -197,7 +206,7 @@ impl<'a> ForceStack<'a> {
                 definitions += &snippet::function(&function, &force.code, &force.entries);
                 block += &format!("        sum += check_force({index}u, {function}(\n");
                 block += "            at.position + params.origin, at.velocity, at.age, at.time,\n";
-                accelerations += &format!("{block}{arguments}        ));\n    }}\n");
+                accelerations += &format!("{block}{arguments}        )){weighted};\n    }}\n");
                 continue;
             }
             definitions += &format!("#include forces/{name}\n");
@@ -205,10 +214,9 @@ impl<'a> ForceStack<'a> {
                 "        let force = {}(\n{arguments}        );\n",
                 type_name(name)
             );
-            let mut weighted = "";
             if kind.is_local_force() {
                 block += "        let weight = range_weight(at.position - force.position, force.range, force.falloff);\n";
-                weighted = " * weight";
+                weighted += " * weight";
             }
             if kind.shader.contains(&format!("fn {name}_velocity(")) {
                 block += &format!(

@@ -186,15 +186,18 @@ impl Frozen {
         self.read_buffers(slot.grid_columns.iter().map(|column| &column.buffer), visit)
     }
 
-    /// Visits the bytes of the emitters' shapes, which lie one after another.
+    /// Visits the bytes of the emitters' and the morphs' shapes, which lie one after another.
     fn read_shapes(
         &self,
         files: &FileData,
         visit: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let points = files.point_ranges.last().map_or(0, |range| range.end);
-        let downloads =
-            pieces(points as usize).map(|range| self.download(files.shape_points(), range));
+        let pieces_of = |shape: &Range<u32>| {
+            let first = shape.start as usize;
+            pieces(shape.len()).map(move |piece| first + piece.start..first + piece.end)
+        };
+        let ranges = files.shape_ranges().flat_map(pieces_of);
+        let downloads = ranges.map(|range| self.download(files.shape_points(), range));
         read_ahead(downloads, |download| {
             visit(bytemuck::cast_slice(download.wait()?))
         })
@@ -231,7 +234,7 @@ impl Frozen {
                 size: grid.size.into(),
                 attributes: describe(&system.slot.grid_columns),
             });
-            let shapes = system.files.point_ranges.iter();
+            let shapes = system.files.shape_ranges();
             headers.push(SystemToSave {
                 clock: serde_json::to_value(&system.clock)?,
                 count: system.slot.count(),

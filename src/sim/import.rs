@@ -13,6 +13,7 @@ use bytemuck::Pod;
 use glam::DVec3;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::morph::MorphShape;
 use super::shapes::{Remark, Shapes};
 use super::start::{Start, SystemStart};
 use super::state::{Column, Slot, SlotLayout};
@@ -61,12 +62,19 @@ pub struct FileData {
     pub point_ranges: Vec<Range<u32>>,
     /// For each emitter, a hash of that part.
     point_hashes: Vec<u64>,
+    pub morph_shapes: Vec<MorphShape>,
     pub remarks: Vec<Remark>,
 }
 
 impl FileData {
     pub fn shape_points(&self) -> &Buffer<Uint4> {
         &self.buffers.shape_points
+    }
+
+    /// The parts of `shape_points` that a snapshot holds: the emitters', and then the morphs'.
+    pub fn shape_ranges(&self) -> impl Iterator<Item = &Range<u32>> {
+        let of_morphs = self.morph_shapes.iter().map(|shape| &shape.points);
+        self.point_ranges.iter().chain(of_morphs)
     }
 
     /// `system`, whose data this is, with `next`'s paths wherever they give the same points.
@@ -135,9 +143,22 @@ impl FileSources {
         }
         let mass_buffer = upload_new(gpu, "masses", &bytemuck::pod_collect_to_vec(masses))?;
         // See `shaders/sim/mass.wgsl`.
-        let shape_points = match self.has_homes || masses.is_empty() {
-            true => upload_new(gpu, "points from files", &points)?,
-            false => mass_buffer.clone(),
+        let starts_with_masses = !self.has_homes && !masses.is_empty();
+        if starts_with_masses && !shapes.morphs.is_empty() {
+            points = bytemuck::pod_collect_to_vec(masses).into();
+        }
+        let mut morph_shapes = Vec::new();
+        for morph in &shapes.morphs {
+            let first = points.len() as u32;
+            points.to_mut().extend_from_slice(&morph.points);
+            morph_shapes.push(MorphShape {
+                points: first..points.len() as u32,
+                spacing: morph.spacing,
+            });
+        }
+        let shape_points = match starts_with_masses && morph_shapes.is_empty() {
+            true => mass_buffer.clone(),
+            false => upload_new(gpu, "points from files", &points)?,
         };
         let hash = |range: &Range<u32>| {
             let part = &points[range.start as usize..range.end as usize];
@@ -151,6 +172,7 @@ impl FileSources {
             },
             point_hashes: point_ranges.iter().map(hash).collect(),
             point_ranges,
+            morph_shapes,
             remarks: shapes.remarks,
         })
     }

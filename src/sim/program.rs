@@ -1,8 +1,9 @@
 //! A system's structure, which its kernels are compiled for and its scratch buffers are sized by.
 //!
 //! A solver's shader is valid WGSL as it stands. Compiling it for a system replaces some of the
-//! files that it includes: `sim/specialization`, `sim/force_stack`, `sim/attributes` and, for a
-//! rider, `sim/ride`. Equal programs mean that nothing needs to be built again.
+//! files that it includes: `sim/specialization`, `sim/force_stack`, `sim/attributes` and, where
+//! it has a use for them, `sim/ride` and `sim/morph`. Equal programs mean that nothing needs to be
+//! built again.
 
 use std::sync::Arc;
 
@@ -28,6 +29,8 @@ use crate::wgsl;
 pub const SPECIALIZATION: &str = "sim/specialization";
 pub const FORCE_STACK: &str = "sim/force_stack";
 const ATTRIBUTES: &str = "sim/attributes";
+const MORPH: &str = "sim/morph";
+const MORPHING: &str = "forces/morph";
 const RIDE: &str = "sim/ride";
 const RIDING: &str = "sim/parts/riding";
 
@@ -66,6 +69,7 @@ pub struct Program {
     force_stack: String,
     has_users_code: bool,
     has_meshes: bool,
+    has_morphs: bool,
     has_bodies: bool,
     is_rider: bool,
     has_riders: bool,
@@ -133,6 +137,7 @@ pub fn specialization(
         ("MODEL_TABLE_LENGTH", lengths.model as u32),
         ("FORCE_TABLE_LENGTH", lengths.force_values as u32),
         ("BIRTH_TABLE_LENGTH", lengths.birth_windows as u32),
+        ("MORPH_TABLE_LENGTH", lengths.morphs as u32),
         ("MAX_ROWS", lengths.steps as u32),
     ];
     let flags = [
@@ -171,6 +176,7 @@ pub fn specialization(
                 .any(|collider| !collider.span.is_always()),
         ),
         ("HOMING", system.needs_homes()),
+        ("MORPHS", layout.has_morphs),
         ("EVENT_BIRTHS", system.event_links().next().is_some()),
         ("RECORDS_DEATHS", is_followed_for(EmitterMode::Death)),
         (
@@ -211,6 +217,7 @@ impl Program {
             has_bodies: system.has_bodies(),
             is_rider: Ride::of(system).is_some(),
             has_riders: carrier::has_riders(system),
+            has_morphs: layout.has_morphs,
             has_meshes: mesh::any_among(system.colliders()),
             admits_births: options.admits_births,
             measures_intrusion: properties.packing.is_some() && layout.colliders.count > 0,
@@ -246,6 +253,7 @@ impl Program {
             ),
             (RIDE, wgsl::file(if self.is_rider { RIDING } else { RIDE })),
         ];
+        replaced.extend(self.has_morphs.then(|| (MORPH, wgsl::file(MORPHING))));
         replaced.extend(self.has_meshes.then_some(mesh::SHADER_REPLACEMENT));
         wgsl::expand_replacing(self.solver.shader, &replaced)
     }

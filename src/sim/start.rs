@@ -100,11 +100,7 @@ impl SystemStart {
     /// The shapes that the system needs. Those that a snapshot holds are taken from it, so that
     /// neither files nor fonts can change a resumed run.
     pub fn shapes_for(&self, system: SystemView, world_start: &Start) -> Shapes {
-        // Imported particles are never reborn, so they have no use for the emitters' shapes.
-        if self.points().is_some() {
-            return Shapes::default();
-        }
-        let mut shapes = Shapes::of(system);
+        let mut shapes = Shapes::of(system, self.points().is_some());
         // Its own come first: a file may have changed between two systems' readings of it.
         if let Self::Saved {
             state,

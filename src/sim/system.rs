@@ -120,7 +120,8 @@ impl SystemState {
                 inputs.meshes,
                 inputs.origin,
                 inputs.pointer,
-            ),
+            )
+            .with_morph_shapes(&self.files.morph_shapes),
             parameters: &self.parameters,
             front: &self.slots[inputs.front],
             back: &self.slots[1 - inputs.front],

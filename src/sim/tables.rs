@@ -15,6 +15,7 @@ use super::easing::Eased;
 use super::emitters::{self, BirthWindow, Share};
 use super::forces::ForceStack;
 use super::load::Load;
+use super::morph::{self, MorphShape, MorphStep, Turns};
 use super::motion::Motion;
 use super::parameter_buffer::ParameterUpload;
 use super::pointer::Pointer;
@@ -99,6 +100,7 @@ pub fn check_layouts(module: &Module) -> Result<()> {
     module.check_start::<SystemParams>("Params")?;
     module.check::<Step>("Step")?;
     module.check::<BirthWindow>("BirthWindow")?;
+    module.check::<MorphStep>("MorphStep")?;
     module.check::<Emitter>("Emitter")?;
     module.check::<Collider>("Collider")
 }
@@ -159,6 +161,7 @@ pub struct TableLengths {
     pub model: usize,
     pub force_values: usize,
     pub birth_windows: usize,
+    pub morphs: usize,
     /// The most steps in one run.
     pub steps: usize,
 }
@@ -171,6 +174,7 @@ impl TableLengths {
             + self.colliders * size_of::<Collider>()
             + self.force_values * size_of::<UVec4>()
             + self.birth_windows * size_of::<BirthWindow>()
+            + self.morphs * size_of::<MorphStep>()
             + self.steps * size_of::<Step>()
     }
 }
@@ -182,6 +186,7 @@ pub struct TableLayout {
     pub colliders: TableShape,
     pub model: TableShape,
     pub has_birth_windows: bool,
+    pub has_morphs: bool,
     pub lengths: TableLengths,
 }
 
@@ -195,6 +200,7 @@ impl TableLayout {
         }
         let model = TableShape::of(std::iter::once(&system.model));
         let has_birth_windows = !system.emitters.iter().all(emitters::is_always_steady);
+        let has_morphs = system.forces().any(morph::is_morph);
         let lengths_for = |rows: usize| TableLengths {
             emitters: emitters.len(rows),
             colliders: colliders.len(rows).max(1),
@@ -205,6 +211,7 @@ impl TableLayout {
             } else {
                 1
             },
+            morphs: if has_morphs { rows } else { 1 },
             steps: rows,
         };
         let mut longest_first = (1..=MAX_ROWS).rev().map(lengths_for);
@@ -215,6 +222,7 @@ impl TableLayout {
             colliders,
             model,
             has_birth_windows,
+            has_morphs,
             lengths,
         }
     }
@@ -232,6 +240,8 @@ pub struct Tables<'a> {
     pub load: &'a Load,
     /// For each emitter, its points in `shape_points`.
     pub point_ranges: &'a [Range<u32>],
+    /// One for each morph. Rigid bodies feel no morph, so their tables have none.
+    pub morph_shapes: &'a [MorphShape],
     pub meshes: &'a Meshes,
     /// `None` without a window.
     pointer: Option<Pointer>,
@@ -264,9 +274,17 @@ impl<'a> Tables<'a> {
             properties,
             load,
             point_ranges,
+            morph_shapes: &[],
             meshes,
             pointer,
             ride: Ride::of(system),
+        }
+    }
+
+    pub fn with_morph_shapes(self, morph_shapes: &'a [MorphShape]) -> Self {
+        Self {
+            morph_shapes,
+            ..self
         }
     }
 
@@ -331,9 +349,18 @@ impl<'a> Tables<'a> {
             lengths.force_values,
         );
         append(&mut params, &birth_windows, lengths.birth_windows);
+        append(&mut params, &self.morphs(run), lengths.morphs);
         // The rows that this run does not use need no upload.
         append(&mut params, &steps, steps.len());
         upload.add("params", &params);
+    }
+
+    fn morphs(&self, run: &[Substep]) -> Vec<MorphStep> {
+        if !self.layout.has_morphs {
+            return Vec::new();
+        }
+        let turns = Turns::of(self.system);
+        run.iter().map(|step| self.morph(&turns, *step)).collect()
     }
 
     fn system_params(&self, run: &[Substep], resumes: bool, tick: f64) -> SystemParams {

@@ -11,7 +11,7 @@ use super::solver::Conditions;
 use super::start::{Start, SystemStart};
 use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
-use super::{carrier, emitters, origin, solvers, whitewater};
+use super::{carrier, emitters, morph, origin, solvers, whitewater};
 use crate::scene::params::{
     BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Look, LookColor,
     Particles, Time,
@@ -51,6 +51,7 @@ pub fn warnings(
             starts[system.index].words().is_some(),
         ));
         own.extend(about_outsiders(&conditions, &starts[system.index]));
+        own.extend(morph::warnings(system));
         own.extend(whitewater::warnings(system));
         own.extend(event_warnings(system, &has_births));
         own.extend(about_saved_grid(system, &starts[system.index]));

@@ -101,5 +101,8 @@ fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
     let random_heading = next_direction(&random) * FREE_AXES;
     let direction = unit_or_zero(select(random_heading, (*particle).velocity, speed > STALL_SPEED));
     let min_speed = min(flock.min_speed, flock.max_speed);
-    (*particle).velocity = direction * clamp(speed, min_speed, flock.max_speed);
+    let flight = direction * clamp(speed, min_speed, flock.max_speed);
+    // A bird that a morph holds may hover.
+    let pull = morph_pull((*particle).position, id, row);
+    (*particle).velocity = where_held(pull, (*particle).velocity, flight);
 }

@@ -2,6 +2,7 @@ use super::*;
 use crate::gpu::Purpose;
 use crate::scene::params::EmitterKind;
 use crate::scene::snippet;
+use crate::scene::{Param, Type};
 use crate::sim::Pointer;
 
 #[test]
@@ -32,7 +33,10 @@ fn no_force_slider_needs_new_code() {
         .collect();
     let engine = start(&gpu, &scene);
     for end in [0, 1] {
-        for entry in scene.forces.iter_mut().flat_map(|force| &mut force.entries) {
+        let entries = scene.forces.iter_mut().flat_map(|force| &mut force.entries);
+        // A morph's text, flags and `line_spacing` make its shape, and are no sliders.
+        let is_slider = |param: &Param| param.can_animate() || param.ty == Type::Phase;
+        for entry in entries.filter(|entry| is_slider(&entry.param)) {
             entry.value = entry
                 .value
                 .with_vector(DVec3::splat(entry.param.range[end]));

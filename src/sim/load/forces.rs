@@ -7,7 +7,7 @@ use super::orbits::{self, Clump};
 use super::region::Region;
 use super::source::Source;
 use crate::scene::params::{
-    Attractor, Collider, Emitter, EmitterMode, ForceKind, Gravity, Home, Magnetic, Spring,
+    Attractor, Collider, Emitter, EmitterMode, ForceKind, Gravity, Home, Magnetic, Morph, Spring,
     Turbulence, Vortex, Wind,
 };
 use crate::scene::{Animation, Block, SystemView, Type};
@@ -74,6 +74,12 @@ pub fn driven_speed(system: SystemView, sources: &[Source], body_radius: f64) ->
                 ForceKind::Spring => {
                     let stretch = farthest_from(force.get_at(Spring::POSITION, time));
                     value(Spring::STIFFNESS).sqrt() * stretch.max(value(Spring::LENGTH))
+                }
+                // A critically damped spring peaks at 1/e of an undamped one's speed.
+                ForceKind::Morph => {
+                    let centre = force.get_at(Morph::POSITION, time);
+                    let way = farthest_from(centre) + 0.5 * value(Morph::WIDTH);
+                    value(Morph::STIFFNESS).sqrt() * way / std::f64::consts::E + value(Morph::BURST)
                 }
                 ForceKind::Turbulence => {
                     (2.0 * value(Turbulence::STRENGTH) * value(Turbulence::SIZE)).sqrt()

@@ -28,6 +28,16 @@ fn slip_to_pointer(position: vec3f) -> vec3f {
     return SLIP_SECONDS * pointer_acceleration(at_rest) * FREE_AXES;
 }
 
+// They slip through it to their points of a morph too. `before` is the last step's velocity.
+fn slip_to_morph(particle: ptr<function, Particle>, before: vec3f, id: u32, row: u32) {
+    let position = (*particle).position;
+    let pull = morph_pull(position, id, row);
+    let carried = (1.0 - pull.held) * (*particle).velocity;
+    let slip = morph_velocity(pull, position, before - carried, id, row) * FREE_AXES;
+    (*particle).velocity = carried + max(pull.grip, pull.held) * slip;
+    take_morph_color(particle, pull, id, row);
+}
+
 @compute @workgroup_size(GROUP)
 fn carry_particles(thread: Thread) {
     let constants = carry_constants;
@@ -42,7 +52,11 @@ fn carry_particles(thread: Thread) {
     if is_alive(particle) {
         // The midpoint method. With Euler's, particles would spiral out of every eddy.
         let midpoint = particle.position + 0.5 * params.dt * air_velocity(particle.position);
+        let before = particle.velocity;
         particle.velocity = air_velocity(midpoint) + slip_to_pointer(midpoint);
+        if MORPHS {
+            slip_to_morph(&particle, before, id, row);
+        }
         leave_by_open_side(&particle, id, grid.open_sides, row);
         for (var half = FIRST_HALF; half <= SECOND_HALF; half += 0.5) {
             drift(&particle, id, half, row);
