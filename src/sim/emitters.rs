@@ -1,9 +1,11 @@
 //! How a system's slots are shared among its emitters, and when each emitter's births fall.
 
+use std::ops::Range;
+
 use super::clock::{BirthCursor, Substep, Window};
 use crate::gpu::shader_struct;
-use crate::scene::params::{Emitter, EmitterMode};
-use crate::scene::{Block, System};
+use crate::scene::params::{Emitter, EmitterKind, EmitterMode};
+use crate::scene::{Block, System, SystemView};
 
 /// Portions are counted in parts of this.
 const WHOLE: u32 = 1 << 16;
@@ -181,12 +183,55 @@ fn needs_renewal(old: &Block, new: &Block) -> bool {
     timing_changed || ((is_immortal(old) || is_immortal(new)) && values_changed())
 }
 
-/// A mask of the emitters whose particles an edit must renew.
-/// `None` when no slot needs another look.
-pub fn renewed_by(before: &System, after: &System) -> Option<u32> {
+/// What decides a particle's place in an emitter that places particles by their number among its
+/// own, and not at random.
+#[derive(PartialEq)]
+struct Numbering {
+    /// Those of the emitters up to this one, which deal it its ids.
+    portions: Vec<u32>,
+    /// A block's lattice follows from its slots.
+    lattice_slots: Option<u32>,
+    /// Whether it takes only some of its shape's points. See `shape_point`.
+    skips_points: bool,
+}
+
+impl Numbering {
+    fn of(system: &System, index: usize, point_count: u32) -> Self {
+        let shares = shares(system);
+        let portions = shares[..=index].iter().map(|share| share.portion);
+        let slots = shares[index].slots;
+        let is_block = EmitterKind::of(&system.emitters[index]) == EmitterKind::Block;
+        Self {
+            portions: portions.filter(|portion| *portion > 0).collect(),
+            lattice_slots: is_block.then_some(slots),
+            skips_points: slots < point_count,
+        }
+    }
+}
+
+/// Whether new numbers for an emitter's particles would show. A `home` force would drag each across
+/// the shape, and particles that last would leave some of a file's points empty and double others.
+fn shows_numbering(emitter: &Block, has_homes: bool) -> bool {
+    let is_shown = match EmitterKind::of(emitter) {
+        EmitterKind::File | EmitterKind::Text => has_homes || emitter.get(Emitter::LIFETIME) == 0.0,
+        EmitterKind::Block | EmitterKind::Plummer | EmitterKind::Galaxy => has_homes,
+        _ => false,
+    };
+    // The other modes give birth again by themselves, and would be left empty until then.
+    is_shown && emitter.get(Emitter::MODE) == EmitterMode::Steady
+}
+
+/// A mask of the emitters whose particles an edit must renew. `None` when no slot needs another
+/// look. `point_ranges` has the points of each of `after`'s emitters.
+pub fn renewed_by(before: &System, after: SystemView, point_ranges: &[Range<u32>]) -> Option<u32> {
     let mut mask = 0;
     for (index, (old, new)) in before.emitters.iter().zip(&after.emitters).enumerate() {
-        if old != new && needs_renewal(old, new) {
+        let points = point_ranges
+            .get(index)
+            .map_or(0, |range| range.len() as u32);
+        let is_renumbered = shows_numbering(new, after.needs_homes())
+            && Numbering::of(before, index, points) != Numbering::of(&after, index, points);
+        if is_renumbered || (old != new && needs_renewal(old, new)) {
             mask |= 1 << index;
         }
     }
@@ -195,7 +240,7 @@ pub fn renewed_by(before: &System, after: &System) -> Option<u32> {
             .into_iter()
             .map(|share| (share.portion, share.slots))
     };
-    let is_redealt = before.count() != after.count() || dealt(before).ne(dealt(after));
+    let is_redealt = before.count() != after.count() || dealt(before).ne(dealt(&after));
     (mask != 0 || is_redealt).then_some(mask)
 }
 

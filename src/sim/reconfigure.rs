@@ -236,7 +236,7 @@ impl World {
                 &target.system,
                 &state.files,
             );
-            let renewed = emitters::renewed_by(&before, &target.system);
+            let renewed = emitters::renewed_by(&before, target.system, &state.files.point_ranges);
             renewed.map(|renewed_emitters| {
                 populate(Survivors {
                     slot,

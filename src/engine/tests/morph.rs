@@ -230,3 +230,37 @@ fn a_morph_that_never_acts_is_named_and_colours_replace_a_palette_only_while_one
         [0.5, 2.0, 4.0, 6.5, 20.0].map(|time| crate::sim::morph_color_share(scene.system(0), time));
     assert_eq!(shares, [0.0, 0.5, 1.0, 0.5, 0.0]);
 }
+
+#[test]
+fn dealing_the_ids_again_leaves_a_shape_whole() {
+    let gpu = testing::gpu();
+    let folder = tempfile::tempdir().unwrap();
+    let shape = format!("{{ kind = 'file', {} }}", lattice(folder.path(), 10, None));
+    let ball = "{ kind = 'ball', position = [0, 0, 5] }";
+    let scene_of = |count: u32, emitters: &[&str], forces: &str| {
+        let emitters = emitters.join(", ");
+        scene(&format!(
+            "particles.count = {count}\nemitter = [{emitters}]\nforce = [{forces}]"
+        ))
+    };
+    for forces in ["{ kind = 'home' }", ""] {
+        let mut engine = start(&gpu, &scene_of(100, &[&shape], forces));
+        for (count, emitters) in [
+            (100, &[&shape, ball][..]),
+            (100, &[&shape]),
+            (60, &[&shape]),
+            (100, &[&shape]),
+        ] {
+            let edited = scene_of(count, emitters, forces);
+            engine.request(&edited, None);
+            engine.apply_changes(true).unwrap();
+            let bodies = engine.after(20);
+            let fresh = start(&gpu, &edited).bodies();
+            for (body, fresh) in bodies.iter().zip(&fresh) {
+                if fresh.position.z == 0.0 {
+                    assert_near(body.position, fresh.position, 1e-5);
+                }
+            }
+        }
+    }
+}
