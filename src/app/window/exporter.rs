@@ -23,6 +23,8 @@ struct Shared {
 
 pub struct Exporter {
     shared: Arc<Shared>,
+    /// The frames that come before the range, and those in it.
+    lead_in: u64,
     total_frames: u64,
     /// When frames were first seen to be made, and how many there were.
     first_seen: Option<(Instant, u64)>,
@@ -43,7 +45,8 @@ impl Exporter {
             frames: request.frames(writer.fps()),
         };
         let shared = Arc::new(Shared::default());
-        let total_frames = *film.frames.end();
+        let lead_in = film.frames.start() - 1;
+        let total_frames = film.frames.end() - lead_in;
         let job = Job {
             request,
             loaded,
@@ -52,6 +55,7 @@ impl Exporter {
         };
         Ok(Self {
             shared,
+            lead_in,
             total_frames,
             first_seen: None,
             task: Some(Task::spawn(move || job.run(&options, writer))),
@@ -73,12 +77,14 @@ impl Exporter {
             dialog.outcome = Some(outcome);
             return true;
         }
-        let made = self.shared.frames_made.load(Ordering::Relaxed);
+        let stepped = self.shared.frames_made.load(Ordering::Relaxed);
+        let made = stepped.saturating_sub(self.lead_in);
         if made > 0 {
             self.first_seen.get_or_insert((Instant::now(), made));
         }
         let timed = self.first_seen.filter(|(_, first)| made > *first);
         dialog.progress = Some(Progress {
+            lead_in: (0 < stepped && made == 0).then(|| stepped as f32 / self.lead_in as f32),
             made,
             total: self.total_frames,
             seconds_left: timed.map(|(since, first)| {

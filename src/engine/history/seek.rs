@@ -14,6 +14,8 @@ use crate::sim::whole_steps;
 
 /// A longer jump is spread over frames, which show it under way.
 const FRAME_BUDGET_MS: f64 = 100.0;
+/// Where drawing is slow, a frame steps for this many times as long as it draws.
+const STEPPING_PER_DRAWING: f64 = 3.0;
 /// A time this much before a step, as a part of the step, counts as that step's.
 const ROUNDING: f64 = 1e-6;
 
@@ -81,11 +83,12 @@ impl Engine {
         }
         self.warmup_left = 0;
         let time = self.jump_mut().time;
+        let budget_ms = FRAME_BUDGET_MS.max(STEPPING_PER_DRAWING * self.log.last_drawing_ms());
         let began = Instant::now();
         let mut submitted_ms = 0.0;
         loop {
             let spent_ms = f64::max(submitted_ms, 1e3 * began.elapsed().as_secs_f64());
-            let left_ms = FRAME_BUDGET_MS - spent_ms;
+            let left_ms = budget_ms - spent_ms;
             if !self.world.is_busy() {
                 let steps = self.steps_until(time)?;
                 if steps == 0 {
@@ -94,12 +97,12 @@ impl Engine {
                 if left_ms <= 0.0 {
                     return Ok(());
                 }
-                let steps = steps.min(self.world.steps_within(left_ms).into());
+                let steps = steps.min(self.world.steps_within(left_ms.min(FRAME_BUDGET_MS)).into());
                 let steps = self.begin_batch(steps, FRAME_BUDGET_MS, false)?;
                 submitted_ms += steps as f64 * self.world.step_ms();
             }
             self.submit_slice(FRAME_BUDGET_MS)?;
-            if self.world.is_busy() {
+            if self.world.is_busy() && submitted_ms >= budget_ms {
                 return Ok(());
             }
         }

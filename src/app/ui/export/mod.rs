@@ -37,9 +37,14 @@ const USUAL_LENGTH: f64 = 10.0;
 const MIN_LENGTH: f64 = 0.1;
 const MAX_LENGTH: f64 = 3600.0;
 
+/// Between two updates of the progress bar.
+const MIN_PROGRESS_SECONDS: f64 = 0.25;
+
 /// How far an export has come.
 #[derive(Clone, Copy)]
 pub struct Progress {
+    /// The part of the way to the range's start, while it is on it.
+    pub lead_in: Option<f32>,
     pub made: u64,
     pub total: u64,
     pub seconds_left: Option<f64>,
@@ -85,6 +90,11 @@ impl ExportDialog {
     /// The simulated times to export, while they can be changed.
     pub(super) fn range_mut(&mut self) -> Option<&mut Range<f64>> {
         (self.is_open && self.progress.is_none()).then_some(&mut self.times)
+    }
+
+    /// The last simulated time to export, while it is open.
+    pub(super) fn end_time(&self) -> Option<f64> {
+        self.is_open.then_some(self.times.end)
     }
 
     /// Takes the answer of the system's file dialog.
@@ -201,7 +211,13 @@ fn contents(ui: &mut Ui, workspace: &mut Workspace) {
     ui.add_space(6.0);
     ui.separator();
     match workspace.export.progress {
-        Some(progress) => progress_rows(ui, progress, &mut workspace.actions),
+        Some(progress) => {
+            progress_rows(ui, progress, &mut workspace.actions);
+            // The window's own frames must leave the GPU to the export.
+            let drawing_seconds = workspace.measurements.history.recent.drawing_ms / 1e3;
+            let delay = (10.0 * drawing_seconds).max(MIN_PROGRESS_SECONDS);
+            ui.ctx().request_repaint_after_secs(delay as f32);
+        }
         None => start_rows(ui, workspace),
     }
 }
@@ -349,6 +365,7 @@ fn start_rows(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn progress_rows(ui: &mut Ui, progress: Progress, actions: &mut Vec<Action>) {
     let Progress {
+        lead_in,
         made,
         total,
         seconds_left,
@@ -363,10 +380,13 @@ fn progress_rows(ui: &mut Ui, progress: Progress, actions: &mut Vec<Action>) {
             "Frame {made} of {total}, about {:.0} min left",
             seconds / 60.0
         ),
+        None if let Some(part) = lead_in => {
+            format!("Stepping to the range's start: {:.0}%", 100.0 * part)
+        }
+        None if made > 0 => format!("Frame {made} of {total}"),
         None => "Preparing…".into(),
     });
     if ui.button("Cancel").clicked() {
         actions.push(Action::Time(TimeAction::CancelExport));
     }
-    ui.ctx().request_repaint_after_secs(0.25);
 }

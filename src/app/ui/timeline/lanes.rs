@@ -215,7 +215,11 @@ fn span_lane(ui: &mut Ui, axis: &Axis, address: Address, workspace: &mut Workspa
         name: &name,
         row,
         axis,
-        color: color.gamma_multiply(if is_selected { 0.85 } else { 0.45 }),
+        color: color.gamma_multiply(match (is_selected, span.is_always()) {
+            (true, _) => 0.85,
+            (false, false) => 0.55,
+            (false, true) => 0.22,
+        }),
     };
     let is_bar_clicked = bar.edit(ui, &mut span);
     if span != block.span {
