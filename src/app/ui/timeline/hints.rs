@@ -48,7 +48,7 @@ fn free_view(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn earlier_scene(ui: &mut Ui, workspace: &mut Workspace) {
-    ui.label("Your edits replay as you made them.");
+    ui.label("Earlier changes replay as they happened.");
     let button = ui.button("Use the scene as it is now");
     if button
         .on_hover_text("Forgets what was played, and runs the edited scene to this time")
