@@ -3,16 +3,32 @@
 
 // The short form, which blurs along any edge in the pixel.
 fn fxaa(place: vec2f) -> vec4f {
-    // Keeps the blur short where there is little contrast.
-    const DIRECTION_REDUCE = 0.04;
-    // In pixels.
-    const MAX_SPAN = 3.0;
     let luma = sqrt(vec4f(
         luminance(source_at(place + vec2f(-0.5, -0.5)).rgb),
         luminance(source_at(place + vec2f(0.5, -0.5)).rgb),
         luminance(source_at(place + vec2f(-0.5, 0.5)).rgb),
         luminance(source_at(place + 0.5).rgb),
     ));
+    return blur_along_edge(place, luma);
+}
+
+// The same for the coverage alone, whose edges a dark surface's light does not show.
+fn fxaa_of_coverage(place: vec2f) -> f32 {
+    let coverage = vec4f(
+        source_at(place + vec2f(-0.5, -0.5)).a,
+        source_at(place + vec2f(0.5, -0.5)).a,
+        source_at(place + vec2f(-0.5, 0.5)).a,
+        source_at(place + 0.5).a,
+    );
+    return blur_along_edge(place, coverage).a;
+}
+
+// `luma` is that of the pixel's corners, row by row.
+fn blur_along_edge(place: vec2f, luma: vec4f) -> vec4f {
+    // Keeps the blur short where there is little contrast.
+    const DIRECTION_REDUCE = 0.04;
+    // In pixels.
+    const MAX_SPAN = 3.0;
     let edge = vec2f(luma.z + luma.w - luma.x - luma.y, luma.x + luma.z - luma.y - luma.w);
     let shorter = min(abs(edge.x), abs(edge.y)) + DIRECTION_REDUCE;
     let span = clamp(edge / shorter, vec2f(-MAX_SPAN), vec2f(MAX_SPAN));

@@ -1,6 +1,6 @@
 // From linear light to the picture's sRGB bytes, with automatic exposure.
 #include lib/random
-#include render/upsample
+#include render/fxaa
 
 struct ExposureConstants {
     // The part of the way to the ideal gain to move in this frame.
@@ -89,14 +89,15 @@ fn encode_srgb(color: vec3f) -> vec3f {
 }
 
 // The picture may be larger than the source, when the render scale is below 1.
-@compute @workgroup_size(16, 8)
-fn tone_map(thread: Thread) {
+fn place_in_source(pixel: vec2u) -> vec2f {
+    let size = vec2f(tone_map_constants.size);
+    return (vec2f(pixel) + 0.5) * (vec2f(textureDimensions(source)) / size);
+}
+
+// A pixel over the background, in the picture's channel order. It is yet to be rounded.
+fn encoded_color(pixel: vec2u) -> vec3f {
     let constants = tone_map_constants;
-    let pixel = thread.global.xy;
-    if any(pixel >= constants.size) {
-        return;
-    }
-    let place = (vec2f(pixel) + 0.5) * (vec2f(textureDimensions(source)) / vec2f(constants.size));
+    let place = place_in_source(pixel);
     let sharp = source_at(place);
     var light = constants.sharp_weight * sharp.rgb
         + bicubic_upsample(halo, place / constants.halo_ratio, constants.halo_weight);
@@ -109,6 +110,37 @@ fn tone_map(thread: Thread) {
     let color = encode_srgb(constants.fade * (tone + background));
     // Under half a code each way, so that a colour which is a whole code stays that code.
     let dither = 0.9 * (to_unit(hash(pixel.y * 65536u + pixel.x)) - 0.5) / 255.0;
-    let swizzled = select(color, color.bgr, constants.blue_first != 0u);
-    picture[pixel.y * constants.size.x + pixel.x] = pack4x8unorm(vec4f(swizzled + dither, 1.0));
+    return select(color, color.bgr, constants.blue_first != 0u) + dither;
+}
+
+@compute @workgroup_size(16, 8)
+fn tone_map(thread: Thread) {
+    let size = tone_map_constants.size;
+    let pixel = thread.global.xy;
+    if any(pixel >= size) {
+        return;
+    }
+    picture[pixel.y * size.x + pixel.x] = pack4x8unorm(vec4f(encoded_color(pixel), 1.0));
+}
+
+// Straight alpha, for a black `background`. Programs blend a PNG's sRGB codes as they are, so the
+// codes are what is divided by it. A glow covers nothing, and gets the least alpha that can carry
+// its light.
+@compute @workgroup_size(16, 8)
+fn tone_map_transparent(thread: Thread) {
+    let size = tone_map_constants.size;
+    let pixel = thread.global.xy;
+    if any(pixel >= size) {
+        return;
+    }
+    let place = place_in_source(pixel);
+    var coverage = source_at(place).a;
+    // A lit scene's antialiasing has seen the coverage already.
+    if tone_map_constants.is_lit == 0u {
+        coverage = fxaa_of_coverage(place);
+    }
+    let over_black = unpack4x8unorm(pack4x8unorm(vec4f(encoded_color(pixel), coverage)));
+    let alpha = max(over_black.a, largest(over_black.rgb));
+    let straight = over_black.rgb / max(alpha, 1.0 / 255.0);
+    picture[pixel.y * size.x + pixel.x] = pack4x8unorm(vec4f(straight, alpha));
 }

@@ -46,6 +46,8 @@ struct View {
     mirror_gain: f32,
     mirror_reflectance: f32,
     mirror_blur: f32,
+    // Whether the picture has alpha in the place of a background.
+    is_transparent: u32,
 }
 
 var<uniform> view: View;

@@ -219,6 +219,7 @@ impl Renderer {
             .as_ref()
             .is_some_and(|plan| plan.contents().has_second_image());
         self.lens.prepare(&self.gpu, lens, view.size, has_spare)?;
+        self.tone_map.prepare(&self.gpu, shot)?;
         self.allocate_layers(&layers)?;
 
         let mut ops = vec![Op::write(UPLOAD_PASS, &self.view, &[view])];

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, DVec3, UVec2, Vec3};
 
 use super::camera::Camera;
 use super::environment::Environment;
+use super::palette;
 use crate::scene::params::{BoundsKind, Collider, ColliderKind, Look};
 use crate::scene::{Block, Scene};
 use crate::sim::Shown;
@@ -29,7 +30,7 @@ pub struct Framing {
 }
 
 impl Framing {
-    pub fn new(size: UVec2) -> Self {
+    pub const fn new(size: UVec2) -> Self {
         Self {
             size,
             centre: DVec2::splat(0.5),
@@ -83,6 +84,14 @@ impl Shot<'_> {
         );
         camera.target += self.follow - self.origin;
         camera
+    }
+
+    /// The linear colour of empty space. `look` is the scene's own.
+    pub(super) fn background(&self, look: &Look) -> Vec3 {
+        match self.framing.is_transparent {
+            true => Vec3::ZERO,
+            false => palette::linear(look.background),
+        }
     }
 
     pub(super) fn visible_colliders(&self) -> impl Iterator<Item = &Block> {

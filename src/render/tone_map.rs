@@ -6,7 +6,7 @@ use anyhow::Result;
 use glam::{UVec2, Vec3};
 
 use super::film::{LightPyramid, image_bytes};
-use super::palette;
+use super::lazy::{Kernels, Lazy};
 use super::shot::Shot;
 use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
 use crate::scene::params::Look;
@@ -45,20 +45,44 @@ bindings! {
     }
 }
 
+/// The tone map of a picture with alpha.
+struct Transparent(Kernel<ToneMapConstants>);
+
+impl Kernels for Transparent {
+    type Variant = ();
+
+    fn build(gpu: &Arc<Gpu>, (): ()) -> Result<Self> {
+        Ok(Self(module(gpu)?.kernel("tone_map_transparent")?))
+    }
+}
+
+fn module(gpu: &Arc<Gpu>) -> Result<Module> {
+    Module::new(gpu, 128, "#include render/tone_map")
+}
+
 pub struct ToneMap {
     auto_exposure: Kernel<ExposureConstants>,
     tone_map: Kernel<ToneMapConstants>,
+    transparent: Lazy<Transparent>,
     exposure: Buffer<f32>,
 }
 
 impl ToneMap {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let module = Module::new(gpu, 128, "#include render/tone_map")?;
+        let module = module(gpu)?;
         Ok(Self {
             auto_exposure: module.kernel("auto_exposure")?,
             tone_map: module.kernel("tone_map")?,
+            transparent: Lazy::default(),
             exposure: Buffer::new(gpu, "exposure", Purpose::Other, 1)?,
         })
+    }
+
+    pub fn prepare(&mut self, gpu: &Arc<Gpu>, shot: &Shot) -> Result<()> {
+        if shot.framing.is_transparent {
+            self.transparent.require(gpu, ())?;
+        }
+        Ok(())
     }
 
     /// Moves the gain the part `adaptation` of the way to what suits the light.
@@ -90,7 +114,7 @@ impl ToneMap {
             1.0
         };
         let constants = ToneMapConstants {
-            background: palette::linear(look.background),
+            background: shot.background(look),
             fade: framing.fade,
             size: framing.size,
             sharp_weight: gain * (1.0 - bloom),
@@ -107,8 +131,11 @@ impl ToneMap {
             picture,
         };
         let picture_bytes = (picture.len() * size_of::<u32>()) as u64;
-        let op = self
-            .tone_map
+        let kernel = match framing.is_transparent {
+            true => &self.transparent.get(()).0,
+            false => &self.tone_map,
+        };
+        let op = kernel
             .bind(&[&buffers])
             .over_pixels(framing.size, &constants);
         op.named(PASS)

@@ -43,7 +43,7 @@ shader_struct! {
         mirror_gain: f32,
         mirror_reflectance: f32,
         mirror_blur: f32,
-        _padding: u32,
+        is_transparent: u32,
     }
 }
 
@@ -121,7 +121,7 @@ impl View {
             mirror_gain: 0.0,
             mirror_reflectance: 0.0,
             mirror_blur: 0.0,
-            _padding: 0,
+            is_transparent: shot.framing.is_transparent.into(),
         }
     }
 }

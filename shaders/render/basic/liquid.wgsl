@@ -112,6 +112,11 @@ fn shade_liquid(thread: Thread) {
         let from_below = 1.5 * transmitted + gain * scattered;
         let reflectance = min(fresnel(normal, to_eye), MAX_REFLECTANCE);
         color = vec4f(mix(from_below, gain * reflected, reflectance) + gain * highlight, 1.0);
+        if view.is_transparent != 0u {
+            // Whatever the picture is laid over shows through, as the floor does.
+            let transmittance = (1.0 - reflectance) * dot(exp(-optical_depth), vec3f(1.0 / 3.0));
+            color.a -= transmittance * (1.0 - background.a);
+        }
     }
     textureStore(shaded, pixel, color);
 }

@@ -9,7 +9,6 @@ use crate::gpu::{Bind, Gpu, Image, Kernel, Module, Op, Volume, bindings, shader_
 use crate::render::environment::Environment;
 use crate::render::frame::Frame;
 use crate::render::lazy::Kernels;
-use crate::render::palette;
 use crate::scene::params::{Light, Look};
 
 pub const PASS: &str = "sky";
@@ -113,7 +112,7 @@ impl Sky {
             None => SkyConstants {
                 to_sun: light.unit_direction().as_vec3(),
                 kind: light.sky as u32,
-                background: palette::linear(look.background),
+                background: frame.shot.background(look),
                 clouds: light.clouds as f32,
                 max_radiance: f32::MAX,
                 ..Default::default()

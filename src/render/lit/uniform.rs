@@ -197,6 +197,7 @@ impl LightUniform {
         let exposure = look.exposure.exp2() as f32;
         let has_picture = shot.environment.is_some();
         let is_sky = |sky| light.sky == sky && !has_picture;
+        let shows_sky = light.show_sky && !is_sky(LightSky::Studio);
         let sky_gain = exposure * light.ambient as f32;
         let mut materials = [Material::default(); MAX_DRAWN_COLLIDERS];
         materials[..drawn.materials.len()].copy_from_slice(&drawn.materials);
@@ -237,7 +238,7 @@ impl LightUniform {
             } else {
                 0.0
             },
-            shows_sky: (light.show_sky && !is_sky(LightSky::Studio)).into(),
+            shows_sky: (shows_sky && !shot.framing.is_transparent).into(),
             collider_count: drawn.colliders.len() as u32,
             has_smoke: contents.has_smoke.into(),
             has_water: contents.has_water.into(),
