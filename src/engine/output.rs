@@ -11,7 +11,7 @@ use super::series::{Clarity, Series};
 use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
-use crate::formats::scene_png::{self, CarriedScene};
+use crate::formats::scene_png::{self, CarriedScene, PixelLayout};
 use crate::formats::video::{self, Video};
 use crate::gpu::Download;
 use crate::render::Framing;
@@ -63,13 +63,11 @@ impl Encoder {
                     Some(series) => series.path(frame.number),
                     None => self.path.clone(),
                 };
-                scene_png::write(
-                    &path,
-                    self.framing.size,
-                    self.framing.blue_first,
-                    pixels,
-                    &self.scene,
-                )?;
+                let layout = PixelLayout {
+                    blue_first: self.framing.blue_first,
+                    has_alpha: self.framing.is_transparent,
+                };
+                scene_png::write(&path, self.framing.size, layout, pixels, &self.scene)?;
             }
         }
         Ok(video)
@@ -85,6 +83,7 @@ pub struct FrameWriter {
     /// Dropped first, which ends the encoders.
     sender: Option<SyncSender<QueuedFrame>>,
     encoders: Vec<Task<Result<Option<Video>>>>,
+    path: PathBuf,
     fps: f64,
     written: u64,
 }
@@ -113,6 +112,13 @@ impl FrameWriter {
             .map_or(path.to_owned(), |series| series.path(0));
         let mut video = None;
         if video::is_video(path) {
+            if framing.is_transparent {
+                refuse!(
+                    "{} cannot be transparent, since only PNGs can; name numbered PNGs such as \
+                     frames/%05d.png, or keep the background",
+                    path.display()
+                );
+            }
             video = Some(Video::start(path, framing.size, fps, framing.blue_first)?);
         } else {
             if files::extension(path) != "png" {
@@ -149,6 +155,7 @@ impl FrameWriter {
         Ok(Self {
             encoders,
             sender: Some(sender),
+            path: path.to_owned(),
             fps,
             written: 0,
         })
@@ -186,8 +193,16 @@ impl FrameWriter {
         Ok(())
     }
 
+    /// Without a frame it fails, and leaves no file.
     pub fn finish(mut self) -> Result<()> {
-        match self.join()? {
+        let video = self.join()?;
+        if self.written == 0 {
+            refuse!(
+                "{} was not written, because no frames were recorded",
+                self.path.display()
+            );
+        }
+        match video {
             Some(video) => video.finish(),
             None => Ok(()),
         }

@@ -19,33 +19,54 @@ pub struct CarriedScene {
     pub had_loaded_particles: bool,
 }
 
+/// How a picture's pixels lie in memory, at four bytes each.
+#[derive(Clone, Copy, Default)]
+pub struct PixelLayout {
+    pub blue_first: bool,
+    /// Whether the fourth byte is straight alpha. Otherwise it is left out.
+    pub has_alpha: bool,
+}
+
+/// The first `CHANNELS` of red, green, blue and alpha.
+fn channels<const CHANNELS: usize>(pixels: &[u32], blue_first: bool) -> Vec<u8> {
+    let mut all = vec![[0; CHANNELS]; pixels.len()];
+    for (channels, pixel) in all.iter_mut().zip(pixels) {
+        channels.copy_from_slice(&pixel.to_le_bytes()[..CHANNELS]);
+        if blue_first {
+            channels.swap(0, 2);
+        }
+    }
+    all.into_flattened()
+}
+
 pub fn write(
     path: &Path,
     size: UVec2,
-    blue_first: bool,
+    layout: PixelLayout,
     pixels: &[u32],
     scene: &CarriedScene,
 ) -> Result<()> {
+    let (color_type, bytes) = match layout.has_alpha {
+        true => (
+            png::ColorType::Rgba,
+            channels::<4>(pixels, layout.blue_first),
+        ),
+        false => (
+            png::ColorType::Rgb,
+            channels::<3>(pixels, layout.blue_first),
+        ),
+    };
     Draft::new(path)?.write(|out| {
         let mut encoder = png::Encoder::new(out, size.x, size.y);
-        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_color(color_type);
         encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
         encoder.add_itxt_chunk(SCENE_KEY.into(), scene.toml.clone())?;
         if scene.had_loaded_particles {
             encoder.add_itxt_chunk(LOADED_PARTICLES_KEY.into(), "not held".into())?;
         }
-        let mut rgb = vec![[0; 3]; pixels.len()];
-        for (bytes, pixel) in rgb.iter_mut().zip(pixels) {
-            let [first, green, third, _] = pixel.to_le_bytes();
-            *bytes = if blue_first {
-                [third, green, first]
-            } else {
-                [first, green, third]
-            };
-        }
         let mut writer = encoder.write_header()?;
-        writer.write_image_data(rgb.as_flattened())?;
+        writer.write_image_data(&bytes)?;
         Ok(writer.finish()?)
     })
 }

@@ -1,6 +1,7 @@
 use glam::{UVec2, Vec4};
 
 use super::*;
+use crate::engine::FrameWriter;
 use crate::gpu::{Buffer, Module, Purpose, QueueId};
 use crate::render::Framing;
 
@@ -13,8 +14,12 @@ const READ_LIGHT: &str = "var image: texture_2d<f32>; var<storage, read_write> l
 
 impl Engine {
     pub(super) fn picture(&mut self, size: UVec2) -> Vec<[u8; 4]> {
+        self.framed_picture(Framing::new(size))
+    }
+
+    fn framed_picture(&mut self, framing: Framing) -> Vec<[u8; 4]> {
         self.show_newest();
-        self.draw(Framing::new(size)).unwrap();
+        self.draw(framing).unwrap();
         self.download_picture()
             .unwrap()
             .wait()
@@ -292,6 +297,105 @@ fn each_look_matches_its_picture_on_any_device() {
     }
 }
 
+const TRANSPARENT: Framing = Framing {
+    is_transparent: true,
+    ..Framing::new(SIZE)
+};
+
+#[test]
+fn a_transparent_picture_over_black_is_the_opaque_one_and_covers_only_what_is_there() {
+    let text = "camera.pitch = 0
+        look = { background = '#ff8000', bloom = 0.1, bloom_radius = 0, bounds = false }
+        light = { mode = 'off', sky = 'day' }
+        bounds = { kind = 'box', min = [-2.5, -1.5, -1], max = [2.5, 1.5, 1] }
+        collider = [{ kind = 'box', size = [0.5, 0.5, 0.5], position = [0, -0.8, 0], rotation = [0, 0, 10], color = '#000000' }]
+        [[system]]
+        particles.count = 200
+        look = { style = 'glow', size = 0.05, scale = 0.3 }
+        emitter = [{ radius = 0.3, position = [-1.5, 0, 0] }]
+        [[system]]
+        particles.count = 200
+        look = { style = 'liquid', size = 0.2, murk = 0.1 }
+        emitter = [{ radius = 0.5, position = [1.5, 0, 0] }]
+        [[system]]
+        particles.count = 200
+        look = { style = 'smoke', scale = 0.2, opacity = 0.7 }
+        emitter = [{ radius = 0.2, position = [0, 0.7, 0] }]";
+    let gpu = testing::gpu();
+    let mut engine = start(&gpu, &scene(text));
+    for (mode, liquid_alphas) in [("off", 100..=240), ("on", 255..=255)] {
+        engine.edit(&[
+            &format!("light.mode={mode}"),
+            "look.background=#ff8000",
+            "light.show_sky=true",
+        ]);
+        let clear = engine.framed_picture(TRANSPARENT);
+        engine.edit(&["look.background=#000000", "light.show_sky=false"]);
+        for (clear, opaque) in clear.iter().zip(engine.picture(SIZE)) {
+            let over_black =
+                clear.map(|code| (f64::from(code) * f64::from(clear[3]) / 255.0).round() as u8);
+            assert_eq!(over_black[..3], opaque[..3], "{mode}");
+        }
+        let alpha = |x: usize, y: usize| clear[y * SIZE.x as usize + x][3];
+        assert_eq!(
+            [alpha(0, 0), alpha(159, 89), alpha(80, 70)],
+            [0, 0, 255],
+            "{mode}"
+        );
+        for (x, y, expected) in [
+            (34, 45, 30..=240),
+            (80, 23, 30..=240),
+            (126, 45, liquid_alphas),
+        ] {
+            assert!(
+                expected.contains(&alpha(x, y)),
+                "{mode}: {} at {x}, {y}",
+                alpha(x, y)
+            );
+        }
+        // The black box's top edge, which no light shows.
+        let edge = (74..86).flat_map(|x| (58..66).map(move |y| (x, y)));
+        let partial = edge.filter(|(x, y)| (40..215).contains(&alpha(*x, *y)));
+        assert!(partial.count() >= 4, "{mode}");
+    }
+}
+
+#[test]
+fn a_writer_keeps_alpha_in_a_png_refuses_it_in_a_video_and_saves_nothing_without_frames() {
+    let gpu = testing::gpu();
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("scene.toml");
+    std::fs::write(&source, "particles.count = 100").unwrap();
+    let loaded = LoadedScene::file(&source).unwrap();
+    let writer =
+        |name, framing| FrameWriter::new(&folder.path().join(name), framing, 30.0, &loaded);
+    for name in ["a.mp4", "a.webm", "a.gif"] {
+        let refusal = writer(name, TRANSPARENT).err().unwrap().to_string();
+        assert!(refusal.contains(&format!("{name} cannot be transparent")));
+    }
+    for name in ["a.mp4", "a.png", "%03d.png"] {
+        let error = writer(name, Framing::new(SIZE))
+            .unwrap()
+            .finish()
+            .unwrap_err();
+        assert!(error.to_string().contains("no frames"), "{error}");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+    let mut engine = start(&gpu, &loaded.scene);
+    let expected = engine.framed_picture(TRANSPARENT);
+    let swapped = Framing {
+        blue_first: true,
+        ..TRANSPARENT
+    };
+    engine.draw(swapped).unwrap();
+    let mut writer = writer("a.png", swapped).unwrap();
+    writer.write(engine.download_picture().unwrap()).unwrap();
+    writer.finish().unwrap();
+    let written = image::open(folder.path().join("a.png")).unwrap();
+    assert!(written.as_bytes() == expected.as_flattened());
+}
+
 /// `tolerance` is the mean difference, in codes, from the picture of that name in `tests/looks`.
 #[track_caller]
 pub(super) fn assert_looks_like(name: &str, picture: &[[u8; 4]], tolerance: f64) {
@@ -299,7 +403,8 @@ pub(super) fn assert_looks_like(name: &str, picture: &[[u8; 4]], tolerance: f64)
         std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/looks/{name}.png"));
     if testing::is_updating() {
         let pixels = bytemuck::cast_slice(picture);
-        formats::scene_png::write(&path, SIZE, false, pixels, &Default::default()).unwrap();
+        formats::scene_png::write(&path, SIZE, Default::default(), pixels, &Default::default())
+            .unwrap();
     }
     let expected = image::open(&path).unwrap().into_rgba8();
     let codes = picture.as_flattened().iter().zip(expected.iter());
