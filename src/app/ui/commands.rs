@@ -7,7 +7,7 @@ use super::file_dialog::{self, FileDialog};
 use super::handles::{Gizmo, Mode};
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
-use super::{blocks, export, widgets};
+use super::{blocks, export, timeline, widgets};
 use crate::scene::params::Camera;
 use crate::scene::presets;
 
@@ -15,6 +15,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const CTRL_ALT: Modifiers = Modifiers::COMMAND.plus(Modifiers::ALT);
 const TURNTABLE_DEGREES_PER_SECOND: f64 = 6.0;
+const ARROW_SECONDS: f64 = 1.0;
 const TOOL_SIZE_STEP: f64 = 1.2;
 const PLAIN_SCREENSHOT: FileOperation = FileOperation::Screenshot(ScreenshotOptions {
     size: None,
@@ -170,11 +171,11 @@ pub const SCENE: &[Command] = &[
     STEP,
     RESTART,
     SURPRISE,
-    key("Next preset, or later", Key::ArrowRight, |_, workspace| {
+    key("Next preset, or 1 s on", Key::ArrowRight, |_, workspace| {
         press_arrow(workspace, 1);
     }),
     key(
-        "Previous preset, or earlier",
+        "Previous preset, or 1 s back",
         Key::ArrowLeft,
         |_, workspace| {
             press_arrow(workspace, -1);
@@ -324,6 +325,7 @@ pub fn press_digit(workspace: &mut Workspace, digit: usize) {
 
 fn press_arrow(workspace: &mut Workspace, offset: isize) {
     if reason_to_keep_scene(workspace).is_some() {
+        timeline::nudge(workspace, offset as f64 * ARROW_SECONDS);
         return;
     }
     let names = presets::gallery();

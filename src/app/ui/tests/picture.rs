@@ -43,6 +43,7 @@ fn in_one_frame(window: &mut Window, events: impl IntoIterator<Item = Event>) {
 fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
     for scale in [1.0, 1.5, 2.0] {
         let mut window = window_at("fountain", scale);
+        select(&mut window, Section::Force);
         let at = pos2(1000.0, 200.0);
         window.hover_at(at);
         window.drag_at(at);
@@ -63,7 +64,6 @@ fn the_tool_and_the_handles_land_under_the_pointer_at_any_display_scale() {
         assert!(on_screen(pointer.position).abs_diff_eq(viewport::to_glam(at), 1e-3));
         assert!((camera.depth_of(pointer.position) - camera.distance).abs() < 1e-9);
         window.drop_at(at);
-        select(&mut window, Section::Force);
 
         let sphere =
             |window: &mut Window| on_screen(scene(window).colliders[1].get(Collider::POSITION));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::app::ui::timeline::TimeAction;
 use crate::app::ui::{Action, FileOperation};
 use crate::scene::presets::Category;
 
@@ -142,10 +143,21 @@ fn arrows_and_digits_keep_a_scene_that_is_being_edited_except_in_the_gallery() {
     for (prepare, reason) in preparations.into_iter().zip(["editing", "unsaved"]) {
         let mut window = window("nebula");
         prepare(&mut window);
+        let playback = &mut workspace(&mut window).playback;
+        playback.time = 5.0;
+        playback.history.played = 0.0..10.0;
         for key in [Key::ArrowLeft, Key::ArrowRight, Key::Num8] {
             press(&mut window, Modifiers::NONE, key);
             assert_eq!(name(&mut window), "nebula");
         }
+        let jumps = workspace(&mut window)
+            .actions
+            .iter()
+            .filter_map(|action| match action {
+                Action::Time(TimeAction::Jump { time, .. }) => Some(*time),
+                _ => None,
+            });
+        assert_eq!(Vec::from_iter(jumps), [4.0, 5.0]);
         let notice = window
             .get_by_label_contains("Digits open no preset")
             .value();
