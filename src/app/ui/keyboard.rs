@@ -64,7 +64,7 @@ pub fn read_input(context: &Context, workspace: &mut Workspace) {
 /// the drag or taken the focus.
 pub fn end_pass(context: &Context) {
     let is_taken = Popup::is_any_open(context)
-        || context.dragged_id().is_some()
+        || context.input(|input| input.pointer.any_down())
         || context.memory(|memory| memory.focused().is_some());
     context.data_mut(|data| data.insert_temp(escape_id(), is_taken));
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align2, Button, Context, Rect, Slider, Ui};
+use egui::{Align2, Button, Context, Rect, Sense, Slider, Ui};
 
 use super::float;
 use crate::app::ui::commands::{self, Command};
@@ -84,7 +84,8 @@ fn tools(ui: &mut Ui, viewport: &mut Viewport, with_sliders: bool) {
 fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>, help: &str) {
     let name = ui.label(theme::small(name));
     let slider = Slider::new(value, range).logarithmic(true);
-    ui.add(slider.show_value(false))
-        .labelled_by(name.id)
-        .on_hover_text(help);
+    let response = ui.add(slider.show_value(false));
+    // egui's slider senses only drags, and a click that comes in one frame is never one.
+    response.interact(Sense::CLICK);
+    response.labelled_by(name.id).on_hover_text(help);
 }

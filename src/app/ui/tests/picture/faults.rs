@@ -108,6 +108,7 @@ fn escape_leaves_fullscreen_only_when_nothing_else_takes_it() {
         open(&mut window);
         press(&mut window, Modifiers::NONE, Key::Escape);
         assert_eq!(workspace(&mut window).actions, [], "{index}");
+        window.drop_at(pos2(900.0, 300.0));
         press(&mut window, Modifiers::NONE, Key::Escape);
         assert_eq!(
             workspace(&mut window).actions,
@@ -131,6 +132,17 @@ fn the_tools_ring_is_cut_at_the_pictures_edge() {
         |clipped| matches!(clipped.shape, egui::Shape::Circle(circle) if circle.radius == radius),
     );
     assert!(ring.unwrap().clip_rect.left_bottom().distance(corner) < 0.5);
+}
+
+#[test]
+fn a_quick_click_on_a_tool_sliders_rail_sets_it() {
+    let mut window = window("nebula");
+    let at = slider(&window, "Force").right_center() - vec2(1.0, 0.0);
+    in_one_frame(
+        &mut window,
+        [Event::PointerMoved(at), button(at, true), button(at, false)],
+    );
+    assert_eq!(workspace(&mut window).viewport.strength, 10.0);
 }
 
 #[test]
