@@ -203,7 +203,11 @@ pub const UNLISTED: &[Command] = &[
 impl Command {
     pub fn shortcut_text(&self, context: &Context) -> String {
         let text = context.format_shortcut(&self.shortcut);
-        if text == "Period" { ".".into() } else { text }
+        match text.as_str() {
+            "Period" => ".".into(),
+            "Comma" => ",".into(),
+            _ => text,
+        }
     }
 
     pub fn run(&self, context: &Context, workspace: &mut Workspace) {
