@@ -86,6 +86,6 @@ fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f
     let slider = Slider::new(value, range).logarithmic(true);
     let response = ui.add(slider.show_value(false));
     // egui's slider senses only drags, and a click that comes in one frame is never one.
-    response.interact(Sense::CLICK);
+    let _ = response.interact(Sense::CLICK);
     response.labelled_by(name.id).on_hover_text(help);
 }
