@@ -43,7 +43,23 @@ pub struct Checkpoint {
     bodies: Option<SavedBodies>,
 }
 
+/// Buffers for a checkpoint to fill. Any that do not fit it are replaced.
+#[derive(Default)]
+pub struct CheckpointBuffers {
+    slots: Vec<Slot>,
+    bodies: Option<BodySlot>,
+}
+
 impl Checkpoint {
+    /// So that a steady run allocates nothing.
+    pub fn into_buffers(self) -> CheckpointBuffers {
+        let slot = |system: SavedSystem| system.state.slots[0].clone();
+        CheckpointBuffers {
+            slots: self.systems.into_iter().map(slot).collect(),
+            bodies: self.bodies.map(|saved| saved.copy),
+        }
+    }
+
     pub fn clock(&self) -> &Clock {
         &self.clock
     }
@@ -66,18 +82,28 @@ impl World {
         self.layouts().map(|layout| layout.bytes()).sum()
     }
 
-    /// Copies the front slots, between two batches. It takes over the buffers of `recycled` where
-    /// they fit, so that a steady run allocates nothing.
-    pub fn checkpoint(&mut self, recycled: Option<Checkpoint>) -> Result<Checkpoint> {
-        let (old_systems, old_bodies) =
-            recycled.map_or_else(Default::default, |old| (old.systems, old.bodies));
-        let mut old_slots = old_systems.into_iter().map(|old| old.state.slots);
+    /// Returns the work of allocating a checkpoint's buffers, for any thread.
+    pub fn checkpoint_allocation(&self) -> impl FnOnce() -> Result<CheckpointBuffers> + use<> {
+        let gpu = self.gpu.clone();
+        let layouts: Vec<_> = self.layouts().collect();
+        move || {
+            let slot = |layout| Slot::default().resized_for(Purpose::History, &gpu, layout);
+            Ok(CheckpointBuffers {
+                slots: layouts.into_iter().map(slot).collect::<Result<_>>()?,
+                bodies: None,
+            })
+        }
+    }
+
+    /// Copies the front slots, between two batches.
+    pub fn checkpoint(&mut self, buffers: CheckpointBuffers) -> Result<Checkpoint> {
+        let mut spare_slots = buffers.slots.into_iter();
         let front = self.ring.front();
         let mut ops = Vec::new();
         let mut systems = Vec::new();
         for (running, layout) in self.systems.iter().zip(self.layouts()) {
-            let [old, _] = old_slots.next().unwrap_or_default();
-            let copy = old.resized_for(Purpose::History, &self.gpu, layout)?;
+            let spare = spare_slots.next().unwrap_or_default();
+            let copy = spare.resized_for(Purpose::History, &self.gpu, layout)?;
             ops.extend(running.state.slots[front].copy_to(&copy, CHECKPOINT_PASS));
             systems.push(SavedSystem {
                 state: SystemState {
@@ -90,8 +116,8 @@ impl World {
         }
         let mut bodies = None;
         if let Some(running) = &self.bodies {
-            let copy = match old_bodies {
-                Some(old) => old.copy,
+            let copy = match buffers.bodies {
+                Some(spare) => spare,
                 None => BodySlot::new(&self.gpu)?,
             };
             ops.push(running.slots[front].copy_to(&copy, CHECKPOINT_PASS));

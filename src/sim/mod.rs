@@ -51,7 +51,7 @@ mod world;
 
 pub use capacity::largest_count;
 pub use carrier::{Fluid, Ride};
-pub use checkpoint::{CHECKPOINT_PASS, Checkpoint};
+pub use checkpoint::{CHECKPOINT_PASS, Checkpoint, CheckpointBuffers};
 pub use clock::{Accumulator, Clock, whole_steps};
 pub use frozen::Frozen;
 pub use limit_warnings::LimitWarning;

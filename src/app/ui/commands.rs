@@ -342,17 +342,20 @@ fn press_arrow(workspace: &mut Workspace, offset: isize) {
 }
 
 fn remove_selected(_: &Context, workspace: &mut Workspace) {
+    if workspace.export.is_open() || timeline::remove_selected_key(workspace) {
+        return;
+    }
     let selection = &mut workspace.selection;
     if let Some(address) = selection.block.filter(|_| selection.is_editing()) {
         blocks::remove(&mut workspace.document.scene, selection, address);
     }
 }
 
-/// Drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
+/// Closes the export. Or it drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
 /// Menus, dialogs, fields and drags take the key before it comes here.
 fn escape(_: &Context, workspace: &mut Workspace) {
     if workspace.viewport.shows_frame_guide() {
-        return;
+        return workspace.export.close();
     }
     let has_something_to_close = workspace.visibility.all_hidden
         || (workspace.selection.is_editing() && workspace.selection.block.is_some())

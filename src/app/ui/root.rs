@@ -25,7 +25,11 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     let is_hidden = workspace.visibility.all_hidden || workspace.playback.is_tour_leading();
     let shows_panels = has_room && !is_hidden;
     if shows_panels {
-        panel::show(root, workspace);
+        if workspace.export.is_open() {
+            export::show(root, workspace);
+        } else {
+            panel::show(root, workspace);
+        }
         if workspace.visibility.profiler && root.available_width() > profiler::MIN_WIDTH {
             show_profiler(root, workspace);
         }
@@ -35,14 +39,15 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         workspace.measurements.history.resume();
     }
     let area = root.available_rect_before_wrap();
+    workspace.viewport.frame_aspect = workspace.export.frame_aspect().filter(|_| shows_panels);
     show_viewport(root, area, workspace, shows_panels);
+    export::paint_guide(root, area, &workspace.viewport);
     if has_room {
-        export::show(root, area, workspace);
         show_overlays(&context, area, workspace);
         show_modals(&context, workspace);
     }
 
-    timeline::pause_for_key_edits(workspace);
+    timeline::end_pass(&context, workspace);
     workspace.settings.ui_scale = context.zoom_factor();
     // A whole drag, or a whole typed value, is one undo step.
     if !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {

@@ -9,16 +9,17 @@ use crate::gpu::{self, DeviceKind, Gpu, Purpose};
 use crate::render::Environment;
 use crate::scene::Scene;
 use crate::scene::params::Time;
-use crate::sim::{Checkpoint, World};
+use crate::sim::{Checkpoint, CheckpointBuffers, World};
+use crate::task::Task;
 
 /// The part of the GPU's memory that checkpoints may take.
 const MEMORY_SHARE: f64 = 0.125;
 /// They reach this far from the present, in seconds of playing. A jump beyond them replays from the start.
 const REACH_SECONDS: f64 = 30.0;
 /// The GPU time of the steps between two of them, which is what a jump may have to replay.
-const REPLAY_MS: f64 = 40.0;
+const REPLAY_MS: f64 = 24.0;
 /// The same on a device whose memory is the system's own.
-const SHARED_MEMORY_REPLAY_MS: f64 = 400.0;
+const SHARED_MEMORY_REPLAY_MS: f64 = 240.0;
 /// In simulated seconds. The pointer's moves are replayed a batch each, so even cheap steps cost CPU time.
 const MAX_SPACING: f64 = 1.0;
 /// Drivers allow as few as 4,096 allocations.
@@ -48,6 +49,8 @@ pub struct Checkpoints {
     pub list: Vec<Moment>,
     /// How many there was room for when that was last worked out. `None` after a change of scene.
     capacity: Option<usize>,
+    /// The next one's buffers. A driver can take a millisecond to allocate them, which no frame should wait for.
+    spare: Option<Task<Result<CheckpointBuffers>>>,
 }
 
 /// How many of the world's checkpoints the GPU has room for.
@@ -62,6 +65,13 @@ fn capacity(gpu: &Gpu, world: &World) -> usize {
 impl Checkpoints {
     pub fn scene_changed(&mut self) {
         self.capacity = None;
+    }
+
+    /// Keeps only the first so many.
+    pub fn truncate(&mut self, kept: usize) {
+        self.list.truncate(kept);
+        self.capacity = None;
+        self.spare = None;
     }
 
     /// The latest that is not after a time.
@@ -121,7 +131,23 @@ impl Checkpoints {
             };
             recycled = Some(self.list.remove(index));
         }
-        match world.checkpoint(recycled.map(|moment| moment.world)) {
+        let is_growing = recycled.is_none();
+        let buffers = match recycled {
+            Some(moment) => moment.world.into_buffers(),
+            // An allocation that has failed there fails here too.
+            None => self
+                .spare
+                .take()
+                .and_then(|task| task.join().ok())
+                .unwrap_or_default(),
+        };
+        let checkpoint = world.checkpoint(buffers);
+        if checkpoint.is_err() || self.bytes() + 2 * world.checkpoint_bytes() > limit {
+            self.spare = None;
+        } else if is_growing {
+            self.spare = Some(Task::spawn(world.checkpoint_allocation()));
+        }
+        match checkpoint {
             Ok(world) => {
                 let index = self.list.partition_point(|moment| moment.time() <= now);
                 let moment = Moment {

@@ -70,8 +70,7 @@ impl Engine {
         if let Some(history) = &mut self.history {
             // A journal that has lost its start begins at its first checkpoint.
             let kept = history.journal.has_lost_its_start.into();
-            history.checkpoints.list.truncate(kept);
-            history.checkpoints.scene_changed();
+            history.checkpoints.truncate(kept);
         }
     }
 

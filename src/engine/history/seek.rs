@@ -264,7 +264,7 @@ impl Engine {
             });
         }
         let moment = Moment {
-            world: self.world.checkpoint(None)?,
+            world: self.world.checkpoint(Default::default())?,
             cursor,
             environment: self.requests.environment.clone(),
         };

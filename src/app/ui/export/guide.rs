@@ -7,7 +7,7 @@ use crate::app::ui::viewport::Viewport;
 const OUTSIDE: Color32 = Color32::from_black_alpha(170);
 
 /// The camera's field of view spans the frame's height, in the window as in a file.
-pub fn frame(window: Rect, viewport: &Viewport, aspect: f64) -> Rect {
+fn frame(window: Rect, viewport: &Viewport, aspect: f64) -> Rect {
     let centre = viewport.centre.as_vec2();
     let height = window.height() * viewport.zoom as f32;
     Rect::from_center_size(
@@ -16,7 +16,10 @@ pub fn frame(window: Rect, viewport: &Viewport, aspect: f64) -> Rect {
     )
 }
 
-pub fn paint(ui: &Ui, area: Rect, viewport: &Viewport, aspect: f64) {
+pub fn paint(ui: &Ui, area: Rect, viewport: &Viewport) {
+    let Some(aspect) = viewport.frame_aspect else {
+        return;
+    };
     let frame = frame(ui.ctx().content_rect(), viewport, aspect);
     let painter = ui.painter_at(area);
     let beside = Rect::from_x_y_ranges(area.x_range(), frame.y_range());

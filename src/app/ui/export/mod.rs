@@ -1,4 +1,4 @@
-//! The export dialog. It lies over the side panel, so that the picture and its frame guide stay in view.
+//! The export dialog. It takes the side panel's place, so that the picture and its frame guide stay in view.
 
 mod guide;
 mod request;
@@ -6,10 +6,9 @@ mod request;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use egui::{
-    Area, Button, DragValue, Id, Key, Order, ProgressBar, Rect, RichText, ScrollArea, TextEdit, Ui,
-};
+use egui::{Button, DragValue, Panel, ProgressBar, RichText, ScrollArea, TextEdit, Ui};
 use glam::UVec2;
+pub use guide::paint as paint_guide;
 use request::Format;
 pub use request::Request;
 
@@ -19,7 +18,7 @@ use super::workspace::Workspace;
 use super::{file_dialog, theme, widgets};
 use crate::scene::params::Time;
 
-const MIN_WIDTH: f32 = 364.0;
+const WIDTH: f32 = 364.0;
 const FIELD_SIZE: [f32; 2] = [70.0, 21.0];
 const MAX_SIDE: u32 = 8192;
 const SIZES: [(UVec2, &str); 6] = [
@@ -85,6 +84,17 @@ impl Default for ExportDialog {
 impl ExportDialog {
     pub fn is_open(&self) -> bool {
         self.is_open
+    }
+
+    /// Esc does this. An export that is under way keeps it open.
+    pub(super) fn close(&mut self) {
+        self.is_open = self.progress.is_some();
+    }
+
+    /// The frame's width over its height, while it is open.
+    pub(super) fn frame_aspect(&self) -> Option<f64> {
+        self.is_open
+            .then(|| f64::from(self.size.x) / f64::from(self.size.y))
     }
 
     /// The simulated times to export, while they can be changed.
@@ -157,39 +167,14 @@ pub fn open(workspace: &mut Workspace) {
         dialog.outcome = None;
     }
     dialog.is_open = true;
+    workspace.visibility.all_hidden = false;
     document.free_view = None;
 }
 
-/// `area` is the picture's.
-pub fn show(root: &Ui, area: Rect, workspace: &mut Workspace) {
-    let context = root.ctx();
-    let dialog = &mut workspace.export;
-    let is_busy = egui::Popup::is_any_open(context) || dialog.progress.is_some();
-    if !is_busy && context.input(|input| input.key_pressed(Key::Escape)) {
-        dialog.is_open = false;
-    }
-    let aspect = f64::from(dialog.size.x) / f64::from(dialog.size.y);
-    let wanted_aspect = dialog.is_open.then_some(aspect);
-    if std::mem::replace(&mut workspace.viewport.frame_aspect, wanted_aspect) != wanted_aspect {
-        context.request_repaint();
-    }
-    if !dialog.is_open {
-        return;
-    }
-    guide::paint(root, area, &workspace.viewport, aspect);
-    let window = context.content_rect();
-    let place = window.with_max_x(area.left().max(MIN_WIDTH));
-    let floating = Area::new(Id::new("export"))
-        .order(Order::Middle)
-        .fade_in(false);
-    floating.fixed_pos(place.min).show(context, |ui| {
-        let frame = theme::panel().fill(theme::PANEL.to_opaque());
-        frame.show(ui, |ui| {
-            let inner = place.size() - frame.total_margin().sum();
-            ui.set_min_size(inner);
-            ui.set_max_size(inner);
-            ScrollArea::vertical().show(ui, |ui| contents(ui, workspace));
-        });
+pub fn show(root: &mut Ui, workspace: &mut Workspace) {
+    let side = Panel::left("export").exact_size(WIDTH).resizable(false);
+    side.frame(theme::panel()).show(root, |ui| {
+        ScrollArea::vertical().show(ui, |ui| contents(ui, workspace));
     });
 }
 

@@ -14,14 +14,16 @@ use std::ops::Range;
 use axis::View;
 pub use axis::last_event;
 pub use commands::{COMMANDS, nudge};
-use egui::{Align, Button, Frame, Layout, Margin, Panel, Rect, Sense, Ui, UiBuilder, vec2};
+use egui::{
+    Align, Button, Context, Frame, Layout, Margin, Panel, Rect, Sense, Ui, UiBuilder, vec2,
+};
 use key_track::KeyTrack;
 
 use super::action::Action;
 use super::workspace::Workspace;
 use super::{export, theme};
 use crate::engine::Edits;
-use crate::scene::{Animation, Block, Scene};
+use crate::scene::{Address, Animation, Block, Scene};
 
 /// The column of names, and the room on the right of the time axis.
 const NAMES_WIDTH: f32 = 168.0;
@@ -54,6 +56,7 @@ struct LastPass {
     generation: u64,
     was_paused: bool,
     was_editing: bool,
+    block: Option<Address>,
     camera: Option<Block>,
     key_counts: Vec<usize>,
 }
@@ -138,6 +141,11 @@ fn follow_selection(workspace: &mut Workspace) {
     if std::mem::replace(&mut timeline.last_pass.was_editing, is_editing) != is_editing {
         timeline.shows_lanes = is_editing;
     }
+    let block = workspace.selection.block;
+    if std::mem::replace(&mut timeline.last_pass.block, block) != block {
+        // Delete then removes what was selected last.
+        timeline.selected_key = None;
+    }
     let scene = &workspace.document.scene;
     timeline
         .selected_key
@@ -170,7 +178,7 @@ fn end_buttons(ui: &mut Ui, workspace: &mut Workspace) {
     });
 }
 
-/// Removes the selected key, if there is one at the playhead. Returns whether there was.
+/// Returns whether a key's curve is open. If so, Delete is for its keys alone.
 pub fn remove_selected_key(workspace: &mut Workspace) -> bool {
     let timeline = &workspace.timeline;
     let Some(key) = timeline
@@ -193,37 +201,49 @@ fn key_counts(scene: &Scene) -> Vec<usize> {
     counts.collect()
 }
 
-/// After all the panels. A drag that sets a key stops the clock, or it would leave a key in every frame.
-pub fn pause_for_key_edits(workspace: &mut Workspace) {
-    let document = &mut workspace.document;
+/// After all the panels, whose edits it follows.
+pub fn end_pass(context: &Context, workspace: &mut Workspace) {
+    let generation = workspace.document.generation();
     let timeline = &mut workspace.timeline;
-    let last = &mut timeline.last_pass;
-    let is_same_scene = last.generation == document.generation();
-    let counts = key_counts(&document.scene);
-    let has_new_key = is_same_scene
-        && counts.len() == last.key_counts.len()
-        && counts
-            .iter()
-            .zip(&last.key_counts)
-            .any(|(now, before)| now > before);
+    // The ruler may have been hidden in the middle of a drag.
+    timeline.is_scrubbing &= context.input(|input| input.pointer.primary_down());
+    if timeline.last_pass.generation != generation {
+        *timeline = Timeline {
+            shows_lanes: timeline.shows_lanes,
+            last_pass: LastPass {
+                generation,
+                was_editing: timeline.last_pass.was_editing,
+                ..Default::default()
+            },
+            ..Default::default()
+        };
+    }
+    pause_for_new_keys(workspace);
+    end_free_view(workspace);
+}
+
+/// A drag that sets a key stops the clock, or it would leave a key in every frame.
+fn pause_for_new_keys(workspace: &mut Workspace) {
+    let timeline = &mut workspace.timeline;
+    let counts = key_counts(&workspace.document.scene);
+    let before = std::mem::replace(&mut timeline.last_pass.key_counts, counts);
+    let counts = &timeline.last_pass.key_counts;
+    let has_new_key = counts.len() == before.len()
+        && counts.iter().zip(&before).any(|(now, before)| now > before);
     if has_new_key && !workspace.controls.paused {
         workspace.controls.paused = true;
         timeline.held_time = Some(workspace.playback.time);
     }
-    let starts_playing = last.was_paused && !workspace.controls.paused;
-    if starts_playing {
-        timeline.held_time = None;
-    }
-    if starts_playing || last.camera.as_ref() != Some(&document.scene.camera) || !is_same_scene {
+}
+
+/// The view returns to the camera when the scene plays on, or when the camera itself is changed.
+fn end_free_view(workspace: &mut Workspace) {
+    let document = &mut workspace.document;
+    let last = &mut workspace.timeline.last_pass;
+    let is_paused = workspace.controls.paused;
+    let starts_playing = std::mem::replace(&mut last.was_paused, is_paused) && !is_paused;
+    if starts_playing || last.camera.as_ref() != Some(&document.scene.camera) {
         document.free_view = None;
         last.camera = Some(document.scene.camera.clone());
-    }
-    last.key_counts = counts;
-    last.generation = document.generation();
-    last.was_paused = workspace.controls.paused;
-    if !is_same_scene {
-        timeline.looped = None;
-        timeline.selected_key = None;
-        timeline.view = View::default();
     }
 }
