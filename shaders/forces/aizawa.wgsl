@@ -1,8 +1,17 @@
 //! about = "The Aizawa system: a ball with a tube through its poles."
 //! [params]
-//! a = { value = 0.95, range = [0, 1.2], help = "The growth along the axis." }
-//! b = { value = 0.7, range = [0, 1.2], help = "The height at which orbits start to widen." }
-//! d = { value = 3.5, range = [0, 8], help = "The turn rate about the axis." }
+//! a = {
+//!     value = 0.95, range = [0, 1.2], label = "growth",
+//!     help = "The growth along the axis.",
+//! }
+//! b = {
+//!     value = 0.7, range = [0, 1.2], label = "widening height",
+//!     help = "The height at which orbits start to widen.",
+//! }
+//! d = {
+//!     value = 3.5, range = [0, 8], label = "turn rate",
+//!     help = "The turn rate about the axis.",
+//! }
 //! speed = {
 //!     value = 0.6, range = [0, 4], unit = "×",
 //!     help = "The flow's own time that passes in one second.",
@@ -13,6 +22,7 @@
 //! }
 //! grip = {
 //!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     advanced = true,
 //!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
 //! }
 //! position = {

@@ -1,6 +1,9 @@
 //! about = "Halvorsen's system: three interlocked scrolls."
 //! [params]
-//! a = { value = 1.4, range = [1.2, 2.2], help = "The damping." }
+//! a = {
+//!     value = 1.4, range = [1.2, 2.2], label = "damping",
+//!     help = "The damping.",
+//! }
 //! speed = {
 //!     value = 0.3, range = [0, 2], unit = "×",
 //!     help = "The flow's own time that passes in one second.",
@@ -11,6 +14,7 @@
 //! }
 //! grip = {
 //!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     advanced = true,
 //!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
 //! }
 //! position = {

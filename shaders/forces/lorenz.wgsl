@@ -1,8 +1,17 @@
 //! about = "The Lorenz system: a butterfly of two lobes."
 //! [params]
-//! rho = { value = 28, range = [0, 60], help = "The drive. Chaos sets in near 24.7." }
-//! sigma = { value = 10, range = [0, 20], help = "How fast x follows y." }
-//! beta = { value = 2.6666666666666665, range = [0, 6], help = "The damping of z." }
+//! rho = {
+//!     value = 28, range = [0, 60], label = "drive",
+//!     help = "The drive. Chaos sets in near 24.7.",
+//! }
+//! sigma = {
+//!     value = 10, range = [0, 20], label = "coupling",
+//!     help = "How fast x follows y.",
+//! }
+//! beta = {
+//!     value = 2.6666666666666665, range = [0, 6], label = "damping",
+//!     help = "The damping of z.",
+//! }
 //! speed = {
 //!     value = 0.3, range = [0, 2], unit = "×",
 //!     help = "The flow's own time that passes in one second.",
@@ -13,6 +22,7 @@
 //! }
 //! grip = {
 //!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     advanced = true,
 //!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
 //! }
 //! position = {

@@ -7,6 +7,7 @@
 //! }
 //! path = {
 //!     value = "", type = "file",
+//!     label = "or a file",
 //!     help = "Any file that a `file` emitter reads. It takes the place of `text`.",
 //! }
 //! width = {
@@ -19,6 +20,7 @@
 //! }
 //! rotation = {
 //!     value = [0, 0, 0], type = "rotation", range = [-180, 180], unit = "°",
+//!     advanced = true,
 //!     help = "Turns the shape about x, then y, then z.",
 //! }
 //! color = {
@@ -35,46 +37,57 @@
 //! }
 //! stagger = {
 //!     value = 0.6, range = [0, 4], unit = "s",
+//!     advanced = true,
 //!     help = "The time over which the particles set out, from the shape's left to its right.",
 //! }
 //! swirl = {
 //!     value = 0.5, range = [0, 1], strict = true,
+//!     advanced = true,
 //!     help = "How far their paths curl on the way. At 0 they are straight.",
 //! }
 //! hold = {
 //!     value = 1, range = [0, 1], strict = true,
+//!     advanced = true,
 //!     help = "How much it cancels the forces that started no later than it. Later ones act in full.",
 //! }
 //! recolor = {
 //!     value = true, label = "recolour",
+//!     advanced = true,
 //!     help = "Gives the particles the shape's colours, whatever the look colours them by.",
 //! }
 //! thickness = {
 //!     value = 0, range = [0, 1], unit = "m",
+//!     advanced = true,
 //!     help = "The depth that is added to the shape.",
 //! }
 //! font = {
 //!     value = "", editor = "font",
+//!     advanced = true,
 //!     help = "An installed family, or one of its faces. When it is empty, the built-in font is used.",
 //! }
 //! font_file = {
 //!     value = "", type = "file",
+//!     advanced = true,
 //!     help = "A TrueType or OpenType file. It takes the place of `font`.",
 //! }
 //! align = {
 //!     value = "center", choices = "left center right", host = true,
+//!     advanced = true,
 //!     help = "How the lines stand under one another.",
 //! }
 //! line_spacing = {
 //!     value = 1, range = [0.5, 3], limit = [0, 100], unit = "×", fixed = true, host = true,
+//!     advanced = true,
 //!     help = "The distance between the lines, relative to the usual one.",
 //! }
 //! surface = {
 //!     value = true, host = true,
+//!     advanced = true,
 //!     help = "Samples a PLY's faces, where it has any, instead of taking its vertices.",
 //! }
 //! keep_ground = {
 //!     value = false, host = true,
+//!     advanced = true,
 //!     help = "Keeps a picture's plain ground, instead of taking only the mark on it.",
 //! }
 

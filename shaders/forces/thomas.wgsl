@@ -2,6 +2,7 @@
 //! [params]
 //! b = {
 //!     value = 0.19, range = [0, 0.4],
+//!     label = "damping",
 //!     help = "The damping. The lower it is, the wider the chaos.",
 //! }
 //! speed = {
@@ -14,6 +15,7 @@
 //! }
 //! grip = {
 //!     value = 1000, range = [0.1, 1000], log = true, unit = "1/s",
+//!     advanced = true,
 //!     help = "How fast a particle takes on the flow's velocity. Lower it to let other forces in.",
 //! }
 //! position = {

@@ -14,6 +14,7 @@
 //! }
 //! evolve = {
 //!     value = 0.1, type = "phase", range = [0, 2], log = true, unit = "1/s",
+//!     label = "rate of change",
 //!     help = "How fast the pattern changes.",
 //! }
 

@@ -1,7 +1,18 @@
 //! How keys and names are spelled, shown and corrected.
 
+/// The names that a capital letter alone does not make readable.
+const SPELLINGS: [(&str, &str); 4] = [
+    ("nbody", "N-body"),
+    ("sph", "SPH"),
+    ("flip", "FLIP"),
+    ("center", "Centre"),
+];
+
 /// `fade_in` as `Fade in`.
 pub fn label(name: &str) -> String {
+    if let Some((_, spelling)) = SPELLINGS.iter().find(|(key, _)| *key == name) {
+        return (*spelling).into();
+    }
     let words = name.replace('_', " ");
     let mut letters = words.chars();
     match letters.next() {

@@ -59,6 +59,8 @@ pub struct Param {
     pub scaling: Scaling,
     /// The heading that it stands under in the panel.
     pub group: String,
+    /// The panel folds it away under Advanced.
+    pub advanced: bool,
     pub editor: TextEditor,
 }
 
@@ -107,6 +109,7 @@ impl Param {
             shared: false,
             scaling: Scaling::None,
             group: String::new(),
+            advanced: false,
             editor: TextEditor::OneLine,
         }
     }
@@ -154,6 +157,7 @@ impl Param {
                 _ => Scaling::None,
             },
             group: text("group").into(),
+            advanced: flag("advanced"),
             editor: match text("editor") {
                 "lines" => TextEditor::Lines,
                 "font" => TextEditor::Font,

@@ -16,17 +16,23 @@
 //!     value = 2, range = [0, 10], unit = "1/s",
 //!     help = "How hard a bird turns to its neighbours' centre.",
 //! }
-//! min_speed = { value = 0.3, range = [0, 5], unit = "m/s", help = "A bird never flies slower." }
+//! min_speed = {
+//!     value = 0.3, range = [0, 5], unit = "m/s", label = "least speed",
+//!     help = "A bird never flies slower.",
+//! }
 //! max_speed = {
 //!     value = 0.6, range = [0.01, 5], unit = "m/s",
+//!     label = "top speed",
 //!     help = "A bird never flies faster.",
 //! }
 //! foresight = {
 //!     value = 0.6, range = [0.05, 3], unit = "s",
+//!     advanced = true,
 //!     help = "How long before a wall or collider a bird starts to turn.",
 //! }
 //! fear = {
 //!     value = 10, range = [0, 40], unit = "1/s",
+//!     advanced = true,
 //!     help = "How hard birds flee the pointer while it hovers.",
 //! }
 

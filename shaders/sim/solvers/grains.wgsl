@@ -16,6 +16,7 @@
 //! }
 //! restitution = {
 //!     value = 0.3, range = [0, 1], strict = true,
+//!     label = "bounce",
 //!     help = "The share of their closing speed with which two grains part.",
 //! }
 

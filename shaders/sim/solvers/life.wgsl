@@ -6,10 +6,12 @@
 //! }
 //! pattern = {
 //!     value = "random", choices = "random symmetric chain",
+//!     advanced = true,
 //!     help = "How the seed fills the matrix.",
 //! }
 //! matrix_seed = {
 //!     value = 1, type = "integer", range = [0, 999999], limit = [0, 4294967295],
+//!     advanced = true,
 //!     help = "Picks the matrix. Share it, with the pattern and the species, to share the world.",
 //! }
 //! matrix = {
@@ -28,6 +30,7 @@
 //! }
 //! core = {
 //!     value = 0.3, range = [0.05, 0.9], strict = true, unit = "of radius",
+//!     advanced = true,
 //!     help = "The distance within which all particles repel.",
 //! }
 //! damping = {

@@ -22,6 +22,7 @@
 //! }
 //! tension = {
 //!     value = 0, range = [0, 0.02], log = true, unit = "m³/s²", when = "method=sph",
+//!     label = "surface tension",
 //!     help = "Surface tension over density. Water is 0.00007; more makes rounder drops.",
 //! }
 //! [derived]

@@ -2,6 +2,7 @@
 //! [params]
 //! g = {
 //!     value = 1, range = [0, 5], limit = [0, 1e15], unit = "m³/kg·s²",
+//!     label = "gravity constant",
 //!     help = "The gravitational constant.",
 //! }
 //! softening = {
@@ -15,6 +16,7 @@
 //! }
 //! theta = {
 //!     value = 0.5, range = [0.1, 1], strict = true, when = "method=auto|tree",
+//!     label = "opening angle", advanced = true,
 //!     help = """The tree's opening angle: a group's radius over its distance. Smaller is \
 //!         slower and more exact.""",
 //! }

@@ -27,6 +27,7 @@
 //! }
 //! iterations = {
 //!     value = 4, type = "integer", range = [1, 12], limit = [0, 64], label = "pressure iterations",
+//!     advanced = true,
 //!     help = "More of them keep the air's volume more exactly, and take longer.",
 //! }
 
