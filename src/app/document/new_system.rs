@@ -27,7 +27,7 @@ const PART_OF_BOUNDS: f64 = 0.6;
 /// How far new bounds reach from the camera's target. It holds any system's cube.
 const PART_OF_VIEW_IN_BOUNDS: f64 = 0.55;
 /// In radians. It spreads any number of systems evenly about the camera's target.
-const GOLDEN_ANGLE: f64 = 2.399_963;
+pub(super) const GOLDEN_ANGLE: f64 = 2.399_963;
 /// The distance between particles that have a size but do not pack, in their radii.
 const LOOSE_SPACING: f64 = 4.0;
 const SPRAY_LIFETIME: f64 = 2.0;
@@ -94,7 +94,7 @@ pub fn give_needed_bounds(scene: &mut Scene) {
     }
 }
 
-fn view_height(camera: &Camera) -> f64 {
+pub(super) fn view_height(camera: &Camera) -> f64 {
     2.0 * camera.distance * (0.5 * camera.fov.to_radians()).tan()
 }
 

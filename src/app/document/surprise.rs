@@ -5,8 +5,9 @@ use std::f64::consts::PI;
 use glam::{DQuat, DVec3};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::scene::params::{Life, Look, LookPalette};
-use crate::scene::{Entry, Scene, Section, Type, Value};
+use super::new_system::three_digits;
+use crate::scene::params::{Emitter, Life, Look, LookPalette};
+use crate::scene::{Animation, Entry, Scene, Section, Type, Value};
 
 const VARIED_SECTIONS: [Section; 4] = [
     Section::Model,
@@ -71,66 +72,101 @@ fn vary(original: &Scene, seed: u64) -> Scene {
     let mut random = Random { seed, draws: 0 };
     // Turning a colour about the grey axis shifts its hue.
     let hue_shift = DQuat::from_axis_angle(DVec3::ONE.normalize(), PI * random.signed());
+    let entries = || original.blocks().flat_map(|(_, block)| &block.entries);
+    let has_pins = entries().any(|entry| entry.featured && is_magnitude(entry));
     let mut scene = original.clone();
-    for (address, _) in original.blocks() {
+    for (address, written) in original.blocks() {
         let section = address.section;
         if !VARIED_SECTIONS.contains(&section) {
             continue;
         }
         let block = scene.block_mut(address).expect("the scene is a copy");
         for entry in &mut block.entries {
-            if let Some(value) = varied_value(entry, section, hue_shift, &mut random) {
-                entry.value = value;
+            // The author pinned these as the sliders most worth moving.
+            let is_chosen = if has_pins {
+                entry.featured
+            } else {
+                shapes_motion(entry, section) && written.uses(&entry.param)
+            };
+            if is_chosen && is_magnitude(entry) {
+                scale(entry, MAX_FACTOR.powf(random.signed()));
+            } else {
+                vary_colors(entry, section, hue_shift, &mut random);
             }
         }
     }
     scene
 }
 
-fn varied_value(
-    entry: &Entry,
-    section: Section,
-    hue_shift: DQuat,
-    random: &mut Random,
-) -> Option<Value> {
+fn is_magnitude(entry: &Entry) -> bool {
+    matches!(entry.param.ty, Type::Number | Type::Vector)
+}
+
+/// What is varied in a scene that pins nothing.
+fn shapes_motion(entry: &Entry, section: Section) -> bool {
+    let param = &entry.param;
+    match section {
+        Section::Force | Section::Model => !param.fixed && !param.advanced,
+        Section::Emitter => [Emitter::SPEED.name, Emitter::SPREAD.name].contains(&&*param.name),
+        _ => false,
+    }
+}
+
+/// Changes the keys of a keyed entry, since they hide its own value.
+fn change_values(entry: &mut Entry, change: impl Fn(DVec3) -> DVec3) {
+    if let Some(Animation::Keyframes { keys, .. }) = &mut entry.animation {
+        for key in keys {
+            key.value = change(key.value);
+        }
+    } else {
+        entry.value = entry.value.with_vector(change(entry.value.vector()));
+    }
+}
+
+/// A number stays on its slider, and one that was typed past its ends stays as it is.
+fn scale(entry: &mut Entry, factor: f64) {
+    let [low, high] = entry.param.range;
+    let scaled = |number: f64| {
+        if (low..=high).contains(&number) {
+            three_digits(number * factor).clamp(low, high)
+        } else {
+            number
+        }
+    };
+    change_values(entry, |vector| vector.map(scaled));
+}
+
+/// Also the matrix of particle life, which is as much a matter of chance.
+fn vary_colors(entry: &mut Entry, section: Section, hue_shift: DQuat, random: &mut Random) {
     let recolor = |color: DVec3| {
         let shifted = (hue_shift * color).clamp(DVec3::ZERO, DVec3::ONE);
         (shifted * 255.0).round() / 255.0
     };
-    let name = &entry.param.name;
-    let [low, high] = entry.param.range;
-    match (&entry.param.ty, &entry.value) {
-        (Type::Color, Value::Vector(color)) if section == Section::Emitter => {
-            Some(recolor(*color).into())
+    let param = entry.param.clone();
+    match (&param.ty, &mut entry.value) {
+        (Type::Color, _) if matches!(section, Section::Emitter | Section::Force) => {
+            change_values(entry, recolor);
         }
         (Type::Gradient, Value::Rows(stops)) => {
-            let colors = stops.iter().map(|stop| recolor(DVec3::from_slice(stop)));
-            let rows = colors.map(|color| color.to_array().into()).collect();
-            Some(Value::Rows(rows))
+            for stop in stops {
+                recolor(DVec3::from_slice(stop)).write_to_slice(stop);
+            }
         }
         (Type::ColorCurve, Value::Rows(keys)) => {
-            let mut keys = keys.clone();
-            for key in &mut keys {
+            for key in keys {
                 recolor(DVec3::from_slice(&key[1..])).write_to_slice(&mut key[1..]);
             }
-            Some(Value::Rows(keys))
         }
         (Type::Choice(choices), Value::Text(now))
-            if name == Look::PALETTE.name && now != LookPalette::Gradient.name() =>
+            if param.name == Look::PALETTE.name && now != LookPalette::Gradient.name() =>
         {
             let index = (random.unsigned() * choices.len() as f64) as usize % choices.len();
-            Some(choices[index].as_str().into())
+            now.clone_from(&choices[index]);
         }
-        (Type::Integer, _) if name == Life::MATRIX_SEED.name => {
-            Some((random.unsigned() * high).round().into())
+        (Type::Integer, value) if param.name == Life::MATRIX_SEED.name => {
+            *value = (random.unsigned() * param.range[1]).round().into();
         }
-        // The author pinned these as the sliders most worth moving.
-        (Type::Number, Value::Number(value)) if entry.featured && (low..=high).contains(value) => {
-            let varied = value * MAX_FACTOR.powf(random.signed());
-            let three_digits: f64 = format!("{varied:.2e}").parse().expect("it is a number");
-            Some(three_digits.clamp(low, high).into())
-        }
-        _ => None,
+        _ => {}
     }
 }
 
@@ -147,6 +183,25 @@ mod tests {
         assert_ne!(varied.systems[0].emitters, original.systems[0].emitters);
         assert_ne!(varied.systems[1].emitters, original.systems[1].emitters);
         assert_ne!(varied.systems[1].look, original.systems[1].look);
+    }
+
+    #[test]
+    fn a_scene_that_pins_nothing_changes_its_motion_too() {
+        let text = "emitter = [{ speed = 2 }]\nforce = [{ kind = 'wind' }, { kind = 'vortex' }]";
+        let original = Scene::parse(text, "").unwrap();
+        let varied = vary(&original, 1);
+        assert_ne!(varied.forces[0], original.forces[0]);
+        assert_ne!(varied.forces[1], original.forces[1]);
+        assert_ne!(varied.systems[0].emitters[0].get(Emitter::SPEED), 2.0);
+    }
+
+    #[test]
+    fn a_keyed_value_changes_in_its_keys_and_not_in_the_number_that_they_hide() {
+        let text = "emitter = [{ speed = 2, featured = ['speed'], animate.speed.keys = [[0, 3]] }]";
+        let varied = vary(&Scene::parse(text, "").unwrap(), 1);
+        let emitter = &varied.systems[0].emitters[0];
+        assert_eq!(emitter.get(Emitter::SPEED), 2.0);
+        assert_ne!(emitter.get_at(Emitter::SPEED, Some(0.0)), 3.0);
     }
 
     #[test]
