@@ -3,6 +3,7 @@
 mod assets;
 mod new_system;
 mod new_whitewater;
+pub mod parts;
 mod recovery;
 mod state;
 mod surprise;

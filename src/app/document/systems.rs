@@ -3,9 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use super::{new_system, new_whitewater};
-use crate::scene::{Kind, MAX_COUNT, MAX_SYSTEMS, Scene, System};
-use crate::sim::Start;
+use super::{new_system, new_whitewater, parts};
+use crate::scene::params::{Emitter, Particles};
+use crate::scene::{Block, Kind, MAX_COUNT, MAX_SYSTEMS, Scene, System};
+use crate::sim::{Start, solvers};
 
 /// Why an edit cannot be made, as a sentence for the user.
 pub type Refusal = &'static str;
@@ -29,6 +30,10 @@ pub fn room(scene: &Scene) -> u32 {
     MAX_COUNT.saturating_sub(scene.count())
 }
 
+pub(super) fn is_overfull(scene: &Scene) -> bool {
+    scene.count() > MAX_COUNT
+}
+
 pub fn check_addition(scene: &Scene, start: &Start) -> Result<(), Refusal> {
     if scene.systems.len() == MAX_SYSTEMS {
         return Err("The scene has as many systems as it can.");
@@ -49,7 +54,63 @@ pub fn check_addition(scene: &Scene, start: &Start) -> Result<(), Refusal> {
 /// Returns the new system's index.
 pub fn add(scene: &mut Scene, start: &Start, model: &'static Kind) -> Option<usize> {
     check_addition(scene, start).ok()?;
-    new_system::add(scene, model, room(scene))
+    replacing_placeholder(scene, |scene| new_system::add(scene, model, room(scene)))
+}
+
+/// Runs `add`, which returns a new system's index. The first system of an empty scene is then its only one.
+pub(super) fn replacing_placeholder(
+    scene: &mut Scene,
+    add: impl FnOnce(&mut Scene) -> Option<usize>,
+) -> Option<usize> {
+    let was_empty = parts::has_no_particles(scene);
+    let index = add(scene)?;
+    if !was_empty {
+        return Some(index);
+    }
+    scene.remove_system(0);
+    Some(0)
+}
+
+/// Removing the only system leaves an empty scene.
+pub fn remove(scene: &mut Scene, index: usize) {
+    let is_only = scene.systems.len() == 1;
+    if is_only {
+        scene.add_system(parts::placeholder());
+    }
+    scene.remove_system(index);
+    if is_only {
+        // It may have had to take another name.
+        scene.systems[0] = parts::placeholder();
+    }
+}
+
+/// The sum of the shares of those that are not muted.
+pub(super) fn total_share<'a>(emitters: impl IntoIterator<Item = &'a Block>) -> f64 {
+    let active = emitters.into_iter().filter(|emitter| !emitter.muted);
+    active.map(|emitter| emitter.get(Emitter::SHARE)).sum()
+}
+
+/// Adds, removes or mutes emitters. Liquid and sand are a volume, so there the count follows, and
+/// the other emitters keep their particles.
+pub fn edit_emitters(
+    scene: &mut Scene,
+    start: &Start,
+    index: usize,
+    change: impl FnOnce(&mut Vec<Block>),
+) {
+    let is_volume = solvers::properties(scene.system(index), false)
+        .packing
+        .is_some();
+    let follows = is_volume && !start.is_loaded(scene, index);
+    let most = scene.systems[index].count() + room(scene);
+    let system = &mut scene.systems[index];
+    let before = total_share(&system.emitters);
+    change(&mut system.emitters);
+    let after = total_share(&system.emitters);
+    if follows && before > 0.0 && after > 0.0 {
+        let count = (f64::from(system.count()) * after / before).round() as u32;
+        system.particles.set(Particles::COUNT, count.min(most));
+    }
 }
 
 /// Whether the scene has a liquid that can make whitewater.
@@ -82,11 +143,11 @@ pub fn duplicate(scene: &mut Scene, start: &Start, original: usize) -> Option<us
 }
 
 pub fn check_removal(scene: &Scene, start: &Start, index: usize) -> Result<(), Refusal> {
-    if scene.systems.len() == 1 {
-        return Err("A scene needs at least one system.");
-    }
     if let Start::Emitters = start {
         return Ok(());
+    }
+    if scene.systems.len() == 1 {
+        return Err("Its particles were loaded from a file, and are all that the scene has.");
     }
     let mut kept = loaded_sets(scene, start);
     kept.remove(index);

@@ -1,18 +1,18 @@
 //! Editors for a parameter's oscillator or keyframes.
 
-use egui::{Button, Ui};
+use egui::{Button, Color32, Sense, Shape, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
 
 use super::{theme, widgets};
-use crate::scene::{Animation, Entry, Keyframe, Param, Type, Value, Wave};
+use crate::scene::{Animation, Entry, Keyframe, Param, Type, Value, Wave, names};
 
-/// The period of a new oscillator, and the time between the first two keys.
+/// The period of a new oscillator.
 const DEFAULT_SECONDS: f64 = 4.0;
 
 pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
     let [low, high] = entry.param.range;
-    let value = entry.value.vector();
     if ui.button("Animate with an oscillator").clicked() {
+        stop_animating(entry, time);
         let amplitude = match entry.value {
             Value::Number(number) if number != 0.0 => DVec3::splat(0.5 * number.abs()),
             Value::Number(_) => DVec3::splat(0.1 * (high - low)),
@@ -25,22 +25,89 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
             phase: DVec3::ZERO,
         });
     }
-    if ui.button("Animate with keyframes").clicked() {
-        let start = time.floor();
-        entry.animation = Some(Animation::Keyframes {
-            keys: vec![
-                Keyframe { time: start, value },
-                Keyframe {
-                    time: start + DEFAULT_SECONDS,
-                    value,
-                },
-            ],
-            repeat: true,
-            smooth: true,
-        });
+    if !entry.is_keyed() && ui.button("Animate with keyframes").clicked() {
+        entry.add_key(time, entry.value_at(time).into_owned());
     }
     if entry.animation.is_some() && ui.button("Stop animating").clicked() {
-        entry.animation = None;
+        stop_animating(entry, time);
+    }
+}
+
+/// A keyed value stays as it is seen, and an oscillator's returns to its centre.
+fn stop_animating(entry: &mut Entry, time: f64) {
+    if entry.is_keyed() {
+        entry.value = entry.value_at(time).into_owned();
+    }
+    entry.animation = None;
+}
+
+/// The index of the key that setting one at this time would replace.
+fn key_at(entry: &Entry, time: f64) -> Option<usize> {
+    let Some(Animation::Keyframes { keys, .. }) = &entry.animation else {
+        return None;
+    };
+    // The entry knows where a time falls among keys that repeat, and how near is the same key.
+    let mut probe = entry.clone();
+    if let Some(Animation::Keyframes { keys, .. }) = &mut probe.animation {
+        keys.iter_mut().for_each(|key| key.value = DVec3::NAN);
+    }
+    probe.set_at(time, entry.value.clone());
+    match &probe.animation {
+        Some(Animation::Keyframes { keys: probed, .. }) if probed.len() == keys.len() => {
+            probed.iter().position(|key| !key.value.is_nan())
+        }
+        _ => None,
+    }
+}
+
+fn remove_key(entry: &mut Entry, index: usize, time: f64) {
+    match &mut entry.animation {
+        Some(Animation::Keyframes { keys, .. }) if keys.len() > 1 => {
+            keys.remove(index);
+        }
+        _ => stop_animating(entry, time),
+    }
+}
+
+/// The diamond that sets a key at the present time, or removes the one that is there.
+pub fn key_button(ui: &mut Ui, entry: &mut Entry, time: f64, width: f32) {
+    const RADIUS: f32 = 4.5;
+    let size = vec2(width, ui.spacing().interact_size.y);
+    let has_oscillator = entry.animation.is_some() && !entry.is_keyed();
+    if !entry.param.can_animate() || has_oscillator {
+        ui.allocate_space(size);
+        return;
+    }
+    let (rect, response) = ui.allocate_exact_size(size, Sense::click());
+    let key = key_at(entry, time);
+    let color = if response.hovered() || response.has_focus() {
+        Color32::WHITE
+    } else if entry.is_keyed() {
+        theme::ACCENT
+    } else {
+        theme::DIM.gamma_multiply(0.6)
+    };
+    let fill = key.map_or(Color32::TRANSPARENT, |_| theme::ACCENT);
+    let centre = rect.center() + vec2(2.0, 0.0);
+    let corners = [Vec2::UP, Vec2::RIGHT, Vec2::DOWN, Vec2::LEFT];
+    let points = corners.map(|corner| centre + RADIUS * corner);
+    let diamond = Shape::convex_polygon(points.into(), fill, Stroke::new(1.2, color));
+    ui.painter().add(diamond);
+
+    let (verb, help) = match key {
+        Some(_) => ("Remove the key of", "Remove the key at this time"),
+        None => ("Set a key of", "Set a key at this time"),
+    };
+    widgets::name_button(
+        &response,
+        true,
+        format_args!("{verb} {}", entry.param.label),
+    );
+    if response.on_hover_text(help).clicked() {
+        match key {
+            Some(index) => remove_key(entry, index, time),
+            None => entry.add_key(time, entry.value_at(time).into_owned()),
+        }
     }
 }
 
@@ -54,12 +121,11 @@ fn value_fields(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
     }
 }
 
-pub fn editor(ui: &mut Ui, entry: &mut Entry, time: f64) {
+pub fn editor(ui: &mut Ui, entry: &mut Entry) {
     let Some(animation) = &mut entry.animation else {
         return;
     };
     let param = &entry.param;
-    let value = entry.value.vector();
     let card = theme::card().fill(theme::WELL).inner_margin(5);
     card.show(ui, |ui| {
         ui.spacing_mut().button_padding.x = 2.0;
@@ -77,8 +143,6 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry, time: f64) {
             } => {
                 key_rows(ui, keys, param);
                 ui.horizontal(|ui| {
-                    let earliest = if *repeat { 0.0 } else { time.round() };
-                    add_key_button(ui, keys, earliest, value);
                     ui.checkbox(repeat, "Repeat")
                         .on_hover_text("Starts again from the first key after the last");
                     ui.checkbox(smooth, "Smooth")
@@ -122,7 +186,9 @@ fn oscillator(
     };
 
     labelled_row(ui, "Wave", "", "The shape of the swing.", |ui, width| {
-        widgets::choice(ui, width, wave, &Wave::ALL, |wave| wave.name().into());
+        widgets::choice(ui, width, wave, &Wave::ALL, |wave| {
+            names::label(wave.name())
+        });
     });
     let help = "How far it swings each way.";
     labelled_row(ui, "Amplitude", &param.unit, help, |ui, width| {
@@ -141,15 +207,6 @@ fn oscillator(
     *period = clamped_period.max(Animation::MIN_PERIOD);
     *amplitude = offset.clamp((*amplitude).into()).vector();
     *phase = offset.clamp((*phase).into()).vector();
-}
-
-fn add_key_button(ui: &mut Ui, keys: &mut Vec<Keyframe>, earliest: f64, value: DVec3) {
-    let help = "Adds the value above as a key, at the present time or after the last";
-    if ui.button(" + Key ").on_hover_text(help).clicked() {
-        let last_time = keys[keys.len() - 1].time;
-        let time = (last_time + 1.0).max(earliest);
-        keys.push(Keyframe { time, value });
-    }
 }
 
 fn key_rows(ui: &mut Ui, keys: &mut Vec<Keyframe>, param: &Param) {

@@ -6,7 +6,7 @@ use egui::{Button, Label, RichText, Sense, Slider, Ui};
 
 use super::theme;
 use super::view_state::DetailSetting;
-use super::widgets::format_number;
+use super::widgets::{self, format_number};
 use super::workspace::Workspace;
 use crate::scene::{Detail, scaled_count};
 
@@ -64,7 +64,7 @@ fn control_row(ui: &mut Ui, setting: &mut DetailSetting, least_part: f64) -> Opt
     let slider = Slider::new(&mut value, RANGE)
         .logarithmic(true)
         .clamping(egui::SliderClamping::Edits);
-    let slider = ui.add(slider.show_value(false)).labelled_by(name.id);
+    let slider = widgets::slider(ui, slider).labelled_by(name.id);
     let is_held = ui.input(|input| input.pointer.any_down());
     if slider.changed() && is_held && (1.0 / SNAP..SNAP).contains(&value) {
         value = 1.0;

@@ -29,6 +29,9 @@ pub fn edit_block(block: &mut Block, others: &[String], edit: impl FnOnce(&mut B
         return;
     }
     block.set(Emitter::POSITION, DVec3::ZERO);
+    if let Some(position) = block.entry_mut(Emitter::POSITION.name) {
+        position.animation = None;
+    }
     if block.get(Emitter::SOURCE).is_empty()
         && let Some(other) = others.first()
     {

@@ -29,16 +29,6 @@ pub struct FrameTimes {
 impl FrameTimes {
     /// Returns the graph's response.
     pub fn show(&mut self, ui: &mut Ui, history: &History, budget_ms: f64) -> Response {
-        let load = &history.recent;
-        ui.horizontal(|ui| {
-            let rate = RichText::new(format!("{:.0} fps", fps(load.frame_ms)));
-            ui.label(rate.size(15.0).color(Color32::WHITE));
-            lane_time(ui, "CPU", load.cpu_ms, theme::CPU);
-            lane_time(ui, "compute", load.stepping_ms, theme::COMPUTE);
-            lane_time(ui, "graphics", load.drawing_ms, theme::GRAPHICS);
-            ui.label(theme::small("ms"));
-        });
-
         let size = vec2(ui.available_width(), GRAPH_HEIGHT);
         let (area, response) = ui.allocate_exact_size(size, Sense::CLICK);
         let trend = history.live_trend();
@@ -72,6 +62,19 @@ impl FrameTimes {
     }
 }
 
+/// The frame rate, and the work of each processor.
+pub fn rates(ui: &mut Ui, history: &History) {
+    let load = &history.recent;
+    ui.horizontal(|ui| {
+        let rate = RichText::new(format!("{:.0} fps", fps(load.frame_ms)));
+        ui.label(rate.size(15.0).color(Color32::WHITE));
+        lane_time(ui, "CPU", load.cpu_ms, theme::CPU);
+        lane_time(ui, "compute", load.stepping_ms, theme::COMPUTE);
+        lane_time(ui, "graphics", load.drawing_ms, theme::GRAPHICS);
+        ui.label(theme::small("ms"));
+    });
+}
+
 fn lane_time(ui: &mut Ui, name: &str, ms: f64, color: Color32) {
     let decimals = if ms < 10.0 { 2 } else { 0 };
     let text = RichText::new(format!("{name} {ms:.decimals$}"));
@@ -80,7 +83,7 @@ fn lane_time(ui: &mut Ui, name: &str, ms: f64, color: Color32) {
 }
 
 /// What is wrong with the scene, and what there is to know of its files, for as long as it holds.
-/// It is down here so that it shows on every tab, and moves no slider when it appears.
+/// It is down here so that it shows on both tabs, and moves no slider when it appears.
 pub fn remarks(ui: &mut Ui, device: &DeviceInfo) {
     const MAX_HEIGHT: f32 = 110.0;
     if device.warnings.is_empty() && device.shape_remarks.is_empty() {

@@ -1,28 +1,20 @@
-//! The Light tab.
+//! The inspector's rows for the light.
 
 use std::path::Path;
 
-use egui::{Button, Ui};
+use egui::Ui;
 
-use super::action::FileOperation;
-use super::rows::{RowContext, grouped_rows};
-use super::view_state::Selection;
+use super::rows::{RowContext, Tier, rows};
 use super::workspace::Workspace;
-use super::{meshes, theme, widgets};
+use super::{meshes, theme};
 use crate::scene::params::{BoundsKind, Light, LightMode};
 use crate::scene::{Entry, Scene};
 
-/// The headings of the light's keys.
-const SUN_GROUP: &str = "Sun";
-const SKY_GROUP: &str = "Sky";
-const AIR_GROUP: &str = "Air";
+/// The heading of the keys that need box bounds.
 const FLOOR_GROUP: &str = "Floor";
 
-pub fn tab(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, time: f64) {
-    let context = RowContext {
-        time,
-        ..Default::default()
-    };
+/// Returns whether the user asked to choose a picture of the sky.
+pub fn show(ui: &mut Ui, scene: &mut Scene, tier: Tier, context: RowContext) -> bool {
     let has_box = BoundsKind::of(&scene.bounds) == BoundsKind::Box;
     let has_picture = !scene.light.get(Light::ENVIRONMENT).is_empty();
     let is_idle = |entry: &Entry| match entry.param.name.as_str() {
@@ -30,19 +22,12 @@ pub fn tab(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, time: f64)
         name if name == Light::ROTATION.name => !has_picture,
         _ => entry.param.group == FLOOR_GROUP && !has_box,
     };
-
-    grouped_rows(ui, &mut scene.light, context, |entry| {
-        entry.param.group.is_empty()
-    });
-    ui.label(theme::small(status(scene)));
-    for groups in [[SUN_GROUP, SKY_GROUP], [AIR_GROUP, FLOOR_GROUP]] {
-        grouped_rows(ui, &mut scene.light, context, |entry| {
-            groups.contains(&entry.param.group.as_str()) && !is_idle(entry)
-        });
-        if groups.contains(&SKY_GROUP) && scene.light.get(Light::MODE) != LightMode::Off {
-            ui.horizontal(|ui| picture_buttons(ui, scene, selection, has_picture));
-        }
+    let wanted = |entry: &Entry| tier.holds(&entry.param) && !is_idle(entry);
+    let browsed = rows(ui, &mut scene.light, context, wanted);
+    if tier == Tier::Common {
+        ui.label(theme::small(status(scene)));
     }
+    browsed.is_some()
 }
 
 fn status(scene: &Scene) -> &'static str {
@@ -50,18 +35,6 @@ fn status(scene: &Scene) -> &'static str {
         LightMode::Off => "Solids stand in a basic light, and smoke glows.",
         _ if scene.is_lit() => "The scene is lit. Each collider has its own material.",
         _ => "Change anything here to light the scene.",
-    }
-}
-
-fn picture_buttons(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, has_picture: bool) {
-    ui.spacing_mut().item_spacing.x = 4.0;
-    widgets::label(ui, "Your own sky", "", theme::TEXT)
-        .on_hover_text("An .hdr or .exr panorama. One can also be dropped on the window.");
-    if ui.button("File…").clicked() {
-        selection.wanted_file = Some(FileOperation::ChooseEnvironment);
-    }
-    if ui.add_enabled(has_picture, Button::new("Remove")).clicked() {
-        scene.light.set(Light::ENVIRONMENT, String::new());
     }
 }
 

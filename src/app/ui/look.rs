@@ -1,10 +1,9 @@
 //! The rows of the look: the scene's, and each system's own keys over it.
 
-use egui::{Button, Ui};
+use egui::Ui;
 
-use super::rows::{RowContext, culled_row, rows};
+use super::rows::{Headings, RowContext, Tier, culled_row};
 use super::theme;
-use super::view_state::Selection;
 use crate::render::Style;
 use crate::scene::params::Look;
 use crate::scene::{Block, Entry, Param, Scene, Value};
@@ -56,96 +55,48 @@ impl ResolvedLook {
     }
 }
 
-/// Adds a heading wherever the group changes.
-#[derive(Default)]
-struct Headings {
-    group: String,
-}
-
-impl Headings {
-    fn show_before(&mut self, ui: &mut Ui, param: &Param) {
-        if param.group != self.group {
-            self.group.clone_from(&param.group);
-            theme::heading(ui, &self.group);
-        }
-    }
-}
-
-pub fn tab(ui: &mut Ui, scene: &mut Scene, selection: &mut Selection, time: f64) {
-    let context = RowContext {
-        time,
-        ..Default::default()
-    };
-    let system = selection.system();
-    let has_choice = scene.systems.len() > 1 || !scene.systems[0].look.entries.is_empty();
-    if has_choice {
-        target_switch(ui, &mut selection.edits_scene_look);
-    }
-    if has_choice && !selection.edits_scene_look {
-        ui.push_id(system, |ui| system_rows(ui, scene, system, context));
-        theme::heading(ui, "Whole picture, for all systems");
-        ui.push_id("shared", |ui| shared_rows(ui, scene, context));
-    } else {
-        ui.push_id("scene", |ui| scene_rows(ui, scene, context));
-    }
-    theme::heading(ui, "Camera");
-    ui.push_id("camera", |ui| {
-        rows(ui, &mut scene.camera, context, |_| true)
-    });
-}
-
-fn target_switch(ui: &mut Ui, edits_scene: &mut bool) {
-    ui.columns_const(|[left, right]| {
-        for (ui, is_scene, face) in [
-            (left, false, "This system's look"),
-            (right, true, "The scene's look"),
-        ] {
-            if ui
-                .add(Button::new(face).selected(*edits_scene == is_scene))
-                .clicked()
-            {
-                *edits_scene = is_scene;
-            }
-        }
-    });
-    let help = if *edits_scene {
-        "Each system takes these values, unless it has its own."
-    } else {
-        "Green values are its own. The others follow the scene's."
-    };
-    ui.label(theme::small(help));
-}
-
-/// The scene's value of each key that matters to any system, or would if the system had no keys of its own.
-fn scene_rows(ui: &mut Ui, scene: &mut Scene, context: RowContext) {
+/// The keys of the whole picture. Among the advanced ones are the values that systems take unless
+/// they have their own.
+pub fn scene_rows(ui: &mut Ui, scene: &mut Scene, tier: Tier, context: RowContext) {
     let mut looks = ResolvedLook::of_all_systems(scene);
+    for entry in &mut scene.look.entries {
+        let param = &entry.param;
+        if param.shared && tier.holds(param) && looks.iter().any(|look| look.uses(param)) {
+            culled_row(ui, entry, context);
+        }
+    }
+    if tier == Tier::Common || is_lone(scene) {
+        return;
+    }
     for system in 0..scene.systems.len() {
         looks.push(ResolvedLook::new(scene.look.clone(), scene, system));
     }
-    let mut headings = Headings::default();
+    theme::heading(ui, "For systems with no value of their own");
     for entry in &mut scene.look.entries {
-        if looks.iter().any(|look| look.uses(&entry.param)) {
-            headings.show_before(ui, &entry.param);
+        if !entry.param.shared && looks.iter().any(|look| look.uses(&entry.param)) {
             culled_row(ui, entry, context);
         }
     }
 }
 
-fn shared_rows(ui: &mut Ui, scene: &mut Scene, context: RowContext) {
-    let looks = ResolvedLook::of_all_systems(scene);
-    for entry in &mut scene.look.entries {
-        if entry.param.shared && looks.iter().any(|look| look.uses(&entry.param)) {
-            culled_row(ui, entry, context);
-        }
-    }
+/// Whether the scene's look is that of its only system, whose edits then go there.
+fn is_lone(scene: &Scene) -> bool {
+    scene.systems.len() == 1 && scene.systems[0].look.entries.is_empty()
 }
 
-fn system_rows(ui: &mut Ui, scene: &mut Scene, system: usize, context: RowContext) {
+pub fn system_rows(ui: &mut Ui, scene: &mut Scene, system: usize, tier: Tier, context: RowContext) {
     let look = ResolvedLook::of_system(scene, system);
     let mut headings = Headings::default();
-    for entry in &look.block.entries {
-        if !entry.param.shared && look.uses(&entry.param) {
+    for (index, entry) in look.block.entries.iter().enumerate() {
+        if entry.param.shared || !tier.holds(&entry.param) || !look.uses(&entry.param) {
+            continue;
+        }
+        if context.has_headings {
             headings.show_before(ui, &entry.param);
+        }
+        if is_lone(scene) {
+            culled_row(ui, &mut scene.look.entries[index], context);
+        } else {
             system_row(ui, scene, system, entry, context);
         }
     }
@@ -217,7 +168,16 @@ pub fn picture_rows(ui: &mut Ui, scene: &mut Scene, context: RowContext) {
         if edited == *shown {
             continue;
         }
-        change_everywhere(scene, name, &shown.value, &edited.value);
+        if edited.animation.is_some() == shown.animation.is_some() {
+            let time = context.time;
+            change_everywhere(
+                scene,
+                name,
+                time,
+                &shown.value_at(time),
+                &edited.value_at(time),
+            );
+        }
         match owner {
             Some(system) => scene.systems[system].look.insert(edited),
             None => scene.look.insert(edited),
@@ -226,7 +186,7 @@ pub fn picture_rows(ui: &mut Ui, scene: &mut Scene, context: RowContext) {
 }
 
 /// Numbers all move by the same amount, which keeps the systems' balance. Other values are replaced.
-fn change_everywhere(scene: &mut Scene, name: &str, from: &Value, to: &Value) {
+fn change_everywhere(scene: &mut Scene, name: &str, time: f64, from: &Value, to: &Value) {
     if from == to {
         return;
     }
@@ -235,7 +195,7 @@ fn change_everywhere(scene: &mut Scene, name: &str, from: &Value, to: &Value) {
         let Some(entry) = look.entry_mut(name) else {
             continue;
         };
-        entry.value = match (&entry.value, from, to) {
+        let value = match (&*entry.value_at(time), from, to) {
             (Value::Number(own), Value::Number(from), Value::Number(to)) => {
                 // Rounding keeps saved numbers short.
                 let moved = ((own + to - from) * 1e6).round() / 1e6;
@@ -243,5 +203,6 @@ fn change_everywhere(scene: &mut Scene, name: &str, from: &Value, to: &Value) {
             }
             _ => to.clone(),
         };
+        entry.set_at(time, value);
     }
 }

@@ -6,10 +6,10 @@ use egui::{Button, Context, Modal, Ui};
 
 use super::action::{Action, FileOperation};
 use super::workspace::Workspace;
-use super::{blocks, theme, widgets};
+use super::{blocks, edits, theme, widgets};
 use crate::files::paths;
 use crate::scene::params::{Camera, Collider, ColliderKind, Emitter, EmitterKind};
-use crate::scene::{Address, Block, Scene, Section, names};
+use crate::scene::{Address, Block, Scene, Section, Type, names};
 use crate::sim::colliders::mesh::Builtin;
 
 const WIDTH: f32 = 380.0;
@@ -40,23 +40,22 @@ pub(super) fn scene_path(file: &Path) -> String {
     paths::with_forward_slashes(&paths::absolute(file))
 }
 
-/// Returns whether the user asked to choose a file.
-pub fn picker_row(ui: &mut Ui, collider: &mut Block) -> bool {
-    let row = ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        widgets::label(ui, "Mesh", "", theme::TEXT)
-            .on_hover_text("Sets the path. A mesh can also be dropped on the window.");
-        let wants_file = ui.button("File…").clicked();
-        ui.menu_button("Built-in", |ui| {
-            for mesh in Builtin::ALL {
-                if ui.button(names::label(mesh.name())).clicked() {
-                    collider.set(Collider::PATH, mesh.path());
-                }
-            }
-        });
-        wants_file
+/// Our own meshes, as a list to pick a collider's from.
+pub fn builtin_row(ui: &mut Ui, collider: &mut Block) {
+    let path = collider.get(Collider::PATH);
+    let current = Builtin::ALL.iter().position(|mesh| mesh.path() == path);
+    let mut chosen = current;
+    let help = "One of our own meshes. Yours can be dropped on the window, or chosen below.";
+    widgets::labelled_row(ui, "Built-in", help, |ui, width| {
+        let options: Vec<_> = (0..Builtin::ALL.len()).map(Some).collect();
+        widgets::choice(ui, width, &mut chosen, &options, |index| match index {
+            Some(index) => names::label(Builtin::ALL[index].name()),
+            None => "None".into(),
+        })
     });
-    row.inner
+    if let Some(index) = chosen.filter(|_| chosen != current) {
+        collider.set(Collider::PATH, Builtin::ALL[index].path());
+    }
 }
 
 impl Workspace {
@@ -69,35 +68,20 @@ impl Workspace {
         }
     }
 
-    fn next_address(&self, section: Section) -> Address {
-        let system = self.selection.owner_of(section);
-        Address {
-            system,
-            section,
-            index: self.document.scene.section(system, section).len(),
-        }
-    }
-
-    /// Why a section cannot take another block, if it cannot.
-    fn hindrance(&self, section: Section) -> Option<String> {
-        let most = *section.count().end();
-        let document = &self.document;
-        let is_imported = document.start().points().is_some() && self.selection.system() == 0;
-        if self.next_address(section).index >= most {
-            Some(format!("There are {most} {}s already.", section.key()))
-        } else if section == Section::Emitter && is_imported {
-            Some("These particles came from a file, and have no emitters.".into())
-        } else {
-            None
+    /// Takes the answer to [`FileOperation::ChooseFile`], unless an undo or a reload has removed
+    /// the entry meanwhile.
+    pub fn set_file(&mut self, address: Address, entry: usize, file: &Path) {
+        if let Some(block) = self.document.scene.block_mut(address)
+            && let Some(entry) = block.entries.get_mut(entry)
+            && entry.param.ty == Type::File
+        {
+            entry.value = scene_path(file).as_str().into();
         }
     }
 
     fn add_dropped(&mut self, mut block: Block, file: &Path) {
         block.name = file.file_stem().unwrap_or_default().display().to_string();
-        let address = self.next_address(block.kind.section);
-        let scene = &mut self.document.scene;
-        blocks::insert(scene, &mut self.selection, address, block);
-        self.selection.select_block(scene, address);
+        self.add_block(block);
     }
 
     fn take_answer(&mut self, answer: Answer, file: PathBuf) {
@@ -157,13 +141,16 @@ fn question(ui: &mut Ui, workspace: &Workspace, file: &Path) -> Option<Answer> {
         ),
     ];
     for (choice, section, label, about) in choices {
-        let hindrance = workspace.hindrance(section);
+        let document = &workspace.document;
+        let system = workspace.selection.system();
+        let hindrance =
+            edits::check_block(&document.scene, document.start(), system, section).err();
         ui.horizontal(|ui| {
             let button = Button::new(label).min_size(egui::vec2(96.0, 30.0));
             if ui.add_enabled(hindrance.is_none(), button).clicked() {
                 answer = Some(choice);
             }
-            ui.label(theme::small(hindrance.unwrap_or(about.into())));
+            ui.label(theme::small(hindrance.unwrap_or(about)));
         });
     }
     ui.separator();

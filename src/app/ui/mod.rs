@@ -2,6 +2,7 @@
 //! Start at `root.rs`, which hands each panel the state that it shows.
 
 mod action;
+mod add_menu;
 mod animation;
 mod blocks;
 mod canvas;
@@ -10,6 +11,7 @@ mod commands;
 mod curves;
 mod custom;
 mod detail;
+mod edits;
 mod events;
 pub mod export;
 mod file_dialog;
@@ -19,6 +21,7 @@ mod grab;
 mod handles;
 mod help;
 mod history;
+mod inspector;
 mod keyboard;
 mod life;
 mod light;
@@ -26,16 +29,17 @@ mod loading;
 mod look;
 mod meshes;
 mod notices;
+mod outline;
 mod overlays;
 mod panel;
+mod play_tab;
 mod profiler;
 mod root;
 mod rows;
 mod scope;
 mod settings;
 mod status;
-mod system_bar;
-mod tabs;
+mod system_rows;
 #[cfg(test)]
 mod tests;
 mod text_editors;

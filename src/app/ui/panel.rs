@@ -1,30 +1,21 @@
 //! The side panel: the scene's name, menus and transport on top, the open tab, and the footer below.
 
-use egui::{
-    Align, Button, Color32, Frame, Label, Layout, Margin, Panel, RichText, ScrollArea, Ui, vec2,
-};
+use egui::{Align, Button, Color32, Frame, Label, Layout, Margin, Panel, RichText, Ui, vec2};
 
 use super::action::{Action, FileOperation};
 use super::commands::{self, FILE, VIEW};
-use super::system_bar::SystemBar;
-use super::tabs::Tabs;
+use super::edits::Edit;
+use super::inspector::Inspector;
+use super::play_tab::PlayTab;
 use super::view_state::Tab;
 use super::workspace::Workspace;
-use super::{blocks, detail, footer, light, look, theme};
-use crate::scene::Section;
+use super::{add_menu, detail, footer, outline, theme, widgets};
 
 const WIDTH: f32 = 364.0;
 const UI_SCALES: [f32; 5] = [0.75, 1.0, 1.25, 1.5, 2.0];
 const FPS_TARGETS: [f64; 4] = [15.0, 30.0, 60.0, 120.0];
-const TABS: [(Tab, &str); 7] = [
-    (Tab::Play, "Play"),
-    (Tab::List(Section::Force), "Forces"),
-    (Tab::List(Section::Emitter), "Emitters"),
-    (Tab::List(Section::Collider), "Colliders"),
-    (Tab::World, "World"),
-    (Tab::Look, "Look"),
-    (Tab::Light, "Light"),
-];
+const TABS: [(Tab, &str); 2] = [(Tab::Play, "Play"), (Tab::Edit, "Edit")];
+const TAB_WIDTH: f32 = 84.0;
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     let panel = Panel::left("panel").exact_size(WIDTH).resizable(false);
@@ -32,69 +23,88 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         ui.horizontal(|ui| title_row(ui, workspace));
         ui.horizontal(|ui| transport_row(ui, workspace));
         ui.add_space(2.0);
-        ui.horizontal(|ui| tab_row(ui, &mut workspace.selection.tab));
-        ui.separator();
         // The buttons above may have undone anything.
         workspace.selection.follow(&workspace.document.scene);
-        if workspace.selection.tab.is_per_system() {
-            show_system_bar(ui, workspace);
-        }
+        // A click elsewhere ends the typing in a field, which must be shown once more to take its
+        // text. So the tab and the selection change only after this pass.
+        let tab = workspace.selection.tab;
+        let addition = ui.horizontal(|ui| tab_row(ui, workspace)).inner;
+        ui.separator();
 
         let margin = Margin {
             top: 7,
             ..Default::default()
         };
+        let list_height = outline::height(ui.available_height());
         let bottom = Panel::bottom("frame times").frame(Frame::new().inner_margin(margin));
         bottom.show(ui, |ui| show_footer(ui, workspace));
-        ScrollArea::vertical()
-            .id_salt(format!("{:?}", workspace.selection.tab))
-            .auto_shrink(false)
-            .show(ui, |ui| show_tab(ui, workspace));
+        let edit = match tab {
+            Tab::Play => {
+                show_play_tab(ui, workspace);
+                None
+            }
+            Tab::Edit => show_edit_tab(ui, workspace, list_height),
+        };
+        if let Some(edit) = addition.or(edit) {
+            workspace.apply(edit);
+        }
+        if addition.or(edit).is_some() || workspace.selection.tab != tab {
+            ui.ctx().request_repaint();
+        }
     });
-}
-
-fn show_system_bar(ui: &mut Ui, workspace: &mut Workspace) {
-    let mut bar = SystemBar {
-        start: &workspace.document.start().clone(),
-        scene: &mut workspace.document.scene,
-        selection: &mut workspace.selection,
-        notices: &mut workspace.notices,
-    };
-    ui.push_id("systems", |ui| bar.show(ui));
-    ui.separator();
 }
 
 fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     footer::remarks(ui, &workspace.device);
     detail::show(ui, workspace);
     let history = &workspace.measurements.history;
+    footer::rates(ui, history);
+    // The inspector needs the graph's room.
+    if workspace.selection.is_editing() {
+        return;
+    }
     let budget_ms = workspace.display.budget_ms();
     if workspace.frame_times.show(ui, history, budget_ms).clicked() {
         commands::PROFILER.run(ui.ctx(), workspace);
     }
 }
 
-fn show_tab(ui: &mut Ui, workspace: &mut Workspace) {
-    let tab = workspace.selection.tab;
-    if tab == Tab::Play {
+fn show_play_tab(ui: &mut Ui, workspace: &mut Workspace) {
+    widgets::scrolled(ui, "play", |ui| {
         introduction(ui, workspace);
-    }
-    let time = workspace.playback.time;
-    let mut tabs = Tabs {
-        start: &workspace.document.start().clone(),
-        system: workspace.selection.system(),
-        scene: &mut workspace.document.scene,
-        time,
+        let mut tab = PlayTab {
+            start: &workspace.document.start().clone(),
+            generation: workspace.document.generation(),
+            scene: &mut workspace.document.scene,
+            notices: &mut workspace.notices,
+            wanted_file: &mut workspace.selection.wanted_file,
+            time: workspace.playback.time,
+            conservation: &workspace.measurements.history.conservation,
+        };
+        tab.show(ui);
+    });
+}
+
+fn show_edit_tab(ui: &mut Ui, workspace: &mut Workspace, list_height: f32) -> Option<Edit> {
+    let document = &mut workspace.document;
+    let item = workspace.selection.item();
+    let from_list = outline::show(ui, &document.scene, document.start(), item, list_height);
+    let camera = document.scene.camera.clone();
+    let mut inspector = Inspector {
+        start: &document.start().clone(),
+        scene: &mut document.scene,
+        selection: &mut workspace.selection,
+        notices: &mut workspace.notices,
+        time: workspace.playback.time,
         dt: workspace.playback.dt,
         conservation: &workspace.measurements.history.conservation,
     };
-    match tab {
-        Tab::Play => tabs.play(ui),
-        Tab::List(section) => blocks::show(ui, tabs.scene, &mut workspace.selection, section, time),
-        Tab::World => tabs.world(ui),
-        Tab::Look => look::tab(ui, tabs.scene, &mut workspace.selection, time),
-        Tab::Light => light::tab(ui, tabs.scene, &mut workspace.selection, time),
+    let from_inspector = inspector.show(ui);
+    if document.scene.camera != camera {
+        // An edit of the camera must be seen.
+        document.free_view = None;
     }
+    from_list.or(from_inspector)
 }
 
 /// The top of the Play tab.
@@ -149,12 +159,21 @@ fn transport_row(ui: &mut Ui, workspace: &mut Workspace) {
     });
 }
 
-fn tab_row(ui: &mut Ui, open_tab: &mut Tab) {
-    ui.spacing_mut().item_spacing.x = 1.0;
-    ui.spacing_mut().button_padding.x = 4.0;
+/// Returns what was picked from the Add menu.
+fn tab_row(ui: &mut Ui, workspace: &mut Workspace) -> Option<Edit> {
+    ui.spacing_mut().item_spacing.x = 2.0;
     for (tab, name) in TABS {
-        ui.selectable_value(open_tab, tab, name);
+        let button = Button::new(name).selected(workspace.selection.tab == tab);
+        let size = [TAB_WIDTH, ui.spacing().interact_size.y];
+        if ui.add_sized(size, button).clicked() {
+            workspace.selection.tab = tab;
+        }
     }
+    let document = &workspace.document;
+    let system = workspace.selection.system();
+    let menu = |ui: &mut Ui| add_menu::button(ui, &document.scene, document.start(), system);
+    ui.with_layout(Layout::right_to_left(Align::Center), menu)
+        .inner
 }
 
 fn file_menu(ui: &mut Ui, workspace: &mut Workspace) {

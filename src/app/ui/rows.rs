@@ -1,18 +1,22 @@
 //! One row for each parameter, made from its declaration.
 
-use egui::{Align, Button, Id, Layout, Popup, Response, RichText, Slider, Ui, vec2};
+use egui::{
+    Align, Button, Id, Layout, Popup, Rect, Response, RichText, Slider, Ui, UiBuilder, vec2,
+};
 use glam::DVec3;
 
 use super::widgets::{
-    choice, color_button, has_no_slider, label, name_button, number_field, text_field,
-    vector_fields,
+    self, ROW_BUTTONS_WIDTH, choice, color_button, color_fields, has_no_slider, label, name_button,
+    number_field, text_field, vector_fields,
 };
 use super::{animation, curves, text_editors, theme};
 use crate::scene::params::Particles;
-use crate::scene::{Block, Entry, MAX_ROWS, Param, TextEditor, Type, Value};
+use crate::scene::{Block, Entry, MAX_ROWS, Param, TextEditor, Type, Value, names};
 
-const NUMBER_WIDTH: f32 = 58.0;
-const MENU_WIDTH: f32 = 18.0;
+const NUMBER_WIDTH: f32 = 54.0;
+const MENU_WIDTH: f32 = 16.0;
+const KEY_WIDTH: f32 = ROW_BUTTONS_WIDTH - MENU_WIDTH;
+const BROWSE_WIDTH: f32 = 62.0;
 const GAP: f32 = 4.0;
 
 /// What a row needs to know beyond its own entry.
@@ -23,6 +27,8 @@ pub struct RowContext<'a> {
     pub other_systems: &'a [String],
     /// Whether the entry is a system's own, over the scene's look.
     pub is_override: bool,
+    /// Whether rows stand under the headings of their groups.
+    pub has_headings: bool,
 }
 
 /// What the user asked of a row, that its caller must carry out.
@@ -30,36 +36,61 @@ pub struct RowContext<'a> {
 pub struct RowResponse {
     /// The system should take the scene's value again.
     pub drops_override: bool,
+    /// Its Browse button was pressed.
+    pub wants_file: bool,
 }
 
-/// The rows of a block that have any effect and that `wanted` picks.
-pub fn rows(ui: &mut Ui, block: &mut Block, context: RowContext, wanted: impl Fn(&Entry) -> bool) {
-    for index in 0..block.entries.len() {
-        if has_row(block, index) && wanted(&block.entries[index]) {
-            culled_row(ui, &mut block.entries[index], context);
+/// The two parts of an inspector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tier {
+    Common,
+    Advanced,
+}
+
+impl Tier {
+    pub fn holds(self, param: &Param) -> bool {
+        param.advanced == (self == Self::Advanced)
+    }
+}
+
+/// Adds a heading wherever the group changes.
+#[derive(Default)]
+pub struct Headings {
+    group: String,
+}
+
+impl Headings {
+    pub fn show_before(&mut self, ui: &mut Ui, param: &Param) {
+        if param.group != self.group {
+            self.group.clone_from(&param.group);
+            theme::heading(ui, &self.group);
         }
     }
 }
 
-/// As [`rows`], under the headings of their groups.
-pub fn grouped_rows(
+/// The rows of a block that have any effect and that `wanted` picks.
+/// Returns the index of the entry whose Browse button was pressed.
+pub fn rows(
     ui: &mut Ui,
     block: &mut Block,
     context: RowContext,
     wanted: impl Fn(&Entry) -> bool,
-) {
-    let mut group = String::new();
+) -> Option<usize> {
+    let mut headings = Headings::default();
+    let mut browsed = None;
     for index in 0..block.entries.len() {
         if !has_row(block, index) || !wanted(&block.entries[index]) {
             continue;
         }
         let entry = &mut block.entries[index];
-        if entry.param.group != group {
-            group = entry.param.group.clone();
-            theme::heading(ui, &group);
+        if context.has_headings {
+            headings.show_before(ui, &entry.param);
         }
-        culled_row(ui, entry, context);
+        if culled_row(ui, entry, context).wants_file {
+            browsed = Some(index);
+        }
     }
+    browsed
 }
 
 fn has_row(block: &Block, index: usize) -> bool {
@@ -89,11 +120,13 @@ pub fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowRes
     response
 }
 
-/// A parameter's label, control and menu, with its animation below if it has one.
+/// A parameter's label, control, key and menu. The control has the value of the present time.
 pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     let mut response = RowResponse::default();
     let param = entry.param.clone();
-    let mut value = entry.value.clone();
+    let keys_id = ui.id().with((&param.name, "shows keys"));
+    let showed_keys = entry.is_keyed() && ui.data(|data| data.get_temp(keys_id)) == Some(true);
+    let mut shows_keys = showed_keys;
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = GAP;
         let color = match entry.animation {
@@ -108,18 +141,26 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
         };
         let help = format!("{}\n\n{hint}", param.help);
         let name = label(ui, &param.label, &param.unit, color).on_hover_text(help);
-        control_cell(ui, &mut value, &param, name.id, context);
-        let reset_in_menu = menu(ui, entry, context, &mut response);
+
+        let shown = entry.value_at(context.time).into_owned();
+        let mut value = shown.clone();
+        ui.spacing_mut().item_spacing.x = 0.0;
+        response.wants_file = control_cell(ui, &mut value, &param, name.id, context);
+        if value != shown {
+            entry.set_at(context.time, value);
+        }
+        animation::key_button(ui, entry, context.time, KEY_WIDTH);
+        let reset_in_menu = menu(ui, entry, context, &mut response, &mut shows_keys);
         if context.is_override && name.double_clicked() {
             response.drops_override = true;
         } else if reset_in_menu || name.double_clicked() {
-            value = param.default.clone();
+            entry.value = param.default.clone();
             entry.animation = None;
         }
     };
     ui.push_id(&param.name, |ui| ui.horizontal(contents));
-    if value != entry.value {
-        entry.value = param.clamp(value);
+    if shows_keys != showed_keys {
+        ui.data_mut(|data| data.insert_temp(keys_id, shows_keys));
     }
     if let Value::Rows(keys) = &mut entry.value
         && curves::is_curve(&param)
@@ -129,17 +170,24 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
             curves::editor(ui, keys, &param)
         });
     }
-    if entry.animation.is_some() {
+    if entry.animation.is_some() && (shows_keys || !entry.is_keyed()) {
         ui.push_id((&param.name, "animation"), |ui| {
-            animation::editor(ui, entry, context.time);
+            animation::editor(ui, entry);
         });
     }
     response
 }
 
 /// Returns whether the user asked for a reset.
-fn menu(ui: &mut Ui, entry: &mut Entry, context: RowContext, row: &mut RowResponse) -> bool {
+fn menu(
+    ui: &mut Ui,
+    entry: &mut Entry,
+    context: RowContext,
+    row: &mut RowResponse,
+    shows_keys: &mut bool,
+) -> bool {
     ui.spacing_mut().button_padding.x = 0.0;
+    ui.spacing_mut().interact_size.x = MENU_WIDTH;
     let face = if context.is_override {
         RichText::new("⏺").size(10.0).color(theme::OVERRIDE)
     } else {
@@ -159,6 +207,9 @@ fn menu(ui: &mut Ui, entry: &mut Entry, context: RowContext, row: &mut RowRespon
         }
         reset = ui.button("Reset to default").clicked();
         ui.checkbox(&mut entry.featured, "Pin to the Play tab");
+        if entry.is_keyed() {
+            ui.checkbox(shows_keys, "List the keys");
+        }
         if entry.param.can_animate() {
             animation::menu(ui, entry, context.time);
         }
@@ -166,17 +217,37 @@ fn menu(ui: &mut Ui, entry: &mut Entry, context: RowContext, row: &mut RowRespon
     reset
 }
 
-/// Fills the room between the label and the menu.
-fn control_cell(ui: &mut Ui, value: &mut Value, param: &Param, label: Id, context: RowContext) {
-    let width = ui.available_width() - MENU_WIDTH - GAP;
+/// Fills the room between the label and the key. Returns whether Browse was pressed.
+fn control_cell(
+    ui: &mut Ui,
+    value: &mut Value,
+    param: &Param,
+    label: Id,
+    context: RowContext,
+) -> bool {
+    let width = ui.available_width() - ROW_BUTTONS_WIDTH;
     let size = vec2(width, ui.spacing().interact_size.y);
-    ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
-        ui.set_width(width);
-        ui.spacing_mut().button_padding.x = 2.0;
-        if let Some(response) = control(ui, value, param, width, context) {
-            response.labelled_by(label);
-        }
-    });
+    let place = Rect::from_min_size(ui.cursor().min, size);
+    let layout = Layout::left_to_right(Align::Center);
+    let mut cell = ui.new_child(UiBuilder::new().max_rect(place).layout(layout));
+    cell.spacing_mut().item_spacing.x = GAP;
+    cell.spacing_mut().button_padding.x = 2.0;
+    let is_file = param.ty == Type::File;
+    let browse_width = if is_file { BROWSE_WIDTH + GAP } else { 0.0 };
+    if let Some(response) = control(&mut cell, value, param, width - browse_width, context) {
+        response.labelled_by(label);
+    }
+    let wants_file = is_file && browse_button(&mut cell, param);
+    // A long number may widen its field, which must not move the row's buttons.
+    ui.advance_cursor_after_rect(place.with_max_y(cell.min_rect().bottom().max(place.bottom())));
+    wants_file
+}
+
+fn browse_button(ui: &mut Ui, param: &Param) -> bool {
+    let size = [BROWSE_WIDTH, ui.spacing().interact_size.y];
+    let response = ui.add_sized(size, Button::new("Browse…"));
+    name_button(&response, true, format_args!("Browse for {}", param.label));
+    response.clicked()
 }
 
 /// Returns the widget that the row's label names, if there is just one.
@@ -202,11 +273,7 @@ fn control(
                 TextEditor::Font => text_editors::font_choice(ui, text, width),
             }),
         },
-        Value::Vector(color) if param.ty == Type::Color => {
-            ui.spacing_mut().interact_size.x = width;
-            color_button(ui, color);
-            None
-        }
+        Value::Vector(color) if param.ty == Type::Color => Some(color_fields(ui, color, width)),
         Value::Vector(vector) => {
             vector_fields(ui, vector, param, width);
             None
@@ -229,10 +296,9 @@ fn slider(ui: &mut Ui, number: &mut f64, param: &Param, width: f32) -> Response 
     // A typed value may lie past the slider's ends, and must survive being shown.
     let mut clamped = number.clamp(low, high);
     let slider = Slider::new(&mut clamped, low..=high)
-        .show_value(false)
         .logarithmic(param.logarithmic)
         .smallest_positive(high * 2e-3);
-    let response = ui.add(slider).on_hover_text(&param.help);
+    let response = widgets::slider(ui, slider).on_hover_text(&param.help);
     if response.changed() {
         *number = clamped;
     }
@@ -245,7 +311,7 @@ fn text_choice(ui: &mut Ui, text: &mut String, choices: &[String], width: f32) -
     let current = choices.iter().position(|choice| choice == text);
     let mut chosen = options[current.unwrap_or(0)];
     ui.spacing_mut().button_padding.x = 7.0;
-    let response = choice(ui, width, &mut chosen, &options, String::from);
+    let response = choice(ui, width, &mut chosen, &options, names::label);
     *text = chosen.into();
     response
 }

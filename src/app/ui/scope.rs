@@ -1,4 +1,4 @@
-//! The rows of a card that say when it acts, and on which systems.
+//! The rows of a block that say when it acts, and on which systems.
 
 use egui::{ComboBox, PopupCloseBehavior, Ui};
 
@@ -70,7 +70,7 @@ pub fn systems_row(ui: &mut Ui, filter: &mut Option<Vec<String>>, systems: &[Str
         let label = widgets::label(ui, "Acts on", "", theme::TEXT)
             .on_hover_text("The systems whose particles feel it.");
         let list = ComboBox::from_id_salt("systems")
-            .width(ui.available_width())
+            .width(ui.available_width() - widgets::ROW_BUTTONS_WIDTH)
             .truncate()
             .selected_text(summary)
             .close_behavior(PopupCloseBehavior::CloseOnClickOutside)

@@ -1,5 +1,7 @@
 mod curves;
 mod detail;
+mod inspector;
+mod keys;
 mod light;
 mod meshes;
 mod monkey;
@@ -12,11 +14,12 @@ mod timeline;
 use egui::accesskit::Role;
 use egui::{Event, Key, Modifiers, Pos2, pos2, vec2};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use glam::DVec2;
 
 use super::root::show;
 use super::settings::Settings;
+use super::view_state::{Item, Page};
 use super::workspace::Workspace;
 
 use crate::app::document::Document;
@@ -70,6 +73,43 @@ fn scene(window: &mut Window) -> Scene {
 fn click(window: &mut Window, label: &str) {
     window.get_all_by_label(label).next().unwrap().click();
     window.run_steps(12);
+}
+
+fn click_all(window: &mut Window, labels: &[&str]) {
+    for label in labels {
+        click(window, label);
+    }
+}
+
+/// `path` leads through the Add menu.
+fn add(window: &mut Window, path: &[&str]) {
+    click(window, "Add");
+    for label in path {
+        // The menu is on top, and so comes last.
+        let is_item = |node: &egui_kittest::Node| {
+            let name = node.accesskit_node().label().unwrap_or_default();
+            name.trim_end_matches([' ', '⏵']) == *label
+        };
+        let items = window.query_all_by_role(Role::Button).filter(is_item);
+        items.last().expect(label).click();
+        window.run_steps(6);
+    }
+}
+
+fn select(window: &mut Window, item: Item) {
+    let state = workspace(window);
+    state.selection.select(&state.document.scene, item);
+    window.run_steps(2);
+}
+
+/// Opens the Edit tab on the look of the selected system, with all its rows.
+fn open_look(window: &mut Window) {
+    click_all(window, &["Edit", "Look", "Advanced"]);
+}
+
+fn rename(window: &mut Window, name: &str) {
+    let field = window.get_by_role_and_label(Role::TextInput, "Name").rect();
+    type_at(window, field.center(), name);
 }
 
 fn press(window: &mut Window, modifiers: Modifiers, key: Key) {
@@ -179,21 +219,9 @@ fn a_typed_value_may_pass_the_slider_and_its_letters_are_no_hotkeys() {
 #[test]
 fn forces_are_added_duplicated_renamed_muted_and_removed() {
     let mut window = window("figure-eight");
-    for label in [
-        "Forces",
-        "➕ Add force",
-        "Drag",
-        "Duplicate Drag",
-        "Mute Drag",
-    ] {
-        click(&mut window, label);
-    }
-    window
-        .get_by_role_and_label(Role::TextInput, "Name")
-        .click();
-    window.run_steps(2);
-    replace_text(&mut window, "Air");
-    press(&mut window, Modifiers::NONE, Key::Enter);
+    add(&mut window, &["Force", "Drag"]);
+    click_all(&mut window, &["Duplicate Drag", "Mute Drag"]);
+    rename(&mut window, "Air");
     let forces = |window: &mut Window| {
         scene(window)
             .forces
@@ -205,15 +233,13 @@ fn forces_are_added_duplicated_renamed_muted_and_removed() {
         forces(&mut window),
         [("Drag".into(), true), ("Air".into(), false)]
     );
-    click(&mut window, "Remove Drag");
+    click_all(&mut window, &["Select Drag", "Remove Drag"]);
     assert_eq!(forces(&mut window), [("Air".into(), false)]);
 }
 
 fn typing_in_a_custom_force() -> Window {
     let mut window = window("figure-eight");
-    for label in ["Forces", "➕ Add force", "Custom"] {
-        click(&mut window, label);
-    }
+    add(&mut window, &["Force", "Custom"]);
     window.get_by_role(Role::MultilineTextInput).click();
     window.run_steps(2);
     window
@@ -245,18 +271,15 @@ fn saving_works_while_typing_and_takes_in_what_was_typed() {
 #[test]
 fn a_row_that_is_out_of_view_is_left_out_until_it_is_scrolled_to() {
     let mut window = window("nebula");
-    click(&mut window, "Look");
-    assert!(
-        window
-            .query_by_role_and_label(Role::Slider, "Yaw")
-            .is_none()
-    );
-    let mut tall = self::window("nebula");
-    tall.set_size(vec2(1280.0, 3000.0));
-    click(&mut tall, "Look");
+    open_look(&mut window);
+    let last_row = window.query_by_role_and_label(Role::Slider, "Focus");
+    assert!(last_row.is_none());
     window.set_size(vec2(1280.0, 3000.0));
     window.run_steps(2);
-    assert_eq!(slider(&window, "Yaw").top(), slider(&tall, "Yaw").top());
+    let mut tall = self::window("nebula");
+    tall.set_size(vec2(1280.0, 3000.0));
+    open_look(&mut tall);
+    assert_eq!(slider(&window, "Focus").top(), slider(&tall, "Focus").top());
 }
 
 #[test]
@@ -269,23 +292,4 @@ fn the_life_matrix_is_painted_and_reseeded() {
     click(&mut window, "Symmetric");
     let matrix = life::matrix(&scene(&mut window).systems[0].model);
     assert!((0..6).all(|row| (0..6).all(|column| matrix[row][column] == matrix[column][row])));
-}
-
-#[test]
-fn showing_any_tab_of_any_preset_changes_nothing_and_fits_the_panel() {
-    for preset in presets::names() {
-        let mut window = window(preset);
-        window.set_size(vec2(1280.0, 3000.0));
-        for tab in ["Forces", "Emitters", "Colliders", "World", "Look"] {
-            window.get_by_role_and_label(Role::Button, tab).click();
-            window.run_steps(2);
-            assert!(
-                window
-                    .query_all_by_role(Role::SpinButton)
-                    .all(|field| field.rect().right() < 360.0),
-                "{preset}, {tab}"
-            );
-        }
-        assert!(!workspace(&mut window).document.is_unsaved(), "{preset}");
-    }
 }

@@ -15,11 +15,14 @@ pub const DIM: Color32 = Color32::from_rgb(146, 153, 170);
 pub const PANEL: Color32 = Color32::from_rgba_premultiplied(15, 17, 24, 244);
 pub const CARD: Color32 = Color32::from_rgb(27, 30, 41);
 pub const WELL: Color32 = Color32::from_rgb(10, 11, 16);
+const FIELD: Color32 = Color32::from_rgb(33, 36, 49);
 pub const LINE: Color32 = Color32::from_rgb(46, 51, 66);
 pub const ERROR: Color32 = Color32::from_rgb(255, 122, 122);
 pub const GOOD: Color32 = Color32::from_rgb(120, 220, 160);
 /// Marks a system's own value of a key of the look.
 pub const OVERRIDE: Color32 = GOOD;
+
+pub const AXES: [(&str, Color32); 3] = [("X", ERROR), ("Y", GOOD), ("Z", GRAPHICS)];
 
 pub const CPU: Color32 = Color32::from_rgb(170, 150, 240);
 pub const COMPUTE: Color32 = ACCENT;
@@ -83,6 +86,7 @@ fn set_visuals(visuals: &mut Visuals) {
     visuals.window_stroke = Stroke::new(1.0, LINE);
     visuals.window_corner_radius = CornerRadius::same(10);
     visuals.extreme_bg_color = WELL;
+    visuals.text_edit_bg_color = Some(FIELD);
     visuals.faint_bg_color = CARD;
     visuals.weak_text_color = Some(DIM);
     visuals.slider_trailing_fill = true;

@@ -1,6 +1,7 @@
 //! The user's choices that are about this run, and not about the scene.
 
 use super::action::FileOperation;
+use crate::app::document::parts;
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
 use crate::scene::{Address, Detail, Scene, Section};
@@ -35,20 +36,26 @@ pub struct Visibility {
 pub enum Tab {
     #[default]
     Play,
-    List(Section),
-    World,
-    Look,
-    Light,
+    Edit,
 }
 
-impl Tab {
-    /// Whether it edits the selected system.
-    pub fn is_per_system(self) -> bool {
-        matches!(
-            self,
-            Self::List(Section::Emitter) | Self::World | Self::Look
-        )
-    }
+/// What every scene has one of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Page {
+    World,
+    Time,
+    Camera,
+    Light,
+    Picture,
+}
+
+/// One entry of the scene's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Item {
+    System(usize),
+    /// An emitter, a force or a collider.
+    Block(Address),
+    Page(Page),
 }
 
 #[derive(Default)]
@@ -56,10 +63,13 @@ pub struct Selection {
     pub tab: Tab,
     /// A force, a collider, or an emitter of the selected system.
     pub block: Option<Address>,
-    /// Whether the Look tab edits the scene's look, and not the selected system's.
-    pub edits_scene_look: bool,
-    /// What a card or a tab has asked the file dialog for.
+    /// Whether a system's inspector shows its look, and not its model.
+    pub shows_look: bool,
+    pub shows_advanced: bool,
+    /// What a row has asked the file dialog for.
     pub wanted_file: Option<FileOperation>,
+    /// With neither this nor a block, the system itself is selected.
+    page: Option<Page>,
     system: usize,
     /// Finds the system again when an undo or a reload has moved it.
     system_name: String,
@@ -68,40 +78,65 @@ pub struct Selection {
 impl Selection {
     /// Whether the panel shows the scene's parts, and not the Play tab.
     pub fn is_editing(&self) -> bool {
-        self.tab != Tab::Play
+        self.tab == Tab::Edit
     }
 
     pub fn system(&self) -> usize {
         self.system
     }
 
-    /// The system whose blocks of a section are shown. `None` for a section that all share.
+    /// What the inspector shows.
+    pub fn item(&self) -> Item {
+        match (self.block, self.page) {
+            (Some(address), _) => Item::Block(address),
+            (None, None) => Item::System(self.system),
+            (None, Some(page)) => Item::Page(page),
+        }
+    }
+
+    /// The system whose blocks of a section are meant. `None` for a section that all share.
     pub fn owner_of(&self, section: Section) -> Option<usize> {
         section.belongs_to_system().then_some(self.system)
     }
 
-    pub fn select_system(&mut self, scene: &Scene, index: usize) {
+    fn set_system(&mut self, scene: &Scene, index: usize) {
         self.system = index;
         self.system_name.clone_from(&scene.systems[index].name);
         self.block
             .take_if(|block| block.system.is_some_and(|owner| owner != index));
     }
 
-    /// Also selects the block's system, and opens its tab.
-    pub fn select_block(&mut self, scene: &Scene, address: Address) {
-        if let Some(system) = address.system {
-            self.select_system(scene, system);
+    /// Also opens the Edit tab.
+    pub fn select(&mut self, scene: &Scene, item: Item) {
+        self.tab = Tab::Edit;
+        self.block = None;
+        self.page = None;
+        match item {
+            Item::System(index) => self.set_system(scene, index),
+            Item::Page(page) => self.page = Some(page),
+            Item::Block(address) => {
+                if let Some(system) = address.system {
+                    self.set_system(scene, system);
+                }
+                self.block = Some(address);
+            }
         }
-        self.block = Some(address);
-        self.tab = Tab::List(address.section);
+    }
+
+    /// Also selects the block's system, and opens the Edit tab.
+    pub fn select_block(&mut self, scene: &Scene, address: Address) {
+        self.select(scene, Item::Block(address));
     }
 
     /// Makes the selection valid in a scene that may have changed in any way.
     pub fn follow(&mut self, scene: &Scene) {
         let nearest = self.system.min(scene.systems.len() - 1);
         let index = scene.system_named(&self.system_name).unwrap_or(nearest);
-        self.select_system(scene, index);
-        self.block
-            .take_if(|block| block.index >= scene.section(block.system, block.section).len());
+        self.set_system(scene, index);
+        let is_empty = parts::has_no_particles(scene);
+        self.block.take_if(|block| {
+            block.index >= scene.section(block.system, block.section).len()
+                || (is_empty && block.system.is_some())
+        });
     }
 }

@@ -17,9 +17,9 @@ use super::settings::Settings;
 use super::status::{DeviceInfo, DisplayInfo, Measurements, Playback};
 use super::theme;
 use super::timeline::Timeline;
-use super::view_state::{Controls, Selection, Tab, Visibility};
+use super::view_state::{Controls, Item, Selection, Visibility};
 use super::viewport::Viewport;
-use crate::app::document::{Document, RecoveredScene, Surprises};
+use crate::app::document::{Document, RecoveredScene, Surprises, parts};
 use crate::engine::{LoadedScene, frame_camera};
 use crate::scene::params::Camera;
 use crate::sim::{Statistics, solvers};
@@ -97,19 +97,9 @@ impl Workspace {
 
     /// File → New.
     pub(super) fn new_scene(&mut self) {
-        self.open_and_play(LoadedScene::new("untitled", Default::default()));
-    }
-
-    /// Takes the answer to [`super::FileOperation::ChooseFile`].
-    pub fn set_file(
-        &mut self,
-        address: crate::scene::Address,
-        entry: usize,
-        path: &std::path::Path,
-    ) {
-        if let Some(block) = self.document.scene.block_mut(address) {
-            block.entries[entry].value = path.to_string_lossy().as_ref().into();
-        }
+        let scene = parts::empty_scene(self.device.adapter.is_software());
+        self.open_and_play(LoadedScene::new("untitled", scene));
+        self.selection.select(&self.document.scene, Item::System(0));
     }
 
     pub fn open_and_play(&mut self, loaded: LoadedScene) {
@@ -147,7 +137,7 @@ impl Workspace {
         let mut systems = self.document.scene.system_views();
         systems.any(|system| solvers::properties(system, false).measures_conservation)
             && !self.visibility.all_hidden
-            && matches!(self.selection.tab, Tab::Play | Tab::World)
+            && (!self.selection.is_editing() || matches!(self.selection.item(), Item::System(_)))
     }
 
     /// `follow` is how far the camera has been moved from its target.

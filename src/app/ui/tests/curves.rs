@@ -9,11 +9,8 @@ fn sizes(window: &mut Window) -> Vec<Vec<f64>> {
 #[test]
 fn the_keys_of_a_size_curve_stay_in_order_and_within_their_limits() {
     let mut window = window_with("");
-    for label in [
-        "Look",
-        "Add a curve: Size over life",
-        "Add a key: Size over life",
-    ] {
+    open_look(&mut window);
+    for label in ["Add a curve: Size over life", "Add a key: Size over life"] {
         click(&mut window, label);
     }
     assert_eq!(sizes(&mut window), [[0.0, 1.0], [0.5, 0.63], [1.0, 0.25]]);
@@ -40,7 +37,7 @@ fn the_keys_of_a_size_curve_stay_in_order_and_within_their_limits() {
 fn a_colour_curve_takes_keys_on_its_line_until_it_is_full() {
     let mut window = window_with("look.color_over_life = [[0, '#ff0000'], [1, '#ff0000', 0]]");
     let keys = |window: &mut Window| scene(window).look.get(Look::COLOR_OVER_LIFE);
-    click(&mut window, "Look");
+    open_look(&mut window);
     click(&mut window, "Add a key: Colour over life");
     assert_eq!(keys(&mut window)[1], [0.5, 1.0, 0.0, 0.0, 0.5]);
     type_number(&mut window, "Amount", 1, "7");

@@ -49,6 +49,7 @@ fn the_help_offers_dropping_a_file_only_where_that_works() {
 #[test]
 fn the_dots_follow_the_camera_without_a_pass_of_the_panel() {
     let mut window = window("dam-break");
+    click(&mut window, "Edit");
     let centres = |window: &mut Window| -> Vec<_> {
         let dots = workspace(window).underlay().into_iter();
         dots.map(|dot| dot.shape.visual_bounding_rect().center())

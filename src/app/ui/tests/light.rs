@@ -5,13 +5,13 @@ use crate::app::ui::{Action, FileOperation};
 use crate::scene::params::Light;
 
 #[test]
-fn the_light_tab_takes_a_picture_of_the_sky_and_gives_it_up() {
+fn the_light_takes_a_picture_of_the_sky_and_gives_it_up() {
     let mut window = window_with("");
-    click(&mut window, "Light");
+    click_all(&mut window, &["Edit", "Light"]);
     window.run_steps(12);
     assert!(!scene(&mut window).is_lit(), "looking changes nothing");
 
-    click(&mut window, "File…");
+    click(&mut window, "Browse for Sky picture");
     replace_text(&mut window, "/skies/noon.hdr");
     press(&mut window, Modifiers::NONE, Key::Enter);
     let chosen = Action::File(FileOperation::ChooseEnvironment, "/skies/noon.hdr".into());
@@ -24,6 +24,6 @@ fn the_light_tab_takes_a_picture_of_the_sky_and_gives_it_up() {
         "/skies/noon.hdr"
     );
     assert!(scene(&mut window).is_lit());
-    click(&mut window, "Remove");
+    click_all(&mut window, &["More for Sky picture", "Reset to default"]);
     assert!(!scene(&mut window).is_lit());
 }

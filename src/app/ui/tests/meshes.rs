@@ -25,7 +25,7 @@ fn a_dropped_mesh_joins_the_scene_as_what_the_user_says() {
     let folder = tempfile::tempdir().unwrap();
     let mesh = folder.path().join("sail.obj");
     std::fs::write(&mesh, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
-    let mut window = window("pool");
+    let mut window = window("fountain");
     let before = scene(&mut window);
     drop_file(&mut window, &mesh);
     click(&mut window, "Cancel");
@@ -55,19 +55,20 @@ fn a_dropped_mesh_joins_the_scene_as_what_the_user_says() {
 }
 
 #[test]
-fn a_mesh_colliders_card_offers_the_built_in_meshes_and_a_file() {
+fn a_mesh_collider_offers_the_built_in_meshes_and_a_file() {
     let mut window = window_with("collider = [{ kind = 'mesh' }]");
-    workspace(&mut window).selection.tab =
-        crate::app::ui::view_state::Tab::List(crate::scene::Section::Collider);
-    window.run_steps(12);
-    click(&mut window, "Built-in");
+    click_all(&mut window, &["Edit", "Select Mesh"]);
+    window
+        .get_by_role_and_label(Role::ComboBox, "Built-in")
+        .click();
+    window.run_steps(3);
     click(&mut window, "Boat");
     assert_eq!(
         scene(&mut window).colliders[0].get(Collider::PATH),
         "builtin:boat"
     );
 
-    click(&mut window, "File…");
+    click(&mut window, "Browse for File");
     replace_text(&mut window, "/meshes/hull.stl");
     press(&mut window, Modifiers::NONE, Key::Enter);
     let operation = FileOperation::ChooseMesh { collider: 0 };

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use egui_kittest::kittest::NodeT;
-
 use super::*;
 
 const TEXTS: [&str; 10] = [
@@ -20,6 +18,9 @@ emitter = [{ mode = 'death', source = 'Rockets', stop = 4 }]
 [[force]]
 kind = 'drag'
 systems = ['Sparks']
+[[collider]]
+kind = 'sphere'
+density = 500
 ";
 
 fn input_count() -> usize {
@@ -70,13 +71,16 @@ fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
     }
 }
 
-/// The controls for systems, by the start of their labels. Clicks at random places would seldom hit them.
-const CONTROLS: [&str; 19] = [
+/// The controls of the Edit tab, by the start of their labels. Clicks at random places would seldom hit them.
+const CONTROLS: [&str; 22] = [
     "Select ",
-    "System",
-    "Add a system",
-    "Duplicate the system",
-    "Remove the system",
+    "Name",
+    "Add",
+    "Duplicate ",
+    "Remove ",
+    "Mute ",
+    "Set a key of ",
+    "Body density",
     "Start",
     "Stop",
     "Acts on",
@@ -107,17 +111,19 @@ fn places_of(window: &Window, prefix: &str) -> Vec<Pos2> {
 }
 
 #[test]
-fn no_use_of_the_controls_for_systems_makes_a_scene_that_cannot_be_read_back() {
-    let tabs = ["Play", "Forces", "Emitters", "World", "Look"];
+fn no_use_of_the_edit_tab_makes_a_scene_that_cannot_be_read_back() {
     let mut window = window_with(SEVERAL_SYSTEMS);
     let mut numbers = crate::testing::numbers(5);
     let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
     let mut unused = BTreeSet::from(CONTROLS);
     for input in 0..input_count() / 2 {
-        if input % 8 == 0 {
-            let tab = tabs[input / 8 % tabs.len()];
-            window.get_by_role_and_label(Role::Button, tab).click();
-            window.run_steps(2);
+        if input % 4 == 0 {
+            let items = crate::app::ui::outline::items(&scene(&mut window));
+            let selection = &mut workspace(&mut window).selection;
+            selection.shows_advanced = true;
+            selection.shows_look = pick(2) == 0;
+            let item = items.get(input / 4 % (items.len() + 1));
+            select(&mut window, *item.unwrap_or(&Item::Page(Page::Picture)));
         }
         let mut shown = Vec::from(CONTROLS.map(|control| (control, places_of(&window, control))));
         shown.retain(|(_, places)| !places.is_empty());

@@ -27,13 +27,6 @@ fn selected(window: &mut Window) -> usize {
     workspace(window).selection.system()
 }
 
-fn rename(window: &mut Window, name: &str) {
-    let field = window
-        .get_by_role_and_label(Role::TextInput, "System")
-        .rect();
-    type_at(window, field.center(), name);
-}
-
 fn choose(window: &mut Window, list: &str, item: &str) {
     window.get_by_role_and_label(Role::ComboBox, list).click();
     window.run_steps(3);
@@ -52,9 +45,7 @@ fn exposures(window: &mut Window) -> Vec<f64> {
 fn a_system_is_added_given_a_force_renamed_and_removed_and_each_step_is_undone() {
     let mut window = window_with("force = [{ kind = 'drag' }]");
     let mut versions = vec![scene(&mut window)];
-    for label in ["World", "Add a system", "Grains"] {
-        click(&mut window, label);
-    }
+    add(&mut window, &["System", "Grains"]);
     assert_eq!(selected(&mut window), 1);
     assert_eq!(
         ModelKind::of(&scene(&mut window).systems[1].model),
@@ -62,12 +53,12 @@ fn a_system_is_added_given_a_force_renamed_and_removed_and_each_step_is_undone()
     );
     versions.push(scene(&mut window));
 
-    click(&mut window, "Forces");
+    click(&mut window, "Select Drag");
     choose(&mut window, "Acts on", "Grains");
     press(&mut window, Modifiers::NONE, Key::Escape);
     versions.push(scene(&mut window));
 
-    click(&mut window, "Emitters");
+    click(&mut window, "Select Grains");
     rename(&mut window, "Particles");
     window.get_by_label_contains("a name of its own");
     rename(&mut window, " Sand ");
@@ -78,8 +69,7 @@ fn a_system_is_added_given_a_force_renamed_and_removed_and_each_step_is_undone()
     );
     versions.push(scene(&mut window));
 
-    click(&mut window, "Remove the system");
-    click(&mut window, "Remove the system");
+    click(&mut window, "Remove Sand");
     assert_eq!(names(&mut window), ["Particles"]);
     assert_eq!(scene(&mut window).system(0).forces().count(), 0);
     for version in versions.into_iter().rev() {
@@ -91,12 +81,12 @@ fn a_system_is_added_given_a_force_renamed_and_removed_and_each_step_is_undone()
 #[test]
 fn the_selection_follows_its_system_through_undo_and_survives_a_smaller_scene() {
     let mut window = window_with(TWO_SYSTEMS);
-    click(&mut window, "World");
-    click(&mut window, "Remove the system");
+    click_all(&mut window, &["Edit", "Remove Rockets"]);
     assert_eq!(names(&mut window), ["Sparks"]);
     click(&mut window, "Undo");
     assert_eq!(selected(&mut window), 1);
-    press(&mut window, Modifiers::NONE, Key::Num1);
+    workspace(&mut window).open_preset("nebula");
+    window.run_steps(2);
     assert_eq!(selected(&mut window), 0);
 }
 
@@ -106,7 +96,7 @@ fn counts_change_one_system_or_all_and_never_pass_the_limit() {
     let counts = |window: &mut Window| [0, 1].map(|index| scene(window).systems[index].count());
     type_beside_slider(&mut window, "Total count", "8k");
     assert_eq!(counts(&mut window), [2000, 6000]);
-    click(&mut window, "World");
+    click(&mut window, "Edit");
     click(&mut window, "Select Sparks");
     type_beside_slider(&mut window, "Count", "1e12");
     assert_eq!(counts(&mut window), [2000, MAX_COUNT - 2000]);
@@ -115,19 +105,19 @@ fn counts_change_one_system_or_all_and_never_pass_the_limit() {
 #[test]
 fn an_edit_of_the_look_is_the_systems_own_until_it_is_given_back() {
     let mut window = window_with(TWO_SYSTEMS);
-    click(&mut window, "Look");
-    click(&mut window, "Select Sparks");
+    click_all(&mut window, &["Edit", "Select Sparks", "Look"]);
     type_beside_slider(&mut window, "Exposure", "2");
+    click(&mut window, "Picture");
     type_beside_slider(&mut window, "Bloom", "0.75");
     assert_eq!(exposures(&mut window), [0.0, 2.0]);
     assert_eq!(scene(&mut window).look.get(Look::BLOOM), 0.75);
     assert_eq!(scene(&mut window).systems[1].look.entries.len(), 1);
 
-    click(&mut window, "The scene's look");
+    click(&mut window, "Advanced");
     type_beside_slider(&mut window, "Exposure", "-1");
     assert_eq!(exposures(&mut window), [-1.0, 2.0]);
     for label in [
-        "This system's look",
+        "Select Sparks",
         "More for Exposure",
         "Use the scene's value",
     ] {
@@ -141,7 +131,7 @@ fn an_edit_of_the_look_is_the_systems_own_until_it_is_given_back() {
 #[test]
 fn a_lone_system_edits_the_scenes_look() {
     let mut window = window_with("");
-    click(&mut window, "Look");
+    open_look(&mut window);
     type_beside_slider(&mut window, "Exposure", "2");
     assert_eq!(scene(&mut window).look.get(Look::EXPOSURE), 2.0);
     assert!(!scene(&mut window).to_toml().contains("system"));
@@ -157,6 +147,7 @@ fn the_play_tabs_exposure_moves_systems_that_have_their_own() {
 #[test]
 fn a_handle_selects_its_system_and_an_emitter_that_follows_events_has_none() {
     let mut window = window_with(TWO_SYSTEMS);
+    click(&mut window, "Edit");
     let state = workspace(&mut window);
     let size = DVec2::new(1280.0, 3000.0);
     let camera = Camera::new(
@@ -178,7 +169,7 @@ fn a_handle_selects_its_system_and_an_emitter_that_follows_events_has_none() {
     drag(&mut window, &[handle]);
     assert_eq!(selected(&mut window), 1);
 
-    choose(&mut window, "Mode", "death");
+    choose(&mut window, "Mode", "Death");
     let emitter = |window: &mut Window| Emitter::of(&scene(window).systems[1].emitters[0]);
     assert_eq!(emitter(&mut window).source, "Rockets");
     assert_eq!(emitter(&mut window).position, DVec3::ZERO);
@@ -200,7 +191,7 @@ fn a_stop_stays_later_than_its_start() {
         window.get_by_role_and_label(Role::CheckBox, "Stop").click();
         window.run_steps(2);
     };
-    click(&mut window, "Forces");
+    click_all(&mut window, &["Edit", "Select Drag"]);
     type_number(&mut window, "Start", 0, "2");
     toggle_stop(&mut window);
     assert_eq!(span(&mut window), between(2.0, Some(7.0)));
@@ -226,16 +217,16 @@ fn eight_systems_with_long_names_fit_the_panel() {
         text += "look.color_over_life = [[0, '#ff0000']]\n";
     }
     let mut window = window_with(&text);
-    for tab in ["Forces", "Emitters", "World", "Look"] {
-        window.get_by_role_and_label(Role::Button, tab).click();
-        window.run_steps(2);
-        let chips = window.query_all_by_label_contains("Select ");
+    workspace(&mut window).selection.shows_advanced = true;
+    for item in crate::app::ui::outline::items(&scene(&mut window)) {
+        select(&mut window, item);
+        let rows = window.query_all_by_label_contains("Select ");
         let lists = window.query_all_by_role(Role::ComboBox);
-        let right = chips
+        let right = rows
             .chain(lists)
             .map(|node| node.rect().right())
             .reduce(f32::max);
-        assert!(right.unwrap() < 360.0, "{tab}");
+        assert!(right.unwrap() < 360.0, "{item:?}");
     }
     assert!(!workspace(&mut window).document.is_unsaved());
 }
