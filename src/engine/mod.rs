@@ -117,6 +117,7 @@ pub struct Engine {
     /// The step at which `advance_to` counts zero.
     first_step: u64,
     pictures: Pictures,
+    last_framing: Option<Framing>,
     /// From the camera's target to the centre of mass, while the camera follows it.
     pub follow: DVec3,
     /// Whether the last frame took fewer steps than were due.
@@ -192,6 +193,7 @@ impl Engine {
             warmup_left: 0,
             first_step: 0,
             pictures: Pictures::default(),
+            last_framing: None,
             follow: DVec3::ZERO,
             is_slow: false,
             wants_statistics: false,
@@ -369,6 +371,7 @@ impl Engine {
         let pixels = framing.size.as_u64vec2().element_product() as usize;
         let picture = self.pictures.acquire(&self.gpu, pixels)?;
         self.submit_drawing(framing, Some(&picture.buffer), picture.last_read)?;
+        self.last_framing = Some(framing);
         self.pictures.push_drawn(picture.buffer.clone());
         Ok(picture.buffer)
     }

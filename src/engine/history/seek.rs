@@ -9,6 +9,7 @@ use super::{Cursor, EditScope, Event, History, Input, Journal, ReplayFailure};
 use crate::engine::Engine;
 use crate::error::refuse;
 use crate::profile::Cause;
+use crate::scene::params::Look;
 use crate::scene::{Difference, Scene};
 use crate::sim::whole_steps;
 
@@ -18,6 +19,10 @@ const FRAME_BUDGET_MS: f64 = 100.0;
 const STEPPING_PER_DRAWING: f64 = 3.0;
 /// A time this much before a step, as a part of the step, counts as that step's.
 const ROUNDING: f64 = 1e-6;
+
+/// A jump lays down this many seconds of trails at most, in so many pieces.
+const MAX_TRAIL_SECONDS: f64 = 4.0;
+const TRAIL_PIECES: f64 = 20.0;
 
 /// What a jump back does about the user's edits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +41,12 @@ pub struct Jump {
     has_set_out: bool,
     /// Whether the user's scene replaces the journal's on arrival.
     branches: bool,
+}
+
+/// The simulated seconds of their past that particles show.
+fn longest_trail(scene: &Scene) -> f64 {
+    let trails = (0..scene.systems.len()).map(|system| scene.look_of(system).get(Look::TRAIL));
+    trails.fold(0.0, f64::max).min(MAX_TRAIL_SECONDS)
 }
 
 /// A moment to return to, with the run that led to it. It outlasts restarts and other scenes.
@@ -84,6 +95,7 @@ impl Engine {
         self.warmup_left = 0;
         let time = self.jump_mut().time;
         let budget_ms = FRAME_BUDGET_MS.max(STEPPING_PER_DRAWING * self.log.last_drawing_ms());
+        let trail = longest_trail(self.world.scene());
         let began = Instant::now();
         let mut submitted_ms = 0.0;
         loop {
@@ -98,6 +110,7 @@ impl Engine {
                     return Ok(());
                 }
                 let steps = steps.min(self.world.steps_within(left_ms.min(FRAME_BUDGET_MS)).into());
+                let steps = steps.min(self.lay_down_trails(time - trail, trail)?);
                 let steps = self.begin_batch(steps, FRAME_BUDGET_MS, false)?;
                 submitted_ms += steps as f64 * self.world.step_ms();
             }
@@ -106,6 +119,22 @@ impl Engine {
                 return Ok(());
             }
         }
+    }
+
+    /// From the time `from` on, trails note each state as if it had been drawn.
+    /// Returns how many steps may pass until they must do so again.
+    fn lay_down_trails(&mut self, from: f64, trail: f64) -> Result<u64> {
+        let Some(framing) = self.last_framing.filter(|_| trail > 0.0) else {
+            return Ok(u64::MAX);
+        };
+        let dt = self.world.clock().dt;
+        if let steps @ 1.. = whole_steps(from - self.world.clock().time(), dt) {
+            return Ok(steps);
+        }
+        self.accumulator.lead = 0.0;
+        self.show_newest();
+        self.submit_drawing(framing, None, Default::default())?;
+        Ok(whole_steps(trail / TRAIL_PIECES, dt).max(1))
     }
 
     /// The whole steps up to a time, at the length that the next one has.
@@ -119,6 +148,7 @@ impl Engine {
     fn set_out(&mut self) -> Result<()> {
         let now = self.world.clock().time();
         let slack = ROUNDING * self.world.clock().dt;
+        let trail = longest_trail(self.world.scene());
         let history = self.history_mut();
         let jump = history.jump.as_mut().expect("there is a jump");
         jump.has_set_out = true;
@@ -141,7 +171,8 @@ impl Engine {
         jump.branches |= scope != EditScope::Nothing;
         history.recent_edits.since_last_jump = EditScope::Nothing;
 
-        let nearest = history.checkpoints.before(latest_time).map(Moment::time);
+        let trails_begin = (latest_time - trail).max(history.journal.start_time + slack);
+        let nearest = history.checkpoints.before(trails_begin).map(Moment::time);
         match nearest {
             Some(time) if goes_back || time > now => self.restore_checkpoint(time),
             None if goes_back => self.restart_journal(),

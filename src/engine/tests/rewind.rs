@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use glam::UVec2;
+
 use super::*;
 use crate::engine::{Edits, take};
 use crate::error::Refusal;
 use crate::gpu::Purpose;
+use crate::render::Framing;
 use crate::scene::params::{Camera, Gravity};
 use crate::sim::{Grab, Pointer};
 
@@ -278,9 +281,7 @@ fn checkpoints_keep_to_their_share_of_memory_and_to_their_reach() {
     engine.begin_frame().unwrap();
     engine.go_to(earlier.1, Edits::Replay);
     assert_eq!(engine.moment(), earlier);
-    engine
-        .draw(crate::render::Framing::new(glam::UVec2::splat(8)))
-        .unwrap();
+    engine.draw(Framing::new(UVec2::splat(8))).unwrap();
     engine.end_frame();
     engine.flush().unwrap();
     // Eight checkpoints over 30 s lie 5 s apart.
@@ -321,6 +322,34 @@ fn a_take_that_runs_differently_says_so() {
             .take_replay_warning()
             .unwrap()
             .contains("not move exactly")
+    );
+}
+
+#[test]
+fn a_jump_shows_the_trails_that_playing_did() {
+    let gpu = testing::gpu();
+    let text = format!("look = {{ trail = 0.3, bloom = 0, color = 'emitter' }}\n{FREE}");
+    let engine = &mut window(&gpu, &scene(&text), &Start::Emitters);
+    let framing = Framing::new(UVec2::splat(64));
+    let lit_pixels = |engine: &mut Engine| {
+        engine.show_newest();
+        engine.draw(framing).unwrap();
+        let picture = engine.download_picture().unwrap();
+        let pixels = picture.wait().unwrap();
+        pixels.iter().filter(|pixel| **pixel != pixels[0]).count()
+    };
+    for _ in 0..30 {
+        engine.play(2);
+        engine.show_newest();
+        engine.skip_drawing(framing).unwrap();
+    }
+    let (time, played) = (engine.world.clock().time(), lit_pixels(engine));
+    engine.play(5);
+    engine.go_to(time, Edits::Replay);
+    let rewound = lit_pixels(engine);
+    assert!(
+        played > 300 && rewound.abs_diff(played) < played / 20,
+        "{rewound} for {played}"
     );
 }
 
