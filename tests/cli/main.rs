@@ -4,6 +4,7 @@ mod artwork;
 mod commands;
 mod desktop;
 mod files;
+mod jobs;
 mod point_files;
 mod profiling;
 mod series;

@@ -2,7 +2,7 @@
 
 use crate::{Outcome, SMALL, Sandbox};
 
-fn probe(sandbox: &Sandbox, name: &str, entries: &str) -> String {
+pub fn probe(sandbox: &Sandbox, name: &str, entries: &str) -> String {
     let mut ffprobe = sandbox.tool("ffprobe");
     ffprobe.args([
         "-v",

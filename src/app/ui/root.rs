@@ -129,7 +129,7 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
     overlays::legend(context, area, &workspace.document.scene, color_range);
     overlays::message_stack(context, area, |ui| {
         overlays::notice(ui, &mut workspace.notices);
-        overlays::playback_status(ui, &workspace.playback, workspace.controls.paused);
+        overlays::playback_status(ui, &workspace.playback);
         // Lowest, so that no passing notice moves its buttons.
         overlays::recovery_offer(ui, &mut workspace.recovered, &mut workspace.document);
     });

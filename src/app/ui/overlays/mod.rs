@@ -116,13 +116,13 @@ pub fn notice(ui: &mut Ui, notices: &mut Notices) {
     }
 }
 
-pub fn playback_status(ui: &mut Ui, playback: &Playback, paused: bool) {
+pub fn playback_status(ui: &mut Ui, playback: &Playback) {
     if let Some(frames) = playback.recorded_frames {
         message(ui, |ui| {
             let text = format!("⏺ Recording: {frames} frames. F9 stops.");
             ui.label(RichText::new(text).color(theme::ERROR));
         });
-    } else if playback.is_preparing && !paused {
+    } else if playback.is_preparing {
         message(ui, |ui| {
             ui.spinner();
             ui.label(theme::small("Preparing…"));

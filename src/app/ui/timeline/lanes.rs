@@ -8,6 +8,7 @@ use egui::{
 use super::axis::Axis;
 use super::key_track::KeyTrack;
 use super::{SelectedKey, commands, in_rect, jump};
+use crate::app::document::parts::has_no_particles;
 use crate::app::ui::workspace::Workspace;
 use crate::app::ui::{theme, widgets};
 use crate::engine::Edits;
@@ -25,19 +26,24 @@ pub fn show(ui: &mut Ui, axis: &Axis, workspace: &mut Workspace) {
         for track in KeyTrack::all_in(&workspace.document.scene) {
             ui.push_id(track, |ui| key_lane(ui, axis, track, workspace));
         }
-        let blocks = workspace.document.scene.blocks();
-        let addresses: Vec<_> = blocks.map(|(address, _)| address).collect();
-        for address in addresses.into_iter().filter(|address| has_span(*address)) {
+        let scene = &workspace.document.scene;
+        let blocks = scene.blocks();
+        let addresses = blocks.map(|(address, _)| address);
+        let addresses: Vec<_> = addresses
+            .filter(|address| has_span(scene, *address))
+            .collect();
+        for address in addresses {
             ui.push_id(address, |ui| span_lane(ui, axis, address, workspace));
         }
     });
 }
 
-fn has_span(address: Address) -> bool {
-    matches!(
-        address.section,
-        Section::Emitter | Section::Force | Section::Collider
-    )
+fn has_span(scene: &Scene, address: Address) -> bool {
+    match address.section {
+        // An empty scene has only a stand-in.
+        Section::Emitter => !has_no_particles(scene),
+        section => matches!(section, Section::Force | Section::Collider),
+    }
 }
 
 fn block_at(scene: &Scene, address: Address) -> &Block {
