@@ -90,8 +90,8 @@ fn add(window: &mut Window, path: &[&str]) {
             let name = node.accesskit_node().label().unwrap_or_default();
             name.trim_end_matches([' ', '⏵']) == *label
         };
-        let mut items = window.query_all_by_role(Role::Button).filter(is_item);
-        items.next_back().expect(label).click();
+        let item = window.query_all_by_role(Role::Button).rfind(is_item);
+        item.expect(label).click();
         window.run_steps(6);
     }
 }
