@@ -107,10 +107,41 @@ struct Backdrop<'a> {
     antialiasing: Antialiasing,
 }
 
-pub struct Renderer {
-    gpu: Arc<Gpu>,
+/// The passes that every picture needs.
+struct CommonPasses {
     coloring: Coloring,
     glow: Glow,
+    resolve: Resolve,
+    bloom: Bloom,
+    tone_map: ToneMap,
+}
+
+impl CommonPasses {
+    fn new(gpu: &Arc<Gpu>) -> Result<Self> {
+        let build_others = || {
+            let bloom = Bloom::new(gpu)?;
+            Ok((
+                Coloring::new(gpu)?,
+                Resolve::new(gpu)?,
+                bloom,
+                ToneMap::new(gpu)?,
+            ))
+        };
+        let (glow, (coloring, resolve, bloom, tone_map)) =
+            wgsl::compile_both(|| Glow::build(gpu, GlowLighting::Basic), build_others)?;
+        Ok(Self {
+            coloring,
+            glow,
+            resolve,
+            bloom,
+            tone_map,
+        })
+    }
+}
+
+pub struct Renderer {
+    gpu: Arc<Gpu>,
+    common: Option<CommonPasses>,
     rasteriser: Lazy<Rasteriser>,
     colliders: ColliderTable,
     basic: BasicLight,
@@ -118,9 +149,6 @@ pub struct Renderer {
     /// Only a lit scene holds it.
     scene_light: Option<SceneLight>,
     lens: Lens,
-    resolve: Resolve,
-    bloom: Bloom,
-    tone_map: ToneMap,
     view: Buffer<View>,
     film: Option<Film>,
     /// Both have an entry for each layer.
@@ -136,30 +164,17 @@ fn film_unit(frame: &Frame, camera: &Camera, film_use: FilmUse) -> f32 {
 
 impl Renderer {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
-        let build_others = || {
-            let bloom = Bloom::new(gpu)?;
-            Ok((
-                Coloring::new(gpu)?,
-                Resolve::new(gpu)?,
-                bloom,
-                ToneMap::new(gpu)?,
-            ))
-        };
-        let (glow, (coloring, resolve, bloom, tone_map)) =
-            wgsl::compile_both(|| Glow::build(gpu, GlowLighting::Basic), build_others)?;
+        // Most unit tests never draw, and these kernels would take much of their time.
+        let common = (!cfg!(test)).then(|| CommonPasses::new(gpu));
         Ok(Self {
             gpu: gpu.clone(),
-            coloring,
-            glow,
+            common: common.transpose()?,
             rasteriser: Lazy::default(),
             colliders: ColliderTable::new(gpu)?,
             basic: BasicLight::default(),
             lit_kernels: LitKernels::default(),
             scene_light: None,
             lens: Lens::default(),
-            resolve,
-            bloom,
-            tone_map,
             view: Buffer::new(gpu, "view", Purpose::Other, 1)?,
             film: None,
             layer_buffers: Vec::new(),
@@ -219,8 +234,9 @@ impl Renderer {
             .as_ref()
             .is_some_and(|plan| plan.contents().has_second_image());
         self.lens.prepare(&self.gpu, lens, view.size, has_spare)?;
-        self.tone_map.prepare(&self.gpu, shot)?;
+        self.prepare_common(shot)?;
         self.allocate_layers(&layers)?;
+        let common = self.common.as_ref().expect("it was just built");
 
         let mut ops = vec![Op::write(UPLOAD_PASS, &self.view, &[view])];
         let is_mirrored = plan.as_ref().is_some_and(Plan::has_mirror);
@@ -251,9 +267,9 @@ impl Renderer {
                 is_automatic: layer.look.auto_range,
             };
             let adaptation = history.color_range.advance(key, shot.time());
-            self.coloring.update(&mut frame, layer, adaptation);
+            common.coloring.update(&mut frame, layer, adaptation);
             if let Some(trails) = &mut history.trails {
-                trails.record(&mut frame, layer, &self.glow.record_trails);
+                trails.record(&mut frame, layer, &common.glow.record_trails);
             }
         }
         let Some(picture) = picture else {
@@ -271,8 +287,8 @@ impl Renderer {
         let film = self.film.as_ref().expect("it was just allocated");
         let shared = Shared {
             film,
-            resolve: &self.resolve,
-            glow: &self.glow,
+            resolve: &common.resolve,
+            glow: &common.glow,
             rasteriser: &self.rasteriser,
             colliders: &self.colliders,
         };
@@ -297,15 +313,16 @@ impl Renderer {
         if bloom > 0.0 || look.auto_exposure {
             frame
                 .ops
-                .extend(self.bloom.ops(&film.light, look.bloom_radius as f32));
+                .extend(common.bloom.ops(&film.light, look.bloom_radius as f32));
         }
         if look.auto_exposure {
             frame
                 .ops
-                .push(self.tone_map.adapt_exposure(&film.light, adaptation));
+                .push(common.tone_map.adapt_exposure(&film.light, adaptation));
         }
         frame.ops.push(
-            self.tone_map
+            common
+                .tone_map
                 .finish(&film.light, &look, bloom as f32, shot, picture),
         );
         Ok(frame.ops)
@@ -320,8 +337,8 @@ impl Renderer {
             antialiasing: Antialiasing::ShortFxaa,
         };
         let inputs = self.basic.glow_inputs(frame, shared);
-        self.splat_glows(frame, shared.film, &self.glow, &[&inputs]);
-        self.resolve_glows(frame, shared.film, camera, backdrop, false);
+        self.splat_glows(frame, shared.film, shared.glow, &[&inputs]);
+        self.resolve_glows(frame, shared, camera, backdrop, false);
     }
 
     /// Leaves the whole picture in the film's full-size light.
@@ -378,7 +395,7 @@ impl Renderer {
                 Antialiasing::FxaaWithSearch
             },
         };
-        self.resolve_glows(frame, shared.film, camera, backdrop, plan.has_mirror());
+        self.resolve_glows(frame, shared, camera, backdrop, plan.has_mirror());
     }
 
     fn splat_glows(&self, frame: &mut Frame, film: &Film, glow: &Glow, inputs: &[&dyn Bindings]) {
@@ -391,16 +408,17 @@ impl Renderer {
     fn resolve_glows(
         &self,
         frame: &mut Frame,
-        film: &Film,
+        shared: &Shared,
         camera: &Camera,
         backdrop: Backdrop,
         is_mirrored: bool,
     ) {
+        let Shared { film, resolve, .. } = shared;
         let unit = film_unit(frame, camera, FilmUse::Light);
         let mut glows = frame.layers_where(|style| style == Style::Glow);
         let has_blurred = is_mirrored || glows.any(Layer::blurs);
         if has_blurred {
-            frame.ops.extend(self.resolve.coarse_levels(film, unit));
+            frame.ops.extend(resolve.coarse_levels(film, unit));
         }
         let inputs = FinalResolve {
             unit,
@@ -408,7 +426,15 @@ impl Renderer {
             backdrop: backdrop.image,
             antialiasing: backdrop.antialiasing,
         };
-        frame.ops.push(self.resolve.full_size(film, &inputs));
+        frame.ops.push(resolve.full_size(film, &inputs));
+    }
+
+    fn prepare_common(&mut self, shot: &Shot) -> Result<()> {
+        let common = match &mut self.common {
+            Some(common) => common,
+            unbuilt => unbuilt.insert(CommonPasses::new(&self.gpu)?),
+        };
+        common.tone_map.prepare(&self.gpu, shot)
     }
 
     /// Builds the kernels and allocates the targets. It frees what no longer serves before it
