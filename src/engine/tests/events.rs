@@ -78,22 +78,26 @@ fn a_collision_of_any_model_bears_particles_along_the_normal() {
     ];
     for wall in walls {
         for model in ["free", "grains", "liquid", "nbody"] {
-            let births = |min_impact: f64| {
+            let scene_for = |min_impact: f64| {
                 let follower = format!(
                     "mode = 'collision', per_event = 4, speed = 1, min_impact = {min_impact}"
                 );
-                of_system(
-                    &start(&gpu, &linked(wall, &thrown(model), 50, &follower)).after(32),
-                    1,
-                )
+                linked(wall, &thrown(model), 50, &follower)
             };
-            let spray = births(1.0);
+            let mut engine = start(&gpu, &scene_for(1.0));
+            let spray = of_system(&engine.after(32), 1);
             assert_eq!(spray.len(), 4, "{model} against {wall}");
             for drop in spray {
                 assert_near(drop.velocity, [-1.0, 0.0, 0.0], 1e-4);
                 assert_near(drop.position, [0.75, 0.0, 0.0], 0.05);
             }
-            assert_eq!(births(2.5), [], "{model} against {wall}");
+            engine.request(&scene_for(2.5), Some(Start::Emitters));
+            engine.apply_changes(true).unwrap();
+            assert_eq!(
+                of_system(&engine.after(32), 1),
+                [],
+                "{model} against {wall}"
+            );
         }
     }
 }

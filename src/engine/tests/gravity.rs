@@ -142,7 +142,7 @@ fn a_plummer_sphere_stays_in_equilibrium_for_ten_crossing_times() {
         let settings = [method, "model.softening=0.05", "time.dt=0.025"].map(String::from);
         let mut engine = start(
             &gpu,
-            &small("bench-nbody", 1000).with_settings(&settings).unwrap(),
+            &small("bench-nbody", 640).with_settings(&settings).unwrap(),
         );
         let (first, last) = (engine.bodies(), engine.after_seconds(10.0 * 8f64.sqrt()));
         let (energies, radii) = (

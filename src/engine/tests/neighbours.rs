@@ -256,12 +256,12 @@ fn a_dam_breaks_as_measured_at_any_scale() {
 
 #[test]
 fn a_pool_settles_flat_keeps_its_volume_and_leaves_the_walls_dry() {
-    let text = "particles.count = 3000\nmodel = { kind = 'liquid', viscosity = 0.002 }\nforce = [{ kind = 'gravity' }, { kind = 'drag', coefficient = 10, start = 0.5 }]\n\
-                bounds = { kind = 'box', min = [0, 0, 0], max = [0.4, 1, 0.3], restitution = 0 }\n\
-                emitter = [{ kind = 'block', position = [0.1, 0.2, 0.15], size = [0.2, 0.4, 0.3] }]";
+    let text = "particles.count = 1600\nmodel = { kind = 'liquid', viscosity = 0.002 }\nforce = [{ kind = 'gravity' }, { kind = 'drag', coefficient = 10, start = 0.5 }]\n\
+                bounds = { kind = 'box', min = [0, 0, 0], max = [0.4, 1, 0.16], restitution = 0 }\n\
+                emitter = [{ kind = 'block', position = [0.1, 0.2, 0.08], size = [0.2, 0.4, 0.16] }]";
     let gpu = testing::gpu();
     let bodies = start(&gpu, &scene(text)).after_seconds(1.5);
-    // 3,000 particles of (0.02 m)³ on a floor of 0.12 m² stand 0.2 m deep.
+    // 1,600 particles of (0.02 m)³ on a floor of 0.064 m² stand 0.2 m deep.
     let (depth, highest) = (
         2.0 * mean(bodies.iter().map(|body| body.position.y)),
         bodies

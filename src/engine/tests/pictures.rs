@@ -4,6 +4,7 @@ use super::*;
 use crate::engine::FrameWriter;
 use crate::gpu::{Buffer, Module, Purpose, QueueId};
 use crate::render::Framing;
+use crate::scene::params::{Look, ModelKind};
 
 pub(super) const SIZE: UVec2 = UVec2::new(160, 90);
 const READ_LIGHT: &str = "var image: texture_2d<f32>; var<storage, read_write> light: array<vec4f>;
@@ -247,18 +248,27 @@ fn every_preset_draws_a_picture_that_is_neither_empty_nor_washed_out() {
     let mut engine = start(&gpu, &scene("particles.count = 1"));
     for name in presets::names() {
         let mut scene = small(name, 1000);
-        scene.time.set(
-            Time::WARMUP,
-            presets::scene(name)
-                .unwrap()
-                .time
-                .get(Time::WARMUP)
-                .min(1.5),
-        );
+        // Grains take thousands of steps a second, and need no time to come into view.
+        let mut models = scene
+            .systems
+            .iter()
+            .map(|system| ModelKind::of(&system.model));
+        let has_grains = models.any(|model| model == ModelKind::Grains);
+        let warmup = presets::scene(name).unwrap().time.get(Time::WARMUP);
+        let longest = if has_grains { 0.0 } else { 1.5 };
+        scene.time.set(Time::WARMUP, warmup.min(longest));
         engine.request(&scene, Some(Start::Emitters));
         engine.apply_changes(true).unwrap();
         engine.finish_warmup().unwrap();
-        let (covered, white) = coverage(&engine.picture_after(6));
+        // Only a trail needs the frames before, and automatic exposure draws each of them whole.
+        let mut looks = (0..scene.systems.len()).map(|system| scene.look_of(system));
+        let picture = if looks.any(|look| look.get(Look::TRAIL) > 0.0) {
+            engine.picture_after(6)
+        } else {
+            engine.advance_by(0.2).unwrap();
+            engine.picture(SIZE)
+        };
+        let (covered, white) = coverage(&picture);
         assert!(
             covered > 0.02 && white < 0.05,
             "{name} covers {covered}, and {white} is white"
@@ -289,10 +299,12 @@ fn each_look_matches_its_picture_on_any_device() {
                  collider = [{ kind = 'torus', position = [1.2, 0, 0], rotation = [70, 0, 0] }]\n\
                  emitter = [{ radius = 0.6, position = [-0.6, 0, 0], spin = 1.5, lifetime = 3, color = '#50a0ff' }]";
     for gpu in testing::both_gpus() {
+        let mut engine = start(&gpu, &scene(stage));
         for (name, look) in looks {
-            let picture =
-                start(&gpu, &scene(&format!("{stage}\nlook = {{ {look} }}"))).picture_after(15);
-            assert_looks_like(name, &picture, 0.5);
+            let scene = scene(&format!("{stage}\nlook = {{ {look} }}"));
+            engine.request(&scene, Some(Start::Emitters));
+            engine.apply_changes(true).unwrap();
+            assert_looks_like(name, &engine.picture_after(15), 0.5);
         }
     }
 }

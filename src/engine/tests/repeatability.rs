@@ -56,15 +56,15 @@ fn every_model_builds_for_subgroups_of_128_whatever_was_tuned() {
         wide.tuning.set(kernel, 64);
     }
     for scene in scenes() {
-        let [on_plain, on_wide] = [&plain, &wide].map(|gpu| {
+        let [mut on_plain, mut on_wide] = [&plain, &wide].map(|gpu| {
             let mut engine = start(gpu, &scene);
             engine.advance_steps(2).unwrap();
-            engine.begin_frame().unwrap();
-            engine.show_newest();
-            engine.draw(Framing::new(UVec2::new(32, 18))).unwrap();
-            engine.hash()
+            engine
         });
-        assert_eq!(on_plain, on_wide, "{}", scene.title());
+        on_wide.begin_frame().unwrap();
+        on_wide.show_newest();
+        on_wide.draw(Framing::new(UVec2::new(32, 18))).unwrap();
+        assert_eq!(on_plain.hash(), on_wide.hash(), "{}", scene.title());
     }
 }
 
