@@ -63,7 +63,8 @@ fn unsaved_work_survives_a_crash() {
     window.process.outcome();
 
     let window = desktop.open(&format!("{SMALL} --size 960x440"), "");
-    window.act(&["key space", "mousemove --window WINDOW 790 411"]);
+    window.act_until_idle("key space");
+    window.act_until_idle("mousemove --window WINDOW 790 377");
     window.act(&["click 1"]);
     window.wait_for_title("push (unsaved)");
     window.quit().succeeds();
