@@ -16,6 +16,7 @@ const MESH_OBSTACLE: Point = (320, 299);
 const SAND: Point = (320, 321);
 const WORD: Point = (320, 365);
 const MORPH: Point = (320, 409);
+const LEAST_DETAIL: Point = (56, 648);
 /// The middle of the picture.
 const PICTURE: Point = (632, 298);
 
@@ -30,23 +31,19 @@ impl Window<'_> {
         }
     }
 
+    /// It does not wait for the new kernels, so that those between two parts are never built.
     fn add(&self, part: Point) {
-        self.click(ADD);
-        self.click(part);
+        for (x, y) in [ADD, part] {
+            self.act(&[&format!("mousemove --window WINDOW {x} {y} click 1")]);
+        }
     }
 
+    /// A field, or the dialog that a button opens.
     fn fill_in(&self, field: Point, text: &str, leave_with: &str) {
         self.click(field);
-        self.keys(&["ctrl+a"]);
+        self.desktop.xdotool("key ctrl+a");
         self.act_until_idle(&format!("type {text}"));
         self.keys(&[leave_with]);
-    }
-
-    fn browse(&self, button: Point, path: &str) {
-        self.click(button);
-        self.keys(&["ctrl+a"]);
-        self.act_until_idle(&format!("type {path}"));
-        self.keys(&["Return"]);
     }
 
     /// Returns the file's text.
@@ -58,11 +55,12 @@ impl Window<'_> {
     }
 }
 
-/// Paused, with an empty scene.
+/// Paused, with an empty scene, at the least detail.
 fn new_scene(desktop: &Desktop) -> Window<'_> {
     let window = desktop.open(&format!("{SMALL} --size 900x720"), "");
     window.act_until_idle("key ctrl+n space");
     window.wait_for_title("untitled");
+    window.click(LEAST_DETAIL);
     window
 }
 
@@ -102,7 +100,7 @@ fn an_opener_morphs_a_name_into_a_logo_under_a_camera_move_and_is_exported() {
     window.fill_in(TEXT, "Fest", "Escape");
     window.keys(&["Home", "k", "Right"]);
     window.add(MORPH);
-    window.browse(BROWSE, "logo.svg");
+    window.fill_in(BROWSE, "logo.svg", "Return");
     window.keys(&["Right"]);
     let (x, y) = PICTURE;
     window.act_until_idle(&format!(
@@ -150,7 +148,7 @@ fn a_lecture_is_rewound_shown_again_and_kept_as_a_take() {
     sandbox.write("rock.obj", tetrahedron);
     let window = new_scene(&desktop);
     window.add(MESH_OBSTACLE);
-    window.browse(BROWSE, "rock.obj");
+    window.fill_in(BROWSE, "rock.obj", "Return");
     for part in [FLOATING_BALL, TAP, SAND] {
         window.add(part);
     }
@@ -185,7 +183,7 @@ fn a_lecture_is_rewound_shown_again_and_kept_as_a_take() {
 
 #[test]
 fn a_campfire_is_placed_by_hand_saved_and_opened_elsewhere() {
-    const FLAME_HANDLE: Point = (632, 380);
+    const FLAME_HANDLE: Point = (632, 383);
     let desktop = Desktop::new();
     let window = new_scene(&desktop);
     window.add(FLAME);

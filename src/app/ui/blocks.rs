@@ -5,7 +5,6 @@ use egui::Ui;
 use super::action::FileOperation;
 use super::notices::Notices;
 use super::rows::{RowContext, Tier, rows};
-use super::view_state::Selection;
 use super::{custom, events, meshes, scope};
 use crate::app::document::parts::{self, Part};
 use crate::scene::params::{
@@ -22,17 +21,6 @@ const SHAPE_EMITTERS: [EmitterKind; 5] = [
     EmitterKind::File,
     EmitterKind::Block,
 ];
-
-pub fn remove(scene: &mut Scene, selection: &mut Selection, address: Address) {
-    let Some(blocks) = scene.list_mut(address.system, address.section) else {
-        return;
-    };
-    let fewest = *address.section.count().start();
-    if blocks.len() > fewest && address.index < blocks.len() {
-        blocks.remove(address.index);
-        selection.block = None;
-    }
-}
 
 /// A new block that shows what it does at once: at the camera's target, and with a life to be seen in.
 pub fn new_block(kind: &'static Kind, scene: &Scene, system: usize) -> Block {

@@ -5,9 +5,10 @@ use egui::{Button, Context, Key, KeyboardShortcut, Modifiers, Ui};
 use super::action::{Action, FileOperation, ScreenshotOptions};
 use super::file_dialog::{self, FileDialog};
 use super::handles::{Gizmo, Mode};
+use super::view_state::Item;
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
-use super::{blocks, export, timeline, widgets};
+use super::{export, timeline, widgets};
 use crate::scene::params::Camera;
 use crate::scene::presets;
 
@@ -345,9 +346,9 @@ fn remove_selected(_: &Context, workspace: &mut Workspace) {
     if workspace.export.is_open() || timeline::remove_selected_key(workspace) {
         return;
     }
-    let selection = &mut workspace.selection;
+    let selection = &workspace.selection;
     if let Some(address) = selection.block.filter(|_| selection.is_editing()) {
-        blocks::remove(&mut workspace.document.scene, selection, address);
+        workspace.remove(Item::Block(address));
     }
 }
 

@@ -32,7 +32,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::Open => Description {
             title: "Open",
             default_extension: "",
-            hint: "A scene, a snapshot, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture (PNG, JPEG, SVG).",
+            hint: "A scene, a snapshot, a take, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture (PNG, JPEG, SVG).",
         },
         FileOperation::ChooseMesh { .. } => Description {
             title: "Use mesh",
@@ -147,13 +147,7 @@ impl FileDialog {
     }
 
     fn chosen_path(&self) -> PathBuf {
-        let typed = self.path.trim().trim_matches('"');
-        let mut path = PathBuf::from(typed);
-        if let Some(rest) = typed.strip_prefix("~/")
-            && let Some(home) = std::env::home_dir()
-        {
-            path = home.join(rest);
-        }
+        let mut path = files::paths::typed(&self.path);
         if path.extension().is_none() {
             path.set_extension(describe(self.operation).default_extension);
         }

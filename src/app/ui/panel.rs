@@ -11,7 +11,7 @@ use super::view_state::Tab;
 use super::workspace::Workspace;
 use super::{add_menu, detail, footer, outline, theme, widgets};
 
-const WIDTH: f32 = 364.0;
+pub const WIDTH: f32 = 364.0;
 const UI_SCALES: [f32; 5] = [0.75, 1.0, 1.25, 1.5, 2.0];
 const FPS_TARGETS: [f64; 4] = [15.0, 30.0, 60.0, 120.0];
 const TABS: [(Tab, &str); 2] = [(Tab::Play, "Play"), (Tab::Edit, "Edit")];

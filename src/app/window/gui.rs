@@ -27,6 +27,23 @@ struct Pass {
     expires: Instant,
 }
 
+/// egui gives all of a pass's clicks to what lies under the pointer's last position, and reads keys before
+/// clicks. A slow frame can gather a click and what the user did next, so that must wait for another pass.
+fn events_for_one_pass(events: &[Event]) -> usize {
+    let is_button = |event: &Event| matches!(event, Event::PointerButton { .. });
+    let Some(first_button) = events.iter().position(is_button) else {
+        return events.len();
+    };
+    let is_next_deed = |event: &Event| {
+        matches!(
+            event,
+            Event::PointerMoved(_) | Event::Text(_) | Event::Key { pressed: true, .. }
+        )
+    };
+    let after = events[first_button..].iter().position(is_next_deed);
+    after.map_or(events.len(), |count| first_button + count)
+}
+
 pub struct Gui {
     input: egui_winit::State,
     opened: Instant,
@@ -72,9 +89,14 @@ impl Gui {
     /// Whether the last pass would be wrong in this frame.
     pub fn needs_pass(&self, workspace: &Workspace) -> bool {
         self.last_pass.is_none()
+            || self.has_waiting_input()
             || workspace.controls.paused
             || self.context().input(|input| input.pointer.any_down())
             || workspace.has_moving_overlay()
+    }
+
+    fn has_waiting_input(&self) -> bool {
+        !self.input.egui_input().events.is_empty()
     }
 
     /// Whether the panel's figures and animations are due to move on.
@@ -109,7 +131,10 @@ impl Gui {
         let platform_output = std::mem::take(&mut output.platform_output);
         self.input.handle_platform_output(window, platform_output);
         let viewport = output.viewport_output.get(&ViewportId::ROOT);
-        let repaint_delay = viewport.map_or(Duration::MAX, |viewport| viewport.repaint_delay);
+        let mut repaint_delay = viewport.map_or(Duration::MAX, |viewport| viewport.repaint_delay);
+        if self.has_waiting_input() {
+            repaint_delay = Duration::ZERO;
+        }
         let overlay = device.overlay.prepare(self.context(), output)?;
         device.engine.log.mark(cpu_span::RUN_PANEL);
         let expires = began + repaint_delay.min(REFRESH_INTERVAL);
@@ -122,6 +147,8 @@ impl Gui {
         let pixels_per_point = egui_winit::pixels_per_point(self.context(), window);
         let points = egui::vec2(size.x as f32, size.y as f32) / pixels_per_point;
         let mut input = self.input.egui_input_mut().take();
+        let later = input.events.split_off(events_for_one_pass(&input.events));
+        self.input.egui_input_mut().events = later;
         input.time = Some(self.opened.elapsed().as_secs_f64());
         // A minimised window has no size on Windows.
         input.screen_rect =
@@ -171,5 +198,24 @@ impl Gui {
         let viewport = input.viewports.entry(ViewportId::ROOT).or_default();
         viewport.native_pixels_per_point = Some(pixels_per_point / context.zoom_factor());
         overlay.prepare(context, context.run_ui(input, show))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_click_is_handled_before_the_pointer_moves_on() {
+        let moved = Event::PointerMoved(Pos2::ZERO);
+        let [press, release] = [true, false].map(|pressed| Event::PointerButton {
+            pos: Pos2::ZERO,
+            button: egui::PointerButton::Primary,
+            pressed,
+            modifiers: Default::default(),
+        });
+        let events = [moved.clone(), press, release, moved.clone(), moved];
+        assert_eq!(events_for_one_pass(&events), 3);
+        assert_eq!(events_for_one_pass(&events[3..]), 2);
     }
 }

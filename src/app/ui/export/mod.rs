@@ -15,10 +15,9 @@ pub use request::Request;
 use super::action::{Action, FileOperation};
 use super::timeline::{self, TimeAction};
 use super::workspace::Workspace;
-use super::{file_dialog, theme, widgets};
+use super::{file_dialog, panel, theme, widgets};
 use crate::scene::params::Time;
 
-const WIDTH: f32 = 364.0;
 const FIELD_SIZE: [f32; 2] = [70.0, 21.0];
 const MAX_SIDE: u32 = 8192;
 const SIZES: [(UVec2, &str); 6] = [
@@ -172,7 +171,9 @@ pub fn open(workspace: &mut Workspace) {
 }
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
-    let side = Panel::left("export").exact_size(WIDTH).resizable(false);
+    let side = Panel::left("export")
+        .exact_size(panel::WIDTH)
+        .resizable(false);
     side.frame(theme::panel()).show(root, |ui| {
         ScrollArea::vertical().show(ui, |ui| contents(ui, workspace));
     });

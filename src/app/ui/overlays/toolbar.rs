@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align2, Button, Context, Rect, Sense, Slider, Ui};
+use egui::{Align2, Button, Context, Rect, Slider, Ui};
 
 use super::float;
 use crate::app::ui::commands::{self, Command};
 use crate::app::ui::handles::Mode;
-use crate::app::ui::theme;
 use crate::app::ui::viewport::{TOOL_RADII, TOOL_STRENGTHS, Tool, Viewport};
 use crate::app::ui::workspace::Workspace;
+use crate::app::ui::{theme, widgets};
 
 /// In a narrower picture the tool bar would cover the panel. The keys still work.
 const ROOM_FOR_TOOLS: f32 = 330.0;
@@ -84,8 +84,6 @@ fn tools(ui: &mut Ui, viewport: &mut Viewport, with_sliders: bool) {
 fn tool_slider(ui: &mut Ui, name: &str, value: &mut f64, range: RangeInclusive<f64>, help: &str) {
     let name = ui.label(theme::small(name));
     let slider = Slider::new(value, range).logarithmic(true);
-    let response = ui.add(slider.show_value(false));
-    // egui's slider senses only drags, and a click that comes in one frame is never one.
-    let _ = response.interact(Sense::CLICK);
+    let response = widgets::slider(ui, slider);
     response.labelled_by(name.id).on_hover_text(help);
 }

@@ -17,6 +17,7 @@ use crate::scene::{Address, Block, Scene, Section, TimeSpan, names, round_time};
 const LANE_HEIGHT: f32 = 20.0;
 const KEY_RADIUS: f32 = 5.5;
 const GRIP_WIDTH: f32 = 10.0;
+const LONG_HINT_WIDTH: f32 = 440.0;
 const MIN_SPAN_SECONDS: f64 = 0.05;
 
 pub fn show(ui: &mut Ui, axis: &Axis, workspace: &mut Workspace) {
@@ -149,7 +150,11 @@ fn camera_extras(ui: &mut Ui, row: Rect, well: Rect, is_empty: bool, workspace: 
         ui.painter_at(well).text(
             well.left_center() + vec2(8.0, 0.0),
             egui::Align2::LEFT_CENTER,
-            "For a camera move, key a view, go to another time, move the view and key it again.",
+            if well.width() > LONG_HINT_WIDTH {
+                "For a camera move, key a view, go to another time, move the view and key it again."
+            } else {
+                "No keys"
+            },
             egui::FontId::proportional(11.5),
             theme::DIM,
         );
