@@ -219,7 +219,7 @@ struct Emitter {
     speed_variation: f32,
     // Starts the particles turning about the emitter's y axis.
     spin: f32,
-    // At 1, starts the particles on circular orbits about that axis under the scene's forces.
+    // At 1, starts the particles on circular paths about that axis under the scene's forces.
     orbit: f32,
     // In smoke, the heat that it gives the air where it emits. At 0 it leaves the air's heat as it
     // is.
