@@ -354,10 +354,13 @@ impl Engine {
     /// Steps on by `seconds` of simulated time, with no cap.
     /// For recording, while the scene may change.
     pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
-        while self.is_jumping() && !self.is_changing() {
+        if self.is_jumping() {
             self.continue_jump()?;
         }
         self.show_newest();
+        if self.is_jumping() {
+            return Ok(());
+        }
         let dt = self.world.clock().dt;
         let ahead = self.accumulator.lead + seconds;
         let steps = whole_steps(ahead, dt);

@@ -67,7 +67,9 @@ impl Scene {
     /// Whether sliders alone lead from one to the other.
     pub fn differs_only_in_numbers(&self, other: &Self) -> bool {
         let is_numeric = |entry: &Entry| matches!(entry.value, Value::Number(_) | Value::Vector(_));
-        let is_alike = |(a, b): (&Entry, &Entry)| is_numeric(a) || a.value == b.value;
+        let is_alike = |(a, b): (&Entry, &Entry)| {
+            a.animation == b.animation && (is_numeric(a) || a.value == b.value)
+        };
         let mut pairs = blocks_but_the_camera(self).zip(blocks_but_the_camera(other));
         have_same_outline(self, other)
             && pairs.all(|((_, a), (_, b))| {
@@ -82,8 +84,12 @@ impl Scene {
     pub fn has_same_timing_until(&self, other: &Self, time: f64) -> bool {
         let spans = |scene| Scene::spans_until(scene, time);
         // Rates are rescaled with the count, and their keys with them.
-        let is_rescaled = self.count() != other.count();
-        spans(self).eq(spans(other)) && (is_rescaled || self.keyframes().eq(other.keyframes()))
+        let has_comparable_keys = self.count() == other.count() && have_same_outline(self, other);
+        let mut entries = self
+            .entries_but_the_cameras()
+            .zip(other.entries_but_the_cameras());
+        spans(self).eq(spans(other))
+            && (!has_comparable_keys || entries.all(|(a, b)| have_same_keyed_values(a, b, time)))
     }
 
     fn spans_until(&self, time: f64) -> impl Iterator<Item = TimeSpan> {
@@ -96,9 +102,21 @@ impl Scene {
         clipped.filter(|span| !span.is_always())
     }
 
-    fn keyframes(&self) -> impl Iterator<Item = &Animation> {
-        let entries = blocks_but_the_camera(self).flat_map(|(_, block)| &block.entries);
-        let keyed = entries.filter(|entry| entry.is_keyed());
-        keyed.flat_map(|entry| &entry.animation)
+    fn entries_but_the_cameras(&self) -> impl Iterator<Item = &Entry> {
+        blocks_but_the_camera(self).flat_map(|(_, block)| &block.entries)
     }
+}
+
+/// From time 0 until another. Two values that have no keys count as the same.
+fn have_same_keyed_values(a: &Entry, b: &Entry, until: f64) -> bool {
+    let is_comparable = a.param.name == b.param.name && (a.is_keyed() || b.is_keyed());
+    if !is_comparable || a.animation == b.animation || until <= 0.0 {
+        return true;
+    }
+    let animations = [&a.animation, &b.animation].into_iter().flatten();
+    let times = animations
+        .flat_map(Animation::sample_times)
+        .chain([0.0, until]);
+    let mut past = times.filter(|time| *time <= until);
+    past.all(|time| a.value_at(time) == b.value_at(time))
 }

@@ -137,7 +137,7 @@ impl ActionHandler<'_> {
                 let loaded = self.workspace.document.loaded();
                 self.recorder.start(path, self.device.framing, &loaded)?;
                 self.workspace.controls.paused = false;
-                if self.device.engine.world.scene().count() < loaded.scene.count() {
+                if self.device.engine.wanted_count() < loaded.scene.count() {
                     // Run on, the missing particles would all be born in the video's first frame.
                     self.workspace.document.restart();
                 }
@@ -146,7 +146,7 @@ impl ActionHandler<'_> {
                 self.workspace.set_file(address, entry, &path)
             }
             FileOperation::SaveTake => {
-                let played = self.device.engine.take()?;
+                let played = self.device.engine.journal_for_take()?;
                 let gpu = self.device.engine.gpu.clone();
                 self.jobs
                     .spawn_write(path, move |path| take::save(&gpu, path, &played));

@@ -361,13 +361,13 @@ impl MainWindow {
     }
 
     fn step_simulation(&mut self, elapsed: f64) -> Result<()> {
-        let is_live = self.purpose() == Purpose::Playing;
+        let follows_wall_clock = self.purpose() == Purpose::Playing;
         let paused = self.workspace.controls.paused || self.workspace.timeline.is_scrubbing;
         self.follow_loop(!paused);
         let engine = &mut self.device.engine;
         let speed = if paused { 0.0 } else { 1.0 };
         // Recording and measuring need the same simulated time in every frame, however long it takes.
-        if !is_live {
+        if !follows_wall_clock {
             let time_scale = self.workspace.document.scene.time.get(Time::SCALE);
             engine.advance_by(speed * time_scale / self.recorder.fps())
         } else {
@@ -406,6 +406,7 @@ impl MainWindow {
         };
         let picture = device.draw(framing, &mut workspace.notices)?;
         if !workspace.controls.paused
+            && !device.engine.is_jumping()
             && let Err(error) = self.recorder.capture(&mut device.engine)
         {
             workspace.notices.error(&error);

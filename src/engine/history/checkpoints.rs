@@ -31,13 +31,13 @@ pub fn reach(scene: &Scene) -> f64 {
 }
 
 /// The world at one moment, with its place in the journal.
-pub struct Moment {
+pub struct SavedMoment {
     pub world: Checkpoint,
     pub cursor: Cursor,
     pub environment: Option<Arc<Environment>>,
 }
 
-impl Moment {
+impl SavedMoment {
     pub fn time(&self) -> f64 {
         self.world.clock().time()
     }
@@ -46,7 +46,7 @@ impl Moment {
 #[derive(Default)]
 pub struct Checkpoints {
     /// In order of time. The first stays, however far the present is from it.
-    pub list: Vec<Moment>,
+    pub list: Vec<SavedMoment>,
     /// How many there was room for when that was last worked out. `None` after a change of scene.
     capacity: Option<usize>,
     /// The next one's buffers. A driver can take a millisecond to allocate them, which no frame should wait for.
@@ -75,7 +75,7 @@ impl Checkpoints {
     }
 
     /// The latest that is not after a time.
-    pub fn before(&self, time: f64) -> Option<&Moment> {
+    pub fn before(&self, time: f64) -> Option<&SavedMoment> {
         self.list.iter().rfind(|moment| moment.time() <= time)
     }
 
@@ -104,7 +104,7 @@ impl Checkpoints {
         let capacity = *self.capacity.get_or_insert_with(|| capacity(gpu, world));
         let spacing = Self::spacing(gpu, world, capacity);
         let now = world.clock().time();
-        let is_near = |moment: &Moment| {
+        let is_near = |moment: &SavedMoment| {
             let ahead = moment.time() - now;
             -spacing < ahead && ahead < 0.5 * spacing
         };
@@ -150,7 +150,7 @@ impl Checkpoints {
         match checkpoint {
             Ok(world) => {
                 let index = self.list.partition_point(|moment| moment.time() <= now);
-                let moment = Moment {
+                let moment = SavedMoment {
                     world,
                     cursor: cursor.clone(),
                     environment: environment.clone(),
@@ -169,9 +169,9 @@ impl Checkpoints {
     }
 
     /// Returns one of those that it removes.
-    fn remove_beyond(&mut self, now: f64, distance: f64) -> Option<Moment> {
+    fn remove_beyond(&mut self, now: f64, distance: f64) -> Option<SavedMoment> {
         let after_first = self.list.len().min(1)..;
-        let is_far = |moment: &mut Moment| (moment.time() - now).abs() > distance;
+        let is_far = |moment: &mut SavedMoment| (moment.time() - now).abs() > distance;
         self.list.extract_if(after_first, is_far).last()
     }
 

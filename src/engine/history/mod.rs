@@ -4,6 +4,7 @@
 //! `record.rs` writes the journal and plays it back, and `seek.rs` jumps within it.
 
 mod checkpoints;
+mod edits;
 mod journal;
 mod record;
 mod seek;
@@ -12,11 +13,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use checkpoints::Checkpoints;
+pub use edits::Edits;
+use edits::RecentEdits;
 pub use journal::{Event, Input, Journal};
 pub use record::ReplayFailure;
-pub use seek::{Bookmark, Edits};
+pub use seek::Bookmark;
 
-use crate::scene::{Block, Scene};
+use crate::scene::{Block, Difference, Scene};
 use crate::sim::{Clock, Pointer, World};
 
 /// Past this many, which is over an hour of constant input, the journal drops its oldest events.
@@ -40,27 +43,6 @@ impl Cursor {
             camera: Arc::new(journal.first_scene.camera.clone()),
         }
     }
-}
-
-/// How much an edit changes, from least to most.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
-enum EditScope {
-    #[default]
-    Nothing,
-    /// It makes sense from any moment on.
-    Numbers,
-    /// The scene would have run differently from its start.
-    Structure,
-}
-
-/// The edits that going back may have to take along.
-#[derive(Clone, Copy, Default)]
-struct RecentEdits {
-    /// Those that no step has felt yet.
-    unplayed: EditScope,
-    since_last_jump: EditScope,
-    /// Whether keys or spans now tell another story than the journal does.
-    has_changed_the_past: bool,
 }
 
 pub struct History {
@@ -109,7 +91,7 @@ impl History {
     }
 
     /// Whether the journal says what comes next.
-    fn is_replaying(&self, clock: &Clock) -> bool {
+    fn has_future(&self, clock: &Clock) -> bool {
         clock.step < self.journal.end_step || self.cursor.next_event < self.journal.events.len()
     }
 
@@ -126,6 +108,27 @@ impl History {
         }
     }
 
+    /// Notes whichever has changed.
+    fn record_pointer_and_camera(&mut self, clock: &Clock, pointer: Pointer, camera: &Block) {
+        self.follows_camera = false;
+        if pointer != self.cursor.pointer {
+            self.cursor.pointer = pointer;
+            self.record(clock, Input::Pointer(pointer));
+        }
+        if *camera != *self.cursor.camera {
+            self.cursor.camera = Arc::new(camera.clone());
+            self.record(clock, Input::Camera(self.cursor.camera.clone()));
+        }
+    }
+
+    /// Notes that the world has moved to its scene from `before`, in place of whatever was to come.
+    fn record_edit(&mut self, before: &Scene, world: &World) {
+        self.forget_the_future(world.clock());
+        let difference = Difference::between(before, world.scene());
+        self.record(world.clock(), Input::Edit(Arc::new(difference)));
+        self.checkpoints.scene_changed();
+    }
+
     /// The user has changed something, so what followed this moment will not happen again.
     fn forget_the_future(&mut self, clock: &Clock) {
         let kept = self.cursor.next_event;
@@ -136,7 +139,7 @@ impl History {
         self.follows_camera = false;
     }
 
-    /// Keeps only what the checkpoints of the journal's later half need.
+    /// Keeps only what the checkpoints near the present need.
     fn forget_the_start(&mut self, clock: &Clock) {
         let moments = &mut self.checkpoints.list;
         moments.retain(|moment| moment.cursor.next_event >= MAX_EVENTS / 2);
@@ -158,7 +161,7 @@ impl History {
 
     fn status(&self, world: &World) -> HistoryStatus {
         let Journal { activity, .. } = &self.journal;
-        let is_replaying = self.is_replaying(world.clock());
+        let is_replaying = self.has_future(world.clock());
         HistoryStatus {
             played: self.journal.start_time..self.journal.end_time.max(self.journal.start_time),
             activity: activity[activity.len().saturating_sub(MAX_SHOWN_ACTIVITY)..].to_vec(),

@@ -1,16 +1,11 @@
 //! Between any two batches, the inputs are either written to the journal or read back from it.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, anyhow};
 
-use super::{EditScope, History, HistoryStatus, Input, Journal};
+use super::{History, HistoryStatus, Input, Journal};
 use crate::engine::Engine;
-use crate::scene::{Difference, Scene};
-use crate::sim::{CHECKPOINT_PASS, Start, largest_count};
-
-/// A span that starts less than this before the present, in simulated seconds, is meant to start now.
-const PRESENT_SECONDS: f64 = 0.5;
+use crate::scene::Scene;
+use crate::sim::{CHECKPOINT_PASS, Pointer, Start, largest_count};
 
 /// Marks an error after which a window can go on, with [`Engine::abandon_replay`].
 #[derive(Debug)]
@@ -36,9 +31,14 @@ impl Engine {
     /// Whether its steps are those of a jump, or have been taken before.
     pub fn is_replaying(&self) -> bool {
         let history = self.history.as_ref();
-        history.is_some_and(|history| {
-            history.jump.is_some() || history.is_replaying(self.world.clock())
-        })
+        history
+            .is_some_and(|history| history.jump.is_some() || history.has_future(self.world.clock()))
+    }
+
+    /// The count that runs, or that will when a replay has ended.
+    pub fn wanted_count(&self) -> u32 {
+        let latest = self.history.as_ref().map(|history| &history.latest_scene);
+        latest.unwrap_or(self.world.scene()).count()
     }
 
     pub fn history_status(&self) -> HistoryStatus {
@@ -98,24 +98,12 @@ impl Engine {
         let Some(history) = &mut self.history else {
             return;
         };
-        let (scene, clock) = (self.world.scene(), self.world.clock());
-        let scope = match scene.differs_only_in_numbers(&history.latest_scene) {
-            true => EditScope::Numbers,
-            false => EditScope::Structure,
-        };
-        let past = history.journal.end_time - PRESENT_SECONDS;
-        let edits = &mut history.recent_edits;
-        edits.unplayed = edits.unplayed.max(scope);
-        edits.since_last_jump = edits.since_last_jump.max(scope);
-        // Before the clock has run there is no past to change.
-        edits.has_changed_the_past |= history.journal.end_time > history.journal.start_time
-            && !scene.has_same_timing_until(&history.latest_scene, past);
+        let scene = self.world.scene();
+        let earlier = std::mem::replace(&mut history.latest_scene, scene.clone());
+        let time = self.world.clock().time();
+        history.recent_edits.note_edit(&earlier, scene, time);
         history.edit_count += 1;
-        history.latest_scene = scene.clone();
-        history.checkpoints.scene_changed();
-        history.forget_the_future(clock);
-        let difference = Difference::between(before, scene);
-        history.record(clock, Input::Edit(Arc::new(difference)));
+        history.record_edit(before, &self.world);
     }
 
     /// Goes on from the present moment with the user's scene, and no longer as the journal says.
@@ -129,9 +117,7 @@ impl Engine {
         }
         self.move_world_to(&latest, None)?;
         let history = self.history.as_mut().expect("it is still there");
-        let difference = Difference::between(&before, &latest);
-        history.record(self.world.clock(), Input::Edit(Arc::new(difference)));
-        history.checkpoints.scene_changed();
+        history.record_edit(&before, &self.world);
         Ok(())
     }
 
@@ -152,7 +138,10 @@ impl Engine {
         }
         self.requests.insist(&self.world, scene, start);
         let applied = self.requests.apply(&self.gpu, &mut self.world, true);
-        applied.map(drop).context(ReplayFailure)
+        applied.context(ReplayFailure)?;
+        // The state that was to be drawn may have other systems than the new scene.
+        self.show_newest();
+        Ok(())
     }
 
     /// Applies the journal's inputs for the step that comes next.
@@ -180,13 +169,14 @@ impl Engine {
         Ok(())
     }
 
-    /// Gives the world the inputs of its next batch. Returns how many steps that may take, before they change.
+    /// Gives the world the inputs of its next batch, which in a replay may change its scene.
+    /// Returns how many steps the batch may take before the inputs change again.
     pub(in crate::engine) fn prepare_batch(&mut self) -> Result<u64> {
         let Some(history) = &self.history else {
             return Ok(u64::MAX);
         };
         let is_jumping = history.jump.is_some();
-        if self.pointer.is_pressed() && !is_jumping && history.is_replaying(self.world.clock()) {
+        if self.pointer.is_pressed() && !is_jumping && history.has_future(self.world.clock()) {
             self.branch()?;
         }
         self.replay_due_events()?;
@@ -194,38 +184,44 @@ impl Engine {
         let history = self.history.as_mut().expect("it is still there");
         let clock = self.world.clock().clone();
         let mut steps = u64::MAX;
-        if history.is_replaying(&clock) {
+        if history.has_future(&clock) {
             let next = history.journal.events.get(history.cursor.next_event);
             steps = next.map_or(history.journal.end_step, |event| event.step) - clock.step;
         } else if self.is_live {
-            history.follows_camera = false;
             let pointer = if is_jumping {
-                Default::default()
+                Pointer::default()
             } else {
                 self.pointer
             };
-            if pointer != history.cursor.pointer {
-                history.cursor.pointer = pointer;
-                history.record(&clock, Input::Pointer(pointer));
-            }
             let camera = self.free_view.as_ref();
-            let camera = camera.unwrap_or(&self.world.scene().camera);
-            if *camera != *history.cursor.camera {
-                history.cursor.camera = Arc::new(camera.clone());
-                history.record(&clock, Input::Camera(history.cursor.camera.clone()));
-            }
+            history.record_pointer_and_camera(
+                &clock,
+                pointer,
+                camera.unwrap_or(&self.world.scene().camera),
+            );
         } else {
             // A take's last push does not go on for ever.
             history.cursor.pointer = Default::default();
         }
         self.world.set_pointer(history.cursor.pointer);
-        history.recent_edits.unplayed = EditScope::Nothing;
-
-        if !self.is_live {
-            return Ok(steps);
+        // The steps towards a branch are not the user's scene's.
+        if !history.jump.as_ref().is_some_and(|jump| jump.branches) {
+            history.recent_edits.note_step();
         }
+
+        if self.is_live {
+            steps = steps.min(self.keep_checkpoints()?);
+        }
+        Ok(steps)
+    }
+
+    /// Takes one if it is due. Returns how many steps may pass before it must look again.
+    fn keep_checkpoints(&mut self) -> Result<u64> {
+        let history = self.history.as_mut().expect("only a history has them");
+        let clock = self.world.clock();
+        // The first is taken as the warm-up ends.
         if clock.step < self.first_step {
-            return Ok(steps.min(self.first_step - clock.step));
+            return Ok(self.first_step - clock.step);
         }
         if clock.step == self.first_step && !history.journal.has_lost_its_start {
             history.journal.start_time = clock.time();
@@ -237,11 +233,11 @@ impl Engine {
             checkpoints.take_one(&self.gpu, &mut self.world, &history.cursor, environment)?;
             self.log.mark(CHECKPOINT_PASS);
         }
-        if is_jumping {
-            // A long jump leaves checkpoints on its way.
-            steps = steps.min(checkpoints.steps_apart(&self.gpu, &self.world));
-        }
-        Ok(steps)
+        Ok(match history.jump {
+            // A long jump leaves some on its way.
+            Some(_) => checkpoints.steps_apart(&self.gpu, &self.world),
+            None => u64::MAX,
+        })
     }
 
     /// Once a batch's last slice is submitted.

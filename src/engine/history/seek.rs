@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::checkpoints::{self, Moment};
-use super::{Cursor, EditScope, Event, History, Input, Journal, ReplayFailure};
+use super::checkpoints::{self, SavedMoment};
+use super::edits::{Edits, Route};
+use super::{Cursor, Event, History, Input, Journal, ReplayFailure};
 use crate::engine::Engine;
 use crate::error::refuse;
 use crate::profile::Cause;
@@ -24,23 +25,12 @@ const ROUNDING: f64 = 1e-6;
 const MAX_TRAIL_SECONDS: f64 = 4.0;
 const TRAIL_PIECES: f64 = 20.0;
 
-/// What a jump back does about the user's edits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Edits {
-    /// They happen again when they first did, if they have been played and leave the timing alone.
-    Replay,
-    /// Those since the last jump hold from the jump's destination on, as in the next lap of a loop.
-    Keep,
-    /// The scene runs again from its start as it is now.
-    Rerun,
-}
-
 pub struct Jump {
     pub time: f64,
     edits: Edits,
     has_set_out: bool,
     /// Whether the user's scene replaces the journal's on arrival.
-    branches: bool,
+    pub branches: bool,
 }
 
 /// The simulated seconds of their past that particles show.
@@ -51,7 +41,7 @@ fn longest_trail(scene: &Scene) -> f64 {
 
 /// A moment to return to, with the run that led to it. It outlasts restarts and other scenes.
 pub struct Bookmark {
-    moment: Moment,
+    moment: SavedMoment,
     journal: Journal,
     first_step: u64,
 }
@@ -66,6 +56,15 @@ impl Engine {
                 has_set_out: false,
                 branches: history.jump.take().is_some_and(|jump| jump.branches),
             });
+        }
+    }
+
+    /// Ends a jump where it has come to.
+    pub fn stop_jump(&mut self) {
+        if self.is_jumping() {
+            let time = self.world.clock().time();
+            let start_time = self.history_mut().journal.start_time;
+            self.jump_mut().time = time.max(start_time);
         }
     }
 
@@ -154,25 +153,25 @@ impl Engine {
         jump.has_set_out = true;
         let latest_time = jump.time + slack;
         let goes_back = latest_time < now;
-        let recent = history.recent_edits;
-        let scope = match jump.edits {
-            _ if !goes_back && jump.edits != Edits::Rerun => EditScope::Nothing,
-            _ if recent.has_changed_the_past => EditScope::Structure,
-            Edits::Replay => recent.unplayed,
-            Edits::Keep => recent.since_last_jump,
-            Edits::Rerun => EditScope::Structure,
+        let route = match goes_back || jump.edits == Edits::Rerun {
+            true => history
+                .recent_edits
+                .route(jump.edits, &history.latest_scene, jump.time),
+            false => Route::Replay,
         };
         let is_near_start =
             jump.time - history.journal.start_time <= checkpoints::reach(&history.latest_scene);
         let may_rerun = is_near_start && !history.journal.has_lost_its_start;
-        if scope == EditScope::Structure && may_rerun {
+        if route == Route::Rerun && may_rerun {
             return self.rerun();
         }
-        jump.branches |= scope != EditScope::Nothing;
-        history.recent_edits.since_last_jump = EditScope::Nothing;
+        jump.branches |= route != Route::Replay;
 
         let trails_begin = (latest_time - trail).max(history.journal.start_time + slack);
-        let nearest = history.checkpoints.before(trails_begin).map(Moment::time);
+        let nearest = history
+            .checkpoints
+            .before(trails_begin)
+            .map(SavedMoment::time);
         match nearest {
             Some(time) if goes_back || time > now => self.restore_checkpoint(time),
             None if goes_back => self.restart_journal(),
@@ -184,8 +183,6 @@ impl Engine {
         let jump = self.history_mut().jump.take().expect("there is a jump");
         if jump.branches {
             self.branch()?;
-            // So that the edits come along on the next jump too, until they are played.
-            self.history_mut().recent_edits.unplayed = EditScope::Numbers;
         }
         self.accumulator.lead = (jump.time - self.world.clock().time()).max(0.0);
         Ok(())
@@ -212,6 +209,7 @@ impl Engine {
         history.cursor = moment.cursor.clone();
         history.checkpoints.scene_changed();
         self.forget_measurements();
+        self.show_newest();
         Ok(())
     }
 
@@ -250,7 +248,7 @@ impl Engine {
     }
 
     /// The run so far, with a check of its present state.
-    pub fn take(&mut self) -> Result<Journal> {
+    pub fn journal_for_take(&mut self) -> Result<Journal> {
         self.advance_steps(0)?;
         let hash = self.world.freeze(false)?.hash()?;
         let device = self.gpu.adapter.name.clone();
@@ -294,7 +292,7 @@ impl Engine {
                 input: Input::Edit(difference.into()),
             });
         }
-        let moment = Moment {
+        let moment = SavedMoment {
             world: self.world.checkpoint(Default::default())?,
             cursor,
             environment: self.requests.environment.clone(),
@@ -316,6 +314,10 @@ impl Engine {
         self.warmup_left = self.first_step.saturating_sub(self.world.clock().step);
         let mut history = History::new(bookmark.journal.clone(), scene.clone());
         history.cursor = bookmark.moment.cursor.clone();
+        if history.journal.has_lost_its_start {
+            // Its past could be reached only through checkpoints, which a bookmark does not keep.
+            history.journal.start_time = bookmark.moment.time();
+        }
         self.history = Some(history);
         self.forget_measurements();
         self.replay_due_events()?;

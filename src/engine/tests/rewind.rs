@@ -130,7 +130,7 @@ impl Engine {
 fn through_take(gpu: &Arc<Gpu>, engine: &mut Engine) -> Engine {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.take");
-    take::save(gpu, &path, &engine.take().unwrap()).unwrap();
+    take::save(gpu, &path, &engine.journal_for_take().unwrap()).unwrap();
     Engine::offscreen(gpu, &LoadedScene::file(&path).unwrap(), QueueMode::Single).unwrap()
 }
 
@@ -201,6 +201,25 @@ fn a_rewind_crosses_edits_of_the_structure_and_the_count_both_ways() {
     assert!(engine.history_status().runs_earlier_scene);
     engine.play(late.0 - early.0);
     assert_eq!((engine.moment(), engine.world.scene()), (late, &larger));
+}
+
+#[test]
+fn a_replay_is_drawn_across_the_removal_of_a_system() {
+    let gpu = testing::gpu();
+    let mut two = scene(FREE);
+    two.add_system(two.systems[0].clone());
+    let engine = &mut window(&gpu, &two, &Start::Emitters);
+    engine.play(2);
+    engine.request(&scene(FREE), None);
+    engine.apply_changes(true).unwrap();
+    engine.play(2);
+    let end = engine.moment();
+    engine.go_to(0.0, Edits::Replay);
+    while engine.is_replaying() {
+        engine.play(1);
+        engine.skip_drawing(Framing::new(UVec2::ONE)).unwrap();
+    }
+    assert_eq!(engine.moment(), end);
 }
 
 #[test]
@@ -313,7 +332,7 @@ fn a_take_that_runs_differently_says_so() {
     let gpu = testing::gpu();
     let played = &mut window(&gpu, &scene(FREE), &Start::Emitters);
     played.play(3);
-    let mut take = played.take().unwrap();
+    let mut take = played.journal_for_take().unwrap();
     take.first_scene.forces[0].set(Gravity::ACCELERATION, DVec3::X);
     let mut repeated = Engine::repeating(&gpu, &take, QueueMode::Async).unwrap();
     repeated.advance_to(take.end_time).unwrap();
@@ -361,7 +380,12 @@ fn a_take_of_format_1_opens_and_one_that_is_damaged_anywhere_is_refused_by_name(
         let gpu = testing::gpu();
         let played = &mut window(&gpu, &scene(FREE), &Start::Emitters);
         played.perform(5, 6);
-        take::save(&gpu, Path::new(FIXTURE), &played.take().unwrap()).unwrap();
+        take::save(
+            &gpu,
+            Path::new(FIXTURE),
+            &played.journal_for_take().unwrap(),
+        )
+        .unwrap();
     }
     let good = take::load(Path::new(FIXTURE)).unwrap();
     assert_eq!(good.first_scene, scene(FREE));

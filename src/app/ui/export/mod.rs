@@ -132,7 +132,7 @@ impl ExportDialog {
             is_transparent: self.format == Format::TransparentPictures,
             fps: self.fps,
             speed: speed(workspace),
-            start_time: workspace.playback.history.played.start,
+            start_time: start_time(workspace),
             times: self.times.clone(),
             is_of_take: self.is_of_take,
         }
@@ -147,8 +147,17 @@ fn speed(workspace: &Workspace) -> f64 {
     }
 }
 
+/// When the warm-up of the run to export ends. An edit may have moved that since the window's run began.
+fn start_time(workspace: &Workspace) -> f64 {
+    let document = &workspace.document;
+    if workspace.export.is_of_take || document.has_loaded_particles() {
+        return workspace.playback.history.played.start;
+    }
+    document.scene.time.get(Time::START) + document.scene.time.get(Time::WARMUP)
+}
+
 pub fn open(workspace: &mut Workspace) {
-    let start = workspace.playback.history.played.start;
+    let start = start_time(workspace);
     let usual_end = start + USUAL_LENGTH * speed(workspace);
     let document = &mut workspace.document;
     let dialog = &mut workspace.export;
@@ -224,6 +233,7 @@ fn seconds_row(ui: &mut Ui, name: &str, seconds: &mut f64) {
 
 fn time_rows(ui: &mut Ui, workspace: &mut Workspace) {
     let played = workspace.playback.history.played.clone();
+    let earliest = start_time(workspace);
     let dialog = &mut workspace.export;
     ui.radio_value(&mut dialog.is_of_take, false, "The scene as it is now")
         .on_hover_text("It runs from its start, with all its particles.");
@@ -236,7 +246,7 @@ fn time_rows(ui: &mut Ui, workspace: &mut Workspace) {
     }
     let Range { start, end } = &mut dialog.times;
     seconds_row(ui, "From", start);
-    *start = start.clamp(played.start, played.start + MAX_LENGTH);
+    *start = start.clamp(earliest, earliest + MAX_LENGTH);
     seconds_row(ui, "To", end);
     *end = end.clamp(*start + MIN_LENGTH, *start + MAX_LENGTH);
 }

@@ -2,7 +2,8 @@
 
 use egui::{Area, Id, Ui, vec2};
 
-use super::{commands, jump};
+use super::{TimeAction, commands, jump};
+use crate::app::ui::Action;
 use crate::app::ui::theme;
 use crate::app::ui::workspace::Workspace;
 use crate::engine::Edits;
@@ -35,7 +36,7 @@ fn catching_up(ui: &mut Ui, workspace: &mut Workspace) {
     ui.label(format!("Stepping to {target:.1} s: at {reached:.1} s"));
     if ui.button("Stop here").clicked() {
         workspace.controls.paused = true;
-        jump(workspace, reached, Edits::Replay);
+        workspace.actions.push(Action::Time(TimeAction::StopJump));
     }
 }
 

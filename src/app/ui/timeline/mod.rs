@@ -39,6 +39,7 @@ const MIN_HEIGHT_FOR_LANES: f32 = 400.0;
 #[derive(Clone, Debug, PartialEq)]
 pub enum TimeAction {
     Jump { time: f64, edits: Edits },
+    StopJump,
     Export(export::Request),
     CancelExport,
 }

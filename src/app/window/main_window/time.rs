@@ -66,6 +66,7 @@ impl MainWindow {
                 self.workspace.timeline.held_time = None;
                 self.device.engine.jump_to(time, edits);
             }
+            TimeAction::StopJump => self.device.engine.stop_jump(),
             TimeAction::Export(request) => {
                 let started = self.start_export(request);
                 if let Err(error) = &started
@@ -91,7 +92,7 @@ impl MainWindow {
         }
         let mut loaded = self.workspace.document.loaded();
         if request.is_of_take {
-            let take = self.device.engine.take()?;
+            let take = self.device.engine.journal_for_take()?;
             loaded = LoadedScene {
                 scene: take.last_scene(),
                 take: Some(Arc::new(take)),
@@ -155,6 +156,8 @@ impl MainWindow {
         let document = &mut self.workspace.document;
         if !engine.is_changing()
             && let Some(take) = document.take_opened_take()
+            // An edit ends a replay, even before it has begun.
+            && !document.is_unsaved()
         {
             self.workspace.controls.paused = false;
             engine.play_take(&take, &document.scene)?;
@@ -169,6 +172,11 @@ impl MainWindow {
     pub(super) fn follow_loop(&mut self, is_playing: bool) {
         let edit_count = self.workspace.playback.history.edit_count;
         let engine = &mut self.device.engine;
+        let start = self.workspace.playback.history.played.start;
+        self.workspace
+            .timeline
+            .looped
+            .take_if(|looped| looped.end <= start);
         let Some(looped) = &self.workspace.timeline.looped else {
             self.edits_before_lap = edit_count;
             return;
