@@ -7,13 +7,14 @@ mod empty;
 mod fire;
 mod joining;
 mod opener;
+mod sand;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod water;
 
 use super::systems::{self, Refusal};
-use crate::scene::params::{Bounds, BoundsKind, Collider, Emitter, Look};
+use crate::scene::params::{BoundsKind, Look};
 use crate::scene::{Address, Scene};
 use crate::sim::{Start, solvers};
 pub use empty::{empty_scene, has_no_particles, placeholder, start_with_emitter};
@@ -25,8 +26,6 @@ use stage::Stage;
 const SOFTWARE_THINNING: u32 = 12;
 /// A system of no more particles costs too little to thin.
 const SMALL_COUNT: u32 = 6000;
-/// The friction of a floor on which sand keeps its slope.
-const HEAP_FRICTION: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
@@ -113,7 +112,7 @@ impl Part {
             Self::Logs => "Five logs for a fire.",
             Self::Floor => "Rough ground without an edge.",
             Self::Mesh => "A solid in the middle of the floor. Browse then makes it your own mesh.",
-            Self::Sand => "A heap of grains, to one side.",
+            Self::Sand => "A heap of grains, to one side. Beside water it lies on a bank.",
             Self::Snow => "Flakes that drift down and settle.",
             Self::Word => "Your text in glowing particles.",
             Self::Burst => "Throws the particles apart for half a second, from the present time.",
@@ -159,7 +158,12 @@ impl Part {
         if self.needs_box() {
             stage::give_box(&mut grown);
         }
-        let address = self.build(&mut grown, setting);
+        let stage = Stage::of(&grown);
+        let address = self.build(&mut grown, stage, setting);
+        let has_water = |scene: &Scene| water::liquid(scene, setting.start).is_some();
+        if has_water(&grown) && !has_water(scene) {
+            sand::move_heaps_to_banks(&mut grown, stage);
+        }
         let is_overfull =
             |(address, _): (Address, _)| address.index >= *address.section.count().end();
         if grown.blocks().any(is_overfull) || systems::is_overfull(&grown) {
@@ -170,8 +174,7 @@ impl Part {
         Ok(address)
     }
 
-    fn build(self, scene: &mut Scene, setting: &Setting) -> Address {
-        let stage = Stage::of(scene);
+    fn build(self, scene: &mut Scene, stage: Stage, setting: &Setting) -> Address {
         match self {
             Self::Tap => water::add_tap(scene, stage, setting),
             Self::Pool => water::add_pool(scene, stage, setting),
@@ -186,7 +189,7 @@ impl Part {
                 let part = stage.beside_copies(scene, template).place(template);
                 joining::add_colliders(scene, part)
             }
-            Self::Sand => add_sand(scene, stage, setting),
+            Self::Sand => sand::add_sand(scene, stage, setting),
             Self::Snow => {
                 empty::switch_light_on(scene);
                 let part = stage.place(include_str!("templates/snow.toml"));
@@ -203,24 +206,4 @@ fn add_floor(scene: &mut Scene, stage: Stage) -> Address {
     // It takes the place of the bounds' own floor.
     scene.look.set(Look::BOUNDS, false);
     joining::add_colliders(scene, stage.place(include_str!("templates/floor.toml")))
-}
-
-fn add_sand(scene: &mut Scene, stage: Stage, setting: &Setting) -> Address {
-    let mut part = stage.place(include_str!("templates/sand.toml"));
-    if scene.bounds.get(Bounds::FRICTION) >= HEAP_FRICTION {
-        part.colliders.clear();
-    }
-    // Heaps are systems of their own, which would pass through each other.
-    let heap = &mut part.systems[0].emitters[0];
-    let offset = heap.get(Emitter::POSITION) - stage.floor;
-    let quarter_turns = stage::copies_of(scene, heap) as f64;
-    let turn = glam::DQuat::from_rotation_y(-quarter_turns * std::f64::consts::FRAC_PI_2);
-    heap.set(
-        Emitter::POSITION,
-        stage::rounded(stage.floor + turn * offset, stage.scale),
-    );
-    for ground in &mut part.colliders {
-        ground.set(Collider::POSITION, stage.floor);
-    }
-    joining::add_system(scene, part, Weight::Falls, setting)
 }

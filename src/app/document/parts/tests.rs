@@ -1,5 +1,5 @@
 use super::*;
-use crate::scene::params::{Liquid, ModelKind, Morph};
+use crate::scene::params::{Collider, Emitter, Liquid, ModelKind, Morph};
 use crate::scene::{Block, presets};
 use crate::sim::{Ride, warnings};
 
@@ -28,6 +28,29 @@ fn slots(scene: &Scene, system: usize, emitter: usize) -> f64 {
     let system = &scene.systems[system];
     let share = system.emitters[emitter].get(Emitter::SHARE);
     (f64::from(system.count()) * share / systems::total_share(&system.emitters)).round()
+}
+
+#[test]
+fn sand_lies_above_the_water_whichever_comes_first() {
+    for order in [[Part::Pool, Part::Sand], [Part::Sand, Part::Pool]] {
+        let scene = with_parts(empty_scene(false), &order, &LAPTOP);
+        let named = |name: &str| {
+            scene
+                .blocks()
+                .find(|(_, block)| block.name == name)
+                .unwrap()
+                .1
+        };
+        let (bank, heap, pool) = (
+            Collider::of(named("Bank")),
+            Emitter::of(named("Heap")),
+            Emitter::of(named("Pool")),
+        );
+        let bank_top = bank.position.y + 0.5 * bank.size.y;
+        assert!(bank_top > 1.5 * pool.size.y && heap.position.y - heap.height >= bank_top - 1e-6);
+        assert!((heap.position.x - bank.position.x).abs() + heap.radius <= 0.5 * bank.size.x);
+        assert!(bank.position.x + 0.5 * bank.size.x <= pool.position.x - 0.5 * pool.size.x + 1e-6);
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ const COLOR: DVec3 = DVec3::new(70.0, 190.0, 230.0);
 const POOL_COUNT: u32 = 130_000;
 const MIN_POOL_LAYERS: f64 = 3.0;
 /// In a template's metres.
-const POOL_DEPTH: f64 = 0.16;
+pub const POOL_DEPTH: f64 = 0.16;
 const TAP_HEIGHT: f64 = 1.05;
 const TAP_RADIUS: f64 = 0.05;
 /// A thinner stream breaks into drops.
