@@ -70,18 +70,30 @@ pub struct Gpu {
     // Dropped in this order.
     pub(super) memory: Memory,
     pub(super) device: Device,
-    pub(super) instance: Instance,
+    pub(super) instance: Arc<Instance>,
 }
 
 impl Gpu {
     pub fn headless(options: &Options) -> Result<Arc<Self>> {
         let instance = Instance::new(options.validate, None)?;
         let adapter = Adapter::choose(Adapter::list(&instance)?, options.device.as_deref())?;
-        Self::new(instance, adapter, options, false)
+        Self::new(Arc::new(instance), adapter, options, false)
+    }
+
+    /// Returns the work of opening this GPU a second time, without a window, for any thread.
+    pub fn second_device(&self) -> impl FnOnce() -> Result<Arc<Self>> + use<> {
+        let instance = self.instance.clone();
+        // It has its lowered limits already.
+        let adapter = self.adapter.clone();
+        let options = Options {
+            faults: self.faults.clone(),
+            ..Default::default()
+        };
+        move || Self::new(instance, adapter, &options, false)
     }
 
     pub(super) fn new(
-        instance: Instance,
+        instance: Arc<Instance>,
         mut adapter: Adapter,
         options: &Options,
         presents: bool,

@@ -195,7 +195,7 @@ impl Swapchain {
         let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
         let adapter = choose_adapter(&instance, &*window, options.device.as_deref())?;
         let presents = true;
-        let gpu = Gpu::new(instance, adapter, options, presents)?;
+        let gpu = Gpu::new(Arc::new(instance), adapter, options, presents)?;
         let mut this = Self {
             swapchains: khr::swapchain::Device::new(&gpu.instance.raw, &gpu.device),
             surface: create_surface(&gpu.instance, &*window)?,

@@ -96,14 +96,6 @@ impl Device {
         is_device_fault && !self.rebuilt_at.is_some_and(is_recent)
     }
 
-    /// Opens the same GPU a second time.
-    pub fn options_for_another(&self) -> gpu::Options {
-        gpu::Options {
-            device: Some(self.engine.gpu.adapter.index.to_string()),
-            ..self.options.clone()
-        }
-    }
-
     pub fn was_rebuilt(&self) -> bool {
         self.rebuilt_at.is_some()
     }

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use crate::app::ui::export::{ExportDialog, Progress, Request};
 use crate::engine::{Engine, Film, FrameWriter, LoadedScene, QueueMode};
 use crate::error::describe;
-use crate::gpu::{self, Gpu};
+use crate::gpu::Gpu;
 use crate::render::Framing;
 use crate::task::Task;
 use crate::{console, interrupt};
@@ -33,7 +33,7 @@ pub struct Exporter {
 
 impl Exporter {
     /// A bad name, and a missing ffmpeg, are refused here.
-    pub fn start(request: Request, loaded: LoadedScene, options: gpu::Options) -> Result<Self> {
+    pub fn start(request: Request, loaded: LoadedScene, gpu: &Gpu) -> Result<Self> {
         let framing = Framing {
             is_transparent: request.is_transparent,
             ..Framing::new(request.size)
@@ -53,12 +53,13 @@ impl Exporter {
             film,
             shared: shared.clone(),
         };
+        let open_device = gpu.second_device();
         Ok(Self {
             shared,
             lead_in,
             total_frames,
             first_seen: None,
-            task: Some(Task::spawn(move || job.run(&options, writer))),
+            task: Some(Task::spawn(move || job.run(&open_device()?, writer))),
         })
     }
 
@@ -112,9 +113,8 @@ struct Job {
 
 impl Job {
     /// Returns what to tell the user.
-    fn run(self, options: &gpu::Options, mut writer: FrameWriter) -> Result<String> {
-        let gpu = Gpu::headless(options)?;
-        let mut engine = Engine::offscreen(&gpu, &self.loaded, QueueMode::Async)?;
+    fn run(self, gpu: &Arc<Gpu>, mut writer: FrameWriter) -> Result<String> {
+        let mut engine = Engine::offscreen(gpu, &self.loaded, QueueMode::Async)?;
         let is_cancelled = || self.shared.is_cancelled.load(Ordering::Relaxed);
         let shot = self.film.shoot(&mut engine, &mut writer, |_| {
             self.shared.frames_made.fetch_add(1, Ordering::Relaxed);

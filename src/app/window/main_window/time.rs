@@ -99,8 +99,7 @@ impl MainWindow {
                 ..loaded
             };
         }
-        let options = self.device.options_for_another();
-        self.exporter = Some(Exporter::start(request, loaded, options)?);
+        self.exporter = Some(Exporter::start(request, loaded, &self.device.engine.gpu)?);
         Ok(())
     }
 
