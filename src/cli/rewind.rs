@@ -13,6 +13,8 @@ use crate::sim::CHECKPOINT_PASS;
 use crate::{console, interrupt};
 
 const JUMPS: usize = 24;
+/// They land within this many simulated seconds of the end.
+const JUMP_SPAN_SECONDS: f64 = 30.0;
 /// Its multiples spread evenly over the run, and fall in no step with the checkpoints.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
@@ -61,14 +63,12 @@ pub fn run(args: &RunArgs, framing: Framing, fps: f64, frames: u64, json: bool) 
     let total_ms: f64 = timed.iter().map(|frame| frame.frame_ms).sum();
 
     let played = engine.history_status().played;
+    let span = (played.end - played.start).min(JUMP_SPAN_SECONDS);
     let mut jumps_ms = Vec::new();
     for index in 1..=JUMPS {
         let part = (index as f64 * GOLDEN_RATIO).fract();
         let began = Instant::now();
-        engine.jump_to(
-            played.start + part * (played.end - played.start),
-            Edits::Replay,
-        );
+        engine.jump_to(played.end - part * span, Edits::Replay);
         while engine.is_jumping() {
             live_frame(engine, framing, 0.0)?;
         }

@@ -89,7 +89,7 @@ fn resizing_minimising_stopping_and_switching_under_load_break_nothing() {
         "windowsize --sync WINDOW 640 480",
         "key p",
         "key g",
-        "key g",
+        "key Escape",
         "key p",
     ]);
     window.act_until_idle("windowminimize --sync WINDOW");

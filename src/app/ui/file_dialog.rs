@@ -77,7 +77,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::SaveTake => Description {
             title: "Save take",
             default_extension: "take",
-            hint: "The run so far, with every move of the pointer, the sliders and the camera. Open it to see it again, or give it to `motefield render`.",
+            hint: "The run so far, with every move of the pointer, the sliders and the camera. Open it to see it again, or render it from the command line.",
         },
         FileOperation::ChooseVideo => Description {
             title: "Choose",
@@ -120,7 +120,7 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
 
 pub struct FileDialog {
     operation: FileOperation,
-    /// What accepting does besides writing the file.
+    /// What accepting does besides writing the file, or why it did nothing.
     pub warning: Option<&'static str>,
     path: String,
     wants_focus: bool,
@@ -210,6 +210,11 @@ impl FileDialog {
             accepted |= ui.button(accept_label).clicked();
             cancelled = ui.button("Cancel").clicked();
         });
+        if accepted && !self.operation.writes() && !path.exists() {
+            self.warning = Some("There is no such file.");
+            self.wants_focus = true;
+            return false;
+        }
         if accepted {
             actions.push(Action::File(self.operation, path));
         }

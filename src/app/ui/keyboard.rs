@@ -25,6 +25,9 @@ const ARROWS: [Key; 2] = [Key::ArrowLeft, Key::ArrowRight];
 /// With Ctrl, these close the gallery and do what they always do.
 const GALLERY_CHORDS: [Key; 4] = [Key::N, Key::O, Key::S, Key::Q];
 
+/// These work while it is open.
+const GALLERY_KEYS: [Key; 3] = [Key::F10, Key::F11, Key::F12];
+
 pub fn read_input(context: &Context, workspace: &mut Workspace) {
     let dropped = context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned()));
     match dropped {
@@ -129,7 +132,7 @@ fn read_in_gallery(
                 if is_file_command {
                     workspace.gallery.close();
                 }
-                if opens_preset || is_file_command || key == Key::F11 {
+                if opens_preset || is_file_command || GALLERY_KEYS.contains(&key) {
                     press(context, workspace, key, modifiers);
                 }
             }

@@ -7,8 +7,11 @@ use egui::{Button, Context, Modal, Ui};
 use super::action::{Action, FileOperation};
 use super::workspace::Workspace;
 use super::{blocks, edits, theme, widgets};
+use crate::app::document::parts;
 use crate::files::paths;
-use crate::scene::params::{Camera, Collider, ColliderKind, Emitter, EmitterKind};
+use crate::scene::params::{
+    Camera, Collider, ColliderKind, Emitter, EmitterKind, ForceKind, Morph,
+};
 use crate::scene::{Address, Block, Scene, Section, Type, names};
 use crate::sim::colliders::mesh::Builtin;
 
@@ -76,6 +79,13 @@ impl Workspace {
             && entry.param.ty == Type::File
         {
             entry.value = scene_path(file).as_str().into();
+        }
+        // A word's width may run a square logo out of the picture.
+        let fitting = parts::shape_width(&self.document.scene);
+        if let Some(block) = self.document.scene.block_mut(address)
+            && block.kind == ForceKind::Morph.kind()
+        {
+            block.set(Morph::WIDTH, block.get(Morph::WIDTH).min(fitting));
         }
     }
 

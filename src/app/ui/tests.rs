@@ -62,6 +62,9 @@ fn window_with(text: &str) -> Window {
     window
 }
 
+/// The file dialog takes only a file that exists. Nothing in these tests reads it.
+const SOME_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+
 fn workspace(window: &mut Window) -> &mut Workspace {
     window.state_mut().as_mut().unwrap()
 }

@@ -97,6 +97,10 @@ impl Workspace {
 
     /// File → New.
     pub(super) fn new_scene(&mut self) {
+        if self.document.is_unsaved() {
+            self.notices
+                .info("Undo (Ctrl+Z) brings back your unsaved scene.");
+        }
         let scene = parts::empty_scene(self.device.adapter.is_software());
         self.open_and_play(LoadedScene::new("untitled", scene));
         self.selection.select(&self.document.scene, Item::System(0));

@@ -145,12 +145,7 @@ impl ActionHandler<'_> {
             FileOperation::ChooseFile { address, entry } => {
                 self.workspace.set_file(address, entry, &path)
             }
-            FileOperation::SaveTake => {
-                let played = self.device.engine.journal_for_take()?;
-                let gpu = self.device.engine.gpu.clone();
-                self.jobs
-                    .spawn_write(path, move |path| take::save(&gpu, path, &played));
-            }
+            FileOperation::SaveTake => self.save_take(path)?,
             FileOperation::ChooseVideo => self.workspace.export.set_path(&path),
             FileOperation::Trace => self.save_trace(path),
         }
@@ -216,19 +211,36 @@ impl ActionHandler<'_> {
         let engine = &mut self.device.engine;
         let state = engine.world.freeze(true)?;
         let scene = engine.world.scene().clone();
+        let message = self.saved_message(&path, scene.count());
+        self.jobs.spawn(move || {
+            save_state(&path, &scene, &state)?;
+            Ok(JobOutput::Message(message))
+        });
+        Ok(())
+    }
+
+    fn save_take(&mut self, path: PathBuf) -> Result<()> {
+        let engine = &mut self.device.engine;
+        let played = engine.journal_for_take()?;
+        let gpu = engine.gpu.clone();
+        let message = self.saved_message(&path, self.device.engine.wanted_count());
+        self.jobs.spawn(move || {
+            take::save(&gpu, &path, &played)?;
+            Ok(JobOutput::Message(message))
+        });
+        Ok(())
+    }
+
+    /// For a file that holds the count that was running.
+    fn saved_message(&self, path: &Path, running: u32) -> String {
         let mut message = format!("Saved {}", path.display());
-        let running = scene.count();
         let written = self.workspace.document.scene.count();
         if running != written {
             message += &format!(
                 " with the {running} particles that were running, not the scene's {written}"
             );
         }
-        self.jobs.spawn(move || {
-            save_state(&path, &scene, &state)?;
-            Ok(JobOutput::Message(message))
-        });
-        Ok(())
+        message
     }
 
     fn save_trace(&mut self, path: PathBuf) {

@@ -108,6 +108,9 @@ fn open(workspace: &mut Workspace, loaded: LoadedScene, path: &Path) {
     {
         message += &format!(": {note}");
     }
+    if workspace.document.is_unsaved() {
+        message += ". Undo (Ctrl+Z) brings back your unsaved scene.";
+    }
     workspace.notices.info(&message);
     workspace.settings.note_recent(path);
     workspace.document.open(loaded);

@@ -14,7 +14,7 @@ use crate::task::Task;
 
 /// The part of the GPU's memory that checkpoints may take.
 const MEMORY_SHARE: f64 = 0.125;
-/// They reach this far from the present, in seconds of playing. A jump beyond them replays from the start.
+/// They reach this far from the playhead and from the end of the run, in seconds of playing. A jump beyond them replays from the start.
 const REACH_SECONDS: f64 = 30.0;
 /// The GPU time of the steps between two of them, which is what a jump may have to replay.
 const REPLAY_MS: f64 = 24.0;
@@ -117,6 +117,7 @@ impl Checkpoints {
         gpu: &Gpu,
         world: &mut World,
         cursor: &Cursor,
+        end_time: f64,
         environment: &Option<Arc<Environment>>,
     ) -> Result<()> {
         let now = world.clock().time();
@@ -124,7 +125,7 @@ impl Checkpoints {
         let capacity = *self.capacity.insert(self::capacity(gpu, world));
         let spacing = Self::spacing(gpu, world, capacity);
         let limit = capacity as u64 * world.checkpoint_bytes();
-        let mut recycled = self.remove_beyond(now, reach(world.scene()) + spacing);
+        let mut recycled = self.remove_beyond([now, end_time], reach(world.scene()) + spacing);
         while self.bytes() + world.checkpoint_bytes() > limit {
             let Some(index) = self.least_needed() else {
                 return Ok(());
@@ -168,10 +169,14 @@ impl Checkpoints {
         self.list.iter().map(|moment| moment.world.bytes()).sum()
     }
 
-    /// Returns one of those that it removes.
-    fn remove_beyond(&mut self, now: f64, distance: f64) -> Option<SavedMoment> {
+    /// Removes those that are far from both times, and returns one of them.
+    fn remove_beyond(&mut self, times: [f64; 2], distance: f64) -> Option<SavedMoment> {
         let after_first = self.list.len().min(1)..;
-        let is_far = |moment: &mut SavedMoment| (moment.time() - now).abs() > distance;
+        let is_far = |moment: &mut SavedMoment| {
+            times
+                .iter()
+                .all(|time| (moment.time() - time).abs() > distance)
+        };
         self.list.extract_if(after_first, is_far).last()
     }
 

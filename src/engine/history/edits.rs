@@ -61,6 +61,13 @@ impl RecentEdits {
         self.last_played = None;
     }
 
+    /// Whether an edit that no step has felt would have changed the past, in more than a slider's way.
+    pub fn has_outdated_the_state(&self, scene: &Scene) -> bool {
+        self.last_played.as_ref().is_some_and(|played| {
+            played.count() != scene.count() || !played.differs_only_in_numbers(scene)
+        })
+    }
+
     /// For a jump back to `time`, while the user has `scene`.
     pub fn route(&mut self, wanted: Edits, scene: &Scene, time: f64) -> Route {
         let at_last_jump = self.at_last_jump.take();

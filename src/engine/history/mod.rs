@@ -19,6 +19,7 @@ pub use journal::{Event, Input, Journal};
 pub use record::ReplayFailure;
 pub use seek::Bookmark;
 
+use crate::scene::params::Time;
 use crate::scene::{Block, Difference, Scene};
 use crate::sim::{Clock, Pointer, World};
 
@@ -71,6 +72,8 @@ pub struct HistoryStatus {
     pub jump_target: Option<f64>,
     /// Whether what runs is the scene from before some of the user's edits.
     pub runs_earlier_scene: bool,
+    /// Whether the edited scene would have come to another state by now.
+    pub is_state_outdated: bool,
     /// Grows with every edit.
     pub edit_count: u64,
 }
@@ -168,6 +171,8 @@ impl History {
             jump_target: self.jump.as_ref().map(|jump| jump.time),
             runs_earlier_scene: is_replaying
                 && !world.scene().equals_but_for_the_camera(&self.latest_scene),
+            is_state_outdated: world.clock().time() > world.scene().time.get(Time::START)
+                && self.recent_edits.has_outdated_the_state(&self.latest_scene),
             edit_count: self.edit_count,
         }
     }

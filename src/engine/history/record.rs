@@ -230,7 +230,13 @@ impl Engine {
         let checkpoints = &mut history.checkpoints;
         if checkpoints.is_one_due(&self.gpu, &self.world) {
             self.log.mark("journal");
-            checkpoints.take_one(&self.gpu, &mut self.world, &history.cursor, environment)?;
+            checkpoints.take_one(
+                &self.gpu,
+                &mut self.world,
+                &history.cursor,
+                history.journal.end_time,
+                environment,
+            )?;
             self.log.mark(CHECKPOINT_PASS);
         }
         Ok(match history.jump {

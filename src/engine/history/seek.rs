@@ -153,7 +153,7 @@ impl Engine {
         jump.has_set_out = true;
         let latest_time = jump.time + slack;
         let goes_back = latest_time < now;
-        let route = match goes_back || jump.edits == Edits::Rerun {
+        let route = match jump.time <= now + slack || jump.edits == Edits::Rerun {
             true => history
                 .recent_edits
                 .route(jump.edits, &history.latest_scene, jump.time),

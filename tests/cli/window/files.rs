@@ -36,7 +36,8 @@ fn a_recorded_gif_plays_at_speed_and_sigterm_ends_a_recording_without_a_trace() 
     window.act_until_idle("key space");
     window.answer_dialog("F9", "out/a.gif");
     eventually("the recording", || sandbox.list("out").pop());
-    window.act(&["key space", "key space", "key F9"]);
+    // It was paused, and recording makes it play.
+    window.act(&["key space", "key F9"]);
     eventually("the GIF", || {
         sandbox.path("out/a.gif").exists().then_some(())
     });
@@ -47,7 +48,6 @@ fn a_recorded_gif_plays_at_speed_and_sigterm_ends_a_recording_without_a_trace() 
     eventually("the recording", || {
         (sandbox.list("out").len() == 2).then_some(())
     });
-    window.act(&["key space"]);
     signal(window.process.child(), "TERM");
     window.process.outcome().fails(143, "SIGTERM");
     assert_eq!(sandbox.list("out"), ["a.gif"]);

@@ -256,7 +256,7 @@ fn vectors_have_axes_colours_a_hex_field_and_paths_a_browse_button() {
     }
 
     click(&mut window, "Browse for File");
-    replace_text(&mut window, "/art/logo.png");
+    replace_text(&mut window, SOME_FILE);
     press(&mut window, Modifiers::NONE, Key::Enter);
     let state = workspace(&mut window);
     let Some(Action::File(FileOperation::ChooseFile { address, entry }, path)) =

@@ -12,9 +12,9 @@ fn the_light_takes_a_picture_of_the_sky_and_gives_it_up() {
     assert!(!scene(&mut window).is_lit(), "looking changes nothing");
 
     click(&mut window, "Browse for Sky picture");
-    replace_text(&mut window, "/skies/noon.hdr");
+    replace_text(&mut window, SOME_FILE);
     press(&mut window, Modifiers::NONE, Key::Enter);
-    let chosen = Action::File(FileOperation::ChooseEnvironment, "/skies/noon.hdr".into());
+    let chosen = Action::File(FileOperation::ChooseEnvironment, SOME_FILE.into());
     assert_eq!(workspace(&mut window).actions, [chosen]);
 
     workspace(&mut window).set_environment_file(Path::new("/skies/noon.hdr"));

@@ -71,7 +71,10 @@ fn a_mesh_collider_offers_the_built_in_meshes_and_a_file() {
     click(&mut window, "Browse for File");
     replace_text(&mut window, "/meshes/hull.stl");
     press(&mut window, Modifiers::NONE, Key::Enter);
+    window.get_by_label("There is no such file.");
+    replace_text(&mut window, SOME_FILE);
+    press(&mut window, Modifiers::NONE, Key::Enter);
     let operation = FileOperation::ChooseMesh { collider: 0 };
-    let chosen = Action::File(operation, "/meshes/hull.stl".into());
+    let chosen = Action::File(operation, SOME_FILE.into());
     assert_eq!(workspace(&mut window).actions, [chosen]);
 }

@@ -88,6 +88,8 @@ pub fn show(ui: &mut Ui, axis: &Axis, workspace: &mut Workspace) {
     let area = Rect::from_x_y_ranges(axis.pixels, row.y_range());
     graph(ui, area, axis, track, workspace);
     in_rect(ui, row.with_min_x(axis.pixels.max + 6.0), |ui| {
+        // Opening the curve moves the ruler up, and a click that was meant for it must remove nothing.
+        ui.add_space(0.5 * row.height());
         if ui.button("Remove key").clicked() {
             super::remove_selected_key(workspace);
         }

@@ -8,8 +8,8 @@ use crate::app::ui::theme;
 use crate::app::ui::workspace::Workspace;
 use crate::engine::Edits;
 
-/// From the picture's corner. It clears the tool bar.
-const OFFSET: egui::Vec2 = vec2(12.0, 56.0);
+/// From the picture's corner. It clears the tool bar, which may have two rows.
+const OFFSET: egui::Vec2 = vec2(12.0, 94.0);
 
 pub fn show(root: &Ui, workspace: &mut Workspace) {
     let history = &workspace.playback.history;
@@ -19,6 +19,11 @@ pub fn show(root: &Ui, workspace: &mut Workspace) {
         free_view
     } else if history.runs_earlier_scene {
         earlier_scene
+    } else if history.is_state_outdated
+        && workspace.controls.paused
+        && !workspace.playback.is_preparing
+    {
+        outdated_state
     } else {
         return;
     };
@@ -50,7 +55,16 @@ fn free_view(ui: &mut Ui, workspace: &mut Workspace) {
 
 fn earlier_scene(ui: &mut Ui, workspace: &mut Workspace) {
     ui.label("Earlier changes replay as they happened.");
-    let button = ui.button("Use the scene as it is now");
+    rerun_button(ui, "Use the scene as it is now", workspace);
+}
+
+fn outdated_state(ui: &mut Ui, workspace: &mut Workspace) {
+    ui.label("The edit acts from now on.");
+    rerun_button(ui, "Run it from the start to here", workspace);
+}
+
+fn rerun_button(ui: &mut Ui, label: &str, workspace: &mut Workspace) {
+    let button = ui.button(label);
     if button
         .on_hover_text("Forgets what was played, and runs the edited scene to this time")
         .clicked()

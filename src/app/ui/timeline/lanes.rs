@@ -55,6 +55,7 @@ fn block_at(scene: &Scene, address: Address) -> &Block {
 fn block_name(scene: &Scene, address: Address) -> String {
     let block = block_at(scene, address);
     let title = match block.kind.name.is_empty() {
+        true if address.section == Section::Look && address.system.is_none() => "Picture".into(),
         true => names::label(address.section.key()),
         false => block.title(),
     };

@@ -29,7 +29,12 @@ use crate::scene::{Address, Animation, Block, Scene};
 const NAMES_WIDTH: f32 = 168.0;
 const END_WIDTH: f32 = 104.0;
 const RULER_HEIGHT: f32 = 26.0;
-const LANES_HEIGHT: f32 = 90.0;
+/// The lanes take this part of a window's height, within these many points.
+const LANES_SHARE: f32 = 0.125;
+const LANES_HEIGHTS: egui::Rangef = egui::Rangef {
+    min: 90.0,
+    max: 190.0,
+};
 const CURVE_HEIGHT: f32 = 112.0;
 /// A narrower picture has no timeline, and a lower one has only the ruler. The keys still work.
 const MIN_WIDTH: f32 = 420.0;
@@ -98,7 +103,10 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         && root.available_height() >= MIN_HEIGHT_FOR_LANES
         && !workspace.export.is_open();
     let has_curve = has_lanes && timeline.selected_key.is_some();
-    let lanes_height = if has_lanes { LANES_HEIGHT } else { 0.0 };
+    let lanes_height = match has_lanes {
+        true => LANES_HEIGHTS.clamp(LANES_SHARE * root.available_height()),
+        false => 0.0,
+    };
     let curve_height = if has_curve { CURVE_HEIGHT } else { 0.0 };
     let margin = Margin::symmetric(8, 4);
     let height = RULER_HEIGHT + lanes_height + curve_height + margin.sum().y;

@@ -69,6 +69,14 @@ fn paint_played(painter: &Painter, area: Rect, axis: &Axis, history: &HistorySta
     let warmup = area.with_max_x(axis.x(history.played.start));
     if warmup.width() > 0.0 {
         painter.rect_filled(warmup, 4.0, theme::CARD);
+        let at = warmup.right_bottom() - vec2(3.0, 0.0);
+        painter.text(
+            at,
+            Align2::RIGHT_BOTTOM,
+            "warm-up",
+            FontId::proportional(10.0),
+            theme::DIM,
+        );
     }
 }
 
