@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::widgets::{
     self, ROW_BUTTONS_WIDTH, choice, color_button, color_fields, has_no_slider, label, name_button,
-    number_field, text_field, vector_fields,
+    number_field, path_field, text_field, vector_fields,
 };
 use super::{animation, curves, text_editors, theme};
 use crate::scene::params::Particles;
@@ -267,6 +267,7 @@ fn control(
         Value::Text(text) => match &param.ty {
             Type::Choice(choices) => Some(text_choice(ui, text, choices, width)),
             Type::System => Some(system_choice(ui, text, param, context.other_systems, width)),
+            Type::File => Some(path_field(ui, text, width)),
             _ => Some(match param.editor {
                 TextEditor::OneLine => text_field(ui, text, width),
                 TextEditor::Lines => text_editors::lines_field(ui, text, width),

@@ -1,9 +1,11 @@
 //! Small controls that the panels share.
 
+use std::path::Path;
+
 use egui::{
     Align, Align2, Button, Color32, ComboBox, DragValue, Key, Label, Layout, Response, RichText,
-    ScrollArea, Sense, Shape, Slider, Stroke, TextEdit, TextStyle, Ui, Vec2, WidgetInfo,
-    WidgetType, vec2,
+    ScrollArea, Sense, Shape, Slider, Stroke, TextEdit, TextStyle, TextWrapMode, Ui, Vec2,
+    WidgetInfo, WidgetText, WidgetType, vec2,
 };
 use glam::DVec3;
 
@@ -267,13 +269,36 @@ pub fn label(ui: &mut Ui, name: &str, unit: &str, color: Color32) -> Response {
 
 /// The text changes when the field is left, so that half a file name is never loaded.
 pub fn text_field(ui: &mut Ui, text: &mut String, width: f32) -> Response {
+    field_with_summary(ui, text, text.clone(), width)
+}
+
+/// Shows the file's name, since a path seldom fits. The whole path is there to edit, and in the tooltip.
+pub fn path_field(ui: &mut Ui, path: &mut String, width: f32) -> Response {
+    const MARGINS: f32 = 8.0;
+    let name = Path::new(path).file_name().unwrap_or_default();
+    let name = WidgetText::from(name.to_string_lossy());
+    let truncate = Some(TextWrapMode::Truncate);
+    let fitted = name.into_galley(ui, truncate, width - MARGINS, TextStyle::Body);
+    let summary = fitted.rows.iter().map(|row| row.text()).collect();
+    let response = field_with_summary(ui, path, summary, width);
+    if path.is_empty() {
+        return response;
+    }
+    response.on_hover_text(path.as_str())
+}
+
+/// Shows `summary` until the field has the focus.
+fn field_with_summary(ui: &mut Ui, text: &mut String, summary: String, width: f32) -> Response {
     let id = ui.next_auto_id().with("draft");
     let stored = ui.data(|data| data.get_temp::<String>(id));
     let was_editing = stored.is_some();
-    let mut draft = stored.unwrap_or_else(|| text.clone());
+    let mut draft = stored.unwrap_or_else(|| summary.clone());
     let size = [width, ui.spacing().interact_size.y];
     let response = ui.add_sized(size, TextEdit::singleline(&mut draft));
     if response.has_focus() {
+        if !was_editing && draft == summary {
+            draft.clone_from(text);
+        }
         ui.data_mut(|data| data.insert_temp(id, draft));
     } else if was_editing {
         ui.data_mut(|data| data.remove::<String>(id));

@@ -278,6 +278,29 @@ fn vectors_have_axes_colours_a_hex_field_and_paths_a_browse_button() {
 }
 
 #[test]
+fn a_path_shows_its_files_name_and_is_edited_whole() {
+    const PATH: &str = "a folder with a long name/and another one/logo.svg";
+    let mut window = window_with(&format!("emitter = [{{ kind = 'file', path = '{PATH}' }}]"));
+    click_all(&mut window, &["Edit", "Select File"]);
+    let path = |window: &mut Window| scene(window).systems[0].emitters[0].get(Emitter::PATH);
+    let shown = |window: &Window| {
+        let field = window.get_by_role_and_label(Role::TextInput, "File");
+        field.value().unwrap()
+    };
+    assert_eq!(shown(&window), "logo.svg");
+    let field = window.get_by_role_and_label(Role::TextInput, "File").rect();
+    drag(&mut window, &[field.center()]);
+    assert_eq!(shown(&window), PATH);
+    press(&mut window, Modifiers::NONE, Key::Enter);
+    assert_eq!(path(&mut window), PATH);
+
+    let long_name = "the logo of the summer festival, final, version 2.svg";
+    type_at(&mut window, field.center(), long_name);
+    assert_eq!(path(&mut window), long_name);
+    assert!(shown(&window).starts_with("the logo") && shown(&window).ends_with('…'));
+}
+
+#[test]
 fn pinning_the_first_row_leaves_the_others_in_view() {
     let mut window = window_with("force = [{ kind = 'vortex' }, { kind = 'wind' }]");
     let row_count = |window: &Window| window.query_all_by_label_contains("More for ").count();
