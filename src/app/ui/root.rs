@@ -1,7 +1,7 @@
 //! One pass of the whole UI: keys, panels, the viewport, and what floats over them.
 
 use egui::epaint::ClippedShape;
-use egui::{Context, Rect, Ui};
+use egui::{Context, Id, PointerState, Rect, Ui};
 
 use super::action::{Action, FileOperation};
 use super::file_dialog::FileDialog;
@@ -157,6 +157,20 @@ fn show_modals(context: &Context, workspace: &mut Workspace) {
     }
     if workspace.visibility.help {
         workspace.visibility.help = help::show(context, &workspace.display);
+    }
+    close_tooltip_under_modal(context);
+}
+
+/// egui keeps a tooltip open while the pointer rests on its widget, even once a dialog covers that.
+/// So the pointer is forgotten, until it moves again, when a dialog opens.
+fn close_tooltip_under_modal(context: &Context) {
+    let id = Id::new("had a modal");
+    let has_modal = context.memory(|memory| memory.top_modal_layer().is_some());
+    let had_modal = context.data(|data| data.get_temp(id)) == Some(true);
+    context.data_mut(|data| data.insert_temp(id, has_modal));
+    if has_modal && !had_modal && !context.input(|input| input.pointer.any_down()) {
+        context.input_mut(|input| input.pointer = PointerState::default());
+        context.request_repaint();
     }
 }
 

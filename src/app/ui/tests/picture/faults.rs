@@ -164,3 +164,22 @@ fn the_help_shows_every_row_without_scrolling() {
         assert!(dialog.shrink(10.0).contains_rect(row), "{label}");
     }
 }
+
+#[test]
+fn a_tooltip_closes_when_a_dialog_covers_its_control() {
+    for (modifiers, key) in [(Modifiers::NONE, Key::G), (Modifiers::COMMAND, Key::O)] {
+        let mut window = window("nebula");
+        let help = scene(&mut window).forces[0]
+            .entry("strength")
+            .unwrap()
+            .param
+            .help
+            .clone();
+        window.hover_at(slider(&window, "Strength").center());
+        window.run_steps(15);
+        assert!(window.query_by_label(&help).is_some());
+        press(&mut window, modifiers, key);
+        window.run_steps(15);
+        assert!(window.query_by_label(&help).is_none());
+    }
+}
