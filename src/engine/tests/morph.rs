@@ -184,10 +184,12 @@ fn every_model_follows_a_moving_morph_on_the_weakest_device() {
     for model in [
         "particles.compact = true",
         "model.kind = 'flock'",
+        "model.kind = 'life'",
         "model.kind = 'nbody'",
         "model = { kind = 'smoke', resolution = 16 }",
         "model = { kind = 'grains', radius = 0.2 }",
         "model = { kind = 'liquid', method = 'flip', spacing = 0.2 }",
+        "model = { kind = 'liquid', method = 'sph', spacing = 0.2 }",
     ] {
         let text = format!(
             "{model}

@@ -1,7 +1,7 @@
 use super::*;
 use crate::app::document::Document;
 use crate::engine::LoadedScene;
-use crate::scene::params::{Collider, Emitter, Look};
+use crate::scene::params::{Collider, Emitter, Look, Morph};
 
 struct Folder(tempfile::TempDir);
 
@@ -115,6 +115,18 @@ fn a_colliders_mesh_travels_and_a_built_in_one_keeps_its_name() {
         ["s-assets/sail.obj", "builtin:cup"]
     );
     assert_eq!(folder.read("out/s-assets/sail.obj"), mesh);
+}
+
+#[test]
+fn a_morphs_shape_travels() {
+    let folder = Folder::with(&[("in/logo.csv", "points")]);
+    let mut scene = Scene::parse("force = [{ kind = 'morph', path = 'in/logo.csv' }]", "").unwrap();
+    scene.set_folder(folder.path(""));
+    let file = folder.path("out/s.toml");
+    save_with_assets(&file, &scene, None).unwrap();
+    let saved = Scene::load(&file).unwrap();
+    assert_eq!(saved.forces[0].get(Morph::PATH), "s-assets/logo.csv");
+    assert_eq!(folder.read("out/s-assets/logo.csv"), "points");
 }
 
 #[test]
