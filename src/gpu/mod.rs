@@ -10,6 +10,7 @@ mod bindings;
 mod buffer;
 mod cache;
 mod counters;
+mod dead_branches;
 mod descriptors;
 mod device;
 mod fault_injection;

@@ -11,6 +11,8 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ImageClass, ImageDimension, StorageAccess, TypeInner};
 
+use super::dead_branches;
+
 /// The name, offset and size of each field of a struct.
 pub type Layout = Vec<(String, usize, usize)>;
 
@@ -35,9 +37,10 @@ pub struct Compiled {
 
 /// Parses and validates a module, once for all its entry points.
 pub fn parse(source: &str) -> Result<naga::Module> {
-    let module = naga::front::wgsl::parse_str(source)
+    let mut module = naga::front::wgsl::parse_str(source)
         .map_err(|error| anyhow!(error.emit_to_string(source)))?;
     validate(&module, source)?;
+    dead_branches::remove(&mut module);
     Ok(module)
 }
 
