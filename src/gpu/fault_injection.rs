@@ -59,6 +59,8 @@ pub(super) enum Fault {
     DeviceLostAgain,
     /// A loss that a present reports, so that its image never reaches the window system.
     PresentLost,
+    /// A loss that a download meets, which in a window is between frames.
+    DownloadLost,
     Timeout,
     SurfaceLost,
     OutOfDate,
@@ -167,7 +169,7 @@ mod enabled {
         Fault(Fault),
     }
 
-    const KEYS: [(&str, Key); 24] = [
+    const KEYS: [(&str, Key); 25] = [
         ("binding-range", Key::Override(Override::BindingRange)),
         ("groups-per-axis", Key::Override(Override::GroupsPerAxis)),
         ("subgroup-size", Key::Override(Override::SubgroupSize)),
@@ -191,6 +193,7 @@ mod enabled {
         ("device-lost", Key::Fault(Fault::DeviceLost)),
         ("device-lost-again", Key::Fault(Fault::DeviceLostAgain)),
         ("present-lost", Key::Fault(Fault::PresentLost)),
+        ("download-lost", Key::Fault(Fault::DownloadLost)),
         ("timeout", Key::Fault(Fault::Timeout)),
         ("surface-lost", Key::Fault(Fault::SurfaceLost)),
         ("out-of-date", Key::Fault(Fault::OutOfDate)),
@@ -202,9 +205,10 @@ mod enabled {
             match self {
                 Self::DeviceMemory => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
                 Self::HostMemory => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-                Self::DeviceLost | Self::DeviceLostAgain | Self::PresentLost => {
-                    vk::Result::ERROR_DEVICE_LOST
-                }
+                Self::DeviceLost
+                | Self::DeviceLostAgain
+                | Self::PresentLost
+                | Self::DownloadLost => vk::Result::ERROR_DEVICE_LOST,
                 Self::Timeout => vk::Result::TIMEOUT,
                 Self::SurfaceLost => vk::Result::ERROR_SURFACE_LOST_KHR,
                 Self::OutOfDate => vk::Result::ERROR_OUT_OF_DATE_KHR,

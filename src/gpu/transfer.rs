@@ -14,6 +14,7 @@ use gpu_allocator::MemoryLocation;
 
 use super::buffer::{Buffer, RawBuffer};
 use super::device::Gpu;
+use super::fault_injection::Fault;
 use super::memory::Purpose;
 use super::queue::{QueueId, Ticket};
 
@@ -155,6 +156,7 @@ impl Gpu {
         range: Range<usize>,
         written: Ticket,
     ) -> Result<Download<T>> {
+        self.faults.check(Fault::DownloadLost)?;
         let bytes = range.len() * size_of::<T>();
         let staging = Some(self.borrow_staging(bytes)?);
         let mut download = Download {

@@ -7,6 +7,8 @@ mod governor;
 mod idle_inhibitor;
 mod wayland;
 
+use std::io::{BufRead, BufReader};
+
 use crate::desktop::Desktop;
 use crate::{Outcome, SMALL, eventually, signal};
 
@@ -143,6 +145,17 @@ fn a_lost_surface_swapchain_or_device_is_rebuilt_and_a_second_loss_is_named() {
     run("device-lost=12").fails(0, "the device was opened again");
     run("timeout=14").fails(0, "the device was opened again");
     run("device-lost=12,device-lost-again=20").fails(1, "last pass: ");
+}
+
+#[test]
+fn a_device_that_is_lost_between_frames_is_rebuilt_too() {
+    let desktop = Desktop::new();
+    // The first two downloads belong to the start, and the third reads the limits a second later.
+    let arguments = format!("{SMALL} --size 200x100 --frames 5000");
+    let mut process = desktop.start(&arguments, "download-lost=3");
+    let stderr = BufReader::new(process.child().stderr.take().unwrap());
+    let warning = stderr.lines().next().unwrap().unwrap();
+    assert!(warning.contains("the device was opened again"), "{warning}");
 }
 
 #[test]

@@ -405,14 +405,13 @@ impl MainWindow {
             is_transparent: false,
         };
         let picture = device.draw(framing, &mut workspace.notices)?;
-        if !workspace.controls.paused
-            && !device.engine.is_jumping()
-            && let Err(error) = self.recorder.capture(&mut device.engine)
-        {
-            workspace.notices.error(&error);
+        if !workspace.controls.paused && !device.engine.is_jumping() {
+            let captured = self.recorder.capture(&mut device.engine);
+            self.show_failure(captured)?;
         }
 
-        let panel = self.gui.overlay_frame(workspace, &device.overlay);
+        let device = &mut self.device;
+        let panel = self.gui.overlay_frame(&self.workspace, &device.overlay);
         let swapchain = &mut device.swapchain;
         let image = swapchain.compose(Some(&picture), &mut device.overlay, panel)?;
         device.engine.log.mark(cpu_span::SUBMIT_PANEL);
@@ -458,9 +457,8 @@ impl MainWindow {
             self.wait_for_display()?;
         }
         if self.pacing.is_poll_due() {
-            if let Err(error) = self.poll() {
-                self.workspace.notices.error(&error);
-            }
+            let polled = self.poll();
+            self.show_failure(polled)?;
             self.device.engine.log.mark("poll");
         }
         if let NextFrame::NotBefore(sleep) = self.next_frame() {
