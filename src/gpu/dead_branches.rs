@@ -2,6 +2,9 @@
 //!
 //! Every driver would remove them too. But Mesa's drivers first inline every call in them, and
 //! that takes most of their time on a kernel that is specialised by constants.
+//!
+//! This is for our own shaders alone. It sets no bound on its work, and naga cannot write a
+//! `continuing` block that uses a value from behind a `break` that has become unconditional.
 
 use std::collections::HashMap;
 
@@ -68,11 +71,11 @@ fn prune_block(block: &mut Block, conditions: &Conditions) {
     }
 }
 
-/// A value, or `None` where only a run can tell.
-type Known = Option<Literal>;
+/// A value, or `None` for one that is known only at run time.
+type Folded = Option<Literal>;
 
 /// The value that all of several paths give, if they agree.
-fn common_value(values: &[Known]) -> Known {
+fn common_value(values: &[Folded]) -> Folded {
     let first = (*values.first()?)?;
     values
         .iter()
@@ -80,22 +83,22 @@ fn common_value(values: &[Known]) -> Known {
         .then_some(first)
 }
 
-/// One pass through the statements of a function that can be reached.
-/// naga has folded the constant expressions already. This adds what naga leaves for the run:
+/// One pass through a function, which skips the branches that are ruled out.
+/// naga has folded the constant expressions already. This adds what naga leaves for run time:
 /// `FLAG && test`, and a call of a predicate that holds one.
 struct Evaluation<'a> {
     module: &'a Module,
     function: &'a Function,
-    arguments: &'a [Known],
+    arguments: &'a [Folded],
     conditions: Conditions,
     /// naga writes `&&` and `||` as an `if` that stores to a nameless variable on both branches.
-    short_circuits: HashMap<Handle<LocalVariable>, Vec<Known>>,
+    short_circuits: HashMap<Handle<LocalVariable>, Vec<Folded>>,
     call_results: HashMap<Handle<Expression>, Literal>,
-    returned: Vec<Known>,
+    returned: Vec<Folded>,
 }
 
 impl<'a> Evaluation<'a> {
-    fn of(module: &'a Module, function: &'a Function, arguments: &'a [Known]) -> Self {
+    fn of(module: &'a Module, function: &'a Function, arguments: &'a [Folded]) -> Self {
         let mut evaluation = Self {
             module,
             function,
@@ -175,7 +178,7 @@ impl<'a> Evaluation<'a> {
         &self,
         callee: Handle<Function>,
         arguments: &[Handle<Expression>],
-    ) -> Known {
+    ) -> Folded {
         let callee = &self.module.functions[callee];
         let result_type = &self.module.types[callee.result.as_ref()?.ty].inner;
         if *result_type != TypeInner::Scalar(Scalar::BOOL) {
@@ -186,7 +189,7 @@ impl<'a> Evaluation<'a> {
         common_value(&Evaluation::of(self.module, callee, &values).returned)
     }
 
-    fn value(&self, expression: Handle<Expression>) -> Known {
+    fn value(&self, expression: Handle<Expression>) -> Folded {
         match self.function.expressions[expression] {
             Expression::Literal(literal) => Some(literal),
             Expression::Constant(constant) => {
@@ -208,15 +211,15 @@ impl<'a> Evaluation<'a> {
                 _ => None,
             },
             Expression::Binary { op, left, right } => {
-                bit_test(op, self.value(left)?, self.value(right)?)
+                fold_binary(op, self.value(left)?, self.value(right)?)
             }
             _ => None,
         }
     }
 }
 
-/// The operations that test a bit of a mask.
-fn bit_test(operator: BinaryOperator, left: Literal, right: Literal) -> Known {
+/// Folds only the operators that it takes to test a bit of a mask.
+fn fold_binary(operator: BinaryOperator, left: Literal, right: Literal) -> Folded {
     let (Literal::U32(left), Literal::U32(right)) = (left, right) else {
         return None;
     };
@@ -289,6 +292,22 @@ mod tests {
             assert_eq!(bound_by(&branch), expected, "{condition}");
             assert_eq!(bound_by(&nested), expected, "{condition} in a loop");
         }
+    }
+
+    #[test]
+    fn users_code_is_left_as_it_was_written() {
+        let source = "var<storage, read_write> value: u32;
+            @compute @workgroup_size(1)
+            fn main() {
+                loop {
+                    if true { break; }
+                    let is_large = value > 1u;
+                    continuing { break if is_large; }
+                }
+            }";
+        let module = shader::parse(source).unwrap();
+        let compiled = shader::compile(&module, source, "main", true).unwrap();
+        assert_eq!(compiled.bindings.len(), 1);
     }
 
     #[test]

@@ -37,10 +37,9 @@ pub struct Compiled {
 
 /// Parses and validates a module, once for all its entry points.
 pub fn parse(source: &str) -> Result<naga::Module> {
-    let mut module = naga::front::wgsl::parse_str(source)
+    let module = naga::front::wgsl::parse_str(source)
         .map_err(|error| anyhow!(error.emit_to_string(source)))?;
     validate(&module, source)?;
-    dead_branches::remove(&mut module);
     Ok(module)
 }
 
@@ -68,7 +67,8 @@ pub fn struct_layout(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Lay
 }
 
 /// Compiles one entry point of a module from [`parse`].
-/// `guarded` keeps index and division checks, for modules that hold users' code.
+/// `guarded` is for modules that hold users' code. It keeps index and division checks, and leaves
+/// every branch as it was written.
 pub fn compile(
     module: &naga::Module,
     source: &str,
@@ -83,6 +83,10 @@ pub fn compile(
         .with_context(|| format!("no entry point `{entry}`"))?
         .workgroup_size;
     naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+    if !guarded {
+        dead_branches::remove(&mut module);
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+    }
 
     let info = validate(&module, source)?;
     let mut bindings = Vec::new();
