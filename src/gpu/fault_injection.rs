@@ -59,7 +59,7 @@ pub(super) enum Fault {
     DeviceLostAgain,
     /// A loss that a present reports, so that its image never reaches the window system.
     PresentLost,
-    /// A loss that a download meets, which in a window is between frames.
+    /// A loss that a download meets.
     DownloadLost,
     Timeout,
     SurfaceLost,

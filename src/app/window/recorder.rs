@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::jobs::Jobs;
 use crate::engine::{Engine, FrameWriter, LoadedScene};
+use crate::gpu;
 use crate::render::Framing;
 
 const RECORDING_FPS: f64 = 60.0;
@@ -55,13 +56,17 @@ impl Recorder {
     }
 
     /// Adds the picture that was drawn last, if it is recording. An error ends the recording.
+    /// After a lost device it is left for [`Self::stop`], which saves what there is.
     pub fn capture(&mut self, engine: &mut Engine) -> Result<()> {
         let Some(recording) = &mut self.recording else {
             return Ok(());
         };
         let picture = engine.download_picture();
         let result = picture.and_then(|picture| recording.writer.write(picture));
-        if result.is_err() {
+        if result
+            .as_ref()
+            .is_err_and(|error| !gpu::is_device_lost(error))
+        {
             self.recording = None;
         }
         engine.log.mark("record video");

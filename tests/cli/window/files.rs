@@ -52,3 +52,16 @@ fn a_recorded_gif_plays_at_speed_and_sigterm_ends_a_recording_without_a_trace() 
     window.process.outcome().fails(143, "SIGTERM");
     assert_eq!(sandbox.list("out"), ["a.gif"]);
 }
+
+#[test]
+fn a_lost_device_ends_a_recording_and_keeps_its_frames() {
+    let desktop = Desktop::new();
+    let sandbox = &desktop.sandbox;
+    // A recording downloads every frame, and the window otherwise about once a second.
+    let window = desktop.open(&format!("{SMALL} --size 400x300"), "download-lost=40");
+    window.act_until_idle("key space");
+    window.answer_dialog("F9", "a.gif");
+    eventually("the GIF", || sandbox.path("a.gif").exists().then_some(()));
+    assert!(!gif_delays(sandbox, "a.gif").is_empty());
+    window.quit().fails(0, "the device was opened again");
+}

@@ -1,13 +1,31 @@
-//! How the window's run ends: it closes, or its device fails and is opened again.
+//! What a failure does to the window's run, and how that run ends.
 
 use anyhow::{Context, Result};
 
 use super::MainWindow;
 use crate::app::document::print_recovery_hint;
 use crate::console;
+use crate::engine::ReplayFailure;
 use crate::error::describe;
+use crate::gpu;
 
 impl MainWindow {
+    /// Shows an error as a notice, and gives up a replay that has failed.
+    /// A lost device is returned instead, so that it is opened again.
+    pub(super) fn show_failure(&mut self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if !gpu::is_device_lost(&error) => {
+                if error.is::<ReplayFailure>() {
+                    self.device.engine.abandon_replay();
+                }
+                self.workspace.notices.error(&error);
+                self.pacing.repaint_now();
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
     pub fn can_rebuild_after(&self, error: &anyhow::Error) -> bool {
         self.device.can_rebuild_after(error)
     }

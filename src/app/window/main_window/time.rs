@@ -11,7 +11,7 @@ use crate::app::ui::timeline::TimeAction;
 use crate::app::ui::{Action, DetailSetting};
 use crate::app::window::exporter::Exporter;
 use crate::app::window::requests::SceneRequests;
-use crate::engine::{Bookmark, Edits, LoadedScene, ReplayFailure};
+use crate::engine::{Bookmark, Edits, LoadedScene};
 use crate::error::refuse;
 use crate::gpu;
 
@@ -43,21 +43,6 @@ impl MainWindow {
             self.show_failure(result)?;
         }
         Ok(())
-    }
-
-    /// Only a lost device is returned.
-    pub(super) fn show_failure(&mut self, result: Result<()>) -> Result<()> {
-        match result {
-            Err(error) if !gpu::is_device_lost(&error) => {
-                if error.is::<ReplayFailure>() {
-                    self.device.engine.abandon_replay();
-                }
-                self.workspace.notices.error(&error);
-                self.pacing.repaint_now();
-                Ok(())
-            }
-            other => other,
-        }
     }
 
     fn perform_time_action(&mut self, action: TimeAction) -> Result<()> {
