@@ -9,6 +9,15 @@ fn with_fault(fault: &str) -> crate::Outcome {
     )
 }
 
+/// The layer takes any poll of a timeline as a wait for its next submit, so a missing wait shows only
+/// where the host does not poll between the two submits. `render` draws straight after it steps.
+fn render_one_frame(variables: &[(&str, &str)]) -> crate::Outcome {
+    let arguments = format!("render {SMALL} --size 32x32 --frames 1 --out a.png --validate");
+    Sandbox::new().run_with(&arguments, variables)
+}
+
+const NO_WAITS: (&str, &str) = ("MOTEFIELD_TRIALS", "no-waits");
+
 #[test]
 fn a_planted_missing_barrier_is_caught() {
     with_fault("").succeeds();
@@ -18,7 +27,8 @@ fn a_planted_missing_barrier_is_caught() {
 #[test]
 #[ignore = "needs two queue families and a current layer, as .ci/run sets up"]
 fn a_planted_missing_wait_between_the_queues_is_caught() {
-    with_fault("no-waits").fails(1, "SYNC-HAZARD");
+    render_one_frame(&[]).succeeds();
+    render_one_frame(&[NO_WAITS]).fails(1, "SYNC-HAZARD-READ-RACING-WRITE");
 }
 
 #[test]
@@ -38,7 +48,5 @@ fn four_general_families_of_one_queue_give_async_compute() {
         sandbox.run(&bench).json()["state_hash"]
     );
     // Only two real queues can race.
-    sandbox
-        .run_with(&bench, &[general, ("MOTEFIELD_TRIALS", "no-waits")])
-        .fails(1, "SYNC-HAZARD");
+    render_one_frame(&[general, NO_WAITS]).fails(1, "SYNC-HAZARD-READ-RACING-WRITE");
 }
