@@ -1,7 +1,8 @@
-//! Removes the branches of a shader that its constants rule out.
+//! Constant folding and dead branch elimination: removes the branches of a shader that its
+//! constants rule out.
 //!
-//! Every driver would remove them too. But Mesa's drivers first inline every call in them, and
-//! that takes most of their time on a kernel that is specialised by constants.
+//! Every driver would remove them too. But lavapipe first inlines every call in them, and that is
+//! most of the time in which it creates the pipeline of a kernel that is specialised by constants.
 //!
 //! This is for our own shaders alone. It sets no bound on its work, and naga cannot write a
 //! `continuing` block that uses a value from behind a `break` that has become unconditional.
