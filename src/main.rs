@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod formats;
 mod gpu;
+mod inputs;
 mod interrupt;
 mod particle;
 mod profile;

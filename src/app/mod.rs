@@ -5,4 +5,5 @@ mod json_file;
 mod ui;
 mod window;
 
-pub use window::{Launch, Tour, run};
+pub use document::followers::set_track;
+pub use window::{Launch, OutputChoice, Tour, run};

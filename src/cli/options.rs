@@ -6,14 +6,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
-use crate::console;
 use crate::engine::{Engine, LoadedScene, QueueMode};
 use crate::error::refuse;
+use crate::files::paths;
 use crate::formats::{self, POINT_FORMATS, Sampling};
 use crate::gpu::{self, FaultInjection, Gpu};
-use crate::scene::params::{Particles, Top};
+use crate::scene::params::{Audio, AudioSource, Particles, Top};
 use crate::scene::{Scene, parse_count};
 use crate::sim::{self, Start};
+use crate::{app, console};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -69,6 +70,9 @@ pub struct SceneArgs {
     /// With --from, keep a picture's plain ground instead of taking only the mark on it
     #[arg(long, requires = "from")]
     keep_ground: bool,
+    /// Give the scene a song (WAV, FLAC, Ogg Vorbis or MP3) and make it react, as dropping one on the window does
+    #[arg(long, value_name = "FILE")]
+    track: Option<PathBuf>,
 }
 
 impl SceneArgs {
@@ -77,10 +81,11 @@ impl SceneArgs {
         let changes_scene = self.particles.is_some()
             || self.seed.is_some()
             || self.from.is_some()
+            || self.track.is_some()
             || !self.settings.is_empty();
         if loaded.take.is_some() && changes_scene {
             refuse!(
-                "a take repeats what was played, so it cannot go with --particles, --seed, --set or --from"
+                "a take repeats what was played, so it cannot go with --particles, --seed, --set, --from or --track"
             );
         }
         let is_preset = loaded.path.is_none();
@@ -98,6 +103,12 @@ impl SceneArgs {
         }
         if let Some(seed) = self.seed {
             loaded.scene.top.set(Top::SEED, seed);
+        }
+        if let Some(path) = &self.track {
+            formats::sound::check(path)?;
+            let warms_up = !loaded.has_loaded_particles() && self.from.is_none();
+            let path = paths::with_forward_slashes(&paths::absolute(path));
+            app::set_track(&mut loaded.scene, warms_up, path);
         }
         let edited = loaded.scene.with_settings(&self.settings)?;
         let sets_count = |setting: &String| {
@@ -169,6 +180,14 @@ impl RunArgs {
         let engine = Engine::offscreen(gpu, loaded, self.queues)?;
         for remark in engine.world.shape_remarks() {
             remark.print();
+        }
+        if let Some(problem) = engine.track_problem() {
+            console::message!("warning: {problem}");
+        }
+        if loaded.take.is_none() && loaded.scene.audio.get(Audio::SOURCE) != AudioSource::Track {
+            console::message!(
+                "warning: only the window listens to live sound, so this run is silent; save a take there, or give it a --track"
+            );
         }
         Ok(engine)
     }

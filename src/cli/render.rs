@@ -8,14 +8,16 @@ use glam::UVec2;
 use super::limit_watch::LimitWatch;
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::console;
-use crate::engine::{Film, FrameWriter};
+use crate::engine::{Engine, Film, FrameWriter, LoadedScene};
 use crate::error::refuse;
 use crate::interrupt;
 use crate::render::Framing;
 
+const NO_LENGTH: &str = "say how many frames to make, with --frames N";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many frames to make [default for a take: all of it]
+    /// How many frames to make [default for a take or a track: all of it]
     #[arg(long, value_name = "N", value_parser = at_least_one())]
     frames: Option<u64>,
     /// a.png takes the last frame, dir/%05d.png takes all, and .mp4, .webm and .gif make a video
@@ -36,21 +38,22 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let loaded = args.run.scene.open()?;
-    let asked_frames = match (args.frames, &loaded.take) {
-        (Some(frames), _) => frames,
-        (None, Some(take)) => ((take.end_time - take.start_time) * args.fps)
-            .ceil()
-            .max(1.0) as u64,
-        (None, None) => refuse!("say how many frames to make, with --frames N"),
-    };
+    let has_length = loaded.take.is_some() || loaded.scene.track_file().is_some();
+    if args.frames.is_none() && !has_length {
+        refuse!("{NO_LENGTH}");
+    }
     let framing = Framing {
         is_transparent: args.transparent,
         ..Framing::new(args.size)
     };
     let mut writer = FrameWriter::new(&args.out, framing, args.fps, &loaded)?;
     let fps = writer.fps();
-    let frames = frames_at(fps, asked_frames, args.fps);
     let mut engine = args.run.engine(&args.run.device.open()?, &loaded)?;
+    let asked_frames = match args.frames {
+        Some(frames) => frames,
+        None => (own_length(&loaded, &engine)? * args.fps).ceil().max(1.0) as u64,
+    };
+    let frames = frames_at(fps, asked_frames, args.fps);
     for warning in crate::sim::viewing_warnings(&loaded.scene, &loaded.start, false) {
         console::message!("warning: {warning}");
     }
@@ -73,6 +76,17 @@ pub fn run(args: Args) -> Result<()> {
     })?;
     limits.finish(&mut engine)?;
     writer.finish()
+}
+
+/// The simulated seconds of a take, or else those until a track has played once.
+fn own_length(loaded: &LoadedScene, engine: &Engine) -> Result<f64> {
+    if let Some(take) = &loaded.take {
+        return Ok(take.end_time - take.start_time);
+    }
+    match engine.world.drive().timing_in(engine.world.scene()) {
+        Some((_, timing)) => Ok(timing.start + timing.length - engine.time()),
+        None => refuse!("{NO_LENGTH}"),
+    }
 }
 
 /// The frames that cover the time that was asked for, at the rate that the file allows.

@@ -8,6 +8,7 @@ use crate::console;
 use crate::engine::LoadedScene;
 use crate::error::refuse;
 use crate::formats::panorama::Panorama;
+use crate::formats::sound;
 use crate::scene::presets;
 use crate::sim::colliders::mesh::MeshList;
 use crate::sim::{self, Timestep};
@@ -35,6 +36,11 @@ pub fn check(args: CheckArgs) -> Result<()> {
     }
     if let Some(file) = scene.environment_file() {
         Panorama::read(&file)?;
+    }
+    if let Some(file) = scene.track_file()
+        && let Some(damage) = sound::read(&file)?.damage
+    {
+        console::message!("warning: {}: {damage}", file.display());
     }
     for warning in sim::warnings(&scene, &start, None, false) {
         console::message!("warning: {warning}");

@@ -1,14 +1,16 @@
 //! `motefield` with no command.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use glam::UVec2;
 
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
-use crate::app::{self, Launch, Tour};
+use crate::app::{self, Launch, OutputChoice, Tour};
 use crate::files::Draft;
 use crate::gpu::PresentMode;
+use crate::inputs::osc;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,8 +38,22 @@ pub struct Args {
     /// Hold this frame rate: fit presets to it, and in other scenes thin free particles and lower the resolution
     #[arg(long, value_name = "FPS", value_parser = parse_fps)]
     target_fps: Option<f64>,
+    /// Show the picture alone on this monitor, counted from 0, or in a second `window`
+    #[arg(long, value_name = "MONITOR", value_parser = parse_output)]
+    output: Option<OutputChoice>,
+    /// Take Open Sound Control messages over UDP, on the loopback address unless another is given
+    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::parse_address)]
+    osc: Option<SocketAddr>,
     #[command(flatten)]
     run: RunArgs,
+}
+
+fn parse_output(text: &str) -> Result<OutputChoice, &'static str> {
+    match text.parse() {
+        Ok(index) => Ok(OutputChoice::Monitor(index)),
+        Err(_) if text == "window" => Ok(OutputChoice::Window),
+        Err(_) => Err("write a monitor's number, from 0, or `window`"),
+    }
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -68,5 +84,7 @@ pub fn run(args: Args) -> Result<()> {
         report: args.report,
         tour,
         target_fps: args.target_fps,
+        osc: args.osc,
+        output: args.output,
     })
 }

@@ -49,12 +49,17 @@ impl Engine {
         if let Some(camera) = self.other_camera() {
             scene.to_mut().camera = camera.clone();
         }
+        // Only the world's own scene has the drive over it already.
+        if !std::ptr::eq(&*scene, self.world.scene()) {
+            self.world.drive().apply_to(scene.to_mut());
+        }
         let scene = &*scene;
         let Moment { shown, lead } = &self.moment;
         let shot = Shot {
             scene,
             shown,
             is_lit: scene.is_lit(),
+            is_remote_controlled: self.is_remote_controlled,
             environment: self
                 .requests
                 .environment

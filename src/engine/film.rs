@@ -29,7 +29,7 @@ impl Film {
             engine.show_newest();
             if self.frames.contains(&frame) {
                 engine.draw(self.framing)?;
-                writer.write(engine.download_picture()?)?;
+                writer.capture(engine, 1.0 / self.rate)?;
             } else {
                 engine.skip_drawing(self.framing)?;
             }

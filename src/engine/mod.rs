@@ -19,6 +19,7 @@ mod pictures;
 mod requests;
 mod series;
 mod setup;
+mod soundtrack;
 mod starting;
 mod submits;
 pub mod take;
@@ -99,6 +100,8 @@ pub struct Engine {
     pointer: Pointer,
     /// A camera that replaces the scene's in the picture.
     pub free_view: Option<Block>,
+    /// Whether any live value may change at any moment, as by OSC.
+    pub is_remote_controlled: bool,
     /// The number of the frame after the last one that jumped in time.
     pub last_jump_frame: Option<u64>,
     /// What this frame draws: the state from before its own steps, so that both can run at once.
@@ -181,6 +184,7 @@ impl Engine {
             history: None,
             pointer: Pointer::default(),
             free_view: None,
+            is_remote_controlled: false,
             last_jump_frame: None,
             body_tracker: BodyTracker::default(),
             accumulator: Accumulator::default(),
@@ -208,6 +212,16 @@ impl Engine {
     pub fn set_pointer(&mut self, pointer: Pointer) {
         self.pointer = pointer;
         self.world.set_pointer(pointer);
+    }
+
+    /// What is wrong with the running scene's track.
+    pub fn track_problem(&self) -> Option<String> {
+        let Some(track) = &self.world.drive().track else {
+            let cause = self.requests.track_failure()?;
+            return Some(format!("the scene runs without its track: {cause}"));
+        };
+        let damage = track.sound.damage.as_ref()?;
+        Some(format!("{}: {damage}", track.path.display()))
     }
 
     /// The mode that really runs.

@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
+use super::Engine;
 use super::loaded_scene::LoadedScene;
 use super::series::{Clarity, Series};
+use super::soundtrack::Soundtrack;
 use crate::error::refuse;
 use crate::files::{self, Draft};
 use crate::formats::ExportFormat;
 use crate::formats::scene_png::{self, CarriedScene, PixelLayout};
-use crate::formats::video::{self, Video};
+use crate::formats::video::{self, Audio, Video};
 use crate::gpu::Download;
 use crate::render::Framing;
 use crate::scene::Scene;
@@ -86,6 +88,7 @@ pub struct FrameWriter {
     path: PathBuf,
     fps: f64,
     written: u64,
+    soundtrack: Soundtrack,
 }
 
 impl FrameWriter {
@@ -158,6 +161,7 @@ impl FrameWriter {
             path: path.to_owned(),
             fps,
             written: 0,
+            soundtrack: Soundtrack::default(),
         })
     }
 
@@ -173,6 +177,14 @@ impl FrameWriter {
 
     pub fn frames(&self) -> u64 {
         self.written
+    }
+
+    /// Adds the picture that an engine drew last, with the sound of the `seconds` of simulated time before it.
+    pub fn capture(&mut self, engine: &mut Engine, seconds: f64) -> Result<()> {
+        self.write(engine.download_picture()?)?;
+        let source = engine.world.drive().timing_in(engine.world.scene());
+        self.soundtrack.add_frame(source, engine.time(), seconds);
+        Ok(())
     }
 
     /// Blocks only while the encoders are several frames behind.
@@ -202,10 +214,14 @@ impl FrameWriter {
                 self.path.display()
             );
         }
-        match video {
-            Some(video) => video.finish(),
-            None => Ok(()),
-        }
+        let Some(video) = video else {
+            return Ok(());
+        };
+        let Some(rate) = self.soundtrack.rate() else {
+            return video.finish(None);
+        };
+        let write = &|out: &mut dyn std::io::Write| self.soundtrack.write(out, rate, self.fps);
+        video.finish(Some(Audio { rate, write }))
     }
 
     fn join(&mut self) -> Result<Option<Video>> {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::error::describe;
 use crate::gpu::Gpu;
+use crate::inputs::sound::Track;
 use crate::render::Environment;
 use crate::scene::Scene;
 use crate::sim::{Needs, Prepared, Start, World};
@@ -24,24 +26,31 @@ struct Work {
     world: Needs,
     /// A picture of the sky that is not loaded yet.
     environment: Option<PathBuf>,
+    /// A track that is not loaded yet.
+    track: Option<PathBuf>,
 }
 
 #[derive(Default)]
 struct Done {
     world: Prepared,
     environment: Option<Arc<Environment>>,
+    /// A scene runs on without a track that cannot be read.
+    track: Option<Result<Arc<Track>>>,
 }
 
 impl Work {
     fn is_empty(&self) -> bool {
-        self.world.is_met() && self.environment.is_none()
+        self.world.is_met() && self.environment.is_none() && self.track.is_none()
     }
 
     fn run(self, gpu: &Arc<Gpu>) -> Result<Done> {
+        let load_track = |path: PathBuf| Task::spawn(move || Track::load(&path).map(Arc::new));
+        let track = self.track.map(load_track);
         let environment = self.environment.map(|path| Environment::load(gpu, path));
         Ok(Done {
             environment: environment.transpose()?,
             world: self.world.prepare(gpu)?,
+            track: track.map(Task::join),
         })
     }
 }
@@ -68,6 +77,8 @@ pub struct Requests {
     pub waits_for_renderer: bool,
     /// The running scene's.
     pub environment: Option<Arc<Environment>>,
+    /// The track that could not be read, and why. Only a restart tries it again.
+    failed_track: Option<(PathBuf, String)>,
 }
 
 impl Requests {
@@ -101,6 +112,11 @@ impl Requests {
         self.wanted.is_some()
     }
 
+    /// Why the running scene has not got the track that it names.
+    pub fn track_failure(&self) -> Option<&str> {
+        self.failed_track.as_ref().map(|(_, cause)| cause.as_str())
+    }
+
     /// Whether another thread is still at work.
     pub fn is_preparing(&self) -> bool {
         let preparation = self.preparing.as_ref();
@@ -131,7 +147,16 @@ impl Requests {
             .environment
             .clone()
             .filter(|old| file.as_ref().is_some_and(|file| old.is_of(file)));
+        let track_file = request.scene.track_file();
+        let is_wanted =
+            |track: &Arc<Track>| track_file.as_ref().is_some_and(|file| track.is_of(file));
+        let kept_track = world.drive().track.clone().filter(is_wanted);
+        let has_failed = request.start.is_none()
+            && self.failed_track.as_ref().map(|(file, _)| file) == track_file.as_ref();
         let work = Work {
+            track: track_file
+                .clone()
+                .filter(|_| kept_track.is_none() && !has_failed),
             world: world.needs(&request.scene, request.start.as_ref())?,
             environment: file.filter(|_| kept.is_none()),
         };
@@ -141,6 +166,15 @@ impl Requests {
         };
         world.reconfigure(&request.scene, request.start.as_ref(), done.world)?;
         self.environment = done.environment.or(kept);
+        self.failed_track.take_if(|_| !has_failed);
+        world.set_track(match done.track {
+            Some(Ok(track)) => Some(track),
+            Some(Err(error)) => {
+                self.failed_track = track_file.map(|file| (file, describe(&error)));
+                None
+            }
+            None => kept_track,
+        });
         Ok(if request.start.is_some() {
             Applied::Restart
         } else {

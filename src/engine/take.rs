@@ -5,10 +5,11 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::history::{Event, Input, Journal};
@@ -16,7 +17,8 @@ use super::loaded_scene::load_snapshot;
 use crate::error::{cannot_read, describe, refusal, refuse};
 use crate::files::{Draft, paths};
 use crate::gpu::Gpu;
-use crate::scene::{Block, Difference, Scene};
+use crate::inputs::{DrivenValue, LiveSignals};
+use crate::scene::{Block, Cue, Difference, Envelope, KeySpelling, Place, Ramp, Scene};
 use crate::sim::{Frozen, Pointer, Start, World};
 
 pub const EXTENSION: &str = "take";
@@ -52,10 +54,67 @@ enum SavedInput {
     Pointer(Pointer),
     /// A scene that has only a camera.
     Camera(String),
+    /// Each with its `--set` key.
+    Values(Vec<(String, DVec3)>),
+    Signals {
+        levels: Vec<SavedLevel>,
+        beat: Option<f64>,
+    },
     Check {
         hash: String,
         device: String,
     },
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedLevel {
+    input: String,
+    attack: f64,
+    smoothing: f64,
+    ramp: Ramp,
+}
+
+fn save_values(values: &[DrivenValue], scene: &Scene) -> SavedInput {
+    let spelling = KeySpelling::of(scene);
+    let save = |driven: &DrivenValue| (spelling.key(&driven.place), driven.value);
+    SavedInput::Values(values.iter().map(save).collect())
+}
+
+fn read_values(saved: Vec<(String, DVec3)>) -> Result<Input> {
+    let mut values = Vec::new();
+    for (key, value) in saved {
+        let parts: Vec<_> = key.split('.').collect();
+        let place = Place::parse(&parts).map_err(|problem| anyhow!("a key {problem}"))?;
+        values.push(DrivenValue { place, value });
+    }
+    Ok(Input::Values(values.into()))
+}
+
+fn save_signals(signals: &LiveSignals) -> SavedInput {
+    let save = |(envelope, ramp): &(Envelope, Ramp)| SavedLevel {
+        input: envelope.signal.to_string(),
+        attack: envelope.attack,
+        smoothing: envelope.smoothing,
+        ramp: *ramp,
+    };
+    SavedInput::Signals {
+        levels: signals.levels.iter().map(save).collect(),
+        beat: signals.beat,
+    }
+}
+
+fn read_signals(saved: Vec<SavedLevel>, beat: Option<f64>) -> Result<Input> {
+    let mut levels = Vec::new();
+    for level in saved {
+        let signal = level.input.parse();
+        let envelope = Envelope {
+            signal: signal.map_err(|problem| anyhow!("an input {problem}"))?,
+            attack: level.attack,
+            smoothing: level.smoothing,
+        };
+        levels.push((envelope, level.ramp));
+    }
+    Ok(Input::Signals(Arc::new(LiveSignals { levels, beat })))
 }
 
 fn write_line(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
@@ -66,6 +125,12 @@ fn write_line(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
 fn camera_to_toml(camera: &Block) -> String {
     let mut scene = Scene::default();
     scene.camera = camera.clone();
+    // What cues hold for the camera is written only with those cues.
+    for held in camera.entries.iter().flat_map(|entry| &entry.cue_values) {
+        if scene.cue_named(&held.cue).is_none() {
+            scene.cues.push(Cue::new(held.cue.clone()));
+        }
+    }
     scene.to_toml()
 }
 
@@ -107,6 +172,8 @@ pub fn save(gpu: &Arc<Gpu>, path: &Path, take: &Journal) -> Result<()> {
                 }
                 Input::Pointer(pointer) => SavedInput::Pointer(pointer),
                 Input::Camera(camera) => SavedInput::Camera(camera_to_toml(&camera)),
+                Input::Values(values) => save_values(&values, &scene),
+                Input::Signals(signals) => save_signals(&signals),
                 Input::Check { hash, device } => SavedInput::Check { hash, device },
             };
             write_line(&mut out, &Line { step, time, input })?;
@@ -175,6 +242,8 @@ fn read_journal(mut input: impl BufRead, path: &Path) -> Result<Journal> {
             SavedInput::Camera(text) => {
                 Input::Camera(Scene::parse(&text, "its camera")?.camera.into())
             }
+            SavedInput::Values(values) => read_values(values)?,
+            SavedInput::Signals { levels, beat } => read_signals(levels, beat)?,
             SavedInput::Check { hash, device } => Input::Check { hash, device },
         };
         take.push(Event {

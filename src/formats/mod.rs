@@ -19,6 +19,7 @@ mod role;
 mod scalar;
 pub mod scene_png;
 mod snapshot;
+pub mod sound;
 mod stl;
 mod summary;
 mod table;

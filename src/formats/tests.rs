@@ -7,6 +7,7 @@ mod meshes;
 mod molecules;
 mod panoramas;
 mod properties;
+mod sounds;
 mod tables;
 
 use glam::{DVec3, Vec3};

@@ -59,7 +59,7 @@ pub struct Overlay {
 }
 
 /// Leaves the target a colour attachment.
-fn copy_picture(recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target) {
+pub(super) fn copy_picture(recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target) {
     assert_eq!(picture.len(), target.size.element_product() as usize);
     let device = &recorder.gpu.device;
     let commands = recorder.commands;

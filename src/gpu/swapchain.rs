@@ -15,7 +15,7 @@ use super::device::{Gpu, Options};
 use super::fault_injection::{Fault, Override};
 use super::image::create_view;
 use super::instance::Instance;
-use super::overlay::{COMPOSE_PASSES, Overlay, OverlayFrame, Target};
+use super::overlay::{COMPOSE_PASSES, Overlay, OverlayFrame, Target, copy_picture};
 use super::queue::{PresentSemaphores, QueueId, Ticket};
 use super::recorder::Recorder;
 
@@ -101,6 +101,8 @@ pub struct Swapchain {
     acquired: Option<u32>,
     /// How many times it has been made.
     generation: u64,
+    /// Otherwise [`Self::acquire`] only takes an image that is free already.
+    pub waits_for_images: bool,
 }
 
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
@@ -192,10 +194,19 @@ impl Swapchain {
     /// Opens the best device that can show this window.
     pub fn new(window: Arc<dyn Window>, options: &Options) -> Result<Self> {
         let instance = Instance::new(options.validate, Some(window.display_handle()?.as_raw()))?;
-        let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
         let adapter = choose_adapter(&instance, &*window, options.device.as_deref())?;
         let presents = true;
         let gpu = Gpu::new(Arc::new(instance), adapter, options, presents)?;
+        Self::on_device(gpu, window)
+    }
+
+    /// One more on the same device, for a window on the same display.
+    pub fn for_another_window(&self, window: Arc<dyn Window>) -> Result<Self> {
+        Self::on_device(self.gpu.clone(), window)
+    }
+
+    fn on_device(gpu: Arc<Gpu>, window: Arc<dyn Window>) -> Result<Self> {
+        let surfaces = khr::surface::Instance::new(&gpu.instance.entry, &gpu.instance.raw);
         let mut this = Self {
             swapchains: khr::swapchain::Device::new(&gpu.instance.raw, &gpu.device),
             surface: create_surface(&gpu.instance, &*window)?,
@@ -211,9 +222,16 @@ impl Swapchain {
             acquires: VecDeque::new(),
             acquired: None,
             generation: 0,
+            waits_for_images: true,
         };
         let physical = this.gpu.adapter.handle;
         let surfaces = &this.surfaces;
+        let family = this.gpu.adapter.queues.graphics;
+        // SAFETY: the surface and the device come from one instance.
+        let presents = unsafe {
+            surfaces.get_physical_device_surface_support(physical, family, this.surface)
+        }?;
+        anyhow::ensure!(presents, "the GPU cannot present to this window");
         // SAFETY: the device supports the surface.
         let formats =
             unsafe { surfaces.get_physical_device_surface_formats(physical, this.surface) }?;
@@ -297,7 +315,11 @@ impl Swapchain {
         self.gpu.wait(semaphore.last_wait)?;
         self.gpu.faults.check(Fault::SurfaceLost)?;
         self.gpu.faults.check(Fault::OutOfDate)?;
-        let timeout = ACQUIRE_TIMEOUT.as_nanos() as u64;
+        let timeout = if self.waits_for_images {
+            ACQUIRE_TIMEOUT.as_nanos() as u64
+        } else {
+            0
+        };
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
         let acquired = unsafe {
             self.swapchains
@@ -427,6 +449,22 @@ impl Swapchain {
         overlay: &mut Overlay,
         frame: &OverlayFrame,
     ) -> Result<Composed> {
+        self.submit_drawing(|recorder, target| overlay.compose(recorder, picture, target, frame))
+    }
+
+    /// The same with no overlay.
+    pub fn compose_alone(&mut self, picture: &Buffer<u32>) -> Result<Composed> {
+        self.submit_drawing(|recorder, target| {
+            copy_picture(recorder, picture, target);
+            Ok(())
+        })
+    }
+
+    /// `draw` leaves the image a colour attachment.
+    fn submit_drawing(
+        &mut self,
+        draw: impl FnOnce(&mut Recorder, &Target) -> Result<()>,
+    ) -> Result<Composed> {
         let index = self.acquired.expect("`acquire` has returned an image");
         let SwapImage { raw, view, drawn } = self.images[index as usize];
         let acquired = self.acquires[0].raw;
@@ -440,7 +478,7 @@ impl Swapchain {
             drawn: Some(drawn),
         });
         let record = |recorder: &mut Recorder| {
-            overlay.compose(recorder, picture, &target, frame)?;
+            draw(recorder, &target)?;
             recorder.transition(
                 raw,
                 vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,

@@ -5,6 +5,7 @@ pub const WAIT_FOR_COMPOSITOR: &str = "wait for the compositor";
 pub const PRESENT: &str = "present";
 pub const RUN_PANEL: &str = "ui";
 pub const SUBMIT_PANEL: &str = "submit panel";
+pub const LIVE_INPUTS: &str = "live inputs";
 pub const RECORD_STEPS: &str = "record steps";
 pub const SUBMIT_STEPS: &str = "submit steps";
 

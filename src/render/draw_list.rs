@@ -18,6 +18,7 @@ use super::layer::{FilmScale, FilmUse, Layer, Style};
 use super::lazy::{Kernels, Lazy};
 use super::lens::{self, Lens, LensSettings};
 use super::lit::{self, Compositing, Contents, LitKernels, Plan, SceneLight};
+use super::preview;
 use super::shot::Shot;
 use super::solids::{self, Rasteriser};
 use super::tone_map::{self, ToneMap};
@@ -31,7 +32,7 @@ use crate::sim::colliders::mesh;
 use crate::wgsl;
 
 /// The passes whose cost follows the picture's size. The others' follows the particle count.
-pub const PER_PIXEL_PASSES: [&str; 14] = [
+pub const PER_PIXEL_PASSES: [&str; 15] = [
     colliders::PASS,
     solids::RASTER_PASS,
     solids::SHADE_PASS,
@@ -46,6 +47,7 @@ pub const PER_PIXEL_PASSES: [&str; 14] = [
     film::RESOLVE_PASS,
     bloom::PASS,
     tone_map::PASS,
+    preview::PASS,
 ];
 pub const DRAWING_PASSES: DrawingPasses = DrawingPasses {
     per_pixel: &PER_PIXEL_PASSES,
@@ -229,7 +231,7 @@ impl Renderer {
         // Everything that can fail comes first, so that a failed frame leaves no half-recorded
         // history.
         self.prepare_surfaces(shot, &view, plan.as_ref())?;
-        let lens = LensSettings::new(&layers, shot.is_lit.then_some(&look), &camera, &view);
+        let lens = LensSettings::new(shot, &layers, &look, &camera, &view);
         let has_spare = plan
             .as_ref()
             .is_some_and(|plan| plan.contents().has_second_image());

@@ -9,8 +9,10 @@ use super::camera::Camera;
 use super::frame::{Frame, Surfaces};
 use super::layer::{self, Layer, Style};
 use super::lazy::{Kernels, Lazy};
+use super::shot::Shot;
 use super::view::View;
 use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
+use crate::scene::Block;
 use crate::scene::params::Look;
 
 pub const PASS: &str = "lens";
@@ -76,12 +78,19 @@ pub struct LensSettings {
     /// The radius, in pixels, of the blur of something far beyond the focus.
     defocus: f32,
     focus: f32,
+    /// Whether a later frame may ask for it. It is then kept ready, so that no frame waits for it.
+    may_be_used: bool,
 }
 
 impl LensSettings {
+    fn is_used(self) -> bool {
+        self.has_motion || self.defocus > 0.0
+    }
+
     /// Surfaces share one image, so the widest aperture among them serves for all. In a lit scene
     /// the colliders are among them, with the scene's own look.
-    pub fn new(layers: &[Layer], lit_look: Option<&Look>, camera: &Camera, view: &View) -> Self {
+    pub fn new(shot: &Shot, layers: &[Layer], look: &Look, camera: &Camera, view: &View) -> Self {
+        let lit_look = shot.is_lit.then_some(look);
         let is_surface = |layer: &&Layer| layer.style.is_opaque() || layer.style == Style::Liquid;
         let looks = layers.iter().filter(is_surface).map(|layer| &layer.look);
         let widest = looks
@@ -91,7 +100,15 @@ impl LensSettings {
             return Self::default();
         };
         let is_streaked = |layer: &Layer| layer.style.is_opaque() && layer.look.streak > 0.0;
+        // A system's own look has only the keys in which it differs.
+        let own_looks = shot.scene.systems.iter().map(|system| &system.look);
+        let mut all_looks = own_looks.chain([&shot.scene.look]);
+        let has_solids = layers.iter().any(|layer| layer.style.is_opaque());
+        let may_blur = |look: &Block| {
+            look.may_be_nonzero(Look::APERTURE) || (has_solids && look.may_be_nonzero(Look::STREAK))
+        };
         Self {
+            may_be_used: shot.is_remote_controlled || all_looks.any(may_blur),
             has_motion: layers.iter().any(is_streaked),
             // A disc's radius is twice its deviation.
             defocus: 2.0 * layer::defocus_pixels(look, view.size.y) as f32,
@@ -124,10 +141,10 @@ impl Lens {
         has_spare: bool,
     ) -> Result<()> {
         self.settings = settings;
-        let is_used = settings.has_motion || settings.defocus > 0.0;
+        let is_kept = settings.is_used() || settings.may_be_used;
         self.targets
-            .take_if(|old| !is_used || old.size != size || old.spare.is_some() == has_spare);
-        if is_used && self.targets.is_none() {
+            .take_if(|old| !is_kept || old.size != size || old.spare.is_some() == has_spare);
+        if is_kept && self.targets.is_none() {
             self.kernels.require(gpu, ())?;
             let pixels = size.element_product() as usize;
             let tiles = tile_count(size).element_product() as usize;
@@ -143,15 +160,19 @@ impl Lens {
         Ok(())
     }
 
+    fn used_targets(&self) -> Option<&Targets> {
+        self.targets.as_ref().filter(|_| self.settings.is_used())
+    }
+
     /// Clears the buffer in which the solids leave their motion, if the frame has a lens.
     pub fn begin(&self, ops: &mut Vec<Op>) -> Option<&Buffer<u32>> {
-        let motions = &self.targets.as_ref()?.motions;
+        let motions = &self.used_targets()?.motions;
         ops.push(Op::fill(PASS, motions, 0));
         Some(motions)
     }
 
     pub fn blur<'a>(&'a self, frame: &mut Frame<'a>, surfaces: Surfaces<'a>) -> Surfaces<'a> {
-        let Some(targets) = &self.targets else {
+        let Some(targets) = self.used_targets() else {
             return surfaces;
         };
         let kernels = self.kernels.get(());

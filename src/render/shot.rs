@@ -51,12 +51,15 @@ impl Framing {
 }
 
 /// One moment of a scene.
+#[derive(Clone, Copy)]
 pub struct Shot<'a> {
     /// It has a system for each of `shown`'s.
     pub scene: &'a Scene,
     pub shown: &'a Shown,
     /// Whether the scene asks for its `[light]`.
     pub is_lit: bool,
+    /// Whether any live value may change at any moment. All that one could need is then kept ready.
+    pub is_remote_controlled: bool,
     /// The picture that is its sky.
     pub environment: Option<&'a Arc<Environment>>,
     /// Seconds by which the moment is past the state.

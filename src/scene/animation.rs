@@ -1,4 +1,4 @@
-//! Oscillators and keyframes: a value as a pure function of simulated time.
+//! Oscillators, keyframes and followers of a signal: a value as a function of simulated time.
 
 use std::f64::consts::TAU;
 
@@ -6,8 +6,10 @@ use glam::DVec3;
 use toml_edit::{InlineTable, TableLike};
 
 use super::declaration::Type;
+use super::driven::Feed;
 use super::names::{normalise, suggest};
 use super::param::{MAX_MAGNITUDE, Param};
+use super::signal::Envelope;
 use super::toml_values::{number_to_toml, numbers_to_toml};
 use super::value::Value;
 
@@ -52,6 +54,33 @@ pub struct Keyframe {
     pub value: DVec3,
 }
 
+/// Adds `amount` times a signal to the parameter's own value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Follower {
+    pub envelope: Envelope,
+    pub amount: DVec3,
+    /// The level at which it adds nothing. A signal that is absent counts as that.
+    pub rest: f64,
+}
+
+impl Follower {
+    /// Simulated time is never negative. So these two times can stand for a signal at its lowest and at
+    /// its highest, which lets a step be chosen for all that the signal may do.
+    const LOWEST_AT: f64 = -2.0;
+    const HIGHEST_AT: f64 = -1.0;
+    /// A signal takes about this long to rise, even with no attack time.
+    const FASTEST_RISE: f64 = 1.0 / 30.0;
+
+    fn offset(&self, time: f64, feed: &Feed) -> DVec3 {
+        let level = match time {
+            Self::LOWEST_AT => 0.0,
+            Self::HIGHEST_AT => 1.0,
+            _ => feed.level(time).unwrap_or(self.rest),
+        };
+        self.amount * (level - self.rest)
+    }
+}
+
 /// A number's animation has the same value in all three components.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Animation {
@@ -68,12 +97,13 @@ pub enum Animation {
         repeat: bool,
         smooth: bool,
     },
+    Input(Follower),
 }
 
 impl Animation {
     pub const MIN_PERIOD: f64 = 1e-6;
 
-    pub fn sample(&self, centre: DVec3, time: f64) -> DVec3 {
+    pub fn sample(&self, centre: DVec3, time: f64, feed: &Feed) -> DVec3 {
         match self {
             Self::Oscillator {
                 wave,
@@ -86,10 +116,11 @@ impl Animation {
                 repeat,
                 smooth,
             } => interpolate(keys, time, *repeat, *smooth),
+            Self::Input(follower) => centre + follower.offset(time, feed),
         }
     }
 
-    /// Replaces the key at a time, or adds one. An oscillator has none, and stays as it is.
+    /// Replaces the key at a time, or adds one. Other animations have none, and stay as they are.
     pub(super) fn set_key(&mut self, time: f64, value: DVec3) {
         let Self::Keyframes { keys, repeat, .. } = self else {
             return;
@@ -118,6 +149,7 @@ impl Animation {
                 }
                 times
             }
+            Self::Input(_) => vec![Follower::LOWEST_AT, Follower::HIGHEST_AT],
         }
     }
 
@@ -146,12 +178,19 @@ impl Animation {
                 });
                 steepest_slope * rates.fold(0.0, f64::max)
             }
+            Self::Input(Follower {
+                envelope, amount, ..
+            }) => {
+                let quickest = envelope.attack.min(envelope.smoothing);
+                amount.length() / quickest.max(Follower::FASTEST_RISE)
+            }
         }
     }
 
     pub(super) fn scale(&mut self, factor: f64, param: &Param) {
         match self {
             Self::Oscillator { amplitude, .. } => *amplitude *= factor,
+            Self::Input(follower) => follower.amount *= factor,
             Self::Keyframes { keys, .. } => {
                 for key in keys {
                     key.value = param.clamp(Value::Vector(key.value * factor)).vector();
@@ -165,6 +204,7 @@ impl Animation {
         let reader = AnimationReader { param, table };
         match reader.get("keys") {
             Some(keys) => reader.keyframes(keys),
+            None if reader.get("input").is_some() => reader.follower(),
             None => reader.oscillator(),
         }
     }
@@ -206,6 +246,23 @@ impl Animation {
                 }
                 if *smooth {
                     table.insert("smooth", true.into());
+                }
+            }
+            Self::Input(Follower {
+                envelope,
+                amount,
+                rest,
+            }) => {
+                table.insert("input", envelope.signal.to_string().into());
+                table.insert("amount", numbers(*amount));
+                for (key, value, default) in [
+                    ("smoothing", envelope.smoothing, Envelope::DEFAULT_SMOOTHING),
+                    ("attack", envelope.attack, 0.0),
+                    ("rest", *rest, 0.0),
+                ] {
+                    if value != default {
+                        table.insert(key, number_to_toml(value));
+                    }
                 }
             }
         }
@@ -298,7 +355,7 @@ impl AnimationReader<'_> {
     }
 
     fn oscillator(&self) -> Result<Animation, String> {
-        self.check_keys(&["wave", "amplitude", "period", "phase", "keys"])?;
+        self.check_keys(&["wave", "amplitude", "period", "phase", "keys", "input"])?;
         let wave_name = self.field(Param {
             ty: Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into()),
             ..Param::plain("wave", "sine".into())
@@ -311,7 +368,7 @@ impl AnimationReader<'_> {
             ..Param::plain("period", 1.0.into())
         })?;
         if self.get("amplitude").is_none() {
-            return Err("needs an `amplitude`, or `keys`".into());
+            return Err("needs an `amplitude`, `keys` or an `input`".into());
         }
         Ok(Animation::Oscillator {
             wave: wave.expect("it is one of the choices"),
@@ -319,6 +376,33 @@ impl AnimationReader<'_> {
             period: period.vector().x,
             phase: self.per_component("phase")?,
         })
+    }
+
+    fn follower(&self) -> Result<Animation, String> {
+        self.check_keys(&["input", "amount", "smoothing", "attack", "rest"])?;
+        let name = self.field(Param::plain("input", "".into()))?;
+        let signal = name.text().parse();
+        let signal = signal.map_err(|problem| format!("has an `input` that {problem}"))?;
+        if self.get("amount").is_none() {
+            return Err("needs an `amount`, which is what a full signal adds".into());
+        }
+        let number = |name, default: f64, highest| {
+            let field = Param {
+                limit: [0.0, highest],
+                ..Param::plain(name, default.into())
+            };
+            self.field(field).map(|value| value.vector().x)
+        };
+        let longest = Envelope::MAX_SECONDS;
+        Ok(Animation::Input(Follower {
+            envelope: Envelope {
+                signal,
+                attack: number("attack", 0.0, longest)?,
+                smoothing: number("smoothing", Envelope::DEFAULT_SMOOTHING, longest)?,
+            },
+            amount: self.per_component("amount")?,
+            rest: number("rest", 0.0, 1.0)?,
+        }))
     }
 
     fn keyframes(&self, list: &toml_edit::Value) -> Result<Animation, String> {
@@ -390,7 +474,7 @@ mod tests {
                 repeat,
                 smooth,
             }
-            .sample(DVec3::ZERO, time)
+            .sample(DVec3::ZERO, time, &Feed::None)
             .x
         };
         assert_eq!(

@@ -119,7 +119,7 @@ impl Block {
     /// A parameter that only the section's other kinds have gives its default.
     fn value_at(&self, name: &str, time: Option<f64>) -> Cow<'_, Value> {
         if let Some(entry) = self.entry(name) {
-            return time.map_or(Cow::Borrowed(&entry.value), |time| entry.value_at(time));
+            return time.map_or_else(|| entry.steady_value(), |time| entry.value_at(time));
         }
         match self.kind.section.shared_param(name) {
             Some(param) => Cow::Borrowed(&param.default),
@@ -127,12 +127,12 @@ impl Block {
         }
     }
 
-    /// A value as it is written, without its animation.
+    /// A value without its animation.
     pub fn get<T: ParamValue>(&self, key: Key<T>) -> T {
         self.get_at(key, None)
     }
 
-    /// A value at a simulated time, or as it is written when there is no time.
+    /// A value at a simulated time, or without its animation when there is no time.
     pub fn get_at<T: ParamValue>(&self, key: Key<T>, time: Option<f64>) -> T {
         T::from_value(&self.value_at(key.name, time))
     }
@@ -142,7 +142,7 @@ impl Block {
         let Some(entry) = self.entry_mut(key.name) else {
             panic!("there is no parameter `{}` to set", key.name);
         };
-        entry.value = entry.param.clamp(value.into_value());
+        entry.set_steady(value.into_value());
     }
 
     pub fn animation<T>(&self, key: Key<T>) -> Option<&Animation> {
@@ -172,9 +172,12 @@ impl Block {
         self.animation(key).map_or(0.0, Animation::max_rate)
     }
 
-    /// Whether a number is anything but 0 at any time.
+    /// Whether a number can be anything but 0 at any time. What is driven does not change the answer.
     pub fn may_be_nonzero(&self, key: Key<f64>) -> bool {
-        self.animation(key).is_some() || self.get(key) != 0.0
+        match self.entry(key.name) {
+            Some(entry) => entry.may_be_nonzero(),
+            None => self.get(key) != 0.0,
+        }
     }
 
     /// Whether a parameter has any effect, given the block's other values.
@@ -204,24 +207,35 @@ impl Block {
         for entry in &mut block.entries {
             entry.value = entry.value_at(time).into_owned();
             entry.animation = None;
+            entry.driven.value = None;
         }
         Cow::Owned(block)
     }
 
+    /// The block as the steps see it: with what is driven written in, and without its cues.
+    pub fn as_driven(&self) -> Self {
+        let mut block = self.clone();
+        for entry in &mut block.entries {
+            entry.value = entry.steady_value().into_owned();
+            entry.cue_values.clear();
+        }
+        block
+    }
+
     /// Scales the values that follow the particle count, for `ratio` times as many particles.
     pub(super) fn rescale(&mut self, ratio: f64, is_flat: bool) {
-        let dimensions = if is_flat { 2.0 } else { 3.0 };
         for entry in &mut self.entries {
-            let factor = match entry.param.scaling {
-                Scaling::None => continue,
-                Scaling::Count => ratio,
-                Scaling::Spacing => ratio.powf(-1.0 / dimensions),
-                Scaling::Resolution => ratio.powf(1.0 / dimensions),
-            };
+            if entry.param.scaling == Scaling::None {
+                continue;
+            }
+            let factor = entry.param.scaling.factor(ratio, is_flat);
             let scaled = entry.value.with_vector(entry.value.vector() * factor);
             entry.value = entry.param.clamp(scaled);
             if let Some(animation) = &mut entry.animation {
                 animation.scale(factor, &entry.param);
+            }
+            for held in &mut entry.cue_values {
+                held.value = entry.param.clamp((held.value * factor).into()).vector();
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Which of a scene's colliders are rigid bodies, and what acts on them.
 
 use super::block::Block;
+use super::entry::Entry;
 use super::params::{Collider, ColliderMode};
 use super::system_view::SystemView;
 use super::tree::Scene;
@@ -12,10 +13,22 @@ const ANIMATED_KEYS: [&str; 3] = [
     Collider::COLOR.name,
 ];
 
+impl Entry {
+    /// Whether it is a collider's value that a rigid body can change as it runs.
+    pub fn suits_a_body(&self) -> bool {
+        ANIMATED_KEYS.contains(&self.param.name.as_str())
+    }
+}
+
 /// These are for colliders.
 impl Block {
     pub fn is_body(&self) -> bool {
         self.get(Collider::DENSITY) > 0.0
+    }
+
+    /// Whether it is a rigid body, and this is one of the values that a body cannot change as it runs.
+    pub(super) fn is_fixed_by_body(&self, entry: &Entry) -> bool {
+        self.is_body() && !entry.suits_a_body()
     }
 
     /// A key that makes no sense in a rigid body, and the rest of a sentence about it.
@@ -31,12 +44,9 @@ impl Block {
             );
             return Some((Collider::MODE.name, problem));
         }
-        let animated = self
-            .entries
-            .iter()
-            .filter(|entry| entry.animation.is_some());
-        let mut names = animated.map(|entry| entry.param.name.as_str());
-        let name = names.find(|name| !ANIMATED_KEYS.contains(name))?;
+        let is_forbidden =
+            |entry: &&Entry| entry.animation.is_some() && self.is_fixed_by_body(entry);
+        let name = &self.entries.iter().find(is_forbidden)?.param.name;
         let problem = "cannot be animated in a rigid body; remove the animation or the `density`";
         Some((name, problem.into()))
     }

@@ -20,7 +20,10 @@ fn blocks_but_the_camera(scene: &Scene) -> impl Iterator<Item = (Address, &Block
 
 impl Difference {
     pub fn between(before: &Scene, after: &Scene) -> Self {
-        if !have_same_outline(before, after) || before.folder.0 != after.folder.0 {
+        if !have_same_outline(before, after)
+            || !before.has_same_cues(after)
+            || before.folder.0 != after.folder.0
+        {
             return Self::Whole(Box::new(after.clone()));
         }
         let pairs = blocks_but_the_camera(before).zip(blocks_but_the_camera(after));
@@ -59,8 +62,19 @@ impl Scene {
         self.systems.iter().map(|system| &system.name)
     }
 
+    fn has_same_cues(&self, other: &Self) -> bool {
+        self.cues == other.cues && self.crossfader == other.crossfader
+    }
+
+    /// Whether a [`super::Place`] means the same in both.
+    pub fn has_same_places(&self, other: &Self) -> bool {
+        let kinds = |scene| Scene::blocks(scene).map(|(address, block)| (address, block.kind));
+        kinds(self).eq(kinds(other))
+    }
+
     pub fn equals_but_for_the_camera(&self, other: &Self) -> bool {
         self.system_names().eq(other.system_names())
+            && self.has_same_cues(other)
             && blocks_but_the_camera(self).eq(blocks_but_the_camera(other))
     }
 

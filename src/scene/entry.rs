@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::animation::Animation;
+use super::animation::{Animation, Follower};
+use super::cue::CueValue;
+use super::driven::Driven;
 use super::param::Param;
 use super::value::Value;
 
@@ -16,6 +18,9 @@ pub struct Entry {
     pub animation: Option<Animation>,
     /// Shown at the top of the panel.
     pub featured: bool,
+    /// In the order of the cues' names.
+    pub cue_values: Vec<CueValue>,
+    pub driven: Driven,
 }
 
 impl Entry {
@@ -25,15 +30,42 @@ impl Entry {
             param,
             animation: None,
             featured: false,
+            cue_values: Vec::new(),
+            driven: Driven::default(),
+        }
+    }
+
+    /// The value without its animation: as it is driven, or else as it is written.
+    pub fn steady_value(&self) -> Cow<'_, Value> {
+        match self.driven.value {
+            Some(driven) => Cow::Owned(self.value.with_vector(driven)),
+            None => Cow::Borrowed(&self.value),
+        }
+    }
+
+    /// Whether a number can be anything but 0: as it is written, animated or in a cue.
+    pub fn may_be_nonzero(&self) -> bool {
+        let is_cued = |held: &CueValue| held.value != DVec3::ZERO;
+        self.value.vector() != DVec3::ZERO
+            || self.animation.is_some()
+            || self.cue_values.iter().any(is_cued)
+    }
+
+    pub fn follower(&self) -> Option<&Follower> {
+        match &self.animation {
+            Some(Animation::Input(follower)) => Some(follower),
+            _ => None,
         }
     }
 
     /// The value with its animation applied, at a simulated time.
     pub fn value_at(&self, time: f64) -> Cow<'_, Value> {
-        let Some(animation) = &self.animation else {
-            return Cow::Borrowed(&self.value);
+        let steady = self.steady_value();
+        let are_keys_replaced = self.driven.value.is_some() && self.is_keyed();
+        let Some(animation) = self.animation.as_ref().filter(|_| !are_keys_replaced) else {
+            return steady;
         };
-        let sampled = animation.sample(self.value.vector(), time);
+        let sampled = animation.sample(steady.vector(), time, &self.driven.feed);
         Cow::Owned(self.param.clamp(self.value.with_vector(sampled)))
     }
 
@@ -42,16 +74,23 @@ impl Entry {
         matches!(self.animation, Some(Animation::Keyframes { .. }))
     }
 
-    /// Makes [`Self::value_at`] give this value: by a key, or by moving an oscillator's centre.
+    /// Writes the nearest value that is allowed, in place of any that is driven.
+    pub fn set_steady(&mut self, value: Value) {
+        self.value = self.param.clamp(value);
+        self.driven.value = None;
+    }
+
+    /// Makes [`Self::value_at`] give this value: by a key, or by moving the centre of its swing.
     pub fn set_at(&mut self, time: f64, value: Value) {
         let value = self.param.clamp(value);
+        self.driven.value = None;
         match &mut self.animation {
             None => self.value = value,
             Some(keyframes @ Animation::Keyframes { .. }) => {
                 keyframes.set_key(time, value.vector());
             }
-            Some(oscillator) => {
-                let swing = oscillator.sample(DVec3::ZERO, time);
+            Some(animation) => {
+                let swing = animation.sample(DVec3::ZERO, time, &self.driven.feed);
                 self.value = self.param.clamp(value.with_vector(value.vector() - swing));
             }
         }
@@ -75,6 +114,7 @@ impl PartialEq for Entry {
         self.value == other.value
             && self.animation == other.animation
             && self.featured == other.featured
+            && self.cue_values == other.cue_values
             && (Arc::ptr_eq(&self.param, &other.param) || self.param == other.param)
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use glam::DVec3;
 
 use super::block::Block;
+use super::cue::CueValue;
 use super::entry::Entry;
 use super::params::{Collider, Emitter, Light, LightMode, Look, LookStyle};
 use super::system_view::SystemView;
@@ -25,7 +26,9 @@ const COLLIDER_KEYS: [&str; 4] = [
 ];
 
 fn is_set(entry: &Entry) -> bool {
-    entry.value != entry.param.default || entry.animation.is_some()
+    let default = &entry.param.default;
+    let is_cued = |held: &CueValue| held.value != default.vector();
+    entry.value != *default || entry.animation.is_some() || entry.cue_values.iter().any(is_cued)
 }
 
 fn sets_any(block: &Block, keys: &[&str]) -> bool {

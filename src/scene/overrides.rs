@@ -4,6 +4,7 @@ use anyhow::Result;
 use toml_edit::{ArrayOfTables, Item, Table, TableLike};
 
 use super::block::Block;
+use super::cue_toml::{CROSSFADER_KEY, CUE_KEY};
 use super::names::{normalise, suggest};
 use super::params::Particles;
 use super::read_block::SYSTEM_KEY;
@@ -226,11 +227,22 @@ fn apply(top: &mut Table, setting: Setting) -> Result<(), String> {
             }
         }
         Some(_) => set_key(parent, &setting.path, setting.value),
+        None if normalise(name) == CROSSFADER_KEY => set_key(parent, &setting.path, setting.value),
+        None if normalise(name) == CUE_KEY => {
+            let cues = list_in(parent, name, 0);
+            let count = cues.len();
+            match rest[0].parse().ok().and_then(|index| cues.get_mut(index)) {
+                Some(cue) if rest.len() == 2 => set_key(cue, &rest[1..], setting.value),
+                _ => Err(format!(
+                    "the scene has {count} of `cue`, numbered from 0; write cue.NUMBER.KEY"
+                )),
+            }
+        }
         None => {
             let sections = Section::ALL[1..].iter().map(|section| section.key());
             Err(format!(
                 "there is no section `{name}`; {}",
-                suggest(name, sections.chain([SYSTEM_KEY]))
+                suggest(name, sections.chain([SYSTEM_KEY, CUE_KEY, CROSSFADER_KEY]))
             ))
         }
     }

@@ -21,6 +21,19 @@ pub enum Scaling {
     Resolution,
 }
 
+impl Scaling {
+    /// What a value is multiplied by, for `ratio` times as many particles.
+    pub fn factor(self, ratio: f64, is_flat: bool) -> f64 {
+        let dimensions = if is_flat { 2.0 } else { 3.0 };
+        match self {
+            Self::None => 1.0,
+            Self::Count => ratio,
+            Self::Spacing => ratio.powf(-1.0 / dimensions),
+            Self::Resolution => ratio.powf(1.0 / dimensions),
+        }
+    }
+}
+
 /// The control that edits a text in the panel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TextEditor {
@@ -54,6 +67,10 @@ pub struct Param {
     pub when: Vec<(String, Vec<String>)>,
     /// It shapes the run or its start, so it cannot be animated.
     pub fixed: bool,
+    /// Although it is fixed, a cue or OSC may set it.
+    pub live: bool,
+    /// At 0 its work is left out of the kernels.
+    pub is_off_at_zero: bool,
     /// It belongs to the whole picture, so a system's look cannot have its own.
     pub shared: bool,
     pub scaling: Scaling,
@@ -106,6 +123,8 @@ impl Param {
             kinds: Vec::new(),
             when: Vec::new(),
             fixed: false,
+            live: false,
+            is_off_at_zero: false,
             shared: false,
             scaling: Scaling::None,
             group: String::new(),
@@ -149,6 +168,8 @@ impl Param {
                 .filter_map(|word| parse_condition(word))
                 .collect(),
             fixed: flag("fixed"),
+            live: flag("live"),
+            is_off_at_zero: flag("off_at_zero"),
             shared: flag("shared"),
             scaling: match text("scales") {
                 "count" => Scaling::Count,
@@ -175,6 +196,11 @@ impl Param {
         !self.fixed
             && matches!(self.default, Value::Number(_) | Value::Vector(_))
             && !matches!(self.ty, Type::Integer | Type::Phase)
+    }
+
+    /// Whether a cue or OSC may set it.
+    pub fn is_live(&self) -> bool {
+        self.live || self.can_animate()
     }
 
     /// An integer, a flag or a choice as the whole number that shaders get.

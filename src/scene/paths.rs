@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::block::{Block, Origin};
 use super::declaration::Type;
 use super::entry::Entry;
+use super::params::{Audio, AudioSource};
 use super::tree::Scene;
 use crate::files::paths;
 
@@ -43,6 +44,13 @@ impl Scene {
     /// The file that one of its paths names, spelt alike whichever folder the scene is in.
     pub fn resolve(&self, written: &str) -> PathBuf {
         paths::with_real_folder(&self.join(written))
+    }
+
+    /// Its track. Resolving the path asks the file system, so this is not for every frame.
+    pub fn track_file(&self) -> Option<PathBuf> {
+        let audio = Audio::of(&self.audio);
+        let has_track = audio.source == AudioSource::Track && !audio.path.is_empty();
+        has_track.then(|| self.resolve(&audio.path))
     }
 
     fn join(&self, written: &str) -> PathBuf {

@@ -76,6 +76,7 @@ impl Reader<'_> {
             Section::Camera,
             Section::Look,
             Section::Light,
+            Section::Audio,
         ] {
             if let Some(field) = top.take(section.key()) {
                 scene.section_mut(None, section)[0] =
@@ -90,6 +91,7 @@ impl Reader<'_> {
             .collect();
         scene.forces = self.blocks(Section::Force, &mut top, &names)?;
         scene.colliders = self.blocks(Section::Collider, &mut top, &names)?;
+        self.cues(&mut top, &mut scene)?;
         scene.top = self.block(Section::Top, top, &[])?;
         Ok(scene)
     }

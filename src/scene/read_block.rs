@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::animation::Animation;
 use super::block::{Block, TimeSpan};
+use super::cue_toml::{CROSSFADER_KEY, CUE_KEY};
 use super::declaration::Type;
 use super::entry::Entry;
 use super::names::{normalise, suggest};
@@ -340,7 +341,7 @@ fn valid_keys(block: &Block) -> Vec<&str> {
         .collect();
     if section == Section::Top {
         keys.extend(Section::ALL[1..].iter().map(|section| section.key()));
-        keys.extend([SYSTEM_KEY, "format"]);
+        keys.extend([SYSTEM_KEY, CUE_KEY, CROSSFADER_KEY, "format"]);
         return keys;
     }
     if section.has_kinds() {

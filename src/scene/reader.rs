@@ -99,7 +99,9 @@ impl Reader<'_> {
                 item,
             };
             // WGSL names differ by case, so a custom force's may too.
-            let exact = prefix.ends_with("params.") || prefix.ends_with("animate.");
+            let exact = prefix.ends_with("params.")
+                || prefix.ends_with("animate.")
+                || key.contains("params.");
             if exact || seen.insert(field.normal.clone()) {
                 Ok(field)
             } else {

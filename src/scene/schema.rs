@@ -21,6 +21,7 @@ pub enum Section {
     Camera,
     Look,
     Light,
+    Audio,
     Emitter,
     Force,
     Collider,
@@ -139,7 +140,7 @@ impl SectionSchema {
 }
 
 impl Section {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Top,
         Self::Particles,
         Self::Time,
@@ -148,6 +149,7 @@ impl Section {
         Self::Camera,
         Self::Look,
         Self::Light,
+        Self::Audio,
         Self::Emitter,
         Self::Force,
         Self::Collider,
@@ -166,6 +168,7 @@ impl Section {
             Self::Camera => "camera",
             Self::Look => "look",
             Self::Light => "light",
+            Self::Audio => "audio",
             Self::Emitter => "emitter",
             Self::Force => "force",
             Self::Collider => "collider",

@@ -1,6 +1,7 @@
 //! One particle system of a scene: its count, model, emitters and look.
 
 use super::block::{Block, Origin};
+use super::entry::Entry;
 use super::params::{Emitter, EmitterMode, Particles};
 use super::schema::Section;
 
@@ -14,6 +15,8 @@ pub struct System {
     pub model: Block,
     /// Only the keys in which it differs from the scene's look.
     pub look: Block,
+    /// The other keys of the look that are driven for this system alone. Like all that is driven, they are not saved.
+    pub driven_look: Origin<Vec<Entry>>,
     pub emitters: Vec<Block>,
     pub origin: Origin<Option<usize>>,
 }
@@ -29,6 +32,7 @@ impl System {
                 entries: Vec::new(),
                 ..default(Section::Look)
             },
+            driven_look: Origin::default(),
             emitters: vec![default(Section::Emitter)],
             origin: Origin(None),
         }

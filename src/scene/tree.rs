@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::block::{Block, Origin};
+use super::cue::{Crossfader, Cue};
 use super::entry::Entry;
 use super::params::{Bounds, BoundsKind, Emitter, Particles, ParticlesRides, Top};
 use super::schema::Section;
@@ -24,6 +25,17 @@ pub struct Address {
     pub index: usize,
 }
 
+impl Address {
+    /// Of the block of a section that a scene has just one of.
+    pub const fn of(section: Section) -> Self {
+        Self {
+            system: None,
+            section,
+            index: 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     /// The keys above the first table.
@@ -33,10 +45,13 @@ pub struct Scene {
     pub camera: Block,
     pub look: Block,
     pub light: Block,
+    pub audio: Block,
     /// From one to [`MAX_SYSTEMS`].
     pub systems: Vec<System>,
     pub forces: Vec<Block>,
     pub colliders: Vec<Block>,
+    pub cues: Vec<Cue>,
+    pub crossfader: Crossfader,
     /// The text that the scene was read from, whose comments saving keeps.
     pub(super) source: Origin<Arc<str>>,
     /// What the paths in it are relative to.
@@ -53,9 +68,12 @@ impl Default for Scene {
             camera: default(Section::Camera),
             look: default(Section::Look),
             light: default(Section::Light),
+            audio: default(Section::Audio),
             systems: vec![System::new(System::default_name(0))],
             forces: Vec::new(),
             colliders: Vec::new(),
+            cues: Vec::new(),
+            crossfader: Crossfader::default(),
             source: Origin::default(),
             folder: Origin::default(),
         }
@@ -79,6 +97,7 @@ impl Scene {
             Section::Camera => std::slice::from_ref(&self.camera),
             Section::Look => std::slice::from_ref(&self.look),
             Section::Light => std::slice::from_ref(&self.light),
+            Section::Audio => std::slice::from_ref(&self.audio),
             Section::Force => &self.forces,
             Section::Collider => &self.colliders,
             Section::Particles | Section::Model | Section::Emitter => &[],
@@ -99,6 +118,7 @@ impl Scene {
             Section::Camera => std::slice::from_mut(&mut self.camera),
             Section::Look => std::slice::from_mut(&mut self.look),
             Section::Light => std::slice::from_mut(&mut self.light),
+            Section::Audio => std::slice::from_mut(&mut self.audio),
             Section::Force => &mut self.forces,
             Section::Collider => &mut self.colliders,
             Section::Particles | Section::Model | Section::Emitter => &mut [],
@@ -118,6 +138,22 @@ impl Scene {
     pub fn block_mut(&mut self, address: Address) -> Option<&mut Block> {
         self.section_mut(address.system, address.section)
             .get_mut(address.index)
+    }
+
+    pub fn for_each_block(&mut self, mut change: impl FnMut(Address, &mut Block)) {
+        let owners = std::iter::once(None).chain((0..self.systems.len()).map(Some));
+        for system in owners {
+            for section in Section::ALL {
+                for (index, block) in self.section_mut(system, section).iter_mut().enumerate() {
+                    let address = Address {
+                        system,
+                        section,
+                        index,
+                    };
+                    change(address, block);
+                }
+            }
+        }
     }
 
     /// Every block, section by section.
@@ -183,7 +219,8 @@ impl Scene {
     /// The scene's look with a system's own keys over it.
     pub fn look_of(&self, system: usize) -> Block {
         let mut look = self.look.clone();
-        for own in &self.systems[system].look.entries {
+        let system = &self.systems[system];
+        for own in system.look.entries.iter().chain(&system.driven_look.0) {
             if let Some(entry) = look.entry_mut(&own.param.name) {
                 *entry = own.clone();
             }

@@ -4,6 +4,7 @@
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
 
 use super::block::Block;
+use super::cue_toml::write_cues;
 use super::entry::Entry;
 use super::names::normalise;
 use super::read_block::SYSTEM_KEY;
@@ -60,6 +61,7 @@ impl Scene {
         if as_list && (!had_list || self.systems != before.systems || self.look != before.look) {
             write_systems(top, &self.systems, &before.systems);
         }
+        write_cues(top, self, &before);
         document
     }
 }
@@ -177,11 +179,15 @@ pub(super) fn put(table: &mut dyn TableLike, name: &str, mut value: toml_edit::V
     }
 }
 
-fn remove(table: &mut dyn TableLike, name: &str) {
+pub(super) fn remove(table: &mut dyn TableLike, name: &str) {
     table.remove(&spelling(table, name));
 }
 
-fn put_or_remove(table: &mut dyn TableLike, name: &str, value: Option<toml_edit::Value>) {
+pub(super) fn put_or_remove(
+    table: &mut dyn TableLike,
+    name: &str,
+    value: Option<toml_edit::Value>,
+) {
     match value {
         Some(value) => put(table, name, value),
         None => remove(table, name),
@@ -220,7 +226,7 @@ fn write_list(old: Item, blocks: &[Block], before: &[Block]) -> ArrayOfTables {
 }
 
 /// Tables print in order of position, so this hands the old places out in the new order.
-fn in_places_of(old: &ArrayOfTables, mut tables: Vec<Table>) -> ArrayOfTables {
+pub(super) fn in_places_of(old: &ArrayOfTables, mut tables: Vec<Table>) -> ArrayOfTables {
     let mut places = old.iter().map(Table::position);
     let mut place = None;
     for table in &mut tables {

@@ -16,6 +16,7 @@ use super::state::{Slot, SlotLayout};
 use super::system::{Outputs, System, SystemState};
 use super::world::World;
 use crate::gpu::{Op, Purpose};
+use crate::inputs::Drive;
 use crate::scene::Scene;
 
 pub const CHECKPOINT_PASS: &str = "checkpoint";
@@ -35,6 +36,7 @@ struct SavedBodies {
 
 pub struct Checkpoint {
     scene: Scene,
+    drive: Drive,
     start: Start,
     origin: DVec3,
     clock: Clock,
@@ -129,6 +131,7 @@ impl World {
         self.submit_copies(ops)?;
         Ok(Checkpoint {
             scene: self.scene.clone(),
+            drive: self.drive.clone(),
             start: self.start.clone(),
             origin: self.origin,
             clock: self.clock.clone(),
@@ -181,7 +184,8 @@ impl World {
         self.bodies = checkpoint.bodies.as_ref().map(|saved| saved.bodies.clone());
         let camera = self.scene.camera.clone();
         self.scene = checkpoint.scene.clone();
-        self.scene.camera = camera;
+        self.drive = checkpoint.drive.clone();
+        self.set_camera(camera);
         self.start = checkpoint.start.clone();
         self.origin = checkpoint.origin;
         self.clock = checkpoint.clock.clone();

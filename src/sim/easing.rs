@@ -74,6 +74,8 @@ impl Easing {
     }
 
     fn after_edit(self, old: &Block, new: &Block, max_speed: f64) -> Self {
+        let old = &old.as_driven();
+        let new = &new.as_driven();
         if old == new {
             return self;
         }

@@ -136,6 +136,12 @@ pub fn is_lasting(emitter: &Block) -> bool {
     is_always_steady(emitter) && !emitter.is_animated() && emitter.get(Emitter::LIFETIME) == 0.0
 }
 
+/// Whether a beat fires an emitter in a step. `None` when its interval times it.
+fn has_beat(emitter: &Block, step: Substep) -> Option<bool> {
+    let trigger = emitter.entry(Emitter::TRIGGER.name)?;
+    trigger.driven.feed.has_beat_in(step.start, step.dt)
+}
+
 /// Moves an emitter's cursor through one step. `is_first` says that the scene begins with it.
 pub fn birth_window(
     emitter: &Block,
@@ -160,6 +166,7 @@ pub fn birth_window(
             if emitter.span.contains(step.middle() + step.dt) {
                 bursts += step.dt / value(Emitter::INTERVAL);
             }
+            let bursts = has_beat(emitter, step).map_or(bursts, f64::from);
             cursor.advance(bursts, value(Emitter::BURST) * f64::from(slots), slots)
         }
         EmitterMode::Death | EmitterMode::Collision => Window::default(),

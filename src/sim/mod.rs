@@ -7,6 +7,7 @@ mod carrier;
 mod checkpoint;
 mod clock;
 pub mod colliders;
+mod driving;
 mod easing;
 mod emitter_table;
 mod emitters;

@@ -24,6 +24,7 @@ use super::timestep::Timestep;
 use super::world::World;
 use super::{capacity, easing, emitters, placement, tables};
 use crate::gpu::Op;
+use crate::inputs::Drive;
 use crate::scene::Scene;
 use crate::scene::params::Time;
 
@@ -59,6 +60,26 @@ impl World {
         start: Option<&Start>,
         prepared: Prepared,
     ) -> Result<()> {
+        // A run begins with nothing live, so that its scene alone says how it begins.
+        let drive = match start {
+            Some(_) => Drive {
+                track: self.drive.track.clone(),
+                ..Drive::default()
+            },
+            None => self.drive.clone(),
+        };
+        self.reconfigure_driven(scene.clone(), start, prepared, drive)
+    }
+
+    pub(super) fn reconfigure_driven(
+        &mut self,
+        mut driven_scene: Scene,
+        start: Option<&Start>,
+        prepared: Prepared,
+        drive: Drive,
+    ) -> Result<()> {
+        Drive::of_values(drive.values.clone()).apply_to(&mut driven_scene);
+        let scene = &driven_scene;
         let targets = self.targets(scene, start);
         if self
             .scene
@@ -129,7 +150,8 @@ impl World {
             self.limits_counted_from = clock.step;
             self.conservation.clear();
         }
-        self.scene = scene.clone();
+        self.scene = driven_scene;
+        self.set_drive(drive);
         self.meshes = meshes;
         self.clock = clock;
         Ok(())

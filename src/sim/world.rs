@@ -24,6 +24,7 @@ use super::system::{BatchInputs, System};
 use super::timestep::{self, MAX_AUTOMATIC_STEP};
 use super::unsort::Unsort;
 use crate::gpu::{Buffer, Gpu, Op, QueueId, Ticket, Timing};
+use crate::inputs::Drive;
 use crate::scene::params::Time;
 use crate::scene::{Block, Scene};
 
@@ -60,7 +61,9 @@ pub struct ShownSystem {
 
 pub struct World {
     pub(super) gpu: Arc<Gpu>,
+    /// With the drive laid over it.
     pub(super) scene: Scene,
+    pub(super) drive: Drive,
     pub(super) start: Start,
     /// Positions on the GPU are relative to this.
     pub(super) origin: DVec3,
@@ -92,6 +95,7 @@ impl World {
         Self {
             gpu: gpu.clone(),
             scene: Scene::default(),
+            drive: Drive::default(),
             start: Start::Emitters,
             origin: DVec3::ZERO,
             systems: Vec::new(),
@@ -147,7 +151,8 @@ impl World {
     }
 
     /// No step depends on the camera, so it needs no reconfiguration.
-    pub fn set_camera(&mut self, camera: Block) {
+    pub fn set_camera(&mut self, mut camera: Block) {
+        self.drive.apply_to_camera(&mut camera, &self.scene);
         self.scene.camera = camera;
     }
 

@@ -1,6 +1,7 @@
 //! What the user wrote: the scene, its undo history, and a copy that survives a crash. Only the user changes it.
 
 mod assets;
+pub mod followers;
 mod new_system;
 mod new_whitewater;
 pub mod parts;

@@ -55,6 +55,8 @@ pub enum FileOperation {
     },
     /// A picture of the sky.
     ChooseEnvironment,
+    /// A song for the scene to react to.
+    ChooseTrack,
     Save,
     /// The scene, with copies of its files beside it.
     SaveWithAssets,
@@ -77,6 +79,7 @@ impl FileOperation {
                 | Self::ChooseMesh { .. }
                 | Self::ChooseFile { .. }
                 | Self::ChooseEnvironment
+                | Self::ChooseTrack
         )
     }
 }

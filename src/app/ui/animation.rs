@@ -1,9 +1,10 @@
-//! Editors for a parameter's oscillator or keyframes.
+//! Editors for a parameter's oscillator, keyframes or follower.
 
 use egui::{Button, Color32, Sense, Shape, Stroke, Ui, Vec2, vec2};
 use glam::DVec3;
 
-use super::{theme, widgets};
+use super::rows::RowContext;
+use super::{live, theme, widgets};
 use crate::scene::{Animation, Entry, Keyframe, Param, Type, Value, Wave, names};
 
 /// The period of a new oscillator.
@@ -33,7 +34,7 @@ pub fn menu(ui: &mut Ui, entry: &mut Entry, time: f64) {
     }
 }
 
-/// A keyed value stays as it is seen, and an oscillator's returns to its centre.
+/// A keyed value stays as it is seen, and any other returns to its own.
 fn stop_animating(entry: &mut Entry, time: f64) {
     if entry.is_keyed() {
         entry.value = entry.value_at(time).into_owned();
@@ -73,8 +74,8 @@ fn remove_key(entry: &mut Entry, index: usize, time: f64) {
 pub fn key_button(ui: &mut Ui, entry: &mut Entry, time: f64, width: f32) {
     const RADIUS: f32 = 4.5;
     let size = vec2(width, ui.spacing().interact_size.y);
-    let has_oscillator = entry.animation.is_some() && !entry.is_keyed();
-    if !entry.param.can_animate() || has_oscillator {
+    let has_other_animation = entry.animation.is_some() && !entry.is_keyed();
+    if !entry.param.can_animate() || has_other_animation {
         ui.allocate_space(size);
         return;
     }
@@ -112,16 +113,19 @@ pub fn key_button(ui: &mut Ui, entry: &mut Entry, time: f64, width: f32) {
 }
 
 /// One field for a number's animation, and three for a vector's.
-fn value_fields(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
+pub fn value_fields(ui: &mut Ui, vector: &mut DVec3, param: &Param, width: f32) {
     if let Value::Vector(_) = param.default {
         widgets::vector_fields(ui, vector, param, width);
     } else {
-        widgets::number_field(ui, &mut vector.x, param, width);
+        let field = widgets::number_field(ui, &mut vector.x, param, width);
+        if !param.label.is_empty() {
+            widgets::set_name(&field, &param.label);
+        }
         *vector = DVec3::splat(vector.x);
     }
 }
 
-pub fn editor(ui: &mut Ui, entry: &mut Entry) {
+pub fn editor(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
     let Some(animation) = &mut entry.animation else {
         return;
     };
@@ -136,6 +140,11 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry) {
                 period,
                 phase,
             } => oscillator(ui, param, wave, amplitude, period, phase),
+            Animation::Input(follower) => {
+                let level = entry.driven.feed.level(context.time);
+                let has_sound = context.link.is_none_or(|link| link.has_sound);
+                live::follower_editor(ui, follower, param, level, has_sound);
+            }
             Animation::Keyframes {
                 keys,
                 repeat,
@@ -162,7 +171,13 @@ fn seconds_param() -> Param {
 }
 
 /// `add` is given the width that the label leaves.
-fn labelled_row(ui: &mut Ui, name: &str, unit: &str, help: &str, add: impl FnOnce(&mut Ui, f32)) {
+pub fn labelled_row(
+    ui: &mut Ui,
+    name: &str,
+    unit: &str,
+    help: &str,
+    add: impl FnOnce(&mut Ui, f32),
+) {
     ui.horizontal(|ui| {
         widgets::label(ui, name, unit, theme::DIM).on_hover_text(help);
         add(ui, ui.available_width());

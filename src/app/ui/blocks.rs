@@ -83,6 +83,7 @@ pub fn file_operation(address: Address, entry: usize) -> FileOperation {
             collider: address.index,
         },
         Section::Light => FileOperation::ChooseEnvironment,
+        Section::Audio => FileOperation::ChooseTrack,
         _ => FileOperation::ChooseFile { address, entry },
     }
 }

@@ -9,6 +9,7 @@ use super::view_state::Item;
 use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
 use super::{export, timeline, widgets};
+use crate::inputs::{self, CueChoice};
 use crate::scene::params::Camera;
 use crate::scene::presets;
 
@@ -112,6 +113,26 @@ pub const OWN_AXES: Command = key("Use its local axes", Key::C, |_, workspace| {
 });
 
 pub const HANDLES: &[Command] = &[MOVE, ROTATE, SCALE, SNAP, OWN_AXES];
+
+pub const OUTPUT: Command = key("Output window", Key::F2, |_, workspace| {
+    workspace.toggle_output();
+});
+
+pub const LIVE: &[Command] = &[
+    key("Next cue", Key::PageDown, |_, workspace| {
+        workspace
+            .live
+            .commands
+            .push(inputs::Command::Recall(CueChoice::Next));
+    }),
+    key("Previous cue", Key::PageUp, |_, workspace| {
+        workspace
+            .live
+            .commands
+            .push(inputs::Command::Recall(CueChoice::Previous));
+    }),
+    OUTPUT,
+];
 
 pub const FILE: &[Command] = &[
     chord("New", CTRL, Key::N, |_, workspace| workspace.new_scene()),
@@ -352,11 +373,14 @@ fn remove_selected(_: &Context, workspace: &mut Workspace) {
     }
 }
 
-/// Closes the export. Or it drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
+/// Closes the export, or ends MIDI learn. Or it drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
 /// Menus, dialogs, fields and drags take the key before it comes here.
 fn escape(_: &Context, workspace: &mut Workspace) {
     if workspace.viewport.shows_frame_guide() {
         return workspace.export.close();
+    }
+    if workspace.live.learning.take().is_some() {
+        return;
     }
     let has_something_to_close = workspace.visibility.all_hidden
         || (workspace.selection.is_editing() && workspace.selection.block.is_some())

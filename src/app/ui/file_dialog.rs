@@ -32,7 +32,7 @@ fn describe(operation: FileOperation) -> Description {
         FileOperation::Open => Description {
             title: "Open",
             default_extension: "",
-            hint: "A scene, a snapshot, a take, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB) or a picture (PNG, JPEG, SVG).",
+            hint: "A scene, a snapshot, a take, a screenshot of ours, points (CSV, XYZ, PTS, PLY, VTK, LAS, LAZ), a mesh (OBJ, STL, glTF, GLB), a picture (PNG, JPEG, SVG) or a song (WAV, FLAC, Ogg, MP3).",
         },
         FileOperation::ChooseMesh { .. } => Description {
             title: "Use mesh",
@@ -43,6 +43,11 @@ fn describe(operation: FileOperation) -> Description {
             title: "Use sky",
             default_extension: "",
             hint: "An .hdr or .exr panorama, twice as wide as it is high, of up to 8192 by 4096 pixels.",
+        },
+        FileOperation::ChooseTrack => Description {
+            title: "Use track",
+            default_extension: "",
+            hint: "A WAV, FLAC, Ogg Vorbis or MP3 file. The scene starts again with it.",
         },
         FileOperation::Save => Description {
             title: "Save",
@@ -105,6 +110,7 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
         FileOperation::Open
         | FileOperation::ChooseMesh { .. }
         | FileOperation::ChooseFile { .. }
+        | FileOperation::ChooseTrack
         | FileOperation::ChooseEnvironment => String::new(),
         FileOperation::Save => match document.path().and_then(Path::file_name) {
             Some(own) => own.to_string_lossy().into(),

@@ -2,7 +2,7 @@
 
 use egui::{Context, Grid, Modal, RichText, ScrollArea, Ui, vec2};
 
-use super::commands::{Command, FILE, HANDLES, SCENE, VIEW};
+use super::commands::{Command, FILE, HANDLES, LIVE, SCENE, VIEW};
 use super::status::DisplayInfo;
 use super::viewport::Tool;
 use super::{theme, timeline};
@@ -59,6 +59,7 @@ fn columns(ui: &mut Ui, display: &DisplayInfo) {
                 row(ui, input, effect);
             }
         });
+        group(ui, "Live", |ui| command_rows(ui, LIVE));
     });
     column(ui, |ui| {
         group(ui, "Scene", |ui| command_rows(ui, SCENE));
@@ -75,7 +76,7 @@ fn pointer_rows(ui: &mut Ui, display: &DisplayInfo) {
         row(ui, input, effect);
     }
     if display.takes_dropped_files {
-        row(ui, "Drop a file", "Open it, or add a mesh to the scene");
+        row(ui, "Drop a file", "Open it, or add a mesh or a song");
     }
     for tool in Tool::ALL {
         row(ui, tool.key().name(), &format!("{tool:?} tool"));

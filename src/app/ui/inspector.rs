@@ -4,6 +4,7 @@ use egui::{Align, Button, Layout, RichText, Ui};
 
 use super::action::FileOperation;
 use super::edits::{self, Edit};
+use super::live::RowLink;
 use super::notices::Notices;
 use super::rows::{RowContext, Tier, rows};
 use super::system_rows::SystemRows;
@@ -28,6 +29,7 @@ pub struct Inspector<'a> {
     pub time: f64,
     pub dt: f64,
     pub conservation: &'a [Conservation],
+    pub link: &'a RowLink,
 }
 
 impl Inspector<'_> {
@@ -140,6 +142,7 @@ impl Inspector<'_> {
     fn rows(&mut self, ui: &mut Ui, item: Item, shows_look: bool, tier: Tier) {
         let context = RowContext {
             time: self.time,
+            link: Some(self.link),
             // The common rows are few, and need none.
             has_headings: tier == Tier::Advanced,
             ..Default::default()

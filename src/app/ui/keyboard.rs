@@ -3,7 +3,7 @@
 use egui::{Context, Event, Id, Key, Modifiers, Popup};
 
 use super::action::{Action, FileOperation};
-use super::commands::{self, Command, FILE, HANDLES, SAVE, SCENE, UNLISTED, VIEW};
+use super::commands::{self, Command, FILE, HANDLES, LIVE, SAVE, SCENE, UNLISTED, VIEW};
 use super::timeline;
 use super::viewport::Tool;
 use super::workspace::Workspace;
@@ -26,7 +26,7 @@ const ARROWS: [Key; 2] = [Key::ArrowLeft, Key::ArrowRight];
 const GALLERY_CHORDS: [Key; 4] = [Key::N, Key::O, Key::S, Key::Q];
 
 /// These work while it is open.
-const GALLERY_KEYS: [Key; 3] = [Key::F10, Key::F11, Key::F12];
+const GALLERY_KEYS: [Key; 5] = [Key::F10, Key::F11, Key::F12, Key::PageUp, Key::PageDown];
 
 pub fn read_input(context: &Context, workspace: &mut Workspace) {
     let dropped = context.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned()));
@@ -160,9 +160,17 @@ fn press(context: &Context, workspace: &mut Workspace, key: Key, modifiers: Modi
 }
 
 fn find_command(key: Key, modifiers: Modifiers) -> Option<&'static Command> {
-    let all = [FILE, VIEW, SCENE, HANDLES, timeline::COMMANDS, UNLISTED]
-        .into_iter()
-        .flatten();
+    let all = [
+        FILE,
+        VIEW,
+        SCENE,
+        HANDLES,
+        LIVE,
+        timeline::COMMANDS,
+        UNLISTED,
+    ]
+    .into_iter()
+    .flatten();
     let matching = all.filter(|command| {
         let shortcut = command.shortcut;
         shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)

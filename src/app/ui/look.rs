@@ -168,8 +168,16 @@ pub fn picture_rows(ui: &mut Ui, scene: &mut Scene, context: RowContext) {
         if edited == *shown {
             continue;
         }
-        if edited.animation.is_some() == shown.animation.is_some() {
-            let time = context.time;
+        let time = context.time;
+        if edited.follower().is_some() && shown.follower().is_some() {
+            change_everywhere(
+                scene,
+                name,
+                time,
+                &shown.steady_value(),
+                &edited.steady_value(),
+            );
+        } else if edited.animation.is_some() == shown.animation.is_some() {
             change_everywhere(
                 scene,
                 name,

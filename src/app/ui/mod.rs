@@ -25,6 +25,7 @@ mod inspector;
 mod keyboard;
 mod life;
 mod light;
+mod live;
 mod loading;
 mod look;
 mod meshes;
@@ -52,6 +53,7 @@ mod work_plot;
 mod workspace;
 
 pub use action::{Action, FileOperation, ScreenshotOptions};
+pub use live::{LiveStatus, Output};
 pub use loading::loading_screen;
 pub use notices::Notices;
 pub use overlays::legend_system;

@@ -6,6 +6,7 @@ use super::action::{Action, FileOperation};
 use super::commands::{self, FILE, VIEW};
 use super::edits::Edit;
 use super::inspector::Inspector;
+use super::live::{self, RowLink};
 use super::play_tab::PlayTab;
 use super::view_state::Tab;
 use super::workspace::Workspace;
@@ -14,7 +15,11 @@ use super::{add_menu, detail, footer, outline, theme, widgets};
 pub const WIDTH: f32 = 364.0;
 const UI_SCALES: [f32; 5] = [0.75, 1.0, 1.25, 1.5, 2.0];
 const FPS_TARGETS: [f64; 4] = [15.0, 30.0, 60.0, 120.0];
-const TABS: [(Tab, &str); 2] = [(Tab::Play, "Play"), (Tab::Edit, "Edit")];
+const TABS: [(Tab, &str); 3] = [
+    (Tab::Play, "Play"),
+    (Tab::Edit, "Edit"),
+    (Tab::Live, "Live"),
+];
 const TAB_WIDTH: f32 = 84.0;
 
 pub fn show(root: &mut Ui, workspace: &mut Workspace) {
@@ -38,13 +43,14 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         let list_height = outline::height(ui.available_height());
         let bottom = Panel::bottom("frame times").frame(Frame::new().inner_margin(margin));
         bottom.show(ui, |ui| show_footer(ui, workspace));
-        let edit = match tab {
-            Tab::Play => {
-                show_play_tab(ui, workspace);
-                None
-            }
-            Tab::Edit => show_edit_tab(ui, workspace, list_height),
-        };
+        let link = RowLink::new(&workspace.document.scene, &workspace.live);
+        let mut edit = None;
+        match tab {
+            Tab::Play => show_play_tab(ui, workspace, &link),
+            Tab::Edit => edit = show_edit_tab(ui, workspace, list_height, &link),
+            Tab::Live => live::show_tab(ui, workspace, &link),
+        }
+        link.finish(&mut workspace.live);
         if let Some(edit) = addition.or(edit) {
             workspace.apply(edit);
         }
@@ -59,8 +65,8 @@ fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     detail::show(ui, workspace);
     let history = &workspace.measurements.history;
     footer::rates(ui, history);
-    // The inspector needs the graph's room.
-    if workspace.selection.is_editing() {
+    // The other tabs need the graph's room.
+    if workspace.selection.tab != Tab::Play {
         return;
     }
     let budget_ms = workspace.display.budget_ms();
@@ -69,7 +75,7 @@ fn show_footer(ui: &mut Ui, workspace: &mut Workspace) {
     }
 }
 
-fn show_play_tab(ui: &mut Ui, workspace: &mut Workspace) {
+fn show_play_tab(ui: &mut Ui, workspace: &mut Workspace, link: &RowLink) {
     widgets::scrolled(ui, "play", |ui| {
         introduction(ui, workspace);
         let mut tab = PlayTab {
@@ -80,12 +86,18 @@ fn show_play_tab(ui: &mut Ui, workspace: &mut Workspace) {
             wanted_file: &mut workspace.selection.wanted_file,
             time: workspace.playback.time,
             conservation: &workspace.measurements.history.conservation,
+            link,
         };
         tab.show(ui);
     });
 }
 
-fn show_edit_tab(ui: &mut Ui, workspace: &mut Workspace, list_height: f32) -> Option<Edit> {
+fn show_edit_tab(
+    ui: &mut Ui,
+    workspace: &mut Workspace,
+    list_height: f32,
+    link: &RowLink,
+) -> Option<Edit> {
     let document = &mut workspace.document;
     let item = workspace.selection.item();
     let from_list = outline::show(ui, &document.scene, document.start(), item, list_height);
@@ -98,6 +110,7 @@ fn show_edit_tab(ui: &mut Ui, workspace: &mut Workspace, list_height: f32) -> Op
         time: workspace.playback.time,
         dt: workspace.playback.dt,
         conservation: &workspace.measurements.history.conservation,
+        link,
     };
     let from_inspector = inspector.show(ui);
     if document.scene.camera != camera {
@@ -207,6 +220,7 @@ fn view_menu(ui: &mut Ui, workspace: &mut Workspace) {
     for command in VIEW {
         command.menu_item(ui, workspace);
     }
+    commands::OUTPUT.menu_item(ui, workspace);
     ui.separator();
     ui.checkbox(&mut workspace.settings.handles, "Handles in the viewport");
     ui.menu_button("Fullscreen on", |ui| {

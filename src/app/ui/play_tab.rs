@@ -5,6 +5,7 @@ use std::sync::Arc;
 use egui::Ui;
 
 use super::action::FileOperation;
+use super::live::RowLink;
 use super::notices::Notices;
 use super::rows::{RowContext, rows};
 use super::system_rows::{count_entry, count_row};
@@ -23,6 +24,7 @@ pub struct PlayTab<'a> {
     pub wanted_file: &'a mut Option<FileOperation>,
     pub time: f64,
     pub conservation: &'a [Conservation],
+    pub link: &'a RowLink,
 }
 
 /// The count has a row of its own, and the inspector checks the corners of the bounds together.
@@ -36,7 +38,7 @@ fn is_unpinned(entry: &Entry) -> bool {
     !entry.featured
 }
 
-impl PlayTab<'_> {
+impl<'a> PlayTab<'a> {
     pub fn show(&mut self, ui: &mut Ui) {
         let pinned = self.addresses(|block| block.entries.iter().any(is_pinned));
         for address in &pinned {
@@ -55,9 +57,10 @@ impl PlayTab<'_> {
         ui.push_id("picture", |ui| look::picture_rows(ui, self.scene, context));
     }
 
-    fn context(&self) -> RowContext<'static> {
+    fn context(&self) -> RowContext<'a> {
         RowContext {
             time: self.time,
+            link: Some(self.link),
             ..Default::default()
         }
     }

@@ -1,5 +1,7 @@
 //! One pass of the whole UI: keys, panels, the viewport, and what floats over them.
 
+use std::borrow::Cow;
+
 use egui::epaint::ClippedShape;
 use egui::{Context, Id, PointerState, Rect, Ui};
 
@@ -8,7 +10,7 @@ use super::file_dialog::FileDialog;
 use super::gallery::Source;
 use super::workspace::Workspace;
 use super::{
-    commands, export, handles, help, keyboard, meshes, overlays, panel, profiler, timeline,
+    commands, export, handles, help, keyboard, live, meshes, overlays, panel, profiler, timeline,
 };
 
 /// A smaller window shows the picture alone.
@@ -20,6 +22,9 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     workspace.notices.follow(&workspace.document, false);
     keyboard::read_input(&context, workspace);
     workspace.selection.follow(&workspace.document.scene);
+    // For this pass alone, so that the rows and the handles show what is being played.
+    let drive = &workspace.playback.drive;
+    drive.apply_to(&mut workspace.document.scene);
     let has_room =
         root.available_width() >= MIN_SIZE_FOR_UI.x && root.available_height() >= MIN_SIZE_FOR_UI.y;
     let is_hidden = workspace.visibility.all_hidden || workspace.playback.is_tour_leading();
@@ -47,6 +52,7 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         show_modals(&context, workspace);
     }
 
+    workspace.document.scene.clear_drive();
     timeline::end_pass(&context, workspace);
     workspace.settings.ui_scale = context.zoom_factor();
     // A whole drag, or a whole typed value, is one undo step.
@@ -129,6 +135,7 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
     overlays::legend(context, area, &workspace.document.scene, color_range);
     overlays::message_stack(context, area, |ui| {
         overlays::notice(ui, &mut workspace.notices);
+        live::learning_hint(ui, &mut workspace.live);
         overlays::playback_status(ui, &workspace.playback);
         // Lowest, so that no passing notice moves its buttons.
         overlays::recovery_offer(ui, &mut workspace.recovered, &mut workspace.document);
@@ -186,8 +193,11 @@ impl Workspace {
         let Some(dots) = &self.dots else {
             return Vec::new();
         };
-        let scene = &self.document.scene;
+        let mut scene = Cow::Borrowed(&self.document.scene);
+        if !self.playback.drive.is_empty() {
+            self.playback.drive.apply_to(scene.to_mut());
+        }
         let camera = self.viewport.camera(&self.document, &self.playback);
-        dots.shapes(scene, &self.playback, &camera)
+        dots.shapes(&scene, &self.playback, &camera)
     }
 }

@@ -5,6 +5,7 @@ use egui::{
 };
 use glam::DVec3;
 
+use super::live::RowLink;
 use super::widgets::{
     self, ROW_BUTTONS_WIDTH, choice, color_button, color_fields, has_no_slider, label, name_button,
     number_field, path_field, text_field, vector_fields,
@@ -29,6 +30,7 @@ pub struct RowContext<'a> {
     pub is_override: bool,
     /// Whether rows stand under the headings of their groups.
     pub has_headings: bool,
+    pub link: Option<&'a RowLink>,
 }
 
 /// What the user asked of a row, that its caller must carry out.
@@ -129,36 +131,60 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     let mut shows_keys = showed_keys;
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = GAP;
+        let is_held = entry.driven.value.is_some();
         let color = match entry.animation {
+            _ if is_held => theme::LIVE,
             Some(_) => theme::ACCENT,
             None if context.is_override => theme::OVERRIDE,
             None => theme::TEXT,
         };
-        let hint = if context.is_override {
+        let hint = if is_held {
+            "A cue or OSC holds it. Move it to take it back."
+        } else if context.is_override {
             "This system has its own value. Double-click to use the scene's."
         } else {
             "Double-click to reset it."
         };
-        let help = format!("{}\n\n{hint}", param.help);
-        let name = label(ui, &param.label, &param.unit, color).on_hover_text(help);
+        let name = label(ui, &param.label, &param.unit, color).on_hover_ui(|ui| {
+            ui.label(format!("{}\n\n{hint}", param.help));
+            if let Some(address) = context.link.and_then(|link| link.osc_address(entry)) {
+                ui.label(RichText::new(address).monospace().color(theme::LIVE));
+            }
+        });
 
-        let shown = entry.value_at(context.time).into_owned();
+        // A slider that jumped about with a signal could not be dragged.
+        let shown = match entry.follower() {
+            Some(_) => entry.steady_value().into_owned(),
+            None => entry.value_at(context.time).into_owned(),
+        };
         let mut value = shown.clone();
         ui.spacing_mut().item_spacing.x = 0.0;
         response.wants_file = control_cell(ui, &mut value, &param, name.id, context);
         if value != shown {
-            entry.set_at(context.time, value);
+            match entry.follower() {
+                Some(_) => entry.set_steady(value),
+                None => entry.set_at(context.time, value),
+            }
         }
         animation::key_button(ui, entry, context.time, KEY_WIDTH);
         let reset_in_menu = menu(ui, entry, context, &mut response, &mut shows_keys);
         if context.is_override && name.double_clicked() {
             response.drops_override = true;
         } else if reset_in_menu || name.double_clicked() {
-            entry.value = param.default.clone();
+            entry.set_steady(param.default.clone());
             entry.animation = None;
+        }
+        if let Some(link) = context
+            .link
+            .filter(|_| is_held && entry.driven.value.is_none())
+        {
+            link.release(entry);
         }
     };
     ui.push_id(&param.name, |ui| ui.horizontal(contents));
+    if let Some(link) = context.link {
+        link.address_line(ui, entry);
+    }
     if shows_keys != showed_keys {
         ui.data_mut(|data| data.insert_temp(keys_id, shows_keys));
     }
@@ -172,7 +198,7 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     }
     if entry.animation.is_some() && (shows_keys || !entry.is_keyed()) {
         ui.push_id((&param.name, "animation"), |ui| {
-            animation::editor(ui, entry);
+            animation::editor(ui, entry, context);
         });
     }
     response
@@ -201,7 +227,7 @@ fn menu(
         format_args!("More for {}", entry.param.label),
     );
     let mut reset = false;
-    Popup::menu(&response.on_hover_text("Reset, animate or pin")).show(|ui| {
+    Popup::menu(&response.on_hover_text("Reset, pin, animate or play live")).show(|ui| {
         if context.is_override {
             row.drops_override = ui.button("Use the scene's value").clicked();
         }
@@ -212,6 +238,9 @@ fn menu(
         }
         if entry.param.can_animate() {
             animation::menu(ui, entry, context.time);
+        }
+        if let Some(link) = context.link {
+            link.menu(ui, entry, context.time);
         }
     });
     reset

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::history::History;
 use crate::engine::HistoryStatus;
 use crate::gpu::{Adapter, PresentMode, SecondQueue};
+use crate::inputs::Drive;
 use crate::sim::Remark;
 use crate::sim::colliders::shown_bodies::LiveBody;
 
@@ -27,7 +28,9 @@ impl DeviceInfo {
 pub struct DisplayInfo {
     pub present_modes: Vec<PresentMode>,
     pub monitors: Vec<String>,
-    /// Of the window's monitor, if the window system knows it.
+    /// The index of the one that the main window is on.
+    pub own_monitor: usize,
+    /// Of the monitor that sets the pace, if the window system knows it.
     pub refresh_hz: Option<f64>,
     /// winit reports no dropped files on Wayland.
     pub takes_dropped_files: bool,
@@ -49,6 +52,8 @@ pub struct Playback {
     pub time: f64,
     pub picture_time: f64,
     pub history: HistoryStatus,
+    /// What is laid over the running scene.
+    pub drive: Drive,
     /// Whether a jump has already taken several frames.
     pub is_jump_slow: bool,
     pub dt: f64,

@@ -19,6 +19,8 @@ const FIELD: Color32 = Color32::from_rgb(33, 36, 49);
 pub const LINE: Color32 = Color32::from_rgb(46, 51, 66);
 pub const ERROR: Color32 = Color32::from_rgb(255, 122, 122);
 pub const GOOD: Color32 = Color32::from_rgb(120, 220, 160);
+/// Marks what is being played: signals, and values that a cue or OSC holds.
+pub const LIVE: Color32 = Color32::from_rgb(255, 130, 200);
 /// Marks a system's own value of a key of the look.
 pub const OVERRIDE: Color32 = GOOD;
 

@@ -37,6 +37,7 @@ pub enum Tab {
     #[default]
     Play,
     Edit,
+    Live,
 }
 
 /// What every scene has one of.

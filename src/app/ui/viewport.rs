@@ -17,7 +17,7 @@ use crate::sim::Pointer;
 pub const TOOL_RADII: RangeInclusive<f64> = 0.02..=0.5;
 pub const TOOL_STRENGTHS: RangeInclusive<f64> = 0.1..=10.0;
 
-/// How much of the free area an export's frame may take.
+/// How much of the free area an export's frame or the output's preview may take.
 const FRAME_GUIDE_SHARE: f64 = 0.96;
 const DEGREES_PER_POINT: f64 = 0.3;
 /// The logarithm of the distance changes by this for each point scrolled.
@@ -83,6 +83,8 @@ pub struct Viewport {
     pub zoom: f64,
     /// The width over the height of an export's frame, while its guide must fit what the panels leave.
     pub frame_aspect: Option<f64>,
+    /// The same for the output window, whose preview then takes the picture's place.
+    pub output_aspect: Option<f64>,
     pub(super) gizmo: Gizmo,
     /// The whole window, in points.
     window: DVec2,
@@ -101,6 +103,7 @@ impl Default for Viewport {
             centre: DVec2::splat(0.5),
             zoom: 1.0,
             frame_aspect: None,
+            output_aspect: None,
             gizmo: Gizmo::default(),
             window: DVec2::ONE,
             spin: DVec2::ZERO,
@@ -214,11 +217,15 @@ impl Viewport {
         let whole = ui.ctx().content_rect();
         let window = to_glam(whole.max).max(DVec2::ONE);
         // A recording has no panel in it to make room for.
-        let free = if playback.is_recording() { whole } else { area };
+        let free = if playback.is_recording() && self.output_aspect.is_none() {
+            whole
+        } else {
+            area
+        };
         let uncovered = to_glam(free.size().to_pos2()) / window;
         self.centre = to_glam(free.center()) / window;
         self.zoom = uncovered.y.min(0.4 + 0.6 * uncovered.x).clamp(0.1, 1.0);
-        if let Some(aspect) = self.frame_aspect {
+        if let Some(aspect) = self.frame_aspect.or(self.output_aspect) {
             let room = to_glam(free.size().to_pos2()) * FRAME_GUIDE_SHARE;
             self.zoom = (room.y.min(room.x / aspect) / window.y).clamp(0.1, 1.0);
         }
@@ -227,8 +234,10 @@ impl Viewport {
 
     /// In egui's points, so that the display's scale plays no part.
     pub fn camera(&self, document: &Document, playback: &Playback) -> Camera {
+        let mut block = document.camera().clone();
+        playback.drive.apply_to_camera(&mut block, &document.scene);
         let mut camera = Camera::new(
-            document.camera(),
+            &block,
             document.scene.is_flat(),
             playback.time,
             self.window * self.zoom,

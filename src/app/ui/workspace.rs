@@ -11,6 +11,7 @@ use super::footer::FrameTimes;
 use super::gallery::Gallery;
 use super::handles::Dots;
 use super::history::History;
+use super::live::Live;
 use super::notices::Notices;
 use super::profiler::Profiler;
 use super::settings::Settings;
@@ -38,6 +39,7 @@ pub struct Workspace {
     pub viewport: Viewport,
     pub timeline: Timeline,
     pub export: ExportDialog,
+    pub live: Live,
     pub actions: Vec<Action>,
     pub quit: bool,
 
@@ -75,6 +77,7 @@ impl Workspace {
             viewport: Viewport::default(),
             timeline: Timeline::default(),
             export: ExportDialog::default(),
+            live: Live::default(),
             actions: Vec::new(),
             quit: false,
             device: DeviceInfo::default(),
@@ -112,7 +115,7 @@ impl Workspace {
     }
 
     pub(super) fn open_preset(&mut self, name: &str) {
-        self.open_and_play(LoadedScene::preset(name).expect("it is a preset"));
+        self.open_with_present_sound(LoadedScene::preset(name).expect("it is a preset"));
         self.selection.block = None;
     }
 

@@ -17,6 +17,7 @@ use crate::app::ui::{Action, FileOperation, Workspace};
 use crate::engine::{LoadedScene, limits, save_state, take};
 use crate::files::{self, Draft};
 use crate::formats::panorama::has_panorama_extension;
+use crate::formats::sound::has_sound_extension;
 use crate::formats::{self, Sampling};
 use crate::gpu;
 use crate::profile::{Cause, trace};
@@ -72,7 +73,7 @@ impl ActionHandler<'_> {
             Action::LeaveFullscreen => self.window.set_fullscreen(None),
             Action::ToggleTour => {
                 if let Some(loaded) = self.tour.toggle()? {
-                    self.workspace.open_and_play(loaded);
+                    self.workspace.open_with_present_sound(loaded);
                 }
             }
             Action::MeasureCopyRate => self.measure_copy_rate()?,
@@ -116,6 +117,8 @@ impl ActionHandler<'_> {
                 self.workspace.set_environment_file(&path)
             }
             FileOperation::ChooseEnvironment => self.workspace.set_environment_file(&path),
+            FileOperation::Open if has_sound_extension(&path) => self.workspace.set_track(&path)?,
+            FileOperation::ChooseTrack => self.workspace.set_track(&path)?,
             FileOperation::Open => self.open(path),
             FileOperation::ChooseMesh { collider } => {
                 self.workspace.set_collider_file(collider, &path)

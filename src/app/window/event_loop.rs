@@ -12,10 +12,14 @@ use winit::window::WindowId;
 use super::launch::{Launch, create_window};
 use super::loading_window::{LOADING_POLL_INTERVAL, LoadingWindow};
 use super::main_window::MainWindow;
+use crate::inputs::Waker;
 
 pub fn run(launch: Launch) -> Result<()> {
     let event_loop = EventLoop::new().map_err(no_display)?;
+    let proxy = event_loop.create_proxy();
     let mut app = App {
+        // An event of any kind ends the loop's sleep. After the loop has ended there is nothing to wake.
+        waker: Waker::new(move || _ = proxy.send_event(())),
         stage: Stage::Launching(Box::new(launch)),
         outcome: Ok(()),
     };
@@ -58,6 +62,7 @@ impl From<MainWindow> for Stage {
 
 struct App {
     stage: Stage,
+    waker: Waker,
     outcome: Result<()>,
 }
 
@@ -73,7 +78,7 @@ impl App {
     fn follow_up(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
         match (std::mem::take(&mut self.stage), result) {
             (Stage::Loading(window), Ok(())) if window.is_ready() => {
-                self.enter_or_close(event_loop, window.finish());
+                self.enter_or_close(event_loop, window.finish(self.waker.clone()));
                 event_loop.set_control_flow(ControlFlow::Poll);
             }
             (Stage::Running(window), Err(error)) if window.can_rebuild_after(&error) => {
@@ -111,9 +116,14 @@ impl ApplicationHandler for App {
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
         let result = match (&mut self.stage, event) {
             (Stage::Launching(_) | Stage::Closed, _) => return,
+            (Stage::Running(window), event)
+                if !window.is_main(id) && event != WindowEvent::RedrawRequested =>
+            {
+                return window.handle_output_event(id, &event);
+            }
             (_, WindowEvent::CloseRequested | WindowEvent::Destroyed) => {
                 return self.close(event_loop, Ok(()));
             }
@@ -129,7 +139,9 @@ impl ApplicationHandler for App {
         let sleep = match &mut self.stage {
             Stage::Launching(_) | Stage::Closed => return,
             Stage::Loading(_) => crate::interrupt::check().map(|()| LOADING_POLL_INTERVAL),
-            Stage::Running(window) => crate::interrupt::check().and_then(|()| window.idle()),
+            Stage::Running(window) => {
+                crate::interrupt::check().and_then(|()| window.idle(event_loop))
+            }
         };
         let wake = Instant::now() + sleep.as_ref().copied().unwrap_or_default();
         event_loop.set_control_flow(ControlFlow::WaitUntil(wake));

@@ -1,5 +1,6 @@
 //! What the command line asks of the window, and the system window that follows from it.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
 use winit::monitor::MonitorHandle;
-use winit::window::{Fullscreen, Icon, Window};
+use winit::window::{Fullscreen, Icon, Window, WindowAttributes};
 
 use super::tour::Tour;
 use crate::engine::{LoadedScene, QueueMode};
@@ -30,6 +31,16 @@ pub struct Launch {
     pub report: Option<PathBuf>,
     pub tour: Option<Tour>,
     pub target_fps: Option<f64>,
+    pub osc: Option<SocketAddr>,
+    pub output: Option<OutputChoice>,
+}
+
+/// Where the command line asks for the clean output.
+#[derive(Clone, Copy)]
+pub enum OutputChoice {
+    Window,
+    /// Counted from 0.
+    Monitor(usize),
 }
 
 pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Window>> {
@@ -41,19 +52,39 @@ pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Ar
         Some(index) => Some(find_monitor(event_loop, index)?),
         None => None,
     };
-    let attributes = Window::default_attributes()
-        .with_title("Motefield")
-        .with_window_icon(icon())
+    if let Some(OutputChoice::Monitor(index)) = launch.output {
+        find_monitor(event_loop, index)?;
+    }
+    let attributes = window_attributes("Motefield")
         .with_inner_size(size)
         .with_fullscreen(launch.fullscreen.then_some(Fullscreen::Borderless(monitor)));
+    let window = event_loop.create_window(attributes);
+    Ok(Arc::new(window.context("cannot open a window")?))
+}
+
+pub fn window_attributes(title: &str) -> WindowAttributes {
+    let attributes = Window::default_attributes()
+        .with_title(title)
+        .with_window_icon(icon());
     // The name that ties the window to its desktop entry, on both X11 and Wayland.
     #[cfg(target_os = "linux")]
     let attributes = {
         use winit::platform::wayland::WindowAttributesExtWayland;
         attributes.with_name("motefield", "motefield")
     };
-    let window = event_loop.create_window(attributes);
-    Ok(Arc::new(window.context("cannot open a window")?))
+    attributes
+}
+
+/// Of the window's monitor, if the window system knows it.
+pub fn refresh_hz(window: &Window) -> Option<f64> {
+    let millihertz = window.current_monitor()?.refresh_rate_millihertz()?;
+    (millihertz > 0).then(|| f64::from(millihertz) / 1000.0)
+}
+
+/// It knows a monitor again after that has been unplugged.
+pub fn monitor_name(index: usize, monitor: &MonitorHandle) -> String {
+    let name = monitor.name().filter(|name| !name.is_empty());
+    name.unwrap_or_else(|| format!("Monitor {index}"))
 }
 
 pub fn size_of_window(window: &Window) -> UVec2 {

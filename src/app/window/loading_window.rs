@@ -15,6 +15,7 @@ use super::launch::{Launch, size_of_window};
 use super::main_window::MainWindow;
 use crate::app::ui::{self, Settings};
 use crate::gpu::{PresentMode, QueueId, Swapchain};
+use crate::inputs::Waker;
 
 /// How often to look whether the kernels are built.
 pub const LOADING_POLL_INTERVAL: Duration = Duration::from_millis(4);
@@ -94,7 +95,7 @@ impl LoadingWindow {
         self.device.engine.is_ready()
     }
 
-    pub fn finish(self) -> Result<MainWindow> {
+    pub fn finish(self, waker: Waker) -> Result<MainWindow> {
         let mut device = self.device.finish()?;
         device.engine.log.loading_screen_drawn = self.first_drawn;
         MainWindow::new(
@@ -104,6 +105,7 @@ impl LoadingWindow {
             self.detail,
             self.launch,
             self.settings,
+            waker,
         )
     }
 }

@@ -1,6 +1,8 @@
 //! The open window. It owns the parts, and runs them in order: [`MainWindow::frame`] is one frame.
 
 mod closing;
+mod drawing;
+mod output;
 mod polling;
 mod time;
 
@@ -11,6 +13,7 @@ use anyhow::Result;
 use glam::UVec2;
 use time::QuickSave;
 use winit::event::WindowEvent;
+use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
 use super::actions::ActionHandler;
@@ -20,19 +23,21 @@ use super::exporter::Exporter;
 use super::gui::Gui;
 use super::idle_inhibitor::IdleInhibitor;
 use super::jobs::Jobs;
-use super::launch::{Launch, is_on_wayland, size_of_window};
+use super::launch::{Launch, OutputChoice, is_on_wayland, size_of_window};
+use super::output_window::OutputWindow;
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
+use super::performance::Performance;
 use super::queue_comparison::{self, QueueComparison};
 use super::recorder::Recorder;
 use super::report::ReportWriter;
 use super::requests::SceneRequests;
 use super::tour_player::TourPlayer;
 use crate::app::document::{Autosave, RecoveredScene};
-use crate::app::ui::{Playback, Settings, Workspace};
+use crate::app::ui::{Output, Playback, Settings, Workspace};
 use crate::engine::ReplayFailure;
-use crate::gpu::{Composed, PresentMode};
-use crate::profile::{Cause, Frame, cpu_span};
-use crate::render::Framing;
+use crate::gpu::PresentMode;
+use crate::inputs::Waker;
+use crate::profile::{Frame, cpu_span};
 use crate::scene::Detail;
 use crate::scene::params::Time;
 
@@ -60,6 +65,10 @@ pub struct MainWindow {
     requests: SceneRequests,
     queue_comparison: Option<QueueComparison>,
     report: Option<ReportWriter>,
+    performance: Performance,
+    /// The output window, and what it was opened as.
+    output: Option<OutputWindow>,
+    opened_output: Option<Output>,
     pacing: Pacing,
     is_on_wayland: bool,
     /// From its events, since to ask X11 takes a round trip.
@@ -78,10 +87,13 @@ impl MainWindow {
         mut detail: DetailControl,
         launch: Launch,
         settings: Settings,
+        waker: Waker,
     ) -> Result<Self> {
         let mut workspace = Workspace::new(gui.context(), launch.loaded, settings);
         workspace.controls.present_mode = launch.present_mode;
         workspace.controls.target_fps = launch.target_fps;
+        workspace.live.osc_address = launch.osc;
+        workspace.live.shows_addresses = launch.osc.is_some();
         workspace.display.takes_dropped_files = !is_on_wayland(&window);
         if launch.frames.is_none() {
             workspace.recovered = RecoveredScene::find();
@@ -106,6 +118,9 @@ impl MainWindow {
             detail,
             queue_comparison: None,
             report: launch.report.map(ReportWriter::new),
+            performance: Performance::new(waker),
+            output: None,
+            opened_output: None,
             pacing: Pacing::new(launch.frames),
             is_on_wayland: is_on_wayland(&window),
             size: size_of_window(&window),
@@ -116,6 +131,13 @@ impl MainWindow {
         };
         main_window.publish_device_info();
         main_window.poll()?;
+        let Workspace { live, display, .. } = &mut main_window.workspace;
+        live.output = launch.output.and_then(|choice| match choice {
+            OutputChoice::Window => Some(Output::Window),
+            OutputChoice::Monitor(index) => {
+                display.monitors.get(index).cloned().map(Output::Monitor)
+            }
+        });
         Ok(main_window)
     }
 
@@ -125,22 +147,11 @@ impl MainWindow {
         if !self.pacing.is_frame_open {
             self.pacing.is_frame_open = true;
             self.device.engine.begin_frame()?;
+            let mode = self.present_mode();
+            self.with_output(|output| output.wait(mode))?;
             self.acquire_image()?;
         }
         Ok(())
-    }
-
-    /// Returns whether there is one. It is at once, if one is held and the window has not changed.
-    fn acquire_image(&mut self) -> Result<bool> {
-        let present_mode = self.present_mode();
-        let device = &mut self.device;
-        let generation = device.swapchain.generation();
-        let has_image = device.swapchain.acquire(self.size, present_mode)?;
-        if device.swapchain.generation() != generation {
-            device.engine.log.note(Cause::Swapchain);
-        }
-        device.engine.log.mark_wait(cpu_span::WAIT_FOR_IMAGE);
-        Ok(has_image)
     }
 
     /// Reads input, runs the panel, submits the step and the drawing together, and presents.
@@ -153,6 +164,8 @@ impl MainWindow {
             log.mark("events");
         }
         self.device.engine.input_read();
+        let mode = self.present_mode();
+        let has_output_image = self.with_output(|output| output.acquire(mode))?;
         let has_image = self.acquire_image()?;
         let elapsed = self.pacing.begin_frame();
         self.collect_measurements();
@@ -171,6 +184,7 @@ impl MainWindow {
         }
         let runs = self.device.engine.runs;
         self.apply_edits()?;
+        self.play(elapsed)?;
         match self.step_simulation(elapsed) {
             Err(error) if error.is::<ReplayFailure>() => self.show_failure(Err(error))?,
             other => other?,
@@ -178,13 +192,20 @@ impl MainWindow {
         if self.device.engine.runs != runs {
             self.workspace.forget_run();
         }
-        if has_image {
-            let image = self.draw()?;
+        if has_image || has_output_image {
+            let picture = self.draw_scene()?;
+            let mut is_presented = self.with_output(|output| output.present(&picture))?;
+            let image = has_image.then(|| self.compose(picture)).transpose()?;
             // This is for the frames to come. The GPU has all its work by now, so it delays nothing.
             if !runs_panel_first && self.gui.is_stale() {
                 self.run_panel()?;
             }
-            self.present(image)?;
+            if let Some(image) = image {
+                is_presented |= self.present(image)?;
+            }
+            if is_presented {
+                self.pacing.frame_presented();
+            }
         } else {
             self.device.engine.submit_held_steps()?;
             self.device.engine.log.mark_unseen();
@@ -193,9 +214,21 @@ impl MainWindow {
         self.end_frame();
         // Windows runs no `about_to_wait` while the title bar is dragged.
         if self.next_frame() == NextFrame::Now {
-            self.window.request_redraw();
+            self.request_frame();
         }
         Ok(())
+    }
+
+    /// A window that cannot be seen may get no redraws, so then the output is asked.
+    fn request_frame(&self) {
+        match &self.output {
+            Some(output) if !self.can_be_seen() => output.window.request_redraw(),
+            _ => self.window.request_redraw(),
+        }
+    }
+
+    fn can_be_seen(&self) -> bool {
+        !self.pacing.is_hidden() && self.size.min_element() > 0
     }
 
     fn end_frame(&mut self) {
@@ -268,6 +301,7 @@ impl MainWindow {
             time: history.jump_target.or(*held_time).unwrap_or(engine.time()),
             picture_time: engine.time(),
             history,
+            drive: Performance::drive_for_panel(&self.workspace, engine),
             is_jump_slow: self.jump_frames > QUICK_JUMP_FRAMES
                 && !self.workspace.timeline.is_scrubbing,
             dt: engine.world.clock().dt,
@@ -286,7 +320,7 @@ impl MainWindow {
     fn advance_tour(&mut self, elapsed: f64) {
         let ready = !self.device.is_preparing() && !self.detail.is_calibrating();
         match self.tour.advance(elapsed, ready) {
-            Some(Ok(loaded)) => self.workspace.open_and_play(loaded),
+            Some(Ok(loaded)) => self.workspace.open_with_present_sound(loaded),
             Some(Err(error)) => self.workspace.notices.error(&error),
             None => {}
         }
@@ -316,6 +350,8 @@ impl MainWindow {
     fn run_panel(&mut self) -> Result<()> {
         let workspace = &mut self.workspace;
         let device = &mut self.device;
+        self.performance.publish(workspace, &device.engine);
+        workspace.viewport.output_aspect = self.output.as_ref().map(OutputWindow::aspect);
         let repaint_delay = self.gui.run(&self.window, self.size, workspace, device)?;
         self.pacing.repaint_after(repaint_delay);
         Ok(())
@@ -360,6 +396,19 @@ impl MainWindow {
         Ok(())
     }
 
+    /// Sends the sound, the controls and the cues down to the engine.
+    fn play(&mut self, elapsed: f64) -> Result<()> {
+        // A blend takes as long in a recording as it would on stage.
+        let seconds = match self.purpose() {
+            Purpose::Recording => 1.0 / self.recorder.fps(),
+            _ => elapsed,
+        };
+        let engine = &mut self.device.engine;
+        let played = self.performance.play(&mut self.workspace, engine, seconds);
+        engine.log.mark(cpu_span::LIVE_INPUTS);
+        self.show_failure(played)
+    }
+
     fn step_simulation(&mut self, elapsed: f64) -> Result<()> {
         let follows_wall_clock = self.purpose() == Purpose::Playing;
         let paused = self.workspace.controls.paused || self.workspace.timeline.is_scrubbing;
@@ -368,68 +417,12 @@ impl MainWindow {
         let speed = if paused { 0.0 } else { 1.0 };
         // Recording and measuring need the same simulated time in every frame, however long it takes.
         if !follows_wall_clock {
-            let time_scale = self.workspace.document.scene.time.get(Time::SCALE);
-            engine.advance_by(speed * time_scale / self.recorder.fps())
+            let time_scale = engine.world.scene().time.get(Time::SCALE);
+            engine.advance_by(speed * time_scale / self.recorder.fps())?;
         } else {
-            engine.advance_live(speed * elapsed)
+            engine.advance_live(speed * elapsed)?;
         }
-    }
-
-    fn present_mode(&self) -> PresentMode {
-        // Under vsync both queue modes would take the same time.
-        if self.queue_comparison.is_some()
-            && let Some(fastest) = self.device.swapchain.modes().last()
-        {
-            return *fastest;
-        }
-        self.workspace.controls.present_mode
-    }
-
-    fn draw(&mut self) -> Result<Composed> {
-        let resolution = self.wanted_detail().resolution;
-        let device = &mut self.device;
-        if device.swapchain.size() != device.framing.size {
-            self.recorder.stop(&mut self.jobs);
-            device.reset_memory_scale();
-        }
-
-        let workspace = &mut self.workspace;
-        let brightness = workspace.playback.caption_opacity.unwrap_or(1.0);
-        let framing = Framing {
-            size: device.swapchain.size(),
-            centre: workspace.viewport.centre,
-            zoom: workspace.viewport.zoom,
-            render_scale: resolution as f32,
-            fade: brightness * brightness,
-            blue_first: device.swapchain.is_bgra(),
-            is_transparent: false,
-        };
-        let picture = device.draw(framing, &mut workspace.notices)?;
-        if !workspace.controls.paused && !device.engine.is_jumping() {
-            let captured = self.recorder.capture(&mut device.engine);
-            self.show_failure(captured)?;
-        }
-
-        let device = &mut self.device;
-        let panel = self.gui.overlay_frame(&self.workspace, &device.overlay);
-        let swapchain = &mut device.swapchain;
-        let image = swapchain.compose(Some(&picture), &mut device.overlay, panel)?;
-        device.engine.log.mark(cpu_span::SUBMIT_PANEL);
-        Ok(image)
-    }
-
-    fn present(&mut self, image: Composed) -> Result<()> {
-        let device = &mut self.device;
-        // This holds back redraws until the compositor wants one. That keeps a hidden
-        // window from blocking in a present, but would cap the modes that are meant to run freely.
-        if self.is_on_wayland && device.swapchain.mode() == Some(PresentMode::Fifo) {
-            self.window.pre_present_notify();
-            self.pacing.owes_present = true;
-        }
-        if device.swapchain.present(image)? {
-            self.pacing.frame_presented();
-        }
-        device.engine.log.mark_wait(cpu_span::PRESENT);
+        self.performance.follow_picture(engine, !paused, elapsed);
         Ok(())
     }
 
@@ -446,13 +439,15 @@ impl MainWindow {
     }
 
     fn next_frame(&self) -> NextFrame {
-        let has_pixels = self.size.min_element() > 0;
-        self.pacing.next_frame(has_pixels, self.is_animating())
+        let has_audience = self.output.as_ref().is_some_and(OutputWindow::is_visible);
+        let can_be_seen = self.can_be_seen() || has_audience;
+        self.pacing.next_frame(can_be_seen, self.is_animating())
     }
 
     /// Between frames. If one is due, this waits for the display and asks for it.
     /// Returns how long the event loop may sleep.
-    pub fn idle(&mut self) -> Result<Duration> {
+    pub fn idle(&mut self, event_loop: &ActiveEventLoop) -> Result<Duration> {
+        self.follow_output(event_loop)?;
         if self.next_frame() == NextFrame::Now {
             self.wait_for_display()?;
         }
@@ -471,13 +466,15 @@ impl MainWindow {
             self.frame()?;
             return Ok(Duration::ZERO);
         }
-        self.window.request_redraw();
+        self.request_frame();
         Ok(POLL_INTERVAL)
     }
 
     fn is_animating(&self) -> bool {
         !self.workspace.controls.paused
             || !self.workspace.actions.is_empty()
+            || !self.workspace.live.commands.is_empty()
+            || self.performance.is_animating()
             || self.device.is_busy()
             || self.tour.is_playing()
             || self.queue_comparison.is_some()

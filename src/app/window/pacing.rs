@@ -51,7 +51,6 @@ impl Pacing {
     }
 
     pub fn frame_presented(&mut self) {
-        self.owes_present = false;
         if let Some(left) = &mut self.frames_left {
             *left = left.saturating_sub(1);
         }
@@ -78,8 +77,12 @@ impl Pacing {
         self.next_repaint = Instant::now().checked_add(delay);
     }
 
-    pub fn next_frame(&self, has_pixels: bool, is_animating: bool) -> NextFrame {
-        if self.is_occluded || self.is_minimised || !has_pixels {
+    pub fn is_hidden(&self) -> bool {
+        self.is_occluded || self.is_minimised
+    }
+
+    pub fn next_frame(&self, can_be_seen: bool, is_animating: bool) -> NextFrame {
+        if !can_be_seen {
             return NextFrame::NotBefore(POLL_INTERVAL);
         }
         let until_repaint = match self.next_repaint {

@@ -57,12 +57,12 @@ impl Recorder {
 
     /// Adds the picture that was drawn last, if it is recording. An error ends the recording.
     /// After a lost device it is left for [`Self::stop`], which saves what there is.
-    pub fn capture(&mut self, engine: &mut Engine) -> Result<()> {
+    pub fn capture(&mut self, engine: &mut Engine, time_scale: f64) -> Result<()> {
         let Some(recording) = &mut self.recording else {
             return Ok(());
         };
-        let picture = engine.download_picture();
-        let result = picture.and_then(|picture| recording.writer.write(picture));
+        let seconds = time_scale / recording.writer.fps();
+        let result = recording.writer.capture(engine, seconds);
         if result
             .as_ref()
             .is_err_and(|error| !gpu::is_device_lost(error))

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::inputs::{DrivenValue, LiveSignals};
 use crate::scene::{Block, Difference, Scene};
 use crate::sim::{Clock, Pointer, Start};
 
@@ -14,6 +15,9 @@ pub enum Input {
     Edit(Arc<Difference>),
     Pointer(Pointer),
     Camera(Arc<Block>),
+    /// All the values that cues and OSC hold from here on.
+    Values(Arc<[DrivenValue]>),
+    Signals(Arc<LiveSignals>),
     /// In a take: the state's hash at this point, and the device on which it was played.
     Check {
         hash: String,
@@ -61,9 +65,9 @@ impl Journal {
 
     pub fn push(&mut self, event: Event) {
         let is_activity = match &event.input {
-            Input::Edit(_) => true,
+            Input::Edit(_) | Input::Values(_) => true,
             Input::Pointer(pointer) => pointer.is_pressed(),
-            Input::Camera(_) | Input::Check { .. } => false,
+            Input::Camera(_) | Input::Signals(_) | Input::Check { .. } => false,
         };
         if is_activity {
             match self.activity.last_mut() {
@@ -96,7 +100,7 @@ impl Journal {
             match &event.input {
                 Input::Edit(difference) => scene = difference.applied_to(&scene),
                 Input::Camera(camera) => scene.camera = (**camera).clone(),
-                Input::Pointer(_) | Input::Check { .. } => {}
+                Input::Pointer(_) | Input::Values(_) | Input::Signals(_) | Input::Check { .. } => {}
             }
         }
         scene

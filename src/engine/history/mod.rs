@@ -4,6 +4,7 @@
 //! `record.rs` writes the journal and plays it back, and `seek.rs` jumps within it.
 
 mod checkpoints;
+mod driving;
 mod edits;
 mod journal;
 mod record;
@@ -19,6 +20,7 @@ pub use journal::{Event, Input, Journal};
 pub use record::ReplayFailure;
 pub use seek::Bookmark;
 
+use crate::inputs::LiveSignals;
 use crate::scene::params::Time;
 use crate::scene::{Block, Difference, Scene};
 use crate::sim::{Clock, Pointer, World};
@@ -34,6 +36,7 @@ pub struct Cursor {
     next_event: usize,
     pointer: Pointer,
     camera: Arc<Block>,
+    signals: Arc<LiveSignals>,
 }
 
 impl Cursor {
@@ -42,6 +45,7 @@ impl Cursor {
             next_event: 0,
             pointer: Pointer::default(),
             camera: Arc::new(journal.first_scene.camera.clone()),
+            signals: Arc::default(),
         }
     }
 }
@@ -57,6 +61,8 @@ pub struct History {
     jump: Option<seek::Jump>,
     /// Whether the picture is seen through the journal's camera, as in a take.
     follows_camera: bool,
+    /// Whether somebody has played a control, which ends a replay as soon as it can.
+    is_taken_over: bool,
     /// What the user must know of the replay.
     warning: Option<String>,
 }
@@ -89,6 +95,7 @@ impl History {
             edit_count: 0,
             jump: None,
             follows_camera: false,
+            is_taken_over: false,
             warning: None,
         }
     }
@@ -111,9 +118,15 @@ impl History {
         }
     }
 
-    /// Notes whichever has changed.
-    fn record_pointer_and_camera(&mut self, clock: &Clock, pointer: Pointer, camera: &Block) {
+    /// Notes whichever has changed, of the inputs that matter only as they stand when a batch begins.
+    fn record_steady_inputs(&mut self, world: &World, pointer: Pointer, camera: &Block) {
+        let clock = world.clock();
         self.follows_camera = false;
+        let signals = &world.drive().signals;
+        if *signals != self.cursor.signals {
+            self.cursor.signals = signals.clone();
+            self.record(clock, Input::Signals(signals.clone()));
+        }
         if pointer != self.cursor.pointer {
             self.cursor.pointer = pointer;
             self.record(clock, Input::Pointer(pointer));

@@ -153,6 +153,11 @@ impl Engine {
             match event.input.clone() {
                 Input::Pointer(pointer) => history.cursor.pointer = pointer,
                 Input::Camera(camera) => history.cursor.camera = camera,
+                Input::Signals(signals) => {
+                    history.cursor.signals = signals.clone();
+                    self.world.set_signals(signals);
+                }
+                Input::Values(values) => self.world.set_values(values).context(ReplayFailure)?,
                 Input::Edit(difference) => {
                     history.checkpoints.scene_changed();
                     self.move_world_to(&difference.applied_to(self.world.scene()), None)?;
@@ -194,8 +199,8 @@ impl Engine {
                 self.pointer
             };
             let camera = self.free_view.as_ref();
-            history.record_pointer_and_camera(
-                &clock,
+            history.record_steady_inputs(
+                &self.world,
                 pointer,
                 camera.unwrap_or(&self.world.scene().camera),
             );

@@ -14,6 +14,7 @@ mod gravity;
 mod lens;
 mod light;
 mod limits;
+mod live;
 mod meshes;
 mod morph;
 mod moving_colliders;

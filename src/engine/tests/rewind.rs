@@ -50,7 +50,7 @@ name = 'Cells'
 particles.count = 64
 model.kind = 'life'";
 
-fn window(gpu: &Arc<Gpu>, scene: &Scene, start: &Start) -> Engine {
+pub(super) fn window(gpu: &Arc<Gpu>, scene: &Scene, start: &Start) -> Engine {
     let mut engine = Engine::new(gpu, scene, start, QueueMode::Async, true).unwrap();
     engine.keep_history();
     engine
@@ -68,7 +68,7 @@ fn pull(position: DVec3) -> Pointer {
 
 impl Engine {
     /// As a window's frames do, until so many steps are taken.
-    fn play(&mut self, steps: u64) {
+    pub(super) fn play(&mut self, steps: u64) {
         let end = self.world.clock().step + steps;
         while self.world.clock().step < end || self.world.is_busy() {
             let due = (end - self.world.clock().step) as f64 * self.world.clock().dt;
@@ -78,7 +78,7 @@ impl Engine {
         }
     }
 
-    fn go_to(&mut self, time: f64, edits: Edits) {
+    pub(super) fn go_to(&mut self, time: f64, edits: Edits) {
         self.jump_to(time, edits);
         while self.is_jumping() {
             self.advance_live(0.0).unwrap();
@@ -86,7 +86,7 @@ impl Engine {
         }
     }
 
-    fn moment(&mut self) -> (u64, f64, String) {
+    pub(super) fn moment(&mut self) -> (u64, f64, String) {
         let clock = self.world.clock();
         (clock.step, clock.time(), self.hash())
     }

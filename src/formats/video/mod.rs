@@ -3,7 +3,7 @@
 mod ffmpeg;
 mod verify;
 
-use std::io::Write;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::Stdio;
 
@@ -45,6 +45,15 @@ impl Container {
         }
     }
 
+    /// The output options that add sound to a finished video. `None` if it cannot carry any.
+    fn sound_encoding(self) -> Option<&'static str> {
+        match self {
+            Self::Mp4 => Some("-c:v copy -c:a aac -b:a 256k -ar 48000 -movflags +faststart -f mp4"),
+            Self::WebM => Some("-c:v copy -c:a libopus -b:a 192k -ar 48000 -f webm"),
+            Self::Gif => None,
+        }
+    }
+
     /// ffmpeg's output options, with spaces between them.
     fn encoding(self, fps: f64) -> String {
         match self {
@@ -60,6 +69,13 @@ impl Container {
             }
         }
     }
+}
+
+/// Stereo sound, for a video to carry.
+pub struct Audio<'a> {
+    pub rate: u32,
+    /// Writes all its samples, as little-endian f32.
+    pub write: &'a dyn Fn(&mut dyn Write) -> io::Result<()>,
 }
 
 pub fn is_video(path: &Path) -> bool {
@@ -125,10 +141,38 @@ impl Video {
     }
 
     /// Only a video that is found to be whole takes the file's name.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(mut self, audio: Option<Audio>) -> Result<()> {
         self.wait_and_verify()
             .with_context(|| self.cannot_write())?;
+        if let Some((audio, encoding)) = audio.zip(self.container.sound_encoding()) {
+            self.add_sound(&audio, encoding)
+                .with_context(|| self.cannot_write())?;
+        }
         self.draft.finish()
+    }
+
+    /// In a second pass that copies the frames, since a recording's sound is known only once it has ended.
+    fn add_sound(&mut self, audio: &Audio, encoding: &str) -> Result<()> {
+        let with_sound = Draft::new(self.draft.target())?;
+        let mut command = Ffmpeg::command();
+        command
+            .args(["-y", "-i"])
+            .arg(file_argument(self.draft.path()))
+            .args(["-f", "f32le", "-ac", "2", "-ar", &audio.rate.to_string()])
+            .args(["-i", "pipe:0"])
+            .args(encoding.split(' '))
+            .arg(file_argument(with_sound.path()))
+            .stdin(Stdio::piped());
+        let mut ffmpeg = Ffmpeg::start(&mut command)?;
+        let mut input = BufWriter::new(ffmpeg.stdin.take().expect("it is piped"));
+        let written = (audio.write)(&mut input).and_then(|()| input.flush());
+        drop(input);
+        // Its own failure explains a broken pipe.
+        ffmpeg.wait()?;
+        written.context("ffmpeg ended before the sound did")?;
+        verify::verify(with_sound.path(), self.container, self.frames)?;
+        self.draft = with_sound;
+        Ok(())
     }
 
     fn wait_and_verify(&mut self) -> Result<()> {

@@ -32,7 +32,7 @@ fn count_frames(path: &Path) -> Result<u64> {
     command
         .arg("-i")
         .arg(file_argument(path))
-        .args(["-c", "copy", "-f", "framecrc", "pipe:1"])
+        .args(["-map", "0:v", "-c", "copy", "-f", "framecrc", "pipe:1"])
         .stdout(Stdio::piped());
     let mut ffmpeg = Ffmpeg::start(&mut command)?;
     let listing = BufReader::new(ffmpeg.stdout.take().expect("it is piped"));

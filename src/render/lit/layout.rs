@@ -9,6 +9,7 @@ use super::Contents;
 use crate::render::camera::Camera;
 use crate::render::layer::{Layer, Style};
 use crate::render::shot::Shot;
+use crate::scene::params::Light;
 
 /// Cells for each pixel. Smoke has fewer where it shares the memory with a liquid.
 const WATER_CELLS: f64 = 2.0;
@@ -126,7 +127,31 @@ fn water_grid(mut region: Region, spacing: f64, is_flat: bool, budget: f64) -> (
     (region, 2 * pairs.as_uvec3())
 }
 
+fn cell_width(region: Region, cells: UVec3) -> f64 {
+    (region.size() / cells.as_dvec3()).element_product().cbrt()
+}
+
 impl Layout {
+    /// That of the scene as it is written.
+    pub fn undriven(shot: &Shot, contents: Contents) -> Self {
+        let mut scene = shot.scene.clone();
+        scene.clear_drive();
+        let shot = &Shot {
+            scene: &scene,
+            ..*shot
+        };
+        let to_sun = Light::at(&scene.light, shot.time()).unit_direction();
+        Self::new(shot, &shot.camera(), &Layer::all_of(shot), contents, to_sun)
+    }
+
+    /// Its volumes stay where they are, but have the other's cells. So what a performance does to the camera,
+    /// the sun or a look never allocates.
+    pub fn take_cells_of(&mut self, other: &Self) {
+        self.sizes = other.sizes;
+        self.froxel_width = other.froxel_width;
+        self.water_cell = cell_width(self.water, other.sizes.water_cells);
+    }
+
     pub fn new(
         shot: &Shot,
         camera: &Camera,
@@ -216,9 +241,7 @@ impl Layout {
             froxel_width,
             froxel_depths: DVec2::new(nearest, (middle + half_depth).max(1.5 * nearest)),
             water,
-            water_cell: (water.size() / water_cells.as_dvec3())
-                .element_product()
-                .cbrt(),
+            water_cell: cell_width(water, water_cells),
         }
     }
 }

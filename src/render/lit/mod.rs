@@ -197,7 +197,10 @@ impl Plan {
             HasMeshes(!shot.shown.meshes.is_empty()),
         );
         let to_sun = light.unit_direction();
-        let layout = Layout::new(shot, camera, layers, contents, to_sun);
+        let mut layout = Layout::new(shot, camera, layers, contents, to_sun);
+        if shot.scene.is_driven() {
+            layout.take_cells_of(&Layout::undriven(shot, contents));
+        }
         let drawn = DrawnColliders::new(shot, &light, layers);
         Self {
             uniform: LightUniform::new(shot, &light, look, layers, &layout, &drawn),

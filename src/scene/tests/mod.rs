@@ -1,3 +1,4 @@
+mod cues;
 mod paths;
 mod scramble;
 mod systems;

@@ -167,8 +167,17 @@ impl Scrambler {
     fn animation(&mut self, param: &Param) -> Option<Animation> {
         let amplitude = param.default.with_vector(self.vector());
         let key = param.default.with_vector(self.vector());
-        match self.pick(3) {
+        match self.pick(4) {
             0 => None,
+            2 => Some(Animation::Input(Follower {
+                envelope: Envelope {
+                    signal: self.one_of(&["beat", "ch3.cc7"]).parse().unwrap(),
+                    attack: *self.one_of(&[0.0, 0.25]),
+                    smoothing: *self.one_of(&[0.0, 0.1]),
+                },
+                amount: amplitude.vector(),
+                rest: *self.one_of(&[0.0, 0.3]),
+            })),
             1 => Some(Animation::Oscillator {
                 wave: *self.one_of(&Wave::ALL),
                 amplitude: amplitude.vector(),

@@ -39,6 +39,11 @@ pub struct Bodies {
 }
 
 impl Bodies {
+    /// For a scene that differs from theirs only in what drives it.
+    pub fn follow(&mut self, scene: &Scene) {
+        self.own_scene = body_program::bodies_scene_of(scene);
+    }
+
     pub fn shown(&self, slot: usize) -> ShownBodies {
         ShownBodies {
             slot: self.slots[slot].clone(),

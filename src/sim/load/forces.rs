@@ -30,7 +30,8 @@ fn is_gravity(force: &&Block) -> bool {
 /// The sum of the gravity forces at a time.
 pub fn gravity_at(system: SystemView, time: f64) -> DVec3 {
     let forces = system.forces().filter(is_gravity);
-    let acting = forces.filter(|force| force.span.contains(time));
+    // A negative time stands for an extreme of a signal, which may come whenever the force acts.
+    let acting = forces.filter(|force| time < 0.0 || force.span.contains(time));
     let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, Some(time)));
     pulls.sum()
 }

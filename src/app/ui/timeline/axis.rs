@@ -105,7 +105,14 @@ fn automatic_times(workspace: &Workspace) -> Range<f64> {
     let looped = workspace.timeline.looped.clone().unwrap_or_default();
     let range_end = workspace.export.end_time().unwrap_or(looped.end);
     let start = scene.time.get(Time::START).min(time);
-    let wanted = played.end.max(last_event(scene)).max(range_end);
+    let track = workspace.playback.drive.timing_in(scene);
+    // Enough of a track to see what is coming.
+    let track_end = track.map_or(0.0, |(_, timing)| timing.end().min(time + MIN_LENGTH));
+    let wanted = played
+        .end
+        .max(last_event(scene))
+        .max(range_end)
+        .max(track_end);
     let last = wanted.clamp(time, time + 0.5 * MAX_LENGTH);
     // A little more, so that what lies at the very end can be dragged on.
     let end = (((last - 1e-6) / GROWTH).ceil() * GROWTH).max(played.start + MIN_LENGTH);

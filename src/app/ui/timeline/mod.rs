@@ -8,6 +8,7 @@ mod hints;
 mod key_track;
 mod lanes;
 mod ruler;
+mod waveform;
 
 use std::ops::Range;
 
@@ -108,8 +109,11 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         false => 0.0,
     };
     let curve_height = if has_curve { CURVE_HEIGHT } else { 0.0 };
+    let drive = workspace.playback.drive.clone();
+    let track = drive.timing_in(&workspace.document.scene);
+    let track_height = track.map_or(0.0, |_| waveform::HEIGHT);
     let margin = Margin::symmetric(8, 4);
-    let height = RULER_HEIGHT + lanes_height + curve_height + margin.sum().y;
+    let height = RULER_HEIGHT + track_height + lanes_height + curve_height + margin.sum().y;
     let frame = Frame::new().fill(theme::PANEL).inner_margin(margin);
     let panel = Panel::bottom("timeline")
         .exact_size(height)
@@ -117,6 +121,7 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     panel.frame(frame).show(root, |ui| {
         let (whole, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
         let (top, below) = whole.split_top_bottom_at_y(whole.top() + RULER_HEIGHT);
+        let (track_row, below) = below.split_top_bottom_at_y(below.top() + track_height);
         let (lanes, curve) = below.split_top_bottom_at_y(below.top() + lanes_height);
         let pixels = whole.left() + NAMES_WIDTH..=whole.right() - END_WIDTH;
         let axis = axis::update(ui, workspace, pixels.into(), top);
@@ -127,6 +132,9 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
             end_buttons(ui, workspace)
         });
         ruler::show(ui, top, &axis, workspace);
+        if let Some((track, timing)) = track {
+            waveform::paint(ui, track_row, &axis, track, timing);
+        }
         if has_lanes {
             in_rect(ui, lanes, |ui| lanes::show(ui, &axis, workspace));
         }

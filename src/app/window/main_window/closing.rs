@@ -37,6 +37,8 @@ impl MainWindow {
         self.recorder.stop(&mut self.jobs);
         self.queue_comparison = None;
         self.quick_save = None;
+        // Its swapchain would keep the old device alive. It is opened again with the new one.
+        self.close_output();
         self.pacing.is_frame_open = false;
         self.pacing.repaint_now();
 

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::MainWindow;
 use crate::app::ui::legend_system;
 use crate::app::window::idle_inhibitor::IdleInhibitor;
+use crate::app::window::launch::{monitor_name, refresh_hz};
 use crate::console;
 use crate::gpu::PresentMode;
 
@@ -34,7 +35,8 @@ impl MainWindow {
 
     /// For as long as an audience may be watching, or an export is under way.
     fn keep_screen_awake(&mut self) {
-        let is_showing = self.window.fullscreen().is_some() && !self.workspace.controls.paused;
+        let has_audience = self.window.fullscreen().is_some() || self.output.is_some();
+        let is_showing = has_audience && !self.workspace.controls.paused;
         if is_showing || self.tour.is_playing() || self.exporter.is_some() {
             self.idle_inhibitor.get_or_insert_with(IdleInhibitor::new);
         } else {
@@ -55,15 +57,20 @@ impl MainWindow {
             self.title = title;
         }
         self.pacing.is_minimised = self.window.is_minimized() == Some(true);
-        let monitor = self.window.current_monitor();
-        let millihertz = monitor.and_then(|monitor| monitor.refresh_rate_millihertz());
-        self.workspace.display.refresh_hz = millihertz
-            .filter(|millihertz| *millihertz > 0)
-            .map(|millihertz| f64::from(millihertz) / 1000.0);
-        let names = &mut self.workspace.display.monitors;
-        if names.is_empty() {
-            for monitor in self.window.available_monitors() {
-                names.push(monitor.name().unwrap_or_default());
+        let display = &mut self.workspace.display;
+        display.refresh_hz = match &mut self.output {
+            Some(output) => {
+                output.poll();
+                output.refresh_hz
+            }
+            None => refresh_hz(&self.window),
+        };
+        let own = self.window.current_monitor();
+        display.monitors.clear();
+        for (index, monitor) in self.window.available_monitors().enumerate() {
+            display.monitors.push(monitor_name(index, &monitor));
+            if Some(monitor) == own {
+                display.own_monitor = index;
             }
         }
     }
