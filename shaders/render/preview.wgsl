@@ -8,7 +8,6 @@ struct PreviewConstants {
     frame_size: vec2f,
     // Whether the two have their bytes in opposite orders.
     swaps_red_and_blue: u32,
-    _padding: u32,
 }
 
 var<immediate> constants: PreviewConstants;

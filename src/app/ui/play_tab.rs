@@ -60,6 +60,7 @@ impl<'a> PlayTab<'a> {
     fn context(&self) -> RowContext<'a> {
         RowContext {
             time: self.time,
+            folds_followers: true,
             link: Some(self.link),
             ..Default::default()
         }

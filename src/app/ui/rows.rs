@@ -5,7 +5,7 @@ use egui::{
 };
 use glam::DVec3;
 
-use super::live::RowLink;
+use super::live::{self, RowLink};
 use super::widgets::{
     self, ROW_BUTTONS_WIDTH, choice, color_button, color_fields, has_no_slider, label, name_button,
     number_field, path_field, text_field, vector_fields,
@@ -30,6 +30,8 @@ pub struct RowContext<'a> {
     pub is_override: bool,
     /// Whether rows stand under the headings of their groups.
     pub has_headings: bool,
+    /// Whether a value that follows a signal shows only a meter, until that is clicked.
+    pub folds_followers: bool,
     pub link: Option<&'a RowLink>,
 }
 
@@ -126,9 +128,14 @@ pub fn culled_row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowRes
 pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     let mut response = RowResponse::default();
     let param = entry.param.clone();
-    let keys_id = ui.id().with((&param.name, "shows keys"));
-    let showed_keys = entry.is_keyed() && ui.data(|data| data.get_temp(keys_id)) == Some(true);
-    let mut shows_keys = showed_keys;
+    let editor_id = ui
+        .id()
+        .with((&param.name, "shows editor", entry.is_keyed()));
+    let was_following = entry.follower().is_some();
+    let is_open_at_first = was_following && !context.folds_followers;
+    let showed_editor = ui.data(|data| data.get_temp(editor_id));
+    let showed_editor = showed_editor.unwrap_or(is_open_at_first);
+    let mut shows_editor = showed_editor;
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = GAP;
         let is_held = entry.driven.value.is_some();
@@ -166,8 +173,12 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
                 None => entry.set_at(context.time, value),
             }
         }
-        animation::key_button(ui, entry, context.time, KEY_WIDTH);
-        let reset_in_menu = menu(ui, entry, context, &mut response, &mut shows_keys);
+        if was_following {
+            shows_editor ^= live::follower_button(ui, entry, context.time, KEY_WIDTH).clicked();
+        } else {
+            animation::key_button(ui, entry, context.time, KEY_WIDTH);
+        }
+        let reset_in_menu = menu(ui, entry, context, &mut response, &mut shows_editor);
         if context.is_override && name.double_clicked() {
             response.drops_override = true;
         } else if reset_in_menu || name.double_clicked() {
@@ -185,8 +196,9 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     if let Some(link) = context.link {
         link.address_line(ui, entry);
     }
-    if shows_keys != showed_keys {
-        ui.data_mut(|data| data.insert_temp(keys_id, shows_keys));
+    shows_editor |= entry.follower().is_some() && !was_following;
+    if shows_editor != showed_editor {
+        ui.data_mut(|data| data.insert_temp(editor_id, shows_editor));
     }
     if let Value::Rows(keys) = &mut entry.value
         && curves::is_curve(&param)
@@ -196,7 +208,8 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
             curves::editor(ui, keys, &param)
         });
     }
-    if entry.animation.is_some() && (shows_keys || !entry.is_keyed()) {
+    let can_fold = entry.is_keyed() || entry.follower().is_some();
+    if entry.animation.is_some() && (shows_editor || !can_fold) {
         ui.push_id((&param.name, "animation"), |ui| {
             animation::editor(ui, entry, context);
         });

@@ -3,6 +3,7 @@ mod detail;
 mod inspector;
 mod keys;
 mod light;
+mod live;
 mod meshes;
 mod monkey;
 mod picture;

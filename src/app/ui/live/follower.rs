@@ -1,11 +1,11 @@
 //! The editor of a value that follows a signal.
 
-use egui::Ui;
+use egui::{Rect, Response, Sense, Ui, vec2};
 
 use super::sound::meter;
 use crate::app::ui::animation::{labelled_row, value_fields};
 use crate::app::ui::{theme, widgets};
-use crate::scene::{Envelope, Follower, Param, Signal, SoundSignal, names};
+use crate::scene::{Entry, Envelope, Follower, Param, Signal, SoundSignal, names};
 
 const METER_WIDTH: f32 = 54.0;
 const FIELD_WIDTH: f32 = 52.0;
@@ -15,6 +15,31 @@ fn signal_name(signal: Signal) -> String {
         Signal::Sound(sound) => names::label(sound.name()),
         Signal::Midi(control) => format!("MIDI {control}"),
     }
+}
+
+/// A small meter, in the place of a row's key. A click shows or hides the editor.
+pub fn button(ui: &mut Ui, entry: &Entry, time: f64, width: f32) -> Response {
+    let size = vec2(width, ui.spacing().interact_size.y);
+    let (area, response) = ui.allocate_exact_size(size, Sense::click());
+    let bar = Rect::from_center_size(area.center() + vec2(2.0, 0.0), vec2(7.0, 15.0));
+    let level = entry.driven.feed.level(time).unwrap_or(0.0);
+    let filled = bar.with_min_y(bar.bottom() - (bar.height() * level as f32).max(2.0));
+    let well = if response.hovered() {
+        theme::DIM
+    } else {
+        theme::LINE
+    };
+    ui.painter().rect_filled(bar, 2.0, well);
+    ui.painter().rect_filled(filled, 2.0, theme::LIVE);
+    let name = format_args!("The signal of {}", entry.param.label);
+    widgets::name_button(&response, true, name);
+    let signal = entry
+        .follower()
+        .map(|follower| signal_name(follower.envelope.signal));
+    response.on_hover_text(format!(
+        "It follows: {}. Click to change how.",
+        signal.unwrap_or_default()
+    ))
 }
 
 /// `level` is the signal's at present, if it has one.

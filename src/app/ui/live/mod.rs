@@ -11,7 +11,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use egui::{RichText, Ui};
-pub use follower::editor as follower_editor;
+pub use follower::{button as follower_button, editor as follower_editor};
 pub use row_link::RowLink;
 
 use super::view_state::Tab;

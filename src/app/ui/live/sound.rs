@@ -40,6 +40,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, link: &RowLink) {
     theme::heading(ui, "Sound");
     let context = RowContext {
         time: workspace.playback.time,
+        folds_followers: true,
         link: Some(link),
         ..Default::default()
     };
