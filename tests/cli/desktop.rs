@@ -1,6 +1,6 @@
 //! An X server with a window manager, and the means to drive a window on it.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
 use crate::{Outcome, Sandbox, eventually, signal};
@@ -20,6 +20,23 @@ impl Process {
 
     pub fn child(&mut self) -> &mut Child {
         self.0.as_mut().unwrap()
+    }
+
+    /// Reads its stderr until that has had all of these. Returns the last line.
+    pub fn wait_for_messages(&mut self, messages: &[&str]) -> String {
+        let stderr = self.child().stderr.as_mut().unwrap();
+        let mut read = Vec::new();
+        loop {
+            // Unbuffered, so that the rest is left for the outcome.
+            let mut byte = [0];
+            let count = stderr.read(&mut byte).unwrap();
+            read.extend(&byte[..count]);
+            let text = String::from_utf8_lossy(&read);
+            if byte == *b"\n" && messages.iter().all(|message| text.contains(message)) {
+                return text.lines().last().unwrap().into();
+            }
+            assert!(count > 0, "it ended without all of {messages:?}: {text}");
+        }
     }
 
     pub fn outcome(mut self) -> Outcome {
@@ -110,6 +127,20 @@ impl Desktop {
         }
     }
 
+    pub fn output_id(&self) -> Option<String> {
+        let id = self.xdotool("search --onlyvisible --name Motefield.output");
+        (!id.is_empty()).then_some(id)
+    }
+
+    /// The output window, which has no process of its own.
+    pub fn find_output(&self) -> Window<'_> {
+        Window {
+            desktop: self,
+            id: eventually("the output window", || self.output_id()),
+            process: Process(None),
+        }
+    }
+
     pub fn open(&self, arguments: &str, faults: &str) -> Window<'_> {
         let window = self.find_window(self.start(arguments, faults));
         window.settle();
@@ -166,16 +197,20 @@ impl Window<'_> {
         self.key("Return");
     }
 
+    pub fn act_at_once(&self, step: &str) {
+        self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+    }
+
     pub fn act(&self, steps: &[&str]) {
         for step in steps {
-            self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+            self.act_at_once(step);
             self.settle();
         }
     }
 
     /// Waits until the window uses no more CPU, as a paused or hidden one must. Then it has dealt with the input.
     pub fn act_until_idle(&self, step: &str) {
-        self.desktop.xdotool(&step.replace("WINDOW", &self.id));
+        self.act_at_once(step);
         let stat = format!("/proc/{}/stat", self.process.0.as_ref().unwrap().id());
         let ticks = || {
             // The fields `utime` and `stime`.

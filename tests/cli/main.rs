@@ -5,6 +5,7 @@ mod commands;
 mod desktop;
 mod files;
 mod jobs;
+mod live;
 mod point_files;
 mod profiling;
 mod series;
@@ -18,12 +19,14 @@ mod window;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-/// A folder to work in, with a home of its own, no display, and no D-Bus unless a test starts one.
+/// A folder to work in, with a home of its own, no display, and no D-Bus or sound unless a test starts them.
 struct Sandbox(tempfile::TempDir);
 
 /// The sockets in a sandbox at which its programs look for D-Bus.
 const SESSION_BUS: &str = "session-bus";
 const SYSTEM_BUS: &str = "system-bus";
+/// The same for PulseAudio.
+const SOUND_SERVER: &str = "sound-server";
 
 struct Outcome {
     status: i32,
@@ -129,6 +132,10 @@ impl Sandbox {
         command
             .env("DBUS_SESSION_BUS_ADDRESS", self.bus_address(SESSION_BUS))
             .env("DBUS_SYSTEM_BUS_ADDRESS", self.bus_address(SYSTEM_BUS));
+        let sound_server = format!("unix:{}", self.path(SOUND_SERVER).display());
+        command
+            .env("PULSE_SERVER", sound_server)
+            .env("ALSA_CONFIG_PATH", self.path("alsa.conf"));
         command
     }
 
