@@ -19,17 +19,19 @@ pub enum Category {
     Sand,
     Life,
     Chaos,
+    Music,
     Effects,
 }
 
 impl Category {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Space,
         Self::Water,
         Self::Smoke,
         Self::Sand,
         Self::Life,
         Self::Chaos,
+        Self::Music,
         Self::Effects,
     ];
 
@@ -43,6 +45,7 @@ impl Category {
             "crater" | "hourglass" | "sand-pile" | "snow" => Self::Sand,
             "life-cells" | "life-snakes" | "murmuration" => Self::Life,
             "lorenz" | "magnetic-bottle" | "thomas" => Self::Chaos,
+            "pulsar" | "tunnel" | "water-organ" => Self::Music,
             _ => Self::Effects,
         }
     }
@@ -55,6 +58,7 @@ impl Category {
             Self::Sand => "Sand and snow",
             Self::Life => "Life",
             Self::Chaos => "Chaos and fields",
+            Self::Music => "Music",
             Self::Effects => "Effects",
         }
     }
