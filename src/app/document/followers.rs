@@ -252,6 +252,6 @@ fn react_in_emitter(emitter: &mut Block) {
     match values.mode {
         EmitterMode::Burst => emitter.set(Emitter::TRIGGER, EmitterTrigger::Beat),
         EmitterMode::Steady if values.lifetime == 0.0 => {}
-        _ => Reaction::PUMP.scale(emitter, Emitter::SPEED, 0.5),
+        _ => Reaction::PUMP.scale(emitter, Emitter::SPEED, 0.3),
     }
 }
