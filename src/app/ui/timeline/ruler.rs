@@ -29,7 +29,12 @@ pub fn show(ui: &Ui, row: Rect, axis: &Axis, workspace: &mut Workspace) {
     if let Some(times) = exported.or(workspace.timeline.looped.as_mut()) {
         edit_range(ui, area, axis, times, earliest);
     }
-    paint_marks(&painter, area, axis);
+    paint_marks(
+        &painter,
+        area,
+        axis,
+        workspace.playback.history.played.start,
+    );
 }
 
 fn scrub(ui: &Ui, area: Rect, axis: &Axis, workspace: &mut Workspace) {
@@ -80,7 +85,8 @@ fn paint_played(painter: &Painter, area: Rect, axis: &Axis, history: &HistorySta
     }
 }
 
-fn paint_marks(painter: &Painter, area: Rect, axis: &Axis) {
+/// The warm-up has its name in place of the small marks.
+fn paint_marks(painter: &Painter, area: Rect, axis: &Axis, warmup_end: f64) {
     let label_step = axis.round_step(LABEL_POINTS);
     let step = label_step / 5.0;
     let first = (axis.times.start / step).ceil() as i64;
@@ -88,6 +94,9 @@ fn paint_marks(painter: &Painter, area: Rect, axis: &Axis) {
         let time = index as f64 * step;
         let x = axis.x(time);
         let has_label = index % 5 == 0;
+        if time < warmup_end && !has_label {
+            continue;
+        }
         let height = if has_label { 15.0 } else { 4.0 };
         let bottom = area.bottom() - PLAYED_HEIGHT;
         painter.vline(x, bottom - height..=bottom, Stroke::new(1.0, theme::LINE));
