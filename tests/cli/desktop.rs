@@ -23,20 +23,28 @@ impl Process {
     }
 
     /// Reads its stderr until that has had all of these. Returns the last line.
-    pub fn wait_for_messages(&mut self, messages: &[&str]) -> String {
-        let stderr = self.child().stderr.as_mut().unwrap();
-        let mut read = Vec::new();
-        loop {
-            // Unbuffered, so that the rest is left for the outcome.
-            let mut byte = [0];
-            let count = stderr.read(&mut byte).unwrap();
-            read.extend(&byte[..count]);
-            let text = String::from_utf8_lossy(&read);
-            if byte == *b"\n" && messages.iter().all(|message| text.contains(message)) {
-                return text.lines().last().unwrap().into();
+    pub fn wait_for_messages(&mut self, messages: &'static [&str]) -> String {
+        let mut stderr = self.child().stderr.take().unwrap();
+        let reader = std::thread::spawn(move || {
+            let mut read = Vec::new();
+            loop {
+                // Unbuffered, so that the rest is left for the outcome.
+                let mut byte = [0];
+                let count = stderr.read(&mut byte).unwrap();
+                read.extend(&byte[..count]);
+                let text = String::from_utf8_lossy(&read);
+                if byte == *b"\n" && messages.iter().all(|message| text.contains(message)) {
+                    return (stderr, text.lines().last().unwrap().to_owned());
+                }
+                assert!(count > 0, "it ended without all of {messages:?}: {text}");
             }
-            assert!(count > 0, "it ended without all of {messages:?}: {text}");
-        }
+        });
+        eventually(&format!("{messages:?}"), || {
+            reader.is_finished().then_some(())
+        });
+        let (stderr, last_line) = reader.join().unwrap();
+        self.child().stderr = Some(stderr);
+        last_line
     }
 
     pub fn outcome(mut self) -> Outcome {

@@ -298,3 +298,13 @@ fn osc_and_a_clicker_play_a_show_in_two_windows_and_a_take_keeps_it() {
     let [red, green, _] = sandbox.picture("last.png").get_pixel(4, 4).0;
     assert!(red < 8 && green > 230);
 }
+
+#[test]
+fn the_output_window_comes_back_with_a_lost_device() {
+    let desktop = Desktop::new();
+    desktop.sandbox.write("show.toml", BLANK);
+    let arguments = "show.toml --set look.background=#0000ff --output window --size 200x100";
+    let mut process = desktop.start(arguments, "device-lost=30");
+    process.wait_for_messages(&["the device was opened again"]);
+    desktop.find_output().wait_for_color(MIDDLE, [0, 0, 255]);
+}
