@@ -149,23 +149,24 @@ impl CameraMove {
 
     fn apply(&self, document: &mut Document, camera: &Camera, time: f64) {
         let shift = camera.axes * self.pan.extend(0.0) * camera.distance / camera.focal;
+        // Only what moves is written, since the rest may be a cue's and not the scene's.
         document.navigate(time, |block| {
-            block.set(
-                params::Camera::TARGET,
-                block.get(params::Camera::TARGET) - shift,
-            );
-            block.set(
-                params::Camera::YAW,
-                wrap_degrees(block.get(params::Camera::YAW) + self.turn.x),
-            );
-            block.set(
-                params::Camera::PITCH,
-                block.get(params::Camera::PITCH) + self.turn.y,
-            );
-            block.set(
-                params::Camera::DISTANCE,
-                block.get(params::Camera::DISTANCE) * self.distance_factor,
-            );
+            if shift != DVec3::ZERO {
+                let target = block.get(params::Camera::TARGET) - shift;
+                block.set(params::Camera::TARGET, target);
+            }
+            if self.turn.x != 0.0 {
+                let yaw = block.get(params::Camera::YAW) + self.turn.x;
+                block.set(params::Camera::YAW, wrap_degrees(yaw));
+            }
+            if self.turn.y != 0.0 {
+                let pitch = block.get(params::Camera::PITCH) + self.turn.y;
+                block.set(params::Camera::PITCH, pitch);
+            }
+            if self.distance_factor != 1.0 {
+                let distance = block.get(params::Camera::DISTANCE) * self.distance_factor;
+                block.set(params::Camera::DISTANCE, distance);
+            }
         });
     }
 }
