@@ -24,11 +24,13 @@ impl Difference {
             || !before.has_same_cues(after)
             || before.folder.0 != after.folder.0
         {
-            return Self::Whole(Box::new(after.clone()));
+            let mut whole = after.clone();
+            whole.clear_drive();
+            return Self::Whole(Box::new(whole));
         }
         let pairs = blocks_but_the_camera(before).zip(blocks_but_the_camera(after));
         let changed = pairs.filter(|((_, old), (_, new))| old != new);
-        let owned = changed.map(|(_, (address, new))| (address, new.clone()));
+        let owned = changed.map(|(_, (address, new))| (address, new.as_written()));
         Self::Blocks(owned.collect())
     }
 

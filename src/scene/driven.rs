@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::block::Block;
 use super::tree::{Address, Scene};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,21 @@ pub struct Driven {
     pub feed: Feed,
     /// The block that the entry lies in, for a row that is handed the entry alone.
     pub address: Option<Address>,
+}
+
+impl Block {
+    fn clear_drive(&mut self) {
+        for entry in &mut self.entries {
+            entry.driven = Driven::default();
+        }
+    }
+
+    /// A copy to keep. With its drive it would hold on to a track's curves.
+    pub fn as_written(&self) -> Self {
+        let mut copy = self.clone();
+        copy.clear_drive();
+        copy
+    }
 }
 
 impl Scene {
@@ -33,11 +49,7 @@ impl Scene {
 
     /// Leaves the scene as it is written.
     pub fn clear_drive(&mut self) {
-        self.for_each_block(|_, block| {
-            for entry in &mut block.entries {
-                entry.driven = Driven::default();
-            }
-        });
+        self.for_each_block(|_, block| block.clear_drive());
         for system in &mut self.systems {
             system.driven_look.0.clear();
         }

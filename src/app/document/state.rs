@@ -241,7 +241,7 @@ impl Document {
         change(&mut self.scene.camera);
         for other in [&mut self.committed.loaded.scene, &mut self.committed.saved] {
             if other.camera == before {
-                other.camera = self.scene.camera.clone();
+                other.camera = self.scene.camera.as_written();
             }
         }
     }

@@ -132,7 +132,7 @@ impl History {
             self.record(clock, Input::Pointer(pointer));
         }
         if *camera != *self.cursor.camera {
-            self.cursor.camera = Arc::new(camera.clone());
+            self.cursor.camera = Arc::new(camera.as_written());
             self.record(clock, Input::Camera(self.cursor.camera.clone()));
         }
     }

@@ -1,6 +1,7 @@
 //! Scenes that are played: by a track, by live signals, and by held values.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::UVec2;
 
@@ -12,7 +13,7 @@ use crate::inputs::tests::{place, sounds};
 use crate::inputs::{Command, CueChoice, Drive, DrivenValue, Performer};
 use crate::render::Framing;
 use crate::scene::params::Audio;
-use crate::scene::{Place, Value};
+use crate::scene::{Envelope, Place, Signal, SoundSignal, Value};
 use crate::sim::World;
 
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
@@ -32,7 +33,7 @@ impl Engine {
     /// One of a window's frames, without its drawing.
     fn play_frame(&mut self, performer: &mut Performer) {
         let scene = self.world.scene().clone();
-        performer.advance(&scene, None, FRAME_SECONDS, self.world.clock().time());
+        performer.advance(&scene, None, FRAME_SECONDS, self.world.next_batch_time());
         if performer.take_has_acted() {
             self.take_over();
         }
@@ -167,6 +168,25 @@ fn a_performance_is_rewound_and_repeated_from_its_take_bit_for_bit() {
     performer.command(&scene, Command::ReleaseAll, 0.0).unwrap();
     engine.play_frame(&mut performer);
     assert!(!engine.is_replaying() && engine.moment() != moments[12]);
+}
+
+#[test]
+fn the_journal_keeps_none_of_the_curves_that_dragging_a_smoothing_makes() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = with_track(SHOW, folder.path(), 1.0, sounds::noise);
+    let mut engine = window(&testing::gpu(), &scene, &Start::Emitters);
+    for smoothing in [0.2, 0.3, 0.4] {
+        engine.edit(&[&format!(
+            "force.0.animate.acceleration.smoothing={smoothing}"
+        )]);
+    }
+    let envelope = Envelope {
+        smoothing: 0.3,
+        ..Envelope::of(Signal::Sound(SoundSignal::Level))
+    };
+    let track = engine.world.drive().track.as_ref().unwrap();
+    let curve = track.curve(SoundSignal::Level, &envelope);
+    assert_eq!(Arc::strong_count(&curve), 2, "this one, and the track's");
 }
 
 /// Every live value of a scene, at one end of its slider.
