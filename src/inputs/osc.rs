@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs, UdpSocket};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -24,7 +25,7 @@ const MAX_WAITING: usize = 1024;
 /// The decoder recurses into bundles and arrays, which one packet can nest by the thousand.
 const STACK_BYTES: usize = 64 << 20;
 /// How soon the thread notices that it is to end, and so frees its port.
-const CLOSING_INTERVAL: Duration = Duration::from_millis(50);
+const CLOSING_INTERVAL: Duration = Duration::from_millis(20);
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// Reads `[ADDRESS:]PORT`. A port alone is on the loopback address.
@@ -116,6 +117,17 @@ impl Waiting {
 pub struct OscServer {
     address: SocketAddr,
     inbox: Inbox<Waiting>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// It waits for the thread, so that the port is free to be opened again.
+impl Drop for OscServer {
+    fn drop(&mut self) {
+        self.inbox = Inbox::default();
+        if let Some(thread) = self.thread.take() {
+            thread.join().expect("the OSC thread does not panic");
+        }
+    }
 }
 
 impl OscServer {
@@ -128,14 +140,16 @@ impl OscServer {
             kind => anyhow!("OSC is off, because it cannot listen on {address}: {kind}"),
         })?;
         socket.set_read_timeout(Some(CLOSING_INTERVAL))?;
-        let server = Self {
-            address: socket.local_addr()?,
-            inbox: Inbox::default(),
-        };
-        let sender = server.inbox.sender();
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        thread.spawn(move || listen(&socket, &sender, &waker))?;
-        Ok(server)
+        let address = socket.local_addr()?;
+        let inbox = Inbox::default();
+        let sender = inbox.sender();
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = builder.spawn(move || listen(&socket, &sender, &waker))?;
+        Ok(Self {
+            address,
+            inbox,
+            thread: Some(thread),
+        })
     }
 
     pub fn address(&self) -> SocketAddr {

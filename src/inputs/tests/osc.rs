@@ -127,9 +127,7 @@ fn a_port_alone_is_on_loopback_and_one_in_use_is_named() {
         .to_string();
     assert!(refusal.contains(&format!("another program has port {}", address.port())));
     drop(first);
-    eventually("the port to be free", || {
-        OscServer::open(address, no_waker()).is_ok()
-    });
+    OscServer::open(address, no_waker()).expect("the port is free at once");
 }
 
 #[test]
