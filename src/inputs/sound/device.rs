@@ -76,9 +76,9 @@ pub fn start(direction: Direction, stream: impl Stream) {
 
 #[derive(Default)]
 struct Backends {
-    /// ALSA prints its own complaints, so a device that it has never opened is not tried again.
+    /// Whether ALSA opened a device at the first try. It prints its own complaints, so it is tried again only if so.
     #[cfg(all(target_os = "linux", feature = "alsa"))]
-    has_alsa_failed: bool,
+    has_alsa_device: Option<bool>,
 }
 
 impl Backends {
@@ -87,10 +87,10 @@ impl Backends {
     fn run(&mut self, direction: Direction, stream: &SharedStream) -> Result<()> {
         let server = super::pulse_device::Server::connect();
         #[cfg(feature = "alsa")]
-        if server.is_err() && !self.has_alsa_failed {
-            match super::cpal_device::Device::open(direction, stream) {
-                Ok(device) => return device.run(stream),
-                Err(_) => self.has_alsa_failed = true,
+        if server.is_err() && self.has_alsa_device != Some(false) {
+            let opened = super::cpal_device::Device::open(direction, stream);
+            if *self.has_alsa_device.get_or_insert(opened.is_ok()) {
+                return opened?.run(stream);
             }
         }
         server?.run(direction, stream)
