@@ -175,8 +175,12 @@ impl Workspace {
     pub fn open_with_present_sound(&mut self, mut loaded: LoadedScene) {
         let scene = &self.document.scene;
         let timing = self.playback.drive.timing_in(scene);
-        let position = timing.and_then(|(_, timing)| timing.position(self.playback.time));
-        followers::pass_sound_on(scene, position.unwrap_or(0.0), &mut loaded);
+        let time = self.playback.time;
+        let has_ended = timing.is_some_and(|(_, timing)| time >= timing.end());
+        if !has_ended {
+            let position = timing.and_then(|(_, timing)| timing.position(time));
+            followers::pass_sound_on(scene, position.unwrap_or(0.0), &mut loaded);
+        }
         self.open_and_play(loaded);
     }
 

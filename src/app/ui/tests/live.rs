@@ -1,14 +1,17 @@
 //! The Live tab and the rows' part in a performance.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 use super::*;
 use crate::app::document::followers;
 use crate::app::ui::Output;
 use crate::inputs::midi::MidiMessage;
+use crate::inputs::sound::Track;
 use crate::inputs::tests::{place, sounds};
 use crate::inputs::{Command, CueChoice, Drive, DrivenValue};
-use crate::scene::params::{Audio, Time, Vortex};
+use crate::scene::params::{Audio, Camera, Time, Vortex};
 use crate::scene::{Feed, Ramp};
 
 const VORTEX: &str = "force = [{ kind = 'vortex', strength = 2 }]";
@@ -130,6 +133,40 @@ fn a_held_value_shows_in_its_row_but_not_in_the_document_and_a_reset_takes_it_ba
         take_commands(&mut window),
         [Command::Release(place("force.0.lift"))]
     );
+}
+
+#[test]
+fn a_zoom_writes_nothing_of_a_held_camera_but_its_distance() {
+    let mut window = window_with(VORTEX);
+    let before = Camera::of(&scene(&mut window).camera);
+    let held = ["camera.yaw", "camera.pitch", "camera.distance"].map(|key| DrivenValue {
+        place: place(key),
+        value: DVec3::splat(33.0),
+    });
+    workspace(&mut window).playback.drive = Drive::of_values(held.into());
+    window.hover_at(pos2(700.0, 300.0));
+    window.event(Event::Zoom(1.1));
+    window.step();
+    let after = Camera::of(&scene(&mut window).camera);
+    assert_eq!([after.yaw, after.pitch], [before.yaw, before.pitch]);
+    assert!((after.distance - 30.0).abs() < 0.01, "{}", after.distance);
+}
+
+#[test]
+fn a_song_that_has_ended_does_not_start_again_with_the_next_preset() {
+    let track = Arc::new(Track::of(sounds::sound(8000, 2.0, |_| 0.0)));
+    for (time, path) in [(1.0, Some("song.wav")), (3.0, None)] {
+        let mut window = window_with("audio.path = 'song.wav'");
+        let state = workspace(&mut window);
+        state.playback.drive.track = Some(track.clone());
+        state.playback.time = time;
+        state.open_preset("lorenz");
+        let file = state.document.scene.track_file();
+        assert_eq!(
+            file.as_ref().and_then(|file| file.file_name()?.to_str()),
+            path
+        );
+    }
 }
 
 #[test]
