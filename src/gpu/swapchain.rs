@@ -101,8 +101,6 @@ pub struct Swapchain {
     acquired: Option<u32>,
     /// How many times it has been made.
     generation: u64,
-    /// Otherwise [`Self::acquire`] only takes an image that is free already.
-    pub waits_for_images: bool,
 }
 
 fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
@@ -222,7 +220,6 @@ impl Swapchain {
             acquires: VecDeque::new(),
             acquired: None,
             generation: 0,
-            waits_for_images: true,
         };
         let physical = this.gpu.adapter.handle;
         let surfaces = &this.surfaces;
@@ -297,11 +294,22 @@ impl Swapchain {
     /// Waits for an image, unless it already holds one of this size and mode. Returns whether there
     /// is one to present to. `mode` must be one of [`Self::modes`].
     pub fn acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<bool> {
-        let result = self.try_acquire(window_size, mode);
+        let result = self.try_acquire(window_size, mode, ACQUIRE_TIMEOUT);
         Ok(self.recover(result)? == Some(true))
     }
 
-    fn try_acquire(&mut self, window_size: UVec2, mode: PresentMode) -> Result<bool> {
+    /// The same, but it only takes an image that is free already.
+    pub fn acquire_if_free(&mut self, window_size: UVec2, mode: PresentMode) -> Result<bool> {
+        let result = self.try_acquire(window_size, mode, Duration::ZERO);
+        Ok(self.recover(result)? == Some(true))
+    }
+
+    fn try_acquire(
+        &mut self,
+        window_size: UVec2,
+        mode: PresentMode,
+        timeout: Duration,
+    ) -> Result<bool> {
         if window_size.min_element() > 0 && self.made_for != Some((window_size, mode)) {
             self.recreate(window_size, mode)?;
         }
@@ -315,11 +323,7 @@ impl Swapchain {
         self.gpu.wait(semaphore.last_wait)?;
         self.gpu.faults.check(Fault::SurfaceLost)?;
         self.gpu.faults.check(Fault::OutOfDate)?;
-        let timeout = if self.waits_for_images {
-            ACQUIRE_TIMEOUT.as_nanos() as u64
-        } else {
-            0
-        };
+        let timeout = timeout.as_nanos() as u64;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
         let acquired = unsafe {
             self.swapchains

@@ -24,7 +24,7 @@ const WINDOWED_SIZE: LogicalSize<u32> = LogicalSize::new(960, 540);
 const USUAL_REFRESH_HZ: f64 = 60.0;
 
 /// What an event of the output window means for the rest of the program.
-pub enum Reaction {
+pub enum EventOutcome {
     None,
     Close,
     /// A clicker's keys must work whichever window has the focus.
@@ -84,9 +84,9 @@ impl OutputWindow {
         self.refresh_hz = refresh_hz(&self.window);
     }
 
-    pub fn handle_event(&mut self, event: &WindowEvent) -> Reaction {
+    pub fn handle_event(&mut self, event: &WindowEvent) -> EventOutcome {
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => return Reaction::Close,
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => return EventOutcome::Close,
             WindowEvent::Resized(size) => self.size = UVec2::new(size.width, size.height),
             WindowEvent::Occluded(is_occluded) => self.is_occluded = *is_occluded,
             WindowEvent::KeyboardInput { event, .. }
@@ -95,11 +95,11 @@ impl OutputWindow {
                 self.toggle_fullscreen_on(event);
             }
             WindowEvent::KeyboardInput { .. } | WindowEvent::ModifiersChanged(_) => {
-                return Reaction::PassToPanel;
+                return EventOutcome::PassToPanel;
             }
             _ => {}
         }
-        Reaction::None
+        EventOutcome::None
     }
 
     fn toggle_fullscreen_on(&self, key: &KeyEvent) {
@@ -148,15 +148,17 @@ impl OutputWindow {
             // From when it was due, so that oversleeping does not add up.
             self.last_wait = due.max(Instant::now() - Duration::from_secs_f64(period));
         }
-        self.swapchain.waits_for_images = self.has_image;
+        if self.has_image && self.is_visible() {
+            self.has_image = self.swapchain.acquire(self.size, self.mode_for(wanted))?;
+            return Ok(self.has_image);
+        }
         self.acquire(wanted)
     }
 
-    /// Returns whether there is an image. It is at once, after [`Self::wait`].
+    /// Returns whether there is an image. It does not wait.
     pub fn acquire(&mut self, wanted: PresentMode) -> Result<bool> {
         let mode = self.mode_for(wanted);
-        self.has_image = self.is_visible() && self.swapchain.acquire(self.size, mode)?;
-        self.swapchain.waits_for_images = false;
+        self.has_image = self.is_visible() && self.swapchain.acquire_if_free(self.size, mode)?;
         Ok(self.has_image)
     }
 

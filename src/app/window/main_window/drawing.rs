@@ -22,20 +22,19 @@ impl MainWindow {
 
     /// Returns whether the main window has one. It is at once, if one is held and the window has not changed.
     pub(super) fn acquire_image(&mut self) -> Result<bool> {
-        let mut mode = self.present_mode();
-        let is_hidden = self.pacing.is_hidden();
+        let mode = self.present_mode();
         let device = &mut self.device;
-        device.swapchain.waits_for_images = self.output.is_none();
-        if self.output.is_some() {
+        let generation = device.swapchain.generation();
+        let has_image = if self.output.is_some() {
             // Two windows that both waited for their displays would halve the rate.
             let mut modes = device.swapchain.modes().iter().copied();
-            mode = modes
+            let unpaced = modes
                 .find(|mode| *mode != PresentMode::Fifo)
                 .unwrap_or(mode);
-        }
-        let generation = device.swapchain.generation();
-        let has_image =
-            !(is_hidden && self.output.is_some()) && device.swapchain.acquire(self.size, mode)?;
+            !self.pacing.is_hidden() && device.swapchain.acquire_if_free(self.size, unpaced)?
+        } else {
+            device.swapchain.acquire(self.size, mode)?
+        };
         if device.swapchain.generation() != generation {
             device.engine.log.note(Cause::Swapchain);
         }

@@ -9,7 +9,7 @@ use winit::window::WindowId;
 use super::MainWindow;
 use crate::app::ui::Output;
 use crate::app::window::launch::monitor_name;
-use crate::app::window::output_window::{OutputWindow, Reaction};
+use crate::app::window::output_window::{EventOutcome, OutputWindow};
 
 impl MainWindow {
     pub fn is_main(&self, window: WindowId) -> bool {
@@ -93,9 +93,9 @@ impl MainWindow {
             return;
         };
         match output.handle_event(event) {
-            Reaction::None => self.pacing.repaint_now(),
-            Reaction::PassToPanel => self.handle_event(event),
-            Reaction::Close => {
+            EventOutcome::None => self.pacing.repaint_now(),
+            EventOutcome::PassToPanel => self.handle_event(event),
+            EventOutcome::Close => {
                 self.workspace.live.output = None;
                 self.close_output();
             }
