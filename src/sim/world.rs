@@ -170,6 +170,12 @@ impl World {
         self.pending.is_some()
     }
 
+    /// The simulated time of the first step that is not recorded yet.
+    pub fn next_batch_time(&self) -> f64 {
+        let pending = self.pending.as_ref();
+        pending.map_or(&self.clock, |batch| &batch.clock).time()
+    }
+
     /// The GPU time of one step, as the timestamps of recent ones predict it.
     pub fn step_ms(&self) -> f64 {
         let mut step_ms = 0.0;

@@ -58,6 +58,8 @@ pub struct Performance {
     generation: u64,
     heard: Hearing,
     pace: Pace,
+    /// Whether a control or live sound has been played in this lap of a loop.
+    is_lap_played: bool,
 }
 
 impl Performance {
@@ -69,6 +71,7 @@ impl Performance {
             generation: 0,
             heard: Hearing::default(),
             pace: Pace::default(),
+            is_lap_played: false,
         }
     }
 
@@ -91,7 +94,7 @@ impl Performance {
         if std::mem::replace(&mut self.generation, generation) != generation {
             self.performer.forget_scene();
         }
-        let time = engine.world.clock().time();
+        let time = engine.world.next_batch_time();
         self.read_midi(workspace, time);
         self.read_osc(workspace, time);
         let scene = &workspace.document.scene;
@@ -109,12 +112,19 @@ impl Performance {
 
         if self.performer.take_has_acted() {
             engine.take_over();
+            self.is_lap_played = true;
         }
+        self.is_lap_played |= listener.is_some() && !engine.is_replaying();
         // Until an edit that adds or removes a block is running, a place means another value there.
         let running = engine.world.scene();
         let is_current = !engine.is_changing() || scene.has_same_places(running);
         let values = is_current.then(|| Drive::rescale(&self.performer.values(), scene, running));
         engine.drive(values, self.performer.signals())
+    }
+
+    /// Returns whether the next lap is to be played live too, instead of repeating this one.
+    pub fn end_lap(&mut self) -> bool {
+        std::mem::take(&mut self.is_lap_played)
     }
 
     fn read_midi(&mut self, workspace: &mut Workspace, time: f64) {

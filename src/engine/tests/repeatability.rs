@@ -180,6 +180,8 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
         sliced.world.begin_batch(1, 1e-9, false).unwrap();
         while sliced.world.submit_slice(1e-9).unwrap() == 0 {
             assert_eq!(sliced.hash(), first);
+            // A live beat that comes now belongs to the step after this one.
+            assert_eq!(sliced.world.next_batch_time(), sliced.world.clock().dt);
             slices += 1;
         }
         whole.advance_steps(1).unwrap();

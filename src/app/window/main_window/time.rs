@@ -152,7 +152,7 @@ impl MainWindow {
         Ok(())
     }
 
-    /// Goes back to the loop's start at its end. Edits that were made during a lap hold throughout the next.
+    /// Goes back to the loop's start at its end. What was edited or played during a lap holds throughout the next.
     pub(super) fn follow_loop(&mut self, is_playing: bool) {
         let edit_count = self.workspace.playback.history.edit_count;
         let engine = &mut self.device.engine;
@@ -163,6 +163,7 @@ impl MainWindow {
             .take_if(|looped| looped.end <= start);
         let Some(looped) = &self.workspace.timeline.looped else {
             self.edits_before_lap = edit_count;
+            self.performance.end_lap();
             return;
         };
         if is_playing && !engine.is_jumping() && engine.time() >= looped.end {
@@ -173,6 +174,9 @@ impl MainWindow {
                 Edits::Replay
             };
             engine.jump_to(looped.start, edits);
+            if self.performance.end_lap() {
+                engine.take_over();
+            }
         }
     }
 }
