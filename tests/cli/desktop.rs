@@ -23,7 +23,9 @@ impl Process {
     }
 
     /// Reads its stderr until that has had all of these. Returns the last line.
-    pub fn wait_for_messages(&mut self, messages: &'static [&str]) -> String {
+    pub fn wait_for_messages(&mut self, messages: &[&str]) -> String {
+        let what = format!("{messages:?}");
+        let messages: Vec<String> = messages.iter().map(ToString::to_string).collect();
         let mut stderr = self.child().stderr.take().unwrap();
         let reader = std::thread::spawn(move || {
             let mut read = Vec::new();
@@ -39,9 +41,7 @@ impl Process {
                 assert!(count > 0, "it ended without all of {messages:?}: {text}");
             }
         });
-        eventually(&format!("{messages:?}"), || {
-            reader.is_finished().then_some(())
-        });
+        eventually(&what, || reader.is_finished().then_some(()));
         let (stderr, last_line) = reader.join().unwrap();
         self.child().stderr = Some(stderr);
         last_line
