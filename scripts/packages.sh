@@ -1,6 +1,6 @@
 # Sourced by the other scripts: installs missing Debian or Ubuntu packages.
 
-window_packages=(libvulkan1 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libwayland-client0)
+window_packages=(libvulkan1 libx11-xcb1 libxcursor1 libxi6 libxrandr2 libxkbcommon-x11-0 libwayland-client0)
 # For the feature `alsa`, which brings MIDI on Linux.
 alsa_packages=(libasound2-dev pkg-config)
 

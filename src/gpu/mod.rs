@@ -19,6 +19,8 @@ mod instance;
 mod kernel;
 mod loader;
 mod memory;
+#[cfg(target_os = "linux")]
+mod monitor_events;
 mod op;
 mod overlay;
 mod queue;
@@ -46,6 +48,8 @@ pub use instance::{Instance, validation_messages};
 pub(crate) use kernel::shader_struct;
 pub use kernel::{BoundKernel, Kernel, Module, ShaderStruct, release_compiler_heap};
 pub use memory::Purpose;
+#[cfg(target_os = "linux")]
+pub use monitor_events::enable_monitor_events;
 pub use op::Op;
 pub use overlay::{Overlay, OverlayFrame};
 pub use queue::{QueueId, Ticket};

@@ -5,6 +5,8 @@ use std::process::{Child, Command, Stdio};
 
 use crate::{Outcome, Sandbox, eventually, signal};
 
+const SCREEN_SIZE: &str = "1000x800";
+
 /// A process that ends with its test.
 pub struct Process(Option<Child>);
 
@@ -79,7 +81,7 @@ pub struct Window<'a> {
 impl Desktop {
     pub fn new() -> Self {
         let sandbox = Sandbox::new();
-        let arguments = "-displayfd 1 -nolisten tcp -screen 0 1000x800x24";
+        let arguments = format!("-displayfd 1 -nolisten tcp -screen 0 {SCREEN_SIZE}x24");
         let mut server = Process::start(sandbox.tool("Xvfb").args(arguments.split(' ')));
         let mut number = String::new();
         BufReader::new(server.child().stdout.as_mut().unwrap())
@@ -101,6 +103,14 @@ impl Desktop {
             _server: server,
             sandbox,
         }
+    }
+
+    /// Plugs its one monitor in, or pulls it out.
+    pub fn set_monitor(&self, is_on: bool) {
+        let state = if is_on { "--auto" } else { "--off" };
+        let mut xrandr = self.sandbox.tool("xrandr");
+        xrandr.args(["--fb", SCREEN_SIZE, "--output", "screen", state]);
+        Outcome::from(xrandr.env("DISPLAY", &self.display).output().unwrap()).succeeds();
     }
 
     pub fn xdotool(&self, arguments: &str) -> String {

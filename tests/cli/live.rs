@@ -300,11 +300,19 @@ fn osc_and_a_clicker_play_a_show_in_two_windows_and_a_take_keeps_it() {
 }
 
 #[test]
-fn the_output_window_comes_back_with_a_lost_device() {
+fn the_output_window_comes_back_with_a_lost_device_and_with_its_monitor() {
     let desktop = Desktop::new();
     desktop.sandbox.write("show.toml", BLANK);
-    let arguments = "show.toml --set look.background=#0000ff --output window --size 200x100";
-    let mut process = desktop.start(arguments, "device-lost=30");
+    let arguments = "show.toml --set look.background=#0000ff --output 0 --size 200x100";
+    let mut process = desktop.start(arguments, "device-lost=20");
     process.wait_for_messages(&["the device was opened again"]);
+    desktop.find_output().wait_for_color(MIDDLE, [0, 0, 255]);
+
+    desktop.set_monitor(false);
+    process.wait_for_messages(&["the monitor screen has gone"]);
+    eventually("the output to close", || {
+        desktop.output_id().is_none().then_some(())
+    });
+    desktop.set_monitor(true);
     desktop.find_output().wait_for_color(MIDDLE, [0, 0, 255]);
 }

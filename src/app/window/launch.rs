@@ -44,6 +44,8 @@ pub enum OutputChoice {
 }
 
 pub fn create_window(event_loop: &ActiveEventLoop, launch: &Launch) -> Result<Arc<Window>> {
+    #[cfg(target_os = "linux")]
+    crate::gpu::enable_monitor_events(event_loop.display_handle()?);
     let size: Size = match launch.size {
         Some(size) => PhysicalSize::new(size.x, size.y).into(),
         None => DEFAULT_SIZE.into(),
