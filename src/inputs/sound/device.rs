@@ -21,8 +21,9 @@ pub enum Capture {
 
 #[derive(Clone, Copy)]
 pub enum Direction {
-    /// A device that can take any rate is given this one.
     Playback {
+        /// A sound server takes any rate, and is given this one.
+        #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
         rate: u32,
     },
     Capture(Capture),

@@ -72,6 +72,8 @@ impl Server {
             "no sound device was found, and no PulseAudio or PipeWire server is running";
         let path = pulseaudio::socket_path_from_env().context(NO_SERVER)?;
         let socket = UnixStream::connect(path).ok().context(NO_SERVER)?;
+        // A server lets its own user in without a cookie, if the kernel tells it who that is.
+        rustix::net::sockopt::set_socket_passcred(&socket, true)?;
         socket.set_read_timeout(Some(TIMEOUT))?;
         socket.set_write_timeout(Some(TIMEOUT))?;
         let mut server = Self {
@@ -86,7 +88,7 @@ impl Server {
 
     fn introduce(&mut self) -> Result<()> {
         let cookie = pulseaudio::cookie_path_from_env().and_then(|path| std::fs::read(path).ok());
-        // A server lets its own user in without a cookie, but the message must have one's length.
+        // Without a cookie, the message must still have one's length.
         const COOKIE_BYTES: usize = 256;
         let reply: protocol::AuthReply = self.ask(Command::Auth(protocol::AuthParams {
             version: protocol::MAX_VERSION,
