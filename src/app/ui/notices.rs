@@ -53,6 +53,11 @@ impl Notices {
         self.replace(text, Kind::Warning);
     }
 
+    /// Takes back a warning that no longer holds, if it is still shown.
+    pub fn withdraw(&mut self, text: &str) {
+        self.current.take_if(|notice| notice.text == text);
+    }
+
     fn replace(&mut self, text: String, kind: Kind) {
         if kind != Kind::Info {
             console::message!("warning: {text}");

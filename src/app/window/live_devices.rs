@@ -102,6 +102,9 @@ impl LiveDevices {
         {
             workspace.notices.warning(problem.clone());
         }
+        for mended in self.told.iter().filter(|told| !problems.contains(told)) {
+            workspace.notices.withdraw(mended);
+        }
         self.told = problems;
     }
 

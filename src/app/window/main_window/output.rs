@@ -11,6 +11,10 @@ use crate::app::ui::Output;
 use crate::app::window::launch::monitor_name;
 use crate::app::window::output_window::{EventOutcome, OutputWindow};
 
+fn monitor_has_gone(name: &str) -> String {
+    format!("the monitor {name} has gone; the output opens again when it is back")
+}
+
 impl MainWindow {
     pub fn is_main(&self, window: WindowId) -> bool {
         window == self.window.id()
@@ -34,9 +38,7 @@ impl MainWindow {
         }
         // The window system would otherwise move it over the controls.
         if let (Some(Output::Monitor(name)), None) = (&self.workspace.live.output, &possible) {
-            self.workspace.notices.warning(format!(
-                "the monitor {name} has gone; the output opens again when it is back"
-            ));
+            self.workspace.notices.warning(monitor_has_gone(name));
         }
         self.close_output();
         let Some(output) = possible else {
@@ -44,7 +46,10 @@ impl MainWindow {
         };
         let monitor = match &output {
             Output::Window => None,
-            Output::Monitor(name) => self.find_monitor(name),
+            Output::Monitor(name) => {
+                self.workspace.notices.withdraw(&monitor_has_gone(name));
+                self.find_monitor(name)
+            }
         };
         match OutputWindow::open(event_loop, monitor, &self.device.swapchain) {
             Ok(window) => self.output = Some(window),
