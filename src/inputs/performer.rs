@@ -6,7 +6,7 @@ use super::drive::{DrivenValue, LiveSignals};
 use super::held_values::HeldValues;
 use super::midi::MidiMessage;
 use super::sound::Hearing;
-use crate::scene::names::normalise;
+use crate::scene::names::{normalise, suggest};
 use crate::scene::params::{Audio, AudioSource};
 use crate::scene::{Cue, Envelope, MidiControl, MidiKind, Place, Ramp, Scene, Signal, Value};
 
@@ -47,11 +47,33 @@ struct Position {
     peak: f64,
 }
 
+/// Finds a cue again after it has been moved or renamed.
+struct CueMark {
+    name: String,
+    index: usize,
+    cue_count: usize,
+}
+
+impl CueMark {
+    fn of(scene: &Scene, index: usize) -> Self {
+        Self {
+            name: scene.cues[index].name.clone(),
+            index,
+            cue_count: scene.cues.len(),
+        }
+    }
+
+    fn find(&self, scene: &Scene) -> Option<usize> {
+        let renamed = (scene.cues.len() == self.cue_count).then_some(self.index);
+        scene.cue_named(&self.name).or(renamed)
+    }
+}
+
 #[derive(Default)]
 pub struct Performer {
     held: HeldValues,
-    /// The name of the cue that was recalled last.
-    cue: Option<String>,
+    /// The cue that was recalled last, or the nearer end of the crossfader.
+    cue: Option<CueMark>,
     crossfader: f64,
     /// The newest last.
     controls: Vec<Position>,
@@ -98,8 +120,12 @@ impl Performer {
         &self.signals
     }
 
+    /// A show begins in its first cue if that changes nothing, so that the clicker's first press does.
     pub fn cue_in(&self, scene: &Scene) -> Option<usize> {
-        scene.cue_named(self.cue.as_ref()?)
+        match &self.cue {
+            Some(mark) => mark.find(scene),
+            None => scene.looks_like_cue(scene.cues.first()?).then_some(0),
+        }
     }
 
     pub fn crossfader(&self) -> f64 {
@@ -148,7 +174,8 @@ impl Performer {
             Command::Crossfade(position) => match scene.crossfader_ends() {
                 Some(ends) => {
                     self.crossfader = position.clamp(0.0, 1.0);
-                    self.cue = None;
+                    let nearer = ends[usize::from(self.crossfader > 0.5)];
+                    self.cue = Some(CueMark::of(scene, nearer));
                     self.held.crossfade(scene, ends, self.crossfader, time);
                 }
                 None => return Err(command),
@@ -174,7 +201,18 @@ impl Performer {
                 }
             }
             Command::Crossfade(_) => "needs a scene with two cues".into(),
-            _ => format!("names none of the scene's {} cues", scene.cues.len()),
+            _ if scene.cues.is_empty() => "needs a scene with cues".into(),
+            Command::Recall(CueChoice::Name(name)) if name.parse::<usize>().is_err() => {
+                let names = scene.cues.iter().map(|cue| cue.name.as_str());
+                format!(
+                    "asks for “{name}”, which is no cue; {}",
+                    suggest(name, names)
+                )
+            }
+            _ => format!(
+                "asks for a cue that is not there; they are numbered from 0 to {}",
+                scene.cues.len() - 1
+            ),
         }
     }
 
@@ -192,7 +230,7 @@ impl Performer {
     }
 
     fn recall(&mut self, scene: &Scene, cue: usize, time: f64) {
-        self.cue = Some(scene.cues[cue].name.clone());
+        self.cue = Some(CueMark::of(scene, cue));
         self.held.recall(scene, cue, time);
     }
 

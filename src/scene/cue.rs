@@ -106,6 +106,15 @@ impl Scene {
         values
     }
 
+    /// Whether recalling a cue gives the scene as it is written.
+    pub fn looks_like_cue(&self, cue: &Cue) -> bool {
+        let mut entries = self.blocks().flat_map(|(_, block)| &block.entries);
+        entries.all(|entry| {
+            let held = entry.cue_value(&cue.name);
+            held.is_none_or(|value| !entry.is_keyed() && value == entry.value.vector())
+        })
+    }
+
     /// Adds a cue that holds the scene as it is now, unless the scene is full. Returns its index.
     pub fn add_cue(&mut self) -> Option<usize> {
         let index = self.cues.len();
@@ -119,12 +128,17 @@ impl Scene {
         Some(index)
     }
 
-    /// Makes a cue hold every live value that has an effect, as it is now. Keyed values go their own way.
+    /// Makes a cue hold every live value that has an effect, as it is now.
+    /// Keyed values go their own way, and no cue should turn the music up unasked.
     pub fn store_in_cue(&mut self, cue: usize) {
         let name = self.cues[cue].name.clone();
         let is_lit = self.is_lit();
         self.for_each_block(|_, block| {
-            let is_in_use = !block.muted && (is_lit || block.kind.section != Section::Light);
+            let is_in_use = match block.kind.section {
+                Section::Audio => false,
+                Section::Light => is_lit,
+                _ => !block.muted,
+            };
             for index in 0..block.entries.len() {
                 let entry = &block.entries[index];
                 let is_stored = is_in_use

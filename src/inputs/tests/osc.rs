@@ -217,7 +217,7 @@ fn it_names_no_file_sets_no_code_and_keeps_within_a_files_limits() {
         (floats("/look/exposure", &[f32::NAN]), "only finite numbers"),
         (floats("/look/exposure", &[1.0; 3]), "is one number"),
         (floats("/look/background", &[1.0]), "needs three numbers"),
-        (floats("/cue", &[2.0]), "none of the scene's 2 cues"),
+        (floats("/cue", &[2.0]), "they are numbered from 0 to 1"),
         (floats("/", &[1.0]), "names no value"),
     ] {
         let refusal = stage.play(&packet).unwrap_or_default();

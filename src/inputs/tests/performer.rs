@@ -2,7 +2,7 @@ use glam::DVec3;
 
 use super::{place, played, scene};
 use crate::inputs::{Command, CueChoice, Drive, Performer};
-use crate::scene::params::{Camera, Vortex};
+use crate::scene::params::{Audio, Camera, Vortex};
 use crate::scene::{Scene, Section};
 
 const SHOW: &str = "
@@ -129,4 +129,31 @@ fn held_rates_follow_the_detail_as_written_ones_do() {
     assert_eq!(value_of("force.1.strength"), DVec3::splat(10.0));
     let (_, rate) = thinned.find(&place("emitter.0.rate")).unwrap();
     assert_eq!(rate.cue_value("Storm"), Some(DVec3::splat(1000.0)));
+}
+
+#[test]
+fn the_clicker_goes_on_from_what_is_seen() {
+    let mut show = Show::new();
+    let present = |show: &Show| show.performer.cue_in(&show.scene);
+    assert_eq!(present(&show), None);
+    let as_written = show.scene.add_cue().unwrap();
+    show.scene.cues.swap(0, as_written);
+    show.play(NEXT, 2.0);
+    assert_eq!(present(&show), Some(1));
+    assert!(show.scene.rename_cue(1, "Lift"));
+    assert_eq!(present(&show), Some(1));
+    show.play(Command::Crossfade(0.2), 0.0);
+    assert_eq!(present(&show), Some(0));
+    show.play(Command::Crossfade(0.8), 0.0);
+    show.play(NEXT, 2.0);
+    assert_eq!(present(&show), Some(2));
+}
+
+#[test]
+fn a_new_cue_leaves_the_volume_alone() {
+    let mut show = Show::new();
+    let cue = show.scene.add_cue().unwrap();
+    show.scene.audio.set(Audio::VOLUME, 0.1);
+    show.play(Command::Recall(CueChoice::Number(cue)), 2.0);
+    assert_eq!(show.values(["audio.volume"]), [0.1]);
 }
