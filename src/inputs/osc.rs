@@ -59,6 +59,11 @@ impl std::fmt::Display for Counts {
 }
 
 impl Counts {
+    fn note_malformed(&mut self) {
+        self.malformed += 1;
+        self.last_refusal = Some("a packet was not OSC, whose addresses start with /".into());
+    }
+
     fn refuse(&mut self, address: &str, problem: &str) {
         let letters = address.chars().filter(|letter| !letter.is_control());
         let address: String = letters.take(MAX_ADDRESS_BYTES).collect();
@@ -187,7 +192,7 @@ fn listen(socket: &UdpSocket, sender: &Sender<Waiting>, waker: &Waker) {
         match rosc::decoder::decode_udp(&buffer[..length]) {
             // A bundle that is left with bytes over has an element that could not be read.
             Ok((rest, packet)) if rest.iter().all(|byte| *byte == 0) => deliver(packet, sender),
-            _ => _ = sender.with(|waiting| waiting.counts.malformed += 1),
+            _ => _ = sender.with(|waiting| waiting.counts.note_malformed()),
         }
         waker.wake();
     }
@@ -274,7 +279,7 @@ fn read_numbers(arguments: &[OscType]) -> Result<Vec<f64>, String> {
                 numbers.extend(bytes.map(|byte| f64::from(byte) / 255.0));
             }
             OscType::Nil | OscType::Inf => {}
-            _ => return Err("takes only numbers".into()),
+            _ => return Err("takes only numbers; text, files and choices cannot be played".into()),
         }
     }
     if !numbers.iter().all(|number| number.is_finite()) {

@@ -94,7 +94,8 @@ pub fn show_tab(ui: &mut Ui, workspace: &mut Workspace, link: &RowLink) {
 fn sentence(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().unwrap_or_default().to_uppercase();
-    format!("{first}{}.", letters.as_str())
+    let stop = if text.ends_with('?') { "" } else { "." };
+    format!("{first}{}{stop}", letters.as_str())
 }
 
 fn problem(ui: &mut Ui, text: &str) {
