@@ -5,5 +5,5 @@ mod json_file;
 mod ui;
 mod window;
 
-pub use document::followers::set_track;
+pub use document::followers::{listen, set_track};
 pub use window::{Launch, OutputChoice, Tour, run};

@@ -8,9 +8,11 @@ use glam::UVec2;
 
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::app::{self, Launch, OutputChoice, Tour};
+use crate::error::refuse;
 use crate::files::Draft;
 use crate::gpu::PresentMode;
 use crate::inputs::osc;
+use crate::scene::params::AudioSource;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,11 +43,22 @@ pub struct Args {
     /// Show the picture alone on this monitor, counted from 0, or in a second `window`
     #[arg(long, value_name = "MONITOR", value_parser = parse_output)]
     output: Option<OutputChoice>,
+    /// React to live sound
+    #[arg(long, value_name = "SOURCE", conflicts_with = "track")]
+    listen: Option<LiveSound>,
     /// Take Open Sound Control messages over UDP, on the loopback address unless another is given
     #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = osc::parse_address)]
     osc: Option<SocketAddr>,
     #[command(flatten)]
     run: RunArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LiveSound {
+    /// The system's default input
+    Microphone,
+    /// Whatever the computer is playing
+    System,
 }
 
 fn parse_output(text: &str) -> Result<OutputChoice, &'static str> {
@@ -64,10 +77,20 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         None
     };
-    let loaded = match &tour {
+    let mut loaded = match &tour {
         Some(tour) if scene.scene.is_none() => tour.loaded()?,
         _ => scene.open()?,
     };
+    if let Some(sound) = args.listen {
+        if loaded.take.is_some() {
+            refuse!("a take repeats what was played, so it cannot go with --listen");
+        }
+        let source = match sound {
+            LiveSound::Microphone => AudioSource::Microphone,
+            LiveSound::System => AudioSource::System,
+        };
+        app::listen(&mut loaded.scene, source);
+    }
     if let Some(path) = &args.report {
         // Refuses a path that cannot be written now, and not when the window closes.
         Draft::new(path)?;

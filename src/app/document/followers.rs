@@ -119,6 +119,23 @@ pub fn pass_sound_on(from: &Scene, position: f64, to: &mut LoadedScene) {
     react_to_sound(scene);
 }
 
+/// Whether `scene` is `saved` with sound put to it, which the next preset would get too.
+pub fn differs_only_in_sound(scene: &Scene, saved: &Scene) -> bool {
+    let mut with_sound = saved.clone();
+    with_sound.audio = scene.audio.clone();
+    if scene.track_file().is_some() {
+        with_sound.time.set(Time::SCALE, 1.0);
+    }
+    react_to_sound(&mut with_sound);
+    has_sound(scene) && with_sound.equals_but_for_the_camera(scene)
+}
+
+/// Makes a scene react to a microphone or to the system's output.
+pub fn listen(scene: &mut Scene, source: AudioSource) {
+    scene.audio.set(Audio::SOURCE, source);
+    react_to_sound(scene);
+}
+
 /// How one value reacts.
 #[derive(Clone, Copy)]
 struct Reaction {

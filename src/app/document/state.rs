@@ -139,6 +139,12 @@ impl Document {
         self.scene != self.committed.saved
     }
 
+    /// Whether opening a preset would lose anything. It takes the sound along.
+    pub fn has_more_unsaved_than_sound(&self) -> bool {
+        self.is_unsaved()
+            && !super::followers::differs_only_in_sound(&self.scene, &self.committed.saved)
+    }
+
     pub fn restart(&mut self) {
         self.restart = true;
     }

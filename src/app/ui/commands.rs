@@ -330,7 +330,7 @@ pub fn reason_to_keep_scene(workspace: &Workspace) -> Option<&'static str> {
         Some("the export dialog is open")
     } else if workspace.selection.is_editing() {
         Some("you are editing")
-    } else if workspace.document.is_unsaved() {
+    } else if workspace.document.has_more_unsaved_than_sound() {
         Some("there are unsaved changes")
     } else {
         None

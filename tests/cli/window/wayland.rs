@@ -65,6 +65,16 @@ fn it_runs_and_closes() {
 }
 
 #[test]
+fn an_output_window_takes_the_picture_and_listening_needs_no_device() {
+    let weston = Weston::start();
+    let outcome = weston.run("--output window --listen system --report report.json", "");
+    outcome.fails(0, "no sound device was found");
+    let report = weston.sandbox.read("report.json");
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["size"], serde_json::json!([960, 540]));
+}
+
+#[test]
 fn only_fifo_waits_for_the_compositor() {
     let weston = Weston::start();
     assert!(weston.frame_callbacks("fifo") >= FRAMES);

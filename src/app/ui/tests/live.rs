@@ -181,6 +181,9 @@ fn a_song_starts_with_the_picture_and_goes_on_through_the_presets() {
     let scene = &state.document.scene;
     assert_eq!(scene.audio.get(Audio::START), scene.time.get(Time::WARMUP));
     assert!(scene.time.get(Time::SCALE) == 1.0 && state.document.wants_restart());
+    assert!(state.document.is_unsaved() && !state.document.has_more_unsaved_than_sound());
+    state.document.scene.time.set(Time::WARMUP, 0.125);
+    assert!(state.document.has_more_unsaved_than_sound());
 
     for name in presets::gallery() {
         state.open_preset(name);
