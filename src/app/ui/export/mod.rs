@@ -244,6 +244,15 @@ fn time_rows(ui: &mut Ui, workspace: &mut Workspace) {
     if of_take.inner.on_hover_text(help).clicked() {
         dialog.times = played.clone();
     }
+    if let Some((_, track)) = workspace
+        .playback
+        .drive
+        .timing_in(&workspace.document.scene)
+        && !dialog.is_of_take
+        && ui.button("The whole track").clicked()
+    {
+        dialog.times = track.start..track.start + track.length;
+    }
     let Range { start, end } = &mut dialog.times;
     seconds_row(ui, "From", start);
     *start = start.clamp(earliest, earliest + MAX_LENGTH);
@@ -334,6 +343,9 @@ fn start_rows(ui: &mut Ui, workspace: &mut Workspace) {
         ),
     };
     ui.label(format!("{frames} frames make {length} s{speed}."));
+    if workspace.playback.drive.track.is_some() {
+        ui.label(theme::small("An MP4 or a WebM has the track's sound."));
+    }
     let replaces = request.first_file().exists();
     if replaces && dialog.outcome.is_none() {
         ui.label(RichText::new("That exists, and will be replaced.").color(theme::ACCENT));
