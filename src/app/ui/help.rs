@@ -59,11 +59,11 @@ fn columns(ui: &mut Ui, display: &DisplayInfo) {
                 row(ui, input, effect);
             }
         });
-        group(ui, "Live", |ui| command_rows(ui, LIVE));
     });
     column(ui, |ui| {
         group(ui, "Scene", |ui| command_rows(ui, SCENE));
         group(ui, "View", |ui| command_rows(ui, VIEW));
+        group(ui, "Live", |ui| command_rows(ui, LIVE));
     });
     column(ui, |ui| {
         group(ui, "Files", |ui| command_rows(ui, FILE));

@@ -210,9 +210,12 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     }
     let can_fold = entry.is_keyed() || entry.follower().is_some();
     if entry.animation.is_some() && (shows_editor || !can_fold) {
-        ui.push_id((&param.name, "animation"), |ui| {
+        let editor = ui.push_id((&param.name, "animation"), |ui| {
             animation::editor(ui, entry, context);
         });
+        if shows_editor && !showed_editor {
+            editor.response.scroll_to_me(None);
+        }
     }
     response
 }

@@ -97,7 +97,7 @@ pub fn number_field(ui: &mut Ui, number: &mut f64, param: &Param, width: f32) ->
     ui.add_sized(size, drag_value(number, param))
 }
 
-fn drag_value<'a>(number: &'a mut f64, param: &Param) -> DragValue<'a> {
+pub fn drag_value<'a>(number: &'a mut f64, param: &Param) -> DragValue<'a> {
     let before = *number;
     let parse = move |text: &str| {
         let text = text.trim();

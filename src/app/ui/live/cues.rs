@@ -45,7 +45,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     ui.horizontal(|ui| {
         let add = ui.add_enabled(scene.cues.len() < MAX_CUES, Button::new("New cue"));
         if add
-            .on_hover_text("Keeps the sliders and the camera as they are now")
+            .on_hover_text("Keeps the sliders, the colours and the camera as they are now, but no choice or switch")
             .clicked()
         {
             scene.add_cue();
@@ -61,7 +61,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     match scene.crossfader_ends() {
         Some(ends) => crossfader(ui, scene, ends, live),
         None => {
-            let hint = "Make a cue of each look. Page Down and Page Up then step through them.";
+            let hint = "A cue keeps the sliders, the colours and the camera. Page Down and Page Up step through the cues.";
             ui.label(theme::small(hint));
         }
     }
@@ -89,7 +89,8 @@ fn cue_row(ui: &mut Ui, scene: &mut Scene, index: usize, live: &mut Live) -> Opt
         limit: [0.0, Cue::MAX_BLEND],
         ..Param::plain("", 0.0.into())
     };
-    let blend = widgets::number_field(ui, &mut cue.blend, &seconds, BLEND_WIDTH);
+    let field = widgets::drag_value(&mut cue.blend, &seconds).suffix(" s");
+    let blend = ui.add_sized([BLEND_WIDTH, height], field);
     widgets::set_name(&blend, &format!("Blend of {}", cue.name));
     blend.on_hover_text("The seconds that a recall takes");
     cue.blend = seconds.clamp(cue.blend.into()).vector().x;
@@ -112,6 +113,7 @@ fn cue_row(ui: &mut Ui, scene: &mut Scene, index: usize, live: &mut Live) -> Opt
 
 fn cue_menu(ui: &mut Ui, name: &str, index: usize, count: usize) -> Option<Change> {
     let mut typed = name.to_owned();
+    ui.label(theme::small("Rename"));
     let field = widgets::text_field(ui, &mut typed, 190.0);
     widgets::set_name(
         &field.on_hover_text("Type a name, and press Enter"),
@@ -146,11 +148,13 @@ fn learn_button(
     name: &str,
     live: &mut Live,
 ) {
+    let is_learning = live.learning.as_ref() == Some(&target);
     let face = match bound {
+        _ if is_learning => RichText::new("Waiting…"),
         Some(control) => RichText::new(control.to_string()).color(theme::LIVE),
         None => RichText::new("Learn").color(theme::DIM),
     };
-    let button = Button::new(face.small()).selected(live.learning.as_ref() == Some(&target));
+    let button = Button::new(face.small()).selected(is_learning);
     let response = ui.add_sized([PAD_WIDTH, ui.spacing().interact_size.y], button);
     widgets::name_button(&response, true, format_args!("Learn {name}"));
     let response =

@@ -14,6 +14,7 @@ use crate::engine::{Edits, HistoryStatus};
 
 /// Numbers stand at most this far apart, and marks at most a fifth of it.
 const LABEL_POINTS: f32 = 170.0;
+const WARMUP_NAME_WIDTH: f32 = 44.0;
 const PLAYED_HEIGHT: f32 = 3.0;
 const GRIP_WIDTH: f32 = 9.0;
 const MIN_RANGE_SECONDS: f64 = 0.1;
@@ -74,6 +75,8 @@ fn paint_played(painter: &Painter, area: Rect, axis: &Axis, history: &HistorySta
     let warmup = area.with_max_x(axis.x(history.played.start));
     if warmup.width() > 0.0 {
         painter.rect_filled(warmup, 4.0, theme::CARD);
+    }
+    if warmup.width() > WARMUP_NAME_WIDTH {
         let at = warmup.right_bottom() - vec2(3.0, 0.0);
         painter.text(
             at,
