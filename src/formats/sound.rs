@@ -10,6 +10,8 @@ use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::{FormatReader, TrackType};
 use symphonia::core::io::MediaSourceStream;
+use symphonia::core::packet::Packet;
+use symphonia::core::units::Duration;
 
 use super::Problem;
 use super::input::Input;
@@ -30,6 +32,8 @@ const MAX_FRAMES: u64 = MAX_SECONDS * 96_000;
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 4000..=384_000;
 /// A file may be this much shorter than its header says, in seconds, for the padding of its last block.
 const LENGTH_SLACK: f64 = 0.1;
+/// The most frames of silence that an encoder's header can declare at the end.
+const MAX_MP3_PADDING: u64 = 4095;
 
 /// The left and the right sample.
 pub type StereoFrame = [i16; 2];
@@ -74,6 +78,7 @@ struct Decoder {
     reader: Box<dyn FormatReader>,
     codec: Box<dyn AudioDecoder>,
     track_id: u32,
+    is_mp3: bool,
     /// As the header has it, where that can be trusted.
     stated_frames: Option<u64>,
     sound: Sound,
@@ -103,13 +108,15 @@ impl Decoder {
             ));
         }
         // The length of an MP3 without an encoder's header is a guess from its first frames.
-        let is_guessed = params.codec == CODEC_ID_MP3 && track.delay.is_none();
+        let is_mp3 = params.codec == CODEC_ID_MP3;
+        let is_guessed = is_mp3 && track.delay.is_none();
         let stated_frames = track.num_frames.filter(|_| !is_guessed);
         if stated_frames.is_some_and(|frames| frames > max_frames(rate)) {
             return Err(TOO_LONG.into());
         }
         Ok(Self {
             track_id: track.id,
+            is_mp3,
             stated_frames,
             reader,
             codec,
@@ -127,7 +134,7 @@ impl Decoder {
         let is_whole = loop {
             match guarded(|| self.reader.next_packet()) {
                 Ok(Ok(Some(packet))) if packet.track_id != self.track_id => {}
-                Ok(Ok(Some(packet))) => self.decode(&packet),
+                Ok(Ok(Some(packet))) => self.decode(packet),
                 Ok(Ok(None)) => break true,
                 // Only the stated length can tell this from a whole file with a few bytes after it.
                 Ok(Err(Error::IoError(error))) if error.kind() == ErrorKind::UnexpectedEof => {
@@ -142,16 +149,25 @@ impl Decoder {
         if self.sound.frames.is_empty() {
             return Err("it holds no sound".into());
         }
+        if let Some(stated) = self.stated_frames.filter(|_| self.is_mp3)
+            && self.sound.frames.len() as u64 <= stated + MAX_MP3_PADDING
+        {
+            self.sound.frames.truncate(stated as usize);
+        }
         self.sound.damage = self.describe_damage(is_whole);
         self.sound.frames.shrink_to_fit();
         Ok(self.sound)
     }
 
     /// A packet that cannot be decoded becomes silence, so that what follows keeps its time.
-    fn decode(&mut self, packet: &symphonia::core::packet::Packet) {
+    fn decode(&mut self, mut packet: Packet) {
+        // The reader would cut off all that follows a guessed length, or the first of several joined files.
+        if self.is_mp3 {
+            packet.trim_end = Duration::ZERO;
+        }
         let rate = self.sound.rate;
         let channels = guarded(|| {
-            let buffer = self.codec.decode(packet).ok()?;
+            let buffer = self.codec.decode(&packet).ok()?;
             buffer.copy_to_vec_interleaved(&mut self.samples);
             (buffer.spec().rate() == rate).then_some(buffer.num_planes())
         });

@@ -46,6 +46,19 @@ fn every_format_has_its_length_and_its_sound_on_time() {
 }
 
 #[test]
+fn an_mp3_is_read_to_its_end_whatever_length_it_seems_to_have() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tone.mp3");
+    let seconds = || sound::read(&path).unwrap().seconds();
+    // Silence takes few bytes, so its length is not what the first frames suggest.
+    encode(&path, "-q:a 2 -write_xing 0 -af areverse,apad=pad_dur=8");
+    assert!((seconds() - SECONDS - 8.0).abs() < 0.15, "{}", seconds());
+    encode(&path, "");
+    std::fs::write(&path, std::fs::read(&path).unwrap().repeat(2)).unwrap();
+    assert!((seconds() - 2.0 * SECONDS).abs() < 0.15, "{}", seconds());
+}
+
+#[test]
 fn a_damaged_file_is_refused_or_read_with_a_warning_and_never_panics() {
     let folder = tempfile::tempdir().unwrap();
     let damaged = folder.path().join("damaged");
