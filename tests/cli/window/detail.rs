@@ -53,14 +53,16 @@ fn a_preset_is_fitted_and_is_saved_and_recorded_whole() {
 #[test]
 fn a_file_a_given_count_a_report_and_the_default_scene_are_not_fitted() {
     let desktop = Desktop::new();
+    // As many as the default scene has, which a fit would thin too.
+    const GIVEN: usize = 200_000;
     let text = desktop.sandbox.run(&format!("presets {PRESET}")).succeeds();
     desktop.sandbox.write("mine.toml", text);
     for (arguments, count) in [
         ("mine.toml".into(), COUNT),
-        (format!("{PRESET} --particles {COUNT}"), COUNT),
-        (format!("{PRESET} --set particles.count={COUNT}"), COUNT),
+        (format!("{PRESET} --particles {GIVEN}"), GIVEN),
+        (format!("{PRESET} --set particles.count={GIVEN}"), GIVEN),
         (format!("{PRESET} --report report.json"), COUNT),
-        ("nebula".into(), 200_000),
+        ("nebula".into(), GIVEN),
     ] {
         let window = desktop.open(&format!("{arguments} {LIGHT}"), "");
         assert_eq!(running_count(&window), count, "{arguments}");
