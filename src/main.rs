@@ -10,6 +10,7 @@ mod formats;
 mod gpu;
 mod inputs;
 mod interrupt;
+mod math;
 mod particle;
 mod profile;
 mod render;

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::drive::DrivenValue;
+use crate::math::{smoothstep, wrap_degrees};
 use crate::scene::params::Camera;
 use crate::scene::{Entry, Place, Scene, Section, Value};
 
@@ -38,7 +39,7 @@ fn mix(place: &Place, from: DVec3, to: DVec3, part: f64) -> DVec3 {
     let is_yaw = place.address.section == Section::Camera && place.name == Camera::YAW.name;
     let mut way = to - from;
     if is_yaw {
-        way = way.map(|degrees| (degrees + 180.0).rem_euclid(360.0) - 180.0);
+        way = way.map(wrap_degrees);
     }
     if part >= 1.0 { to } else { from + way * part }
 }
@@ -155,9 +156,8 @@ impl HeldValues {
             } else {
                 blend.elapsed / blend.seconds
             };
-            let smoothstep = part * part * (3.0 - 2.0 * part);
             let to = blend.to.unwrap_or_else(|| own_value(entry, time));
-            held.driven.value = mix(place, blend.from, to, smoothstep);
+            held.driven.value = mix(place, blend.from, to, smoothstep(part));
             let has_returned = is_over && blend.to.is_none();
             held.blend.take_if(|_| is_over);
             !has_returned

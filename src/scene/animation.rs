@@ -12,6 +12,7 @@ use super::param::{MAX_MAGNITUDE, Param};
 use super::signal::Envelope;
 use super::toml_values::{number_to_toml, numbers_to_toml};
 use super::value::Value;
+use crate::math::smoothstep;
 
 /// A key that is set this near another replaces it.
 const SAME_KEY_SECONDS: f64 = 0.025;
@@ -300,7 +301,7 @@ fn interpolate(keys: &[Keyframe], time: f64, repeat: bool, smooth: bool) -> DVec
     let mut fraction = (time - from.time) / (to.time - from.time);
     if smooth {
         // Smoothstep.
-        fraction = fraction * fraction * (3.0 - 2.0 * fraction);
+        fraction = smoothstep(fraction);
     }
     from.value.lerp(to.value, fraction)
 }

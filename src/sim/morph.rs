@@ -10,6 +10,7 @@ use super::solvers;
 use super::state::Storage;
 use super::tables::{Tables, mask_of};
 use crate::gpu::shader_struct;
+use crate::math::smoothstep;
 use crate::scene::params::{ForceKind, Morph};
 use crate::scene::{Block, SystemView};
 use crate::shader_params::{packed_rotation, relative_to};
@@ -190,7 +191,7 @@ pub fn morph_color_share(system: SystemView, time: f64) -> f64 {
         };
         share = (share + rate * (end - turn.start)).clamp(0.0, 1.0);
     }
-    share * share * (3.0 - 2.0 * share)
+    smoothstep(share)
 }
 
 pub fn warnings(system: SystemView) -> Vec<String> {

@@ -6,10 +6,10 @@ use super::action::{Action, FileOperation, ScreenshotOptions};
 use super::file_dialog::{self, FileDialog};
 use super::handles::{Gizmo, Mode};
 use super::view_state::Item;
-use super::viewport::wrap_degrees;
 use super::workspace::Workspace;
 use super::{export, timeline, widgets};
 use crate::inputs::{self, CueChoice};
+use crate::math::wrap_degrees;
 use crate::scene::params::Camera;
 use crate::scene::presets;
 

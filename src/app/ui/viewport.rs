@@ -9,6 +9,7 @@ use super::grab::Hand;
 use super::handles::Gizmo;
 use super::status::Playback;
 use crate::app::document::{Document, gravity};
+use crate::math::wrap_degrees;
 use crate::render::Camera;
 use crate::scene::Scene;
 use crate::scene::params;
@@ -124,10 +125,6 @@ fn pointer_velocity(input: &egui::InputState) -> egui::Vec2 {
     } else {
         smoothed
     }
-}
-
-pub fn wrap_degrees(degrees: f64) -> f64 {
-    (degrees + 180.0).rem_euclid(360.0) - 180.0
 }
 
 /// One frame's movement of the camera.

@@ -6,6 +6,7 @@ use super::super::new_system::{three_digits, view_height};
 use super::joining::{self, Weight};
 use super::stage::{self, Stage};
 use super::{Setting, empty};
+use crate::math::wrap_degrees;
 use crate::scene::params::{Camera, Emitter, EmitterKind, ForceKind, Morph};
 use crate::scene::{Address, Block, Scene, Section, TimeSpan, round_time};
 
@@ -94,7 +95,7 @@ pub fn new_morph(scene: &Scene, time: f64) -> Block {
 /// The rotation that turns an upright shape to the camera.
 fn facing(camera: &Camera, time: f64) -> DVec3 {
     let yaw = camera.yaw + camera.orbit * time;
-    DVec3::new(0.0, ((yaw + 180.0).rem_euclid(360.0) - 180.0).round(), 0.0)
+    DVec3::new(0.0, wrap_degrees(yaw).round(), 0.0)
 }
 
 pub fn add_morph(scene: &mut Scene, time: f64) -> Address {

@@ -1,7 +1,7 @@
 //! Keys the camera from the present view.
 
 use crate::app::document::Document;
-use crate::app::ui::viewport::wrap_degrees;
+use crate::math::wrap_degrees;
 use crate::scene::params::Camera;
 
 /// Sets keys that make the camera look, at this time, as the window does now.
