@@ -8,7 +8,6 @@ use ash::vk;
 use super::buffer::{Buffer, OwnedBuffer};
 use super::image::{Image, OwnedImage};
 use super::shader::Binding;
-use super::volume::Volume;
 
 /// The largest uniform buffer range that every device allows.
 pub const MAX_UNIFORM_BYTES: usize = 16 << 10;
@@ -101,12 +100,6 @@ impl Bind for Image {
     }
 }
 
-impl Bind for Volume {
-    fn resource(&self) -> Resource {
-        Resource(Handle::Image(self.0.clone()))
-    }
-}
-
 impl Bind for Resource {
     fn resource(&self) -> Resource {
         self.clone()
@@ -175,7 +168,7 @@ mod tests {
     use glam::{UVec2, UVec3, Vec4};
 
     use super::*;
-    use crate::gpu::{Module, Purpose};
+    use crate::gpu::{Module, Purpose, Volume};
 
     const SHADER: &str = "
         var<uniform> scales: array<vec4f, 2>;

@@ -10,7 +10,7 @@ use ash::vk;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::adapter::Adapter;
-use super::device::Gpu;
+use super::device::Device;
 use crate::files;
 
 /// A pipeline cache that outgrows this, as edited scenes add to it, starts again.
@@ -64,15 +64,15 @@ pub(super) struct PipelineCache {
 }
 
 impl PipelineCache {
-    pub fn load(gpu: &Gpu) -> Result<Self> {
-        let data = CacheFile::new(&gpu.adapter, "pipelines")
+    pub fn load(device: &Device, adapter: &Adapter) -> Result<Self> {
+        let data = CacheFile::new(adapter, "pipelines")
             .read()
             .filter(|data| data.len() < MAX_CACHE_BYTES)
             .unwrap_or_default();
-        gpu.faults.check_allocation()?;
+        device.faults.check_allocation()?;
         let info = vk::PipelineCacheCreateInfo::default().initial_data(&data);
         // SAFETY: the data is empty, or exactly what this device and driver gave us.
-        let raw = unsafe { gpu.device.create_pipeline_cache(&info, None) }?;
+        let raw = unsafe { device.create_pipeline_cache(&info, None) }?;
         Ok(Self {
             raw,
             loaded_bytes: data.len(),
@@ -90,16 +90,16 @@ impl PipelineCache {
     }
 
     /// A cache that cannot be saved only slows the next start, so failures pass in silence.
-    pub fn save(&self, gpu: &Gpu) {
+    pub fn save(&self, device: &Device, adapter: &Adapter) {
         if self.raw == vk::PipelineCache::null() {
             return;
         }
         // SAFETY: the cache is alive.
-        let data = unsafe { gpu.device.get_pipeline_cache_data(self.raw) };
+        let data = unsafe { device.get_pipeline_cache_data(self.raw) };
         if let Ok(data) = data
             && data.len() != self.loaded_bytes
         {
-            let _ = CacheFile::new(&gpu.adapter, "pipelines").write(&data);
+            let _ = CacheFile::new(adapter, "pipelines").write(&data);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use ash::vk;
 
 use super::bindings::{Handle, Resource};
-use super::device::Gpu;
+use super::context::Gpu;
 use super::image::OwnedImage;
 use super::shader::Binding;
 

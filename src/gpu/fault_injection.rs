@@ -7,8 +7,6 @@
 
 use ash::vk;
 
-use super::device::Gpu;
-
 #[cfg(not(feature = "fault-injection"))]
 pub use disabled::FaultInjection;
 #[cfg(feature = "fault-injection")]
@@ -65,19 +63,6 @@ pub(super) enum Fault {
     SurfaceLost,
     OutOfDate,
     Suboptimal,
-}
-
-impl Gpu {
-    /// How many times over to do all work. It is 1 unless a slow device is injected.
-    #[inline(always)]
-    pub fn injected_slowdown(&self) -> usize {
-        self.faults.value(Override::SlowDevice).unwrap_or(1).max(1) as usize
-    }
-
-    #[inline(always)]
-    pub fn injected_checkpoint_steps(&self) -> Option<u64> {
-        self.faults.value(Override::CheckpointSteps)
-    }
 }
 
 impl FaultInjection {
@@ -219,7 +204,7 @@ mod enabled {
 
     #[derive(Debug)]
     struct Trigger {
-        failing_call: u64,
+        failing_call: AtomicU64,
         calls: AtomicU64,
     }
 
@@ -252,7 +237,7 @@ mod enabled {
                     }
                     Key::Fault(fault) => {
                         let trigger = Trigger {
-                            failing_call: value,
+                            failing_call: AtomicU64::new(value),
                             calls: AtomicU64::new(0),
                         };
                         injection.faults.insert(fault, trigger);
@@ -260,6 +245,17 @@ mod enabled {
                 }
             }
             Ok(injection)
+        }
+
+        #[cfg(test)]
+        pub(in crate::gpu) fn plant(&self, name: &str, call: u64) {
+            let key = KEYS.into_iter().find(|(known, _)| *known == name);
+            let Some((_, Key::Fault(fault))) = key else {
+                panic!("`{name}` is no fault");
+            };
+            let trigger = &self.faults[&fault];
+            let calls = trigger.calls.load(Ordering::Relaxed);
+            trigger.failing_call.store(calls + call, Ordering::Relaxed);
         }
 
         pub(in crate::gpu) fn value(&self, which: Override) -> Option<u64> {
@@ -272,7 +268,7 @@ mod enabled {
                 return Ok(());
             };
             let call = trigger.calls.fetch_add(1, Ordering::Relaxed) + 1;
-            if call == trigger.failing_call {
+            if call == trigger.failing_call.load(Ordering::Relaxed) {
                 return Err(fault.result());
             }
             Ok(())

@@ -9,8 +9,8 @@ use ash::vk;
 use glam::{UVec2, UVec3};
 use gpu_allocator::MemoryLocation;
 
-use super::device::Gpu;
-use super::memory::{Block, Purpose};
+use super::context::Gpu;
+use super::memory::{MemoryBlock, Purpose};
 use crate::error::refuse;
 
 pub(super) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
@@ -33,7 +33,7 @@ pub(super) struct OwnedImage {
     gpu: Arc<Gpu>,
     pub raw: vk::Image,
     pub view: vk::ImageView,
-    block: Option<Block>,
+    block: Option<MemoryBlock>,
     pub size: UVec3,
     pub is_volume: bool,
     used: AtomicBool,
@@ -76,13 +76,15 @@ impl OwnedImage {
             let requirements = gpu.device.get_image_memory_requirements(raw);
             let location = MemoryLocation::GpuOnly;
             let linear = false;
-            let block = gpu.allocate(name, purpose, requirements, location, linear)?;
+            let block = gpu
+                .memory
+                .allocate(name, purpose, requirements, location, linear)?;
             let allocation = &image.block.insert(block).allocation;
             gpu.device
                 .bind_image_memory(raw, allocation.memory(), allocation.offset())?;
             image.view = create_view(gpu, raw, view_type, info.format)?;
         }
-        gpu.name(raw, name);
+        gpu.device.name(raw, name);
         Ok(image)
     }
 
@@ -155,7 +157,7 @@ pub(super) unsafe fn create_view(
         .view_type(view_type)
         .format(format)
         .subresource_range(WHOLE_IMAGE);
-    gpu.faults.check_allocation()?;
+    gpu.faults().check_allocation()?;
     // SAFETY: the caller's promise.
     Ok(unsafe { gpu.device.create_image_view(&info, None) }?)
 }
@@ -184,7 +186,7 @@ impl Drop for OwnedImage {
                 gpu.device.destroy_image(raw, None);
             }
             if let Some(block) = block {
-                gpu.free(block);
+                gpu.memory.free(block);
             }
         });
     }

@@ -11,8 +11,8 @@ use gpu_allocator::vulkan::{
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::adapter::{Adapter, main_heap};
-use super::device::Gpu;
-use super::fault_injection::Override;
+use super::device::Device;
+use super::fault_injection::{FaultInjection, Override};
 use super::instance::Instance;
 
 /// The blocks that the allocator divides up.
@@ -61,19 +61,22 @@ pub(super) struct Memory {
     /// Shared with egui's renderer.
     pub allocator: Arc<Mutex<Allocator>>,
     used: [AtomicU64; Purpose::ALL.len()],
+    /// All that was ever allocated, whether or not it has been freed.
+    total: AtomicU64,
+    faults: Arc<FaultInjection>,
 }
 
 /// Memory bound to one buffer or image.
-pub(super) struct Block {
+pub(super) struct MemoryBlock {
     pub allocation: Allocation,
     purpose: Purpose,
 }
 
 impl Memory {
-    pub fn new(instance: &Instance, device: &ash::Device, adapter: &Adapter) -> Result<Self> {
+    pub fn new(instance: &Instance, device: &Device, adapter: &Adapter) -> Result<Self> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
-            device: device.clone(),
+            device: device.raw.clone(),
             physical_device: adapter.handle,
             debug_settings: Default::default(),
             buffer_device_address: false,
@@ -82,19 +85,19 @@ impl Memory {
         Ok(Self {
             allocator: Arc::new(Mutex::new(allocator)),
             used: Default::default(),
+            total: AtomicU64::new(0),
+            faults: device.faults.clone(),
         })
     }
-}
 
-impl Gpu {
-    pub(super) fn allocate(
+    pub fn allocate(
         &self,
         name: &str,
         purpose: Purpose,
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
         linear: bool,
-    ) -> Result<Block> {
+    ) -> Result<MemoryBlock> {
         let request = AllocationCreateDesc {
             name,
             requirements,
@@ -105,9 +108,9 @@ impl Gpu {
         let allocation = self
             .call_allocator(&request)
             .with_context(|| format!("cannot allocate {} bytes for {name}", requirements.size))?;
-        self.memory.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
-        self.counters.count_allocation(allocation.size());
-        Ok(Block {
+        self.used[purpose as usize].fetch_add(allocation.size(), Ordering::Relaxed);
+        self.total.fetch_add(allocation.size(), Ordering::Relaxed);
+        Ok(MemoryBlock {
             allocation,
             purpose,
         })
@@ -121,7 +124,7 @@ impl Gpu {
         {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into());
         }
-        let mut allocator = self.memory.allocator.lock().unwrap();
+        let mut allocator = self.allocator.lock().unwrap();
         match allocator.allocate(request) {
             Ok(allocation) => Ok(allocation),
             Err(AllocationError::OutOfMemory) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
@@ -129,30 +132,21 @@ impl Gpu {
         }
     }
 
-    pub(super) fn free(&self, block: Block) {
-        let used = &self.memory.used[block.purpose as usize];
+    pub fn free(&self, block: MemoryBlock) {
+        let used = &self.used[block.purpose as usize];
         used.fetch_sub(block.allocation.size(), Ordering::Relaxed);
-        let mut allocator = self.memory.allocator.lock().unwrap();
+        let mut allocator = self.allocator.lock().unwrap();
         allocator
             .free(block.allocation)
             .expect("the block came from this allocator");
     }
 
-    pub fn memory_used(&self, purpose: Purpose) -> u64 {
-        self.memory.used[purpose as usize].load(Ordering::Relaxed)
+    pub fn used(&self, purpose: Purpose) -> u64 {
+        self.used[purpose as usize].load(Ordering::Relaxed)
     }
 
-    /// For all purposes together.
-    pub fn memory_held(&self) -> u64 {
-        let used = Purpose::ALL.map(|purpose| self.memory_used(purpose));
-        used.iter().sum()
-    }
-
-    /// How many bytes of device memory this process may hold in all.
-    pub fn memory_budget(&self) -> u64 {
-        self.faults
-            .value(Override::MemoryBudget)
-            .unwrap_or_else(|| self.adapter.memory_budget(&self.instance))
+    pub fn total_allocated(&self) -> u64 {
+        self.total.load(Ordering::Relaxed)
     }
 }
 

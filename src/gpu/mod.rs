@@ -3,12 +3,24 @@
 //!
 //! Work is described as a list of [`Op`]s, which keep their resources alive. [`Gpu::submit`]
 //! records the list and returns a [`Ticket`], and tickets govern every wait, reuse and deletion.
+//!
+//! Imports point one way, from the last of these layers to the first:
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Choosing a device | `loader`, `instance`, `adapter`, `queue_plan` |
+//! | The parts of a [`Gpu`] | `device`, `memory`, `raw_buffer`, `staging`, `ticket`, `queue`, `timestamps`, `cache` |
+//! | Shaders | `dead_branches`, `spirv`, `shader` |
+//! | The [`Gpu`] | `context` |
+//! | Resources and work | `buffer`, `image`, `bindings`, `pipeline`, `op`, `kernel`, `recorder`, `submit`, `transfer`, `volume` |
+//! | Windows | `surface`, `target`, `overlay`, `swapchain` |
 #![allow(unsafe_code)]
 
 mod adapter;
 mod bindings;
 mod buffer;
 mod cache;
+mod context;
 mod counters;
 mod dead_branches;
 mod descriptors;
@@ -23,16 +35,26 @@ mod memory;
 mod monitor_events;
 mod op;
 mod overlay;
+mod pipeline;
 mod queue;
+mod queue_plan;
+mod raw_buffer;
 mod recorder;
 mod shader;
+mod spirv;
+mod staging;
+mod submit;
+mod surface;
 mod swapchain;
+mod target;
+mod ticket;
+mod timed_pass;
 mod timestamp_repair;
 mod timestamps;
 mod transfer;
 mod volume;
 
-pub use adapter::{Adapter, DeviceKind, SecondQueue};
+pub use adapter::{Adapter, DeviceKind};
 pub(crate) use bindings::bindings;
 pub use bindings::{
     BUFFER_SLICE_ALIGNMENT, Bind, Bindings, BufferSlice, MAX_UNIFORM_BUFFERS, MAX_UNIFORM_BYTES,
@@ -40,8 +62,8 @@ pub use bindings::{
 };
 pub use buffer::Buffer;
 pub use cache::Tuning;
+pub use context::{Gpu, Options};
 pub use counters::Totals;
-pub use device::{Gpu, Options};
 pub use fault_injection::FaultInjection;
 pub use image::Image;
 pub use instance::{Instance, validation_messages};
@@ -52,8 +74,10 @@ pub use memory::Purpose;
 pub use monitor_events::enable_monitor_events;
 pub use op::Op;
 pub use overlay::{Overlay, OverlayFrame};
-pub use queue::{QueueId, Ticket};
-pub use swapchain::{Composed, PresentMode, Swapchain};
+pub use queue_plan::SecondQueue;
+pub use surface::PresentMode;
+pub use swapchain::{Composed, Swapchain};
+pub use ticket::{QueueId, Ticket};
 pub use timestamps::Timing;
 pub use transfer::Download;
 pub use volume::{Texel, Volume};

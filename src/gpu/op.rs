@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::buffer::{Buffer, OwnedBuffer};
 use super::descriptors::Descriptors;
-use super::kernel::Pipeline;
+use super::pipeline::Pipeline;
 
 /// The most that `vkCmdUpdateBuffer` takes.
 const MAX_INLINE_BYTES: usize = 64 << 10;

@@ -17,11 +17,11 @@ use glam::UVec2;
 use vk::ImageLayout as Layout;
 
 use super::buffer::Buffer;
-use super::device::Gpu;
+use super::context::Gpu;
 use super::image::{Image, copy_region};
-use super::queue::QueueId;
 use super::recorder::Recorder;
-use super::swapchain::{PRESENTS_IN_FLIGHT, Swapchain};
+use super::target::{Target, copy_picture};
+use super::ticket::QueueId;
 use super::transfer::Download;
 
 /// The passes that [`Overlay::compose`] records.
@@ -33,12 +33,6 @@ pub struct OverlayFrame {
     /// How many of the first primitives came from [`Overlay::set_underlay`].
     underlay_len: usize,
     pixels_per_point: f32,
-}
-
-pub(super) struct Target {
-    pub image: vk::Image,
-    pub view: vk::ImageView,
-    pub size: UVec2,
 }
 
 struct Texture {
@@ -58,61 +52,26 @@ pub struct Overlay {
     gpu: Arc<Gpu>,
 }
 
-/// Leaves the target a colour attachment.
-pub(super) fn copy_picture(recorder: &mut Recorder, picture: &Buffer<u32>, target: &Target) {
-    assert_eq!(picture.len(), target.size.element_product() as usize);
-    let device = &recorder.gpu.device;
-    let commands = recorder.commands;
-    // Each pixel is read and written.
-    let bytes_moved = (2 * size_of::<u32>() * picture.len()) as u64;
-    recorder.pass("copy to window", bytes_moved, |recorder| {
-        recorder.transition(
-            target.image,
-            Layout::UNDEFINED,
-            Layout::TRANSFER_DST_OPTIMAL,
-        );
-        let region = [copy_region(UVec2::ZERO, target.size)];
-        // SAFETY: the picture has the target's size, and both have four bytes a pixel.
-        unsafe {
-            device.cmd_copy_buffer_to_image(
-                commands,
-                picture.owned.raw,
-                target.image,
-                Layout::TRANSFER_DST_OPTIMAL,
-                &region,
-            )
-        };
-        recorder.transition(
-            target.image,
-            Layout::TRANSFER_DST_OPTIMAL,
-            Layout::COLOR_ATTACHMENT_OPTIMAL,
-        );
-    });
-}
-
 impl Overlay {
-    pub fn new(swapchain: &Swapchain) -> Result<Self> {
-        let gpu = swapchain.gpu().clone();
-        let format = swapchain.format();
+    /// It reuses a mesh buffer after `in_flight_frames` draws, by when that draw must be done.
+    pub(super) fn new(gpu: Arc<Gpu>, format: vk::Format, in_flight_frames: usize) -> Result<Self> {
         let mode = DynamicRendering {
             color_attachment_format: format,
             depth_attachment_format: None,
             stencil_attachment_format: None,
         };
         let options = egui_ash_renderer::Options {
-            // It reuses a mesh buffer after this many draws,
-            // and `Swapchain::acquire` has waited for that one.
-            in_flight_frames: PRESENTS_IN_FLIGHT,
+            in_flight_frames,
             srgb_framebuffer: matches!(
                 format,
                 vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB
             ),
             ..Default::default()
         };
-        gpu.faults.check_allocation()?;
+        gpu.faults().check_allocation()?;
         let renderer = Renderer::with_gpu_allocator(
             gpu.memory.allocator.clone(),
-            gpu.device.0.clone(),
+            gpu.device.raw.clone(),
             RenderMode::DynamicRendering(mode),
             options,
         )?;
@@ -263,7 +222,7 @@ impl Overlay {
             image_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
         }];
         let layouts = [self.set_layout];
-        self.gpu.faults.check_allocation()?;
+        self.gpu.faults().check_allocation()?;
         // SAFETY: the pool has room for the one set, which nothing uses yet.
         unsafe {
             let info = vk::DescriptorPoolCreateInfo::default()

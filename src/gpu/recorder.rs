@@ -5,25 +5,16 @@ use std::ffi::CString;
 use ash::vk;
 use vk::{AccessFlags2 as Access, PipelineStageFlags2 as Stage};
 
+use super::context::Gpu;
 use super::descriptors::Descriptors;
-use super::device::Gpu;
 use super::fault_injection::Override;
 use super::image::WHOLE_IMAGE;
-use super::kernel::Pipeline;
 use super::op::{Action, Op};
+use super::pipeline::Pipeline;
+use super::timed_pass::{QUERIES, TimedPass};
 
-/// Timestamps that one command buffer may write. Passes beyond that are timed as one.
-pub(super) const QUERIES: u32 = 1024;
 /// The last queries are kept for changes of scope, so that each scope's total stays right.
 const RESERVED_QUERIES: u32 = 32;
-
-/// A pass whose end was timestamped. The first query holds the start of the first pass.
-pub(super) struct Pass {
-    pub name: &'static str,
-    pub scope: Option<u8>,
-    pub iteration: Option<u64>,
-    pub bytes: u64,
-}
 
 impl Action {
     fn stage(&self) -> Stage {
@@ -37,12 +28,12 @@ impl Action {
 
 /// The stages with work that no barrier has yet put before later kernels, and before later transfers.
 #[derive(Default)]
-struct Unfenced {
+struct PendingStages {
     for_kernels: Stage,
     for_transfers: Stage,
 }
 
-impl Unfenced {
+impl PendingStages {
     fn add(&mut self, stage: Stage) {
         self.for_kernels |= stage;
         self.for_transfers |= stage;
@@ -68,7 +59,7 @@ pub(super) struct Recorder<'a> {
     queries: Option<vk::QueryPool>,
     /// Whether each pass is timed, or only the whole command buffer.
     detailed: bool,
-    passes: Vec<Pass>,
+    passes: Vec<TimedPass>,
     last_name: &'static str,
 }
 
@@ -106,7 +97,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Returns the timed passes, and the name of the last pass.
-    pub fn finish(self) -> (Vec<Pass>, &'static str) {
+    pub fn finish(self) -> (Vec<TimedPass>, &'static str) {
         if !self.passes.is_empty() {
             self.timestamp();
         }
@@ -129,7 +120,7 @@ impl<'a> Recorder<'a> {
 
     pub fn pass(&mut self, name: &'static str, bytes: u64, record: impl FnOnce(&Self)) {
         self.scoped_pass(
-            Pass {
+            TimedPass {
                 name,
                 scope: None,
                 iteration: None,
@@ -140,13 +131,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// Starts timing a pass, or adds it to the one before when there are no queries left for it.
-    fn start_timing(&mut self, pass: Pass) {
+    fn start_timing(&mut self, pass: TimedPass) {
         let queries_left = QUERIES - 1 - self.passes.len() as u32;
         if let Some(open) = self.passes.last_mut() {
             let same_scope = open.scope == pass.scope;
             let reserved = if same_scope { RESERVED_QUERIES } else { 0 };
             if !self.detailed || queries_left <= reserved {
-                *open = Pass {
+                *open = TimedPass {
                     name: "untimed passes",
                     scope: open.scope.filter(|_| same_scope),
                     iteration: None,
@@ -159,11 +150,11 @@ impl<'a> Recorder<'a> {
         self.passes.push(pass);
     }
 
-    fn scoped_pass(&mut self, pass: Pass, record: impl FnOnce(&Self)) {
+    fn scoped_pass(&mut self, pass: TimedPass, record: impl FnOnce(&Self)) {
         let name = pass.name;
         self.start_timing(pass);
         self.last_name = name;
-        let Some(debug_utils) = &self.gpu.debug_utils else {
+        let Some(debug_utils) = &self.gpu.device.debug_utils else {
             return record(self);
         };
         let label = CString::new(name).unwrap_or_default();
@@ -238,7 +229,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn ops(&mut self, ops: &[Op]) {
-        let barriers = !self.gpu.faults.is_set(Override::NoBarriers);
+        let barriers = !self.gpu.faults().is_set(Override::NoBarriers);
         // A barrier names only the stages up to the next one, since one between kernels alone is cheaper.
         let mut stages_ahead = vec![Stage::NONE; ops.len()];
         let mut ahead = Stage::NONE;
@@ -249,12 +240,12 @@ impl<'a> Recorder<'a> {
                 ahead = Stage::NONE;
             }
         }
-        let mut unfenced = Unfenced::default();
+        let mut pending = PendingStages::default();
         let mut done = 0;
         let is_one_pass =
             |a: &Op, b: &Op| a.name == b.name && a.scope == b.scope && a.iteration == b.iteration;
         for pass in ops.chunk_by(is_one_pass) {
-            let timed = Pass {
+            let timed = TimedPass {
                 name: pass[0].name,
                 scope: pass[0].scope,
                 iteration: pass[0].iteration,
@@ -264,13 +255,13 @@ impl<'a> Recorder<'a> {
                 for op in pass {
                     if op.barrier && barriers {
                         let to = stages_ahead[done];
-                        let from = unfenced.take(to);
+                        let from = pending.take(to);
                         if from != Stage::NONE {
                             recorder.barrier(from, to);
                         }
                     }
                     recorder.action(&op.action);
-                    unfenced.add(op.action.stage());
+                    pending.add(op.action.stage());
                     done += 1;
                 }
             });

@@ -2,8 +2,6 @@
 //!
 //! Shaders carry no binding numbers: resources are numbered here and bound by name.
 
-use std::collections::HashSet;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use ash::vk;
 use naga::back::spv;
@@ -11,7 +9,7 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ImageClass, ImageDimension, StorageAccess, TypeInner};
 
-use super::dead_branches;
+use super::{dead_branches, spirv};
 
 /// The name, offset and size of each field of a struct.
 pub type Layout = Vec<(String, usize, usize)>;
@@ -89,6 +87,34 @@ pub fn compile(
     }
 
     let info = validate(&module, source)?;
+    let interface = number_bindings(&mut module, &info);
+    let words = spv::write_vec(&module, &info, &writer_options(guarded), None)?;
+    let words = spirv::strip_private_layouts(&words);
+    // The SPIR-V is searched and not the source, since a bounds check can also ask for a length.
+    ensure!(
+        !spirv::uses_array_length(&words),
+        "it uses `arrayLength`, which MoltenVK gives as 0 for a buffer that is bound by push \
+         descriptors; pass the length as a push constant"
+    );
+    Ok(Compiled {
+        uses_subgroups: spirv::uses_subgroups(&words),
+        spirv: words,
+        bindings: interface.bindings,
+        constants: interface.constants,
+        workgroup,
+        shared_bytes: interface.shared_bytes,
+    })
+}
+
+/// What an entry point's global variables ask of its pipeline.
+struct Interface {
+    bindings: Vec<Binding>,
+    constants: Option<Layout>,
+    shared_bytes: u32,
+}
+
+/// Reflects the module's one entry point, and gives its resources their binding numbers.
+fn number_bindings(module: &mut naga::Module, info: &ModuleInfo) -> Interface {
     let mut bindings = Vec::new();
     let mut constants = None;
     let mut shared_bytes = 0;
@@ -98,7 +124,7 @@ pub fn compile(
         let global = &module.global_variables[handle];
         let ty = match (global.space, &module.types[global.ty].inner) {
             (AddressSpace::Immediate, _) => {
-                constants = Some(struct_layout(&module, global.ty));
+                constants = Some(struct_layout(module, global.ty));
                 continue;
             }
             (AddressSpace::WorkGroup, inner) => {
@@ -145,13 +171,21 @@ pub fn compile(
         });
     }
 
+    Interface {
+        bindings,
+        constants,
+        shared_bytes,
+    }
+}
+
+fn writer_options(guarded: bool) -> spv::Options<'static> {
     let index = if guarded {
         BoundsCheckPolicy::Restrict
     } else {
         BoundsCheckPolicy::Unchecked
     };
     let unchecked = BoundsCheckPolicy::Unchecked;
-    let options = spv::Options {
+    spv::Options {
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),
         fake_missing_bindings: true,
@@ -165,93 +199,7 @@ pub fn compile(
         force_loop_bounding: false,
         emit_int_div_checks: guarded,
         ..Default::default()
-    };
-    let spirv = strip_private_layouts(&spv::write_vec(&module, &info, &options, None)?);
-    // The SPIR-V is searched and not the source, since a bounds check can also ask for a length.
-    ensure!(
-        !instructions(&spirv).any(|words| split(words).0 == ARRAY_LENGTH),
-        "it uses `arrayLength`, which MoltenVK gives as 0 for a buffer that is bound by push \
-         descriptors; pass the length as a push constant"
-    );
-    // A module need not declare the basic capability beside one that implies it.
-    let uses_subgroups = instructions(&spirv).any(|words| {
-        matches!(
-            split(words),
-            (CAPABILITY, [GROUP_NON_UNIFORM..=GROUP_NON_UNIFORM_QUAD])
-        )
-    });
-    Ok(Compiled {
-        spirv,
-        bindings,
-        constants,
-        workgroup,
-        shared_bytes,
-        uses_subgroups,
-    })
-}
-
-// Opcodes and operands from the SPIR-V specification.
-const HEADER_WORDS: usize = 5;
-const CAPABILITY: u32 = 17;
-const TYPE_ARRAY: u32 = 28;
-const TYPE_RUNTIME_ARRAY: u32 = 29;
-const TYPE_STRUCT: u32 = 30;
-const TYPE_POINTER: u32 = 32;
-const ARRAY_LENGTH: u32 = 68;
-const DECORATE: u32 = 71;
-const MEMBER_DECORATE: u32 = 72;
-const GROUP_NON_UNIFORM: u32 = 61;
-const GROUP_NON_UNIFORM_QUAD: u32 = 68;
-const UNIFORM: u32 = 2;
-const PUSH_CONSTANT: u32 = 9;
-const STORAGE_BUFFER: u32 = 12;
-const COLUMN_MAJOR: u32 = 5;
-const ARRAY_STRIDE: u32 = 6;
-const MATRIX_STRIDE: u32 = 7;
-const OFFSET: u32 = 35;
-
-fn instructions(spirv: &[u32]) -> impl Iterator<Item = &[u32]> {
-    let mut rest = &spirv[HEADER_WORDS..];
-    std::iter::from_fn(move || rest.split_off(..(*rest.first()? >> 16) as usize))
-}
-
-fn split(instruction: &[u32]) -> (u32, &[u32]) {
-    (instruction[0] & 0xffff, &instruction[1..])
-}
-
-/// naga lays out every type, but Vulkan forbids that on types in workgroup memory
-/// (VUID-StandaloneSpirv-None-10684). Keeps the layouts that a buffer or push constant reaches.
-fn strip_private_layouts(spirv: &[u32]) -> Vec<u32> {
-    let all: Vec<_> = instructions(spirv).collect();
-    let mut laid_out = HashSet::new();
-    // A type is declared after its parts, so one reverse pass finds them all.
-    for instruction in all.iter().rev() {
-        match split(instruction) {
-            (TYPE_POINTER, [_, UNIFORM | PUSH_CONSTANT | STORAGE_BUFFER, pointee]) => {
-                laid_out.extend([*pointee])
-            }
-            (TYPE_ARRAY | TYPE_RUNTIME_ARRAY | TYPE_STRUCT, [id, parts @ ..])
-                if laid_out.contains(id) =>
-            {
-                laid_out.extend(parts)
-            }
-            _ => {}
-        }
     }
-    let kept = all
-        .into_iter()
-        .filter(|instruction| match split(instruction) {
-            (DECORATE, [id, ARRAY_STRIDE, ..])
-            | (MEMBER_DECORATE, [id, _, OFFSET | MATRIX_STRIDE | COLUMN_MAJOR, ..]) => {
-                laid_out.contains(id)
-            }
-            _ => true,
-        });
-    spirv[..HEADER_WORDS]
-        .iter()
-        .chain(kept.flatten())
-        .copied()
-        .collect()
 }
 
 #[cfg(test)]

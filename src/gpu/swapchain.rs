@@ -1,64 +1,32 @@
-//! A window's surface and swapchain, and the binary semaphores of acquire and present.
+//! A window's swapchain, and the binary semaphores of acquire and present.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use ash::{khr, vk};
 use glam::UVec2;
-use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use super::adapter::Adapter;
 use super::buffer::Buffer;
-use super::device::{Gpu, Options};
+use super::context::{Gpu, Options};
 use super::fault_injection::{Fault, Override};
 use super::image::create_view;
 use super::instance::Instance;
-use super::overlay::{COMPOSE_PASSES, Overlay, OverlayFrame, Target, copy_picture};
-use super::queue::{PresentSemaphores, QueueId, Ticket};
+use super::overlay::{COMPOSE_PASSES, Overlay, OverlayFrame};
 use super::recorder::Recorder;
+use super::submit::PresentSemaphores;
+use super::surface::{
+    PresentMode, Surface, Window, choose_composite_alpha, choose_image_count, choose_size,
+};
+use super::target::{Target, copy_picture};
+use super::ticket::{QueueId, Ticket};
 
 /// Presents that may be under way at once.
-pub(super) const PRESENTS_IN_FLIGHT: usize = 3;
-/// Triple buffering, where the surface allows it.
-const WANTED_IMAGES: u32 = 3;
+const PRESENTS_IN_FLIGHT: usize = 3;
 /// A compositor may hold every image of a hidden window for ever.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_millis(100);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum PresentMode {
-    /// Wait for the display (vsync)
-    #[default]
-    Fifo,
-    /// Run freely, and show the newest frame without tearing
-    Mailbox,
-    /// Run freely, and tear
-    Immediate,
-}
-
-impl PresentMode {
-    pub const ALL: [Self; 3] = [Self::Fifo, Self::Mailbox, Self::Immediate];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Fifo => "fifo",
-            Self::Mailbox => "mailbox",
-            Self::Immediate => "immediate",
-        }
-    }
-
-    fn raw(self) -> vk::PresentModeKHR {
-        match self {
-            Self::Fifo => vk::PresentModeKHR::FIFO,
-            Self::Mailbox => vk::PresentModeKHR::MAILBOX,
-            Self::Immediate => vk::PresentModeKHR::IMMEDIATE,
-        }
-    }
-}
-
-pub trait Window: HasDisplayHandle + HasWindowHandle {}
-impl<T: HasDisplayHandle + HasWindowHandle> Window for T {}
 
 struct SwapImage {
     raw: vk::Image,
@@ -84,10 +52,8 @@ pub struct Composed {
 
 pub struct Swapchain {
     gpu: Arc<Gpu>,
-    window: Arc<dyn Window>,
-    surfaces: khr::surface::Instance,
     swapchains: khr::swapchain::Device,
-    surface: vk::SurfaceKHR,
+    surface: Surface,
     raw: vk::SwapchainKHR,
     format: vk::SurfaceFormatKHR,
     modes: Vec<PresentMode>,
@@ -103,117 +69,38 @@ pub struct Swapchain {
     generation: u64,
 }
 
-fn create_surface(instance: &Instance, window: &dyn Window) -> Result<vk::SurfaceKHR> {
-    let display = window.display_handle()?.as_raw();
-    let window = window.window_handle()?.as_raw();
-    // SAFETY: the instance has this display's extensions, and `Swapchain` keeps the window alive.
-    unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, window, None) }
-        .context("cannot draw to the window")
-}
-
-/// Pictures arrive as encoded bytes and are copied, not converted,
-/// so any 8-bit format shows them alike.
-/// egui blends best on a UNORM one.
-fn choose_format(
-    offered: &[vk::SurfaceFormatKHR],
-    prefer_srgb: bool,
-) -> Option<vk::SurfaceFormatKHR> {
-    let unorm = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM];
-    let srgb = [vk::Format::B8G8R8A8_SRGB, vk::Format::R8G8B8A8_SRGB];
-    let wanted = if prefer_srgb {
-        [srgb, unorm]
-    } else {
-        [unorm, srgb]
-    };
-    let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
-    wanted
-        .into_iter()
-        .flatten()
-        .map(|format| vk::SurfaceFormatKHR {
-            format,
-            color_space,
-        })
-        .find(|format| offered.contains(format))
-}
-
-/// On Wayland the surface has no size of its own, and takes the window's.
-fn choose_size(capabilities: &vk::SurfaceCapabilitiesKHR, window: UVec2) -> UVec2 {
-    let size = |extent: vk::Extent2D| UVec2::new(extent.width, extent.height);
-    match size(capabilities.current_extent) {
-        UVec2::MAX => window
-            .max(size(capabilities.min_image_extent))
-            .min(size(capabilities.max_image_extent)),
-        current => current,
-    }
-}
-
-fn choose_image_count(capabilities: &vk::SurfaceCapabilitiesKHR) -> u32 {
-    let wanted = capabilities.min_image_count.max(WANTED_IMAGES);
-    match capabilities.max_image_count {
-        // No limit.
-        0 => wanted,
-        max => wanted.min(max),
-    }
-}
-
-/// The lowest bit that is offered, which is `OPAQUE` if that is.
-fn choose_composite_alpha(capabilities: &vk::SurfaceCapabilitiesKHR) -> vk::CompositeAlphaFlagsKHR {
-    let offered = capabilities.supported_composite_alpha.as_raw();
-    vk::CompositeAlphaFlagsKHR::from_raw(1 << offered.trailing_zeros())
-}
-
-/// Like [`Adapter::choose`], among the devices that can present to the window.
-fn choose_adapter(
-    instance: &Instance,
-    window: &dyn Window,
-    wanted: Option<&str>,
-) -> Result<Adapter> {
-    let surfaces = khr::surface::Instance::new(&instance.entry, &instance.raw);
-    let mut adapters = Adapter::list(instance)?;
-    let probe = create_surface(instance, window)?;
-    for adapter in &mut adapters {
-        if adapter.unusable.is_some() {
-            continue;
-        }
-        let family = adapter.queues.graphics;
-        // SAFETY: the surface and the device come from one instance.
-        let presents =
-            unsafe { surfaces.get_physical_device_surface_support(adapter.handle, family, probe) };
-        if presents != Ok(true) || !adapter.has(khr::swapchain::NAME) {
-            adapter.unusable = Some("it cannot present to this display".into());
-        }
-    }
-    // SAFETY: no swapchain was made on it.
-    unsafe { surfaces.destroy_surface(probe, None) };
-    Adapter::choose(adapters, wanted)
-}
-
 impl Swapchain {
     /// Opens the best device that can show this window.
     pub fn new(window: Arc<dyn Window>, options: &Options) -> Result<Self> {
-        let instance = Instance::new(options.validate, Some(window.display_handle()?.as_raw()))?;
-        let adapter = choose_adapter(&instance, &*window, options.device.as_deref())?;
+        let display = window.display_handle()?.as_raw();
+        let instance = Arc::new(Instance::new(options.validate, Some(display))?);
+        let adapters = Adapter::list(&instance)?;
+        let surface = Surface::new(instance.clone(), window)?;
+        let adapter = surface.choose_adapter(adapters, options.device.as_deref())?;
         let presents = true;
-        let gpu = Gpu::new(Arc::new(instance), adapter, options, presents)?;
-        Self::on_device(gpu, window)
+        let gpu = Gpu::new(instance, adapter, options, presents)?;
+        Self::on_device(gpu, surface)
     }
 
     /// One more on the same device, for a window on the same display.
     pub fn for_another_window(&self, window: Arc<dyn Window>) -> Result<Self> {
-        Self::on_device(self.gpu.clone(), window)
+        let surface = Surface::new(self.gpu.instance.clone(), window)?;
+        ensure!(
+            surface.is_supported_by(&self.gpu.adapter)?,
+            "the GPU cannot present to this window"
+        );
+        Self::on_device(self.gpu.clone(), surface)
     }
 
-    fn on_device(gpu: Arc<Gpu>, window: Arc<dyn Window>) -> Result<Self> {
-        let surfaces = khr::surface::Instance::new(&gpu.instance.entry, &gpu.instance.raw);
+    fn on_device(gpu: Arc<Gpu>, surface: Surface) -> Result<Self> {
+        let prefer_srgb = gpu.faults().is_set(Override::SrgbSwapchain);
         let mut this = Self {
             swapchains: khr::swapchain::Device::new(&gpu.instance.raw, &gpu.device),
-            surface: create_surface(&gpu.instance, &*window)?,
+            format: surface.format(&gpu.adapter, prefer_srgb)?,
+            modes: surface.present_modes(&gpu.adapter)?,
             gpu,
-            window,
-            surfaces,
+            surface,
             raw: Default::default(),
-            format: Default::default(),
-            modes: Vec::new(),
             images: Vec::new(),
             size: UVec2::ZERO,
             made_for: None,
@@ -221,27 +108,6 @@ impl Swapchain {
             acquired: None,
             generation: 0,
         };
-        let physical = this.gpu.adapter.handle;
-        let surfaces = &this.surfaces;
-        let family = this.gpu.adapter.queues.graphics;
-        // SAFETY: the surface and the device come from one instance.
-        let presents = unsafe {
-            surfaces.get_physical_device_surface_support(physical, family, this.surface)
-        }?;
-        anyhow::ensure!(presents, "the GPU cannot present to this window");
-        // SAFETY: the device supports the surface.
-        let formats =
-            unsafe { surfaces.get_physical_device_surface_formats(physical, this.surface) }?;
-        // SAFETY: the device supports the surface.
-        let modes =
-            unsafe { surfaces.get_physical_device_surface_present_modes(physical, this.surface) }?;
-        let prefer_srgb = this.gpu.faults.is_set(Override::SrgbSwapchain);
-        this.format = choose_format(&formats, prefer_srgb)
-            .context("the display offers no 8-bit colour format; set it to 24-bit colour")?;
-        this.modes = PresentMode::ALL
-            .into_iter()
-            .filter(|mode| modes.contains(&mode.raw()))
-            .collect();
         for _ in 0..PRESENTS_IN_FLIGHT {
             let raw = this.create_semaphore()?;
             this.acquires.push_back(AcquireSemaphore {
@@ -253,7 +119,7 @@ impl Swapchain {
     }
 
     fn create_semaphore(&self) -> Result<vk::Semaphore> {
-        self.gpu.faults.check_allocation()?;
+        self.gpu.faults().check_allocation()?;
         // SAFETY: a plain binary semaphore.
         Ok(unsafe { self.gpu.device.create_semaphore(&Default::default(), None) }?)
     }
@@ -279,14 +145,15 @@ impl Swapchain {
         &self.modes
     }
 
-    pub(super) fn format(&self) -> vk::Format {
-        self.format.format
+    /// For [`Self::compose`]. Each acquire waits for the draw whose mesh buffers the overlay takes next.
+    pub fn create_overlay(&self) -> Result<Overlay> {
+        Overlay::new(self.gpu.clone(), self.format.format, PRESENTS_IN_FLIGHT)
     }
 
     /// Whether pictures must have blue in their first byte.
     pub fn is_bgra(&self) -> bool {
         matches!(
-            self.format(),
+            self.format.format,
             vk::Format::B8G8R8A8_UNORM | vk::Format::B8G8R8A8_SRGB
         )
     }
@@ -321,8 +188,8 @@ impl Swapchain {
         }
         let semaphore = self.acquires[0];
         self.gpu.wait(semaphore.last_wait)?;
-        self.gpu.faults.check(Fault::SurfaceLost)?;
-        self.gpu.faults.check(Fault::OutOfDate)?;
+        self.gpu.faults().check(Fault::SurfaceLost)?;
+        self.gpu.faults().check(Fault::OutOfDate)?;
         let timeout = timeout.as_nanos() as u64;
         // SAFETY: the semaphore's last wait is done, so it is unsignalled with nothing pending.
         let acquired = unsafe {
@@ -372,8 +239,8 @@ impl Swapchain {
             Some(&vk::Result::ERROR_OUT_OF_DATE_KHR) => {}
             Some(&vk::Result::ERROR_SURFACE_LOST_KHR) => {
                 self.abandon_image()?;
-                self.destroy_surface();
-                self.surface = create_surface(&self.gpu.instance, &*self.window)?;
+                self.destroy_swapchain();
+                self.surface.recreate()?;
             }
             _ => return Err(error.context("cannot show the frame")),
         }
@@ -384,22 +251,18 @@ impl Swapchain {
     fn recreate(&mut self, window_size: UVec2, mode: PresentMode) -> Result<()> {
         self.made_for = None;
         self.abandon_image()?;
-        // SAFETY: the device supports the surface.
-        let capabilities = unsafe {
-            self.surfaces
-                .get_physical_device_surface_capabilities(self.gpu.adapter.handle, self.surface)
-        }?;
+        let capabilities = self.surface.capabilities(&self.gpu.adapter)?;
         let size = choose_size(&capabilities, window_size);
         if size.min_element() == 0 {
             return Ok(());
         }
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST;
-        anyhow::ensure!(
+        ensure!(
             capabilities.supported_usage_flags.contains(usage),
             "the driver cannot copy to the window"
         );
         let info = vk::SwapchainCreateInfoKHR::default()
-            .surface(self.surface)
+            .surface(self.surface.raw)
             .min_image_count(choose_image_count(&capabilities))
             .image_format(self.format.format)
             .image_color_space(self.format.color_space)
@@ -414,7 +277,7 @@ impl Swapchain {
             .present_mode(mode.raw())
             .clipped(true)
             .old_swapchain(self.raw);
-        self.gpu.faults.check_allocation()?;
+        self.gpu.faults().check_allocation()?;
         // SAFETY: every value in `info` is one that the surface offers.
         let made = unsafe { self.swapchains.create_swapchain(&info, None) };
         // The old one is retired even when that failed.
@@ -507,13 +370,13 @@ impl Swapchain {
             .swapchains(&swapchains)
             .image_indices(&indices);
         let queue = self.gpu.queue(QueueId::Graphics);
-        let presented = self.gpu.faults.check(Fault::PresentLost).and_then(|()| {
+        let presented = self.gpu.faults().check(Fault::PresentLost).and_then(|()| {
             // SAFETY: the image is acquired, its semaphore's signal is submitted,
             // and the queue is locked.
             unsafe { self.swapchains.queue_present(queue.raw, &info) }
         });
         drop(queue);
-        let injected = self.gpu.faults.check(Fault::Suboptimal).is_err();
+        let injected = self.gpu.faults().check(Fault::Suboptimal).is_err();
         let is_suboptimal = self.recover(presented.map_err(Into::into))?;
         if is_suboptimal == Some(true) || injected {
             self.made_for = None;
@@ -538,45 +401,16 @@ impl Swapchain {
             self.swapchains.destroy_swapchain(swapchain, None);
         }
     }
-
-    fn destroy_surface(&mut self) {
-        self.destroy_swapchain();
-        let surface = std::mem::take(&mut self.surface);
-        // SAFETY: its swapchain is gone.
-        unsafe { self.surfaces.destroy_surface(surface, None) };
-    }
 }
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
         // On a lost device nothing is pending.
         let _ = self.abandon_image();
-        self.destroy_surface();
+        self.destroy_swapchain();
         for semaphore in &self.acquires {
             // SAFETY: the queue that waited for it is idle.
             unsafe { self.gpu.device.destroy_semaphore(semaphore.raw, None) };
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_surface_without_a_size_takes_the_windows() {
-        let extent = |width, height| vk::Extent2D { width, height };
-        let surface = vk::SurfaceCapabilitiesKHR::default()
-            .min_image_extent(extent(1, 1))
-            .max_image_extent(extent(4096, 4096));
-        let window = UVec2::new(801, 5000);
-        assert_eq!(
-            choose_size(&surface.current_extent(extent(u32::MAX, u32::MAX)), window),
-            UVec2::new(801, 4096)
-        );
-        assert_eq!(
-            choose_size(&surface.current_extent(extent(640, 0)), window),
-            UVec2::new(640, 0)
-        );
     }
 }

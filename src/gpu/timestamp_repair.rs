@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::queue::QueueId;
-use super::recorder::Pass;
+use super::ticket::QueueId;
+use super::timed_pass::TimedPass;
 
 /// What a pass is taken to last until it has been measured. It is not 0, so that a gap can be
 /// shared among such passes.
@@ -17,7 +17,7 @@ struct PassKey {
 }
 
 impl PassKey {
-    fn new(queue: QueueId, pass: &Pass) -> Self {
+    fn new(queue: QueueId, pass: &TimedPass) -> Self {
         Self {
             queue,
             name: pass.name,
@@ -41,7 +41,7 @@ impl TimestampRepair {
     pub fn complete(
         &mut self,
         queue: QueueId,
-        passes: &[Pass],
+        passes: &[TimedPass],
         measured: &[Option<f64>],
         now: f64,
     ) -> Vec<f64> {
@@ -62,7 +62,7 @@ impl TimestampRepair {
     fn estimate(
         &self,
         queue: QueueId,
-        passes: &[Pass],
+        passes: &[TimedPass],
         measured: &[Option<f64>],
         now: f64,
     ) -> Vec<f64> {
@@ -120,8 +120,8 @@ impl Anchor {
 mod tests {
     use super::*;
 
-    fn passes() -> [Pass; 2] {
-        ["short", "long"].map(|name| Pass {
+    fn passes() -> [TimedPass; 2] {
+        ["short", "long"].map(|name| TimedPass {
             name,
             scope: None,
             iteration: None,

@@ -1,15 +1,17 @@
 //! GPU timestamps as milliseconds, and their place on the host's clock.
 
 use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use ash::{ext, vk};
 
 use super::adapter::Limits;
-use super::device::Gpu;
+use super::device::Device;
 use super::instance::Instance;
-use super::queue::Ticket;
-use super::recorder::Pass;
+use super::ticket::Ticket;
+use super::timed_pass::TimedPass;
 use super::timestamp_repair::TimestampRepair;
 
 /// Timings that nobody collects are dropped beyond this many.
@@ -87,19 +89,23 @@ impl Counter {
     }
 }
 
-pub(super) struct Timeline {
-    pub detailed: bool,
+struct Readings {
     counter: Counter,
     repair: TimestampRepair,
-    calibration: Option<ext::calibrated_timestamps::Device>,
     finished: VecDeque<Timing>,
 }
 
-impl Timeline {
+/// Reads the timestamps of all a device's queues, and keeps them until they are taken.
+pub(super) struct Timestamps {
+    times_each_pass: AtomicBool,
+    calibration: Option<ext::calibrated_timestamps::Device>,
+    readings: Mutex<Readings>,
+}
+
+impl Timestamps {
     pub fn new(instance: &Instance, device: &ash::Device, limits: &Limits) -> Self {
         let calibrated = limits.calibrated_timestamps && limits.timestamp_bits > 0;
-        Self {
-            detailed: true,
+        let readings = Readings {
             counter: Counter {
                 bits: limits.timestamp_bits,
                 period_ns: limits.timestamp_period_ns.into(),
@@ -107,33 +113,38 @@ impl Timeline {
                 last: None,
             },
             repair: TimestampRepair::default(),
+            finished: VecDeque::new(),
+        };
+        Self {
+            times_each_pass: AtomicBool::new(true),
             calibration: calibrated
                 .then(|| ext::calibrated_timestamps::Device::new(&instance.raw, device)),
-            finished: VecDeque::new(),
+            readings: Mutex::new(readings),
         }
     }
 
     pub fn record(
-        &mut self,
+        &self,
         ticket: Ticket,
         submitted_at: Instant,
         waited_for: Vec<Ticket>,
-        passes: &[Pass],
+        passes: &[TimedPass],
         ticks: &[u64],
     ) {
+        let mut readings = self.readings.lock().unwrap();
         let now = Instant::now();
         // When Metal refuses it a counter buffer, MoltenVK gives all of a submit's timestamps one
         // value, from another clock.
         let clock_ran = ticks.iter().any(|tick| *tick != ticks[0]);
         let measure = |tick: &u64| {
-            (clock_ran && is_sampled(*tick)).then(|| self.counter.milliseconds(*tick, now))
+            (clock_ran && is_sampled(*tick)).then(|| readings.counter.milliseconds(*tick, now))
         };
         let measured: Vec<Option<f64>> = ticks.iter().map(measure).collect();
-        let device_now = self.counter.extrapolate(now);
-        let times = self
+        let device_now = readings.counter.extrapolate(now);
+        let times = readings
             .repair
             .complete(ticket.queue(), passes, &measured, device_now);
-        let time = |(pass, times): (&Pass, &[f64])| PassTime {
+        let time = |(pass, times): (&TimedPass, &[f64])| PassTime {
             name: pass.name,
             scope: pass.scope,
             iteration: pass.iteration,
@@ -141,10 +152,10 @@ impl Timeline {
             end: times[1].max(times[0]),
             bytes: pass.bytes,
         };
-        if self.finished.len() == KEPT_TIMINGS {
-            self.finished.pop_front();
+        if readings.finished.len() == KEPT_TIMINGS {
+            readings.finished.pop_front();
         }
-        self.finished.push_back(Timing {
+        readings.finished.push_back(Timing {
             ticket,
             submitted_at,
             waited_for,
@@ -152,9 +163,7 @@ impl Timeline {
             is_estimated: measured.contains(&None),
         });
     }
-}
 
-impl Gpu {
     /// The timestamps of a finished submit, with 0 for any that never comes.
     ///
     /// MoltenVK makes them available from a completion handler, which can run after the submit's
@@ -162,8 +171,8 @@ impl Gpu {
     ///
     /// # Safety
     /// The submit must be done, and must have written the first `count` queries.
-    pub(super) unsafe fn read_timestamps(
-        &self,
+    pub unsafe fn read(
+        device: &Device,
         ticket: Ticket,
         queries: vk::QueryPool,
         count: usize,
@@ -172,13 +181,13 @@ impl Gpu {
         let mut ticks = vec![0; count];
         let flags = vk::QueryResultFlags::TYPE_64;
         for attempt in 0.. {
-            let read = self.faults.check_timestamps_ready(attempt).and_then(|()| {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    self.device
-                        .get_query_pool_results(queries, 0, &mut ticks, flags)
-                }
-            });
+            let read = device
+                .faults
+                .check_timestamps_ready(attempt)
+                .and_then(|()| {
+                    // SAFETY: the caller's promise.
+                    unsafe { device.get_query_pool_results(queries, 0, &mut ticks, flags) }
+                });
             match read {
                 Err(vk::Result::NOT_READY) if Instant::now() < deadline => {
                     std::thread::sleep(LATE_TIMESTAMP_RETRY);
@@ -188,24 +197,25 @@ impl Gpu {
                 Err(error) => return Err(error),
             }
         }
-        self.faults.zero_timestamps(ticket.value(), &mut ticks);
+        device.faults.zero_timestamps(ticket.value(), &mut ticks);
         Ok(ticks)
     }
 
-    /// The timings of the submits seen to finish since the last call.
-    pub fn take_timings(&self) -> Vec<Timing> {
-        self.timeline.lock().unwrap().finished.drain(..).collect()
+    pub fn take(&self) -> Vec<Timing> {
+        self.readings.lock().unwrap().finished.drain(..).collect()
     }
 
-    /// Chooses between a timestamp after every pass and one at each end of a submit.
+    pub fn times_each_pass(&self) -> bool {
+        self.times_each_pass.load(Ordering::Relaxed)
+    }
+
     pub fn time_each_pass(&self, detailed: bool) {
-        self.timeline.lock().unwrap().detailed = detailed;
+        self.times_each_pass.store(detailed, Ordering::Relaxed);
     }
 
-    /// One moment on both clocks. Only when this is `Some` do different queues' times compare.
-    pub fn calibrate(&self) -> Option<(f64, Instant)> {
-        let mut timeline = self.timeline.lock().unwrap();
-        let calibration = timeline.calibration.as_ref()?;
+    pub fn calibrate(&self, device: &Device) -> Option<(f64, Instant)> {
+        let counter = &mut self.readings.lock().unwrap().counter;
+        let calibration = self.calibration.as_ref()?;
         let domain =
             [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
         // `Instant` hides its clock, so read the device's between two of ours,
@@ -217,12 +227,12 @@ impl Gpu {
             let (mut readings, _) =
                 unsafe { calibration.get_calibrated_timestamps(&domain) }.ok()?;
             let took = before.elapsed();
-            self.faults.zero_timestamps(attempt, &mut readings);
+            device.faults.zero_timestamps(attempt, &mut readings);
             is_sampled(readings[0]).then_some((took, before, readings[0]))
         };
         let (took, before, reading) = (0..3).filter_map(read).min()?;
         Some((
-            timeline.counter.milliseconds(reading, Instant::now()),
+            counter.milliseconds(reading, Instant::now()),
             before + took / 2,
         ))
     }
@@ -279,15 +289,15 @@ mod tests {
     fn a_submit_whose_timestamps_are_all_equal_does_not_move_the_clock() {
         const HOUR_NS: u64 = 3_600_000_000_000;
         let gpu = testing::gpu();
-        let pass = [Pass {
+        let pass = [TimedPass {
             name: "pass",
             scope: None,
             iteration: None,
             bytes: 0,
         }];
         for ticks in [[HOUR_NS, HOUR_NS + 1000], [5, 5]] {
-            let mut timeline = gpu.timeline.lock().unwrap();
-            timeline.record(Ticket::default(), Instant::now(), Vec::new(), &pass, &ticks);
+            gpu.timestamps
+                .record(Ticket::default(), Instant::now(), Vec::new(), &pass, &ticks);
         }
         let timings = gpu.take_timings();
         assert!(timings[1].is_estimated);

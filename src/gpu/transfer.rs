@@ -1,99 +1,43 @@
 //! Uploads and read-backs, through reused staging buffers and on the transfer queue where there is
 //! one.
 
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ash::vk;
 use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 
-use super::buffer::{Buffer, RawBuffer};
-use super::device::Gpu;
+use super::buffer::Buffer;
+use super::context::Gpu;
 use super::fault_injection::Fault;
 use super::memory::Purpose;
-use super::queue::{QueueId, Ticket};
+use super::raw_buffer::RawBuffer;
+use super::ticket::{QueueId, Ticket};
 
 /// Large uploads go in chunks of this size, so that host memory does not grow with them.
 const CHUNK_BYTES: usize = 8 << 20;
 const CHUNKS_IN_FLIGHT: usize = 3;
-const MAX_POOLED_BUFFERS: usize = 8;
 /// Sizes are rounded up to this, so that near ones share a buffer.
 const STAGING_GRANULARITY: u64 = 4096;
-/// How long an unused buffer stays in the pool.
-/// One 8K screenshot takes 130 MB, which should not stay taken.
-pub(super) const STAGING_LIFETIME: Duration = Duration::from_secs(2);
-
-struct PooledBuffer {
-    buffer: RawBuffer,
-    last_use: Ticket,
-    returned_at: Instant,
-}
-
-/// Host-visible buffers that nobody holds.
-#[derive(Default)]
-pub(super) struct Staging {
-    /// Oldest first.
-    pool: VecDeque<PooledBuffer>,
-}
-
-impl Staging {
-    /// # Safety
-    /// The device must be idle.
-    pub unsafe fn destroy(&mut self, gpu: &Gpu) {
-        for pooled in self.pool.drain(..) {
-            // SAFETY: the caller's promise.
-            unsafe { pooled.buffer.destroy(gpu) };
-        }
-    }
-}
 
 impl Gpu {
     /// A host-visible buffer of at least `bytes` that no queue is using.
     fn borrow_staging(&self, bytes: usize) -> Result<RawBuffer> {
         let bytes = (bytes as u64).next_multiple_of(STAGING_GRANULARITY);
-        let mut staging = self.staging.lock().unwrap();
-        for index in 0..staging.pool.len() {
-            let pooled = &staging.pool[index];
-            let fits = (bytes..=2 * bytes).contains(&pooled.buffer.bytes);
-            if fits && self.is_done(pooled.last_use)? {
-                let pooled = staging.pool.remove(index).expect("the index is in range");
-                return Ok(pooled.buffer);
-            }
+        if let Some(buffer) = self.staging.take(bytes, |ticket| self.is_done(ticket))? {
+            return Ok(buffer);
         }
         // Cached host memory serves both directions well,
         // and leaves the small device-local window alone.
-        RawBuffer::new(
-            self,
-            "staging",
-            Purpose::Staging,
-            bytes,
-            MemoryLocation::GpuToCpu,
-        )
+        self.create_buffer("staging", Purpose::Staging, bytes, MemoryLocation::GpuToCpu)
     }
 
     pub(super) fn return_staging(&self, buffer: RawBuffer, last_use: Ticket) {
-        let mut staging = self.staging.lock().unwrap();
-        staging.pool.push_back(PooledBuffer {
-            buffer,
-            last_use,
-            returned_at: Instant::now(),
-        });
-        if staging.pool.len() > MAX_POOLED_BUFFERS {
-            let oldest = staging.pool.pop_front().expect("it is not empty");
-            oldest.buffer.retire(self);
-        }
-    }
-
-    pub(super) fn retire_staging(&self, unused_for: Duration) {
-        let mut staging = self.staging.lock().unwrap();
-        let is_stale = |pooled: &mut PooledBuffer| pooled.returned_at.elapsed() >= unused_for;
-        while let Some(pooled) = staging.pool.pop_front_if(is_stale) {
-            pooled.buffer.retire(self);
+        if let Some(surplus) = self.staging.put(buffer, last_use) {
+            self.retire_buffer(surplus);
         }
     }
 
@@ -156,7 +100,7 @@ impl Gpu {
         range: Range<usize>,
         written: Ticket,
     ) -> Result<Download<T>> {
-        self.faults.check(Fault::DownloadLost)?;
+        self.faults().check(Fault::DownloadLost)?;
         let bytes = range.len() * size_of::<T>();
         let staging = Some(self.borrow_staging(bytes)?);
         let mut download = Download {

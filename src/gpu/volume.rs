@@ -6,11 +6,12 @@ use anyhow::Result;
 use ash::vk;
 use glam::UVec3;
 
-use super::device::Gpu;
+use super::bindings::{Bind, Handle, Resource};
+use super::context::Gpu;
 use super::image::{COLOR_LAYER, OwnedImage, WHOLE_IMAGE, extent};
 use super::memory::Purpose;
-use super::queue::QueueId;
 use super::recorder::Recorder;
+use super::ticket::QueueId;
 use crate::error::refuse;
 
 const FILLING: vk::ImageLayout = vk::ImageLayout::TRANSFER_DST_OPTIMAL;
@@ -76,7 +77,7 @@ impl Volume {
                 )
             };
         });
-        staging.retire(gpu);
+        gpu.retire_buffer(staging);
         uploaded.map(|()| volume)
     }
 
@@ -124,6 +125,12 @@ impl Volume {
     #[cfg(test)]
     pub fn size(&self) -> UVec3 {
         self.0.size
+    }
+}
+
+impl Bind for Volume {
+    fn resource(&self) -> Resource {
+        Resource(Handle::Image(self.0.clone()))
     }
 }
 

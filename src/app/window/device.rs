@@ -51,7 +51,7 @@ impl OpeningDevice {
         queues: QueueMode,
     ) -> Result<Self> {
         // First, or its one pipeline would queue up behind the engine's in the driver.
-        let overlay = Overlay::new(&swapchain)?;
+        let overlay = swapchain.create_overlay()?;
         let gpu = swapchain.gpu();
         Ok(Self {
             options: options.clone(),
