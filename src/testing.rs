@@ -68,6 +68,38 @@ pub fn numbers(seed: u64) -> impl Iterator<Item = u32> {
         .map(move |index| xxhash_rust::xxh3::xxh3_64_with_seed(&index.to_le_bytes(), seed) as u32)
 }
 
+/// A test's size or seed, which an environment variable can replace.
+pub fn setting(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |text| text.parse().expect(variable))
+}
+
+/// A monkey's choices. They are the same in every run with the same `MONKEY_SEED`.
+pub struct Dice(Box<dyn Iterator<Item = u32>>);
+
+impl Dice {
+    pub fn new(seed: u64) -> Self {
+        let run = setting("MONKEY_SEED", 0) as u64;
+        Self(Box::new(numbers(seed + (run << 32))))
+    }
+
+    /// A number below `count`.
+    pub fn pick(&mut self, count: usize) -> usize {
+        self.0.next().unwrap() as usize % count
+    }
+
+    pub fn choose<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+        &choices[self.pick(choices.len())]
+    }
+
+    /// From 0 to 1.
+    pub fn fraction(&mut self) -> f64 {
+        self.pick(1000) as f64 / 1000.0
+    }
+}
+
+/// A closed mesh that is long and thin, so that its distance field is quick to bake.
+pub const SPLINTER_OBJ: &str = include_str!("../tests/fixtures/splinter.obj");
+
 /// Points in the cube from -1 to 1, which f32 holds exactly.
 pub fn points(seed: u64) -> impl Iterator<Item = glam::DVec3> {
     let mut numbers = numbers(seed).map(|bits| f64::from(bits >> 8) / f64::from(1 << 23) - 1.0);

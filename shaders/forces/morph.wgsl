@@ -88,7 +88,7 @@
 //! keep_ground = {
 //!     value = false, host = true,
 //!     advanced = true,
-//!     help = "Keeps a picture's plain ground, instead of taking only the mark on it.",
+//!     help = "Keeps a picture's plain background, which is otherwise left out.",
 //! }
 
 // Only one morph acts at a time, so this force is not in the force stack. The host picks it for

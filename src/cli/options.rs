@@ -1,6 +1,6 @@
 //! The flags of every command that runs a scene.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -48,7 +48,7 @@ impl DeviceArgs {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Scene")]
 pub struct SceneArgs {
-    /// A preset's name, a .toml scene, a .mote snapshot, a .take or one of our PNGs
+    /// A preset's name, a .toml scene, a .mote snapshot, a .take, or a PNG that Motefield saved
     /// [default: the default preset]
     #[arg(help_heading = None)]
     pub scene: Option<PathBuf>,
@@ -67,7 +67,7 @@ pub struct SceneArgs {
     /// With --from, sample a PLY's faces instead of taking its vertices
     #[arg(long, requires = "from")]
     surface: bool,
-    /// With --from, keep a picture's plain ground instead of taking only the mark on it
+    /// With --from, keep a picture's plain background, which is otherwise left out
     #[arg(long, requires = "from")]
     keep_ground: bool,
     /// Give the scene a song (WAV, FLAC, Ogg Vorbis or MP3) and make it react, as dropping one on the window does
@@ -88,7 +88,6 @@ impl SceneArgs {
                 "a take repeats what was played, so it cannot go with --particles, --seed, --set, --from or --track"
             );
         }
-        let is_preset = loaded.path.is_none();
         if self.particles.is_some() && !matches!(loaded.start, Start::Emitters) {
             refuse!("--particles cannot go with a snapshot, which has its own particles");
         }
@@ -117,38 +116,49 @@ impl SceneArgs {
         };
         loaded.may_be_fitted &= !self.settings.iter().any(sets_count);
         if let Some(path) = &self.from {
-            let sampling = Sampling {
-                count: edited.systems[0].count(),
-                surface: self.surface,
-                keep_ground: self.keep_ground,
-            };
-            let mut points = formats::read_points(path, sampling)?;
-            if self.particles.is_some() && !points.is_sampled {
-                refuse!(
-                    "--particles cannot go with --from {}, which has its own {} points; it sets the samples of a picture or a mesh, and with --surface those of a PLY's faces",
-                    path.display(),
-                    points.positions.len()
-                );
-            }
-            if edited.systems[0].is_flat()
-                && let Some(flat) = points.flattened()
-            {
-                points = flat;
-            }
-            if let Some(note) = &points.note {
-                console::message!("note: {}: {note}", path.display());
-            }
-            // A camera that the user placed stays, and `--set` has the last word.
-            let reframe = is_preset || loaded.scene.camera == Scene::default().camera;
-            let count = points.positions.len() as u32;
-            loaded = loaded.with_points(points, reframe);
-            loaded.scene = loaded.scene.with_settings(&self.settings)?;
-            loaded.scene.systems[0]
-                .particles
-                .set(Particles::COUNT, count);
-        } else {
-            loaded.scene = edited;
+            return self.start_from_points(loaded, &edited, path);
         }
+        loaded.scene = edited;
+        Ok(loaded)
+    }
+
+    /// For `--from`. `edited` is the loaded scene with `--set` applied.
+    fn start_from_points(
+        &self,
+        mut loaded: LoadedScene,
+        edited: &Scene,
+        path: &Path,
+    ) -> Result<LoadedScene> {
+        let sampling = Sampling {
+            count: edited.systems[0].count(),
+            surface: self.surface,
+            keep_ground: self.keep_ground,
+        };
+        let mut points = formats::read_points(path, sampling)?;
+        if self.particles.is_some() && !points.is_sampled {
+            refuse!(
+                "--particles cannot go with --from {}, which has its own {} points; it sets the samples of a picture or a mesh, and with --surface those of a PLY's faces",
+                path.display(),
+                points.positions.len()
+            );
+        }
+        if edited.systems[0].is_flat()
+            && let Some(flat) = points.flattened()
+        {
+            points = flat;
+        }
+        if let Some(note) = &points.note {
+            console::message!("note: {}: {note}", path.display());
+        }
+        let is_preset = loaded.path.is_none();
+        // A camera that the user placed stays, and `--set` has the last word.
+        let reframe = is_preset || loaded.scene.camera == Scene::default().camera;
+        let count = points.positions.len() as u32;
+        loaded = loaded.with_points(points, reframe);
+        loaded.scene = loaded.scene.with_settings(&self.settings)?;
+        loaded.scene.systems[0]
+            .particles
+            .set(Particles::COUNT, count);
         Ok(loaded)
     }
 }

@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::limit_watch::LimitWatch;
 use super::options::{RunArgs, at_least_one, parse_fps, parse_size};
 use crate::console;
-use crate::engine::{Engine, Film, FrameWriter, LoadedScene};
+use crate::engine::{Engine, FrameSequence, FrameWriter, LoadedScene};
 use crate::error::refuse;
 use crate::interrupt;
 use crate::render::Framing;
@@ -64,12 +64,12 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         frames
     };
-    let film = Film {
+    let sequence = FrameSequence {
         framing,
         rate: fps,
         frames: first..=frames,
     };
-    film.shoot(&mut engine, &mut writer, |engine| {
+    sequence.render(&mut engine, &mut writer, |engine| {
         limits.poll(&mut engine.world)?;
         progress.inc(1);
         interrupt::check()

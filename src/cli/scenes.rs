@@ -15,7 +15,7 @@ use crate::sim::{self, Timestep};
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// A preset's name, a .toml scene or a .mote snapshot
+    /// A preset's name, a .toml scene, a .mote snapshot, a .take, or a PNG that Motefield saved
     scene: PathBuf,
 }
 
@@ -46,9 +46,10 @@ pub fn check(args: CheckArgs) -> Result<()> {
         console::message!("warning: {warning}");
     }
     let Timestep { dt, substeps } = Timestep::of(&scene, &start);
-    let step = match (1e-4..1e4).contains(&dt) {
-        true => format!("{dt:.6}"),
-        false => format!("{dt:.3e}"),
+    let step = if (1e-4..1e4).contains(&dt) {
+        format!("{dt:.6}")
+    } else {
+        format!("{dt:.3e}")
     };
     let mut system_lines = String::new();
     let systems = match &scene.systems[..] {

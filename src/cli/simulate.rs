@@ -8,9 +8,9 @@ use anyhow::Result;
 use super::limit_watch::LimitWatch;
 use super::options::{RunArgs, at_least_one, parse_amount};
 use crate::console;
-use crate::engine::{Clarity, Series, save_state};
+use crate::engine::save_state;
 use crate::error::refuse;
-use crate::files::{self, Draft};
+use crate::files::{self, Clarity, Draft, Series};
 use crate::formats::ExportFormat;
 use crate::interrupt;
 use crate::task::or_resume_panic;
@@ -66,26 +66,9 @@ impl Output {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let particles = args
-        .out
-        .as_deref()
-        .map(|name| Output::new(name, args.every));
-    let bodies = args
-        .bodies
-        .as_deref()
-        .map(|name| Output::new(name, args.every));
-    let first = particles.as_ref().or(bodies.as_ref());
-    let first = first.expect("clap asks for one of the two");
-    let series = &first.series;
-    let path = |step| first.path(step);
-    if args.every.is_some() && series.is_none() {
-        refuse!("--every needs %05d in the name, such as out/%05d.csv, for the step's number");
-    }
-    if let Some(out) = args
-        .out
-        .as_ref()
-        .filter(|out| files::extension(out) != "mote")
+fn check_formats(args: &Args) -> Result<()> {
+    if let Some(out) = &args.out
+        && files::extension(out) != "mote"
     {
         ExportFormat::of(out)?;
     }
@@ -100,6 +83,19 @@ pub fn run(args: Args) -> Result<()> {
             refuse!("--out and --bodies name the same file; give one of them another");
         }
     }
+    Ok(())
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let output = |name| Output::new(name, args.every);
+    let particles = args.out.as_deref().map(output);
+    let bodies = args.bodies.as_deref().map(output);
+    let first = particles.as_ref().or(bodies.as_ref());
+    let first = first.expect("clap asks for one of the two");
+    if args.every.is_some() && first.series.is_none() {
+        refuse!("--every needs %05d in the name, such as out/%05d.csv, for the step's number");
+    }
+    check_formats(&args)?;
     let loaded = args.run.scene.open()?;
     if bodies.is_some() && loaded.scene.bodies().next().is_none() {
         console::message!("note: the scene has no rigid body; give a collider a `density`");
@@ -116,17 +112,7 @@ pub fn run(args: Args) -> Result<()> {
         Some(steps) => steps,
         None => steps_in(args.seconds.unwrap_or(0.0), engine.world.clock().dt),
     };
-    match args.every {
-        Some(every) if total % every != 0 => console::message!(
-            "note: step {total} is not written, since it is no multiple of --every {every}; the last file is {}",
-            path(total - total % every).display()
-        ),
-        None if series.is_some() => console::message!(
-            "note: the step's number goes into the name, so the file is {}",
-            path(total).display()
-        ),
-        _ => {}
-    }
+    note_last_file(first, args.every, total);
     let mut limits = LimitWatch::default();
     let progress = super::progress(total, "steps");
 
@@ -149,7 +135,7 @@ pub fn run(args: Args) -> Result<()> {
             if is_due && particles.is_some() {
                 finish_writing(writing.take())?;
                 let state = engine.world.freeze(step < total)?;
-                let path = path(step);
+                let path = first.path(step);
                 let scene = &loaded.scene;
                 writing = Some(scope.spawn(move || save_state(&path, scene, &state)));
             }
@@ -170,6 +156,21 @@ pub fn run(args: Args) -> Result<()> {
             progress.set_position(step);
         }
     })
+}
+
+/// Says which file will be the last, where the user may expect another.
+fn note_last_file(output: &Output, every: Option<u64>, total: u64) {
+    match every {
+        Some(every) if !total.is_multiple_of(every) => console::message!(
+            "note: step {total} is not written, since it is no multiple of --every {every}; the last file is {}",
+            output.path(total - total % every).display()
+        ),
+        None if output.series.is_some() => console::message!(
+            "note: the step's number goes into the name, so the file is {}",
+            output.path(total).display()
+        ),
+        _ => {}
+    }
 }
 
 /// The nearest whole number of steps, with a note if that is not near.

@@ -37,7 +37,7 @@ pub struct Args {
     /// Fade through the presets, or through the scenes of the folder given as SCENE
     #[arg(long)]
     tour: bool,
-    /// Hold this frame rate: fit presets to it, and in other scenes thin free particles and lower the resolution
+    /// Hold this frame rate by lowering the resolution and the particle count. Outside presets, only free particles are reduced
     #[arg(long, value_name = "FPS", value_parser = parse_fps)]
     target_fps: Option<f64>,
     /// Show the picture alone on this monitor, counted from 0, or in a second `window`

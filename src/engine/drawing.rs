@@ -6,7 +6,7 @@ use anyhow::Result;
 use glam::DVec3;
 
 use super::history::History;
-use super::{Engine, Moment};
+use super::{DrawnState, Engine};
 use crate::gpu::{Buffer, Download, QueueId, Ticket};
 use crate::render::{Framing, Shot};
 use crate::scene::params::{Camera, Look};
@@ -17,7 +17,7 @@ use crate::sim::colliders::shown_bodies::LiveBody;
 const FOLLOW_SMOOTHING: f64 = 0.2;
 
 impl Engine {
-    /// Draws this frame's moment. The picture is ready after the graphics queue's latest submit.
+    /// Draws this frame's state. The picture is ready after the graphics queue's latest submit.
     pub fn draw(&mut self, framing: Framing) -> Result<Buffer<u32>> {
         let pixels = framing.size.as_u64vec2().element_product() as usize;
         let picture = self.pictures.acquire(&self.gpu, pixels)?;
@@ -54,7 +54,7 @@ impl Engine {
             self.world.drive().apply_to(scene.to_mut());
         }
         let scene = &*scene;
-        let Moment { shown, lead } = &self.moment;
+        let DrawnState { shown, lead } = &self.drawn;
         let shot = Shot {
             scene,
             shown,
@@ -104,7 +104,7 @@ impl Engine {
         let own_camera = &self.requests.scene_to_draw(&self.world).camera;
         let camera = Camera::of(self.other_camera().unwrap_or(own_camera));
         if std::mem::take(&mut self.wants_statistics) || camera.follow {
-            self.reduction.begin(&mut self.world, &self.moment.shown)?;
+            self.reduction.begin(&mut self.world, &self.drawn.shown)?;
         }
         // An export waits, so that its pictures do not depend on timing.
         let exact = camera.follow && !self.is_live;

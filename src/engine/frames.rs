@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::submits::{Signals, Submit, lane_of};
+use super::submits::{Submit, TimelineSignals, lane_of};
 use crate::gpu::{Gpu, QueueId, Ticket, Timing, Totals};
 use crate::profile::report::StartUp;
 use crate::profile::{Activity, Cause, Frame, LAUNCHED, Lane, Pace, Span};
@@ -67,7 +67,7 @@ pub struct FrameLog {
     last_mark: f64,
     /// When the last frame finished: on the device's clock if it has one.
     last_finish: Option<f64>,
-    signals: Signals,
+    signals: TimelineSignals,
     /// As they stood at the end of the last frame.
     totals: Totals,
     last_drawing_ms: f64,
@@ -91,7 +91,7 @@ impl FrameLog {
             next_number: 0,
             last_mark: 0.0,
             last_finish: None,
-            signals: Signals::default(),
+            signals: TimelineSignals::default(),
             totals: gpu.totals(),
             last_drawing_ms: 0.0,
             is_idle: true,

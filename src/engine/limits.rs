@@ -1,12 +1,13 @@
 //! Measures what the device can do at best, for passes to be judged against.
 
+mod cpu_step;
+
 use std::collections::VecDeque;
-use std::hint::black_box;
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use glam::{UVec2, Vec3, Vec4};
+use glam::{UVec2, Vec4};
 use serde::Serialize;
 
 use super::{Engine, QueueMode};
@@ -14,7 +15,7 @@ use crate::gpu::{Buffer, Gpu, Module, Op, Purpose, QueueId, Ticket, shader_struc
 use crate::profile::Activity;
 use crate::profile::statistics::median;
 use crate::render::{Bloom, Framing, LightPyramid};
-use crate::scene::params::{Attractor, Drag, Gravity, Time, Vortex};
+use crate::scene::params::Time;
 use crate::scene::{Scene, presets};
 use crate::sim::Start;
 
@@ -158,7 +159,7 @@ pub fn measure(gpu: &Arc<Gpu>) -> Result<Limits> {
         read_back_gb_per_s: buffers.gigabytes() * 1e3 / median_ms(3, || buffers.read_back())?,
         frames_read_back_per_s: frames_read_back(gpu, size)?,
         gpu_step_ms: gpu_step_ms(gpu, &scene)?,
-        cpu_step_ms: cpu_step_ms(&scene)?,
+        cpu_step_ms: cpu_step::cpu_step_ms(&scene)?,
     })
 }
 
@@ -207,60 +208,4 @@ fn gpu_step_ms(gpu: &Arc<Gpu>, scene: &Scene) -> Result<Option<f64>> {
         .collect();
     let time = median(&times);
     Ok((time > 0.0).then_some(time))
-}
-
-/// As large as a particle on the GPU, so that a step moves as many bytes.
-#[derive(Clone)]
-struct CpuParticle {
-    position: Vec4,
-    velocity: Vec4,
-}
-
-/// The same four forces and the same scheme as the kernel, written plainly for one core.
-fn cpu_step_ms(scene: &Scene) -> Result<f64> {
-    let [gravity, attractor, vortex, drag] = &scene.forces[..] else {
-        panic!("bench-free has four forces")
-    };
-    let dt = scene.time.get(Time::DT) as f32;
-    let gravity = gravity.get(Gravity::ACCELERATION).as_vec3();
-    let damping = (-drag.get(Drag::COEFFICIENT) as f32 * dt).exp();
-    let attractor_position = attractor.get(Attractor::POSITION).as_vec3();
-    let attractor_strength = attractor.get(Attractor::STRENGTH) as f32;
-    let softening = attractor.get(Attractor::SOFTENING) as f32;
-    let vortex_position = vortex.get(Vortex::POSITION).as_vec3();
-    let vortex_strength = vortex.get(Vortex::STRENGTH) as f32;
-    let axis = vortex.get(Vortex::AXIS).as_vec3();
-    let core = vortex.get(Vortex::RADIUS) as f32;
-    let acceleration_at = |position: Vec3| {
-        let inward = attractor_position - position;
-        let inverse = (inward.length_squared() + softening * softening)
-            .sqrt()
-            .recip();
-        let attraction = inward * (attractor_strength * inverse * inverse * inverse);
-        let radial = (position - vortex_position).reject_from_normalized(axis);
-        let swirl = 2.0 * vortex_strength * core / (radial.length_squared() + core * core);
-        gravity + attraction + axis.cross(radial) * swirl
-    };
-
-    let mut front = Vec::new();
-    for index in 0..scene.count() {
-        let angle = index as f32;
-        front.push(CpuParticle {
-            position: Vec4::new(angle.sin(), (angle * 0.7).cos(), (angle * 1.3).sin(), 0.0),
-            velocity: Vec4::ZERO,
-        });
-    }
-    let mut back = front.clone();
-    median_ms(9, || {
-        // Drift, kick, drift.
-        for (old, new) in front.iter().zip(&mut back) {
-            let middle = old.position.truncate() + 0.5 * dt * old.velocity.truncate();
-            let half_kick = 0.5 * dt * acceleration_at(middle);
-            let velocity = (old.velocity.truncate() + half_kick) * damping + half_kick;
-            new.position = (middle + 0.5 * dt * velocity).extend(old.position.w);
-            new.velocity = velocity.extend(old.velocity.w);
-        }
-        std::mem::swap(black_box(&mut front), &mut back);
-        Ok(())
-    })
 }

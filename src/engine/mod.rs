@@ -1,13 +1,14 @@
 //! A scene, its simulation and its picture, one frame at a time.
 //! The window, `render` and `bench` all run this.
 //!
-//! A frame is [`Engine::begin_frame`], one of the `advance` calls,
+//! A frame is [`Engine::begin_frame`], one of the `advance` calls in `live.rs` or `exact.rs`,
 //! [`Engine::draw`] and [`Engine::end_frame`].
 
 mod budget;
 mod drawing;
 mod edits;
-mod film;
+mod exact;
+mod frame_sequence;
 mod frames;
 mod history;
 mod latency;
@@ -17,7 +18,6 @@ mod loaded_scene;
 mod output;
 mod pictures;
 mod requests;
-mod series;
 mod setup;
 mod soundtrack;
 mod starting;
@@ -26,11 +26,10 @@ pub mod take;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use film::Film;
+pub use frame_sequence::FrameSequence;
 pub use frames::FrameLog;
 use glam::DVec3;
 use history::History;
@@ -40,19 +39,17 @@ pub use loaded_scene::{LoadedScene, frame_camera};
 pub use output::{FrameWriter, save_state};
 use pictures::Pictures;
 use requests::Requests;
-pub use series::{Clarity, Series};
 pub use starting::StartingEngine;
 
 use crate::gpu::{Gpu, QueueId};
-use crate::profile::cpu_span;
 use crate::render::{Framing, Renderer};
 use crate::scene::{Block, Scene};
 use crate::sim::colliders::shown_bodies::BodyTracker;
-use crate::sim::{Accumulator, Pointer, Reduction, Shown, Start, Statistics, World, whole_steps};
+use crate::sim::{Accumulator, Pointer, Reduction, Shown, Start, Statistics, World};
 
-/// Without a window, a submit may take this long: short enough for any desktop's watchdog.
-const OFFSCREEN_SLICE_MS: f64 = 100.0;
-const MAX_SLICES_IN_FLIGHT: usize = 3;
+/// In a window each one more would add a frame of latency.
+const LIVE_FRAMES_IN_FLIGHT: usize = 2;
+const OFFSCREEN_FRAMES_IN_FLIGHT: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum QueueMode {
@@ -80,7 +77,7 @@ impl QueueMode {
 }
 
 /// A state, and the seconds by which the moment to draw is past it.
-struct Moment {
+struct DrawnState {
     shown: Shown,
     lead: f64,
 }
@@ -105,7 +102,7 @@ pub struct Engine {
     /// The number of the frame after the last one that jumped in time.
     pub last_jump_frame: Option<u64>,
     /// What this frame draws: the state from before its own steps, so that both can run at once.
-    moment: Moment,
+    drawn: DrawnState,
     body_tracker: BodyTracker,
     accumulator: Accumulator,
     input: InputTracker,
@@ -168,9 +165,13 @@ impl Engine {
         reduction: Reduction,
     ) -> Self {
         let is_live = world.is_interactive();
-        let frames_in_flight = if is_live { 2 } else { 3 };
+        let frames_in_flight = if is_live {
+            LIVE_FRAMES_IN_FLIGHT
+        } else {
+            OFFSCREEN_FRAMES_IN_FLIGHT
+        };
         let mut engine = Self {
-            moment: Moment {
+            drawn: DrawnState {
                 shown: world.front(),
                 lead: 0.0,
             },
@@ -235,7 +236,7 @@ impl Engine {
 
     /// The simulated time of the picture.
     pub fn time(&self) -> f64 {
-        self.moment.shown.time + self.moment.lead
+        self.drawn.shown.time + self.drawn.lead
     }
 
     pub fn is_warming_up(&self) -> bool {
@@ -280,13 +281,13 @@ impl Engine {
     /// Draws the state just made, and not the one before it. For exports, which need no overlap.
     pub fn show_newest(&mut self) {
         self.input.front_shown();
-        self.moment = Moment {
+        self.drawn = DrawnState {
             shown: self.world.front(),
             lead: self.accumulator.lead,
         };
     }
 
-    /// Records a batch of up to so many steps, and returns how many it has. A replay's end at its next input.
+    /// Records a batch of up to so many steps, and returns how many it has. In a replay it ends at the next input.
     fn begin_batch(&mut self, wanted: u64, op_ms: f64, measures: bool) -> Result<u64> {
         let mut steps = wanted.min(self.prepare_batch()?);
         if self.history.is_some() {
@@ -306,77 +307,5 @@ impl Engine {
         }
         self.log.count_steps(steps.into(), self.world.clock().dt);
         Ok(())
-    }
-
-    /// Takes exactly so many steps, however long they are.
-    pub fn advance_steps(&mut self, mut steps: u64) -> Result<()> {
-        let mut in_flight = VecDeque::new();
-        while steps > 0 || self.world.is_busy() {
-            if !self.world.is_busy() {
-                // A second batch in one frame overwrites the slot that the first one read.
-                if !in_flight.is_empty() {
-                    self.moment = Moment {
-                        shown: self.world.front(),
-                        lead: 0.0,
-                    };
-                }
-                let batch = steps.min(self.world.steps_within(OFFSCREEN_SLICE_MS).into());
-                let measures = self.wants_statistics && batch == steps;
-                steps -= self.begin_batch(batch, OFFSCREEN_SLICE_MS, measures)?;
-            }
-            self.submit_slice(OFFSCREEN_SLICE_MS)?;
-            self.log.mark(cpu_span::SUBMIT_STEPS);
-            in_flight.push_back(self.gpu.latest(self.world.queue));
-            if in_flight.len() > MAX_SLICES_IN_FLIGHT {
-                let oldest = in_flight.pop_front().expect("it is not empty");
-                self.gpu.wait(oldest)?;
-                self.log.mark_wait("wait for steps");
-                self.collect()?;
-                crate::interrupt::check()?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Steps to `seconds` after the start, with no cap.
-    pub fn advance_to(&mut self, seconds: f64) -> Result<()> {
-        self.show_newest();
-        if let Some(history) = &self.history {
-            return self.replay_to(history.start_time() + seconds);
-        }
-        let clock = self.world.clock();
-        let steps = whole_steps(seconds, clock.dt);
-        self.accumulator.lead = (seconds - steps as f64 * clock.dt).max(0.0);
-        self.advance_steps((self.first_step + steps).saturating_sub(clock.step))
-    }
-
-    /// A take's edits may change the length of its steps on the way.
-    fn replay_to(&mut self, time: f64) -> Result<()> {
-        while let steps @ 1.. = self.steps_until(time)? {
-            let until_next_input = self.prepare_batch()?;
-            self.advance_steps(steps.min(until_next_input))?;
-            self.accumulator.lead = 0.0;
-            self.show_newest();
-        }
-        self.accumulator.lead = (time - self.world.clock().time()).max(0.0);
-        Ok(())
-    }
-
-    /// Steps on by `seconds` of simulated time, with no cap.
-    /// For recording, while the scene may change.
-    pub fn advance_by(&mut self, seconds: f64) -> Result<()> {
-        if self.is_jumping() {
-            self.continue_jump()?;
-        }
-        self.show_newest();
-        if self.is_jumping() {
-            return Ok(());
-        }
-        let dt = self.world.clock().dt;
-        let ahead = self.accumulator.lead + seconds;
-        let steps = whole_steps(ahead, dt);
-        self.accumulator.lead = (ahead - steps as f64 * dt).max(0.0);
-        let warmup = std::mem::take(&mut self.warmup_left);
-        self.advance_steps(steps + warmup)
     }
 }

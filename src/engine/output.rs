@@ -8,10 +8,9 @@ use anyhow::Result;
 
 use super::Engine;
 use super::loaded_scene::LoadedScene;
-use super::series::{Clarity, Series};
 use super::soundtrack::Soundtrack;
 use crate::error::refuse;
-use crate::files::{self, Draft};
+use crate::files::{self, Clarity, Draft, Series};
 use crate::formats::ExportFormat;
 use crate::formats::scene_png::{self, CarriedScene, PixelLayout};
 use crate::formats::video::{self, Audio, Video};

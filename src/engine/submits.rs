@@ -58,11 +58,11 @@ struct SubmitEnd {
 
 /// The recent signals of the queues' timeline semaphores.
 #[derive(Default)]
-pub struct Signals {
+pub struct TimelineSignals {
     ends: VecDeque<SubmitEnd>,
 }
 
-impl Signals {
+impl TimelineSignals {
     pub fn add(&mut self, submit: &Submit) {
         self.ends.push_back(SubmitEnd {
             ticket: submit.timing.ticket,

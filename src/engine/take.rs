@@ -17,7 +17,7 @@ use super::loaded_scene::load_snapshot;
 use crate::error::{cannot_read, describe, refusal, refuse};
 use crate::files::{Draft, paths};
 use crate::gpu::Gpu;
-use crate::inputs::{DrivenValue, LiveSignals};
+use crate::inputs::{HeldValue, LiveSignals};
 use crate::scene::{Block, Cue, Difference, Envelope, KeySpelling, Place, Ramp, Scene};
 use crate::sim::{Frozen, Pointer, Start, World};
 
@@ -74,9 +74,9 @@ struct SavedLevel {
     ramp: Ramp,
 }
 
-fn save_values(values: &[DrivenValue], scene: &Scene) -> SavedInput {
+fn save_values(values: &[HeldValue], scene: &Scene) -> SavedInput {
     let spelling = KeySpelling::of(scene);
-    let save = |driven: &DrivenValue| (spelling.key(&driven.place), driven.value);
+    let save = |held: &HeldValue| (spelling.key(&held.place), held.value);
     SavedInput::Values(values.iter().map(save).collect())
 }
 
@@ -85,7 +85,7 @@ fn read_values(saved: Vec<(String, DVec3)>) -> Result<Input> {
     for (key, value) in saved {
         let parts: Vec<_> = key.split('.').collect();
         let place = Place::parse(&parts).map_err(|problem| anyhow!("a key {problem}"))?;
-        values.push(DrivenValue { place, value });
+        values.push(HeldValue { place, value });
     }
     Ok(Input::Values(values.into()))
 }

@@ -2,6 +2,7 @@
 
 mod draft_set;
 pub mod paths;
+mod series;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 pub use draft_set::DraftSet;
+pub use series::{Clarity, Series};
 use tempfile::{NamedTempFile, PersistError};
 
 use crate::error::{refusal, refuse};

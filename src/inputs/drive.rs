@@ -7,17 +7,19 @@ use glam::DVec3;
 use super::sound::Track;
 use crate::scene::params::{Audio, AudioSource, Emitter, EmitterTrigger};
 use crate::scene::{
-    Address, Block, Driven, Entry, Envelope, Feed, Place, Ramp, Scene, Section, Signal, TrackTiming,
+    Address, Block, Entry, Envelope, Feed, LiveState, Place, Ramp, Scene, Section, Signal,
+    TrackTiming,
 };
 
+/// What a cue, the crossfader or OSC holds in place of a written value.
 #[derive(Clone, Debug, PartialEq)]
-pub struct DrivenValue {
+pub struct HeldValue {
     pub place: Place,
     /// A number fills all three components.
     pub value: DVec3,
 }
 
-impl DrivenValue {
+impl HeldValue {
     /// The same for a copy of the scene that has another count, whose rates and sizes differ.
     fn rescaled(&self, from: &Scene, to: &Scene) -> Self {
         let count = |scene: &Scene| match self.place.address.system {
@@ -46,7 +48,7 @@ pub struct LiveSignals {
 
 #[derive(Clone, Default)]
 pub struct Drive {
-    pub values: Arc<[DrivenValue]>,
+    pub values: Arc<[HeldValue]>,
     pub signals: Arc<LiveSignals>,
     pub track: Option<Arc<Track>>,
 }
@@ -61,7 +63,7 @@ enum SoundFeed<'a> {
 
 impl Drive {
     /// Only the values, with no signals. A step that is chosen for these does not depend on the moment.
-    pub fn of_values(values: Arc<[DrivenValue]>) -> Self {
+    pub fn of_values(values: Arc<[HeldValue]>) -> Self {
         Self {
             values,
             ..Self::default()
@@ -73,7 +75,7 @@ impl Drive {
     }
 
     /// Values that are meant for one copy of a scene, for a copy with another count.
-    pub fn rescale(values: &[DrivenValue], from: &Scene, to: &Scene) -> Arc<[DrivenValue]> {
+    pub fn rescale(values: &[HeldValue], from: &Scene, to: &Scene) -> Arc<[HeldValue]> {
         if from.count() == to.count() {
             return values.into();
         }
@@ -109,8 +111,8 @@ impl Drive {
         for system in &mut scene.systems {
             system.driven_look.0.clear();
         }
-        for driven in self.values.iter() {
-            self.drive_inherited_look(scene, driven);
+        for held in self.values.iter() {
+            hold_inherited_look(scene, held);
         }
     }
 
@@ -123,7 +125,8 @@ impl Drive {
     fn drive_block(&self, address: Address, block: &mut Block, sound: SoundFeed) {
         let has_beat_trigger = address.section == Section::Emitter
             && block.get(Emitter::TRIGGER) == EmitterTrigger::Beat;
-        for entry in &mut block.entries {
+        for index in 0..block.entries.len() {
+            let entry = &block.entries[index];
             let feed = match entry.follower() {
                 Some(follower) => self.feed_of(&follower.envelope, address.section, sound),
                 None if has_beat_trigger && entry.param.name == Emitter::TRIGGER.name => {
@@ -131,35 +134,19 @@ impl Drive {
                 }
                 None => Feed::None,
             };
-            entry.driven = Driven {
-                value: None,
+            block.entries[index].live = LiveState {
+                held: None,
                 feed,
-                address: Some(address),
+                address: block.check_cued(entry).is_ok().then_some(address),
             };
         }
-        for DrivenValue { place, value } in self.values.iter() {
+        for HeldValue { place, value } in self.values.iter() {
             if place.address == address
                 && let Some(entry) = block.entry(&place.name)
                 && block.check_live(entry).is_ok()
             {
                 hold(block.entry_mut(&place.name).expect("it is there"), *value);
             }
-        }
-    }
-
-    /// A system's look has only the keys in which it differs from the scene's.
-    fn drive_inherited_look(&self, scene: &mut Scene, DrivenValue { place, value }: &DrivenValue) {
-        let Some(system) = place.address.system else {
-            return;
-        };
-        if place.is_in_systems_look()
-            && let Ok(inherited) = scene.live_entry(place)
-            && scene.systems[system].look.entry(&place.name).is_none()
-        {
-            let mut entry = inherited.clone();
-            entry.driven.address = Some(place.address);
-            hold(&mut entry, *value);
-            scene.systems[system].driven_look.0.push(entry);
         }
     }
 
@@ -192,8 +179,24 @@ impl Drive {
     }
 }
 
+/// A system's look has only the keys in which it differs from the scene's.
+fn hold_inherited_look(scene: &mut Scene, HeldValue { place, value }: &HeldValue) {
+    let Some(system) = place.address.system else {
+        return;
+    };
+    if place.is_in_systems_look()
+        && let Ok(inherited) = scene.live_entry(place)
+        && scene.systems[system].look.entry(&place.name).is_none()
+    {
+        let mut entry = inherited.clone();
+        entry.live.address = Some(place.address);
+        hold(&mut entry, *value);
+        scene.systems[system].driven_look.0.push(entry);
+    }
+}
+
 /// Within the limits that a scene file has.
 fn hold(entry: &mut Entry, value: DVec3) {
     let value = entry.param.clamp(entry.value.with_vector(value));
-    entry.driven.value = Some(value.vector());
+    entry.live.held = Some(value.vector());
 }

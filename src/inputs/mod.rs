@@ -4,7 +4,7 @@
 //! [`Performer`] turns that news into a [`Drive`], which the engine lays over its copy of the scene.
 
 mod drive;
-mod held_values;
+mod holds;
 mod inbox;
 pub mod midi;
 pub mod osc;
@@ -13,6 +13,6 @@ pub mod sound;
 #[cfg(test)]
 pub mod tests;
 
-pub use drive::{Drive, DrivenValue, LiveSignals};
+pub use drive::{Drive, HeldValue, LiveSignals};
 pub use inbox::Waker;
 pub use performer::{Command, CueChoice, Performer};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::drive::{DrivenValue, LiveSignals};
-use super::held_values::HeldValues;
+use super::drive::{HeldValue, LiveSignals};
+use super::holds::Holds;
 use super::midi::MidiMessage;
-use super::sound::Hearing;
+use super::sound::SoundLevels;
 use crate::scene::names::{normalise, suggest};
 use crate::scene::params::{Audio, AudioSource};
 use crate::scene::{Cue, Envelope, MidiControl, MidiKind, Place, Ramp, Scene, Signal, Value};
@@ -71,7 +71,7 @@ impl CueMark {
 
 #[derive(Default)]
 pub struct Performer {
-    held: HeldValues,
+    holds: Holds,
     /// The cue that was recalled last, or the nearer end of the crossfader.
     cue: Option<CueMark>,
     crossfader: f64,
@@ -112,8 +112,8 @@ impl Performer {
         };
     }
 
-    pub fn values(&self) -> Vec<DrivenValue> {
-        self.held.values().cloned().collect()
+    pub fn values(&self) -> Vec<HeldValue> {
+        self.holds.values().cloned().collect()
     }
 
     pub fn signals(&self) -> &Arc<LiveSignals> {
@@ -138,7 +138,7 @@ impl Performer {
             Signal::Midi(control) => self.position_of(control) != Some(ramp.to),
             Signal::Sound(_) => false,
         };
-        self.held.is_blending() || self.signals.levels.iter().any(is_on_its_way)
+        self.holds.is_blending() || self.signals.levels.iter().any(is_on_its_way)
     }
 
     /// Whether a command or a bound control has come since the last call.
@@ -151,7 +151,7 @@ impl Performer {
         match &command {
             Command::Set(place, value) => match scene.live_entry(place) {
                 Ok(entry) if is_vector(value) == is_vector(&entry.value) => {
-                    self.held.hold(place.clone(), entry, value.vector());
+                    self.holds.hold(place.clone(), entry, value.vector());
                 }
                 _ => return Err(command),
             },
@@ -161,9 +161,9 @@ impl Performer {
                 number,
             } => match scene.live_entry(place) {
                 Ok(entry) if is_vector(&entry.value) => {
-                    let mut vector = self.held.present(place, entry, time);
+                    let mut vector = self.holds.present(place, entry, time);
                     vector[*axis] = *number;
-                    self.held.hold(place.clone(), entry, vector);
+                    self.holds.hold(place.clone(), entry, vector);
                 }
                 _ => return Err(command),
             },
@@ -176,14 +176,14 @@ impl Performer {
                     self.crossfader = position.clamp(0.0, 1.0);
                     let nearer = ends[usize::from(self.crossfader > 0.5)];
                     self.cue = Some(CueMark::of(scene, nearer));
-                    self.held.crossfade(scene, ends, self.crossfader, time);
+                    self.holds.crossfade(scene, ends, self.crossfader, time);
                 }
                 None => return Err(command),
             },
-            Command::Release(place) => self.held.release(place),
+            Command::Release(place) => self.holds.release(place),
             Command::ReleaseAll => {
                 self.cue = None;
-                self.held.release_all(Cue::DEFAULT_BLEND);
+                self.holds.release_all(Cue::DEFAULT_BLEND);
             }
         }
         self.has_acted = true;
@@ -231,7 +231,7 @@ impl Performer {
 
     fn recall(&mut self, scene: &Scene, cue: usize, time: f64) {
         self.cue = Some(CueMark::of(scene, cue));
-        self.held.recall(scene, cue, time);
+        self.holds.recall(scene, cue, time);
     }
 
     /// Notes a control's position, and presses the pad or moves the crossfader that it is bound to.
@@ -284,8 +284,8 @@ impl Performer {
 
     /// Moves blends and envelopes on by `seconds` of wall time. `time` is the simulated time of the next
     /// step, and `heard` is the live sound since the last frame, unless the scene is paused.
-    pub fn advance(&mut self, scene: &Scene, heard: Option<&Hearing>, seconds: f64, time: f64) {
-        self.held.advance(scene, seconds, time);
+    pub fn advance(&mut self, scene: &Scene, heard: Option<&SoundLevels>, seconds: f64, time: f64) {
+        self.holds.advance(scene, seconds, time);
         // The coming steps are taken to cover as much time as the last frame's did.
         let span =
             (time - std::mem::replace(&mut self.last_time, time)).clamp(0.0, MAX_RAMP_SECONDS);

@@ -3,14 +3,11 @@
 use std::f64::consts::TAU;
 
 use glam::DVec3;
-use toml_edit::{InlineTable, TableLike};
 
-use super::declaration::Type;
-use super::driven::Feed;
-use super::names::{normalise, suggest};
-use super::param::{MAX_MAGNITUDE, Param};
+use super::feed::Feed;
+use super::param::Param;
+use super::sample_time::SampleTime;
 use super::signal::Envelope;
-use super::toml_values::{number_to_toml, numbers_to_toml};
 use super::value::Value;
 use crate::math::smoothstep;
 
@@ -65,19 +62,11 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// Simulated time is never negative. So these two times can stand for a signal at its lowest and at
-    /// its highest, which lets a step be chosen for all that the signal may do.
-    const LOWEST_AT: f64 = -2.0;
-    const HIGHEST_AT: f64 = -1.0;
     /// A signal takes about this long to rise, even with no attack time.
     const FASTEST_RISE: f64 = 1.0 / 30.0;
 
-    fn offset(&self, time: f64, feed: &Feed) -> DVec3 {
-        let level = match time {
-            Self::LOWEST_AT => 0.0,
-            Self::HIGHEST_AT => 1.0,
-            _ => feed.level(time).unwrap_or(self.rest),
-        };
+    /// What it adds at a level of its signal.
+    pub(super) fn offset(&self, level: f64) -> DVec3 {
         self.amount * (level - self.rest)
     }
 }
@@ -117,7 +106,9 @@ impl Animation {
                 repeat,
                 smooth,
             } => interpolate(keys, time, *repeat, *smooth),
-            Self::Input(follower) => centre + follower.offset(time, feed),
+            Self::Input(follower) => {
+                centre + follower.offset(feed.level(time).unwrap_or(follower.rest))
+            }
         }
     }
 
@@ -135,11 +126,12 @@ impl Animation {
     }
 
     /// Times at which it takes its extreme values, and enough between them to trace its path.
-    pub fn sample_times(&self) -> Vec<f64> {
+    pub fn sample_times(&self) -> Vec<SampleTime> {
         const SAMPLES_PER_PERIOD: u32 = 16;
         match self {
             Self::Oscillator { period, .. } => (0..SAMPLES_PER_PERIOD)
                 .map(|index| period * f64::from(index) / f64::from(SAMPLES_PER_PERIOD))
+                .map(SampleTime::At)
                 .collect(),
             Self::Keyframes { keys, .. } => {
                 let mut times: Vec<_> = keys.iter().map(|key| key.time).collect();
@@ -148,9 +140,9 @@ impl Animation {
                     times.push(pair[1].time - 1e-9 * (pair[1].time - pair[0].time));
                     times.push(0.5 * (pair[0].time + pair[1].time));
                 }
-                times
+                times.into_iter().map(SampleTime::At).collect()
             }
-            Self::Input(_) => vec![Follower::LOWEST_AT, Follower::HIGHEST_AT],
+            Self::Input(_) => vec![SampleTime::SignalLevel(0.0), SampleTime::SignalLevel(1.0)],
         }
     }
 
@@ -199,76 +191,6 @@ impl Animation {
             }
         }
     }
-
-    /// The error finishes a sentence that starts with the key.
-    pub(super) fn read(param: &Param, table: &dyn TableLike) -> Result<Self, String> {
-        let reader = AnimationReader { param, table };
-        match reader.get("keys") {
-            Some(keys) => reader.keyframes(keys),
-            None if reader.get("input").is_some() => reader.follower(),
-            None => reader.oscillator(),
-        }
-    }
-
-    pub(super) fn to_toml(&self, param: &Param) -> toml_edit::Value {
-        let numbers = |vector: DVec3| match param.default {
-            Value::Vector(_) if vector != DVec3::splat(vector.x) => {
-                numbers_to_toml(&vector.to_array())
-            }
-            _ => number_to_toml(vector.x),
-        };
-        let mut table = InlineTable::new();
-        match self {
-            Self::Oscillator {
-                wave,
-                amplitude,
-                period,
-                phase,
-            } => {
-                table.insert("wave", wave.name().into());
-                table.insert("amplitude", numbers(*amplitude));
-                table.insert("period", number_to_toml(*period));
-                if *phase != DVec3::ZERO {
-                    table.insert("phase", numbers(*phase));
-                }
-            }
-            Self::Keyframes {
-                keys,
-                repeat,
-                smooth,
-            } => {
-                let key_to_toml = |key: &Keyframe| {
-                    let value = param.to_toml(&param.default.with_vector(key.value));
-                    toml_edit::Value::from_iter([number_to_toml(key.time), value])
-                };
-                table.insert("keys", keys.iter().map(key_to_toml).collect());
-                if *repeat {
-                    table.insert("repeat", true.into());
-                }
-                if *smooth {
-                    table.insert("smooth", true.into());
-                }
-            }
-            Self::Input(Follower {
-                envelope,
-                amount,
-                rest,
-            }) => {
-                table.insert("input", envelope.signal.to_string().into());
-                table.insert("amount", numbers(*amount));
-                for (key, value, default) in [
-                    ("smoothing", envelope.smoothing, Envelope::DEFAULT_SMOOTHING),
-                    ("attack", envelope.attack, 0.0),
-                    ("rest", *rest, 0.0),
-                ] {
-                    if value != default {
-                        table.insert(key, number_to_toml(value));
-                    }
-                }
-            }
-        }
-        table.into()
-    }
 }
 
 /// To the hundredth of a second, which reads well in a file.
@@ -300,145 +222,9 @@ fn interpolate(keys: &[Keyframe], time: f64, repeat: bool, smooth: bool) -> DVec
     let from = keys[next - 1];
     let mut fraction = (time - from.time) / (to.time - from.time);
     if smooth {
-        // Smoothstep.
         fraction = smoothstep(fraction);
     }
     from.value.lerp(to.value, fraction)
-}
-
-const KEYS_PROBLEM: &str =
-    "needs `keys` as pairs of a time and a value, in order of time, such as [[0, 1], [2.5, 4]]";
-
-/// The table that animates `param`.
-struct AnimationReader<'a> {
-    param: &'a Param,
-    table: &'a dyn TableLike,
-}
-
-impl AnimationReader<'_> {
-    fn get(&self, name: &str) -> Option<&toml_edit::Value> {
-        let (_, item) = self.table.iter().find(|(key, _)| normalise(key) == name)?;
-        item.as_value()
-    }
-
-    fn check_keys(&self, valid: &[&str]) -> Result<(), String> {
-        for (key, item) in self.table.iter() {
-            if !valid.contains(&normalise(key).as_str()) || !item.is_value() {
-                let hint = suggest(key, valid.iter().copied());
-                return Err(format!("has an unknown key `{key}`; {hint}"));
-            }
-        }
-        Ok(())
-    }
-
-    /// Reads one key as a parameter of its own, to check it the same way.
-    fn field(&self, field: Param) -> Result<Value, String> {
-        match self.get(&field.name) {
-            Some(value) => field
-                .read(value)
-                .map_err(|problem| format!("has a `{}` that {problem}", field.name)),
-            None => Ok(field.default),
-        }
-    }
-
-    fn flag(&self, name: &str) -> Result<bool, String> {
-        Ok(self.field(Param::plain(name, false.into()))? == Value::Flag(true))
-    }
-
-    /// One number, or for a vector parameter one number or three.
-    fn per_component(&self, name: &str) -> Result<DVec3, String> {
-        let is_list = self.get(name).is_some_and(|value| value.is_array());
-        let default = match self.param.default {
-            Value::Vector(_) if is_list => DVec3::ZERO.into(),
-            _ => 0.0.into(),
-        };
-        Ok(self.field(Param::plain(name, default))?.vector())
-    }
-
-    fn oscillator(&self) -> Result<Animation, String> {
-        self.check_keys(&["wave", "amplitude", "period", "phase", "keys", "input"])?;
-        let wave_name = self.field(Param {
-            ty: Type::Choice(Wave::ALL.map(|wave| wave.name().into()).into()),
-            ..Param::plain("wave", "sine".into())
-        })?;
-        let wave = Wave::ALL
-            .into_iter()
-            .find(|wave| wave.name() == wave_name.text());
-        let period = self.field(Param {
-            limit: [Animation::MIN_PERIOD, MAX_MAGNITUDE],
-            ..Param::plain("period", 1.0.into())
-        })?;
-        if self.get("amplitude").is_none() {
-            return Err("needs an `amplitude`, `keys` or an `input`".into());
-        }
-        Ok(Animation::Oscillator {
-            wave: wave.expect("it is one of the choices"),
-            amplitude: self.per_component("amplitude")?,
-            period: period.vector().x,
-            phase: self.per_component("phase")?,
-        })
-    }
-
-    fn follower(&self) -> Result<Animation, String> {
-        self.check_keys(&["input", "amount", "smoothing", "attack", "rest"])?;
-        let name = self.field(Param::plain("input", "".into()))?;
-        let signal = name.text().parse();
-        let signal = signal.map_err(|problem| format!("has an `input` that {problem}"))?;
-        if self.get("amount").is_none() {
-            return Err("needs an `amount`, which is what a full signal adds".into());
-        }
-        let number = |name, default: f64, highest| {
-            let field = Param {
-                limit: [0.0, highest],
-                ..Param::plain(name, default.into())
-            };
-            self.field(field).map(|value| value.vector().x)
-        };
-        let longest = Envelope::MAX_SECONDS;
-        Ok(Animation::Input(Follower {
-            envelope: Envelope {
-                signal,
-                attack: number("attack", 0.0, longest)?,
-                smoothing: number("smoothing", Envelope::DEFAULT_SMOOTHING, longest)?,
-            },
-            amount: self.per_component("amount")?,
-            rest: number("rest", 0.0, 1.0)?,
-        }))
-    }
-
-    fn keyframes(&self, list: &toml_edit::Value) -> Result<Animation, String> {
-        self.check_keys(&["keys", "repeat", "smooth"])?;
-        let mut keys = Vec::new();
-        for key in list.as_array().ok_or(KEYS_PROBLEM)? {
-            keys.push(self.keyframe(key)?);
-        }
-        if keys.is_empty() || !keys.is_sorted_by_key(|key| key.time) {
-            return Err(KEYS_PROBLEM.into());
-        }
-        Ok(Animation::Keyframes {
-            keys,
-            repeat: self.flag("repeat")?,
-            smooth: self.flag("smooth")?,
-        })
-    }
-
-    fn keyframe(&self, key: &toml_edit::Value) -> Result<Keyframe, String> {
-        let parts: Vec<_> = key.as_array().ok_or(KEYS_PROBLEM)?.iter().collect();
-        let [time, value] = parts[..] else {
-            return Err(KEYS_PROBLEM.into());
-        };
-        let value = self
-            .param
-            .read(value)
-            .map_err(|problem| format!("has a key whose value {problem}"))?;
-        let time = Param::plain("time", 0.0.into())
-            .read(time)
-            .map_err(|problem| format!("has a key whose time {problem}"))?;
-        Ok(Keyframe {
-            time: time.vector().x,
-            value: value.vector(),
-        })
-    }
 }
 
 #[cfg(test)]

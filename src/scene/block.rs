@@ -7,6 +7,8 @@ use super::animation::Animation;
 use super::entry::Entry;
 use super::names;
 use super::param::{Param, Scaling};
+use super::params::ForceKind;
+use super::sample_time::SampleTime;
 use super::schema::Kind;
 use super::snippet;
 use super::value::{Key, ParamValue, Value};
@@ -117,9 +119,9 @@ impl Block {
     }
 
     /// A parameter that only the section's other kinds have gives its default.
-    fn value_at(&self, name: &str, time: Option<f64>) -> Cow<'_, Value> {
+    fn value_at(&self, name: &str, time: SampleTime) -> Cow<'_, Value> {
         if let Some(entry) = self.entry(name) {
-            return time.map_or_else(|| entry.steady_value(), |time| entry.value_at(time));
+            return entry.value_at(time);
         }
         match self.kind.section.shared_param(name) {
             Some(param) => Cow::Borrowed(&param.default),
@@ -129,12 +131,12 @@ impl Block {
 
     /// A value without its animation.
     pub fn get<T: ParamValue>(&self, key: Key<T>) -> T {
-        self.get_at(key, None)
+        self.get_at(key, SampleTime::Steady)
     }
 
-    /// A value at a simulated time, or without its animation when there is no time.
-    pub fn get_at<T: ParamValue>(&self, key: Key<T>, time: Option<f64>) -> T {
-        T::from_value(&self.value_at(key.name, time))
+    /// A value at a simulated time, or as a [`SampleTime`] says.
+    pub fn get_at<T: ParamValue>(&self, key: Key<T>, time: impl Into<SampleTime>) -> T {
+        T::from_value(&self.value_at(key.name, time.into()))
     }
 
     /// Sets a parameter that the block has, to the nearest value that it allows.
@@ -149,13 +151,12 @@ impl Block {
         self.entry(key.name)?.animation.as_ref()
     }
 
-    /// Times that together show every state of the block. A still block has one, `None`.
-    pub fn sample_times(&self) -> Vec<Option<f64>> {
+    /// Times that together show every state of the block.
+    pub fn sample_times(&self) -> Vec<SampleTime> {
         let animations = self.entries.iter().flat_map(|entry| &entry.animation);
-        let times = animations.flat_map(Animation::sample_times).map(Some);
-        let mut times: Vec<_> = times.collect();
+        let mut times: Vec<_> = animations.flat_map(Animation::sample_times).collect();
         if times.is_empty() {
-            times.push(None);
+            times.push(SampleTime::Steady);
         }
         times
     }
@@ -182,11 +183,17 @@ impl Block {
 
     /// Whether a parameter has any effect, given the block's other values.
     pub fn uses(&self, param: &Param) -> bool {
-        let is_met = |(name, wanted): &(String, Vec<String>)| match &*self.value_at(name, None) {
+        let value_of = |name: &str| self.value_at(name, SampleTime::Steady);
+        let is_met = |(name, wanted): &(String, Vec<String>)| match &*value_of(name) {
             Value::Flag(flag) => wanted.contains(&flag.to_string()),
             value => wanted.iter().any(|word| word == value.text()),
         };
         param.when.iter().all(is_met)
+    }
+
+    /// For a force.
+    pub fn is_gravity(&self) -> bool {
+        ForceKind::of(self) == ForceKind::Gravity
     }
 
     pub fn is_animated(&self) -> bool {
@@ -207,7 +214,7 @@ impl Block {
         for entry in &mut block.entries {
             entry.value = entry.value_at(time).into_owned();
             entry.animation = None;
-            entry.driven.value = None;
+            entry.live.held = None;
         }
         Cow::Owned(block)
     }

@@ -13,13 +13,6 @@ const ANIMATED_KEYS: [&str; 3] = [
     Collider::COLOR.name,
 ];
 
-impl Entry {
-    /// Whether it is a collider's value that a rigid body can change as it runs.
-    pub fn suits_a_body(&self) -> bool {
-        ANIMATED_KEYS.contains(&self.param.name.as_str())
-    }
-}
-
 /// These are for colliders.
 impl Block {
     pub fn is_body(&self) -> bool {
@@ -28,7 +21,7 @@ impl Block {
 
     /// Whether it is a rigid body, and this is one of the values that a body cannot change as it runs.
     pub(super) fn is_fixed_by_body(&self, entry: &Entry) -> bool {
-        self.is_body() && !entry.suits_a_body()
+        self.is_body() && !ANIMATED_KEYS.contains(&entry.param.name.as_str())
     }
 
     /// A key that makes no sense in a rigid body, and the rest of a sentence about it.

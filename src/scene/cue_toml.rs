@@ -6,13 +6,12 @@ use toml_edit::{Item, Table as TomlTable, TableLike};
 use super::block::Origin;
 use super::cue::{Crossfader, Cue, MAX_CUES};
 use super::names::suggest;
-use super::param::Param;
 use super::place::{KeySpelling, Place};
 use super::reader::{Field, Reader, Table};
 use super::signal::MidiControl;
+use super::toml_tables::{in_places_of, into_tables, put, put_or_remove, remove, spelling};
 use super::toml_values::number_to_toml;
 use super::tree::Scene;
-use super::write::{in_places_of, into_tables, put, put_or_remove, remove, spelling};
 
 pub const CUE_KEY: &str = "cue";
 pub const CROSSFADER_KEY: &str = "crossfader";
@@ -50,18 +49,14 @@ impl Reader<'_> {
             return Err(self.refusal(&table.span, &message));
         }
         if let Some(field) = table.take("blend") {
-            let seconds = Param {
-                limit: [0.0, Cue::MAX_BLEND],
-                ..Param::plain("", 0.0.into())
-            };
-            cue.blend = self.value(&field, &seconds)?.vector().x;
+            cue.blend = self.number(&field, [0.0, Cue::MAX_BLEND])?;
         }
         cue.midi = self.midi_control(&mut table)?;
         if let Some(values) = table.take(VALUES_KEY) {
             self.cue_values(&values, &[], &cue.name, scene)?;
         }
         if let Some(stray) = table.fields.first() {
-            return Err(self.unknown(stray, ["name", "blend", "midi", VALUES_KEY]));
+            return Err(self.unknown_key(stray, ["name", "blend", "midi", VALUES_KEY]));
         }
         scene.cues.push(cue);
         Ok(())
@@ -76,10 +71,10 @@ impl Reader<'_> {
                 self.cue_values(&field, &path, cue, scene)?;
                 continue;
             }
-            let place = Place::parse(&path).map_err(|problem| self.wrong(&field, problem))?;
+            let place = Place::parse(&path).map_err(|problem| self.invalid(&field, problem))?;
             let found = scene.find(&place);
             let checked = found.and_then(|(block, entry)| block.check_cued(entry));
-            checked.map_err(|problem| self.wrong(&field, problem.describe(scene, &place)))?;
+            checked.map_err(|problem| self.invalid(&field, problem.describe(scene, &place)))?;
             let entry = scene.entry_to_edit(&place).expect("it was just found");
             let value = self.value(&field, &entry.param)?;
             entry.set_cue_value(cue, Some(value.vector()));
@@ -95,7 +90,7 @@ impl Reader<'_> {
             let name = self.text(&field)?;
             if !name.is_empty() && scene.cue_named(&name).is_none() {
                 let hint = suggest(&name, scene.cues.iter().map(|cue| cue.name.as_str()));
-                return Err(self.wrong(&field, format!("names no cue \"{name}\"; {hint}")));
+                return Err(self.invalid(&field, format!("names no cue \"{name}\"; {hint}")));
             }
             Ok(name)
         };
@@ -105,7 +100,7 @@ impl Reader<'_> {
             midi: self.midi_control(&mut table)?,
         };
         match table.fields.first() {
-            Some(stray) => Err(self.unknown(stray, ["from", "to", "midi"])),
+            Some(stray) => Err(self.unknown_key(stray, ["from", "to", "midi"])),
             None => Ok(crossfader),
         }
     }
@@ -117,7 +112,7 @@ impl Reader<'_> {
         let control = self.text(&field)?.parse::<MidiControl>();
         control
             .map(Some)
-            .map_err(|problem| self.wrong(&field, problem))
+            .map_err(|problem| self.invalid(&field, problem))
     }
 }
 

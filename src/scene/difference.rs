@@ -3,6 +3,7 @@
 use super::animation::Animation;
 use super::block::{Block, TimeSpan};
 use super::entry::Entry;
+use super::sample_time::SampleTime;
 use super::schema::Section;
 use super::tree::{Address, Scene};
 use super::value::Value;
@@ -132,7 +133,7 @@ fn have_same_keyed_values(a: &Entry, b: &Entry, until: f64) -> bool {
     let animations = [&a.animation, &b.animation].into_iter().flatten();
     let times = animations
         .flat_map(Animation::sample_times)
-        .chain([0.0, until]);
-    let mut past = times.filter(|time| *time <= until);
+        .chain([SampleTime::At(0.0), SampleTime::At(until)]);
+    let mut past = times.filter(|time| time.seconds() <= Some(until));
     past.all(|time| a.value_at(time) == b.value_at(time))
 }

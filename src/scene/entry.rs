@@ -7,8 +7,9 @@ use glam::DVec3;
 
 use super::animation::{Animation, Follower};
 use super::cue::CueValue;
-use super::driven::Driven;
+use super::driven::LiveState;
 use super::param::Param;
+use super::sample_time::SampleTime;
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -20,7 +21,7 @@ pub struct Entry {
     pub featured: bool,
     /// In the order of the cues' names.
     pub cue_values: Vec<CueValue>,
-    pub driven: Driven,
+    pub live: LiveState,
 }
 
 impl Entry {
@@ -31,14 +32,14 @@ impl Entry {
             animation: None,
             featured: false,
             cue_values: Vec::new(),
-            driven: Driven::default(),
+            live: LiveState::default(),
         }
     }
 
     /// The value without its animation: as it is driven, or else as it is written.
     pub fn steady_value(&self) -> Cow<'_, Value> {
-        match self.driven.value {
-            Some(driven) => Cow::Owned(self.value.with_vector(driven)),
+        match self.live.held {
+            Some(held) => Cow::Owned(self.value.with_vector(held)),
             None => Cow::Borrowed(&self.value),
         }
     }
@@ -58,14 +59,21 @@ impl Entry {
         }
     }
 
-    /// The value with its animation applied, at a simulated time.
-    pub fn value_at(&self, time: f64) -> Cow<'_, Value> {
+    /// The value with its animation applied, at a simulated time, or as a [`SampleTime`] says.
+    pub fn value_at(&self, at: impl Into<SampleTime>) -> Cow<'_, Value> {
+        let at = at.into();
         let steady = self.steady_value();
-        let are_keys_replaced = self.driven.value.is_some() && self.is_keyed();
-        let Some(animation) = self.animation.as_ref().filter(|_| !are_keys_replaced) else {
+        let are_keys_replaced = self.live.held.is_some() && self.is_keyed();
+        let animation = self.animation.as_ref().filter(|_| !are_keys_replaced);
+        let (Some(animation), Some(time)) = (animation, at.seconds()) else {
             return steady;
         };
-        let sampled = animation.sample(steady.vector(), time, &self.driven.feed);
+        let sampled = match (animation, at) {
+            (Animation::Input(follower), SampleTime::SignalLevel(level)) => {
+                steady.vector() + follower.offset(level)
+            }
+            _ => animation.sample(steady.vector(), time, &self.live.feed),
+        };
         Cow::Owned(self.param.clamp(self.value.with_vector(sampled)))
     }
 
@@ -77,20 +85,20 @@ impl Entry {
     /// Writes the nearest value that is allowed, in place of any that is driven.
     pub fn set_steady(&mut self, value: Value) {
         self.value = self.param.clamp(value);
-        self.driven.value = None;
+        self.live.held = None;
     }
 
     /// Makes [`Self::value_at`] give this value: by a key, or by moving the centre of its swing.
     pub fn set_at(&mut self, time: f64, value: Value) {
         let value = self.param.clamp(value);
-        self.driven.value = None;
+        self.live.held = None;
         match &mut self.animation {
             None => self.value = value,
             Some(keyframes @ Animation::Keyframes { .. }) => {
                 keyframes.set_key(time, value.vector());
             }
             Some(animation) => {
-                let swing = animation.sample(DVec3::ZERO, time, &self.driven.feed);
+                let swing = animation.sample(DVec3::ZERO, time, &self.live.feed);
                 self.value = self.param.clamp(value.with_vector(value.vector() - swing));
             }
         }

@@ -4,6 +4,7 @@
 //! [`Kind`] declares. [`params`] reads blocks as typed structs, at a simulated time.
 
 mod animation;
+mod animation_toml;
 mod block;
 mod bodies;
 mod count;
@@ -15,6 +16,7 @@ mod detail;
 mod difference;
 mod driven;
 mod entry;
+mod feed;
 mod light;
 pub mod names;
 mod overrides;
@@ -25,10 +27,12 @@ mod place;
 pub mod presets;
 mod read;
 mod read_block;
+mod read_custom_force;
 mod reader;
 #[cfg(test)]
 mod reference;
 mod rescale;
+mod sample_time;
 mod schema;
 mod signal;
 pub mod snippet;
@@ -36,6 +40,7 @@ mod system;
 mod system_view;
 #[cfg(test)]
 mod tests;
+mod toml_tables;
 mod toml_values;
 mod tree;
 mod value;
@@ -48,12 +53,14 @@ pub use cue::{Cue, MAX_CUES};
 pub use declaration::{Type, type_name};
 pub use detail::{Detail, scaled_count};
 pub use difference::Difference;
-pub use driven::{Driven, Feed, Ramp, SignalCurve, TrackTiming};
+pub use driven::LiveState;
 pub use entry::Entry;
+pub use feed::{Feed, Ramp, SignalCurve, TrackTiming};
 pub use light::dust_share;
 pub use param::{MAX_ROWS, Param, TextEditor};
 pub use paths::BUILTIN_PREFIX;
 pub use place::{KeySpelling, Place};
+pub use sample_time::SampleTime;
 pub use schema::{Kind, Section};
 pub use signal::{Envelope, MidiControl, MidiKind, Signal, SoundSignal};
 pub use system::{MAX_SYSTEMS, System, is_event_driven};

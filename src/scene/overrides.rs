@@ -11,8 +11,8 @@ use super::read_block::SYSTEM_KEY;
 use super::reader::Reader;
 use super::schema::Section;
 use super::system::System;
+use super::toml_tables::{has_key, into_tables, put, spelling};
 use super::tree::Scene;
-use super::write::{has_key, into_tables, put, spelling};
 use crate::error::{refusal, refuse};
 
 #[derive(Clone)]

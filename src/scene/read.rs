@@ -116,7 +116,7 @@ impl Reader<'_> {
             }
             _ => format!("must be {FORMAT}"),
         };
-        Err(self.wrong(field, problem))
+        Err(self.invalid(field, problem))
     }
 
     /// The blocks of a list, such as `[[force]]`, that `parent` may hold.
@@ -148,7 +148,7 @@ impl Reader<'_> {
         self.refuse_top_level_system(top)?;
         let mut tables = self.list(&list, MAX_SYSTEMS)?;
         if tables.is_empty() {
-            return Err(self.wrong(&list, "is empty, and a scene needs at least one"));
+            return Err(self.invalid(&list, "is empty, and a scene needs at least one"));
         }
         let names = self.system_names(&mut tables)?;
         let mut systems = Vec::new();
@@ -164,7 +164,7 @@ impl Reader<'_> {
         }
         let total: u64 = systems.iter().map(|system| u64::from(system.count())).sum();
         if total > MAX_COUNT.into() {
-            return Err(self.wrong(
+            return Err(self.invalid(
                 &list,
                 format!("has {total} particles in all, and the limit is {MAX_COUNT}"),
             ));
@@ -185,26 +185,26 @@ impl Reader<'_> {
                 let problem = format!(
                     "cannot stand at the top of a scene that has [[system]]; move it under a system, as {header}"
                 );
-                return Err(self.wrong(&field, problem));
+                return Err(self.invalid(&field, problem));
             }
         }
         Ok(())
     }
 
     fn stray_in_system(&self, field: &Field) -> anyhow::Error {
-        let is_named = |section: &Section| section.key() == field.normal;
+        let is_named = |section: &Section| section.key() == field.normalised_key;
         match Section::ALL.into_iter().find(is_named) {
             Some(section) if section.has_system_filter() => {
                 let key = section.key();
-                self.wrong(
+                self.invalid(
                     field,
                     format!(
                         "belongs to the scene; write it as [[{key}]] with `systems = [\"NAME\"]`"
                     ),
                 )
             }
-            Some(_) => self.wrong(field, "is shared by all systems; move it to the top level"),
-            None => self.unknown(
+            Some(_) => self.invalid(field, "is shared by all systems; move it to the top level"),
+            None => self.unknown_key(
                 field,
                 Section::OF_SYSTEM
                     .map(Section::key)

@@ -12,7 +12,6 @@ use super::param::{MAX_MAGNITUDE, Param};
 use super::params::{Bounds, Collider};
 use super::reader::{Field, Reader, Table};
 use super::schema::{Kind, Section};
-use super::snippet;
 use super::toml_values::show_number;
 use super::value::Value;
 
@@ -37,31 +36,48 @@ impl Reader<'_> {
         if section == Section::Bounds {
             self.unused_bounds(&block, &mut table, named.is_some())?;
         }
-        let is_open = section == Section::Collider && block.entry(Collider::DENSITY.name).is_none();
-        if is_open && let Some(field) = table.take(Collider::DENSITY.name) {
-            let problem =
-                "needs a closed shape, and a plane has no end; use a `box` for a rigid body";
-            return Err(self.wrong(&field, problem));
+        if section == Section::Collider {
+            self.refuse_density_of_plane(&block, &mut table)?;
         }
         self.entries(&mut block, &mut table, systems)?;
-        if section == Section::Collider
-            && !block.muted
-            && let Some((key, problem)) = block.body_problem()
+        match section {
+            Section::Collider => self.check_rigid_body(&block, table)?,
+            Section::Bounds => self.check_corners(&block, table)?,
+            _ => {}
+        }
+        Ok(block)
+    }
+
+    fn refuse_density_of_plane(&self, collider: &Block, table: &mut Table) -> Result<()> {
+        if collider.entry(Collider::DENSITY.name).is_none()
+            && let Some(field) = table.take(Collider::DENSITY.name)
+        {
+            let problem =
+                "needs a closed shape, and a plane has no end; use a `box` for a rigid body";
+            return Err(self.invalid(&field, problem));
+        }
+        Ok(())
+    }
+
+    fn check_rigid_body(&self, collider: &Block, mut table: Table) -> Result<()> {
+        if !collider.muted
+            && let Some((key, problem)) = collider.body_problem()
         {
             let message = format!("`{}.{key}` {problem}", table.path);
             let span = table.take(key).map_or(table.span, |field| field.span);
             return Err(self.refusal(&span, &message));
         }
-        if section == Section::Bounds && block.get(Bounds::MIN).cmpge(block.get(Bounds::MAX)).any()
-        {
+        Ok(())
+    }
+
+    fn check_corners(&self, bounds: &Block, mut table: Table) -> Result<()> {
+        if bounds.get(Bounds::MIN).cmpge(bounds.get(Bounds::MAX)).any() {
             let corner = table.take("min").or(table.take("max"));
             let span = corner.map_or(table.span, |field| field.span);
-            return Err(self.refusal(
-                &span,
-                "`bounds.min` must be below `bounds.max` on every axis",
-            ));
+            let message = "`bounds.min` must be below `bounds.max` on every axis";
+            return Err(self.refusal(&span, message));
         }
-        Ok(block)
+        Ok(())
     }
 
     /// A system's look: the keys that its table names,
@@ -77,7 +93,7 @@ impl Reader<'_> {
             let is_given = table
                 .fields
                 .iter()
-                .any(|field| field.normal == entry.param.name);
+                .any(|field| field.normalised_key == entry.param.name);
             is_given || entry.animation.is_some() || entry.featured
         });
         if let Some(shared) = look.entries.iter().find(|entry| entry.param.shared) {
@@ -103,7 +119,7 @@ impl Reader<'_> {
             Some(field) => {
                 let name = self.text(field)?;
                 let unknown = || {
-                    self.wrong(
+                    self.invalid(
                         field,
                         format!("cannot be \"{name}\"; {}", suggest(&name, kinds)),
                     )
@@ -143,19 +159,16 @@ impl Reader<'_> {
     }
 
     fn time_span(&self, table: &mut Table) -> Result<TimeSpan> {
-        let seconds = Param {
-            limit: [0.0, MAX_MAGNITUDE],
-            ..Param::plain("", 0.0.into())
-        };
+        const LIMIT: [f64; 2] = [0.0, MAX_MAGNITUDE];
         let mut span = TimeSpan::default();
         if let Some(field) = table.take("start") {
-            span.start = self.value(&field, &seconds)?.vector().x;
+            span.start = self.number(&field, LIMIT)?;
         }
         if let Some(field) = table.take("stop") {
-            let stop = self.value(&field, &seconds)?.vector().x;
+            let stop = self.number(&field, LIMIT)?;
             if stop <= span.start {
                 let start = show_number(span.start);
-                return Err(self.wrong(
+                return Err(self.invalid(
                     &field,
                     format!("must be later than `start`, which is {start}"),
                 ));
@@ -170,7 +183,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let advice = suggest(name, systems.iter().map(String::as_str));
-        Err(self.wrong(field, format!("names no system \"{name}\"; {advice}")))
+        Err(self.invalid(field, format!("names no system \"{name}\"; {advice}")))
     }
 
     /// `kind = "none"` switches bounds off without the need to delete their other keys.
@@ -180,7 +193,7 @@ impl Reader<'_> {
                 && let Some(field) = table.take(&param.name)
             {
                 if !names_kind {
-                    return Err(self.wrong(
+                    return Err(self.invalid(
                         &field,
                         "needs `kind = \"box\"` or `kind = \"wrap\"` beside it",
                     ));
@@ -197,8 +210,11 @@ impl Reader<'_> {
         let featured = table.take("featured");
         let is_custom = block.kind.is_custom();
         for field in &table.fields {
-            let Some(entry) = block.entry_mut(&field.normal).filter(|_| !is_custom) else {
-                return Err(self.unknown(field, valid_keys(block)));
+            let Some(entry) = block
+                .entry_mut(&field.normalised_key)
+                .filter(|_| !is_custom)
+            else {
+                return Err(self.unknown_key(field, valid_keys(block)));
             };
             entry.value = self.value(field, &entry.param)?;
             if entry.param.ty == Type::System && !entry.value.text().is_empty() {
@@ -221,15 +237,15 @@ impl Reader<'_> {
 
     fn animation(&self, field: &Field, param: &Param) -> Result<Animation> {
         if !param.can_animate() {
-            return Err(self.wrong(field, "cannot be animated"));
+            return Err(self.invalid(field, "cannot be animated"));
         }
         let Some(table) = field.item.as_table_like() else {
-            return Err(self.wrong(
+            return Err(self.invalid(
                 field,
                 "must be a table such as { amplitude = 1, period = 4 }",
             ));
         };
-        Animation::read(param, table).map_err(|problem| self.wrong(field, problem))
+        Animation::read(param, table).map_err(|problem| self.invalid(field, problem))
     }
 
     fn named_entry<'a>(
@@ -239,99 +255,18 @@ impl Reader<'_> {
         name: &str,
     ) -> Result<&'a mut Entry> {
         let names = block.entries.iter().map(|entry| entry.param.name.as_str());
-        match names
-            .clone()
-            .position(|known| known == name)
-            .or_else(|| names.clone().position(|known| known == normalise(name)))
-        {
+        let index_of = |name: &str| names.clone().position(|known| known == name);
+        match index_of(name).or_else(|| index_of(&normalise(name))) {
             Some(index) => Ok(&mut block.entries[index]),
-            None => Err(self.wrong(
+            None => Err(self.invalid(
                 field,
                 format!("names no parameter `{name}`; {}", suggest(name, names)),
             )),
         }
     }
-
-    fn custom_force(&self, block: &mut Block, table: &mut Table) -> Result<()> {
-        let params = table.take("params");
-        for field in params
-            .map(|params| self.subfields(&params))
-            .transpose()?
-            .unwrap_or_default()
-        {
-            snippet::check_name(field.key, &block.entries)
-                .map_err(|problem| self.wrong(&field, problem))?;
-            block.entries.push(self.custom_param(&field)?);
-        }
-        let Some(field) = table.take("code") else {
-            let stray = table
-                .fields
-                .iter()
-                .find(|field| !valid_keys(block).contains(&&*field.normal));
-            return Err(stray.map_or_else(
-                || self.refusal(&table.span, &format!("`{}` needs `code`", table.path)),
-                |field| self.unknown(field, valid_keys(block)),
-            ));
-        };
-        block.code = self.text(&field)?.replace("\r\n", "\n");
-        snippet::check(&block.code, &block.entries).map_err(|error| {
-            // In a multi-line string, point at the file's own line.
-            let start = field.item.span().map_or(0, |span| span.start);
-            let raw = self
-                .text
-                .get(field.item.span().unwrap_or(0..0))
-                .unwrap_or_default();
-            let skipped = usize::from(
-                raw.get(3..)
-                    .is_some_and(|rest| rest.starts_with(['\r', '\n'])),
-            );
-            let offset: usize = raw
-                .split_inclusive('\n')
-                .take(error.line - 1 + skipped)
-                .map(str::len)
-                .sum();
-            let at = start + if offset < raw.len() { offset } else { 0 };
-            self.refusal(&Some(at..at), &format!("`{}`, {error}", field.path))
-        })
-    }
-
-    fn custom_param(&self, field: &Field) -> Result<Entry> {
-        let number = |field: &Field| {
-            let like = if field.item.is_array() {
-                glam::DVec3::ZERO.into()
-            } else {
-                0.0.into()
-            };
-            self.value(field, &Param::plain("", like))
-        };
-        if !field.item.is_table_like() {
-            return Ok(snippet::param(field.key, number(field)?, None));
-        }
-        let mut table = self.table(field)?;
-        let [value, min, max] = ["value", "min", "max"].map(|name| table.take(name));
-        if let Some(stray) = table.fields.first() {
-            return Err(self.unknown(stray, ["value", "min", "max"]));
-        }
-        let value = number(&value.ok_or_else(|| self.wrong(field, "needs a `value`"))?)?;
-        let [low, high] = snippet::natural_range(&value);
-        let end = |field: Option<Field>, natural| {
-            field.map_or(Ok(natural), |field| {
-                Ok::<_, anyhow::Error>(
-                    self.value(&field, &Param::plain("", 0.0.into()))?
-                        .vector()
-                        .x,
-                )
-            })
-        };
-        let range = [end(min, low)?, end(max, high)?];
-        if range[0] >= range[1] {
-            return Err(self.wrong(field, "needs a `min` below its `max`"));
-        }
-        Ok(snippet::param(field.key, value, Some(range)))
-    }
 }
 
-fn valid_keys(block: &Block) -> Vec<&str> {
+pub(super) fn valid_keys(block: &Block) -> Vec<&str> {
     let section = block.kind.section;
     let mut keys: Vec<_> = block
         .kind

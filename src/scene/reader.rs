@@ -25,7 +25,7 @@ pub(super) struct Reader<'a> {
 pub(super) struct Field<'a> {
     /// As written.
     pub key: &'a str,
-    pub normal: String,
+    pub normalised_key: String,
     /// With its section, as `--set` names it.
     pub path: String,
     pub span: Span,
@@ -51,9 +51,8 @@ fn tables_of(item: &Item) -> Option<Vec<(&dyn TableLike, Span)>> {
 
 impl Reader<'_> {
     pub fn line(&self, span: &Span) -> usize {
-        let before = &self.text.as_bytes()[..span
-            .as_ref()
-            .map_or(0, |span| span.start.min(self.text.len()))];
+        let start = span.as_ref().map_or(0, |span| span.start);
+        let before = &self.text.as_bytes()[..start.min(self.text.len())];
         1 + before.iter().filter(|byte| **byte == b'\n').count()
     }
 
@@ -65,14 +64,15 @@ impl Reader<'_> {
         }
     }
 
-    pub fn wrong(&self, field: &Field, problem: impl AsRef<str>) -> anyhow::Error {
+    /// `problem` finishes a sentence that starts with the key.
+    pub fn invalid(&self, field: &Field, problem: impl AsRef<str>) -> anyhow::Error {
         self.refusal(
             &field.span,
             &format!("`{}` {}", field.path, problem.as_ref()),
         )
     }
 
-    pub fn unknown<'a>(
+    pub fn unknown_key<'a>(
         &self,
         field: &Field,
         valid: impl IntoIterator<Item = &'a str>,
@@ -93,7 +93,7 @@ impl Reader<'_> {
             let span = table.key(key).and_then(|key| key.span()).or(item.span());
             let field = Field {
                 key,
-                normal: normalise(key),
+                normalised_key: normalise(key),
                 path: format!("{prefix}{key}"),
                 span,
                 item,
@@ -102,10 +102,10 @@ impl Reader<'_> {
             let exact = prefix.ends_with("params.")
                 || prefix.ends_with("animate.")
                 || key.contains("params.");
-            if exact || seen.insert(field.normal.clone()) {
+            if exact || seen.insert(field.normalised_key.clone()) {
                 Ok(field)
             } else {
-                Err(self.wrong(&field, "is given twice"))
+                Err(self.invalid(&field, "is given twice"))
             }
         };
         table.iter().map(field).collect()
@@ -115,7 +115,7 @@ impl Reader<'_> {
         let table = field
             .item
             .as_table_like()
-            .ok_or_else(|| self.wrong(field, "must be a table"))?;
+            .ok_or_else(|| self.invalid(field, "must be a table"))?;
         self.fields(table, &format!("{}.", field.path))
     }
 
@@ -123,17 +123,23 @@ impl Reader<'_> {
         let value = field
             .item
             .as_value()
-            .ok_or_else(|| self.wrong(field, "must be a value, not a table"))?;
+            .ok_or_else(|| self.invalid(field, "must be a value, not a table"))?;
         param
             .read(value)
-            .map_err(|problem| self.wrong(field, problem))
+            .map_err(|problem| self.invalid(field, problem))
     }
 
     pub fn text(&self, field: &Field) -> Result<String> {
-        Ok(self
-            .value(field, &Param::plain("", "".into()))?
-            .text()
-            .into())
+        let value = self.value(field, &Param::plain("", "".into()))?;
+        Ok(value.text().into())
+    }
+
+    pub fn number(&self, field: &Field, limit: [f64; 2]) -> Result<f64> {
+        let param = Param {
+            limit,
+            ..Param::plain("", 0.0.into())
+        };
+        Ok(self.value(field, &param)?.vector().x)
     }
 
     /// A list of text. `what` says what its items are.
@@ -143,7 +149,7 @@ impl Reader<'_> {
             .item
             .as_array()
             .and_then(|list| list.iter().map(text).collect());
-        texts.ok_or_else(|| self.wrong(field, format!("must be a list of {what}")))
+        texts.ok_or_else(|| self.invalid(field, format!("must be a list of {what}")))
     }
 
     /// The tables of a list such as `[[force]]`, of which there may be at most `max`.
@@ -155,7 +161,7 @@ impl Reader<'_> {
             .collect();
         let header = normalise(&header.join("."));
         let Some(tables) = tables_of(field.item) else {
-            return Err(self.wrong(field, format!("must be tables headed [[{header}]]")));
+            return Err(self.invalid(field, format!("must be tables headed [[{header}]]")));
         };
         if let Some((_, span)) = tables.get(max) {
             let owner = if header.contains('.') {
@@ -165,7 +171,7 @@ impl Reader<'_> {
             };
             let message = format!(
                 "a {owner} may have at most {max} of `{}`, and this has {}",
-                field.normal,
+                field.normalised_key,
                 tables.len()
             );
             return Err(self.refusal(span, &message));
@@ -197,7 +203,10 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn take(&mut self, name: &str) -> Option<Field<'a>> {
-        let index = self.fields.iter().position(|field| field.normal == name)?;
+        let index = self
+            .fields
+            .iter()
+            .position(|field| field.normalised_key == name)?;
         Some(self.fields.remove(index))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::needs::Prepared;
 use super::world::World;
 use crate::inputs::sound::Track;
-use crate::inputs::{Drive, DrivenValue, LiveSignals};
+use crate::inputs::{Drive, HeldValue, LiveSignals};
 
 impl World {
     pub fn drive(&self) -> &Drive {
@@ -35,7 +35,7 @@ impl World {
 
     /// Between two batches. As after an edit, the step is chosen again and colliders glide to their places.
     /// After an error the old values stay.
-    pub fn set_values(&mut self, values: Arc<[DrivenValue]>) -> Result<()> {
+    pub fn set_values(&mut self, values: Arc<[HeldValue]>) -> Result<()> {
         let drive = Drive {
             values,
             ..self.drive.clone()

@@ -139,7 +139,7 @@ pub fn is_lasting(emitter: &Block) -> bool {
 /// Whether a beat fires an emitter in a step. `None` when its interval times it.
 fn has_beat(emitter: &Block, step: Substep) -> Option<bool> {
     let trigger = emitter.entry(Emitter::TRIGGER.name)?;
-    trigger.driven.feed.has_beat_in(step.start, step.dt)
+    trigger.live.feed.has_beat_in(step.start, step.dt)
 }
 
 /// Moves an emitter's cursor through one step. `is_first` says that the scene begins with it.

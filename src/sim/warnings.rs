@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::carrier::Ride;
 use super::colliders::body_warnings;
-use super::load::{Load, Region, Surroundings};
+use super::load::{Load, Obstacles, Region};
 use super::properties::StableStep;
 use super::rounded::{short, short_below};
 use super::solver::Conditions;
@@ -13,8 +13,7 @@ use super::state::Storage;
 use super::timestep::{self, MAX_SUBSTEPS, Timestep};
 use super::{carrier, emitters, morph, origin, solvers, whitewater};
 use crate::scene::params::{
-    BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, ForceKind, Look, LookColor,
-    Particles, Time,
+    BoundsKind, Collider, ColliderMode, Emitter, EmitterMode, Look, LookColor, Particles, Time,
 };
 use crate::scene::{Block, Scene, SystemView, is_event_driven};
 
@@ -153,9 +152,9 @@ fn about_outsiders(conditions: &Conditions, start: &SystemStart) -> Vec<String> 
     if BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap {
         return warnings;
     }
-    let surroundings = Surroundings::of(system);
+    let obstacles = Obstacles::of(system);
     if let SystemStart::Points(points) = start {
-        let is_shut_out = |point: DVec3| surroundings.shuts_out(&Region::between(point, point));
+        let is_shut_out = |point: DVec3| obstacles.shuts_out(&Region::between(point, point));
         let mut sample = points.summary().sample.iter();
         let leaves_bounds = system.scene.extent().is_some()
             && system.colliders().next().is_none()
@@ -169,7 +168,7 @@ fn about_outsiders(conditions: &Conditions, start: &SystemStart) -> Vec<String> 
     }
     let is_emitted = start.points().is_none();
     for (index, emitter) in system.emitters.iter().enumerate() {
-        let is_shut_out = |time| surroundings.shuts_out(&Region::of_emitter(emitter, time));
+        let is_shut_out = |time| obstacles.shuts_out(&Region::of_emitter(emitter, time));
         let is_used = is_emitted
             && !emitter.muted
             && !is_event_driven(emitter)
@@ -208,8 +207,7 @@ fn about_unmet_settings(conditions: &Conditions, is_loaded: bool) -> Vec<String>
             ));
         }
     }
-    let is_gravity = |force: &Block| ForceKind::of(force) == ForceKind::Gravity;
-    if system.is_flat() && load.up.is_none() && system.forces().any(is_gravity) {
+    if system.is_flat() && load.up.is_none() && system.forces().any(Block::is_gravity) {
         warnings.push(
             "with particles.flat, gravity along y has no effect; give its `acceleration` an x or a z".into(),
         );

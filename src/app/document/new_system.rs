@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use crate::render::Style;
 use crate::scene::params::{
-    Bounds, BoundsKind, Camera, Emitter, EmitterKind, EmitterMode, ForceKind, Gravity, Liquid,
-    LiquidMethod, Look, LookColor, LookStyle, ModelKind, Particles,
+    Bounds, BoundsKind, Camera, Emitter, EmitterKind, EmitterMode, Gravity, Liquid, LiquidMethod,
+    Look, LookColor, LookStyle, ModelKind, Particles,
 };
 use crate::scene::{Block, Kind, MAX_COUNT, Scene, System};
 use crate::sim::solvers;
@@ -102,7 +102,7 @@ pub(super) fn view_height(camera: &Camera) -> f64 {
 pub fn gravity(scene: &Scene) -> f64 {
     let mut total = 0.0;
     for force in &scene.forces {
-        if !force.muted && ForceKind::of(force) == ForceKind::Gravity {
+        if !force.muted && force.is_gravity() {
             total += force.get(Gravity::ACCELERATION).length();
         }
     }

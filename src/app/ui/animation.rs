@@ -96,8 +96,8 @@ pub fn key_button(ui: &mut Ui, entry: &mut Entry, time: f64, width: f32) {
     ui.painter().add(diamond);
 
     let (verb, help) = match key {
-        Some(_) => ("Remove the key of", "Remove the key at this time"),
-        None => ("Set a key of", "Set a key at this time"),
+        Some(_) => ("Remove the keyframe of", "Remove the keyframe at this time"),
+        None => ("Set a keyframe of", "Set a keyframe at this time"),
     };
     widgets::name_button(
         &response,
@@ -141,7 +141,7 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
                 phase,
             } => oscillator(ui, param, wave, amplitude, period, phase),
             Animation::Input(follower) => {
-                let level = entry.driven.feed.level(context.time);
+                let level = entry.live.feed.level(context.time);
                 let has_sound = context.link.is_none_or(|link| link.has_sound);
                 live::follower_editor(ui, follower, param, level, has_sound);
             }
@@ -153,9 +153,9 @@ pub fn editor(ui: &mut Ui, entry: &mut Entry, context: RowContext) {
                 key_rows(ui, keys, param);
                 ui.horizontal(|ui| {
                     ui.checkbox(repeat, "Repeat")
-                        .on_hover_text("Starts again from the first key after the last");
+                        .on_hover_text("Starts again from the first keyframe after the last");
                     ui.checkbox(smooth, "Smooth")
-                        .on_hover_text("Eases in and out of each key");
+                        .on_hover_text("Eases in and out of each keyframe");
                 });
             }
         }
@@ -235,7 +235,7 @@ fn key_rows(ui: &mut Ui, keys: &mut Vec<Keyframe>, param: &Param) {
         let Keyframe { time, value } = &mut keys[index];
         ui.horizontal(|ui| {
             widgets::number_field(ui, time, &seconds, 52.0)
-                .on_hover_text("The key's simulated time");
+                .on_hover_text("The keyframe's simulated time");
             ui.label(theme::small("s"));
             if param.ty == Type::Color {
                 widgets::color_button(ui, value);
@@ -243,7 +243,7 @@ fn key_rows(ui: &mut Ui, keys: &mut Vec<Keyframe>, param: &Param) {
                 value_fields(ui, value, param, ui.available_width() - 36.0);
             }
             let remove = ui.add_enabled(can_remove, Button::new("🗙").frame_when_inactive(false));
-            if remove.on_hover_text("Remove the key").clicked() {
+            if remove.on_hover_text("Remove the keyframe").clicked() {
                 removed = Some(index);
             }
         });

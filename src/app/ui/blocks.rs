@@ -130,7 +130,9 @@ pub fn show(
     context: RowContext,
 ) -> Option<FileOperation> {
     let section = address.section;
-    let names: Vec<_> = (scene.systems.iter())
+    let names: Vec<_> = scene
+        .systems
+        .iter()
         .map(|system| system.name.clone())
         .collect();
     let other_systems = &events::other_systems(scene, address.system);
@@ -138,7 +140,8 @@ pub fn show(
         other_systems,
         ..context
     };
-    let has_heat = (address.system)
+    let has_heat = address
+        .system
         .is_some_and(|index| solvers::properties(scene.system(index), false).has_heat());
     let block = scene.block_mut(address)?;
     let is_body = section == Section::Collider && block.is_body();

@@ -373,7 +373,8 @@ fn remove_selected(_: &Context, workspace: &mut Workspace) {
     }
 }
 
-/// Closes the export, or ends MIDI learn. Or it drops the selection and the notice, and shows a hidden UI. With none of those, it leaves fullscreen.
+/// Closes the export, or ends MIDI learn. Or it drops the selection and the notice, and shows a
+/// hidden UI. With none of those, it leaves fullscreen.
 /// Menus, dialogs, fields and drags take the key before it comes here.
 fn escape(_: &Context, workspace: &mut Workspace) {
     if workspace.viewport.shows_frame_guide() {

@@ -82,7 +82,7 @@ fn with_its_system(scene: &Scene, item: Item) -> Item {
 impl Workspace {
     pub(super) fn apply(&mut self, edit: Edit) {
         let was_empty = parts::has_no_particles(&self.document.scene);
-        self.carry_out(edit);
+        self.with_driven_camera(|workspace| workspace.carry_out(edit));
         // The clock starts with the first particles.
         if was_empty && !parts::has_no_particles(&self.document.scene) {
             self.document.restart();

@@ -97,21 +97,12 @@ fn describe(operation: FileOperation) -> Description {
     }
 }
 
-fn folder_of(document: &Document) -> Option<PathBuf> {
-    let path = std::path::absolute(document.path()?).ok()?;
-    Some(path.parent()?.to_owned())
-}
-
 /// Beside the scene's file, or else in the current folder.
 pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf {
     let name = document.name();
     let extension = describe(operation).default_extension;
     let file_name = match operation {
-        FileOperation::Open
-        | FileOperation::ChooseMesh { .. }
-        | FileOperation::ChooseFile { .. }
-        | FileOperation::ChooseTrack
-        | FileOperation::ChooseEnvironment => String::new(),
+        _ if !operation.writes() => String::new(),
         FileOperation::Save => match document.path().and_then(Path::file_name) {
             Some(own) => own.to_string_lossy().into(),
             None if document.has_loaded_particles() => format!("{name}.mote"),
@@ -120,7 +111,8 @@ pub fn suggested_path(operation: FileOperation, document: &Document) -> PathBuf 
         FileOperation::SaveWithAssets => format!("{name}.toml"),
         _ => format!("{name}-{}.{extension}", files::timestamp()),
     };
-    let folder = folder_of(document).or(std::env::current_dir().ok());
+    let folder = document.path().map(files::paths::folder_of);
+    let folder = folder.or(std::env::current_dir().ok());
     folder.unwrap_or_default().join(file_name)
 }
 

@@ -62,8 +62,10 @@ impl Inspector<'_> {
 
     fn has_advanced_rows(&mut self, item: Item) -> bool {
         match item {
-            Item::Block(address) => (self.scene.block_mut(address))
-                .is_some_and(|block| blocks::has_advanced_rows(block)),
+            Item::Block(address) => {
+                let block = self.scene.block_mut(address);
+                block.is_some_and(|block| blocks::has_advanced_rows(block))
+            }
             _ => true,
         }
     }

@@ -124,7 +124,9 @@ pub fn show_question(context: &Context, workspace: &mut Workspace) {
     let modal = Modal::new("dropped mesh".into()).frame(theme::dialog());
     let response = modal.show(context, |ui| question(ui, workspace, &file));
     match response.inner {
-        Some(answer) => workspace.take_answer(answer, file),
+        Some(answer) => {
+            workspace.with_driven_camera(|workspace| workspace.take_answer(answer, file))
+        }
         None if response.should_close() => {}
         None => workspace.dropped_mesh = Some(file),
     }

@@ -45,11 +45,11 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         bottom.show(ui, |ui| show_footer(ui, workspace));
         let link = RowLink::new(&workspace.document.scene, &workspace.live);
         let mut edit = None;
-        match tab {
+        workspace.with_drive(|workspace| match tab {
             Tab::Play => show_play_tab(ui, workspace, &link),
             Tab::Edit => edit = show_edit_tab(ui, workspace, list_height, &link),
             Tab::Live => live::show_tab(ui, workspace, &link),
-        }
+        });
         link.finish(&mut workspace.live);
         if let Some(edit) = addition.or(edit) {
             workspace.apply(edit);
@@ -198,9 +198,9 @@ fn file_menu(ui: &mut Ui, workspace: &mut Workspace) {
             });
             ui.checkbox(
                 &mut workspace.settings.keep_ground,
-                "Keep a picture's ground",
+                "Keep a picture's background",
             )
-            .on_hover_text("Otherwise a picture that you open loses a plain ground.");
+            .on_hover_text("Otherwise a picture that you open loses a plain background.");
         }
     }
 }

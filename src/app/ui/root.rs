@@ -22,37 +22,33 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     workspace.notices.follow(&workspace.document, false);
     keyboard::read_input(&context, workspace);
     workspace.selection.follow(&workspace.document.scene);
-    // For this pass alone, so that the rows and the handles show what is being played.
-    let drive = &workspace.playback.drive;
-    drive.apply_to(&mut workspace.document.scene);
     let has_room =
         root.available_width() >= MIN_SIZE_FOR_UI.x && root.available_height() >= MIN_SIZE_FOR_UI.y;
     let is_hidden = workspace.visibility.all_hidden || workspace.playback.is_tour_leading();
     let shows_panels = has_room && !is_hidden;
     if shows_panels {
         if workspace.export.is_open() {
-            export::show(root, workspace);
+            workspace.with_drive(|workspace| export::show(root, workspace));
         } else {
             panel::show(root, workspace);
         }
         if workspace.visibility.profiler && root.available_width() > profiler::MIN_WIDTH {
             show_profiler(root, workspace);
         }
-        timeline::show(root, workspace);
+        workspace.with_drive(|workspace| timeline::show(root, workspace));
     }
     if !workspace.visibility.profiler {
         workspace.measurements.history.resume();
     }
     let area = root.available_rect_before_wrap();
     workspace.viewport.frame_aspect = workspace.export.frame_aspect().filter(|_| shows_panels);
-    show_viewport(root, area, workspace, shows_panels);
+    workspace.with_drive(|workspace| show_viewport(root, area, workspace, shows_panels));
     export::paint_guide(root, area, &workspace.viewport);
     if has_room {
         show_overlays(&context, area, workspace);
         show_modals(&context, workspace);
     }
 
-    workspace.document.scene.clear_drive();
     timeline::end_pass(&context, workspace);
     workspace.settings.ui_scale = context.zoom_factor();
     // A whole drag, or a whole typed value, is one undo step.
@@ -132,7 +128,9 @@ fn show_overlays(context: &Context, area: Rect, workspace: &mut Workspace) {
     let is_dragging = context.input(|input| input.pointer.any_down());
     workspace.notices.follow(&workspace.document, !is_dragging);
     let color_range = workspace.measurements.color_range;
-    overlays::legend(context, area, &workspace.document.scene, color_range);
+    workspace.with_drive(|workspace| {
+        overlays::legend(context, area, &workspace.document.scene, color_range)
+    });
     overlays::message_stack(context, area, |ui| {
         overlays::notice(ui, &mut workspace.notices);
         live::learning_hint(ui, &mut workspace.live);

@@ -138,7 +138,7 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
     let mut shows_editor = showed_editor;
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.x = GAP;
-        let is_held = entry.driven.value.is_some();
+        let is_held = entry.live.held.is_some();
         let color = match entry.animation {
             _ if is_held => theme::LIVE,
             Some(_) => theme::ACCENT,
@@ -185,10 +185,8 @@ pub fn row(ui: &mut Ui, entry: &mut Entry, context: RowContext) -> RowResponse {
             entry.set_steady(param.default.clone());
             entry.animation = None;
         }
-        if let Some(link) = context
-            .link
-            .filter(|_| is_held && entry.driven.value.is_none())
-        {
+        let was_taken_back = is_held && entry.live.held.is_none();
+        if was_taken_back && let Some(link) = context.link {
             link.release(entry);
         }
     };
@@ -250,7 +248,7 @@ fn menu(
         reset = ui.button("Reset to default").clicked();
         ui.checkbox(&mut entry.featured, "Pin to the Play tab");
         if entry.is_keyed() {
-            ui.checkbox(shows_keys, "List the keys");
+            ui.checkbox(shows_keys, "List the keyframes");
         }
         if entry.param.can_animate() {
             animation::menu(ui, entry, context.time);

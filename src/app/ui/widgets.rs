@@ -67,7 +67,9 @@ pub fn name_button(response: &Response, enabled: bool, name: impl std::fmt::Disp
 
 /// Names a field that has no label beside it, for screen readers.
 pub fn set_name(response: &Response, name: &str) {
-    (response.ctx).accesskit_node_builder(response.id, |node| node.set_label(name));
+    response
+        .ctx
+        .accesskit_node_builder(response.id, |node| node.set_label(name));
 }
 
 /// A button that is off, and says why, if the check has failed.

@@ -98,6 +98,24 @@ impl Workspace {
         }
     }
 
+    /// Lays what is being played over the document, for rows and handles that must show it.
+    /// In there `get` may give a cue's value, so only what the user moves may be written.
+    pub(super) fn with_drive(&mut self, show: impl FnOnce(&mut Self)) {
+        self.playback.drive.apply_to(&mut self.document.scene);
+        show(self);
+        self.document.scene.clear_drive();
+    }
+
+    /// For an edit that puts something where the user looks. All else is as it is written.
+    pub(super) fn with_driven_camera(&mut self, edit: impl FnOnce(&mut Self)) {
+        let scene = &mut self.document.scene;
+        let mut camera = scene.camera.clone();
+        self.playback.drive.apply_to_camera(&mut camera, scene);
+        scene.camera = camera;
+        edit(self);
+        self.document.scene.clear_drive();
+    }
+
     /// File → New.
     pub(super) fn new_scene(&mut self) {
         if self.document.is_unsaved() {

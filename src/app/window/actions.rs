@@ -19,7 +19,6 @@ use crate::files::{self, Draft};
 use crate::formats::panorama::has_panorama_extension;
 use crate::formats::sound::has_sound_extension;
 use crate::formats::{self, Sampling};
-use crate::gpu;
 use crate::profile::{Cause, trace};
 
 /// A mesh or a picture is sampled with the scene's count, held within these.
@@ -39,22 +38,10 @@ pub struct ActionHandler<'a> {
 }
 
 impl ActionHandler<'_> {
-    /// Those that the last frame's panel asked for. Any failure but a lost device is shown, and the scene runs on.
-    pub fn perform_all(&mut self) -> Result<()> {
-        for action in std::mem::take(&mut self.workspace.actions) {
-            if let Some(name) = action.name_as_cause() {
-                self.device.engine.log.note(Cause::Command(name));
-            }
-            match self.perform(action) {
-                Ok(()) => {}
-                Err(error) if gpu::is_device_lost(&error) => return Err(error),
-                Err(error) => self.workspace.notices.error(&error),
-            }
+    pub fn perform(&mut self, action: Action) -> Result<()> {
+        if let Some(name) = action.name_as_cause() {
+            self.device.engine.log.note(Cause::Command(name));
         }
-        Ok(())
-    }
-
-    fn perform(&mut self, action: Action) -> Result<()> {
         match action {
             Action::Step => self.device.engine.request_step(),
             Action::Time(_) => unreachable!("the main window has carried it out"),

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::app::ui::export::{ExportDialog, Progress, Request};
-use crate::engine::{Engine, Film, FrameWriter, LoadedScene, QueueMode};
+use crate::engine::{Engine, FrameSequence, FrameWriter, LoadedScene, QueueMode};
 use crate::error::describe;
 use crate::gpu::Gpu;
 use crate::render::Framing;
@@ -39,18 +39,18 @@ impl Exporter {
             ..Framing::new(request.size)
         };
         let writer = FrameWriter::new(&request.path, framing, request.fps, &loaded)?;
-        let film = Film {
+        let sequence = FrameSequence {
             framing,
             rate: writer.fps() / request.speed,
             frames: request.frames(writer.fps()),
         };
         let shared = Arc::new(Shared::default());
-        let lead_in = film.frames.start() - 1;
-        let total_frames = film.frames.end() - lead_in;
+        let lead_in = sequence.frames.start() - 1;
+        let total_frames = sequence.frames.end() - lead_in;
         let job = Job {
             request,
             loaded,
-            film,
+            sequence,
             shared: shared.clone(),
         };
         let open_device = gpu.second_device();
@@ -97,7 +97,7 @@ impl Exporter {
     }
 }
 
-/// A window that closes does not wait for its film.
+/// A window that closes does not wait for its export.
 impl Drop for Exporter {
     fn drop(&mut self) {
         self.cancel();
@@ -107,7 +107,7 @@ impl Drop for Exporter {
 struct Job {
     request: Request,
     loaded: LoadedScene,
-    film: Film,
+    sequence: FrameSequence,
     shared: Arc<Shared>,
 }
 
@@ -116,7 +116,7 @@ impl Job {
     fn run(self, gpu: &Arc<Gpu>, mut writer: FrameWriter) -> Result<String> {
         let mut engine = Engine::offscreen(gpu, &self.loaded, QueueMode::Async)?;
         let is_cancelled = || self.shared.is_cancelled.load(Ordering::Relaxed);
-        let shot = self.film.shoot(&mut engine, &mut writer, |_| {
+        let shot = self.sequence.render(&mut engine, &mut writer, |_| {
             self.shared.frames_made.fetch_add(1, Ordering::Relaxed);
             ensure!(!is_cancelled(), "cancelled");
             interrupt::check()

@@ -24,9 +24,9 @@ use super::gui::Gui;
 use super::idle_inhibitor::IdleInhibitor;
 use super::jobs::Jobs;
 use super::launch::{Launch, OutputChoice, is_on_wayland, size_of_window};
+use super::live_session::LiveSession;
 use super::output_window::OutputWindow;
 use super::pacing::{NextFrame, POLL_INTERVAL, Pacing};
-use super::performance::Performance;
 use super::queue_comparison::{self, QueueComparison};
 use super::recorder::Recorder;
 use super::report::ReportWriter;
@@ -65,10 +65,8 @@ pub struct MainWindow {
     requests: SceneRequests,
     queue_comparison: Option<QueueComparison>,
     report: Option<ReportWriter>,
-    performance: Performance,
-    /// The output window, and what it was opened as.
+    live_session: LiveSession,
     output: Option<OutputWindow>,
-    opened_output: Option<Output>,
     pacing: Pacing,
     is_on_wayland: bool,
     /// From its events, since to ask X11 takes a round trip.
@@ -118,9 +116,8 @@ impl MainWindow {
             detail,
             queue_comparison: None,
             report: launch.report.map(ReportWriter::new),
-            performance: Performance::new(waker),
+            live_session: LiveSession::new(waker),
             output: None,
-            opened_output: None,
             pacing: Pacing::new(launch.frames),
             is_on_wayland: is_on_wayland(&window),
             size: size_of_window(&window),
@@ -301,7 +298,7 @@ impl MainWindow {
             time: history.jump_target.or(*held_time).unwrap_or(engine.time()),
             picture_time: engine.time(),
             history,
-            drive: Performance::drive_for_panel(&self.workspace, engine),
+            drive: LiveSession::drive_for_panel(&self.workspace, engine),
             is_jump_slow: self.jump_frames > QUICK_JUMP_FRAMES
                 && !self.workspace.timeline.is_scrubbing,
             dt: engine.world.clock().dt,
@@ -332,17 +329,20 @@ impl MainWindow {
             self.gui.invalidate();
         }
         self.perform_time_actions()?;
-        let mut handler = ActionHandler {
-            workspace: &mut self.workspace,
-            device: &mut self.device,
-            jobs: &mut self.jobs,
-            recorder: &mut self.recorder,
-            tour: &mut self.tour,
-            queue_comparison: &mut self.queue_comparison,
-            gui: &self.gui,
-            window: &self.window,
-        };
-        handler.perform_all()?;
+        for action in std::mem::take(&mut self.workspace.actions) {
+            let mut handler = ActionHandler {
+                workspace: &mut self.workspace,
+                device: &mut self.device,
+                jobs: &mut self.jobs,
+                recorder: &mut self.recorder,
+                tour: &mut self.tour,
+                queue_comparison: &mut self.queue_comparison,
+                gui: &self.gui,
+                window: &self.window,
+            };
+            let performed = handler.perform(action);
+            self.show_failure(performed)?;
+        }
         self.device.engine.log.mark("actions");
         Ok(())
     }
@@ -350,7 +350,7 @@ impl MainWindow {
     fn run_panel(&mut self) -> Result<()> {
         let workspace = &mut self.workspace;
         let device = &mut self.device;
-        self.performance.publish(workspace, &device.engine);
+        self.live_session.publish(workspace, &device.engine);
         workspace.viewport.output_aspect = self.output.as_ref().map(OutputWindow::aspect);
         let repaint_delay = self.gui.run(&self.window, self.size, workspace, device)?;
         self.pacing.repaint_after(repaint_delay);
@@ -404,7 +404,7 @@ impl MainWindow {
             _ => elapsed,
         };
         let engine = &mut self.device.engine;
-        let played = self.performance.play(&mut self.workspace, engine, seconds);
+        let played = self.live_session.play(&mut self.workspace, engine, seconds);
         engine.log.mark(cpu_span::LIVE_INPUTS);
         self.show_failure(played)
     }
@@ -422,7 +422,7 @@ impl MainWindow {
         } else {
             engine.advance_live(speed * elapsed)?;
         }
-        self.performance.follow_picture(engine, !paused, elapsed);
+        self.live_session.follow_picture(engine, !paused, elapsed);
         Ok(())
     }
 
@@ -474,7 +474,7 @@ impl MainWindow {
         !self.workspace.controls.paused
             || !self.workspace.actions.is_empty()
             || !self.workspace.live.commands.is_empty()
-            || self.performance.is_animating()
+            || self.live_session.is_animating()
             || self.device.is_busy()
             || self.tour.is_playing()
             || self.queue_comparison.is_some()

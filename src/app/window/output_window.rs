@@ -16,6 +16,7 @@ use winit::monitor::MonitorHandle;
 use winit::window::{Fullscreen, Window};
 
 use super::launch::{is_on_wayland, refresh_hz, size_of_window, window_attributes};
+use crate::app::ui::Output;
 use crate::gpu::{Buffer, PresentMode, QueueId, Swapchain};
 use crate::render::{Framing, Preview};
 
@@ -36,6 +37,7 @@ pub struct OutputWindow {
     preview: Preview,
     swapchain: Swapchain,
     pub window: Arc<Window>,
+    pub opened_as: Output,
     size: UVec2,
     pub refresh_hz: Option<f64>,
     is_on_wayland: bool,
@@ -50,6 +52,7 @@ impl OutputWindow {
     /// It fills a monitor, or else it is an ordinary window.
     pub fn open(
         event_loop: &ActiveEventLoop,
+        opened_as: Output,
         monitor: Option<MonitorHandle>,
         main: &Swapchain,
     ) -> Result<Self> {
@@ -67,6 +70,7 @@ impl OutputWindow {
         Ok(Self {
             preview: Preview::new(main.gpu())?,
             swapchain: main.for_another_window(window.clone())?,
+            opened_as,
             size: size_of_window(&window),
             refresh_hz: refresh_hz(&window),
             is_on_wayland: is_on_wayland(&window),

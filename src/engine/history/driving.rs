@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Input;
 use crate::engine::Engine;
-use crate::inputs::{DrivenValue, LiveSignals};
+use crate::inputs::{HeldValue, LiveSignals};
 
 impl Engine {
     /// Says that somebody has played a control. Like a press of a tool, that ends a replay.
@@ -20,7 +20,7 @@ impl Engine {
     /// `values` is `None` to leave those as they are.
     pub fn drive(
         &mut self,
-        values: Option<Arc<[DrivenValue]>>,
+        values: Option<Arc<[HeldValue]>>,
         signals: &Arc<LiveSignals>,
     ) -> Result<()> {
         let is_between_batches = !self.world.is_busy() && !self.is_jumping();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::inputs::{DrivenValue, LiveSignals};
+use crate::inputs::{HeldValue, LiveSignals};
 use crate::scene::{Block, Difference, Scene};
 use crate::sim::{Clock, Pointer, Start};
 
@@ -16,7 +16,7 @@ pub enum Input {
     Pointer(Pointer),
     Camera(Arc<Block>),
     /// All the values that cues and OSC hold from here on.
-    Values(Arc<[DrivenValue]>),
+    Values(Arc<[HeldValue]>),
     Signals(Arc<LiveSignals>),
     /// In a take: the state's hash at this point, and the device on which it was played.
     Check {

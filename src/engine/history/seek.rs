@@ -153,11 +153,12 @@ impl Engine {
         jump.has_set_out = true;
         let latest_time = jump.time + slack;
         let goes_back = latest_time < now;
-        let route = match jump.time <= now + slack || jump.edits == Edits::Rerun {
-            true => history
+        let route = if jump.time <= now + slack || jump.edits == Edits::Rerun {
+            history
                 .recent_edits
-                .route(jump.edits, &history.latest_scene, jump.time),
-            false => Route::Replay,
+                .route(jump.edits, &history.latest_scene, jump.time)
+        } else {
+            Route::Replay
         };
         let is_near_start =
             jump.time - history.journal.start_time <= checkpoints::reach(&history.latest_scene);

@@ -10,7 +10,7 @@ use super::*;
 use crate::engine::{Edits, take};
 use crate::inputs::midi::MidiMessage;
 use crate::inputs::tests::{place, sounds};
-use crate::inputs::{Command, CueChoice, Drive, DrivenValue, Performer};
+use crate::inputs::{Command, CueChoice, Drive, HeldValue, Performer};
 use crate::render::Framing;
 use crate::scene::params::Audio;
 use crate::scene::{Envelope, Place, Signal, SoundSignal, Value};
@@ -190,7 +190,7 @@ fn the_journal_keeps_none_of_the_curves_that_dragging_a_smoothing_makes() {
 }
 
 /// Every live value of a scene, at one end of its slider.
-fn all_at_an_end(scene: &Scene, end: usize) -> Vec<DrivenValue> {
+fn all_at_an_end(scene: &Scene, end: usize) -> Vec<HeldValue> {
     let mut values = Vec::new();
     for (address, block) in scene.blocks() {
         for entry in block
@@ -198,7 +198,7 @@ fn all_at_an_end(scene: &Scene, end: usize) -> Vec<DrivenValue> {
             .iter()
             .filter(|entry| block.check_live(entry).is_ok())
         {
-            values.push(DrivenValue {
+            values.push(HeldValue {
                 place: Place::of(address, entry),
                 value: DVec3::splat(entry.param.range[end]),
             });
@@ -240,7 +240,7 @@ fn driven_values_reach_the_picture_in_two_frames_and_neither_compile_nor_allocat
     let mut engine = window(&gpu, &scene, &Start::Emitters);
     engine.history = None;
     engine.is_remote_controlled = true;
-    let mut frame = |values: Vec<DrivenValue>| {
+    let mut frame = |values: Vec<HeldValue>| {
         engine.begin_frame().unwrap();
         engine.drive(Some(values.into()), &Arc::default()).unwrap();
         engine.advance_live(FRAME_SECONDS).unwrap();
@@ -253,7 +253,7 @@ fn driven_values_reach_the_picture_in_two_frames_and_neither_compile_nor_allocat
     let held = |key, value: Value| {
         let place = place(key);
         let value = value.vector();
-        vec![DrivenValue { place, value }]
+        vec![HeldValue { place, value }]
     };
     frame(Vec::new());
     let (still, _) = frame(Vec::new());

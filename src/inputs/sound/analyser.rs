@@ -37,11 +37,11 @@ pub struct Reading {
     pub onset_share: f32,
 }
 
-/// Signals from 0 to 1, where 1 is `loud`. Sound that is quieter than `floor` is not raised to 1.
-pub fn normalise(loudness: Loudness, loud: Loudness, floor: f32) -> Loudness {
-    let whole = loud[0].max(f32::MIN_POSITIVE);
+/// Signals from 0 to 1, where 1 is `full_scale`. Sound that is quieter than `floor` is not raised to 1.
+pub fn normalise(loudness: Loudness, full_scale: Loudness, floor: f32) -> Loudness {
+    let whole = full_scale[0].max(f32::MIN_POSITIVE);
     std::array::from_fn(|band| {
-        let share = (loud[band] / whole).max(MIN_SHARES[band]);
+        let share = (full_scale[band] / whole).max(MIN_SHARES[band]);
         (loudness[band] / (share * whole.max(floor))).min(1.0)
     })
 }

@@ -116,6 +116,6 @@ fn capture(
         let mix = |frame: &[f32]| frame.iter().sum::<f32>() / channels as f32;
         mono.clear();
         mono.extend(samples.chunks_exact(channels).map(mix));
-        stream.lock().hear(&mono, config.sample_rate);
+        stream.lock().capture(&mono, config.sample_rate);
     }
 }

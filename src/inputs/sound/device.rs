@@ -38,13 +38,14 @@ pub trait Stream: Send + 'static {
     fn fill(&mut self, _frames: &mut [[f32; 2]], _rate: u32, _latency: f64) {}
 
     /// For capture: takes mono samples.
-    fn hear(&mut self, _samples: &[f32], _rate: u32) {}
+    fn capture(&mut self, _samples: &[f32], _rate: u32) {}
 
-    /// Hears why the device is not running, or with `None` that it is.
+    /// Says why the device is not running, or with `None` that it is.
     fn report(&mut self, problem: Option<String>);
 }
 
 /// Shared with the device's callback, which some systems call on a thread of theirs.
+#[derive(Clone)]
 pub struct SharedStream(Arc<Mutex<dyn Stream>>);
 
 impl SharedStream {
@@ -52,12 +53,6 @@ impl SharedStream {
         self.0
             .lock()
             .expect("no thread panics while it holds a stream")
-    }
-}
-
-impl Clone for SharedStream {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
     }
 }
 

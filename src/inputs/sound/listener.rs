@@ -17,13 +17,13 @@ const SILENT_AFTER: Duration = Duration::from_millis(250);
 
 /// What was heard in a stretch of time.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Hearing {
+pub struct SoundLevels {
     /// The highest of each of [`SoundSignal::ALL`].
     levels: [f32; SoundSignal::ALL.len()],
     pub beats: u32,
 }
 
-impl Hearing {
+impl SoundLevels {
     pub fn level(&self, signal: SoundSignal) -> f64 {
         self.levels[signal as usize].into()
     }
@@ -37,35 +37,36 @@ impl Hearing {
 }
 
 /// Turns samples into signals as they come, with an automatic gain.
-pub struct Ear {
+pub struct LiveAnalyser {
     analyser: Analyser,
     beats: LiveBeats,
-    loud: Loudness,
+    /// The loudness that counts as 1.
+    full_scale: Loudness,
 }
 
-impl Ear {
+impl LiveAnalyser {
     pub fn new(rate: u32) -> Self {
         Self {
             analyser: Analyser::new(rate),
             beats: LiveBeats::default(),
-            loud: Loudness::default(),
+            full_scale: Loudness::default(),
         }
     }
 
     /// `None` if the samples are too few to complete a reading.
-    pub fn hear(&mut self, samples: &[f32]) -> Option<Hearing> {
+    pub fn push(&mut self, samples: &[f32]) -> Option<SoundLevels> {
         let spacing = self.analyser.spacing();
-        let kept = (-spacing / GAIN_MEMORY_SECONDS).exp() as f32;
-        let mut heard: Option<Hearing> = None;
+        let decay = (-spacing / GAIN_MEMORY_SECONDS).exp() as f32;
+        let mut heard: Option<SoundLevels> = None;
         self.analyser.push(samples, |reading| {
-            for (loud, now) in self.loud.iter_mut().zip(reading.loudness) {
-                *loud = now.max(*loud * kept);
+            for (peak, now) in self.full_scale.iter_mut().zip(reading.loudness) {
+                *peak = now.max(*peak * decay);
             }
             let is_beat = self.beats.is_beat(&reading, spacing);
             let pulse = f32::from(self.beats.seconds_since_beat < PULSE_SECONDS);
             let [level, bass, mid, treble] =
-                normalise(reading.loudness, self.loud, QUIETEST_FULL_SCALE);
-            heard.get_or_insert_default().include(&Hearing {
+                normalise(reading.loudness, self.full_scale, QUIETEST_FULL_SCALE);
+            heard.get_or_insert_default().include(&SoundLevels {
                 levels: [level, bass, mid, treble, pulse],
                 beats: is_beat.into(),
             });
@@ -75,16 +76,16 @@ impl Ear {
 }
 
 #[derive(Default)]
-struct Waiting {
-    since_last_frame: Option<Hearing>,
+struct Shared {
+    since_last_frame: Option<SoundLevels>,
     /// The newest, for a frame that comes before any more sound has.
-    newest: Option<(Instant, Hearing)>,
+    newest: Option<(Instant, SoundLevels)>,
     problem: Option<String>,
 }
 
 struct CaptureStream {
-    ear: Option<Ear>,
-    sender: Sender<Waiting>,
+    analyser: Option<LiveAnalyser>,
+    sender: Sender<Shared>,
 }
 
 impl Stream for CaptureStream {
@@ -92,37 +93,37 @@ impl Stream for CaptureStream {
         self.sender.is_open()
     }
 
-    fn hear(&mut self, samples: &[f32], rate: u32) {
-        self.ear.take_if(|ear| ear.analyser.rate() != rate);
-        let ear = self.ear.get_or_insert_with(|| Ear::new(rate));
-        if let Some(heard) = ear.hear(samples) {
-            self.sender.with(|waiting| {
-                waiting
+    fn capture(&mut self, samples: &[f32], rate: u32) {
+        self.analyser.take_if(|live| live.analyser.rate() != rate);
+        let live = self.analyser.get_or_insert_with(|| LiveAnalyser::new(rate));
+        if let Some(heard) = live.push(samples) {
+            self.sender.with(|shared| {
+                shared
                     .since_last_frame
                     .get_or_insert_default()
                     .include(&heard);
-                waiting.newest = Some((Instant::now(), Hearing { beats: 0, ..heard }));
+                shared.newest = Some((Instant::now(), SoundLevels { beats: 0, ..heard }));
             });
         }
     }
 
     fn report(&mut self, problem: Option<String>) {
         let problem = problem.map(|cause| format!("nothing is heard, because {cause}"));
-        self.sender.with(|waiting| waiting.problem = problem);
+        self.sender.with(|shared| shared.problem = problem);
     }
 }
 
 /// It listens until it is dropped. The sound itself is never kept.
 pub struct Listener {
     pub capture: Capture,
-    inbox: Inbox<Waiting>,
+    inbox: Inbox<Shared>,
 }
 
 impl Listener {
     pub fn open(capture: Capture) -> Self {
         let inbox = Inbox::default();
         let stream = CaptureStream {
-            ear: None,
+            analyser: None,
             sender: inbox.sender(),
         };
         device::start(Direction::Capture(capture), stream);
@@ -130,12 +131,12 @@ impl Listener {
     }
 
     /// What has been heard since the last call.
-    pub fn take(&self) -> Hearing {
-        let mut waiting = self.inbox.lock();
-        let recent = waiting
+    pub fn take(&self) -> SoundLevels {
+        let mut shared = self.inbox.lock();
+        let recent = shared
             .newest
             .filter(|(time, _)| time.elapsed() < SILENT_AFTER);
-        let heard = waiting.since_last_frame.take();
+        let heard = shared.since_last_frame.take();
         heard.or(recent.map(|(_, heard)| heard)).unwrap_or_default()
     }
 

@@ -13,8 +13,8 @@ mod track;
 
 pub use device::Capture;
 #[cfg(test)]
-pub use listener::Ear;
-pub use listener::{Hearing, Listener};
+pub use listener::LiveAnalyser;
+pub use listener::{Listener, SoundLevels};
 #[cfg(test)]
 pub use player::Playhead;
 pub use player::{Player, Transport, sample_at};

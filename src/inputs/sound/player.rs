@@ -16,8 +16,8 @@ const CORRECTION: f64 = 0.005;
 /// Beyond this it fades out, and comes in again at the right place.
 const MAX_DRIFT: f64 = 0.08;
 const FADE_SECONDS: f64 = 0.005;
-/// A window that has made no frame for this long has stopped.
-const MAX_SECONDS_UNTOLD: f64 = 0.75;
+/// A window that has made no frame for this many seconds has stopped.
+const MAX_UPDATE_AGE: f64 = 0.75;
 /// From making a frame to seeing it.
 const DISPLAY_LATENCY: f64 = 0.02;
 
@@ -95,7 +95,7 @@ pub fn sample_at(sound: &Sound, position: f64) -> [f32; 2] {
 
 #[derive(Default)]
 struct Shared {
-    told: Option<(Instant, Transport)>,
+    last_update: Option<(Instant, Transport)>,
     problem: Option<String>,
 }
 
@@ -111,15 +111,16 @@ impl Stream for PlaybackStream {
     }
 
     fn fill(&mut self, frames: &mut [[f32; 2]], rate: u32, latency: f64) {
-        let Some((told_at, mut transport)) = self.sender.with(|shared| shared.told).flatten()
+        let Some((updated_at, mut transport)) =
+            self.sender.with(|shared| shared.last_update).flatten()
         else {
             return frames.fill([0.0; 2]);
         };
-        let untold = told_at.elapsed().as_secs_f64();
-        if untold > MAX_SECONDS_UNTOLD {
+        let update_age = updated_at.elapsed().as_secs_f64();
+        if update_age > MAX_UPDATE_AGE {
             transport.speed = 0.0;
         }
-        transport.time += (untold + latency - DISPLAY_LATENCY) * transport.speed;
+        transport.time += (update_age + latency - DISPLAY_LATENCY) * transport.speed;
         self.playhead
             .fill(frames, rate, &self.track.sound, transport);
     }
@@ -151,7 +152,7 @@ impl Player {
 
     /// For every frame.
     pub fn follow(&self, transport: Transport) {
-        self.shared.lock().told = Some((Instant::now(), transport));
+        self.shared.lock().last_update = Some((Instant::now(), transport));
     }
 
     pub fn problem(&self) -> Option<String> {

@@ -218,7 +218,7 @@ impl Server {
                 let (words, _) = bytes.as_chunks();
                 samples.clear();
                 samples.extend(words.iter().copied().map(f32::from_le_bytes));
-                stream.lock().hear(&samples, CAPTURE_RATE);
+                stream.lock().capture(&samples, CAPTURE_RATE);
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 use super::sounds::{FIRST_CLICK, blip, hits, noise, sound, tone};
 use crate::formats::sound::Sound;
-use crate::inputs::sound::{Ear, Hearing, Track};
+use crate::inputs::sound::{LiveAnalyser, SoundLevels, Track};
 use crate::scene::{Envelope, Signal, SoundSignal};
 
 const BANDS: [SoundSignal; 3] = [SoundSignal::Bass, SoundSignal::Mid, SoundSignal::Treble];
@@ -9,8 +9,8 @@ const BEAT_TOLERANCE: f64 = 0.03;
 const RATE: u32 = 11_025;
 
 /// What a listener reports for each 5 ms, with the time by which it has heard them.
-fn heard_live(sound: &Sound) -> Vec<(f64, Hearing)> {
-    let mut ear = Ear::new(sound.rate);
+fn heard_live(sound: &Sound) -> Vec<(f64, SoundLevels)> {
+    let mut live = LiveAnalyser::new(sound.rate);
     let mut time = 0.0;
     let mut heard = Vec::new();
     for chunk in sound.frames.chunks(sound.rate as usize / 200) {
@@ -19,7 +19,7 @@ fn heard_live(sound: &Sound) -> Vec<(f64, Hearing)> {
             .map(|[left, _]| f32::from(*left) / 32768.0)
             .collect();
         time += chunk.len() as f64 / f64::from(sound.rate);
-        heard.extend(ear.hear(&samples).map(|hearing| (time, hearing)));
+        heard.extend(live.push(&samples).map(|levels| (time, levels)));
     }
     heard
 }

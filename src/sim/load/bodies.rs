@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::fall::Surroundings;
+use super::fall::Obstacles;
 use super::forces::THROW;
 use super::region::Region;
 use super::source::Source;
@@ -26,11 +26,11 @@ pub fn as_sources(system: SystemView) -> Vec<Source> {
 }
 
 /// The fastest that a body drives particles, when it has fallen as far as it can.
-pub fn fastest(system: SystemView, surroundings: &Surroundings, gravities: &[DVec3]) -> f64 {
+pub fn fastest(system: SystemView, obstacles: &Obstacles, gravities: &[DVec3]) -> f64 {
     let mut fastest: f64 = 0.0;
     for body in as_sources(system) {
         let energy = |gravity: &DVec3| {
-            2.0 * gravity.length() * surroundings.fall(&body.region, gravity.normalize())
+            2.0 * gravity.length() * obstacles.fall(&body.region, gravity.normalize())
         };
         let gained = gravities.iter().map(energy).fold(0.0, f64::max);
         fastest = fastest.max((body.launch_speed.powi(2) + gained).sqrt());

@@ -35,12 +35,12 @@ struct Landing {
     is_final: bool,
 }
 
-pub struct Surroundings {
-    obstacles: Vec<Obstacle>,
+pub struct Obstacles {
+    list: Vec<Obstacle>,
     is_flat: bool,
 }
 
-impl Surroundings {
+impl Obstacles {
     pub fn of(system: SystemView) -> Self {
         let mut obstacles = Vec::new();
         if let Some((low, high)) = system.scene.extent() {
@@ -72,7 +72,7 @@ impl Surroundings {
             });
         }
         Self {
-            obstacles,
+            list: obstacles,
             is_flat: system.is_flat(),
         }
     }
@@ -81,7 +81,7 @@ impl Surroundings {
     pub fn fall(&self, from: &Region, down: DVec3) -> f64 {
         let mut longest: f64 = 0.0;
         let mut floor = f64::INFINITY;
-        for obstacle in &self.obstacles {
+        for obstacle in &self.list {
             let mut drop: f64 = 0.0;
             let mut is_final = obstacle.is_lasting;
             for region in &obstacle.regions {
@@ -116,7 +116,7 @@ impl Surroundings {
                 }
             }
         };
-        let mut walls = self.obstacles.iter().filter(|obstacle| obstacle.is_lasting);
+        let mut walls = self.list.iter().filter(|obstacle| obstacle.is_lasting);
         walls.any(|wall| wall.regions.iter().all(|at| is_outside(wall.shape, at)))
     }
 
@@ -124,7 +124,7 @@ impl Surroundings {
     pub fn pool_depth(&self, count: u32, spacing: f64, down: DVec3) -> f64 {
         let heap = spacing * f64::from(count).powf(1.0 / self.dimensions());
         let mut deepest = None::<f64>;
-        for obstacle in &self.obstacles {
+        for obstacle in &self.list {
             for region in &obstacle.regions {
                 let level = self.level_in(region, count, spacing, down);
                 let depth = match obstacle.shape {

@@ -10,7 +10,7 @@ use crate::scene::params::{
     Attractor, Collider, Emitter, EmitterMode, ForceKind, Gravity, Home, Magnetic, Morph, Spring,
     Turbulence, Vortex, Wind,
 };
-use crate::scene::{Animation, Block, SystemView, Type};
+use crate::scene::{Animation, Block, SampleTime, SystemView, Type};
 
 /// The most that one step may take of an oscillation or an orbit, in radians.
 const MAX_PHASE: f64 = 0.1;
@@ -23,28 +23,33 @@ const WIND_UPTAKE: f64 = 0.7;
 /// A moving collider throws particles ahead at up to this many times its own speed.
 pub const THROW: f64 = 1.5;
 
-fn is_gravity(force: &&Block) -> bool {
-    ForceKind::of(force) == ForceKind::Gravity
-}
-
-/// The sum of the gravity forces at a time.
-pub fn gravity_at(system: SystemView, time: f64) -> DVec3 {
-    let forces = system.forces().filter(is_gravity);
-    // A negative time stands for an extreme of a signal, which may come whenever the force acts.
-    let acting = forces.filter(|force| time < 0.0 || force.span.contains(time));
-    let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, Some(time)));
+/// The sum of the gravity forces that act at a simulated time, or as a [`SampleTime`] says.
+pub fn gravity_at(system: SystemView, time: impl Into<SampleTime>) -> DVec3 {
+    let time = time.into();
+    let acts = |force: &&Block| match time {
+        SampleTime::At(time) => force.span.contains(time),
+        // A signal may have its level whenever the force acts.
+        SampleTime::Steady | SampleTime::SignalLevel(_) => true,
+    };
+    let acting = system
+        .forces()
+        .filter(|force| force.is_gravity())
+        .filter(acts);
+    let pulls = acting.map(|force| force.get_at(Gravity::ACCELERATION, time));
     pulls.sum()
 }
 
 /// The sum of the gravity forces, at each moment that matters.
 pub fn gravities(system: SystemView) -> Vec<DVec3> {
-    let forces = system.forces().filter(is_gravity);
+    let forces = system.forces().filter(|force| force.is_gravity());
     let free_axes = DVec3::new(1.0, f64::from(!system.is_flat()), 1.0);
     let mut times = Vec::new();
     for force in forces {
-        times.extend(force.sample_times().into_iter().flatten());
-        times.push(force.span.start);
-        times.extend(force.span.stop);
+        if force.is_animated() {
+            times.extend(force.sample_times());
+        }
+        times.push(SampleTime::At(force.span.start));
+        times.extend(force.span.stop.map(SampleTime::At));
     }
     let mut sums = Vec::new();
     for time in times {

@@ -12,7 +12,7 @@ mod source;
 
 use glam::DVec3;
 
-pub use self::fall::Surroundings;
+pub use self::fall::Obstacles;
 pub use self::forces::gravity_at;
 use self::orbits::Clump;
 pub use self::region::Region;
@@ -94,9 +94,10 @@ impl Masses {
 
     /// That mass, as rigid bodies feel it.
     pub fn in_kilograms(self, coupling: BodyCoupling) -> f64 {
-        match self.are_given {
-            true => self.reference(),
-            false => coupling.particle_mass,
+        if self.are_given {
+            self.reference()
+        } else {
+            coupling.particle_mass
         }
     }
 
@@ -126,7 +127,7 @@ impl Load {
     /// `imported` has an entry for each of the scene's systems.
     pub fn on(system: SystemView, spacing: f64, imported: &[Option<&Summary>]) -> Self {
         let sources = source::sources_of(system, imported);
-        let surroundings = Surroundings::of(system);
+        let obstacles = Obstacles::of(system);
         let mut gravities = forces::gravities(system);
         let by_strength = |a: &&DVec3, b: &&DVec3| a.length().total_cmp(&b.length());
         let strongest = gravities.iter().max_by(by_strength);
@@ -145,7 +146,7 @@ impl Load {
         let body_radius = 0.62 * spacing * f64::from(system.count()).cbrt();
         let driven_speed = forces::driven_speed(system, &sources, body_radius);
         let mut pressure_head: f64 = 0.0;
-        let body_speed = bodies::fastest(system, &surroundings, &gravities);
+        let body_speed = bodies::fastest(system, &obstacles, &gravities);
         let mut speed = launch_speed.max(driven_speed).max(body_speed);
         let strengths = gravities.iter().map(|gravity| gravity.length());
         let gravity = strengths
@@ -155,12 +156,12 @@ impl Load {
             let down = gravity.normalize();
             let strength = gravity.length();
             for source in &sources {
-                let fall = surroundings.fall(&source.region, down);
+                let fall = obstacles.fall(&source.region, down);
                 speed = speed.max((source.launch_speed.powi(2) + 2.0 * strength * fall).sqrt());
             }
             if spacing > 0.0 {
-                let start_depth = |source| surroundings.start_depth(source, spacing, down);
-                let pool_depth = surroundings.pool_depth(system.count(), spacing, down);
+                let start_depth = |source| obstacles.start_depth(source, spacing, down);
+                let pool_depth = obstacles.pool_depth(system.count(), spacing, down);
                 let depth = sources.iter().map(start_depth).fold(pool_depth, f64::max);
                 pressure_head = pressure_head.max(strength * depth.max(MIN_DEPTH * spacing));
             }

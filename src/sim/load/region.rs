@@ -2,8 +2,8 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::scene::Block;
 use crate::scene::params::{Collider, ColliderKind, Emitter, EmitterKind};
+use crate::scene::{Block, SampleTime};
 use crate::shader_params::quaternion;
 
 /// How many scale lengths hold most of a Plummer sphere or a galaxy.
@@ -27,7 +27,8 @@ impl Region {
         }
     }
 
-    pub fn of_emitter(emitter: &Block, time: Option<f64>) -> Self {
+    pub fn of_emitter(emitter: &Block, time: impl Into<SampleTime>) -> Self {
+        let time = time.into();
         let value = |key| emitter.get_at(key, time);
         let diameter = 2.0 * value(Emitter::RADIUS);
         let thickness = value(Emitter::THICKNESS);
@@ -56,7 +57,8 @@ impl Region {
     }
 
     /// A plane has no size, and its normal is the y axis.
-    pub fn of_collider(collider: &Block, time: Option<f64>) -> Self {
+    pub fn of_collider(collider: &Block, time: impl Into<SampleTime>) -> Self {
+        let time = time.into();
         let value = |key| collider.get_at(key, time);
         let diameter = 2.0 * value(Collider::RADIUS);
         let height = value(Collider::HEIGHT);

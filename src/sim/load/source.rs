@@ -3,7 +3,7 @@
 use super::region::Region;
 use crate::formats::Summary;
 use crate::scene::params::{Emitter, EmitterKind, EmitterMode};
-use crate::scene::{Block, SystemView};
+use crate::scene::{Block, SampleTime, SystemView};
 use crate::sim::emitters;
 
 /// An emitter at one moment of its animation, or a file's particles.
@@ -16,7 +16,7 @@ pub struct Source {
     pub is_packed: bool,
 }
 
-fn of_emitter(emitter: &Block, time: Option<f64>, count: u32) -> Source {
+fn of_emitter(emitter: &Block, time: SampleTime, count: u32) -> Source {
     let mut region = Region::of_emitter(emitter, time);
     let spin_speed = emitter.get_at(Emitter::SPIN, time).abs() * region.radius();
     let launch_speed = emitter.get_at(Emitter::SPEED, time).abs()
@@ -59,7 +59,7 @@ pub fn sources_of(system: SystemView, imported: &[Option<&Summary>]) -> Vec<Sour
     // An event can happen as high up as its own system's particles began, and at their speed.
     for link in system.event_links() {
         let emitter = &system.emitters[link.emitter];
-        let own = of_emitter(emitter, None, 1);
+        let own = of_emitter(emitter, SampleTime::Steady, 1);
         for parent in timed_sources(system.scene.system(link.source), imported[link.source]) {
             sources.push(Source {
                 region: parent.region,

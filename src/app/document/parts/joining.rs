@@ -67,10 +67,6 @@ pub fn add_bare_system(scene: &mut Scene, mut system: System, weight: Weight) ->
     index
 }
 
-pub fn is_gravity(force: &Block) -> bool {
-    ForceKind::of(force) == ForceKind::Gravity
-}
-
 /// Whether a force is about the Earth's gravity, at all times.
 fn is_plain_gravity(force: &Block) -> bool {
     const TOLERANCE: f64 = 2.0;
@@ -78,7 +74,7 @@ fn is_plain_gravity(force: &Block) -> bool {
         let usual = Block::new(force.kind).get(Gravity::ACCELERATION);
         force.get(Gravity::ACCELERATION).distance(usual) < TOLERANCE
     };
-    is_gravity(force)
+    force.is_gravity()
         && !force.muted
         && !force.is_animated()
         && force.span.is_always()
@@ -110,7 +106,7 @@ fn confine_to_present_systems(scene: &mut Scene, weight: Weight) {
 
 /// Shares the scene's gravity with a system, or gives it its own.
 pub fn give_gravity(scene: &mut Scene, system: usize) {
-    if scene.system(system).forces().any(is_gravity) {
+    if scene.system(system).forces().any(Block::is_gravity) {
         return;
     }
     let name = scene.systems[system].name.clone();

@@ -139,7 +139,7 @@ pub fn add_ball(scene: &mut Scene, stage: Stage, setting: &Setting) -> Address {
         rounded(place.with_y(height), stage.scale),
     );
     // It must meet no system that the water's gravity leaves out, or it would feel none.
-    let gravity = (scene.system(water).forces()).find(|force| joining::is_gravity(force));
+    let gravity = (scene.system(water).forces()).find(|force| force.is_gravity());
     ball.systems = gravity.and_then(|gravity| gravity.systems.clone());
     joining::add_colliders(scene, part)
 }

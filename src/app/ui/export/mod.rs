@@ -244,10 +244,8 @@ fn time_rows(ui: &mut Ui, workspace: &mut Workspace) {
     if of_take.inner.on_hover_text(help).clicked() {
         dialog.times = played.clone();
     }
-    if let Some((_, track)) = workspace
-        .playback
-        .drive
-        .timing_in(&workspace.document.scene)
+    let drive = &workspace.playback.drive;
+    if let Some((_, track)) = drive.timing_in(&workspace.document.scene)
         && !dialog.is_of_take
         && ui.button("The whole track").clicked()
     {
@@ -365,8 +363,12 @@ fn start_rows(ui: &mut Ui, workspace: &mut Workspace) {
         dialog.is_open = !ui.button("Close").clicked();
     });
     match &dialog.outcome {
-        Some(Ok(text)) => drop(ui.label(RichText::new(text).color(theme::GOOD))),
-        Some(Err(text)) => drop(ui.label(RichText::new(text).color(theme::ERROR))),
+        Some(Ok(text)) => {
+            ui.colored_label(theme::GOOD, text);
+        }
+        Some(Err(text)) => {
+            ui.colored_label(theme::ERROR, text);
+        }
         None => {}
     }
 }

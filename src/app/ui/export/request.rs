@@ -74,9 +74,10 @@ impl Format {
 
     /// The same, as a frame writer takes it.
     pub fn destination(self, path: &Path) -> PathBuf {
-        match self.is_video() {
-            true => self.shown(path),
-            false => self.shown(path).join(PICTURE_NAMES),
+        if self.is_video() {
+            self.shown(path)
+        } else {
+            self.shown(path).join(PICTURE_NAMES)
         }
     }
 }

@@ -22,7 +22,7 @@ pub fn button(ui: &mut Ui, entry: &Entry, time: f64, width: f32) -> Response {
     let size = vec2(width, ui.spacing().interact_size.y);
     let (area, response) = ui.allocate_exact_size(size, Sense::click());
     let bar = Rect::from_center_size(area.center() + vec2(2.0, 0.0), vec2(7.0, 15.0));
-    let level = entry.driven.feed.level(time).unwrap_or(0.0);
+    let level = entry.live.feed.level(time).unwrap_or(0.0);
     let filled = bar.with_min_y(bar.bottom() - (bar.height() * level as f32).max(2.0));
     let well = if response.hovered() {
         theme::DIM

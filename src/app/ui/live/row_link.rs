@@ -8,9 +8,7 @@ use super::{Learning, Live};
 use crate::app::document::followers;
 use crate::app::ui::theme;
 use crate::inputs::Command;
-use crate::scene::{
-    Animation, Entry, KeySpelling, Place, Scene, Section, Signal, SoundSignal, names,
-};
+use crate::scene::{Animation, Entry, KeySpelling, Place, Scene, Signal, SoundSignal, names};
 
 enum Request {
     Release(Place),
@@ -21,8 +19,6 @@ enum Request {
 pub struct RowLink {
     spelling: KeySpelling,
     cues: Vec<String>,
-    /// A bit for each collider that is a rigid body.
-    bodies: u64,
     shows_addresses: bool,
     pub has_sound: bool,
     request: Cell<Option<Request>>,
@@ -33,7 +29,6 @@ impl RowLink {
         Self {
             spelling: KeySpelling::of(scene),
             cues: scene.cues.iter().map(|cue| cue.name.clone()).collect(),
-            bodies: scene.bodies().map(|(index, _)| 1 << index).sum(),
             shows_addresses: live.shows_addresses,
             has_sound: followers::has_sound(scene),
             request: Cell::new(None),
@@ -49,22 +44,14 @@ impl RowLink {
         }
     }
 
-    /// `None` for a value that cannot be played.
-    fn place_of(&self, entry: &Entry) -> Option<Place> {
-        let address = entry.driven.address.filter(|_| entry.param.is_live())?;
-        let is_of_body =
-            address.section == Section::Collider && self.bodies & (1 << address.index) != 0;
-        (!is_of_body || entry.suits_a_body()).then(|| Place::of(address, entry))
-    }
-
     pub fn osc_address(&self, entry: &Entry) -> Option<String> {
-        let key = self.spelling.key(&self.place_of(entry)?);
+        let key = self.spelling.key(&entry.live_place()?);
         Some(format!("/{}", key.replace('.', "/")))
     }
 
     /// The user has set a value that was held, and so has it back.
     pub fn release(&self, entry: &Entry) {
-        self.request.set(self.place_of(entry).map(Request::Release));
+        self.request.set(entry.live_place().map(Request::Release));
     }
 
     pub fn address_line(&self, ui: &mut Ui, entry: &Entry) {
@@ -78,7 +65,7 @@ impl RowLink {
     }
 
     pub fn menu(&self, ui: &mut Ui, entry: &mut Entry, time: f64) {
-        let Some(place) = self.place_of(entry) else {
+        let Some(place) = entry.live_place() else {
             return;
         };
         ui.separator();

@@ -75,9 +75,10 @@ fn follows(entry: &Entry) -> bool {
 
 fn title(scene: &Scene, address: Address) -> String {
     let block = &scene.section(address.system, address.section)[address.index];
-    let title = match block.kind.name.is_empty() {
-        true => names::label(address.section.key()),
-        false => block.title(),
+    let title = if block.kind.name.is_empty() {
+        names::label(address.section.key())
+    } else {
+        block.title()
     };
     match address.system.filter(|_| scene.systems.len() > 1) {
         Some(system) => format!("{title} · {}", scene.systems[system].name),

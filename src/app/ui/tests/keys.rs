@@ -42,20 +42,20 @@ fn a_keyed_row_shows_its_live_value_and_moving_it_sets_a_key() {
 #[test]
 fn the_diamond_sets_and_removes_keys_and_each_click_is_undone() {
     let mut window = window_with("force = [{ kind = 'drag', coefficient = 2 }]");
-    click(&mut window, "Set a key of Coefficient");
+    click(&mut window, "Set a keyframe of Coefficient");
     go_to(&mut window, 3.0);
-    click(&mut window, "Set a key of Coefficient");
+    click(&mut window, "Set a keyframe of Coefficient");
     type_beside_slider(&mut window, "Coefficient", "5");
     assert_eq!(keys(&mut window), [(0.0, 2.0), (3.0, 5.0)]);
     assert!(window.query_by_label("Repeat").is_none());
-    click_all(&mut window, &["More for Coefficient", "List the keys"]);
+    click_all(&mut window, &["More for Coefficient", "List the keyframes"]);
     window.get_by_label("Repeat");
 
     go_to(&mut window, 0.0);
-    click(&mut window, "Remove the key of Coefficient");
+    click(&mut window, "Remove the keyframe of Coefficient");
     assert_eq!(keys(&mut window), [(3.0, 5.0)]);
     go_to(&mut window, 3.0);
-    click(&mut window, "Remove the key of Coefficient");
+    click(&mut window, "Remove the keyframe of Coefficient");
     let force = &scene(&mut window).forces[0];
     assert!(!force.is_animated());
     assert_eq!(force.get(Drag::COEFFICIENT), 5.0);
@@ -82,7 +82,7 @@ fn a_rigid_bodys_position_takes_no_key() {
     let mut window = window_with("collider = [{ kind = 'sphere', density = 500 }]");
     click_all(
         &mut window,
-        &["Edit", "Select Sphere", "Set a key of Position"],
+        &["Edit", "Select Sphere", "Set a keyframe of Position"],
     );
     window.get_by_label_contains("moves by itself");
     assert!(!workspace(&mut window).document.is_unsaved());

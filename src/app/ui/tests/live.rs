@@ -10,7 +10,7 @@ use crate::app::ui::Output;
 use crate::inputs::midi::MidiMessage;
 use crate::inputs::sound::Track;
 use crate::inputs::tests::{place, sounds};
-use crate::inputs::{Command, CueChoice, Drive, DrivenValue};
+use crate::inputs::{Command, CueChoice, Drive, HeldValue};
 use crate::scene::params::{Audio, Camera, Time, Vortex};
 use crate::scene::{Feed, Ramp};
 
@@ -63,7 +63,7 @@ fn a_learnt_knob_sweeps_the_slider_and_leaves_the_value_until_it_is_turned() {
     );
     assert_eq!(lift.value_at(0.0).vector().x, 0.0);
     for (level, value) in [(0.0, -20.0), (1.0, 20.0)] {
-        lift.driven.feed = Feed::Live(Ramp::steady(level));
+        lift.live.feed = Feed::Live(Ramp::steady(level));
         assert_eq!(lift.value_at(0.0).vector().x, value);
     }
 
@@ -114,7 +114,7 @@ fn cues_keep_the_looks_that_they_were_made_of_and_are_recalled_by_click_and_clic
 #[test]
 fn a_held_value_shows_in_its_row_but_not_in_the_document_and_a_reset_takes_it_back() {
     let mut window = window_with(VORTEX);
-    let held = DrivenValue {
+    let held = HeldValue {
         place: place("force.0.lift"),
         value: DVec3::splat(7.0),
     };
@@ -139,7 +139,7 @@ fn a_held_value_shows_in_its_row_but_not_in_the_document_and_a_reset_takes_it_ba
 fn a_zoom_writes_nothing_of_a_held_camera_but_its_distance() {
     let mut window = window_with(VORTEX);
     let before = Camera::of(&scene(&mut window).camera);
-    let held = ["camera.yaw", "camera.pitch", "camera.distance"].map(|key| DrivenValue {
+    let held = ["camera.yaw", "camera.pitch", "camera.distance"].map(|key| HeldValue {
         place: place(key),
         value: DVec3::splat(33.0),
     });
@@ -150,6 +150,65 @@ fn a_zoom_writes_nothing_of_a_held_camera_but_its_distance() {
     let after = Camera::of(&scene(&mut window).camera);
     assert_eq!([after.yaw, after.pitch], [before.yaw, before.pitch]);
     assert!((after.distance - 30.0).abs() < 0.01, "{}", after.distance);
+}
+
+#[test]
+fn the_shortcut_and_the_button_both_keyframe_a_held_camera_as_it_is_seen() {
+    for uses_button in [false, true] {
+        let mut window = window_with("camera.yaw = 170");
+        let held = [("camera.yaw", -170.0), ("camera.distance", 33.0)];
+        let held = held.map(|(key, value)| HeldValue {
+            place: place(key),
+            value: DVec3::splat(value),
+        });
+        workspace(&mut window).playback.drive = Drive::of_values(held.into());
+        if uses_button {
+            click_all(
+                &mut window,
+                &["Show the keyframes and spans", "Keyframe the camera"],
+            );
+        } else {
+            press(&mut window, Modifiers::NONE, Key::K);
+        }
+        let camera = scene(&mut window).camera;
+        assert_eq!(camera.get_at(Camera::DISTANCE, Some(0.0)), 33.0);
+        assert_eq!(camera.get_at(Camera::YAW, Some(0.0)), 190.0);
+    }
+}
+
+#[test]
+fn a_command_and_a_new_part_start_from_the_written_values_and_the_camera_as_it_is_seen() {
+    let mut window = window_with("");
+    add(&mut window, &["Smoke"]);
+    let before = scene(&mut window);
+    let plume = format!("system.{}.emitter.0.position", before.systems.len() - 1);
+    let position = |scene: &Scene| scene.find(&place(&plume)).unwrap().1.value.vector();
+    let held_position = position(&before) + 5.0 * DVec3::Y;
+    let held = [
+        (plume.as_str(), held_position),
+        ("camera.yaw", DVec3::splat(33.0)),
+        ("camera.target", DVec3::X),
+    ];
+    let held = held.map(|(key, value)| HeldValue {
+        place: place(key),
+        value,
+    });
+    workspace(&mut window).playback.drive = Drive::of_values(held.into());
+
+    click(&mut window, "View");
+    pick(&mut window, "Turntable");
+    let camera = Camera::of(&scene(&mut window).camera);
+    assert!(camera.orbit > 0.0);
+    assert_eq!(camera.yaw, Camera::of(&before.camera).yaw);
+
+    // A flame lifts the smoke's emitter a little.
+    add(&mut window, &["Flame"]);
+    let lift = position(&scene(&mut window)).y - position(&before).y;
+    assert!(lift > 0.0 && lift < 2.5, "{lift}");
+
+    add(&mut window, &["Force", "Vortex"]);
+    let vortex = scene(&mut window).forces.pop().unwrap();
+    assert_eq!(vortex.get(Vortex::POSITION), DVec3::X);
 }
 
 #[test]

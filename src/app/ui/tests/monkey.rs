@@ -1,8 +1,11 @@
-//! Random input. `MONKEY_INPUTS=50000` is the long form.
+//! Random input. `MONKEY_INPUTS=50000` is the long form, and `MONKEY_SEED` varies it.
+
+mod show;
 
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::testing::{self, Dice};
 
 const TEXTS: [&str; 10] = [
     "0", "-1", "1e30", "1e-30", "nan", "0,5", "3k", "\"'\\", "é", "",
@@ -24,7 +27,7 @@ density = 500
 ";
 
 fn input_count() -> usize {
-    std::env::var("MONKEY_INPUTS").map_or(400, |inputs| inputs.parse().unwrap())
+    testing::setting("MONKEY_INPUTS", 400)
 }
 
 fn assert_reads_back(window: &mut Window) {
@@ -42,8 +45,8 @@ fn no_input_breaks_the_panel_or_makes_a_scene_that_cannot_be_read_back() {
         ArrowRight, ArrowUp, F1,
     ];
     let mut window = window("nebula");
-    let mut numbers = crate::testing::numbers(3);
-    let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
+    let mut dice = Dice::new(3);
+    let mut pick = |count: usize| dice.pick(count);
     for _ in 0..input_count() {
         let reach = [360, 360, 360, 1280][pick(4)];
         let from = pos2(pick(reach) as f32, pick(720) as f32);
@@ -79,7 +82,7 @@ const CONTROLS: [&str; 22] = [
     "Duplicate ",
     "Remove ",
     "Mute ",
-    "Set a key of ",
+    "Set a keyframe of ",
     "Body density",
     "Start",
     "Stop",
@@ -88,7 +91,7 @@ const CONTROLS: [&str; 22] = [
     "Mode",
     "Add a curve",
     "Add a key",
-    "Key ",
+    "Key",
     "Age",
     "Amount",
     "Remove key",
@@ -113,8 +116,8 @@ fn places_of(window: &Window, prefix: &str) -> Vec<Pos2> {
 #[test]
 fn no_use_of_the_edit_tab_makes_a_scene_that_cannot_be_read_back() {
     let mut window = window_with(SEVERAL_SYSTEMS);
-    let mut numbers = crate::testing::numbers(5);
-    let mut pick = |count: usize| numbers.next().unwrap() as usize % count;
+    let mut dice = Dice::new(5);
+    let mut pick = |count: usize| dice.pick(count);
     let mut unused = BTreeSet::from(CONTROLS);
     for input in 0..input_count() / 2 {
         if input % 4 == 0 {
@@ -138,7 +141,7 @@ fn no_use_of_the_edit_tab_makes_a_scene_that_cannot_be_read_back() {
         unused.remove(control);
         let at = places[pick(places.len())];
         let offset = vec2(pick(400) as f32 - 200.0, pick(100) as f32 - 50.0);
-        if *control == "Key " || pick(8) == 0 {
+        if *control == "Key" || pick(8) == 0 {
             drag(&mut window, &[at, at + 0.5 * offset, at + offset]);
         } else {
             drag(&mut window, &[at]);

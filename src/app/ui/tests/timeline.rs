@@ -17,7 +17,7 @@ kind = 'drag'
 start = 2
 stop = 5
 animate.coefficient = { keys = [[1, 1], [4, 2], [6, 1]] }";
-const SECOND_KEY: &str = "Key 2 of Coefficient · Drag";
+const SECOND_KEY: &str = "Keyframe 2 of Coefficient · Drag";
 
 fn paused_window() -> Window {
     let mut window = window("nebula");
@@ -27,7 +27,7 @@ fn paused_window() -> Window {
     state.controls.paused = true;
     state.playback.history.played = 0.0..8.0;
     window.run_steps(2);
-    click(&mut window, "Show the keys and spans");
+    click(&mut window, "Show the keyframes and spans");
     window
 }
 
@@ -37,8 +37,8 @@ fn centre(window: &Window, label: &str) -> Pos2 {
 
 /// The first and the third key lie at 1 s and 6 s.
 fn x_of(window: &Window, time: f32) -> f32 {
-    let at_1 = centre(window, "Key 1 of Coefficient · Drag").x;
-    let at_6 = centre(window, "Key 3 of Coefficient · Drag").x;
+    let at_1 = centre(window, "Keyframe 1 of Coefficient · Drag").x;
+    let at_6 = centre(window, "Keyframe 3 of Coefficient · Drag").x;
     at_1 + (time - 1.0) * (at_6 - at_1) / 5.0
 }
 
@@ -114,7 +114,7 @@ fn keys_are_dragged_removed_and_bent_as_one_undo_step_each() {
     assert_eq!(keys(window)[1], (4.0, 1.5));
     assert_one_undo_step(window);
 
-    click(window, "Remove key");
+    click(window, "Remove keyframe");
     assert_eq!(keys(window), [(1.0, 1.0), (6.0, 1.0)]);
     assert_one_undo_step(window);
 }

@@ -1,4 +1,4 @@
-//! The timeline's keys.
+//! The timeline's keyboard commands.
 
 use egui::Key;
 
@@ -22,8 +22,9 @@ pub const BACK: Command = key("Go back 3 s", Key::Backspace, |_, workspace| {
 pub const LOOP: Command = key("Loop a range", Key::L, |_, workspace| {
     toggle_loop(workspace)
 });
-pub const KEY_CAMERA: Command = key("Key the camera", Key::K, |_, workspace| {
-    camera::key_present_view(&mut workspace.document, workspace.playback.time);
+pub const KEY_CAMERA: Command = key("Keyframe the camera", Key::K, |_, workspace| {
+    let playback = &workspace.playback;
+    camera::key_present_view(&mut workspace.document, &playback.drive, playback.time);
     workspace.timeline.shows_lanes = true;
 });
 

@@ -90,7 +90,9 @@ pub fn show(ui: &mut Ui, axis: &Axis, workspace: &mut Workspace) {
     in_rect(ui, row.with_min_x(axis.pixels.max + 6.0), |ui| {
         // Opening the curve moves the ruler up, and a click that was meant for it must remove nothing.
         ui.add_space(0.5 * row.height());
-        if ui.button("Remove key").clicked() {
+        let remove = ui.button("Remove").on_hover_text("Remove the keyframe");
+        widgets::name_button(&remove, true, "Remove keyframe");
+        if remove.clicked() {
             super::remove_selected_key(workspace);
         }
         if ui.button("Close").clicked() {
@@ -137,8 +139,8 @@ fn options(ui: &mut Ui, track: KeyTrack, scene: &mut Scene, shown: &mut usize) {
             }
         }
     }
-    eased.on_hover_text("Eases in and out of each key");
-    repeated.on_hover_text("Starts again from the first key after the last");
+    eased.on_hover_text("Eases in and out of each keyframe");
+    repeated.on_hover_text("Starts again from the first keyframe after the last");
 }
 
 fn graph(ui: &Ui, area: Rect, axis: &Axis, track: KeyTrack, workspace: &mut Workspace) {
@@ -177,9 +179,10 @@ fn graph(ui: &Ui, area: Rect, axis: &Axis, track: KeyTrack, workspace: &mut Work
                 track,
                 time: key.time,
             };
-            let color = match timeline.selected_key.as_ref() == Some(&selected) {
-                true => Color32::WHITE,
-                false => color_of(&entry, component),
+            let color = if timeline.selected_key.as_ref() == Some(&selected) {
+                Color32::WHITE
+            } else {
+                color_of(&entry, component)
             };
             lanes::paint_key(ui, centre, color, &response);
             if response.dragged()

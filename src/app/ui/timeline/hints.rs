@@ -46,8 +46,8 @@ fn catching_up(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn free_view(ui: &mut Ui, workspace: &mut Workspace) {
-    ui.label("This view is not the keyed camera's.");
-    commands::KEY_CAMERA.button(ui, egui::Button::new("Key it here"), workspace);
+    ui.label("This view is not the animated camera's.");
+    commands::KEY_CAMERA.button(ui, egui::Button::new("Set a keyframe here"), workspace);
     if ui.button("Back to the camera").clicked() {
         workspace.document.free_view = None;
     }

@@ -1,6 +1,6 @@
 //! A lane of keys: those of one value, or of all the camera's, which are moved together.
 
-use crate::scene::{Address, Animation, Entry, Keyframe, Scene, Section};
+use crate::scene::{Address, Animation, Entry, Keyframe, Scene, Section, Value};
 
 /// Keys stay this far apart when they are dragged, in seconds.
 const MIN_GAP: f64 = 0.01;
@@ -17,6 +17,13 @@ pub fn keys_of(entry: &Entry) -> &[Keyframe] {
         Some(Animation::Keyframes { keys, .. }) => keys,
         _ => &[],
     }
+}
+
+/// What the keys give at a time, even while a cue holds another value in their place.
+fn keyed_value(entry: &Entry, time: f64) -> Value {
+    let mut written = entry.clone();
+    written.live.held = None;
+    written.value_at(time).into_owned()
 }
 
 impl KeyTrack {
@@ -100,21 +107,54 @@ impl KeyTrack {
     /// Adds keys with the values that the track has at that time.
     pub fn add(self, scene: &mut Scene, time: f64) {
         for entry in self.entries_mut(scene) {
-            entry.set_at(time, entry.value_at(time).into_owned());
+            let value = keyed_value(entry, time);
+            entry.set_at(time, value);
         }
     }
 
     /// A value that loses its last key keeps what that key held.
     pub fn remove(self, scene: &mut Scene, time: f64) {
         for entry in self.entries_mut(scene) {
-            let held = entry.value_at(time).into_owned();
+            let last = keyed_value(entry, time);
             if let Some(Animation::Keyframes { keys, .. }) = &mut entry.animation {
                 keys.retain(|key| key.time != time);
                 if keys.is_empty() {
                     entry.animation = None;
-                    entry.value = held;
+                    entry.value = last;
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+    use crate::scene::params::Camera;
+
+    #[test]
+    fn adding_and_removing_keys_writes_nothing_that_a_cue_holds() {
+        let text = "format = 1\ncamera.animate.distance = { keys = [[0, 2], [2, 6]] }";
+        let mut scene = Scene::parse(text, "test").unwrap();
+        let track = KeyTrack::CAMERA;
+        let edit_while_held = |scene: &mut Scene, edit: fn(KeyTrack, &mut Scene, f64), time| {
+            for entry in track.entries_mut(scene) {
+                entry.live.held = Some(DVec3::splat(33.0));
+            }
+            edit(track, scene, time);
+            for entry in &mut scene.camera.entries {
+                entry.live.held = None;
+            }
+        };
+        edit_while_held(&mut scene, KeyTrack::add, 1.0);
+        assert_eq!(track.times(&scene), [0.0, 1.0, 2.0]);
+        assert_eq!(scene.camera.get_at(Camera::DISTANCE, Some(1.0)), 4.0);
+
+        for time in [0.0, 1.0, 2.0] {
+            edit_while_held(&mut scene, KeyTrack::remove, time);
+        }
+        assert_eq!(scene.camera.get(Camera::DISTANCE), 6.0);
     }
 }

@@ -17,7 +17,7 @@ use crate::scene::{Address, Block, Scene, Section, TimeSpan, names, round_time};
 const LANE_HEIGHT: f32 = 20.0;
 const KEY_RADIUS: f32 = 5.5;
 const GRIP_WIDTH: f32 = 10.0;
-const LONG_HINT_WIDTH: f32 = 440.0;
+const LONG_HINT_WIDTH: f32 = 465.0;
 const MIN_SPAN_SECONDS: f64 = 0.05;
 
 pub fn show(ui: &mut Ui, axis: &Axis, workspace: &mut Workspace) {
@@ -113,9 +113,8 @@ fn key_lane(ui: &mut Ui, axis: &Axis, track: KeyTrack, workspace: &mut Workspace
         camera_extras(ui, row, well, times.is_empty(), workspace);
     }
     let background = ui.interact(well, ui.id().with("lane"), Sense::CLICK);
-    if let Some(pointer) = background
-        .interact_pointer_pos()
-        .filter(|_| background.double_clicked())
+    if background.double_clicked()
+        && let Some(pointer) = background.interact_pointer_pos()
     {
         track.add(
             &mut workspace.document.scene,
@@ -133,7 +132,11 @@ fn key_lane(ui: &mut Ui, axis: &Axis, track: KeyTrack, workspace: &mut Workspace
         if axis.shows(time) {
             let centre = pos2(axis.x(time), row.center().y);
             let response = key_response(ui, ui.id().with(index), centre);
-            widgets::name_button(&response, true, format_args!("Key {} of {name}", index + 1));
+            widgets::name_button(
+                &response,
+                true,
+                format_args!("Keyframe {} of {name}", index + 1),
+            );
             edit_key(ui, &response, axis, SelectedKey { track, time }, workspace);
         }
     }
@@ -143,7 +146,7 @@ fn camera_extras(ui: &mut Ui, row: Rect, well: Rect, is_empty: bool, workspace: 
     in_rect(ui, row.with_max_x(well.left() - 6.0), |ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().interact_size.y = LANE_HEIGHT - 2.0;
-            let face = Button::new(RichText::new("Key this view").size(12.0)).small();
+            let face = Button::new(RichText::new("Set keyframe").size(12.0)).small();
             commands::KEY_CAMERA.button(ui, face, workspace);
         });
     });
@@ -152,9 +155,9 @@ fn camera_extras(ui: &mut Ui, row: Rect, well: Rect, is_empty: bool, workspace: 
             well.left_center() + vec2(8.0, 0.0),
             egui::Align2::LEFT_CENTER,
             if well.width() > LONG_HINT_WIDTH {
-                "For a camera move, key a view, go to another time, move the view and key it again."
+                "For a camera move, set a keyframe, go to another time, move the view and set another."
             } else {
-                "No keys"
+                "No keyframes"
             },
             egui::FontId::proportional(11.5),
             theme::DIM,
@@ -187,7 +190,7 @@ fn edit_key(
         }
     }
     response.context_menu(|ui| {
-        if ui.button("Remove the key").clicked() {
+        if ui.button("Remove the keyframe").clicked() {
             key.track.remove(scene, key.time);
         }
     });
@@ -207,9 +210,10 @@ fn span_lane(ui: &mut Ui, axis: &Axis, address: Address, workspace: &mut Workspa
     let name = block_name(scene, address);
     let block = block_at(scene, address);
     let is_selected = workspace.selection.block == Some(address);
-    let color = match block.muted {
-        true => theme::DIM,
-        false => theme::section_color(address.section),
+    let color = if block.muted {
+        theme::DIM
+    } else {
+        theme::section_color(address.section)
     };
     let text_color = if is_selected {
         Color32::WHITE

@@ -1,4 +1,4 @@
-//! The timeline under the picture: a ruler to scrub, and below it the keys and spans of the scene.
+//! The timeline under the picture: a ruler to scrub, and below it the keyframes and spans of the scene.
 
 mod axis;
 mod camera;
@@ -37,7 +37,7 @@ const LANES_HEIGHTS: egui::Rangef = egui::Rangef {
     max: 190.0,
 };
 const CURVE_HEIGHT: f32 = 112.0;
-/// A narrower picture has no timeline, and a lower one has only the ruler. The keys still work.
+/// A narrower picture has no timeline, and a lower one has only the ruler. The shortcuts still work.
 const MIN_WIDTH: f32 = 420.0;
 const MIN_HEIGHT_FOR_LANES: f32 = 400.0;
 
@@ -88,7 +88,7 @@ pub struct Timeline {
 fn jump(workspace: &mut Workspace, time: f64, edits: Edits) {
     let time = time.max(workspace.playback.history.played.start);
     workspace.document.free_view = None;
-    // Another key in the same frame goes on from here.
+    // Another key press in the same frame goes on from here.
     workspace.playback.time = time;
     let action = TimeAction::Jump { time, edits };
     workspace.actions.push(Action::Time(action));
@@ -104,9 +104,10 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         && root.available_height() >= MIN_HEIGHT_FOR_LANES
         && !workspace.export.is_open();
     let has_curve = has_lanes && timeline.selected_key.is_some();
-    let lanes_height = match has_lanes {
-        true => LANES_HEIGHTS.clamp(LANES_SHARE * root.available_height()),
-        false => 0.0,
+    let lanes_height = if has_lanes {
+        LANES_HEIGHTS.clamp(LANES_SHARE * root.available_height())
+    } else {
+        0.0
     };
     let curve_height = if has_curve { CURVE_HEIGHT } else { 0.0 };
     let drive = workspace.playback.drive.clone();
@@ -183,9 +184,10 @@ fn end_buttons(ui: &mut Ui, workspace: &mut Workspace) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         let shows_lanes = &mut workspace.timeline.shows_lanes;
-        let (face, help) = match shows_lanes {
-            true => ("⏷", "Hide the keys and spans"),
-            false => ("⏶", "Show the keys and spans"),
+        let (face, help) = if *shows_lanes {
+            ("⏷", "Hide the keyframes and spans")
+        } else {
+            ("⏶", "Show the keyframes and spans")
         };
         *shows_lanes ^= super::widgets::icon_button(ui, true, face, help).clicked();
         let button = ui.button("Export…");
@@ -198,15 +200,13 @@ fn end_buttons(ui: &mut Ui, workspace: &mut Workspace) {
 /// Returns whether a key's curve is open. If so, Delete is for its keys alone.
 pub fn remove_selected_key(workspace: &mut Workspace) -> bool {
     let timeline = &workspace.timeline;
-    let Some(key) = timeline
-        .selected_key
-        .as_ref()
-        .filter(|_| timeline.shows_lanes)
-    else {
-        return false;
-    };
-    key.track.remove(&mut workspace.document.scene, key.time);
-    true
+    if timeline.shows_lanes
+        && let Some(key) = &timeline.selected_key
+    {
+        key.track.remove(&mut workspace.document.scene, key.time);
+        return true;
+    }
+    false
 }
 
 fn key_counts(scene: &Scene) -> Vec<usize> {

@@ -33,7 +33,7 @@ impl MainWindow {
     /// Between two frames.
     pub(super) fn follow_output(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
         let possible = self.possible_output();
-        if possible == self.opened_output {
+        if possible.as_ref() == self.output.as_ref().map(|output| &output.opened_as) {
             return Ok(());
         }
         // The window system would otherwise move it over the controls.
@@ -51,11 +51,10 @@ impl MainWindow {
                 self.find_monitor(name)
             }
         };
-        match OutputWindow::open(event_loop, monitor, &self.device.swapchain) {
+        match OutputWindow::open(event_loop, output, monitor, &self.device.swapchain) {
             Ok(window) => self.output = Some(window),
             Err(error) => return self.give_up_output(error),
         }
-        self.opened_output = Some(output);
         Ok(())
     }
 
@@ -67,7 +66,6 @@ impl MainWindow {
 
     pub(super) fn close_output(&mut self) {
         self.output = None;
-        self.opened_output = None;
         self.gui.invalidate();
         self.pacing.repaint_now();
     }

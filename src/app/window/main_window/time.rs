@@ -163,7 +163,7 @@ impl MainWindow {
             .take_if(|looped| looped.end <= start);
         let Some(looped) = &self.workspace.timeline.looped else {
             self.edits_before_lap = edit_count;
-            self.performance.end_lap();
+            self.live_session.end_lap();
             return;
         };
         if is_playing && !engine.is_jumping() && engine.time() >= looped.end {
@@ -174,7 +174,7 @@ impl MainWindow {
                 Edits::Replay
             };
             engine.jump_to(looped.start, edits);
-            if self.performance.end_lap() {
+            if self.live_session.end_lap() {
                 engine.take_over();
             }
         }

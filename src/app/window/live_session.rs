@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::live_devices::LiveDevices;
 use crate::app::ui::{LiveStatus, Workspace};
 use crate::engine::Engine;
-use crate::inputs::sound::{Hearing, Transport};
+use crate::inputs::sound::{SoundLevels, Transport};
 use crate::inputs::{Drive, Performer, Waker};
 use crate::scene::SoundSignal;
 use crate::scene::params::{Audio, Time};
@@ -50,26 +50,26 @@ impl Pace {
     }
 }
 
-pub struct Performance {
+pub struct LiveSession {
     performer: Performer,
     devices: LiveDevices,
     waker: Waker,
     /// The document's, when it was last looked at.
     generation: u64,
-    heard: Hearing,
+    heard: SoundLevels,
     pace: Pace,
     /// Whether a control or live sound has been played in this lap of a loop.
     is_lap_played: bool,
 }
 
-impl Performance {
+impl LiveSession {
     pub fn new(waker: Waker) -> Self {
         Self {
             performer: Performer::default(),
             devices: LiveDevices::new(waker.clone()),
             waker,
             generation: 0,
-            heard: Hearing::default(),
+            heard: SoundLevels::default(),
             pace: Pace::default(),
             is_lap_played: false,
         }

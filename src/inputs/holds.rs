@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::drive::DrivenValue;
+use super::drive::HeldValue;
 use crate::math::{smoothstep, wrap_degrees};
 use crate::scene::params::Camera;
 use crate::scene::{Entry, Place, Scene, Section, Value};
@@ -15,15 +15,15 @@ struct Blend {
     elapsed: f64,
 }
 
-struct Held {
-    driven: DrivenValue,
+struct Hold {
+    held: HeldValue,
     /// The scene's own value when the hold began. Once the user changes that, the hold is over.
     written: Value,
     blend: Option<Blend>,
 }
 
 #[derive(Default)]
-pub struct HeldValues(Vec<Held>);
+pub struct Holds(Vec<Hold>);
 
 /// What an entry is when nothing holds it, leaving out any swing about that.
 fn own_value(entry: &Entry, time: f64) -> DVec3 {
@@ -54,41 +54,41 @@ fn cued_entries(scene: &Scene) -> impl Iterator<Item = (Place, &Entry)> {
     })
 }
 
-impl HeldValues {
-    pub fn values(&self) -> impl Iterator<Item = &DrivenValue> {
-        self.0.iter().map(|held| &held.driven)
+impl Holds {
+    pub fn values(&self) -> impl Iterator<Item = &HeldValue> {
+        self.0.iter().map(|hold| &hold.held)
     }
 
     pub fn is_blending(&self) -> bool {
-        self.0.iter().any(|held| held.blend.is_some())
+        self.0.iter().any(|hold| hold.blend.is_some())
     }
 
     /// What an entry is now, held or not.
     pub fn present(&self, place: &Place, entry: &Entry, time: f64) -> DVec3 {
-        let held = self.values().find(|driven| driven.place == *place);
-        held.map_or_else(|| own_value(entry, time), |driven| driven.value)
+        let found = self.values().find(|held| held.place == *place);
+        found.map_or_else(|| own_value(entry, time), |held| held.value)
     }
 
     pub fn release(&mut self, place: &Place) {
-        self.0.retain(|held| held.driven.place != *place);
+        self.0.retain(|hold| hold.held.place != *place);
     }
 
     /// At once, and within the entry's limits.
     pub fn hold(&mut self, place: Place, entry: &Entry, value: DVec3) {
         let value = entry.param.clamp(entry.value.with_vector(value)).vector();
-        self.replace(DrivenValue { place, value }, entry, None);
+        self.replace(HeldValue { place, value }, entry, None);
     }
 
-    fn replace(&mut self, driven: DrivenValue, entry: &Entry, blend: Option<Blend>) {
-        let held = Held {
-            driven,
+    fn replace(&mut self, held: HeldValue, entry: &Entry, blend: Option<Blend>) {
+        let hold = Hold {
+            held,
             written: entry.value.clone(),
             blend,
         };
         let mut all = self.0.iter_mut();
-        match all.find(|other| other.driven.place == held.driven.place) {
-            Some(other) => *other = held,
-            None => self.0.push(held),
+        match all.find(|other| other.held.place == hold.held.place) {
+            Some(other) => *other = hold,
+            None => self.0.push(hold),
         }
     }
 
@@ -110,7 +110,7 @@ impl HeldValues {
                 seconds: cue.blend,
                 elapsed: 0.0,
             };
-            self.replace(DrivenValue { place, value: from }, entry, Some(blend));
+            self.replace(HeldValue { place, value: from }, entry, Some(blend));
         }
     }
 
@@ -128,9 +128,9 @@ impl HeldValues {
 
     /// Blends everything back to the scene's own values.
     pub fn release_all(&mut self, seconds: f64) {
-        for held in &mut self.0 {
-            held.blend = Some(Blend {
-                from: held.driven.value,
+        for hold in &mut self.0 {
+            hold.blend = Some(Blend {
+                from: hold.held.value,
                 to: None,
                 seconds,
                 elapsed: 0.0,
@@ -140,13 +140,13 @@ impl HeldValues {
 
     /// Moves the blends on by `seconds` of wall time, and lets go of what the user has edited or removed.
     pub fn advance(&mut self, scene: &Scene, seconds: f64, time: f64) {
-        self.0.retain_mut(|held| {
-            let place = &held.driven.place;
+        self.0.retain_mut(|hold| {
+            let place = &hold.held.place;
             let entry = scene.live_entry(place).ok();
-            let Some(entry) = entry.filter(|entry| entry.value == held.written) else {
+            let Some(entry) = entry.filter(|entry| entry.value == hold.written) else {
                 return false;
             };
-            let Some(blend) = &mut held.blend else {
+            let Some(blend) = &mut hold.blend else {
                 return true;
             };
             blend.elapsed += seconds;
@@ -157,9 +157,9 @@ impl HeldValues {
                 blend.elapsed / blend.seconds
             };
             let to = blend.to.unwrap_or_else(|| own_value(entry, time));
-            held.driven.value = mix(place, blend.from, to, smoothstep(part));
+            hold.held.value = mix(place, blend.from, to, smoothstep(part));
             let has_returned = is_over && blend.to.is_none();
-            held.blend.take_if(|_| is_over);
+            hold.blend.take_if(|_| is_over);
             !has_returned
         });
     }

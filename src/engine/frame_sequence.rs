@@ -1,4 +1,4 @@
-//! Makes the frames of a film, for `render` and for the window's export.
+//! Makes the frames of a video or of numbered pictures, for `render` and for the window's export.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Engine, FrameWriter};
 use crate::render::Framing;
 
-pub struct Film {
+pub struct FrameSequence {
     pub framing: Framing,
     /// Frames in a simulated second. Frame n shows the moment n / `rate` after the start.
     pub rate: f64,
@@ -15,9 +15,9 @@ pub struct Film {
     pub frames: RangeInclusive<u64>,
 }
 
-impl Film {
-    /// `after_frame` is called for every frame from the first, and its error ends the film.
-    pub fn shoot(
+impl FrameSequence {
+    /// `after_frame` is called for every frame from the first, and its error ends the sequence.
+    pub fn render(
         &self,
         engine: &mut Engine,
         writer: &mut FrameWriter,
