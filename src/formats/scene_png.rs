@@ -46,15 +46,16 @@ pub fn write(
     pixels: &[u32],
     scene: &CarriedScene,
 ) -> Result<()> {
-    let (color_type, bytes) = match layout.has_alpha {
-        true => (
+    let (color_type, bytes) = if layout.has_alpha {
+        (
             png::ColorType::Rgba,
             channels::<4>(pixels, layout.blue_first),
-        ),
-        false => (
+        )
+    } else {
+        (
             png::ColorType::Rgb,
             channels::<3>(pixels, layout.blue_first),
-        ),
+        )
     };
     Draft::new(path)?.write(|out| {
         let mut encoder = png::Encoder::new(out, size.x, size.y);

@@ -289,7 +289,9 @@ impl<R: BufRead> Reader<R> {
             ArrayType::Bit => self.skip_array(values.div_ceil(8), 1, Scalar::U8)?,
             ArrayType::String if !is_text => {
                 self.file.input.check_claim(values, 1, "strings")?;
-                (0..values).try_for_each(|_| self.skip_binary_string())?;
+                for _ in 0..values {
+                    self.skip_binary_string()?;
+                }
             }
             ArrayType::String | ArrayType::Variant => self.skip_lines(values)?,
         }

@@ -51,9 +51,9 @@ fn points_of(
         && let Some([red, green, blue]) = ground::remove(&mut image)
     {
         notes.push(format!(
-            "its plain ground (#{red:02x}{green:02x}{blue:02x}) is left out, unless you set the \
+            "its plain background (#{red:02x}{green:02x}{blue:02x}) is left out, unless you set the \
              emitter's `keep_ground`, pass --keep-ground with --from, or tick \"Keep a picture's \
-             ground\" in the File menu"
+             background\" in the File menu"
         ));
     }
     if dark_ink::lighten(&mut image) {

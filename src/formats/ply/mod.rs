@@ -18,8 +18,7 @@ use super::{Input, Points, Problem, Sampling};
 
 pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Points, Problem> {
     let mut file = Numbers::new(input);
-    let mut elements = read_header(&mut file)?;
-    elements.retain(|element| element.count > 0);
+    let elements = read_elements(&mut file)?;
     let mut left_out = LeftOut::default();
     let mut points = if sampling.surface && elements.iter().any(is_faces) {
         read_mesh(&mut file, &elements, &mut left_out)?.into_points(sampling.count)?
@@ -34,16 +33,21 @@ pub(super) fn read(input: Input<impl BufRead>, sampling: Sampling) -> Result<Poi
 
 pub(super) fn read_surface(input: Input<impl BufRead>) -> Result<Model, Problem> {
     let mut file = Numbers::new(input);
-    let mut elements = read_header(&mut file)?;
-    elements.retain(|element| element.count > 0);
+    let elements = read_elements(&mut file)?;
     let model = read_mesh(&mut file, &elements, &mut LeftOut::default())?;
     check_end(&mut file)?;
     Ok(model)
 }
 
 pub(super) fn has_faces(input: Input<impl BufRead>) -> bool {
-    let elements = read_header(&mut Numbers::new(input)).unwrap_or_default();
-    (elements.iter()).any(|element| element.count > 0 && is_faces(element))
+    read_elements(&mut Numbers::new(input)).is_ok_and(|elements| elements.iter().any(is_faces))
+}
+
+/// Reads the header, and leaves out the elements that are empty.
+fn read_elements(file: &mut Numbers<impl BufRead>) -> Result<Vec<Element>, Problem> {
+    let mut declared = read_header(file)?;
+    declared.retain(|element| element.count > 0);
+    Ok(declared)
 }
 
 fn is_faces(element: &Element) -> bool {
@@ -78,7 +82,10 @@ impl<'a> LeftOut<'a> {
         element: &'a Element,
     ) -> Result<(), Problem> {
         self.elements.push(&element.name);
-        (0..element.count).try_for_each(|_| read_item(file, element, |_, _| {}))
+        for _ in 0..element.count {
+            read_item(file, element, |_, _| {})?;
+        }
+        Ok(())
     }
 
     fn add_properties(&mut self, table: &Table<'a>) {

@@ -22,9 +22,12 @@ fn a_gaussian_splat_has_the_colour_of_its_first_harmonic() {
 /// Two points, and then `arrays`, and then masses that are right only if the arrays were passed over exactly.
 pub fn vtk_with(is_binary: bool, arrays: &[u8]) -> Vec<u8> {
     let numbers = |values: &[f64]| -> Vec<u8> {
-        let encode = |value: &f64| match is_binary {
-            true => value.to_be_bytes().to_vec(),
-            false => format!("{value} ").into_bytes(),
+        let encode = |value: &f64| {
+            if is_binary {
+                value.to_be_bytes().to_vec()
+            } else {
+                format!("{value} ").into_bytes()
+            }
         };
         values.iter().flat_map(encode).collect()
     };

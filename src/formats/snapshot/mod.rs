@@ -1,46 +1,23 @@
 //! `.mote` files: a scene with its whole state. `docs/files.md` has the layout.
 
-use std::io::{BufRead, Write};
+mod header;
+mod write;
+
+use std::io::BufRead;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, UVec3, Vec3};
-use serde::{Deserialize, Serialize};
+use glam::{DVec3, Vec3};
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
 
+pub use self::header::{AttributeHeader, GridHeader, MeshHeader};
+use self::header::{BodiesHeader, FORMAT, Format1Header, Header, MAGIC, SystemHeader};
+pub use self::write::{SnapshotWriter, SystemToSave};
 use super::{Input, Points, Problem, Summary};
 use crate::error::refusal;
 use crate::particle::Uint4;
-
-const MAGIC: &[u8; 8] = b"MOTE\r\n\x1a\n";
-const FORMAT: u32 = 3;
-/// A state that needs nothing newer is written in this one, so that older versions can read it.
-const PARTICLES_FORMAT: u32 = 2;
-
-#[derive(Serialize, Deserialize)]
-struct Header {
-    scene: String,
-    clock: Json,
-    origin: DVec3,
-    systems: Vec<SystemHeader>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    meshes: Vec<MeshHeader>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    bodies: Option<BodiesHeader>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct MeshHeader {
-    /// The first of the scene's colliders that has this mesh.
-    pub collider: usize,
-    /// The nodes along each axis.
-    pub size: UVec3,
-    /// The voxels along the mesh's longest side.
-    pub resolution: u32,
-    pub shading_normals: u32,
-}
 
 /// The normal that is drawn at one node beside a mesh's surface.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -84,13 +61,6 @@ impl SavedMesh {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct BodiesHeader {
-    count: u32,
-    contacts: u32,
-    easings: Json,
-}
-
 /// The rigid bodies, as the GPU had them. They lie between the meshes and the first system.
 pub struct SavedBodies {
     pub states: Vec<[Uint4; 10]>,
@@ -112,72 +82,6 @@ impl SavedBodies {
             count: self.states.len() as u32,
             contacts: self.contacts.len() as u32,
             easings: self.easings.clone(),
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct SystemHeader {
-    clock: Json,
-    count: u32,
-    attributes: Vec<AttributeHeader>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    grid: Option<GridHeader>,
-    /// How many points each emitter's shape has, and then each morph's.
-    #[serde(default)]
-    shapes: Vec<u32>,
-    /// Present when the particles came from a file.
-    imported: Option<ImportHeader>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct AttributeHeader {
-    pub name: String,
-    /// The 32-bit words for each particle, or for each cell of a grid.
-    pub words: u32,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct GridHeader {
-    pub size: [u32; 3],
-    pub attributes: Vec<AttributeHeader>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct ImportHeader {
-    origin: DVec3,
-    has_masses: bool,
-    /// Of the particles as they were imported. Format 1 has none.
-    summary: Option<Summary>,
-}
-
-/// Format 1 had one system, whose clock was also the world's. Its arrays lie as format 2's do.
-#[derive(Deserialize)]
-struct Format1Header {
-    scene: String,
-    clock: Json,
-    count: u32,
-    imported: Option<ImportHeader>,
-}
-
-impl From<Format1Header> for Header {
-    fn from(old: Format1Header) -> Self {
-        let origin = (old.imported.as_ref()).map_or(DVec3::ZERO, |import| import.origin);
-        let system = SystemHeader {
-            clock: old.clock.clone(),
-            count: old.count,
-            attributes: Vec::new(),
-            grid: None,
-            shapes: Vec::new(),
-            imported: old.imported,
-        };
-        Self {
-            scene: old.scene,
-            clock: old.clock,
-            origin,
-            systems: vec![system],
-            meshes: Vec::new(),
-            bodies: None,
         }
     }
 }
@@ -361,97 +265,5 @@ impl<R: BufRead> Checksummed<R> {
             .read_bytes(bytemuck::cast_slice_mut(&mut items))?;
         self.checksum.update(bytemuck::cast_slice(&items));
         Ok(items)
-    }
-}
-
-/// What a snapshot holds of a system besides its columns.
-pub struct SystemToSave<'a> {
-    pub clock: Json,
-    pub count: u32,
-    pub attributes: Vec<AttributeHeader>,
-    pub grid: Option<GridHeader>,
-    /// How many points each emitter's shape has, and then each morph's.
-    pub shapes: Vec<u32>,
-    pub imported: Option<&'a Points>,
-}
-
-/// Streams a snapshot out. For each system, [`Self::write`] its positions, its velocities, each
-/// of its attributes, its grid's and its shapes' points, and then call [`Self::end_system`].
-pub struct SnapshotWriter<'a> {
-    out: &'a mut dyn Write,
-    checksum: Xxh3,
-}
-
-impl<'a> SnapshotWriter<'a> {
-    pub fn new(
-        out: &'a mut dyn Write,
-        scene: String,
-        clock: Json,
-        origin: DVec3,
-        systems: &[SystemToSave],
-        meshes: &[SavedMesh],
-        bodies: Option<&SavedBodies>,
-    ) -> Result<Self> {
-        let describe = |system: &SystemToSave| SystemHeader {
-            clock: system.clock.clone(),
-            count: system.count,
-            attributes: system.attributes.clone(),
-            grid: system.grid.clone(),
-            shapes: system.shapes.clone(),
-            imported: system.imported.map(|points| ImportHeader {
-                origin: points.origin,
-                has_masses: !points.masses.is_empty(),
-                summary: Some(points.summary().clone()),
-            }),
-        };
-        let has_grid = systems.iter().any(|system| system.grid.is_some());
-        let format = if has_grid || !meshes.is_empty() || bodies.is_some() {
-            FORMAT
-        } else {
-            PARTICLES_FORMAT
-        };
-        let systems = systems.iter().map(describe).collect();
-        let header = serde_json::to_vec(&Header {
-            scene,
-            clock,
-            origin,
-            systems,
-            meshes: meshes.iter().map(|mesh| mesh.header.clone()).collect(),
-            bodies: bodies.map(SavedBodies::header),
-        })?;
-        let mut writer = Self {
-            out,
-            checksum: Xxh3::new(),
-        };
-        writer.write(MAGIC)?;
-        writer.write(&format.to_le_bytes())?;
-        writer.write(&(header.len() as u32).to_le_bytes())?;
-        writer.write(&header)?;
-        for mesh in meshes {
-            writer.write(bytemuck::cast_slice(&mesh.distances))?;
-            writer.write(bytemuck::cast_slice(&mesh.shading))?;
-        }
-        if let Some(bodies) = bodies {
-            writer.write(bytemuck::cast_slice(&bodies.states))?;
-            writer.write(bytemuck::cast_slice(&bodies.contacts))?;
-        }
-        Ok(writer)
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.checksum.update(bytes);
-        Ok(self.out.write_all(bytes)?)
-    }
-
-    pub fn end_system(&mut self, system: &SystemToSave) -> Result<()> {
-        if let Some(points) = system.imported {
-            self.write(bytemuck::cast_slice(&points.positions))?;
-            self.write(bytemuck::cast_slice(&points.masses))?;
-        }
-        Ok(())
-    }
-
-    pub fn finish(self) -> Result<()> {
-        Ok(self.out.write_all(&self.checksum.digest().to_le_bytes())?)
     }
 }
