@@ -186,9 +186,10 @@ impl<'a> ForceStack<'a> {
             if is_morph(force) {
                 continue;
             }
-            let mut weighted = match has_morphs {
-                true => format!(" * unheld_share({index}u)"),
-                false => String::new(),
+            let mut weighted = if has_morphs {
+                format!(" * unheld_share({index}u)")
+            } else {
+                String::new()
             };
             let kind = force.kind;
             let name = &kind.name;

@@ -156,9 +156,10 @@ impl FileSources {
                 spacing: morph.spacing,
             });
         }
-        let shape_points = match starts_with_masses && morph_shapes.is_empty() {
-            true => mass_buffer.clone(),
-            false => upload_new(gpu, "points from files", &points)?,
+        let shape_points = if starts_with_masses && morph_shapes.is_empty() {
+            mass_buffer.clone()
+        } else {
+            upload_new(gpu, "points from files", &points)?
         };
         let hash = |range: &Range<u32>| {
             let part = &points[range.start as usize..range.end as usize];

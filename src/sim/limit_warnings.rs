@@ -28,9 +28,10 @@ pub struct LimitWarning {
 fn about_lost(system: SystemView, met: &LimitsMet) -> String {
     let lost = met.non_finite;
     let count = system.count();
-    let how_many = match lost <= count {
-        true => format!("{lost} of {count} particles"),
-        false => format!("{lost} particles"),
+    let how_many = if lost <= count {
+        format!("{lost} of {count} particles")
+    } else {
+        format!("{lost} particles")
     };
     let mut culprits = Vec::new();
     for (force, failures) in system.forces().zip(met.failed_forces) {

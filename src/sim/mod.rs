@@ -9,7 +9,6 @@ mod clock;
 pub mod colliders;
 mod driving;
 mod easing;
-mod emitter_table;
 mod emitters;
 mod encoder;
 mod events;

@@ -67,9 +67,10 @@ impl Lattice {
         let emitter = time.map_or_else(|| Emitter::of(block), |time| Emitter::at(block, time));
         let mut lattice = Self::of(&emitter, load.up, is_flat);
         let region = Region::of_emitter(block, time);
-        let (level_axes, rising_axis) = match is_flat {
-            true => (&[0][..], 2),
-            false => (&[0, 2][..], 1),
+        let (level_axes, rising_axis) = if is_flat {
+            (&[0][..], 2)
+        } else {
+            (&[0, 2][..], 1)
         };
         for &axis in level_axes {
             let room = lattice.size[axis] / packing.spacing;
@@ -180,18 +181,20 @@ impl Crowding {
         };
         // In spacings, the radius of a ball or a disc that holds them all at random.
         let room = at_once / RANDOM_FILL;
-        let mut spill = match is_flat {
-            true => (room / PI).sqrt(),
-            false => (0.75 * room / PI).cbrt(),
+        let mut spill = if is_flat {
+            (room / PI).sqrt()
+        } else {
+            (0.75 * room / PI).cbrt()
         };
         if mode == EmitterMode::Rate {
             // Those that leave make room, so it needs only the width of the stream.
             let launch = block.get_at(Emitter::VELOCITY, Some(time)).length();
             let speed = (value(Emitter::SPEED).abs() + launch).max(0.25 * load.speed);
             let cross_section = value(Emitter::RATE) * spacing / (speed * RANDOM_FILL);
-            spill = spill.min(match is_flat {
-                true => cross_section,
-                false => (2.0 * cross_section / PI).sqrt(),
+            spill = spill.min(if is_flat {
+                cross_section
+            } else {
+                (2.0 * cross_section / PI).sqrt()
             });
         }
 

@@ -13,6 +13,7 @@ use super::clock::{Clock, SystemClock};
 use super::colliders::bodies::BuiltBodies;
 use super::colliders::body_state::BodySlot;
 use super::colliders::mesh::{MeshList, Meshes};
+use super::import::FileData;
 use super::needs::{Prepared, PreparedSystem};
 use super::parameter_buffer::ParameterBuffer;
 use super::program::Compiled;
@@ -81,13 +82,8 @@ impl World {
         Drive::of_values(drive.values.clone()).apply_to(&mut driven_scene);
         let scene = &driven_scene;
         let targets = self.targets(scene, start);
-        if self
-            .scene
-            .systems
-            .iter()
-            .map(|old| old.count())
-            .ne(scene.systems.iter().map(|new| new.count()))
-        {
+        let old_counts = self.scene.systems.iter().map(|old| old.count());
+        if old_counts.ne(scene.systems.iter().map(|new| new.count())) {
             capacity::refuse_unless_it_fits(&self.gpu, scene)?;
         }
         let loads: Vec<_> = targets.iter().map(|target| target.load.clone()).collect();
@@ -192,12 +188,7 @@ impl World {
         target: &Target,
         prepared: PreparedSystem,
         start: Option<&Start>,
-        Shared {
-            clock,
-            origin,
-            meshes,
-            bodies,
-        }: Shared,
+        shared: Shared,
         substeps: u32,
     ) -> Result<Built> {
         const UNPREPARED: &str = "a system with no predecessor has everything prepared";
@@ -217,7 +208,7 @@ impl World {
         };
         let state = SystemState {
             slots: [slot(0)?, slot(1)?],
-            clock: self.system_clock_for(target, start, clock, substeps),
+            clock: self.system_clock_for(target, start, shared.clock, substeps),
             substeps,
             generation: continued.map_or(0, |old| old.generation),
             properties: target.properties.clone(),
@@ -240,36 +231,24 @@ impl World {
 
         let inputs = BatchInputs {
             system: target.system,
-            meshes,
+            meshes: shared.meshes,
             front: self.ring.front(),
-            origin,
+            origin: shared.origin,
             pointer: self.pointer.map(|_| Default::default()),
             max_work_per_op: f64::INFINITY,
-            bodies,
+            bodies: shared.bodies,
             body_substeps: 1,
         };
-        let next_step = clock.substeps(1, substeps)[0];
-        let populate = |survivors| state.populate(&compiled.populate, inputs, survivors, next_step);
-        let nobody = Slot::default();
-        let fill = if let (Some(old), Some(index)) = (continued, target.predecessor) {
-            let slot = &old.slots[self.ring.front()];
-            let before = old.files.with_equivalent_paths(
-                &self.scene.systems[index],
-                &target.system,
-                &state.files,
-            );
-            let renewed = emitters::renewed_by(&before, target.system, &state.files.point_ranges);
-            renewed.map(|renewed_emitters| {
-                populate(Survivors {
-                    slot,
-                    renewed_emitters,
-                })
-            })
+        let next_step = shared.clock.substeps(1, substeps)[0];
+        let populate =
+            |survivors: Survivors| state.populate(&compiled.populate, inputs, survivors, next_step);
+        let fill = if let Some(index) = target.predecessor.filter(|_| target.continues) {
+            self.survivors_of(index, target, &state.files).map(populate)
         } else {
             let mut ops = vec![Op::fill(POPULATE_PASS, &state.outputs.limit_counts, 0)];
             if prepared.slot.is_none() {
                 ops.extend(populate(Survivors {
-                    slot: &nobody,
+                    slot: &Slot::default(),
                     renewed_emitters: 0,
                 }));
             }
@@ -287,6 +266,23 @@ impl World {
             compiled: prepared.compiled,
             fill,
             placement,
+        })
+    }
+
+    /// What carries on of a running system. `None` when its front slot is right as it is.
+    fn survivors_of(
+        &self,
+        index: usize,
+        target: &Target,
+        files: &FileData,
+    ) -> Option<Survivors<'_>> {
+        let old = &self.systems[index].state;
+        let before =
+            old.files
+                .with_equivalent_paths(&self.scene.systems[index], &target.system, files);
+        Some(Survivors {
+            slot: &old.slots[self.ring.front()],
+            renewed_emitters: emitters::renewed_by(&before, target.system, &files.point_ranges)?,
         })
     }
 
@@ -373,16 +369,13 @@ impl World {
 
     fn swap_in(&mut self, targets: &[Target], built: Vec<Built>) {
         let mut old: Vec<_> = self.systems.drain(..).map(Some).collect();
-        for (
-            target,
-            Built {
+        for (target, built) in targets.iter().zip(built) {
+            let Built {
                 mut state,
                 compiled,
                 fill,
                 ..
-            },
-        ) in targets.iter().zip(built)
-        {
+            } = built;
             let old = target.predecessor.and_then(|index| old[index].take());
             let has_stale_events = compiled.is_some()
                 || !target.continues

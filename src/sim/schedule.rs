@@ -13,7 +13,6 @@ use super::clock::{Clock, Substep};
 use super::colliders::bodies::Bodies;
 use super::encoder::{EncoderContext, Run, StepEncoder};
 use super::events::{Event, Spawner};
-
 use super::solver::Solver;
 use super::system::{BatchInputs, System};
 use crate::gpu::{Buffer, Op};
@@ -45,9 +44,10 @@ impl<'a> Recording<'a> {
     /// The bodies move between any two rows, which most solvers cannot allow for within a run.
     fn longest_run(&self) -> usize {
         let tables = &self.context.tables;
-        match self.has_bodies && !tables.properties.has_penalty_coupling() {
-            true => 1,
-            false => tables.layout.lengths.steps,
+        if self.has_bodies && !tables.properties.has_penalty_coupling() {
+            1
+        } else {
+            tables.layout.lengths.steps
         }
     }
 
@@ -171,7 +171,18 @@ fn record_systems(
             recording.advance_to(recording.substeps.len(), batch);
         }
     }
+    record_in_lockstep(linked, clock, body_parts, &event_buffers, batch);
+}
 
+/// `body_parts` is the number of the rigid bodies' steps in one of the world's.
+fn record_in_lockstep(
+    mut linked: Vec<Recording>,
+    clock: &Clock,
+    body_parts: u32,
+    event_buffers: &[&Buffer<Event>],
+    batch: &mut Batch,
+) {
+    let steps = batch.steps;
     linked.sort_by_key(|recording| !recording.has_riders);
     for (step, world_step) in clock.substeps(steps, 1).into_iter().enumerate() {
         let mut encoders = Vec::new();
@@ -195,7 +206,7 @@ fn record_systems(
         }
         for (recording, encoder) in linked.iter().zip(&mut encoders) {
             if let Some(spawner) = recording.spawner {
-                record_births(spawner, encoder, &event_buffers, world_step.middle());
+                record_births(spawner, encoder, event_buffers, world_step.middle());
                 batch.extend(encoder.system.index, encoder.take_ops());
             }
         }

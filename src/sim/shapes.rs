@@ -286,9 +286,10 @@ impl Shapes {
         for MorphSource { name, source } in &self.morphs {
             let points = source.load(name, point_order::in_morph_order, &mut loaded.remarks)?;
             let is_sampled = points.len() == SAMPLES as usize;
-            let spacing = match is_sampled {
-                true => point_order::spacing_of(&points),
-                false => 0.0,
+            let spacing = if is_sampled {
+                point_order::spacing_of(&points)
+            } else {
+                0.0
             };
             loaded.morphs.push(MorphPoints { points, spacing });
         }

@@ -3,230 +3,40 @@
 //! A table holds each element once, unless it is animated: then it has a copy for each step. A
 //! batch whose rows do not fit in the buffer takes several runs, so nothing here limits its length.
 
+mod emitter;
+mod layout;
+mod structs;
+
 use std::ops::Range;
 
-use anyhow::Result;
-use glam::{DVec3, UVec4, Vec3};
+use glam::DVec3;
 
-use super::carrier::{Ride, RideParams};
+pub use self::layout::{TableLayout, eases_colliders, mask_of};
+pub use self::structs::check_layouts;
+use self::structs::{PointerParams, Step, SystemParams};
+use super::carrier::Ride;
 use super::clock::{Substep, SystemClock};
 use super::colliders::mesh::Meshes;
 use super::easing::Eased;
 use super::emitters::{self, BirthWindow, Share};
 use super::forces::ForceStack;
 use super::load::Load;
-use super::morph::{self, MorphShape, MorphStep, Turns};
+use super::morph::{MorphShape, MorphStep, Turns};
 use super::motion::Motion;
 use super::parameter_buffer::ParameterUpload;
 use super::pointer::Pointer;
 use super::properties::Properties;
 use super::whitewater;
-use crate::gpu::{MAX_UNIFORM_BYTES, Module, shader_struct};
 use crate::scene::params::{self, Bounds};
 use crate::scene::{Block, SystemView};
-use crate::shader_params::{Collider, Emitter, relative_to};
+use crate::shader_params::{Collider, relative_to};
 
-/// The most steps in one run, however short their rows.
-const MAX_ROWS: usize = 128;
 /// Custom forces see time wrapped at a whole number of turns, so that it stays fine-grained in f32.
 const TIME_PERIOD: f64 = 1024.0 * std::f64::consts::TAU;
 /// How near a particle's centre may come to a wall, in spacings. Soft walls act well before that.
 const WALL_MARGIN: f64 = 0.15;
 /// Of a box collider, as a part of how far it reaches from the origin.
 const MIN_THICKNESS: f64 = 2e-5;
-
-shader_struct! {
-    struct PointerParams {
-        position: Vec3,
-        radius: f32,
-        axis: Vec3,
-        pull: f32,
-        swirl: f32,
-        damping: f32,
-        hovers: u32,
-        _padding: u32,
-        velocity: Vec3,
-        _end_padding: u32,
-    }
-}
-
-shader_struct! {
-    /// The start of `Params`, before its tables.
-    struct SystemParams {
-        origin: Vec3,
-        dt: f32,
-        bounds_min: Vec3,
-        seed: u32,
-        bounds_max: Vec3,
-        count: u32,
-        row_count: u32,
-        resumes: u32,
-        wall_margin: f32,
-        contact_distance: f32,
-        lattice_stretch: f32,
-        tick: f32,
-        pattern_length: u32,
-        reference_mass: f32,
-        coupling_mass: f32,
-        impulse_unit: f32,
-        body_depth: f32,
-        system: u32,
-        pointer: PointerParams,
-        ride: RideParams,
-    }
-}
-
-shader_struct! {
-    struct Step {
-        number: u32,
-        next_number: u32,
-        event_stamp: u32,
-        time: f32,
-        active_forces: u32,
-        active_colliders: u32,
-        spray_first: u32,
-        spray_count: u32,
-        wall_restitution: f32,
-        wall_friction: f32,
-        is_first: u32,
-        body_lead: f32,
-    }
-}
-
-/// Checks each struct against its twin in a solver's module.
-pub fn check_layouts(module: &Module) -> Result<()> {
-    module.check::<PointerParams>("Pointer")?;
-    module.check::<RideParams>("Ride")?;
-    module.check_start::<SystemParams>("Params")?;
-    module.check::<Step>("Step")?;
-    module.check::<BirthWindow>("BirthWindow")?;
-    module.check::<MorphStep>("MorphStep")?;
-    module.check::<Emitter>("Emitter")?;
-    module.check::<Collider>("Collider")
-}
-
-/// A bit for each block of which something holds.
-pub fn mask_of<'a>(
-    blocks: impl IntoIterator<Item = &'a Block>,
-    holds: impl Fn(&Block) -> bool,
-) -> u32 {
-    let bits = blocks
-        .into_iter()
-        .enumerate()
-        .map(|(index, block)| u32::from(holds(block)) << index);
-    bits.sum()
-}
-
-/// How many elements a table has, and which of them change from step to step.
-#[derive(Clone, Copy)]
-pub struct TableShape {
-    pub count: usize,
-    /// A bit for each animated element.
-    pub animated: u32,
-}
-
-impl TableShape {
-    fn of<'a>(blocks: impl Iterator<Item = &'a Block> + Clone) -> Self {
-        Self {
-            count: blocks.clone().count(),
-            animated: mask_of(blocks, Block::is_animated),
-        }
-    }
-
-    fn row_len(self) -> usize {
-        self.animated.count_ones() as usize
-    }
-
-    fn len(self, rows: usize) -> usize {
-        self.count - self.row_len() + rows * self.row_len()
-    }
-
-    /// `element` gives the element of an index in a row.
-    pub fn fill<T>(self, rows: usize, element: impl Fn(usize, usize) -> T) -> Vec<T> {
-        let is_animated = |index: &usize| self.animated & (1 << index) != 0;
-        let (animated, still): (Vec<_>, Vec<_>) = (0..self.count).partition(is_animated);
-        let mut table: Vec<_> = still.into_iter().map(|index| element(index, 0)).collect();
-        for row in 0..rows {
-            table.extend(animated.iter().map(|index| element(*index, row)));
-        }
-        table
-    }
-}
-
-/// The lengths of the shader's arrays. None is 0, which WGSL does not allow.
-#[derive(Clone, Copy)]
-pub struct TableLengths {
-    pub emitters: usize,
-    pub colliders: usize,
-    pub model: usize,
-    pub force_values: usize,
-    pub birth_windows: usize,
-    pub morphs: usize,
-    /// The most steps in one run.
-    pub steps: usize,
-}
-
-impl TableLengths {
-    /// The size of `Params`. The model's table is a uniform of its own.
-    fn bytes(self) -> usize {
-        size_of::<SystemParams>()
-            + self.emitters * size_of::<Emitter>()
-            + self.colliders * size_of::<Collider>()
-            + self.force_values * size_of::<UVec4>()
-            + self.birth_windows * size_of::<BirthWindow>()
-            + self.morphs * size_of::<MorphStep>()
-            + self.steps * size_of::<Step>()
-    }
-}
-
-/// The shapes of a system's tables, which its kernels are compiled for.
-#[derive(Clone, Copy)]
-pub struct TableLayout {
-    pub emitters: TableShape,
-    pub colliders: TableShape,
-    pub model: TableShape,
-    pub has_birth_windows: bool,
-    pub has_morphs: bool,
-    pub lengths: TableLengths,
-}
-
-impl TableLayout {
-    /// With `eases_colliders`, every collider has rows, since an edit may set it moving.
-    pub fn new(system: SystemView, forces: &ForceStack, eases_colliders: bool) -> Self {
-        let emitters = TableShape::of(system.emitters.iter());
-        let mut colliders = TableShape::of(system.colliders());
-        if eases_colliders {
-            colliders.animated = mask_of(system.colliders(), |_| true);
-        }
-        let model = TableShape::of(std::iter::once(&system.model));
-        let has_birth_windows = !system.emitters.iter().all(emitters::is_always_steady);
-        let has_morphs = system.forces().any(morph::is_morph);
-        let lengths_for = |rows: usize| TableLengths {
-            emitters: emitters.len(rows),
-            colliders: colliders.len(rows).max(1),
-            model: model.len(rows),
-            force_values: forces.table_len(rows).max(1),
-            birth_windows: if has_birth_windows {
-                rows * emitters.count
-            } else {
-                1
-            },
-            morphs: if has_morphs { rows } else { 1 },
-            steps: rows,
-        };
-        let mut longest_first = (1..=MAX_ROWS).rev().map(lengths_for);
-        let lengths = longest_first.find(|lengths| lengths.bytes() <= MAX_UNIFORM_BYTES);
-        let lengths = lengths.expect("a scene's limits keep one step within the buffer");
-        Self {
-            emitters,
-            colliders,
-            model,
-            has_birth_windows,
-            has_morphs,
-            lengths,
-        }
-    }
-}
 
 /// Everything that a system's tables are worked out from, besides its clock.
 pub struct Tables<'a> {
@@ -246,11 +56,6 @@ pub struct Tables<'a> {
     /// `None` without a window.
     pointer: Option<Pointer>,
     pub ride: Option<Ride>,
-}
-
-/// Whether a system's colliders follow edits gradually. See [`super::easing`].
-pub fn eases_colliders(properties: &Properties, has_pointer: bool) -> bool {
-    has_pointer || properties.packing.is_some()
 }
 
 impl<'a> Tables<'a> {

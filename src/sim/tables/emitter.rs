@@ -2,13 +2,13 @@
 
 use glam::DVec3;
 
-use super::clock::Substep;
-use super::motion::Motion;
-use super::placement::{Crowding, Lattice};
-use super::tables::Tables;
+use super::Tables;
 use crate::scene::is_event_driven;
 use crate::scene::params::{self, EmitterKind};
 use crate::shader_params::{Emitter, relative_to};
+use crate::sim::clock::Substep;
+use crate::sim::motion::Motion;
+use crate::sim::placement::{Crowding, Lattice};
 
 impl Tables<'_> {
     /// `tick` is the time in which ages are counted.
