@@ -133,8 +133,7 @@ struct Nbody {
     // `direct` sums every pair exactly, `tree` groups far bodies, and `auto` takes the faster for
     // the count.
     method: u32,
-    // The tree's opening angle: a group's radius over its distance. Smaller is slower and more
-    // exact.
+    // How freely the tree treats a far group of bodies as one. Smaller is slower and more exact.
     theta: f32,
     // In length units, with a floor that keeps the pull of all the bodies finite.
     softening_squared: f32,

@@ -41,3 +41,14 @@ fn group_sum(value: vec4f, lane: Lane) -> vec4f {
     }
     return sum;
 }
+
+fn group_max(value: f32, lane: Lane) -> f32 {
+    var greatest = subgroupMax(value);
+    workgroupBarrier();
+    subgroup_sums[lane.subgroup] = vec4f(greatest);
+    workgroupBarrier();
+    for (var other = 0u; other < lane.subgroups; other++) {
+        greatest = max(greatest, subgroup_sums[other].x);
+    }
+    return greatest;
+}

@@ -17,8 +17,8 @@
 //! theta = {
 //!     value = 0.5, range = [0.1, 1], strict = true, when = "method=auto|tree",
 //!     label = "opening angle", advanced = true,
-//!     help = """The tree's opening angle: a group's radius over its distance. Smaller is \
-//!         slower and more exact.""",
+//!     help = """How freely the tree treats a far group of bodies as one. Smaller is slower \
+//!         and more exact.""",
 //! }
 //! [derived]
 //! softening_squared = {
@@ -30,7 +30,7 @@
 // `kick_bodies`.
 #include sim/step
 #include sim/solvers/nbody/direct
-#include sim/solvers/nbody/tree
+#include sim/solvers/nbody/near_field
 #include sim/solvers/nbody/conservation
 
 struct DriftConstants {
@@ -48,12 +48,17 @@ struct KickConstants {
 }
 
 const MAX_TREE_LEVELS = 16u;
+// In length units. A body that escapes past it pulls on nothing, since its node's covariance would
+// overflow, and put NaN into the field of every other body.
+const MAX_COORDINATE = 1e18;
 
 // How the work is laid out for this count.
 struct Plan {
     // Each level's first node in `x` and its node count in `y`, from the leaves up.
     tree_levels: array<vec4u, MAX_TREE_LEVELS>,
     level_count: u32,
+    // The most near nodes that a cell can list.
+    near_list_length: u32,
     // The partial sums that make up each body's field.
     parts: u32,
     // The sources that one workgroup of the direct sum takes in one round.
@@ -88,6 +93,11 @@ fn separation(position: vec3f, source: vec3f) -> vec3f {
         return offset - period() * round(offset / period());
     }
     return offset;
+}
+
+// Whether the points within `reach` of an offset have their nearest copies in different directions.
+fn crosses_half_period(offset: vec3f, reach: f32) -> bool {
+    return any(abs(offset) + reach > 0.5 * period());
 }
 
 // One body's Plummer-softened field at a position. `softening2` has a floor that keeps a body's
@@ -140,7 +150,9 @@ fn drift_bodies(thread: Thread) {
         let scale = plan.inverse_length_unit;
         let g = model[model_index(constants.row)].g * scale;
         let mass = mass_of(particle, slot, constants.row) * scale;
-        body = vec4f(particle.position * scale, g * mass);
+        let position = particle.position * scale;
+        let clamped = clamp(position, vec3f(-MAX_COORDINATE), vec3f(MAX_COORDINATE));
+        body = vec4f(clamped, select(0.0, g * mass, all(clamped == position)));
     }
     store_back(slot, slot, particle, constants.row);
     bodies[slot] = body;

@@ -20,8 +20,56 @@ fn the_figure_eight_returns_after_one_period() {
     }
 }
 
+/// The settings under which forces are compared.
+#[derive(Clone, Copy)]
+struct Gravity {
+    method: &'static str,
+    softening: f64,
+    theta: f64,
+    /// The side of wrapped bounds about the origin.
+    period: Option<f64>,
+}
+
+const TREE: Gravity = Gravity {
+    method: "tree",
+    softening: 0.01,
+    theta: 0.5,
+    period: None,
+};
+
+impl Gravity {
+    fn scene_text(self) -> String {
+        let Self {
+            method,
+            softening,
+            theta,
+            ..
+        } = self;
+        let mut text = format!(
+            "time.dt = 1e-9\nmodel = {{ kind = 'nbody', g = 2, method = '{method}', softening = {softening}, theta = {theta} }}"
+        );
+        if let Some(period) = self.period {
+            let corner = |side: f64| [side * period / 2.0; 3];
+            text += &format!(
+                "\nbounds = {{ kind = 'wrap', min = {:?}, max = {:?} }}",
+                corner(-1.0),
+                corner(1.0)
+            );
+        }
+        text
+    }
+
+    fn pull(self, own: &Body, other: &Body) -> DVec3 {
+        let mut offset = other.position - own.position;
+        if let Some(period) = self.period {
+            offset -= period * (offset / period).round();
+        }
+        2.0 * other.mass * offset / (offset.length_squared() + self.softening.powi(2)).powf(1.5)
+    }
+}
+
 /// The relative errors of the GPU's forces against an f64 sum, in rising order.
-fn force_errors(gpu: &Arc<Gpu>, bodies: &[Body], method: &str, softening: f64) -> Vec<f64> {
+fn force_errors(gpu: &Arc<Gpu>, bodies: &[Body], gravity: Gravity) -> Vec<f64> {
     let still: Vec<_> = bodies
         .iter()
         .map(|body| Body {
@@ -29,20 +77,13 @@ fn force_errors(gpu: &Arc<Gpu>, bodies: &[Body], method: &str, softening: f64) -
             ..*body
         })
         .collect();
-    let text = format!(
-        "time.dt = 1e-9\nmodel = {{ kind = 'nbody', g = 2, method = '{method}', softening = {softening} }}"
-    );
-    let ends = start_from(gpu, &text, &still).after(1);
+    let ends = start_from(gpu, &gravity.scene_text(), &still).after(1);
     assert_eq!(ends.len(), bodies.len());
     let error = |(own, end): (&Body, &Body)| {
-        let pull = |other: &Body| {
-            2.0 * other.mass * (other.position - own.position)
-                / (other.position.distance_squared(own.position) + softening * softening).powf(1.5)
-        };
         let exact: DVec3 = bodies
             .iter()
             .filter(|other| other.position != own.position)
-            .map(pull)
+            .map(|other| gravity.pull(own, other))
             .sum();
         (end.velocity * 1e9).distance(exact) / exact.length()
     };
@@ -64,7 +105,7 @@ fn assert_tree_is_accurate(errors: &[f64], name: &str) {
         100.0 * median,
         100.0 * p99
     );
-    assert!(median < 0.005 && p99 < 0.03);
+    assert!(median < 0.001 && p99 < 0.02);
 }
 
 #[test]
@@ -73,6 +114,7 @@ fn forces_match_an_f64_sum() {
     for shape in [
         "kind = 'plummer'",
         "kind = 'disc', thickness = 0.05",
+        "kind = 'disc', thickness = 0",
         "kind = 'galaxy'",
     ] {
         let bodies = start(
@@ -82,28 +124,69 @@ fn forces_match_an_f64_sum() {
             )),
         )
         .bodies();
-        let worst = *force_errors(&gpu, &bodies, "direct", 0.0).last().unwrap();
+        let direct = Gravity {
+            method: "direct",
+            softening: 0.0,
+            ..TREE
+        };
+        let worst = *force_errors(&gpu, &bodies, direct).last().unwrap();
         println!("direct on {shape}: at worst {worst:.1e}");
         assert!(worst < 1e-4);
-        assert_tree_is_accurate(&force_errors(&gpu, &bodies, "tree", 0.01), shape);
+        assert_tree_is_accurate(&force_errors(&gpu, &bodies, TREE), shape);
     }
+}
+
+fn random_bodies(count: usize) -> Vec<Body> {
+    let at_rest = |place| body(place, DVec3::ZERO);
+    testing::points(3).take(count).map(at_rest).collect()
+}
+
+#[test]
+fn the_tree_pulls_massless_bodies_and_keeps_the_nearest_copies() {
+    let gpu = testing::gpu();
+    let mut bodies = random_bodies(6007);
+    let wrapped = Gravity {
+        period: Some(2.0),
+        ..TREE
+    };
+    assert_tree_is_accurate(&force_errors(&gpu, &bodies, wrapped), "wrapped bounds");
+
+    // One source gives all the pull, so its series has no others' errors to hide among.
+    for planet in &mut bodies[1..] {
+        planet.mass = 0.0;
+    }
+    let errors = force_errors(&gpu, &bodies, TREE);
+    let of_planets: Vec<_> = errors
+        .into_iter()
+        .filter(|error| error.is_finite())
+        .collect();
+    assert_eq!(of_planets.len(), 462, "only the sun feels no pull");
+    assert!(of_planets[461] < 1e-3, "{}", of_planets[461]);
+}
+
+/// At the least angle nearly every leaf is near, and there are more of them than a list holds.
+#[test]
+fn the_tree_loses_no_node_when_its_lists_are_full() {
+    let strict = Gravity { theta: 0.1, ..TREE };
+    let errors = force_errors(&testing::gpu(), &random_bodies(12_007), strict);
+    let worst = errors[errors.len() - 1];
+    assert!(worst < 1e-3, "{worst}");
 }
 
 #[test]
 fn the_tree_copes_with_twins_outliers_and_a_giant() {
-    let mut bodies: Vec<_> = testing::points(3)
-        .take(3001)
-        .map(|place| body(place, DVec3::ZERO))
-        .collect();
+    let mut bodies = random_bodies(3001);
     bodies[100..700].fill(body([0.25, 0.5, 0.125], DVec3::ZERO));
-    (
-        bodies[0].position,
-        bodies[7].position,
-        bodies[14].mass,
-        bodies[21].mass,
-    ) = (DVec3::X * 1e9, DVec3::X * -1e9, 1e6, 0.0);
+    bodies[0].position = DVec3::X * 1e9;
+    bodies[7].position = DVec3::X * -1e9;
+    bodies[14].mass = 1e6;
+    bodies[21].mass = 0.0;
+    let unsoftened = Gravity {
+        softening: 0.0,
+        ..TREE
+    };
     for gpu in testing::both_gpus() {
-        assert_tree_is_accurate(&force_errors(&gpu, &bodies, "tree", 0.0), "hard cases");
+        assert_tree_is_accurate(&force_errors(&gpu, &bodies, unsoftened), "hard cases");
     }
 }
 

@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 
+use super::GROUP;
 use crate::gpu::{Bindings, Kernel, shader_struct};
 use crate::sim::encoder::StepEncoder;
 use crate::sim::solver::SolverContext;
 
-/// The order of the sums follows the tiles, so their size is not tuned.
-pub const GROUP: u32 = 128;
 /// Each body's field is summed in this many parts.
 pub const PARTS: u32 = 8;
 const BODIES_A_THREAD: u32 = 4;

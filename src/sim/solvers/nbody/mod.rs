@@ -1,4 +1,4 @@
-//! Self-gravity, by all pairs or by a Barnes-Hut tree.
+//! Self-gravity, by all pairs or by the fast multipole method.
 
 mod conservation;
 mod direct;
@@ -21,6 +21,9 @@ use crate::sim::properties::{Properties, StableStep, WorkgroupSize};
 use crate::sim::rounded::{short, short_below};
 use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
 
+/// The direct sum's tiles and the tree's cells have this many bodies. The order of the sums follows
+/// them, so it is not tuned.
+const GROUP: u32 = 128;
 const DIRECT_VARIANT: u32 = 0;
 const TREE_VARIANT: u32 = 1;
 /// The counts above which the tree is faster than the direct sum.
@@ -34,6 +37,8 @@ const KICK_BYTES: u64 = DRIFT_BYTES + 32;
 const STEP_FRACTION: f64 = 0.02;
 /// Past this part of it, a step cannot follow the orbits at all.
 const MAX_STEP_FRACTION: f64 = 0.5;
+/// One frame, in seconds. It is the step where no orbit asks for a shorter one.
+const DEFAULT_STEP: f64 = 1.0 / 60.0;
 
 shader_struct! {
     struct DriftConstants {
@@ -57,11 +62,12 @@ shader_struct! {
     struct Plan {
         tree_levels: [UVec4; tree::MAX_LEVELS],
         level_count: u32,
+        near_list_length: u32,
         parts: u32,
         span: u32,
         inverse_length_unit: f32,
         inverse_mass_unit: f32,
-        _padding: [u32; 3],
+        _padding: [u32; 2],
     }
 }
 
@@ -116,7 +122,7 @@ fn slowness_warning(count: u32, software: bool) -> Option<String> {
 }
 
 /// About a few bodies of which two are so close that the softening weakens their pull by 6% or more.
-fn about_softening(system: SystemView, load: &Load) -> Option<String> {
+fn softening_warning(system: SystemView, load: &Load) -> Option<String> {
     if load.clumps.iter().any(|clump| clump.is_cloud) {
         return None;
     }
@@ -140,9 +146,14 @@ fn about_softening(system: SystemView, load: &Load) -> Option<String> {
 /// In length units. It has a floor, at which mass over distance cubed stays finite for a node of
 /// all the bodies.
 fn softening_squared(model: &params::Nbody, load: &Load, count: u32) -> f32 {
+    const MAX_MASS_OVER_DISTANCE_CUBED: f64 = 1e37;
+    /// Keeps the powers of the inverse distance finite, however light the bodies are.
+    const LOWEST_FLOOR: f64 = 1e-24;
     let unit_area = load.length_unit().powi(2);
     let attraction = model.g * load.masses.heaviest * f64::from(count) / unit_area;
-    let floor = (attraction / 1e37).powf(2.0 / 3.0).max(1e-24);
+    let floor = (attraction / MAX_MASS_OVER_DISTANCE_CUBED)
+        .powf(2.0 / 3.0)
+        .max(LOWEST_FLOOR);
     (model.softening.powi(2) / unit_area).max(floor) as f32
 }
 
@@ -159,7 +170,7 @@ impl Solver for Nbody {
             } else {
                 DIRECT_VARIANT
             },
-            workgroup_size: WorkgroupSize::Fixed(direct::GROUP),
+            workgroup_size: WorkgroupSize::Fixed(GROUP),
             // The direct sum's. The tree takes less.
             scratch_bytes: size_of::<Vec4>() as u64 * u64::from(2 + direct::PARTS),
             estimated_ms: if uses_tree {
@@ -177,9 +188,9 @@ impl Solver for Nbody {
         // Bodies that are too fast to be bound must still be followed across the scene.
         let crossing_time = (load.high - load.low).max_element() / load.speed;
         let step = if time.is_finite() {
-            (STEP_FRACTION * time).min((STEP_FRACTION * crossing_time).max(1.0 / 60.0))
+            (STEP_FRACTION * time).min((STEP_FRACTION * crossing_time).max(DEFAULT_STEP))
         } else {
-            1.0 / 60.0
+            DEFAULT_STEP
         };
         StableStep::Preferred(step)
     }
@@ -202,7 +213,7 @@ impl Solver for Nbody {
                 short_below(STEP_FRACTION * time)
             ));
         }
-        warnings.extend(about_softening(system, load));
+        warnings.extend(softening_warning(system, load));
         if BoundsKind::of(&system.scene.bounds) == BoundsKind::Wrap {
             warnings.push(
                 "with bounds.kind = \"wrap\", each body is pulled by the nearest copy of each other, \
@@ -251,6 +262,7 @@ impl Solver for Nbody {
             plan: Plan {
                 tree_levels,
                 level_count: levels.len() as u32,
+                near_list_length: tree::near_list_length(context),
                 parts,
                 span: direct::span(count),
                 ..bytemuck::Zeroable::zeroed()
