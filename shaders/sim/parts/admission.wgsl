@@ -29,6 +29,21 @@ fn is_clear_of_walls(particle: Particle, row: u32) -> bool {
     return clearance >= MIN_WALL_DISTANCE * emitter_at(row, emitter_of(particle)).spacing;
 }
 
+// How far from all others a newborn must be.
+fn birth_separation(particle: Particle, row: u32) -> f32 {
+    // In spacings. Two points of a jittered lattice are just further apart than this.
+    const MIN_SEPARATION = 0.94;
+    let source = emitter_at(row, emitter_of(particle));
+    return MIN_SEPARATION * source.spacing * least(source.lattice_scale);
+}
+
+// Which of two that wait takes the room. Earlier emitters come first, so that of two blocks that
+// overlap, one stays whole.
+fn precedes(rival_tag: u32, rival_id: u32, particle: Particle, id: u32) -> bool {
+    let emitter = (rival_tag >> EMITTER_SHIFT) & 15u;
+    return emitter < emitter_of(particle) || (emitter == emitter_of(particle) && rival_id < id);
+}
+
 // A particle from an event or from the pointer has no shape to go back to, so it wanders.
 fn wander(particle: ptr<function, Particle>, id: u32, row: u32) {
     var random = random_for(params.seed, id, (*particle).birth);

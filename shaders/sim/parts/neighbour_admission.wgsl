@@ -3,23 +3,13 @@
 #include sim/parts/admission
 #include sim/parts/neighbour_grid
 
-// In spacings. Two points of a jittered lattice are just further apart than this.
-const MIN_SEPARATION = 0.94;
-
-// Earlier emitters come first, so that of two blocks that overlap, one stays whole.
-fn precedes(rival: vec4u, particle: Particle, id: u32) -> bool {
-    let emitter = (rival.z >> EMITTER_SHIFT) & 15u;
-    return emitter < emitter_of(particle) || (emitter == emitter_of(particle) && rival.x < id);
-}
-
 fn has_room(particle: Particle, id: u32, index: u32, row: u32) -> bool {
-    let source = emitter_at(row, emitter_of(particle));
     let position = particle.position;
     let is_sampled = index < cell_starts[grid.cell_count];
     if !is_sampled || !is_clear_of_walls(particle, row) {
         return false;
     }
-    let separation = MIN_SEPARATION * source.spacing * least(source.lattice_scale);
+    let separation = birth_separation(particle, row);
     let around = neighbourhood_of(position);
     for (var number = 0u; number < around.range_count; number++) {
         let span = neighbour_range(around, number);
@@ -27,7 +17,8 @@ fn has_room(particle: Particle, id: u32, index: u32, row: u32) -> bool {
             let neighbour = sorted_positions[other];
             let offset = displacement(position, neighbour.xyz);
             if dot(offset, offset) < separation * separation {
-                if neighbour.w > 0.0 || precedes(sorted_identities[other], particle, id) {
+                let rival = sorted_identities[other];
+                if neighbour.w > 0.0 || precedes(rival.z, rival.x, particle, id) {
                     return false;
                 }
             }

@@ -6,6 +6,7 @@
 // Cell coordinates wrap at the grid's size. That is exact for wrapped bounds, and for open space it
 // folds far-apart cells together, whose particles the distance test then rejects.
 #include sim/step
+#include sim/parts/neighbour_pairs
 
 struct Grid {
     corner: vec3f,
@@ -30,12 +31,6 @@ struct SortPassConstants {
     tile_count: u32,
 }
 
-// In a fuller cell, each particle is sampled with probability CELL_CAPACITY / count, drawn anew
-// each step, and weighs count / CELL_CAPACITY. That bounds the work and biases no sum. All of them
-// still feel those that are sampled.
-const CELL_CAPACITY = 128u;
-// The same for the particles that wait to be born, which are counted apart and weigh nothing.
-const WAITING_CAPACITY = 32u;
 const UNSAMPLED = 1u << 31u;
 const WAITS = 1u << 31u;
 const NO_TILE = ~0u;
@@ -57,7 +52,8 @@ var<storage, read_write> links: array<vec2u>;
 // For each slot, its cell, with WAITS if the particle does. Then that cell's total, or UNSAMPLED
 // with the particle's rank among those.
 var<storage, read_write> slot_cells: array<vec2u>;
-// In cell order. `w` holds the particle's weight, and the solver's `neighbour_value`.
+// In cell order. `w` holds the particle's weight, and the solver's `neighbour_value`. The weight is
+// the inverse of the chance of being sampled, which biases no sum, and 0 for one that waits.
 var<storage, read_write> sorted_positions: array<vec4f>;
 var<storage, read_write> sorted_velocities: array<vec4f>;
 // What neighbours do not need: the id, the birth step, the tag, and the slot before the sort.
@@ -107,9 +103,7 @@ fn link_cells(thread: Thread) {
     if cell != grid.cell_count {
         let id = back_ids[slot];
         total = atomicLoad(&cell_totals[total_index(cell, waits)]);
-        let capacity = select(CELL_CAPACITY, WAITING_CAPACITY, waits);
-        var random = random_for(params.steps[constants.row].number + constants.round, id, 1u);
-        if total <= capacity || next_unit(&random) * f32(total) < f32(capacity) {
+        if is_sampled_in_cell(id, total, waits, constants.row, constants.round) {
             tile = cell / grid.scan_tile;
             links[slot] = vec2u(id, atomicExchange(&list_heads[cell], slot));
             let is_mixed = ADMITS_BIRTHS && atomicLoad(&cell_totals[total_index(cell, true)]) > 0u;
@@ -211,16 +205,6 @@ fn neighbour_range(around: Neighbourhood, number: u32) -> vec2u {
     }
     let first = (at.y * size.y + at.x) * size.x;
     return vec2u(cell_starts[first + span.x], cell_starts[first + span.y]);
-}
-
-// From one particle to another, by the minimum-image convention where the bounds wrap.
-fn displacement(own: vec3f, other: vec3f) -> vec3f {
-    let offset = other - own;
-    if BOUNDS == BOUNDS_WRAP {
-        let size = params.bounds_max - params.bounds_min;
-        return offset - size * round(offset * (1.0 / size));
-    }
-    return offset;
 }
 
 // A particle that waits to be born is FAR from everything.

@@ -1,19 +1,8 @@
 // The step of a solver whose particles feel their neighbours. The solver defines `neighbour_value`,
 // one number that its neighbours can read, and `interact`, which must call `kick`.
 #include sim/parts/neighbour_grid
-#include sim/parts/walls
+#include sim/parts/neighbour_kick
 #include sim/parts/neighbour_admission
-
-struct SolveConstants {
-    // This dispatch covers the slots from `first` up to `end`.
-    first: u32,
-    end: u32,
-    // The step to begin, after ending the one before it.
-    row: u32,
-    forces: PushedForces,
-}
-
-var<immediate> solve_constants: SolveConstants;
 
 // Ends one step, with the kick and the second half drift. Then begins the next, with the first half
 // drift, and counts the particle into its cell. The first and the last dispatch of a run do one
@@ -35,18 +24,7 @@ fn solve(thread: Thread) {
         let row = constants.row - 1u;
         id = sorted_identities[slot].x;
         particle = load_sorted(slot);
-        if is_waiting(particle) {
-            admit(&particle, id, has_room(particle, id, slot, row), row);
-        } else if is_alive(particle) && is_finite_particle(particle) {
-            if RECORDS_COLLISIONS && !has_hard_walls() {
-                record_wall_contacts(particle, id, row);
-            }
-            interact(&particle, id, slot, row);
-        }
-        if is_alive(particle) && is_finite_particle(particle) {
-            drift(&particle, id, SECOND_HALF, row);
-        }
-        renew(&particle, slot, id, row);
+        finish_step(&particle, id, slot, row);
     }
     if constants.row < params.row_count {
         if is_alive(particle) {
@@ -56,30 +34,4 @@ fn solve(thread: Thread) {
     }
     store_back(slot, id, particle, 0u);
     back_ids[slot] = id;
-}
-
-// Caps the speed of a particle that its neighbours or the walls push hard, by `own`. One that flies
-// freely, or among others as fast as itself, needs no cap.
-fn limit_speed(particle: ptr<function, Particle>, own: vec3f, max_speed: f32, is_counted: bool) {
-    // The change of speed in one step, as a part of the cap, below which a push is gentle.
-    const GENTLE = 0.02;
-    let speed = length((*particle).velocity);
-    if speed > max_speed && length(own) * params.dt > GENTLE * max_speed {
-        (*particle).velocity *= max_speed / speed;
-        if is_counted {
-            count_limit(LIMIT_SPEED_CAP);
-        }
-    }
-}
-
-// Counts a particle that is pressed too hard for the step while it lies still, and so not by an
-// impact, which would pass. In the first step, it is the file that has put it so.
-fn count_crushed(particle: Particle, max_speed: f32, row: u32) {
-    const STILL = 0.1;
-    let is_due = params.steps[row].number % SAMPLE_INTERVAL == 0u;
-    if params.steps[row].is_first != 0u && is_imported(particle) {
-        count_limit(LIMIT_OVERLAP);
-    } else if is_due && length(particle.velocity) < STILL * max_speed {
-        count_limit(LIMIT_CRUSHED);
-    }
 }

@@ -22,7 +22,7 @@
 
 // The discrete element method: each contact is a linear spring and a dashpot. The spring is as
 // stiff as the step allows, so it is always stable.
-#include sim/parts/neighbour_step
+#include sim/solvers/grains/step
 
 var<uniform> model: array<Grains, MODEL_TABLE_LENGTH>;
 
@@ -44,10 +44,10 @@ const CRUSHING_OVERLAP = 0.15;
 // The contacts that wedge a grain, and the part of their friction with which it then sticks.
 const STICKING_CONTACTS = 3.0;
 const STICKING_FRICTION = 0.2;
-
-fn neighbour_value(particle: Particle, id: u32, row: u32) -> f32 {
-    return relative_mass(particle, id, row);
-}
+// In diameters a step: the unit in which a grain's contacts with others are summed, and the most
+// that one of them gives. A change of velocity this small moves no grain, since f32 rounds it away.
+const CONTACT_UNIT = 1.0 / f32(1u << 26u);
+const MAX_CONTACT_IMPULSE = 8.0;
 
 // For a reduced mass of 1, with time in steps.
 struct ContactLaw {
@@ -135,40 +135,61 @@ fn add_body_contact(
     add_push(collider, push);
 }
 
-fn interact(particle: ptr<function, Particle>, id: u32, index: u32, row: u32) {
+// A grain's contacts with other grains. They are summed in fixed point, because the order in which
+// they are found depends on the order of the threads, and on when the lists were built.
+fn grain_contacts(particle: Particle, id: u32, mass: f32, slot: u32, row: u32) -> Contacts {
+    let grains = model[model_index(row)];
+    let diameter = 2.0 * grains.radius;
+    let law = contact_law(grains.restitution);
+    let unit = CONTACT_UNIT * diameter / params.dt;
+    let per_unit = 1.0 / unit;
+    var contacts = Contacts();
+    var sums = vec4i(0);
+    var search = search_with_list(particle.position, slot, row);
+    while !is_search_over(search) {
+        let count = gather_neighbours(&search);
+        for (var number = 0u; number < count; number++) {
+            let other_slot = gathered_neighbour(slot, number);
+            let other = load_current(other_slot);
+            let offset = displacement(particle.position, other.position);
+            let distance2 = dot(offset, offset);
+            let is_near = distance2 < grids.search_radius * grids.search_radius;
+            if !(is_near && is_solid_grain(other)) {
+                continue;
+            }
+            let inverse_distance = inverseSqrt(max(distance2, TINY));
+            var normal = -offset * inverse_distance;
+            if distance2 <= TINY {
+                // Two grains at one point part along x, each its own way.
+                normal = vec3f(select(1.0, -1.0, current_ids[other_slot] > id), 0.0, 0.0);
+            }
+            var share = 0.5;
+            if UNEQUAL_MASSES {
+                let other_mass = relative_mass(other, current_ids[other_slot], row);
+                share = other_mass / (mass + other_mass);
+            }
+            let overlap = diameter - distance2 * inverse_distance;
+            let relative = particle.velocity - other.velocity;
+            var pair = Contacts();
+            add_contact(&pair, normal, overlap, relative, law, grains.friction, share);
+            let terms = vec4f(pair.impulse, pair.friction_limit) * per_unit;
+            let most = vec4f(MAX_CONTACT_IMPULSE / CONTACT_UNIT);
+            sums += vec4i(round(clamp(terms, -most, most)));
+            contacts.count += pair.count;
+            contacts.deepest_overlap = max(contacts.deepest_overlap, overlap);
+        }
+    }
+    contacts.impulse = unit * vec3f(sums.xyz);
+    contacts.friction_limit = unit * f32(u32(sums.w));
+    return contacts;
+}
+
+fn interact(particle: ptr<function, Particle>, id: u32, slot: u32, row: u32) {
     let grains = model[model_index(row)];
     let dt = params.dt;
     let diameter = 2.0 * grains.radius;
-    let law = contact_law(grains.restitution);
-    let mass = sorted_velocities[index].w;
-    var contacts = Contacts();
-    let around = neighbourhood_of((*particle).position);
-    for (var number = 0u; number < around.range_count; number++) {
-        let span = neighbour_range(around, number);
-        for (var first = span.x; first < span.y; first += NEIGHBOUR_MASK_BITS) {
-            var mask = neighbour_mask((*particle).position, first, span.y);
-            for (; mask != 0u; mask &= mask - 1u) {
-                let other = first + firstTrailingBit(mask);
-                if other == index {
-                    continue;
-                }
-                let offset = displacement((*particle).position, sorted_positions[other].xyz);
-                let distance2 = dot(offset, offset);
-                let inverse_distance = inverseSqrt(max(distance2, TINY));
-                // Two grains at one point part along x, each its own way.
-                let fallback = vec3f(select(1.0, -1.0, other > index), 0.0, 0.0);
-                let normal = select(fallback, -offset * inverse_distance, distance2 > TINY);
-                let overlap = diameter - distance2 * inverse_distance;
-                let velocity_and_mass = sorted_velocities[other];
-                let relative = (*particle).velocity - velocity_and_mass.xyz;
-                var share = 0.5;
-                if UNEQUAL_MASSES {
-                    share = velocity_and_mass.w / (mass + velocity_and_mass.w);
-                }
-                add_contact(&contacts, normal, overlap, relative, law, grains.friction, share);
-            }
-        }
-    }
+    let mass = relative_mass(*particle, id, row);
+    var contacts = grain_contacts(*particle, id, mass, slot, row);
     for (var number = 0u; number < WALLS; number++) {
         let wall = wall_at(number, (*particle).position, row);
         if is_wall_of_body(number) && wall.distance < CROWD_RANGE * grains.radius {

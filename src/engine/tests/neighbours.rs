@@ -69,7 +69,7 @@ fn neighbours_equal_brute_force() {
     );
 }
 
-/// Grains and liquid sift their neighbours 32 at a time, which a flock does not.
+/// Grains have a search of their own. The sparse cases use its lists, and the dense ones its cells.
 #[test]
 fn contacts_equal_brute_force() {
     let gpu = testing::gpu();
@@ -82,7 +82,7 @@ fn contacts_equal_brute_force() {
                 .take(count)
                 .map(|point| body(point, [0.0; 3]))
                 .collect();
-            // Three cells a side in the wrapped box, and two or so in open space, so that some runs pass 32.
+            // Three cells a side in the wrapped box, and two or so in open space.
             let (diameter, dt) = (if bounds == "wrap" { 0.6 } else { 1.2 }, 1e-6);
             let model = format!(
                 "model = {{ kind = 'grains', radius = {}, restitution = 1, friction = 0 }}",
@@ -116,6 +116,85 @@ fn contacts_equal_brute_force() {
             }
         },
     );
+}
+
+/// SPH sifts its neighbours 32 at a time, in id order within a cell. If that lost any, which ones
+/// would depend on the ids.
+#[test]
+fn a_dense_liquid_feels_the_same_pressure_whatever_its_ids() {
+    let gpu = testing::gpu();
+    // About 40 to a cell.
+    let mut bodies: Vec<_> = testing::points(3)
+        .take(320)
+        .map(|point| body(0.04 * point, [0.0; 3]))
+        .collect();
+    let text = "time.dt = 1e-3\nmodel = { kind = 'liquid', spacing = 0.02 }";
+    let forwards = start_from(&gpu, text, &bodies).after(1);
+    bodies.reverse();
+    let backwards = start_from(&gpu, text, &bodies).after(1);
+    let speed = mean(forwards.iter().map(|body| body.velocity.length()));
+    assert!(speed > 0.1 && forwards.len() == bodies.len(), "{speed}");
+    for (own, twin) in forwards.iter().zip(backwards.iter().rev()) {
+        assert_near(own.velocity, twin.velocity, 1e-3 * speed);
+    }
+}
+
+/// A batch of one step has fresh lists, so it is the reference for one whose lists grow old.
+#[test]
+fn the_age_of_the_grains_lists_does_not_change_a_bit() {
+    const STEPS: u32 = 60;
+    let gpu = testing::gpu();
+    // This has room for the lists of only 768 grains.
+    let narrow = testing::gpu_with(false, "binding-range=49152");
+    let (diameter, dt) = (0.1, 1e-3);
+    // A loose lattice spans the wrapped box, so that its ends meet at the seam. Most of its grains
+    // creep, some cross a list's skin in a few steps, and some cross it in one.
+    let site = |index: u32| {
+        DVec3::new(
+            (index % 18).into(),
+            (index / 18 % 6).into(),
+            (index / 108).into(),
+        )
+    };
+    let mut bodies = Vec::new();
+    for (index, heading) in (0..648).zip(testing::points(7)) {
+        let speed = match index % 97 {
+            0 => 0.3,
+            1 => 0.03,
+            _ => 0.004,
+        };
+        let position = 1.11 * diameter * site(index) - DVec3::new(0.99, 0.0, 0.0);
+        bodies.push(body(position, heading * speed * diameter / dt));
+    }
+    // A pair that is just too far apart to be listed, and meets before the lists are built again.
+    for side in [-1.0, 1.0] {
+        let position = [side * 0.655 * diameter, -0.5, 0.5];
+        bodies.push(body(position, [-side * 0.006 * diameter / dt, 0.0, 0.0]));
+    }
+    // More than a cell can hold, on their way to one point.
+    for offset in testing::points(8).take(200) {
+        let centre = DVec3::new(0.05, -0.45, -0.45);
+        bodies.push(body(centre + 0.1 * offset, -0.02 * offset / dt));
+    }
+    for bounds in ["none", "wrap"] {
+        let text = format!(
+            "time.dt = {dt}\nbounds.kind = '{bounds}'\nmodel = {{ kind = 'grains', radius = {} }}",
+            diameter / 2.0
+        );
+        let hash_with_batches_of = |steps: u32, gpu| {
+            let mut engine = start_from(gpu, &text, &bodies);
+            for _ in 0..STEPS / steps {
+                engine.world.begin_batch(steps, f64::MAX, false).unwrap();
+                assert_eq!(engine.world.submit_slice(f64::MAX).unwrap(), steps);
+            }
+            engine.hash()
+        };
+        assert_eq!(
+            hash_with_batches_of(STEPS, &gpu),
+            hash_with_batches_of(1, &narrow),
+            "{bounds}"
+        );
+    }
 }
 
 #[test]
@@ -207,9 +286,10 @@ fn frictionless_grains_settle_to_random_close_packing() {
     assert!((0.60..0.68).contains(&packing) && overlap < 0.05 && speed < 0.01);
 }
 
+/// The slips of a heap are chaotic: over seven seeds it sinks by 0.6 to 1.0% in the tenth second.
 #[test]
 fn grains_with_friction_stand_in_a_heap_and_rest() {
-    let text = "particles.count = 1500\nbounds = { kind = 'box', min = [-1, 0, -1], max = [1, 1, 1], friction = 0.8, restitution = 0.1 }\n\
+    let text = "seed = 2\nparticles.count = 1500\nbounds = { kind = 'box', min = [-1, 0, -1], max = [1, 1, 1], friction = 0.8, restitution = 0.1 }\n\
                 model = { kind = 'grains', friction = 0.6, restitution = 0.1 }\nforce = [{ kind = 'gravity' }]\n\
                 emitter = [{ kind = 'box', position = [0, 0.2, 0], size = [0.22, 0.38, 0.22] }]";
     let gpu = testing::gpu();

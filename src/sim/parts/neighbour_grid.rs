@@ -120,7 +120,7 @@ shader_struct! {
 }
 
 shader_struct! {
-    struct SolveConstants {
+    pub struct SolveConstants {
         first: u32,
         end: u32,
         row: u32,

@@ -1,31 +1,48 @@
 //! Grains by the discrete element method: each contact is a spring and a dashpot.
 
+mod hash_grid;
+mod passes;
+
 use anyhow::Result;
 
+use self::hash_grid::{Grids, Space};
+use self::passes::Passes;
 use crate::scene::SystemView;
 use crate::scene::params::{self, LookStyle};
 use crate::shader_params;
 use crate::sim::encoder::StepEncoder;
 use crate::sim::load::Load;
-use crate::sim::parts::neighbour_grid::{self, NeighbourGrid};
-use crate::sim::properties::{BodyCoupling, DefaultLook, Packing, Properties, StableStep};
-use crate::sim::solver::{Conditions, Conservation, Solver, SolverContext, SubmittedBatch};
+use crate::sim::properties::{
+    BodyCoupling, DefaultLook, Packing, Properties, StableStep, WorkgroupSize,
+};
+use crate::sim::solver::{Conditions, Solver, SolverContext};
 
 /// In radii. A block's grains start a little apart, so that the lattice's jitter makes no overlap.
 const SPACING: f64 = 2.05;
 /// In radii. A contact's damper starts half a step before the grains touch.
 const SEARCH_RADIUS: f64 = 2.1;
+/// In radii. A dense packing has about twelve grains within it, and a Verlet list holds sixteen.
+const LIST_RADIUS: f64 = 2.6;
+/// Each thread gathers its neighbours in 64 bytes of shared memory.
+const GROUP: u32 = 128;
 
 pub struct Grains {
-    grid: NeighbourGrid,
+    passes: Passes,
 }
 
-fn search_radius(system: SystemView) -> f64 {
-    SEARCH_RADIUS * system.model.get(params::Grains::RADIUS)
-}
-
-fn add_model(encoder: &mut StepEncoder) {
-    encoder.add_model(|model, time| shader_params::Grains::new(&params::Grains::at(model, time)));
+impl Grains {
+    fn add_uniforms(&self, encoder: &mut StepEncoder) {
+        encoder
+            .add_model(|model, time| shader_params::Grains::new(&params::Grains::at(model, time)));
+        let radius = encoder.system.model.get(params::Grains::RADIUS);
+        let grids = Grids::new(
+            Space::of(encoder.system, encoder.origin),
+            SEARCH_RADIUS * radius,
+            LIST_RADIUS * radius,
+            self.passes.sizes,
+        );
+        encoder.add_uniform("grids", &grids);
+    }
 }
 
 impl Solver for Grains {
@@ -53,7 +70,12 @@ impl Solver for Grains {
                 particle_mass: density * 4.0 / 3.0 * std::f64::consts::PI * radius.powi(3),
                 is_penalty: true,
             }),
-            ..neighbour_grid::properties()
+            interacts: true,
+            shuffles: true,
+            workgroup_size: WorkgroupSize::Fixed(GROUP),
+            scratch_bytes: passes::SCRATCH_BYTES,
+            estimated_ms: 2e-5,
+            ..Default::default()
         }
     }
 
@@ -76,28 +98,17 @@ impl Solver for Grains {
 
     fn new(context: &SolverContext) -> Result<Self> {
         Ok(Self {
-            grid: NeighbourGrid::new(context)?,
+            passes: Passes::new(context)?,
         })
     }
 
     fn record(&mut self, encoder: &mut StepEncoder) {
-        add_model(encoder);
-        let passes = self.grid.begin(encoder, search_radius(encoder.system), &[]);
-        for row in 0..encoder.row_count() {
-            encoder.begin_row(row);
-            passes.sort(encoder, row);
-            passes.solve(encoder, row, 1.0);
-        }
+        self.add_uniforms(encoder);
+        self.passes.record_steps(encoder);
     }
 
     fn record_placement(&self, encoder: &mut StepEncoder, rounds: u32) {
-        add_model(encoder);
-        self.grid
-            .place(encoder, search_radius(encoder.system), rounds);
-    }
-
-    fn batch_submitted(&mut self, _: &SubmittedBatch) -> Result<Option<Conservation>> {
-        self.grid.batch_submitted();
-        Ok(None)
+        self.add_uniforms(encoder);
+        self.passes.record_placement(encoder, rounds);
     }
 }
