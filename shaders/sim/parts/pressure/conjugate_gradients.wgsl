@@ -75,7 +75,7 @@ fn direction_product(cell: u32, stencil: Stencil, next_tiles: Neighbours) -> Val
     return product;
 }
 
-// x += αd and r −= αAd. The next V-cycle's first smoothing follows while r is in registers.
+// x += αd and r −= αAd. The next V-cycle begins while r is in registers.
 @compute @workgroup_size(GROUP)
 fn update_solution(thread: Thread) {
     if first_slot(0u, thread) >= levels[0].end {

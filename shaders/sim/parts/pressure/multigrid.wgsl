@@ -17,6 +17,11 @@ const DIRICHLET_FACTOR = 0.6;
 // The cells of a level that make one of the next, and the same for its tiles.
 const AGGREGATE = GRID_AXES + 1;
 const AGGREGATE_CELLS = u32(AGGREGATE.x * AGGREGATE.y * AGGREGATE.z);
+const TILE_AGGREGATES = TILE_SIZE / AGGREGATE;
+// The most aggregates on one side of a tile.
+const SIDE_AGGREGATES = 16u;
+// `sim::parts::pressure` has the same number.
+const TILE_INFLOWS = 6u * SIDE_AGGREGATES;
 
 struct SolverConstants {
     level: u32,
@@ -34,6 +39,12 @@ var<storage, read_write> preconditioned: array<Value>;
 var<storage, read_write> presmoothed: array<Value>;
 // For each slot, so that the other tiles can be skipped. Nothing reads a cell that has no unknown.
 var<storage, read_write> has_unknowns: array<u32>;
+// For each aggregate on a side of a tile, what the values across that side add to its residual. The
+// tile across the side stores it, and the next level's pass adds it. So a tile can restrict its
+// residual as soon as it has smoothed, with no barrier to wait for its neighbours.
+var<storage, read_write> inflows: array<Value>;
+
+var<workgroup> tile_residuals: array<Value, TILE_CELLS>;
 
 // Something on each of six sides: the slots round a tile, or the cells round a cell.
 struct Neighbours {
@@ -120,7 +131,87 @@ fn prepare_level(thread: Thread) {
     }
 }
 
-// Smooths the rows that have been set. On the coarsest level that is the whole of its cycle.
+// The cell of the next level that covers a cell.
+fn coarse_cell(cell: u32) -> u32 {
+    let slot = cell / TILE_CELLS;
+    let at = (tiles[slot].origin + unflatten(cell % TILE_CELLS, TILE_SIZE)) >> vec3u(GRID_AXES);
+    return tiles[slot].parent * TILE_CELLS + flatten_index(at & (TILE_SIZE - 1), TILE_SIZE);
+}
+
+// The aggregates along each axis of one of a tile's sides.
+fn side_size(axis: u32) -> vec3i {
+    return select(TILE_AGGREGATES, vec3i(1), axis_vector(axis) == vec3i(1));
+}
+
+fn inflow_index(slot: u32, axis: u32, is_upper: bool, aggregate: vec3i) -> u32 {
+    let side = 2u * axis + u32(is_upper);
+    let on_side = flatten_index(aggregate * (1 - axis_vector(axis)), side_size(axis));
+    return slot * TILE_INFLOWS + side * SIDE_AGGREGATES + on_side;
+}
+
+// Gives a neighbouring tile one of its inflows, from this tile's smoothed values.
+fn send_inflow(slot: u32, next_tiles: Neighbours, number: u32) {
+    let axis = number / (2u * SIDE_AGGREGATES);
+    let is_upper = number / SIDE_AGGREGATES % 2u == 1u;
+    let normal = axis_vector(axis);
+    let aggregate = unflatten(number % SIDE_AGGREGATES, side_size(axis));
+    let receiver = select(next_tiles.below, next_tiles.above, is_upper)[axis];
+    if receiver == NO_TILE || any(aggregate >= side_size(axis)) {
+        return;
+    }
+    let first = AGGREGATE * aggregate + i32(is_upper) * normal * (TILE_SIZE - 1);
+    var sum = Value();
+    for (var part = 0u; part < AGGREGATE_CELLS / 2u; part++) {
+        let at = first + unflatten(part, AGGREGATE - normal * GRID_AXES);
+        let local = flatten_index(at, TILE_SIZE);
+        let stencil = load_stencil(slot * TILE_CELLS + local);
+        sum += select(stencil.below, stencil.above, is_upper)[axis] * tile_values[local];
+    }
+    inflows[inflow_index(receiver, axis, !is_upper, aggregate)] = sum;
+}
+
+// The part of a coarse cell's residual that comes across the sides of the finer level's tiles.
+fn received_inflows(slot: u32, local: u32, stencil: Stencil) -> Value {
+    let at = unflatten(local, TILE_SIZE);
+    let child = tiles[slot].children[flatten_index(at / TILE_AGGREGATES, vec3i(2))];
+    let aggregate = at % TILE_AGGREGATES;
+    var sum = Value();
+    for (var axis = 0u; axis < 3u; axis += AXIS_STEP) {
+        // Where a face has no weight, there may have been no tile to send anything.
+        let is_lower = aggregate[axis] == 0 && stencil.below[axis] > 0.0;
+        let is_upper = aggregate[axis] == TILE_AGGREGATES[axis] - 1 && stencil.above[axis] > 0.0;
+        if is_lower || is_upper {
+            sum += inflows[inflow_index(child, axis, is_upper, aggregate)];
+        }
+    }
+    return sum;
+}
+
+// Sums what smoothing has left of the residual into the next level's.
+fn restrict_tile(slot: u32, thread: Thread) {
+    let next_tiles = tiles_round(slot);
+    let aggregate = unflatten(thread.local % (TILE_CELLS / AGGREGATE_CELLS), TILE_AGGREGATES);
+    let first = AGGREGATE * aggregate;
+    let coarse = coarse_cell(slot * TILE_CELLS + flatten_index(first, TILE_SIZE));
+    workgroupBarrier();
+    for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+        tile_residuals[own_cell(number, thread)] = residual_in_tile(number, thread);
+    }
+    if thread.local < TILE_INFLOWS {
+        send_inflow(slot, next_tiles, thread.local);
+    }
+    workgroupBarrier();
+    if thread.local < TILE_CELLS / AGGREGATE_CELLS {
+        var sum = Value();
+        for (var part = 0u; part < AGGREGATE_CELLS; part++) {
+            sum += tile_residuals[flatten_index(first + unflatten(part, AGGREGATE), TILE_SIZE)];
+        }
+        residuals[coarse] = sum;
+    }
+}
+
+// Smooths the rows that have been set, and restricts what is left. On the coarsest level the
+// smoothing is the whole of its cycle.
 fn presmooth_tile(slot: u32, thread: Thread) {
     let is_coarsest = solver.is_coarsest != 0u;
     let sweeps = select(SWEEPS, COARSEST_SWEEPS, is_coarsest);
@@ -135,29 +226,35 @@ fn presmooth_tile(slot: u32, thread: Thread) {
             presmoothed[slot * TILE_CELLS + local] = tile_values[local];
         }
     }
+    if !is_coarsest {
+        restrict_tile(slot, thread);
+    }
 }
 
 @compute @workgroup_size(GROUP)
 fn presmooth(thread: Thread) {
     let level = solver.level;
     for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
-        if has_unknowns[slot] != 0u {
-            for (var number = 0u; number < CELLS_PER_THREAD; number++) {
-                let cell = slot * TILE_CELLS + own_cell(number, thread);
-                let stencil = load_stencil(cell);
-                let residual = select(Value(), residuals[cell], has_unknown(stencil));
-                set_row(number, stencil, residual, thread);
-            }
-            presmooth_tile(slot, thread);
+        if has_unknowns[slot] == 0u {
+            continue;
         }
+        var right_sides: array<Value, CELLS_PER_THREAD>;
+        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
+            let local = own_cell(number, thread);
+            let stencil = load_stencil(slot * TILE_CELLS + local);
+            var residual = residuals[slot * TILE_CELLS + local];
+            if level > 0u {
+                residual += received_inflows(slot, local, stencil);
+            }
+            right_sides[number] = select(Value(), residual, has_unknown(stencil));
+            set_row(number, stencil, right_sides[number], thread);
+        }
+        // `postsmooth` needs the whole residual too.
+        for (var number = 0u; number < CELLS_PER_THREAD && level > 0u; number++) {
+            residuals[slot * TILE_CELLS + own_cell(number, thread)] = right_sides[number];
+        }
+        presmooth_tile(slot, thread);
     }
-}
-
-// The cell of the next level that covers a cell.
-fn coarse_cell(cell: u32) -> u32 {
-    let slot = cell / TILE_CELLS;
-    let at = (tiles[slot].origin + unflatten(cell % TILE_CELLS, TILE_SIZE)) >> vec3u(GRID_AXES);
-    return tiles[slot].parent * TILE_CELLS + flatten_index(at & (TILE_SIZE - 1), TILE_SIZE);
 }
 
 // A cell's row of A times `presmoothed`.
@@ -170,38 +267,6 @@ fn presmoothed_product(cell: u32, stencil: Stencil, next_tiles: Neighbours) -> V
         product += axis_product(stencil, axis, below, own, presmoothed[around.above[axis]]);
     }
     return product;
-}
-
-// Sums what presmoothing has left of the residual into the next level's.
-@compute @workgroup_size(GROUP)
-fn restrict_residual(thread: Thread) {
-    let level = solver.level;
-    for (var slot = first_slot(level, thread); slot < levels[level].end; slot += thread.groups.x) {
-        if has_unknowns[slot] == 0u {
-            continue;
-        }
-        let next_tiles = tiles_round(slot);
-        workgroupBarrier();
-        for (var number = 0u; number < CELLS_PER_THREAD; number++) {
-            let local = thread.local + number * GROUP;
-            let cell = slot * TILE_CELLS + local;
-            let stencil = load_stencil(cell);
-            var left = Value();
-            if has_unknown(stencil) {
-                left = residuals[cell] - presmoothed_product(cell, stencil, next_tiles);
-            }
-            tile_values[local] = left;
-        }
-        workgroupBarrier();
-        if thread.local < TILE_CELLS / AGGREGATE_CELLS {
-            let first = AGGREGATE * unflatten(thread.local, TILE_SIZE / AGGREGATE);
-            var sum = Value();
-            for (var part = 0u; part < AGGREGATE_CELLS; part++) {
-                sum += tile_values[flatten_index(first + unflatten(part, AGGREGATE), TILE_SIZE)];
-            }
-            residuals[coarse_cell(slot * TILE_CELLS + flatten_index(first, TILE_SIZE))] = sum;
-        }
-    }
 }
 
 // The same for the next level's z, which is constant over each aggregate. On each axis one

@@ -13,6 +13,7 @@ struct Row {
     below: vec3f,
     above: vec3f,
     right_side: Value,
+    diagonal: f32,
     has_unknown: bool,
 }
 
@@ -34,15 +35,14 @@ fn set_row(number: u32, stencil: Stencil, right_side: Value, thread: Thread) {
         select(vec3f(0.0), inverse * stencil.below, at > vec3i(0)),
         select(vec3f(0.0), inverse * stencil.above, at < TILE_SIZE - 1),
         inverse * right_side,
+        diagonal_of(stencil),
         has_unknown(stencil),
     );
 }
 
-fn relax_cell(number: u32, over_relaxation: f32, thread: Thread) {
+// The change of a cell's value that would satisfy its row.
+fn needed_change(number: u32, thread: Thread) -> Value {
     let row = own_rows[number];
-    if !row.has_unknown {
-        return;
-    }
     let cell = own_cell(number, thread);
     let at = unflatten(cell, TILE_SIZE);
     let below = cell - select(vec3u(0u), STRIDES, at > vec3i(0));
@@ -53,7 +53,18 @@ fn relax_cell(number: u32, over_relaxation: f32, thread: Thread) {
     if !FLAT {
         value += row.below.y * tile_values[below.y] + row.above.y * tile_values[above.y];
     }
-    tile_values[cell] += over_relaxation * (value - tile_values[cell]);
+    return value - tile_values[cell];
+}
+
+fn relax_cell(number: u32, over_relaxation: f32, thread: Thread) {
+    if own_rows[number].has_unknown {
+        tile_values[own_cell(number, thread)] += over_relaxation * needed_change(number, thread);
+    }
+}
+
+// It leaves out the values beyond the tile.
+fn residual_in_tile(number: u32, thread: Thread) -> Value {
+    return own_rows[number].diagonal * needed_change(number, thread);
 }
 
 // Solves the rows that have been set, roughly, and leaves each thread's cells in `tile_values`.

@@ -22,6 +22,8 @@ const GROUP: u32 = 256;
 const MAX_ITERATIONS: u32 = 64;
 /// The dot products that are under way at once.
 const PRODUCTS: u32 = 3;
+/// `multigrid.wgsl` has the same number.
+const TILE_INFLOWS: usize = 96;
 
 /// How many right-hand sides share the matrix.
 #[derive(Clone, Copy)]
@@ -31,9 +33,11 @@ pub enum Channels {
 }
 
 impl Channels {
-    /// The solver's memory for one cell: its stencil and five vectors.
+    /// The solver's memory for one cell: its stencil, five vectors and its share of the inflows.
     pub const fn cell_bytes(self) -> u64 {
-        (size_of::<Uint4>() + 5 * self as usize * size_of::<f32>()) as u64
+        let value = self as usize * size_of::<f32>();
+        let inflows = (TILE_INFLOWS * value).div_ceil(TILE_CELLS as usize);
+        (size_of::<Uint4>() + 5 * value + inflows) as u64
     }
 }
 
@@ -55,6 +59,7 @@ bindings! {
         preconditioned: Buffer<f32>,
         even_directions: Buffer<f32>,
         odd_directions: Buffer<f32>,
+        inflows: Buffer<f32>,
         has_unknowns: Buffer<u32>,
         partial_sums: Buffer<f32>,
         residual_products: Buffer<f32>,
@@ -78,7 +83,6 @@ pub struct PressureSolver {
     pub buffers: PressureBuffers,
     prepare_level: Kernel<SolverConstants>,
     presmooth: Kernel<SolverConstants>,
-    restrict_residual: Kernel<SolverConstants>,
     postsmooth: Kernel<SolverConstants>,
     update_direction: Kernel<SolverConstants>,
     update_solution: Kernel<SolverConstants>,
@@ -87,7 +91,6 @@ pub struct PressureSolver {
 /// The kernels of one iteration, with their buffers.
 struct Iteration {
     presmooth: BoundKernel<SolverConstants>,
-    restrict_residual: BoundKernel<SolverConstants>,
     postsmooth: BoundKernel<SolverConstants>,
     update_direction: BoundKernel<SolverConstants>,
     update_solution: BoundKernel<SolverConstants>,
@@ -115,6 +118,7 @@ impl PressureSolver {
             preconditioned: values("preconditioned residuals", cells)?,
             even_directions: values("search directions", cells)?,
             odd_directions: values("search directions", cells)?,
+            inflows: values("inflows", capacity as usize * TILE_INFLOWS)?,
             has_unknowns: Buffer::new(gpu, "solved tiles", Purpose::Solver, capacity as usize)?,
             partial_sums: values("partial sums", (PRODUCTS * MAX_TILE_GROUPS) as usize)?,
             residual_products: values("residual products", MAX_ITERATIONS as usize)?,
@@ -127,7 +131,6 @@ impl PressureSolver {
             buffers,
             prepare_level: module.kernel("prepare_level")?,
             presmooth: module.kernel("presmooth")?,
-            restrict_residual: module.kernel("restrict_residual")?,
             postsmooth,
             update_direction: module.kernel("update_direction")?,
             update_solution,
@@ -150,7 +153,6 @@ impl PressureSolver {
         let sets: [&dyn Bindings; 4] = [&in_this_cycle, &directions, &self.buffers, tiles];
         Iteration {
             presmooth: self.presmooth.bind(&sets),
-            restrict_residual: self.restrict_residual.bind(&sets),
             postsmooth: self.postsmooth.bind(&sets),
             update_direction: self.update_direction.bind(&sets),
             update_solution: (self.update_solution).bind(&[
@@ -191,9 +193,8 @@ impl PressureSolver {
         ops.push(dispatch(&even_and_odd[0].presmooth, 0, 0));
         for iteration in 0..iterations {
             let kernels = &even_and_odd[iteration as usize % 2];
-            for level in 0..coarsest {
-                ops.push(dispatch(&kernels.restrict_residual, level, iteration));
-                ops.push(dispatch(&kernels.presmooth, level + 1, iteration));
+            for level in 1..=coarsest {
+                ops.push(dispatch(&kernels.presmooth, level, iteration));
             }
             for level in (0..coarsest).rev() {
                 ops.push(dispatch(&kernels.postsmooth, level, iteration));

@@ -122,6 +122,7 @@ fn errors(gpu: &Arc<Gpu>, tank: &Tank, iterations: u32) -> [f64; 2] {
         &buffers.preconditioned,
         &buffers.even_directions,
         &buffers.odd_directions,
+        &buffers.inflows,
     ] {
         ops.push(Op::fill("spoil", scratch, f32::NAN.to_bits()));
     }
