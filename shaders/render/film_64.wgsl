@@ -1,6 +1,7 @@
 // A pixel's three sums share one 64-bit word, in 21, 21 and 22 bits, so a splat is one atomic. A
 // sum that overflows its field is counted in `film_carries`, so the film is exact however crowded
 // it gets.
+#include render/film_flags
 
 var<storage, read_write> film: array<atomic<u64>>;
 var<storage, read_write> film_carries: array<atomic<u32>>;
@@ -29,6 +30,7 @@ fn settle(sum: Deposit) {
     let carries = red_carry | (green_carry << 11u) | (blue_carry << 22u);
     if carries != 0u {
         atomicAdd(&film_carries[sum.pixel], carries);
+        raise_flag(CARRY_FLAG);
     }
 }
 

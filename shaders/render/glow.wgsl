@@ -42,6 +42,11 @@ const TRAIL_SHARE = 0.85;
 const HEAD_SHARE = 0.15;
 // A streak's brightness at its head and its tail.
 const STREAK_FADES = vec2f(1.6, 0.4);
+// The threads of `splat` in a workgroup, and in a team that draws a streak together.
+const STREAK_GROUP = 128u;
+const TEAM = 8u;
+
+var<workgroup> streaks: array<Line, STREAK_GROUP>;
 
 fn add_to_film(pixel: u32, counts: vec3u, dither: f32) -> Deposit {
     return deposit(pixel, counts);
@@ -87,20 +92,19 @@ fn splat_trail(head: vec3f, particle: Particle, id: u32, radius: f32, light: vec
             let left = saturate(1.0 - vec2f(newer_age, age) / duration);
             let share = 3.0 * (age - newer_age) / duration;
             let max_taps = max(look.max_taps / 8.0, 1.0);
-            splat_line(newer, older, radius, light * share, left * left, max_taps, dither);
+            let segment = line_between(newer, older, radius, light * share, max_taps, dither);
+            splat_line(segment, left * left);
         }
         newer = older;
         newer_age = age;
     }
 }
 
-// For up to one particle a pixel: filtered, so that slow motion is smooth.
-@compute @workgroup_size(GROUP)
-fn splat(thread: Thread) {
+// Splats a particle's trail, and the particle too if it is a point. Otherwise returns its streak.
+fn splat_all_but_streak(slot: u32) -> Line {
     let constants = splat_constants;
-    let slot = thread_index(thread);
     if slot >= constants.count || !is_alive(load(slot)) {
-        return;
+        return Line();
     }
     let particle = load(slot);
     let id = id_of(slot, constants.first_id);
@@ -116,9 +120,46 @@ fn splat(thread: Thread) {
     let shutter = min(look.streak, f32(look.step - particle.birth) * look.dt + view.lead);
     let tail = to_view(seen.position - shutter * particle.velocity);
     if has_visible_streak(head, tail, seen.radius) {
-        splat_line(head, tail, seen.radius, light, STREAK_FADES, look.max_taps, dither);
-    } else {
-        splat_point(mix(head, tail, 0.4), seen.radius, light, dither);
+        return line_between(head, tail, seen.radius, light, look.max_taps, dither);
+    }
+    splat_point(mix(head, tail, 0.4), seen.radius, light, dither);
+    return Line();
+}
+
+// A team draws its members' streaks one after another, each thread taking one side of a column.
+// Its atomics then fall side by side in memory, where they go faster than scattered ones, and a
+// long streak holds its subgroup up less.
+fn splat_streaks_in_teams(own: Line, local: u32) {
+    const TEAM_COLUMNS = f32(TEAM / 2u);
+    streaks[local] = own;
+    workgroupBarrier();
+    let member = local % TEAM;
+    let is_second = member % 2u == 1u;
+    for (var turn = 0u; turn < TEAM; turn++) {
+        let streak = streaks[local - member + turn];
+        let level = view.levels[streak.level];
+        let first = floor(streak.ends.x) + f32(member / 2u);
+        // Two adds are under way at a time.
+        for (var number = first; number < streak.ends.y; number += 2.0 * TEAM_COLUMNS) {
+            let column = line_column(streak, STREAK_FADES, number);
+            let near = splat_column_texel(level, column, is_second);
+            var far = Deposit();
+            if number + TEAM_COLUMNS < streak.ends.y {
+                let further = line_column(streak, STREAK_FADES, number + TEAM_COLUMNS);
+                far = splat_column_texel(level, further, is_second);
+            }
+            settle(near);
+            settle(far);
+        }
+    }
+}
+
+// For up to one particle a pixel: filtered, so that slow motion is smooth.
+@compute @workgroup_size(STREAK_GROUP)
+fn splat(thread: Thread) {
+    let streak = splat_all_but_streak(group_index(thread) * STREAK_GROUP + thread.local);
+    if look.streak > 0.0 {
+        splat_streaks_in_teams(streak, thread.local);
     }
 }
 

@@ -34,6 +34,12 @@ fn pixel_width_at(ray: Ray, along: f32) -> f32 {
     return (ray.travelled + along) / view.focal;
 }
 
+// A march that turns its ray once need not turn each point.
+fn in_own_axes(shape: Collider, ray: Ray) -> Ray {
+    let origin = unrotate(shape.rotation, ray.origin - shape.position);
+    return Ray(origin, unrotate(shape.rotation, ray.direction), ray.start, ray.travelled);
+}
+
 // A ray that starts inside a shape, or on its way out, passes through it.
 fn passes_through(ray: Ray, along: f32, surface: Surface) -> bool {
     let is_inside = surface.distance < -pixel_width_at(ray, along);
@@ -45,13 +51,14 @@ fn passes_through(ray: Ray, along: f32, surface: Surface) -> bool {
 fn trace_mesh(shape: Collider, ray: Ray, limit: f32) -> f32 {
     let span = mesh_box_span(shape, ray.origin, ray.direction);
     let end = min(span.y, limit);
+    let own = in_own_axes(shape, ray);
     var along = max(span.x, ray.start);
     for (var iteration = 0; iteration < MAX_MESH_STEPS && along < end; iteration++) {
-        let surface = shape_surface(shape, point_on(ray, along));
-        if surface.distance < HIT_TOLERANCE * pixel_width_at(ray, along) {
-            let closing = max(-dot(surface.normal, ray.direction), 0.25);
+        let surface = mesh_surface(shape, point_on(own, along));
+        if surface.distance < HIT_TOLERANCE * pixel_width_at(own, along) {
+            let closing = max(-dot(surface.normal, own.direction), 0.25);
             let hit = max(along + surface.distance / closing, 0.0);
-            return select(hit, FAR, passes_through(ray, along, surface));
+            return select(hit, FAR, passes_through(own, along, surface));
         }
         along += MESH_DISTANCE_TRUST * surface.distance + 0.4 * shape.voxel;
     }

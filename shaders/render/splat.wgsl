@@ -78,51 +78,107 @@ fn splat_bilinear(level: u32, pixel: vec2f, light: vec3f, dither: f32) {
     settle(d);
 }
 
-// Spreads light along a line, with brightness that runs from `fades.x` to `fades.y`. Each column of
-// texels that it crosses gets its share, on the two texels nearest the line. A line with too many
-// moves to a coarser level.
-fn splat_line(
+// A line on one level of the film. Each column of texels that it crosses gets its share of the
+// light, on the two texels nearest the line.
+struct Line {
+    light_per_column: vec3f,
+    dither: f32,
+    // In the level's texels. For a steep line x and y are swapped, so that it runs mostly along x.
+    start: vec2f,
+    span: vec2f,
+    // Its part that is on the film, along that x. They are equal if it has none.
+    ends: vec2f,
+    // At its head and its tail.
+    depths: vec2f,
+    level: u32,
+    is_steep: u32,
+}
+
+// A line that would cross more than `max_taps` columns moves to a coarser level.
+fn line_between(
     head: vec3f,
     tail: vec3f,
     radius: f32,
     light: vec3f,
-    fades: vec2f,
     max_taps: f32,
     dither: f32,
-) {
+) -> Line {
     if min(head.z, tail.z) < near_plane() {
-        return;
+        return Line();
     }
-    let start = to_pixel(head);
-    let span = to_pixel(tail) - start;
-    let major_axis = select(vec2f(0.0, 1.0), vec2f(1.0, 0.0), abs(span.x) > abs(span.y));
-    let reach = max(abs(dot(span, major_axis)), 0.01);
+    let head_pixel = to_pixel(head);
+    let pixels = to_pixel(tail) - head_pixel;
+    let is_steep = abs(pixels.x) <= abs(pixels.y);
+    let reach = max(max(abs(pixels.x), abs(pixels.y)), 0.01);
     let level_by_blur = level_for(blur_at(radius, head.z)) + dither;
     let level_by_length = ceil(log2(reach / max_taps));
     let level = u32(min(max(level_by_blur, level_by_length), f32(LEVELS - 1u)));
     let scale = 1.0 / f32(1u << level);
-    let size = view.levels[level];
-    let first = dot(start, major_axis) * scale;
-    let run = select(-reach, reach, dot(span, major_axis) > 0.0) * scale;
-    let unclipped = vec2f(first + min(run, 0.0), first + max(run, 0.0));
-    let columns = dot(vec2f(size.xy), major_axis);
-    let ends = clamp(unclipped, vec2f(0.0), vec2f(columns));
-    let light_per_column = light * (gain_at(0.5 * (head.z + tail.z)) / abs(run));
-    for (var column = floor(ends.x); column < ends.y; column += 1.0) {
-        let inside = vec2f(max(column, ends.x), min(column + 1.0, ends.y));
-        let part = (0.5 * (inside.x + inside.y) - first) / run;
-        let pixel = start + part * span;
-        if view.has_depth == 0u || !is_occluded(pixel, mix(head.z, tail.z, part)) {
-            let across = clamp(dot(pixel, major_axis.yx) * scale - 0.5, MIN_TEXEL, MAX_TEXEL);
-            let texel = major_axis * column + major_axis.yx * floor(across);
-            let here = light_per_column * (inside.y - inside.x) * mix(fades.x, fades.y, part);
-            let rounding = fract(dither + GOLDEN * column);
-            let a = splat_texel(size, vec2i(texel), here * (1.0 - fract(across)), rounding);
-            let next_texel = texel + major_axis.yx;
-            let b = splat_texel(size, vec2i(next_texel), here * fract(across), 0.999 - rounding);
-            settle(a);
-            settle(b);
-        }
+    let start = scale * select(head_pixel, head_pixel.yx, is_steep);
+    var span = scale * select(pixels, pixels.yx, is_steep);
+    span.x = scale * select(-reach, reach, span.x > 0.0);
+    let unclipped = start.x + vec2f(min(span.x, 0.0), max(span.x, 0.0));
+    let columns = select(view.levels[level].x, view.levels[level].y, is_steep);
+    return Line(
+        light * (gain_at(0.5 * (head.z + tail.z)) / abs(span.x)),
+        dither,
+        start,
+        span,
+        clamp(unclipped, vec2f(0.0), vec2f(f32(columns))),
+        vec2f(head.z, tail.z),
+        level,
+        u32(is_steep),
+    );
+}
+
+// A line's light in one column of texels.
+struct LineColumn {
+    // The first of its two texels, and the step to the second.
+    texel: vec2i,
+    across: vec2i,
+    // It is 0 where the line is hidden.
+    light: vec3f,
+    second_share: f32,
+    dither: f32,
+}
+
+// The line's brightness runs from `fades.x` to `fades.y`.
+fn line_column(line: Line, fades: vec2f, column: f32) -> LineColumn {
+    let is_steep = line.is_steep != 0u;
+    let inside = vec2f(max(column, line.ends.x), min(column + 1.0, line.ends.y));
+    let part = (0.5 * (inside.x + inside.y) - line.start.x) / line.span.x;
+    let place = line.start + part * line.span;
+    var share = (inside.y - inside.x) * mix(fades.x, fades.y, part);
+    let pixel = f32(1u << line.level) * select(place, place.yx, is_steep);
+    if view.has_depth != 0u && is_occluded(pixel, mix(line.depths.x, line.depths.y, part)) {
+        share = 0.0;
+    }
+    let row = clamp(place.y - 0.5, MIN_TEXEL, MAX_TEXEL);
+    let texel = vec2i(vec2f(column, floor(row)));
+    return LineColumn(
+        select(texel, texel.yx, is_steep),
+        select(vec2i(0, 1), vec2i(1, 0), is_steep),
+        share * line.light_per_column,
+        fract(row),
+        fract(line.dither + GOLDEN * column),
+    );
+}
+
+fn splat_column_texel(level: vec4u, column: LineColumn, is_second: bool) -> Deposit {
+    let texel = column.texel + select(vec2i(0), column.across, is_second);
+    let share = select(1.0 - column.second_share, column.second_share, is_second);
+    let dither = select(column.dither, 0.999 - column.dither, is_second);
+    return splat_texel(level, texel, share * column.light, dither);
+}
+
+fn splat_line(line: Line, fades: vec2f) {
+    let level = view.levels[line.level];
+    for (var number = floor(line.ends.x); number < line.ends.y; number += 1.0) {
+        let column = line_column(line, fades, number);
+        let first = splat_column_texel(level, column, false);
+        let second = splat_column_texel(level, column, true);
+        settle(first);
+        settle(second);
     }
 }
 

@@ -1,6 +1,7 @@
 // From linear light to the picture's sRGB bytes, with automatic exposure.
 #include lib/random
 #include render/fxaa
+#include render/strip
 
 struct ExposureConstants {
     // The part of the way to the ideal gain to move in this frame.
@@ -94,16 +95,33 @@ fn place_in_source(pixel: vec2u) -> vec2f {
     return (vec2f(pixel) + 0.5) * (vec2f(textureDimensions(source)) / size);
 }
 
+// The three rows of the halo round a strip, each filtered at the strip's column.
+struct HaloRows {
+    light: mat3x3f,
+    // The centre of the middle one, in the halo's pixels.
+    centre: f32,
+}
+
+fn halo_rows(start: vec2u) -> HaloRows {
+    let middle_pixel = start + vec2u(0u, STRIP_HEIGHT / 2u);
+    let place = place_in_source(middle_pixel) / tone_map_constants.halo_ratio;
+    let row = floor(place.y);
+    let light = mat3x3f(
+        filter_row(halo, place.x, row - 1.0, QUADRATIC_VARIANCE),
+        filter_row(halo, place.x, row, QUADRATIC_VARIANCE),
+        filter_row(halo, place.x, row + 1.0, QUADRATIC_VARIANCE),
+    );
+    return HaloRows(tone_map_constants.halo_weight * light, row + 0.5);
+}
+
 // A pixel over the background, in the picture's channel order. It is yet to be rounded.
-fn encoded_color(pixel: vec2u) -> vec3f {
+fn encoded_color(pixel: vec2u, rows: HaloRows, gain: f32) -> vec3f {
     let constants = tone_map_constants;
     let place = place_in_source(pixel);
     let sharp = source_at(place);
-    var light = constants.sharp_weight * sharp.rgb
-        + bicubic_upsample(halo, place / constants.halo_ratio, constants.halo_weight);
-    if constants.uses_auto_exposure != 0u {
-        light *= exp2(exposure[0]);
-    }
+    let offset = place.y / constants.halo_ratio - rows.centre;
+    let bloom = rows.light * spline_weights(offset, QUADRATIC_VARIANCE);
+    let light = gain * (constants.sharp_weight * sharp.rgb + bloom);
     // The background goes under the tone map, so that empty space is exactly its colour.
     let tone = filmic(light, constants.is_lit != 0u);
     let background = (1.0 - tone) * (1.0 - saturate(sharp.a)) * constants.background;
@@ -113,34 +131,52 @@ fn encoded_color(pixel: vec2u) -> vec3f {
     return select(color, color.bgr, constants.blue_first != 0u) + dither;
 }
 
-@compute @workgroup_size(16, 8)
-fn tone_map(thread: Thread) {
-    let size = tone_map_constants.size;
-    let pixel = thread.global.xy;
-    if any(pixel >= size) {
-        return;
-    }
-    picture[pixel.y * size.x + pixel.x] = pack4x8unorm(vec4f(encoded_color(pixel), 1.0));
-}
-
 // Straight alpha, for a black `background`. Programs blend a PNG's sRGB codes as they are, so the
 // codes are what is divided by it. A glow covers nothing, and gets the least alpha that can carry
 // its light.
-@compute @workgroup_size(16, 8)
-fn tone_map_transparent(thread: Thread) {
-    let size = tone_map_constants.size;
-    let pixel = thread.global.xy;
-    if any(pixel >= size) {
-        return;
-    }
+fn with_alpha(pixel: vec2u, color: vec3f) -> vec4f {
     let place = place_in_source(pixel);
     var coverage = source_at(place).a;
     // A lit scene's antialiasing has seen the coverage already.
     if tone_map_constants.is_lit == 0u {
         coverage = fxaa_of_coverage(place);
     }
-    let over_black = unpack4x8unorm(pack4x8unorm(vec4f(encoded_color(pixel), coverage)));
+    let over_black = unpack4x8unorm(pack4x8unorm(vec4f(color, coverage)));
     let alpha = max(over_black.a, largest(over_black.rgb));
-    let straight = over_black.rgb / max(alpha, 1.0 / 255.0);
-    picture[pixel.y * size.x + pixel.x] = pack4x8unorm(vec4f(straight, alpha));
+    return vec4f(over_black.rgb / max(alpha, 1.0 / 255.0), alpha);
+}
+
+fn tone_map_strip(start: vec2u, is_transparent: bool) {
+    let constants = tone_map_constants;
+    if any(start >= constants.size) {
+        return;
+    }
+    // Without bloom, the halo has not been written.
+    var rows = HaloRows();
+    if constants.halo_weight != 0.0 {
+        rows = halo_rows(start);
+    }
+    var gain = 1.0;
+    if constants.uses_auto_exposure != 0u {
+        gain = exp2(exposure[0]);
+    }
+    for (var row = 0u; row < STRIP_HEIGHT; row++) {
+        // The last row stands in for those past it. With no branch, all the taps start together.
+        let pixel = min(start + vec2u(0u, row), constants.size - 1u);
+        var color = vec4f(encoded_color(pixel, rows, gain), 1.0);
+        if is_transparent {
+            color = with_alpha(pixel, color.rgb);
+        }
+        picture[pixel.y * constants.size.x + pixel.x] = pack4x8unorm(color);
+    }
+}
+
+@compute @workgroup_size(32, 4)
+fn tone_map(thread: Thread) {
+    tone_map_strip(strip_start(thread), false);
+}
+
+@compute @workgroup_size(32, 4)
+fn tone_map_transparent(thread: Thread) {
+    tone_map_strip(strip_start(thread), true);
 }

@@ -11,6 +11,27 @@ use crate::gpu::{Gpu, Kernel, Module, Op, shader_struct};
 pub const PASS: &str = "bloom";
 const GAUSSIANS: usize = 6;
 
+/// Levels of the pyramid that come from one source, and so need no barrier between them.
+struct Stage {
+    source: usize,
+    results: &'static [usize],
+}
+
+const STAGES: [Stage; 3] = [
+    Stage {
+        source: 0,
+        results: &[2],
+    },
+    Stage {
+        source: 2,
+        results: &[3, 4],
+    },
+    Stage {
+        source: 4,
+        results: &[5, 6, 7],
+    },
+];
+
 shader_struct! {
     struct DownsampleConstants {
         size: UVec2,
@@ -28,6 +49,7 @@ shader_struct! {
 pub struct Bloom {
     to_half: Kernel<DownsampleConstants>,
     to_quarter: Kernel<DownsampleConstants>,
+    to_eighth: Kernel<DownsampleConstants>,
     sum_halo: Kernel<HaloConstants>,
 }
 
@@ -48,31 +70,36 @@ impl Bloom {
         Ok(Self {
             to_half: module.kernel("downsample_to_half")?,
             to_quarter: module.kernel("downsample_to_quarter")?,
+            to_eighth: module.kernel("downsample_to_eighth")?,
             sum_halo: module.kernel("sum_halo")?,
         })
+    }
+
+    fn downsample(&self, light: &LightPyramid, source_level: usize, level: usize) -> Op {
+        let source = &light.levels[source_level];
+        let result = &light.levels[level];
+        let size = result.size();
+        let (kernel, threads) = match level - source_level {
+            1 => (&self.to_half, size),
+            2 => (&self.to_quarter, size),
+            // Its tile of the source is as large, so it has four threads for each pixel.
+            _ => (&self.to_eighth, 2 * size),
+        };
+        kernel
+            .bind(&[&("source", source), &("result", result)])
+            .over_pixels(threads, &DownsampleConstants { size })
+            .named(PASS)
+            .moving(image_bytes(source) + image_bytes(result))
     }
 
     /// Blurs the full-size light into the halo.
     pub fn ops(&self, light: &LightPyramid, radius: f32) -> Vec<Op> {
         let mut ops = Vec::new();
-        for (level, result) in light.levels.iter().enumerate().skip(1) {
-            // Two levels come from each source, which halves the barriers.
-            let is_second = level > 1 && level % 2 == 1;
-            let source = &light.levels[level - if is_second { 2 } else { 1 }];
-            let kernel = if is_second {
-                &self.to_quarter
-            } else {
-                &self.to_half
-            };
-            let size = result.size();
-            let op = kernel
-                .bind(&[&("source", source), &("result", result)])
-                .over_pixels(size, &DownsampleConstants { size });
-            ops.push(
-                op.named(PASS)
-                    .independent(is_second)
-                    .moving(image_bytes(source) + image_bytes(result)),
-            );
+        for stage in STAGES {
+            for (index, &level) in stage.results.iter().enumerate() {
+                let op = self.downsample(light, stage.source, level);
+                ops.push(op.independent(index > 0));
+            }
         }
         let weights = weights(light.full_size().size().y, radius);
         let constants = HaloConstants {

@@ -32,7 +32,7 @@ use crate::sim::colliders::mesh;
 use crate::wgsl;
 
 /// The passes whose cost follows the picture's size. The others' follows the particle count.
-pub const PER_PIXEL_PASSES: [&str; 15] = [
+pub const PER_PIXEL_PASSES: &[&str] = &[
     colliders::PASS,
     solids::RASTER_PASS,
     solids::SHADE_PASS,
@@ -50,7 +50,7 @@ pub const PER_PIXEL_PASSES: [&str; 15] = [
     preview::PASS,
 ];
 pub const DRAWING_PASSES: DrawingPasses = DrawingPasses {
-    per_pixel: &PER_PIXEL_PASSES,
+    per_pixel: PER_PIXEL_PASSES,
     liquid: &[
         liquid::FILTER_PASS,
         liquid::SHADE_PASS,
@@ -250,7 +250,7 @@ impl Renderer {
         let film = self.film.as_mut().expect("it was just allocated");
         let mut motions = None;
         if picture.is_some() {
-            film.clear_if_new(&mut ops);
+            film.begin_frame(&mut ops);
             motions = self.lens.begin(&mut ops);
         }
         let mut frame = Frame {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
+use super::frame::UPLOAD_PASS;
 use super::view::{FILM_LEVELS, film_levels};
 use crate::gpu::{
     Bindings, Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct,
@@ -13,6 +14,8 @@ use crate::wgsl;
 
 pub const RESOLVE_PASS: &str = "resolve";
 const LIGHT_LEVELS: usize = 8;
+/// `shaders/render/strip.wgsl` has the same number.
+const STRIP_HEIGHT: u32 = 4;
 
 bindings! {
     /// The images of `shaders/render/upsample.wgsl`, each half the size of the last.
@@ -70,6 +73,11 @@ impl LightPyramid {
     }
 }
 
+/// The threads across and down for a kernel in which each draws a strip of pixels.
+pub fn strips(size: UVec2) -> UVec2 {
+    size.with_y(size.y.div_ceil(STRIP_HEIGHT))
+}
+
 /// The bytes of a half-float image.
 pub fn image_bytes(image: &Image) -> u64 {
     8 * u64::from(image.size().element_product())
@@ -79,6 +87,9 @@ bindings! {
     pub struct FilmBuffers {
         film: Buffer<u64>,
         film_carries: Buffer<u32>,
+        /// One buffer, which kernels write atomically under the second name.
+        film_flags: Buffer<u32>,
+        raised_flags: Buffer<u32>,
     }
 }
 
@@ -112,9 +123,12 @@ impl Film {
     pub fn new(gpu: &Arc<Gpu>, size: UVec2) -> Result<Self> {
         let light = LightPyramid::new(gpu, size)?;
         let pixels = film_pixels(size);
+        let flags = Buffer::new(gpu, "film flags", Purpose::Images, FILM_LEVELS)?;
         let buffers = FilmBuffers {
             film: Buffer::new(gpu, "the film", Purpose::Images, pixels)?,
             film_carries: Buffer::new(gpu, "film carries", Purpose::Images, pixels)?,
+            film_flags: flags.clone(),
+            raised_flags: flags,
         };
         Ok(Self {
             buffers,
@@ -127,7 +141,10 @@ impl Film {
         self.light.full_size().size()
     }
 
-    pub fn clear_if_new(&mut self, ops: &mut Vec<Op>) {
+    /// Follows the frame's uploads.
+    pub fn begin_frame(&mut self, ops: &mut Vec<Op>) {
+        let lower_flags = Op::write(UPLOAD_PASS, &self.buffers.film_flags, &[0; FILM_LEVELS]);
+        ops.push(lower_flags.independent(true));
         if std::mem::take(&mut self.is_new) {
             ops.push(Op::fill("clear film", &self.buffers.film, 0));
             ops.push(Op::fill("clear film", &self.buffers.film_carries, 0));
@@ -138,17 +155,19 @@ impl Film {
 shader_struct! {
     pub struct ResolveConstants {
         size: UVec2,
+        level: u32,
         first_pixel: u32,
         unit: f32,
         blurred_weight: f32,
         antialiasing: u32,
+        _padding: u32,
     }
 }
 
 pub struct Resolve {
     coarse: CoarseResolve,
-    with_next: Kernel<ResolveConstants>,
-    with_backdrop: Kernel<ResolveConstants>,
+    glows: Kernel<ResolveConstants>,
+    over_backdrop: Kernel<ResolveConstants>,
 }
 
 /// How a backdrop's edges are smoothed. `resolve.wgsl` has the same numbers.
@@ -174,75 +193,69 @@ struct Level<'a> {
     number: usize,
     sums: &'a dyn Bindings,
     result: &'a Image,
+    /// Across and down.
+    threads: UVec2,
 }
 
 impl Level<'_> {
-    fn resolve(
-        &self,
-        kernel: &Kernel<ResolveConstants>,
-        light: &LightPyramid,
-        inputs: &FinalResolve,
-    ) -> Op {
+    fn resolve(&self, kernel: &Kernel<ResolveConstants>, film: &Film, inputs: &FinalResolve) -> Op {
+        let light = &film.light;
         let constants = ResolveConstants {
             size: self.result.size(),
-            first_pixel: film_levels(light.full_size().size())[self.number].first_pixel,
+            level: self.number as u32,
+            first_pixel: film_levels(film.size())[self.number].first_pixel,
             // A coarse pixel spreads its light over four of the next finer.
             unit: inputs.unit / 4f32.powi(self.number as i32),
             blurred_weight: inputs.has_blurred.into(),
             antialiasing: inputs.antialiasing as u32,
+            _padding: 0,
         };
         let backdrop = inputs.backdrop.unwrap_or(&light.halo);
-        // Levels that are resolved side by side must not be bound to one another.
-        let coarser = match self.number {
-            0 | 1 => light.coarser_from(self.number + 1),
-            _ => light.coarser_from(LIGHT_LEVELS - 1),
-        };
         let kernel = kernel.bind(&[
             &("result", self.result),
             &("source", backdrop),
-            &coarser,
+            &light.coarser_from(self.number + 1),
             self.sums,
+            &film.buffers,
         ]);
-        // It reads 12 bytes of film for each 8 that it writes.
+        // It reads at least as many bytes as it writes.
         kernel
-            .over_pixels(constants.size, &constants)
+            .over_pixels(self.threads, &constants)
             .named(RESOLVE_PASS)
-            .moving(image_bytes(self.result) * 5 / 2)
+            .moving(2 * image_bytes(self.result))
     }
 }
 
 /// Resolves the coarse levels of the film, or of other sums that are laid out as it is.
 pub struct CoarseResolve {
-    pub alone: Kernel<ResolveConstants>,
-    pub with_all_coarser: Kernel<ResolveConstants>,
+    pub coarse: Kernel<ResolveConstants>,
+    pub half_size: Kernel<ResolveConstants>,
 }
 
 impl CoarseResolve {
     /// Leaves all that lies on the coarse levels in `half_size`, by way of the pyramid's smaller images.
-    pub fn ops(
-        &self,
-        sums: &dyn Bindings,
-        light: &LightPyramid,
-        half_size: &Image,
-        unit: f32,
-    ) -> Vec<Op> {
+    pub fn ops(&self, sums: &dyn Bindings, film: &Film, half_size: &Image, unit: f32) -> Vec<Op> {
         let inputs = FinalResolve {
             unit,
             has_blurred: false,
             backdrop: None,
             antialiasing: Antialiasing::Done,
         };
-        let level = |number, result| Level {
-            number,
-            sums,
-            result,
+        let resolve = |kernel, number, result: &Image| {
+            let level = Level {
+                number,
+                sums,
+                result,
+                threads: result.size(),
+            };
+            level.resolve(kernel, film, &inputs)
         };
         let mut ops = Vec::new();
         for number in 2..FILM_LEVELS {
-            let op = level(number, &light.levels[number]).resolve(&self.alone, light, &inputs);
+            let op = resolve(&self.coarse, number, &film.light.levels[number]);
             ops.push(op.independent(number > 2));
         }
-        ops.push(level(1, half_size).resolve(&self.with_all_coarser, light, &inputs));
+        ops.push(resolve(&self.half_size, 1, half_size));
         ops
     }
 }
@@ -252,31 +265,31 @@ impl Resolve {
         let module = Module::new(gpu, 128, &resolve_source(gpu))?;
         Ok(Self {
             coarse: CoarseResolve {
-                alone: module.kernel("resolve")?,
-                with_all_coarser: module.kernel("resolve_with_all")?,
+                coarse: module.kernel("resolve_coarse")?,
+                half_size: module.kernel("resolve_half_size")?,
             },
-            with_next: module.kernel("resolve_with_next")?,
-            with_backdrop: module.kernel("resolve_with_backdrop")?,
+            glows: module.kernel("resolve_glows")?,
+            over_backdrop: module.kernel("resolve_over_backdrop")?,
         })
     }
 
     /// Leaves all that lies on the film's coarse levels in the half-size image.
     pub fn coarse_levels(&self, film: &Film, unit: f32) -> Vec<Op> {
         self.coarse
-            .ops(&film.buffers, &film.light, film.light.half_size(), unit)
+            .ops(&film.buffers, film, film.light.half_size(), unit)
     }
 
     pub fn full_size(&self, film: &Film, inputs: &FinalResolve) -> Op {
-        let kernel = match inputs.backdrop {
-            Some(_) => &self.with_backdrop,
-            None if inputs.has_blurred => &self.with_next,
-            None => &self.coarse.alone,
+        let (kernel, threads) = match inputs.backdrop {
+            Some(_) => (&self.over_backdrop, film.size()),
+            None => (&self.glows, strips(film.size())),
         };
         let level = Level {
             number: 0,
             sums: &film.buffers,
             result: film.light.full_size(),
+            threads,
         };
-        level.resolve(kernel, &film.light, inputs)
+        level.resolve(kernel, film, inputs)
     }
 }

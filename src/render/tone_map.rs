@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{UVec2, Vec3};
 
-use super::film::{LightPyramid, image_bytes};
+use super::film::{LightPyramid, image_bytes, strips};
 use super::lazy::{Kernels, Lazy};
 use super::shot::Shot;
 use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
@@ -137,7 +137,7 @@ impl ToneMap {
         };
         let op = kernel
             .bind(&[&buffers])
-            .over_pixels(framing.size, &constants);
+            .over_pixels(strips(framing.size), &constants);
         op.named(PASS)
             .moving(image_bytes(buffers.source) + image_bytes(buffers.halo) + picture_bytes)
     }

@@ -133,7 +133,7 @@ struct Receiver {
 // The share of the sun's disc that the colliders leave in sight.
 fn collider_shadow(receiver: Receiver) -> f32 {
     var visibility = 1.0;
-    for (var index = 0u; index < light.collider_count; index++) {
+    for (var index = 0u; index < light.collider_count && visibility > 0.0; index++) {
         let origin = receiver.point + receiver.lift * f32(index == receiver.collider);
         let ray = Ray(origin, light.to_sun, 0.0, 0.0);
         visibility *= 1.0 - cone_trace(index, ray, receiver.pixel_width, light.sun_radius).opacity;

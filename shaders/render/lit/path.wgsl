@@ -169,12 +169,13 @@ fn shade_collider(index: u32, dry: SurfacePoint, in_water: vec3f) {
     mirror *= f32(may_note_reflection() && material.glass == 0.0);
     // What is seen in or through something else takes the colliders' shadows from the volume.
     let is_exact = path.is_straight || light.has_smoke == 0u;
+    let faces_sun = dot(surface.normal, light.to_sun) > 0.0;
     var sky = sqrt(in_water);
     if !path.is_reflection || path.sees_water {
         sky *= collider_occlusion(ray.origin, surface.normal, index);
     }
     let illumination = Illumination(
-        sunlight_at(Receiver(ray.origin, pixel_width, index, lift), is_exact),
+        sunlight_at(Receiver(ray.origin, pixel_width, index, lift), is_exact && faces_sun),
         sky,
         select(1.0 - mirror, 0.0, path.is_in_water),
     );

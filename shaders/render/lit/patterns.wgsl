@@ -96,9 +96,7 @@ fn pattern_at(kind: u32, place: vec3f, normal: vec3f, footprint: vec3f) -> Patte
 // The normal of the side by which a ray enters a box. One that only grazes an edge counts as a hit,
 // and the distance's own gradient there would glint.
 fn facing_side(shape: Collider, ray: Ray) -> vec3f {
-    var own = ray;
-    own.origin = unrotate(shape.rotation, ray.origin - shape.position);
-    own.direction = unrotate(shape.rotation, ray.direction);
+    let own = in_own_axes(shape, ray);
     return rotate(shape.rotation, cross_box(own, -0.5 * shape.size, 0.5 * shape.size).entry_normal);
 }
 

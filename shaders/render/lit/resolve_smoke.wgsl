@@ -24,27 +24,20 @@ fn take_from_cover(pixel: u32) -> vec3f {
     return vec3f(vec2f(sums), 0.0);
 }
 
-// As `resolve_pixel` does for the film.
-fn resolve_cover_pixel(pixel: vec2u, with_all: bool) {
-    if any(pixel >= constants.size) {
-        return;
+@compute @workgroup_size(16, 8)
+fn resolve_coarse_cover(thread: Thread) {
+    let pixel = thread.global.xy;
+    if all(pixel < constants.size) {
+        store_coarse(pixel, take_from_cover(index_on_level(pixel)));
     }
-    let index = constants.first_pixel + pixel.y * constants.size.x + pixel.x;
-    var sums = constants.unit * take_from_cover(index);
-    if with_all {
-        sums += upsample_pyramid(0.5 * (vec2f(pixel) + 0.5), vec4f(1.0), vec2f(1.0, 0.0));
-    }
-    textureStore(result, pixel, vec4f(min(sums, vec3f(LARGEST_HALF)), 0.0));
 }
 
 @compute @workgroup_size(16, 8)
-fn resolve_cover(thread: Thread) {
-    resolve_cover_pixel(thread.global.xy, false);
-}
-
-@compute @workgroup_size(16, 8)
-fn resolve_cover_with_all(thread: Thread) {
-    resolve_cover_pixel(thread.global.xy, true);
+fn resolve_half_size_cover(thread: Thread) {
+    let pixel = thread.global.xy;
+    if all(pixel < constants.size) {
+        store_half_size(pixel, take_from_cover(index_on_level(pixel)));
+    }
 }
 
 @compute @workgroup_size(16, 8)
@@ -56,7 +49,7 @@ fn resolve_smoke(thread: Thread) {
     }
     let place = vec2f(pixel) + 0.5;
     let index = pixel.y * constants.size.x + pixel.x;
-    let light = constants.unit * take_from_film(index)
+    let light = constants.unit * take_from_film(index, uses_third_word())
         + bicubic_upsample(coarser_0, 0.5 * place, 1.0);
     let sums = constants.unit * take_from_cover(index)
         + bicubic_upsample(coarse_cover, 0.5 * place, 1.0);

@@ -145,7 +145,7 @@ fn splat_smoke(thread: Thread) {
     let is_dense = constants.particles_a_pixel > DENSE_FILM[min(film_level, 1u)];
     let sums = vec3f(optical_depth, weight, 0.0);
     if is_line {
-        splat_line(head, tail, seen.radius, sums, vec2f(1.0), look.max_taps, dither);
+        splat_line(line_between(head, tail, seen.radius, sums, look.max_taps, dither), vec2f(1.0));
     } else if is_occluded(to_pixel(at), at.z) {
         return;
     } else if is_dense {

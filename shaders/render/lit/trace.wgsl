@@ -6,8 +6,9 @@
 #include render/lit/path
 #include render/lit/water_depths
 
-// `render::lit::tracer` sets it for the scene.
+// `render::lit::tracer` sets these two for the scene and the device.
 const HAS_WATER = true;
+const GROUP_SIDE = 8u;
 // A path that needs more of either ends in the sky.
 const MAX_WATER_SURFACES = 5;
 const MAX_COLLIDER_SURFACES = 7;
@@ -201,7 +202,7 @@ fn starts_in_water(ray: Ray) -> bool {
     return is_within && water_at(start).x > 0.0;
 }
 
-@compute @workgroup_size(8, 8)
+@compute @workgroup_size(GROUP_SIDE, GROUP_SIDE)
 fn trace_pixels(thread: Thread) {
     let pixel = vec2i(thread.global.xy);
     if any(thread.global.xy >= view.size) {

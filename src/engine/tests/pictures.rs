@@ -1,4 +1,4 @@
-use glam::{UVec2, Vec4};
+use glam::{DVec2, UVec2, Vec4};
 
 use super::*;
 use crate::engine::FrameWriter;
@@ -112,8 +112,13 @@ fn the_light_is_the_same_at_any_count_size_and_look() {
 #[test]
 fn a_crowded_pixel_never_wraps_and_both_films_agree() {
     let text = "particles.count = 300000\nemitter = [{ kind = 'point', color = '#ffffff' }]";
-    let [wide, narrow] =
-        testing::both_gpus().map(|gpu| start(&gpu, &scene(text)).light(SIZE)[0].clone());
+    let [wide, narrow] = testing::both_gpus().map(|gpu| {
+        let mut engine = start(&gpu, &scene(text));
+        // This frame's carries must not reach the next.
+        engine.picture(SIZE);
+        let [light, _] = engine.light(SIZE);
+        light
+    });
     assert!(
         wide == narrow
             && wide
@@ -121,6 +126,34 @@ fn a_crowded_pixel_never_wraps_and_both_films_agree() {
                 .all(|pixel| pixel.x == pixel.y && pixel.y == pixel.z)
     );
     assert!((mean_red(&wide) / expected_energy() - 1.0).abs() < 0.02);
+}
+
+#[test]
+fn the_halo_of_a_point_is_round_and_centred_on_it_at_an_odd_size() {
+    const ODD_SIZE: UVec2 = UVec2::new(701, 699);
+    let gpu = testing::gpu();
+    let text = "camera.pitch = 0\nlook.bloom_radius = 0";
+    let mut engine = start_from(&gpu, text, &[body([0.11, -0.07, 0.0], [0.0; 3])]);
+    let [light, halo] = engine.light(ODD_SIZE);
+    // The mean and the variance of the light's place, in the picture's pixels.
+    let moments = |image: &[Vec4], ratio: u32| {
+        let width = ODD_SIZE.x.div_ceil(ratio);
+        let mut sums = [DVec2::ZERO; 3];
+        for (index, pixel) in (0..).zip(image) {
+            let texel = UVec2::new(index % width, index / width);
+            let place = (texel.as_dvec2() + 0.5) * f64::from(ratio);
+            let weight = f64::from(pixel.x);
+            sums[0] += weight;
+            sums[1] += weight * place;
+            sums[2] += weight * place * place;
+        }
+        let centre = sums[1] / sums[0];
+        (centre, sums[2] / sums[0] - centre * centre)
+    };
+    let (point, _) = moments(&light, 1);
+    let (centre, variance) = moments(&halo, 4);
+    assert!(centre.distance(point) < 1.0, "{centre} against {point}");
+    assert!((variance.x / variance.y - 1.0).abs() < 0.05, "{variance}");
 }
 
 #[test]

@@ -163,8 +163,8 @@ impl Kernels for SmokeSplat {
         let resolve = Module::new(gpu, 128, &resolve)?;
         Ok(Self {
             resolve_cover: CoarseResolve {
-                alone: resolve.kernel("resolve_cover")?,
-                with_all_coarser: resolve.kernel("resolve_cover_with_all")?,
+                coarse: resolve.kernel("resolve_coarse_cover")?,
+                half_size: resolve.kernel("resolve_half_size_cover")?,
             },
             splat: Module::new(gpu, 128, &splat)?.kernel("splat_smoke")?,
             resolve: resolve.kernel("resolve_smoke")?,
@@ -217,15 +217,13 @@ impl SmokeSplat {
             );
         }
         let coarse_cover = &lighting.targets.coarse_cover;
-        frame.ops.extend(
-            self.resolve_cover
-                .ops(lighting, &film.light, coarse_cover, unit),
-        );
+        frame
+            .ops
+            .extend(self.resolve_cover.ops(lighting, film, coarse_cover, unit));
         frame.ops.extend(shared.resolve.coarse_levels(film, unit));
         let images = ResolveImages {
             source: images.surfaces,
             coarser_0: film.light.half_size(),
-
             result: images.result,
         };
         let constants = SmokeResolveConstants {
