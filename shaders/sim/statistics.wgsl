@@ -29,9 +29,18 @@ var<storage, read_write> sums: array<vec4f>;
 
 var<workgroup> group_bins: array<atomic<u32>, BINS>;
 
+// A driver may assume that an index into push constants is dynamically uniform.
+fn emitter_mass(emitter: u32) -> f32 {
+    var column = vec4f(0.0);
+    for (var index = 0u; index < 4u; index++) {
+        column = select(column, constants.emitter_masses[index], index == emitter / 4u);
+    }
+    return column[emitter % 4u];
+}
+
 fn mass_of(particle: Particle, slot: u32) -> f32 {
     if !is_imported(particle) {
-        return constants.emitter_masses[emitter_of(particle) / 4u][emitter_of(particle) % 4u];
+        return emitter_mass(emitter_of(particle));
     } else if constants.has_masses == 0u {
         return 1.0;
     } else if constants.has_ids == 0u {

@@ -303,14 +303,7 @@ fn gpu_statistics_equal_the_cpus() {
         let (bodies, shown) = (engine.bodies(), engine.world.front());
         engine.reduction.begin(&mut engine.world, &shown).unwrap();
         let found = engine.reduction.take(true).unwrap().unwrap();
-        let floors: Vec<_> = (0..256).map(crate::sim::Statistics::bin_floor).collect();
-        let mut expected = vec![0; 256];
-        bodies.iter().for_each(|body| {
-            expected[floors
-                .partition_point(|floor| *floor <= body.velocity.length())
-                .saturating_sub(1)] += 1
-        });
-        assert_eq!(found.speeds, expected);
+        assert_eq!(found.alive, bodies.len() as u64);
         let energy: f64 = bodies
             .iter()
             .map(|body| 0.5 * body.mass * body.velocity.length_squared())
@@ -324,5 +317,28 @@ fn gpu_statistics_equal_the_cpus() {
                 .sum::<DVec3>(),
             1e-2,
         );
+    }
+}
+
+/// In sixteenths, so f32 holds the squared speeds exactly, however a device fuses or orders the sum.
+#[test]
+fn gpu_statistics_bin_speeds_exactly_also_on_the_edges_of_the_bins() {
+    let launch = |point: DVec3| body(point, (32.0 * point).round() / 16.0);
+    let bodies: Vec<_> = testing::points(6).take(5000).map(launch).collect();
+    let floors: Vec<_> = (0..256).map(crate::sim::Statistics::bin_floor).collect();
+    let mut expected = vec![0; floors.len()];
+    let mut on_edges = 0;
+    for body in &bodies {
+        let speed = body.velocity.length();
+        expected[floors.partition_point(|floor| *floor <= speed).max(1) - 1] += 1;
+        on_edges += usize::from(floors.contains(&speed));
+    }
+    assert!(on_edges > 10, "{on_edges}");
+    for gpu in testing::both_gpus() {
+        let mut engine = start_from(&gpu, "", &bodies);
+        let shown = engine.world.front();
+        engine.reduction.begin(&mut engine.world, &shown).unwrap();
+        let found = engine.reduction.take(true).unwrap().unwrap();
+        assert_eq!(found.speeds, expected);
     }
 }
