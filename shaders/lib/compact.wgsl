@@ -17,6 +17,8 @@ const COMPACT_MAX_EXPONENT = 145u;
 const F32_MANTISSA_BITS = 23u;
 const F32_EXPONENT_BIAS = 127u;
 const F16_MAX = 65504.0;
+const F16_SMALLEST_NORMAL = 1.0 / 16384.0;
+const F16_SMALLEST = F16_SMALLEST_NORMAL / 1024.0;
 // The 13 bits of an f32's mantissa that a half float lacks.
 const F16_DROPPED_BITS = 0x1fffu;
 
@@ -34,7 +36,11 @@ fn pack_compact(particle: Particle, dither: u32) -> vec4u {
 
     let bits = bitcast<vec3u>(clamp(particle.velocity, vec3f(-F16_MAX), vec3f(F16_MAX)));
     let velocity_dither = (vec3u(dither) >> vec3u(19u, 13u, 6u)) & vec3u(F16_DROPPED_BITS);
-    let velocity = bitcast<vec3f>((bits + velocity_dither) & vec3u(~F16_DROPPED_BITS));
+    let shortened = bitcast<vec3f>((bits + velocity_dither) & vec3u(~F16_DROPPED_BITS));
+    // Subnormal half floats have fewer bits still. They are rounded here, since a compiler may drop
+    // the conversion where a batch unpacks a particle at once, and keep it where the batch ends.
+    let subnormal = round(shortened / F16_SMALLEST) * F16_SMALLEST;
+    let velocity = select(shortened, subnormal, abs(shortened) < vec3f(F16_SMALLEST_NORMAL));
 
     let z_low = quantised.z << 18u;
     let z_high = (quantised.z >> 14u) << 18u;

@@ -31,7 +31,8 @@ fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
     ["integrate", "neighbours"]
         .into_iter()
         .for_each(|kernel| minimal.tuning.set(kernel, 64));
-    for scene in scenes() {
+    let mut differing = Vec::new();
+    for (index, scene) in scenes().enumerate() {
         // The drawing is here to read the slots, and the basic light is much quicker to build.
         let scene = scene.with_settings(&["light.mode=off".into()]).unwrap();
         let mut whole = start(&full, &scene);
@@ -44,8 +45,11 @@ fn batches_queues_limits_and_tuning_do_not_change_a_bit() {
             piecemeal.advance_steps(1).unwrap();
             piecemeal.draw(Framing::new(UVec2::new(32, 18))).unwrap();
         }
-        assert_eq!(whole.hash(), piecemeal.hash(), "{}", scene.title());
+        if whole.hash() != piecemeal.hash() {
+            differing.push(PRESETS.get(index).unwrap_or(&("three models", "")));
+        }
     }
+    assert!(differing.is_empty(), "{differing:?}");
 }
 
 #[test]
@@ -168,6 +172,7 @@ fn a_step_in_slices_shows_the_old_state_until_it_is_whole() {
     let gpu = testing::gpu();
     for (preset, setting) in [
         ("bench-free", "seed=1"),
+        ("bench-grains", "seed=1"),
         ("bench-liquid", "seed=1"),
         ("bench-nbody", "model.method=tree"),
         ("bench-nbody", "model.method=direct"),
