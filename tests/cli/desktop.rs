@@ -58,7 +58,9 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         // Servers clean up after a TERM, and not after a KILL.
-        if let Some(mut child) = self.0.take() {
+        if let Some(mut child) = self.0.take()
+            && matches!(child.try_wait(), Ok(None))
+        {
             signal(&child, "TERM");
             let _ = child.wait();
         }

@@ -89,7 +89,6 @@ fn ffprobe_reads_every_frame_of_our_videos() {
     }
 }
 
-/// These files were saved in format 1. Every later version must open them, so they never change.
 #[test]
 fn an_export_holds_every_system_and_says_which() {
     let sandbox = Sandbox::new();
@@ -107,6 +106,7 @@ fn an_export_holds_every_system_and_says_which() {
     assert_eq!(ids.len(), rows.len());
 }
 
+/// These files were saved in format 1. Every later version must open them, so they never change.
 #[test]
 fn files_of_format_1_still_open() {
     let sandbox = Sandbox::new();

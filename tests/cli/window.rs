@@ -5,6 +5,7 @@ mod files;
 mod frame;
 mod governor;
 mod idle_inhibitor;
+mod monkey;
 mod wayland;
 
 use std::io::{BufRead, BufReader};
