@@ -163,9 +163,7 @@ impl Block {
 impl Scene {
     /// A system's look that has no value of its own gives the scene's.
     fn block_for(&self, place: &Place) -> Option<&Block> {
-        let address = place.address;
-        let blocks = self.section(address.system, address.section);
-        let block = blocks.get(address.index)?;
+        let block = self.block(place.address)?;
         let is_inherited = place.is_in_systems_look() && block.entry(&place.name).is_none();
         Some(if is_inherited { &self.look } else { block })
     }

@@ -135,6 +135,12 @@ impl Scene {
         }
     }
 
+    /// `None` if the block has gone. Index the scene for one that must be there.
+    pub fn block(&self, address: Address) -> Option<&Block> {
+        self.section(address.system, address.section)
+            .get(address.index)
+    }
+
     pub fn block_mut(&mut self, address: Address) -> Option<&mut Block> {
         self.section_mut(address.system, address.section)
             .get_mut(address.index)
@@ -324,5 +330,13 @@ impl Scene {
     fn emitters_following(&mut self, source: &str) -> impl Iterator<Item = &mut Block> {
         self.emitters_mut()
             .filter(move |emitter| emitter.get(Emitter::SOURCE) == source)
+    }
+}
+
+impl std::ops::Index<Address> for Scene {
+    type Output = Block;
+
+    fn index(&self, address: Address) -> &Block {
+        self.block(address).expect("the address names a block")
     }
 }

@@ -28,7 +28,7 @@ pub enum Edit {
 pub fn is_muted(scene: &Scene, item: Item) -> bool {
     match item {
         Item::System(index) => (scene.systems[index].emitters.iter()).all(|emitter| emitter.muted),
-        Item::Block(address) => scene.section(address.system, address.section)[address.index].muted,
+        Item::Block(address) => scene[address].muted,
         Item::Page(_) => false,
     }
 }
@@ -100,7 +100,7 @@ impl Workspace {
                 systems::duplicate(scene, &start, index).map(Item::System)
             }
             Edit::Duplicate(Item::Block(address)) => {
-                let copy = scene.section(address.system, address.section)[address.index].clone();
+                let copy = scene[address].clone();
                 let index = address.index + 1;
                 return self.insert_block(Address { index, ..address }, copy);
             }

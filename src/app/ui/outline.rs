@@ -48,9 +48,7 @@ pub fn describe(page: Page) -> (&'static str, &'static str) {
 pub fn title(scene: &Scene, item: Item) -> String {
     match item {
         Item::System(index) => scene.systems[index].name.clone(),
-        Item::Block(address) => {
-            scene.section(address.system, address.section)[address.index].title()
-        }
+        Item::Block(address) => scene[address].title(),
         Item::Page(page) => describe(page).0.into(),
     }
 }
@@ -161,7 +159,7 @@ impl Row {
                 row.remark = format!("{}, {count}", system.model.kind.label());
             }
             Item::Block(address) => {
-                let block = &scene.section(address.system, address.section)[address.index];
+                let block = &scene[address];
                 let is_body = address.section == Section::Collider && block.is_body();
                 row.remark = if is_body {
                     "rigid body"

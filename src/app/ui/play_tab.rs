@@ -94,7 +94,7 @@ impl<'a> PlayTab<'a> {
     }
 
     fn block_rows(&mut self, ui: &mut Ui, address: Address, wanted: fn(&Entry) -> bool) {
-        let block = &self.scene.section(address.system, address.section)[address.index];
+        let block = &self.scene[address];
         if block.kind.name.is_empty() {
             self.heading(ui, address.section.key(), address.system);
         } else {

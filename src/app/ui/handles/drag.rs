@@ -12,7 +12,7 @@ use super::steps::{
     SNAP_DEGREES, SNAP_FACTOR, finest_step, grid_step, round_to, round_to_digits, snap_direction,
 };
 use super::subject::Subject;
-use super::{Mode, View, block_at};
+use super::{Mode, View};
 use crate::app::ui::widgets::format_number;
 use crate::render::Camera;
 use crate::scene::{Block, Scene, Type, Value};
@@ -84,7 +84,7 @@ impl Drag {
 
     /// Whether nothing else has changed the block.
     pub fn is_current(&self, scene: &Scene) -> bool {
-        block_at(scene, self.subject.address) == Some(&self.last_written)
+        scene.block(self.subject.address) == Some(&self.last_written)
     }
 
     pub fn is_click_on_dot(&self) -> bool {

@@ -18,7 +18,7 @@ use egui::{CursorIcon, Event, Key, PointerButton, Pos2, Rect, Ui};
 use super::status::Playback;
 use super::view_state::Selection;
 use crate::render::Camera;
-use crate::scene::{Address, Block, Scene};
+use crate::scene::{Address, Scene};
 pub use dots::Dots;
 use drag::{Drag, Lock};
 use parts::Grip;
@@ -62,11 +62,6 @@ pub struct Gizmo {
     /// From a press on a handle until its release, even if the drag is cancelled before.
     holds_pointer: bool,
     hovered: Option<Target>,
-}
-
-fn block_at(scene: &Scene, address: Address) -> Option<&Block> {
-    let blocks = scene.section(address.system, address.section);
-    blocks.get(address.index)
 }
 
 impl Gizmo {

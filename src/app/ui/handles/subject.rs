@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::{Mode, View, block_at};
+use super::{Mode, View};
 use crate::app::ui::status::Playback;
 use crate::scene::params::{ColliderKind, Emitter, EmitterKind, Gravity, Spring, Vortex};
 use crate::scene::{Address, Block, Entry, Scene, Section, Type, Value, is_event_driven};
@@ -91,7 +91,7 @@ impl Subject {
             address.section,
             Section::Force | Section::Emitter | Section::Collider
         );
-        let written = block_at(scene, address).filter(|_| has_handles)?;
+        let written = scene.block(address).filter(|_| has_handles)?;
         let place = place(address, written, view.playback);
         let mut subject = Self {
             address,

@@ -74,7 +74,7 @@ fn follows(entry: &Entry) -> bool {
 }
 
 fn title(scene: &Scene, address: Address) -> String {
-    let block = &scene.section(address.system, address.section)[address.index];
+    let block = &scene[address];
     let title = if block.kind.name.is_empty() {
         names::label(address.section.key())
     } else {

@@ -12,7 +12,7 @@ use crate::app::document::parts::has_no_particles;
 use crate::app::ui::workspace::Workspace;
 use crate::app::ui::{theme, widgets};
 use crate::engine::Edits;
-use crate::scene::{Address, Block, Scene, Section, TimeSpan, names, round_time};
+use crate::scene::{Address, Scene, Section, TimeSpan, names, round_time};
 
 const LANE_HEIGHT: f32 = 20.0;
 const KEY_RADIUS: f32 = 5.5;
@@ -47,13 +47,9 @@ fn has_span(scene: &Scene, address: Address) -> bool {
     }
 }
 
-fn block_at(scene: &Scene, address: Address) -> &Block {
-    &scene.section(address.system, address.section)[address.index]
-}
-
 /// With its system's name, where that is needed to tell it from others.
 fn block_name(scene: &Scene, address: Address) -> String {
-    let block = block_at(scene, address);
+    let block = &scene[address];
     let title = match block.kind.name.is_empty() {
         true if address.section == Section::Look && address.system.is_none() => "Picture".into(),
         true => names::label(address.section.key()),
@@ -100,7 +96,7 @@ fn key_lane(ui: &mut Ui, axis: &Axis, track: KeyTrack, workspace: &mut Workspace
     let scene = &workspace.document.scene;
     let mut name = block_name(scene, track.address);
     if let Some(entry) = track.entry {
-        let label = &block_at(scene, track.address).entries[entry].param.label;
+        let label = &scene[track.address].entries[entry].param.label;
         name = format!("{label} · {name}");
     }
     let times = track.times(scene);
@@ -208,7 +204,7 @@ fn edit_key(
 fn span_lane(ui: &mut Ui, axis: &Axis, address: Address, workspace: &mut Workspace) {
     let scene = &mut workspace.document.scene;
     let name = block_name(scene, address);
-    let block = block_at(scene, address);
+    let block = &scene[address];
     let is_selected = workspace.selection.block == Some(address);
     let color = if block.muted {
         theme::DIM
