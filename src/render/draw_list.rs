@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::Vec4;
 
+use super::adaptation::{Adaptation, ExposureKey, RangeKey};
 use super::basic::{BasicLight, colliders, liquid};
 use super::bloom::{self, Bloom};
 use super::camera::Camera;
@@ -63,38 +64,6 @@ pub const DRAWING_PASSES: DrawingPasses = DrawingPasses {
 };
 /// Lit surfaces are bright all over, where a glow's halo would be a fog.
 const BLOOM_AMONG_SURFACES: f64 = 0.25;
-
-/// Eases a value towards its goal over simulated time, for as long as `K` stays the same.
-struct Adaptation<K>(Option<(K, f64)>);
-
-impl<K: PartialEq> Adaptation<K> {
-    const SECONDS: f64 = 0.6;
-
-    /// The part of the way to move in this frame. It is 1 when the value starts afresh.
-    fn advance(&mut self, key: K, time: f64) -> f32 {
-        let part = match &self.0 {
-            Some((last_key, last_time)) if *last_key == key => {
-                1.0 - (-(time - last_time).max(0.0) / Self::SECONDS).exp()
-            }
-            _ => 1.0,
-        };
-        self.0 = Some((key, time));
-        part as f32
-    }
-}
-
-#[derive(PartialEq)]
-struct RangeKey {
-    generation: u64,
-    color: LookColor,
-    is_automatic: bool,
-}
-
-#[derive(PartialEq)]
-struct ExposureKey {
-    generation: u64,
-    is_automatic: bool,
-}
 
 /// What a layer keeps from frame to frame.
 struct LayerHistory {
@@ -164,6 +133,21 @@ fn film_unit(frame: &Frame, camera: &Camera, film_use: FilmUse) -> f32 {
     FilmScale::for_use(frame.layers, film_use).unit(camera)
 }
 
+/// The look's bloom, or less of it in a picture that is mostly surfaces.
+fn bloom_strength(look: &Look, layers: &[Layer], is_lit: bool) -> f64 {
+    let is_glow = |layer: &Layer| layer.style == Style::Glow;
+    let is_about_glows = if is_lit {
+        layers.iter().any(is_glow)
+    } else {
+        layers.iter().all(is_glow)
+    };
+    if is_about_glows {
+        look.bloom
+    } else {
+        look.bloom * BLOOM_AMONG_SURFACES
+    }
+}
+
 impl Renderer {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self> {
         // Most unit tests never draw, and these kernels would take much of their time.
@@ -181,7 +165,7 @@ impl Renderer {
             film: None,
             layer_buffers: Vec::new(),
             histories: Vec::new(),
-            exposure: Adaptation(None),
+            exposure: Adaptation::new(),
         })
     }
 
@@ -301,17 +285,7 @@ impl Renderer {
             None => self.draw_basic(&mut frame, &shared, &camera),
         }
 
-        let is_glow = |layer: &Layer| layer.style == Style::Glow;
-        let is_about_glows = match shot.is_lit {
-            true => layers.iter().any(is_glow),
-            false => layers.iter().all(is_glow),
-        };
-        let bloom = look.bloom
-            * if is_about_glows {
-                1.0
-            } else {
-                BLOOM_AMONG_SURFACES
-            };
+        let bloom = bloom_strength(&look, &layers, shot.is_lit);
         if bloom > 0.0 || look.auto_exposure {
             frame
                 .ops
@@ -484,7 +458,7 @@ impl Renderer {
                     });
                     self.histories.push(LayerHistory {
                         trails: None,
-                        color_range: Adaptation(None),
+                        color_range: Adaptation::new(),
                     });
                 }
             }

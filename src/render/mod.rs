@@ -4,6 +4,7 @@
 //! `draw_list.rs` puts a frame's passes in order. Each effect has a file of its own. Surfaces are
 //! drawn by `lit/` in a scene that asks for its light, and by `basic/` in any other.
 
+mod adaptation;
 mod basic;
 mod bloom;
 mod camera;
