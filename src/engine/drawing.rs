@@ -59,7 +59,7 @@ impl Engine {
             scene,
             shown,
             is_lit: scene.is_lit(),
-            is_remote_controlled: self.is_remote_controlled,
+            keeps_lens_ready: self.is_remote_controlled,
             environment: self
                 .requests
                 .environment

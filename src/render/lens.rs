@@ -108,7 +108,7 @@ impl LensSettings {
             look.may_be_nonzero(Look::APERTURE) || (has_solids && look.may_be_nonzero(Look::STREAK))
         };
         Self {
-            may_be_used: shot.is_remote_controlled || all_looks.any(may_blur),
+            may_be_used: shot.keeps_lens_ready || all_looks.any(may_blur),
             has_motion: layers.iter().any(is_streaked),
             // A disc's radius is twice its deviation.
             defocus: 2.0 * layer::defocus_pixels(look, view.size.y) as f32,

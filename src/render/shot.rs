@@ -58,8 +58,8 @@ pub struct Shot<'a> {
     pub shown: &'a Shown,
     /// Whether the scene asks for its `[light]`.
     pub is_lit: bool,
-    /// Whether any live value may change at any moment. All that one could need is then kept ready.
-    pub is_remote_controlled: bool,
+    /// Whether the lens stays ready even though the scene never blurs, since a value from outside may.
+    pub keeps_lens_ready: bool,
     /// The picture that is its sky.
     pub environment: Option<&'a Arc<Environment>>,
     /// Seconds by which the moment is past the state.
