@@ -341,6 +341,15 @@ impl GridPasses<'_> {
         self.buffers
     }
 
+    /// Every step of the run, for a solver that has no passes of its own between the sort and the solve.
+    pub fn record_steps(&self, encoder: &mut StepEncoder) {
+        for row in 0..encoder.row_count() {
+            encoder.begin_row(row);
+            self.sort(encoder, row);
+            self.solve(encoder, row, 1.0);
+        }
+    }
+
     /// Puts the particles in cell order.
     pub fn sort(&self, encoder: &mut StepEncoder, row: u32) {
         self.sort_round(encoder, row, 0);

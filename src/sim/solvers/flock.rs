@@ -49,11 +49,7 @@ impl Solver for Flock {
         encoder.add_model(|model, time| shader_params::Flock::new(&params::Flock::at(model, time)));
         let sight = encoder.system.model.get(params::Flock::RADIUS);
         let passes = self.grid.begin(encoder, sight, &[]);
-        for row in 0..encoder.row_count() {
-            encoder.begin_row(row);
-            passes.sort(encoder, row);
-            passes.solve(encoder, row, 1.0);
-        }
+        passes.record_steps(encoder);
     }
 
     fn batch_submitted(&mut self, _: &SubmittedBatch) -> Result<Option<Conservation>> {

@@ -101,11 +101,7 @@ impl Solver for Life {
         let passes = self
             .grid
             .begin(encoder, radius, &[&("attractions", &self.attractions)]);
-        for row in 0..encoder.row_count() {
-            encoder.begin_row(row);
-            passes.sort(encoder, row);
-            passes.solve(encoder, row, 1.0);
-        }
+        passes.record_steps(encoder);
     }
 
     fn batch_submitted(&mut self, _: &SubmittedBatch) -> Result<Option<Conservation>> {

@@ -59,11 +59,7 @@ impl Solver for Odometer {
 
     fn record(&mut self, encoder: &mut StepEncoder) {
         let passes = self.grid.begin(encoder, 0.1, &[]);
-        for row in 0..encoder.row_count() {
-            encoder.begin_row(row);
-            passes.sort(encoder, row);
-            passes.solve(encoder, row, 1.0);
-        }
+        passes.record_steps(encoder);
     }
 
     fn batch_submitted(&mut self, _: &SubmittedBatch) -> Result<Option<Conservation>> {
