@@ -48,6 +48,7 @@ impl std::error::Error for Interrupted {}
 
 pub fn listen() {
     // Without a handler, a signal just ends the process, which is no reason to refuse to run.
+    #[cfg(windows)]
     let _ = ctrlc::set_handler(|| receive(Interrupted::CtrlC));
     #[cfg(unix)]
     let _ = unix::listen();
@@ -130,7 +131,7 @@ impl Drop for Cleanup {
 
 #[cfg(unix)]
 mod unix {
-    use signal_hook::consts::{SIGHUP, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     use signal_hook::iterator::Signals;
 
     use super::{Interrupted, receive};
@@ -138,13 +139,14 @@ mod unix {
 
     pub fn listen() -> std::io::Result<()> {
         // With SIGXFSZ caught, a write past the file size limit fails like one to a full disk.
-        let mut signals = Signals::new([SIGTERM, SIGXFSZ])?;
+        let mut signals = Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
         if !is_under_nohup() {
             signals.add_signal(SIGHUP)?;
         }
         std::thread::spawn(move || {
             for signal in signals.forever() {
                 match signal {
+                    SIGINT => receive(Interrupted::CtrlC),
                     SIGTERM => receive(Interrupted::Terminate),
                     SIGHUP => receive(Interrupted::Hangup),
                     _ => {}
