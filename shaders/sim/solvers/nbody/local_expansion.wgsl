@@ -46,7 +46,7 @@ fn add_multipole(
     let c_n = symmetric_product(squares, products, n);
     let radial = dot(c_n, n);
     let trace = covariance_trace(source) * inverse2;
-    let along_n = 1.0 + 7.5 * radial - 1.5 * trace;
+    let along_n = pull_factor(radial, trace);
     let along_nn = 3.0 + 52.5 * radial - 7.5 * trace;
 
     // Each order is smaller than the last by the sphere's radius over the distance.
@@ -55,7 +55,7 @@ fn add_multipole(
     let third = second * (radius * inverse);
     let fourth = third * (radius * inverse);
 
-    (*local).potential += source.mass * inverse * (1.0 + 1.5 * radial - 0.5 * trace);
+    (*local).potential += source.mass * inverse * potential_factor(radial, trace);
     (*local).x += first * (n * along_n - 3.0 * c_n);
 
     (*local).xx += second * (n2 * along_nn - along_n - 30.0 * n * c_n + 3.0 * squares);

@@ -37,8 +37,8 @@ fn visit_node(field: ptr<function, vec4f>, walker: Walker, node: u32) -> u32 {
     let c_n = symmetric_product(source.squares, source.products, n);
     let radial = dot(c_n, n) * inverse2;
     let trace = covariance_trace(source) * inverse2;
-    let pull = n * (1.0 + 7.5 * radial - 1.5 * trace) - c_n * (3.0 * inverse2);
-    let potential = source.mass * inverse * (1.0 + 1.5 * radial - 0.5 * trace);
+    let pull = n * pull_factor(radial, trace) - c_n * (3.0 * inverse2);
+    let potential = source.mass * inverse * potential_factor(radial, trace);
     let has_potential = walker.with_potential && distance2 > 0.0;
     *field += vec4f(pull * (source.mass * inverse2), select(0.0, potential, has_potential));
     return u32(opens);
