@@ -5,28 +5,55 @@ pub const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
 /// What DOS programs leave at the end of a file.
 const END_OF_FILE_MARK: char = '\u{1a}';
 
+/// A quote counts only at the start of a cell (RFC 4180). Elsewhere it is a letter, as in `2" pipe`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum QuoteState {
+    CellStart,
+    Unquoted,
+    Quoted,
+    /// After a quote that either ends the cell or is the first of a doubled one.
+    MaybeClosed,
+}
+
+impl QuoteState {
+    pub fn after(self, byte: u8, is_separator: bool) -> Self {
+        match (self, byte) {
+            (Self::Quoted, b'"') => Self::MaybeClosed,
+            (Self::Quoted, _) | (Self::CellStart | Self::MaybeClosed, b'"') => Self::Quoted,
+            (Self::CellStart, b' ') => Self::CellStart,
+            _ if is_separator => Self::CellStart,
+            _ => Self::Unquoted,
+        }
+    }
+}
+
 /// Splits a line, and takes the quotes and spaces off its fields.
 pub fn split(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    let mut quoted = false;
-    let mut start = 0;
+    let has_quotes = line.contains('"');
+    let mut state = QuoteState::CellStart;
     let ends_field = move |byte: &u8| {
-        quoted ^= *byte == b'"';
-        !quoted && (*byte == separator as u8 || (separator == ' ' && byte.is_ascii_whitespace()))
+        let is_separator =
+            *byte == separator as u8 || (separator == ' ' && byte.is_ascii_whitespace());
+        if has_quotes {
+            state = state.after(*byte, is_separator);
+        }
+        is_separator && state != QuoteState::Quoted
     };
     // Splitting bytes, and trimming only where there is something to trim,
     // is several times as fast.
+    let mut start = 0;
     let field = move |bytes: &[u8]| {
         let field = &line[start..start + bytes.len()];
         start += bytes.len() + 1;
-        match bytes {
-            [b'-' | b'0'..=b'9', .., b'0'..=b'9'] => field,
-            _ => field.trim().trim_matches(['"', '\'']).trim(),
+        if let [b'-' | b'0'..=b'9', .., b'0'..=b'9'] = bytes {
+            return Some(field);
         }
+        let field = field.trim();
+        // Between spaces, only quotes can make an empty field.
+        let is_gap = separator == ' ' && field.is_empty();
+        (!is_gap).then(|| field.trim_matches(['"', '\'']).trim())
     };
-    line.as_bytes()
-        .split(ends_field)
-        .map(field)
-        .filter(move |field| separator != ' ' || !field.is_empty())
+    line.as_bytes().split(ends_field).filter_map(field)
 }
 
 /// A comment's text, if the line is one.

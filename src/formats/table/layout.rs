@@ -59,11 +59,17 @@ impl Layout {
 
     /// Under a header, a row may end after the last column that is used.
     pub fn required_columns(&self) -> usize {
-        if !self.has_header() {
+        if !self.has_header() || self.could_shift_columns() {
             return self.roles.len();
         }
         let last_used = self.roles.iter().rposition(Option::is_some);
         last_used.map_or(0, |last| last + 1)
+    }
+
+    /// Between spaces, an empty label or a name of two words moves every column after it.
+    pub fn could_shift_columns(&self) -> bool {
+        let mut from_first_unused = self.roles.iter().skip_while(|role| role.is_some());
+        self.separator == ' ' && from_first_unused.any(Option::is_some)
     }
 
     /// Whether a line has a number in every column that is used, and no more columns than there are.
@@ -76,15 +82,20 @@ impl Layout {
         has_numbers && fields.all(str::is_empty)
     }
 
-    /// Whether every column that is used has a word, and no number or spreadsheet's error.
+    /// Whether the columns that are used have words, and no number, missing value or spreadsheet's error.
     pub fn could_be_units(&self, line: &str) -> bool {
+        const MISSING_VALUES: [&str; 6] = ["na", "n/a", "null", "none", "nil", "?"];
         let is_unit = |field: &str| {
             let unsigned = field.trim_start_matches(['-', '+', '.']);
             !is_number(field)
+                && !MISSING_VALUES.contains(&field.to_lowercase().as_str())
                 && !unsigned.starts_with(|letter: char| letter.is_numeric() || letter == '#')
         };
-        let mut columns = self.roles.iter().zip(split(line, self.separator));
-        columns.all(|(role, field)| role.is_none() || is_unit(field))
+        let columns = self.roles.iter().zip(split(line, self.separator));
+        let used: Vec<_> = columns
+            .filter_map(|(role, field)| role.and(Some(field)))
+            .collect();
+        used.iter().all(|field| is_unit(field)) && used.iter().any(|field| !field.is_empty())
     }
 
     /// Whether a line that starts like a comment is a row whose first column is a label, such as `#1`

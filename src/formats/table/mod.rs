@@ -158,8 +158,13 @@ impl Table {
             }
         }
         if fields < self.layout.required_columns() {
+            let hint = if self.layout.could_shift_columns() {
+                "if a name has spaces or a cell is empty, put it in quotes"
+            } else {
+                "the file may be cut off"
+            };
             return Err(format!(
-                "it has {fields} of the {} columns; the file may be cut off",
+                "it has {fields} of the {} columns; {hint}",
                 self.layout.roles.len()
             ));
         }

@@ -2,30 +2,16 @@
 
 use std::io::BufRead;
 
-use super::fields::comment;
+use super::fields::{QuoteState, comment};
 use crate::formats::{Input, Problem};
 
 /// Far more than any real cell has, so that a stray quote is found soon.
 const MAX_LINES_IN_CELL: u64 = 1000;
 
-#[derive(Clone, Copy, PartialEq)]
-enum QuoteState {
-    CellStart,
-    Unquoted,
-    Quoted,
-    /// After a quote that either ends the cell or is the first of a doubled one.
-    MaybeClosed,
-}
-
-impl QuoteState {
-    fn after(self, byte: u8) -> Self {
-        match (self, byte) {
-            (Self::Quoted, b'"') => Self::MaybeClosed,
-            (Self::Quoted, _) | (Self::CellStart | Self::MaybeClosed, b'"') => Self::Quoted,
-            (_, b',' | b';' | b'\t' | b'|' | b'\r' | b'\n') => Self::CellStart,
-            _ => Self::Unquoted,
-        }
-    }
+/// The table's own separator may not be known yet, so any but the space starts a cell.
+fn advance(state: QuoteState, byte: u8) -> QuoteState {
+    let is_separator = matches!(byte, b',' | b';' | b'\t' | b'|' | b'\r' | b'\n');
+    state.after(byte, is_separator)
 }
 
 /// Reads a record over `record`, and returns the number of its first line. `None` at the end of the file.
@@ -41,17 +27,14 @@ pub fn read_record(
         return Ok(Some(first_line));
     }
     let unclosed = || format!("line {first_line}: a cell starts with a quote that is never closed");
-    let mut state = record
-        .iter()
-        .copied()
-        .fold(QuoteState::CellStart, QuoteState::after);
+    let mut state = record.iter().copied().fold(QuoteState::CellStart, advance);
     let mut line = Vec::new();
     while state == QuoteState::Quoted {
         if input.line - first_line >= MAX_LINES_IN_CELL || !input.read_line(&mut line)? {
             return Err(unclosed());
         }
         for byte in &line {
-            let next = state.after(*byte);
+            let next = advance(state, *byte);
             // That quote opens another row's cell, and the rows between would be lost.
             if state == QuoteState::MaybeClosed && next == QuoteState::Unquoted {
                 return Err(unclosed());

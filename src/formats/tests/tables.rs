@@ -129,3 +129,26 @@ fn line_breaks_in_cells_a_row_of_units_and_a_fence_change_nothing() {
     assert_refused("csv", stray_quote, "line 2: a cell starts with a quote");
     assert_refused("csv", "x,y,z\n1m,2m,3m\n4,5,6\n", "line 2: `x` is `1m`");
 }
+
+#[test]
+fn a_quote_or_an_empty_cell_does_not_shift_the_columns() {
+    for table in [
+        "w,h,x,y,z,t\n2\",3\",1.5,-2,3,9\n2\" pipe, \"a,b\",4,5.25,1234.5,9\n",
+        "name x y z t\n\"\" 1.5 -2 3 9\n\"a b\"  4 5.25 1234.5 9\n",
+        "X Y Z Scalar field\n1.5 -2 3 9\n4 5.25 1234.5 9\n",
+    ] {
+        assert_eq!(positions(&read("csv", table).unwrap()), TWO, "{table}");
+    }
+    let two_word_name = "Point ID X Y Z Scalar field\n1 10 20 30 7\n";
+    assert_refused(
+        "txt",
+        two_word_name,
+        "5 of the 7 columns; if a name has spaces",
+    );
+}
+
+#[test]
+fn a_first_row_of_missing_values_is_not_taken_for_units() {
+    assert_refused("csv", "id,x,y,z\n1,,,\n2,1,2,3\n", "line 2: `x` is empty");
+    assert_refused("csv", "x,y,z\nNA,NA,NA\n1,2,3\n", "line 2: `x` is `NA`");
+}
