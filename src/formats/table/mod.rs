@@ -56,6 +56,8 @@ struct Table {
     commented_rows: u64,
     /// The line under the header that gives the units.
     units: Option<Excerpt>,
+    /// The line of a comment that names x and y, but has too many or too few names for the rows.
+    unfitting_header: Option<u64>,
 }
 
 impl Table {
@@ -73,6 +75,7 @@ impl Table {
             marked_rows: 0,
             commented_rows: 0,
             units: None,
+            unfitting_header: None,
         })
     }
 
@@ -236,6 +239,15 @@ impl Table {
         }
         if !self.layout.has_header() && self.layout.roles.len() > 3 {
             notes.push(self.finish_unnamed_columns(dialect)?);
+        } else if !self.layout.has_header() && self.first_column_counts_rows() {
+            notes.push(
+                "it has no header, so the first column is x, although it counts the rows".into(),
+            );
+        }
+        if let Some(line) = self.unfitting_header {
+            notes.push(format!(
+                "the comment in line {line} does not have one name for each column, so it is not used as a header"
+            ));
         }
         if let Some(Excerpt { text, line }) = &self.units {
             notes.push(format!(

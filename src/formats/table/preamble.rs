@@ -53,7 +53,7 @@ impl Preamble {
             !header.is_some_and(|layout| layout.is_row_with_marked_label(text, comment))
         });
         let commented = comment.is_some();
-        if let Some(layout) = Layout::from_header(comment.unwrap_or(text)) {
+        if let Some(layout) = Layout::from_header(comment.map_or(text, without_caption)) {
             if !commented || self.header.as_ref().is_none_or(|header| header.commented) {
                 self.header = Some(Header {
                     layout,
@@ -67,6 +67,7 @@ impl Preamble {
             self.commented_rows += u64::from(header.is_some_and(|layout| layout.fits(comment)));
             return Ok(None);
         }
+        let mut unfitting_header = None;
         let (layout, layout_line) = match (self.header.take(), Layout::from_numbers(text)) {
             (Some(header), None) => (header.layout, header.line),
             (Some(header), Some(_)) if !header.commented => (header.layout, header.line),
@@ -75,7 +76,10 @@ impl Preamble {
                 header.layout.separator = rows.separator;
                 (header.layout, header.line)
             }
-            (_, Some(rows)) => (rows, line),
+            (header, Some(rows)) => {
+                unfitting_header = header.map(|header| header.line);
+                (rows, line)
+            }
             (None, None) => {
                 self.titles.push(Excerpt {
                     text: text.into(),
@@ -95,6 +99,7 @@ impl Preamble {
             .map_err(|problem| format!("line {layout_line}: {problem}"))?;
         table.block = self.count.take();
         table.commented_rows = self.commented_rows;
+        table.unfitting_header = unfitting_header;
         Ok(Some(table))
     }
 
@@ -115,6 +120,14 @@ impl Preamble {
              points come as {POINT_FORMATS}",
             title.line
         ))
+    }
+}
+
+/// A comment without a first word such as `Columns:`.
+fn without_caption(comment: &str) -> &str {
+    match comment.trim_start().split_once(": ") {
+        Some((caption, rest)) if caption.chars().all(char::is_alphabetic) => rest,
+        _ => comment,
     }
 }
 

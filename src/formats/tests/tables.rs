@@ -152,3 +152,13 @@ fn a_first_row_of_missing_values_is_not_taken_for_units() {
     assert_refused("csv", "id,x,y,z\n1,,,\n2,1,2,3\n", "line 2: `x` is empty");
     assert_refused("csv", "x,y,z\nNA,NA,NA\n1,2,3\n", "line 2: `x` is `NA`");
 }
+
+#[test]
+fn a_commented_header_is_used_or_else_named_in_a_note() {
+    let captioned = read("txt", "# Columns: z y x\n1 2 3\n").unwrap();
+    assert_eq!(positions(&captioned), [[3.0, 2.0, 1.0]]);
+    let wordy = read("txt", "# the columns are z y x\n1 2 3\n").unwrap();
+    assert!(note(&wordy).contains("comment in line 1"));
+    let numbered = read("csv", "1,0.5,0.7\n2,0.1,0.9\n").unwrap();
+    assert!(note(&numbered).contains("counts the rows"));
+}
