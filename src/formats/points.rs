@@ -101,8 +101,15 @@ fn entry<T: Clone>(list: &mut Vec<T>, index: usize, default: T) -> &mut T {
 
 /// Full brightness in a file that does not state it: 1, 255 or 65,535, whichever is the least that fits.
 pub(super) fn white_level<'a>(colors: impl Iterator<Item = &'a Vec3>) -> f32 {
-    let brightest = colors.map(|color| color.max_element()).fold(0.0, f32::max);
-    if brightest <= 1.0 {
+    /// Rounding, filters and highlights take colours from 0 to 1 past 1. Bytes have no fractions.
+    const MAX_OVERSHOOT: f32 = 8.0;
+    let mut brightest = 0f32;
+    let mut has_fractions = false;
+    for color in colors {
+        brightest = brightest.max(color.max_element());
+        has_fractions = has_fractions || color.fract() != Vec3::ZERO;
+    }
+    if brightest <= 1.0 || (has_fractions && brightest <= MAX_OVERSHOOT) {
         1.0
     } else if brightest <= 255.0 {
         255.0

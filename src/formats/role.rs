@@ -138,6 +138,20 @@ impl Role {
 pub(super) type Row = [f64; 10];
 pub(super) const DEFAULT_ROW: Row = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
 
+/// Whether the column for red is a Gaussian splat's, whose rows need [`convert_splat_color`].
+pub(super) fn is_splat_color(red_name: &str) -> bool {
+    key_of(red_name) == "fdc0"
+}
+
+/// Turns a Gaussian splat's `f_dc` into a colour from 0 to 255 (Kerbl et al. 2023).
+pub(super) fn convert_splat_color(row: &mut Row) {
+    /// The spherical harmonic of degree 0.
+    const SH_DEGREE_0: f64 = 0.282_094_791_773_878_14;
+    for channel in &mut row[Role::COLOR..] {
+        *channel = 255.0 * (0.5 + SH_DEGREE_0 * *channel).clamp(0.0, 1.0);
+    }
+}
+
 /// A name's letters and digits in lower case, without a unit in brackets.
 fn key_of(name: &str) -> String {
     let letters = name

@@ -7,11 +7,8 @@ use glam::Vec3;
 use super::header::{Element, Property};
 use crate::formats::Problem;
 use crate::formats::points::white_level;
-use crate::formats::role::{DEFAULT_ROW, Role, Row};
+use crate::formats::role::{DEFAULT_ROW, Role, Row, convert_splat_color, is_splat_color};
 use crate::formats::scalar::{Encoding, Numbers, Scalar};
-
-/// The spherical harmonic of degree 0, which scales a Gaussian splat's `f_dc` (Kerbl et al. 2023).
-const SH_DEGREE_0: f64 = 0.282_094_791_773_878_14;
 
 /// Reads one item. `take` gets each number with its property's index.
 pub fn read_item(
@@ -85,7 +82,7 @@ impl<'a> Table<'a> {
         let mut properties = self.properties();
         match properties.find(|(_, role)| *role == Some(Role(Role::COLOR))) {
             None => Colors::None,
-            Some((red, _)) if red.name == "f_dc_0" => Colors::GaussianSplat,
+            Some((red, _)) if is_splat_color(&red.name) => Colors::GaussianSplat,
             Some((red, _)) if red.ty == Scalar::U8 => Colors::Bytes,
             Some(_) => Colors::Unscaled,
         }
@@ -136,9 +133,7 @@ impl<'a> Table<'a> {
                 })?;
             }
             if is_splat {
-                for channel in &mut row[Role::COLOR..] {
-                    *channel = 255.0 * (0.5 + SH_DEGREE_0 * *channel).clamp(0.0, 1.0);
-                }
+                convert_splat_color(&mut row);
             }
             take(&row).map_err(|problem| file.here(problem))?;
         }

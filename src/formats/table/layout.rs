@@ -1,7 +1,7 @@
 //! A table's separator, and what its columns mean.
 
 use super::fields::{SEPARATORS, is_number, split};
-use crate::formats::role::Role;
+use crate::formats::role::{Role, is_splat_color};
 
 const X: Option<Role> = Some(Role(0));
 const Y: Option<Role> = Some(Role(1));
@@ -55,6 +55,11 @@ impl Layout {
 
     pub fn has_z(&self) -> bool {
         self.roles.contains(&Z)
+    }
+
+    pub fn has_splat_colors(&self) -> bool {
+        let mut columns = self.roles.iter().zip(&self.names);
+        columns.any(|(role, name)| *role == Some(Role(Role::COLOR)) && is_splat_color(name))
     }
 
     /// Under a header, a row may end after the last column that is used.

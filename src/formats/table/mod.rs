@@ -20,7 +20,7 @@ use records::read_record;
 use scan_colors::ScanColors;
 
 use super::points::Builder;
-use super::role::{DEFAULT_ROW, Role};
+use super::role::{DEFAULT_ROW, Role, convert_splat_color};
 use super::text::{left_out_note, quote};
 use super::{Input, Points, Problem};
 
@@ -43,6 +43,7 @@ struct Excerpt {
 struct Table {
     layout: Layout,
     builder: Builder,
+    has_splat_colors: bool,
     /// The first number that showed each decimal mark.
     first_point: Option<Excerpt>,
     first_comma: Option<Excerpt>,
@@ -64,8 +65,12 @@ impl Table {
     fn new(layout: Layout, dialect: Dialect) -> Result<Self, Problem> {
         let may_have_colors =
             dialect != Dialect::Plain && !layout.has_header() && layout.roles.len() >= 6;
+        let has_splat_colors = layout.has_splat_colors();
+        let mut builder = Builder::for_roles(&layout.roles, &layout.names, 0)?;
+        builder.colors_are_bytes = has_splat_colors;
         Ok(Self {
-            builder: Builder::for_roles(&layout.roles, &layout.names, 0)?,
+            builder,
+            has_splat_colors,
             layout,
             first_point: None,
             first_comma: None,
@@ -170,6 +175,9 @@ impl Table {
                 "it has {fields} of the {} columns; {hint}",
                 self.layout.roles.len()
             ));
+        }
+        if self.has_splat_colors {
+            convert_splat_color(&mut row);
         }
         self.builder.push(&row)
     }

@@ -162,3 +162,13 @@ fn a_commented_header_is_used_or_else_named_in_a_note() {
     let numbered = read("csv", "1,0.5,0.7\n2,0.1,0.9\n").unwrap();
     assert!(note(&numbered).contains("counts the rows"));
 }
+
+#[test]
+fn colours_just_past_one_and_those_of_gaussian_splats_keep_their_brightness() {
+    let color = |names, values| {
+        colors(&read("csv", format!("x,y,z,{names}\n0,0,0,{values}\n")).unwrap())[0]
+    };
+    assert_eq!(color("red,green,blue", "1.01,0.6,0.2"), [255, 153, 51]);
+    assert_eq!(color("red,green,blue", "3,2,1"), [3, 2, 1]);
+    assert_eq!(color("f_dc_0,f_dc_1,f_dc_2", "1.5,0,-1"), [235, 128, 56]);
+}
