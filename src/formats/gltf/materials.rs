@@ -1,7 +1,6 @@
 //! A glTF material's base colour and its texture.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use glam::{Affine2, Vec2, Vec3};
 use gltf::json::texture::{Info, WrappingMode};
@@ -11,7 +10,7 @@ use gltf::json::{self, Index};
 use super::{Asset, buffers};
 use crate::formats::Problem;
 use crate::formats::linked::local_path_of_uri;
-use crate::formats::mesh::{Model, Texture, TextureDecoder, Wrap};
+use crate::formats::mesh::{Texture, TextureCache, TextureDecoder, Wrap};
 
 pub struct Material {
     /// Linear.
@@ -55,80 +54,50 @@ pub fn coordinate_set(material: &json::Material) -> Option<u32> {
     Some(replacement.unwrap_or(info.tex_coord))
 }
 
-/// Decodes each image when a material first needs it. A mesh does without one that cannot be read.
-#[derive(Default)]
-pub struct Materials {
-    /// For each image, its index among the model's textures, or `None` if it could not be read.
-    texture_indices: HashMap<usize, Option<u32>>,
-    decoder: TextureDecoder,
-    /// A note.
-    pub first_problem: Option<String>,
-}
+/// By the index of the image.
+pub type Textures = TextureCache<usize>;
 
-impl Materials {
-    pub fn get(
-        &mut self,
+impl Material {
+    pub fn read(
         asset: &Asset,
         material: Option<&json::Material>,
-        model: &mut Model,
-    ) -> Result<Material, Problem> {
+        textures: &mut Textures,
+    ) -> Result<Self, Problem> {
         let (color, info) = material.map_or((Vec3::ONE, None), base_color);
         let texture = match info {
-            Some(info) => self.texture_use(asset, info, &mut model.paint.textures)?,
+            Some(info) => texture_use(asset, info, textures)?,
             None => None,
         };
-        Ok(Material { color, texture })
+        Ok(Self { color, texture })
     }
+}
 
-    fn texture_use(
-        &mut self,
-        asset: &Asset,
-        info: &Info,
-        textures: &mut Vec<Texture>,
-    ) -> Result<Option<TextureUse>, Problem> {
-        let texture = asset.get(info.index, "texture")?;
-        let wrap = match texture.sampler {
-            Some(sampler) => {
-                let sampler = asset.get(sampler, "sampler")?;
-                [sampler.wrap_s, sampler.wrap_t].map(wrap_of)
-            }
-            None => Default::default(),
-        };
-        let transform = texture_transform(info).map_or(Affine2::IDENTITY, |transform| {
-            // The angle is counter-clockwise, with v running down.
-            let angle = -transform.rotation.0;
-            let scale = Vec2::from(transform.scale.0);
-            Affine2::from_scale_angle_translation(scale, angle, transform.offset.0.into())
-        });
-        let index = self.texture_index(asset, texture.source, textures);
-        Ok(index.map(|index| TextureUse {
-            index,
-            wrap,
-            transform,
-        }))
-    }
-
-    fn texture_index(
-        &mut self,
-        asset: &Asset,
-        image: Index<json::Image>,
-        textures: &mut Vec<Texture>,
-    ) -> Option<u32> {
-        *self
-            .texture_indices
-            .entry(image.value())
-            .or_insert_with(|| match load_image(asset, image, &mut self.decoder) {
-                Ok(texture) => {
-                    textures.push(texture);
-                    Some(textures.len() as u32 - 1)
-                }
-                Err(problem) => {
-                    self.first_problem
-                        .get_or_insert(format!("a texture is left out: {problem}"));
-                    None
-                }
-            })
-    }
+fn texture_use(
+    asset: &Asset,
+    info: &Info,
+    textures: &mut Textures,
+) -> Result<Option<TextureUse>, Problem> {
+    let texture = asset.get(info.index, "texture")?;
+    let wrap = match texture.sampler {
+        Some(sampler) => {
+            let sampler = asset.get(sampler, "sampler")?;
+            [sampler.wrap_s, sampler.wrap_t].map(wrap_of)
+        }
+        None => Default::default(),
+    };
+    let transform = texture_transform(info).map_or(Affine2::IDENTITY, |transform| {
+        // The angle is counter-clockwise, with v running down.
+        let angle = -transform.rotation.0;
+        let scale = Vec2::from(transform.scale.0);
+        Affine2::from_scale_angle_translation(scale, angle, transform.offset.0.into())
+    });
+    let image = texture.source;
+    let index = textures.index_of(image.value(), |decoder| load_image(asset, image, decoder));
+    Ok(index.map(|index| TextureUse {
+        index,
+        wrap,
+        transform,
+    }))
 }
 
 fn wrap_of(mode: Checked<WrappingMode>) -> Wrap {

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use buffers::Buffers;
 use gltf::json::root::Get;
 use gltf::json::{Index, Root};
-use materials::Materials;
+use materials::{Material, Textures};
 use nodes::Placement;
 use primitive::Primitive;
 
@@ -149,10 +149,10 @@ pub(super) fn read(input: Input<impl BufRead>, folder: &Path) -> Result<Model, P
     }
     check_size(&asset, &placements, &meshes)?;
 
-    let mut materials = Materials::default();
+    let mut textures = Textures::default();
     for placement in &placements.list {
         for primitive in &meshes[placement.mesh] {
-            let material = materials.get(&asset, primitive.material, &mut model)?;
+            let material = Material::read(&asset, primitive.material, &mut textures)?;
             for instance in 0..placement.instance_count() {
                 let pose = placements.pose(placement, instance);
                 primitive.append_to(&mut model, &pose, &material)?;
@@ -162,7 +162,8 @@ pub(super) fn read(input: Input<impl BufRead>, folder: &Path) -> Result<Model, P
     if placements.list.iter().any(|placement| placement.is_morphed) {
         model.notes.push("its morph targets are left out".into());
     }
-    model.notes.extend(materials.first_problem);
+    model.paint.textures = textures.textures;
+    model.notes.extend(textures.first_problem);
     model
         .notes
         .extend(left_out_note("attributes", &Vec::from_iter(left_out)));

@@ -7,7 +7,7 @@ mod triangulate;
 
 use glam::DVec3;
 pub(super) use paint::{ColorSpace, Paint, TexturedFace};
-pub(super) use texture::{Texture, TextureDecoder, Wrap};
+pub(super) use texture::{Texture, TextureCache, TextureDecoder, Wrap};
 pub(super) use triangulate::Triangulator;
 
 use super::points::Builder;

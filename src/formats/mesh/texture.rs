@@ -1,5 +1,7 @@
 //! The pictures that colour a mesh.
 
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::io::Cursor;
 
 use glam::{Vec2, Vec3};
@@ -43,6 +45,47 @@ impl Texture {
         let x = wrap_x.texel(at.x, self.0.width());
         let y = wrap_y.texel(at.y, self.0.height());
         Vec3::from(self.0.get_pixel(x, y).0.map(f32::from)) / 255.0
+    }
+}
+
+/// Loads each of a mesh's textures when a material first needs it. `K` names a texture in the mesh's file.
+#[derive(Default)]
+pub struct TextureCache<K> {
+    pub textures: Vec<Texture>,
+    /// A note. One missing folder can lose many files, and the first says enough.
+    pub first_problem: Option<String>,
+    /// `None` for a texture that could not be read.
+    indices: HashMap<K, Option<u32>>,
+    decoder: TextureDecoder,
+}
+
+impl<K: Eq + Hash> TextureCache<K> {
+    /// An index into [`Self::textures`]. A mesh does without a texture that cannot be read.
+    pub fn index_of(
+        &mut self,
+        key: K,
+        load: impl FnOnce(&mut TextureDecoder) -> Result<Texture, Problem>,
+    ) -> Option<u32> {
+        if let Some(known) = self.indices.get(&key) {
+            return *known;
+        }
+        let index = match load(&mut self.decoder) {
+            Ok(texture) => {
+                self.textures.push(texture);
+                Some(self.textures.len() as u32 - 1)
+            }
+            Err(problem) => {
+                self.leave_out(problem);
+                None
+            }
+        };
+        self.indices.insert(key, index);
+        index
+    }
+
+    pub fn leave_out(&mut self, problem: Problem) {
+        self.first_problem
+            .get_or_insert(format!("a texture is left out: {problem}"));
     }
 }
 

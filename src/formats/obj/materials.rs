@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use glam::Vec3;
+use glam::{Affine2, Vec2, Vec3};
 
 use super::statements::for_each_statement;
 use super::words;
 use crate::formats::linked::{Allowance, local_path};
-use crate::formats::mesh::{Texture, TextureDecoder};
+use crate::formats::mesh::TextureCache;
 use crate::formats::text::quote;
 use crate::formats::{Input, Problem};
 
@@ -20,6 +20,7 @@ struct Definition {
     color: Option<Vec3>,
     /// Relative to the OBJ's folder.
     texture: Option<PathBuf>,
+    texture_transform: Affine2,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,21 +28,19 @@ pub struct Material {
     pub color: Option<Vec3>,
     /// An index into [`Materials::textures`].
     pub texture: Option<u32>,
+    pub texture_transform: Affine2,
 }
 
 #[derive(Default)]
 pub struct Materials {
     /// The material of the faces that follow.
     pub selected: Material,
-    pub textures: Vec<Texture>,
-    /// A note. One missing folder can lose many files, and the first says enough.
+    pub textures: TextureCache<PathBuf>,
+    /// A note on the first library or material that is missing.
     pub first_problem: Option<String>,
     libraries: HashSet<PathBuf>,
     library_files: Allowance<MAX_LIBRARY_MEBIBYTES>,
     definitions: HashMap<String, Definition>,
-    /// `None` for a texture that could not be read.
-    texture_indices: HashMap<PathBuf, Option<u32>>,
-    decoder: TextureDecoder,
 }
 
 impl Materials {
@@ -72,15 +71,22 @@ impl Materials {
         let mut current = String::new();
         for_each_statement(input, |keyword, arguments| {
             match keyword.to_lowercase().as_str() {
-                "newmtl" => current = arguments.into(),
+                "newmtl" => {
+                    current = arguments.into();
+                    self.definition(&current);
+                }
                 "kd" => self.definition(&current).color = parse_color(arguments),
-                "map_kd" => match local_path(texture_name(arguments)) {
-                    Ok(file) => self.definition(&current).texture = Some(library_folder.join(file)),
-                    Err(problem) => {
-                        self.first_problem
-                            .get_or_insert(format!("a texture is left out: {problem}"));
+                "map_kd" => {
+                    let (name, transform) = parse_texture_map(arguments);
+                    match local_path(name) {
+                        Ok(file) => {
+                            let definition = self.definition(&current);
+                            definition.texture = Some(library_folder.join(file));
+                            definition.texture_transform = transform;
+                        }
+                        Err(problem) => self.textures.leave_out(problem),
                     }
-                },
+                }
                 _ => {}
             }
             Ok(())
@@ -92,37 +98,27 @@ impl Materials {
     }
 
     pub fn select(&mut self, folder: &Path, name: &str) {
-        let definition = self.definitions.get(name);
-        let color = definition.and_then(|definition| definition.color);
-        let texture = definition.and_then(|definition| definition.texture.clone());
-        self.selected = Material {
-            color,
-            texture: texture.and_then(|path| self.texture_index(folder, path)),
+        self.selected = Material::default();
+        let Some(definition) = self.definitions.get(name) else {
+            // Blender writes these for faces that have no material.
+            if !matches!(name, "" | "None" | "(null)") {
+                let name = quote(name);
+                self.first_problem.get_or_insert(format!(
+                    "the material {name} is left out, since no `mtllib` above it defines it"
+                ));
+            }
+            return;
         };
-    }
-
-    fn texture_index(&mut self, folder: &Path, path: PathBuf) -> Option<u32> {
-        if let Some(known) = self.texture_indices.get(&path) {
-            return *known;
+        self.selected.color = definition.color;
+        if let Some(path) = &definition.texture {
+            self.selected.texture_transform = definition.texture_transform;
+            self.selected.texture = self.textures.index_of(path.clone(), |decoder| {
+                let bytes = decoder.files.read(folder, path)?;
+                let name = quote(&path.to_string_lossy());
+                let texture = decoder.decode(&bytes);
+                texture.map_err(|problem| format!("{name}: {problem}"))
+            });
         }
-        let texture = self.decoder.files.read(folder, &path).and_then(|bytes| {
-            let name = quote(&path.to_string_lossy());
-            let texture = self.decoder.decode(&bytes);
-            texture.map_err(|problem| format!("{name}: {problem}"))
-        });
-        let index = match texture {
-            Ok(texture) => {
-                self.textures.push(texture);
-                Some(self.textures.len() as u32 - 1)
-            }
-            Err(problem) => {
-                self.first_problem
-                    .get_or_insert(format!("a texture is left out: {problem}"));
-                None
-            }
-        };
-        self.texture_indices.insert(path, index);
-        index
     }
 
     /// The libraries and the textures that they name.
@@ -143,11 +139,46 @@ fn parse_color(arguments: &str) -> Option<Vec3> {
     }
 }
 
-/// The name follows any options, such as `-s 1 1 1`. Without them it may have spaces.
-fn texture_name(arguments: &str) -> &str {
-    if arguments.starts_with('-') {
-        words(arguments).last().unwrap_or_default()
-    } else {
-        arguments.trim_matches('"')
+/// The arguments of `map_Kd`: options such as `-s 2 2 1`, and then a name that may have spaces.
+/// Returns the name, and the scale and offset that the options give to texture coordinates.
+fn parse_texture_map(arguments: &str) -> (&str, Affine2) {
+    let mut scale = Vec2::ONE;
+    let mut offset = Vec2::ZERO;
+    let mut rest = arguments.trim();
+    while let Some((option, after)) = first_word(rest).filter(|_| rest.starts_with('-')) {
+        rest = after;
+        // Every option has a value, and a few have two or three numbers.
+        let mut numbers = Vec::new();
+        let mut is_first = true;
+        while let Some((word, after)) = first_word(rest) {
+            match word.parse::<f32>() {
+                Ok(number) => numbers.push(number),
+                Err(_) if is_first => {}
+                Err(_) => break,
+            }
+            is_first = false;
+            rest = after;
+        }
+        let vector = match option {
+            "-s" => &mut scale,
+            "-o" => &mut offset,
+            _ => continue,
+        };
+        for (axis, number) in numbers.into_iter().take(2).enumerate() {
+            vector[axis] = number;
+        }
     }
+    // A name that stands alone may have a `#` in it. After options, that starts a comment.
+    let name = match rest.split_once(" #") {
+        Some((name, _)) if arguments.starts_with('-') => name.trim_end(),
+        _ => rest,
+    };
+    let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+    (name.trim_matches('"'), transform)
+}
+
+/// The first word and what follows it. `None` if nothing follows, since the last word is a name.
+fn first_word(text: &str) -> Option<(&str, &str)> {
+    let (word, rest) = text.split_once(char::is_whitespace)?;
+    Some((word, rest.trim_start()))
 }

@@ -84,6 +84,13 @@ fn resolve_index(word: &str, known: usize) -> Option<usize> {
     }
 }
 
+fn is_one_grey<'a>(mut colors: impl Iterator<Item = &'a Vec3>) -> bool {
+    let Some(first) = colors.next() else {
+        return true;
+    };
+    *first == Vec3::splat(first.x) && colors.all(|color| color == first)
+}
+
 impl Reader {
     /// A position, and then a colour if there are three more numbers.
     fn add_vertex(&mut self, arguments: &str) -> Result<(), Problem> {
@@ -110,8 +117,7 @@ impl Reader {
         let mut numbers = words(arguments).map(|word| word.parse().unwrap_or(0.0));
         let u = numbers.next().unwrap_or(0.0);
         let v = numbers.next().unwrap_or(0.0);
-        // OBJ's v runs up the picture.
-        self.texture_coordinates.push(Vec2::new(u, 1.0 - v));
+        self.texture_coordinates.push(Vec2::new(u, v));
     }
 
     /// A corner is `vertex/texture coordinates/normal`, of which only the first is required.
@@ -148,10 +154,16 @@ impl Reader {
                 .push(triangle.map(|corner| corners[corner].vertex));
             let coordinates = triangle.map(|corner| corners[corner].texture_coordinates);
             if let (Some(texture), [Some(a), Some(b), Some(c)]) = (material.texture, coordinates) {
+                let in_picture = |coordinates| {
+                    let Vec2 { x: u, y: v } =
+                        material.texture_transform.transform_point2(coordinates);
+                    // OBJ's v runs up the picture.
+                    Vec2::new(u, 1.0 - v)
+                };
                 let face = TexturedFace {
                     texture,
                     wrap: Default::default(),
-                    coordinates: [a, b, c],
+                    coordinates: [a, b, c].map(in_picture),
                 };
                 paint.push_textured_face(index, face);
             } else if let Some(color) = material.color {
@@ -164,12 +176,17 @@ impl Reader {
     fn finish(mut self) -> Model {
         let Model { mesh, paint, notes } = &mut self.model;
         // Exporters give a mesh with no material a grey one, which is no colour of its own.
-        let is_plain_grey = paint.textured_faces.is_empty()
+        if paint.textured_faces.is_empty()
             && paint.face_colors.len() == mesh.triangles.len()
-            && (paint.face_colors.iter())
-                .all(|color| *color == Vec3::splat(paint.face_colors[0].x));
-        if is_plain_grey {
+            && is_one_grey(paint.face_colors.iter())
+        {
             paint.face_colors.clear();
+        }
+        if self.vertex_colors.len() == mesh.vertices.len()
+            && !self.vertex_colors.contains(&None)
+            && is_one_grey(self.vertex_colors.iter().flatten())
+        {
+            self.vertex_colors.clear();
         }
         // OBJ does not multiply its colours, so the vertices' stand in place of the materials'.
         if !self.vertex_colors.is_empty() {
@@ -179,8 +196,9 @@ impl Reader {
             paint.face_colors.clear();
             paint.textured_faces.clear();
         }
-        paint.textures = self.materials.textures;
+        paint.textures = self.materials.textures.textures;
         notes.extend(self.materials.first_problem);
+        notes.extend(self.materials.textures.first_problem);
         // Without faces, the vertices of the other geometry are the points.
         if !mesh.triangles.is_empty() {
             let keywords = Vec::from_iter(self.left_out);

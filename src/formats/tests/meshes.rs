@@ -172,3 +172,32 @@ fn an_stl_that_is_cut_off_or_miscounted_is_refused() {
     let cut_off = TEXT_STL_SAMPLE.split("ENDSOLID").next().unwrap();
     assert_refused("stl", cut_off, "line 17: the file is cut off");
 }
+
+#[test]
+fn an_objs_texture_survives_grey_vertices_and_follows_its_options() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
+    write("my picture.png", &two_texel_png());
+    let read_with = |material: &str, options: &str| {
+        let library = format!("newmtl picture\nmap_Kd {options} my picture.png\n");
+        write("a.mtl", library.as_bytes());
+        let obj = format!(
+            "mtllib a.mtl\nv 0 0 0 .75 .75 .75\nv 1 0 0 .75 .75 .75\nv 1 1 0 .75 .75 .75\n\
+             vt 0 0\nvt 0 1\nusemtl {material}\nf 1/1 2/1 3/2\n"
+        );
+        write("a.obj", obj.as_bytes());
+        read_points(&folder.path().join("a.obj"), SAMPLING).unwrap()
+    };
+    for (options, scale, offset) in [
+        ("", 1.0, 0.0),
+        ("-clamp off -s 1 2 1 -o 0 -0.25", 2.0, -0.25),
+    ] {
+        let points = read_with("picture", options);
+        assert_eq!(points.note, None);
+        for ([_, y, _], color) in positions(&points).into_iter().zip(colors(&points)) {
+            let is_red = (scale * y + offset).rem_euclid(1.0) > 0.5;
+            assert_eq!(color, if is_red { [255, 0, 0] } else { [0, 0, 255] });
+        }
+    }
+    assert!(note(&read_with("nosuch", "")).contains("material `nosuch` is left out"));
+}
