@@ -19,6 +19,7 @@ use gltf::json::{Index, Root};
 use materials::{Material, Textures};
 use nodes::Placement;
 use primitive::Primitive;
+use serde_json::Value;
 
 use super::linked::local_path_of_uri;
 use super::mesh::{ColorSpace, Model};
@@ -87,13 +88,29 @@ fn parse(bytes: &[u8]) -> Result<Parsed<'_>, Problem> {
         (bytes.into(), None)
     };
     // Some writers pad the JSON with zeros.
-    let root = guarded(|| Root::from_str(text::decode(&json).trim_end_matches('\0')))?;
-    let root = root.map_err(|error| {
-        const MAX_LETTERS: usize = 200;
-        let error: String = error.to_string().chars().take(MAX_LETTERS).collect();
-        format!("it is not valid glTF 2.0: {error}")
-    })?;
+    let json = serde_json::from_str(text::decode(&json).trim_end_matches('\0'));
+    let mut json = json.map_err(not_valid)?;
+    give_nodes_to_empty_scenes(&mut json);
+    let root = guarded(|| serde_json::from_value(json))?.map_err(not_valid)?;
     Ok(Parsed { root, binary_chunk })
+}
+
+fn not_valid(error: serde_json::Error) -> Problem {
+    const MAX_LETTERS: usize = 200;
+    let error: String = error.to_string().chars().take(MAX_LETTERS).collect();
+    format!("it is not valid glTF 2.0: {error}")
+}
+
+/// A scene's `nodes` are optional in the specification, but not in the `gltf` crate.
+fn give_nodes_to_empty_scenes(json: &mut Value) {
+    let scenes = json.get_mut("scenes").and_then(Value::as_array_mut);
+    for scene in scenes
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object_mut)
+    {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
 }
 
 pub(super) fn linked_files(input: Input<impl BufRead>) -> Result<Vec<PathBuf>, Problem> {

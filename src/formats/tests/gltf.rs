@@ -136,6 +136,13 @@ fn embedded(bytes: &[u8]) -> String {
 }
 
 #[test]
+fn a_second_scene_may_be_empty() {
+    let mut sample = Sample::square();
+    sample.json["scenes"] = json!([{ "nodes": [0], "extras": { "a": 1 } }, { "name": "Empty" }]);
+    assert_centroid(&sample.points(), [1.0, 1.0, 0.0]);
+}
+
+#[test]
 fn nodes_place_and_repeat_their_meshes() {
     let mut sample = Sample::square();
     assert_centroid(&read("gltf", sample.text()).unwrap(), [1.0, 1.0, 0.0]);
