@@ -5,6 +5,7 @@ use toml_edit::{ArrayOfTables, Item, Table, TableLike};
 
 use super::block::Block;
 use super::cue_toml::{CROSSFADER_KEY, CUE_KEY};
+use super::declaration::Type;
 use super::names::{normalise, suggest};
 use super::params::Particles;
 use super::read_block::SYSTEM_KEY;
@@ -23,6 +24,8 @@ struct Setting<'a> {
     system: Option<usize>,
     path: Vec<&'a str>,
     value: toml_edit::Value,
+    /// The value as the user wrote it.
+    written: &'a str,
 }
 
 impl<'a> Setting<'a> {
@@ -40,12 +43,14 @@ impl<'a> Setting<'a> {
             path.drain(..2);
         }
         // A bare word needs no quotes.
-        let value = value.trim().parse().unwrap_or_else(|_| value.trim().into());
+        let written = value.trim();
+        let value = written.parse().unwrap_or_else(|_| written.into());
         Ok(Self {
             key,
             system,
             path,
             value,
+            written,
         })
     }
 
@@ -75,7 +80,11 @@ impl Scene {
         let mut scene = self.clone();
         let mut resolved = Vec::new();
         for text in settings {
-            for setting in scene.name_systems(Setting::parse(text)?) {
+            for mut setting in scene.name_systems(Setting::parse(text)?) {
+                // The shell has taken the quotes off `text="2027"`.
+                if !setting.value.is_str() && scene.takes_text(&setting) {
+                    setting.value = setting.written.into();
+                }
                 scene.prepare(&setting)?;
                 resolved.push(setting);
             }
@@ -127,6 +136,22 @@ impl Scene {
         each
     }
 
+    fn takes_text(&self, setting: &Setting) -> bool {
+        let (section, index, key) = match (setting.section(), &setting.path[..]) {
+            (None, [key]) => (Section::Top, Some(0), key),
+            (Some(section), [_, key]) => (section, Some(0), key),
+            (Some(section), [_, index, key]) => (section, index.parse().ok(), key),
+            (None, [_, _, _]) => return setting.is_for("name"),
+            _ => return false,
+        };
+        let block = index.and_then(|index| self.section(setting.system, section).get(index));
+        let entry = block.and_then(|block| block.entry(&normalise(key)));
+        setting.is_for("name")
+            || entry.is_some_and(|entry| {
+                matches!(entry.param.ty, Type::Text | Type::File | Type::System)
+            })
+    }
+
     /// Makes the changes that reach beyond one key: a name adds or renames a system, a new kind
     /// drops the old kind's keys, and a new index adds a block.
     fn prepare(&mut self, setting: &Setting) -> Result<()> {
@@ -166,7 +191,15 @@ impl Scene {
         match setting.value.as_str().filter(|_| is_name) {
             // The reader refuses a name that is taken, and one system too many.
             Some(name) if index == count => self.systems.push(System::new(name.into())),
-            Some(name) if index < count => _ = self.rename_system(index, name),
+            Some(name) if index < count => {
+                // Left to the reader, two systems could swap names, and each take the other's forces.
+                if !self.rename_system(index, name) {
+                    refuse!(
+                        "--set {}: a system needs a name that no other has",
+                        setting.key
+                    );
+                }
+            }
             _ if index < count => {}
             _ => refuse!(
                 "--set {}: the scene has {count} of `system`, numbered from 0; add one with system.{count}.name=…",

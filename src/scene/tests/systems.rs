@@ -200,3 +200,27 @@ fn settings_reach_each_system_and_add_one() {
         "{error}"
     );
 }
+
+#[test]
+fn settings_cannot_swap_the_names_of_systems() {
+    let text = "system = [{ name = 'A' }, { name = 'B' }]\nforce = [{ kind = 'gravity', systems = ['A'] }]";
+    let scene = Scene::parse(text, "").unwrap();
+    let error = with(&scene, &["system.0.name=B", "system.1.name=A"]).unwrap_err();
+    assert!(error.to_string().contains("a name that no other has"));
+}
+
+#[test]
+fn a_setting_for_a_text_may_look_like_a_number() {
+    let settings = [
+        "system.0.name=1",
+        "emitter.0.kind=text",
+        "emitter.0.text=2027",
+        "title=true",
+    ];
+    let expected =
+        "title = 'true'\nsystem = [{ name = '1', emitter = [{ kind = 'text', text = '2027' }] }]";
+    assert_eq!(
+        with(&Scene::parse("", "").unwrap(), &settings).unwrap(),
+        Scene::parse(expected, "").unwrap()
+    );
+}
