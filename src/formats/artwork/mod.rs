@@ -2,25 +2,19 @@
 //! spreads the points over its visible pixels.
 
 mod dark_ink;
-pub mod fonts;
 mod ground;
-mod itemize;
-pub mod lettering;
 mod raster;
 mod scatter;
 pub(super) mod svg;
-mod svg_cost;
-mod svg_expansion;
-mod svg_fonts;
-mod svg_images;
-mod svg_omissions;
 #[cfg(test)]
 mod tests;
+mod text;
 mod worker;
 
 use image::RgbaImage;
 
 use self::scatter::Placement;
+pub use self::text::{fonts, lettering};
 use super::{Points, Sampling};
 
 /// A picture's pixel with at least this alpha gets points.

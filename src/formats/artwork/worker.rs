@@ -11,7 +11,7 @@ use crate::formats::panic_guard::guarded;
 pub const RENDERER_FAILED: &str = "the SVG renderer failed on it; export it as a PNG";
 /// resvg recurses once for each level of nesting.
 const STACK_BYTES: usize = 256 << 20;
-/// The last resort, for costs that `svg_cost.rs` cannot foresee.
+/// The last resort, for costs that `svg/cost.rs` cannot foresee.
 const MAX_SECONDS: u64 = 30;
 
 pub fn run<T: Send + 'static>(

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::formats::artwork::fonts::{Face, Fonts};
-use crate::formats::artwork::itemize::Itemizer;
 use crate::formats::artwork::lettering::{Align, Font, Lettering, MAX_CHARACTERS, Text};
+use crate::formats::artwork::text::itemize::Itemizer;
 
 fn plain(text: &str) -> Text {
     Text {

@@ -1,5 +1,11 @@
 //! SVG drawings as points, through resvg.
 
+mod cost;
+mod expansion;
+mod font_choice;
+mod images;
+mod omissions;
+
 use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -9,17 +15,15 @@ use image::RgbaImage;
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, Tree, roxmltree};
 
+use self::font_choice::{DrawingFonts, Remedy};
+use self::images::Images;
 use super::scatter::Placement;
-use super::svg_fonts::{self, DrawingFonts, Remedy};
-use super::svg_images::{self, Images};
-use super::{
-    excerpt, fonts, points_of, raster, short_list, svg_cost, svg_expansion, svg_omissions, worker,
-};
+use super::{excerpt, fonts, points_of, raster, short_list, worker};
 use crate::formats::panic_guard::guarded;
 use crate::formats::{Points, Problem, Sampling, text};
 
 /// For the file, and again for what a compressed one unpacks to.
-pub const MAX_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// The drawing's longer side is this many pixels for the square root of the count, within limits.
 const PIXELS_PER_POINT: f32 = 3.0;
@@ -53,12 +57,12 @@ pub fn linked_files(file: impl Read) -> Result<Vec<PathBuf>, Problem> {
     let bytes = unpacked(file)?;
     worker::run(move || {
         let source = text::decode(&bytes);
-        Ok(svg_images::linked_files(&parse_xml(&source)?))
+        Ok(images::linked_files(&parse_xml(&source)?))
     })
 }
 
 /// All of a file, decompressed if it is gzip.
-pub(super) fn unpacked(file: impl Read) -> Result<Vec<u8>, Problem> {
+fn unpacked(file: impl Read) -> Result<Vec<u8>, Problem> {
     fn read_all(source: impl Read) -> Result<Vec<u8>, Problem> {
         let mut bytes = Vec::new();
         let read = source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
@@ -86,7 +90,7 @@ struct Drawing {
 }
 
 fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
-    svg_omissions::start_listening();
+    omissions::start_listening();
     let (source, _, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
     let mut notes = Vec::new();
     if has_bad_bytes {
@@ -96,7 +100,7 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
     let wanted_side = (PIXELS_PER_POINT * (count as f32).sqrt()).clamp(MIN_SIDE, MAX_SIDE);
     let mut view = View::of(&tree, wanted_side);
     let mut side = wanted_side;
-    while let Err(problem) = svg_cost::check(&tree, view.transform, view.size) {
+    while let Err(problem) = cost::check(&tree, view.transform, view.size) {
         if side == MIN_REDUCED_SIDE {
             return Err(problem);
         }
@@ -115,7 +119,7 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
     for pixel in image.pixels_mut().filter(|pixel| pixel[3] < MIN_ALPHA) {
         pixel[3] = 0;
     }
-    let omissions = svg_omissions::take();
+    let omissions = omissions::take();
     if !omissions.is_empty() {
         notes.push(format!("not drawn as written: {}", short_list(omissions)));
     }
@@ -131,8 +135,8 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
 fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<Tree, Problem> {
     let mut fonts = {
         let document = parse_xml(&source)?;
-        svg_expansion::check(&document)?;
-        svg_omissions::note_unsupported(&document);
+        expansion::check(&document)?;
+        omissions::note_unsupported(&document);
         DrawingFonts::for_document(&document)
     };
     let mut blanked = BTreeSet::new();
@@ -152,7 +156,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
         };
         boxes.retain(|character| !blanked.contains(character));
         if !boxes.is_empty() {
-            source = svg_fonts::with_blanks(&source, &boxes);
+            source = font_choice::with_blanks(&source, &boxes);
             blanked.append(&mut boxes);
             continue;
         }
@@ -189,8 +193,8 @@ fn parse_once(source: &str, folder: &Path, fonts: &DrawingFonts) -> Result<Tree,
     let document = parse_xml(source)?;
     let images = Images::in_folder(folder);
     let options = usvg::Options {
-        font_family: svg_fonts::DEFAULT_FAMILY.into(),
-        style_sheet: Some(svg_omissions::NO_NESTED_MARKERS.into()),
+        font_family: font_choice::DEFAULT_FAMILY.into(),
+        style_sheet: Some(omissions::NO_NESTED_MARKERS.into()),
         ..Default::default()
     };
     let resolvers = usvg::Resolvers {

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, roxmltree};
 
-use super::{excerpt, svg, svg_omissions};
+use super::{MAX_BYTES, omissions, unpacked};
+use crate::formats::artwork::excerpt;
 use crate::formats::{Problem, linked};
 
 /// For all the pictures together, each as often as it is used.
@@ -61,10 +62,8 @@ impl Images {
             let limit = MAX_TOTAL_BYTES >> 20;
             return Err(format!("the pictures before it hold {limit} MiB already"));
         }
-        let bytes = svg::unpacked(source);
-        let read = bytes
-            .as_ref()
-            .map_or(svg::MAX_BYTES, |bytes| bytes.len() as u64);
+        let bytes = unpacked(source);
+        let read = bytes.as_ref().map_or(MAX_BYTES, |bytes| bytes.len() as u64);
         self.total_bytes.fetch_add(read, Ordering::Relaxed);
         let decode = ImageHrefResolver::default_data_resolver();
         decode(ANY_MEDIA_TYPE, Arc::new(bytes?), options, resolvers)
@@ -74,7 +73,7 @@ impl Images {
 
 fn or_note(image: Result<ImageKind, Problem>, name: &str) -> Option<ImageKind> {
     image
-        .map_err(|problem| svg_omissions::note(format!("{name} ({problem})")))
+        .map_err(|problem| omissions::note(format!("{name} ({problem})")))
         .ok()
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use resvg::usvg::roxmltree::{Document, Node};
 
-use super::excerpt;
+use crate::formats::artwork::excerpt;
 
 /// Markers within markers multiply without limit while the file is parsed.
 pub const NO_NESTED_MARKERS: &str = "marker, marker * { marker-start: none !important; \

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use resvg::usvg::DEFAULT_MAX_DEPTH;
 use resvg::usvg::roxmltree::{Document, Node, NodeId};
 
-use super::lettering::MAX_CHARACTERS;
 use crate::formats::Problem;
+use crate::formats::artwork::lettering::MAX_CHARACTERS;
 
 /// Counting an element again for each reference to it.
 const MAX_EXPANDED_ELEMENTS: u64 = 20_000_000;

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use resvg::usvg::roxmltree::Document;
 use resvg::usvg::{Font, FontData, FontFamily, FontKey, FontResolver, GlyphId, Group, Node, Tree};
 
-use super::fonts::{self, Face, Fonts};
-use super::{excerpt, short_list};
+use crate::formats::artwork::fonts::{self, Face, Fonts};
+use crate::formats::artwork::{excerpt, short_list};
 
 /// The family of text that names none.
 pub const DEFAULT_FAMILY: &str = "Motefield built-in";

@@ -11,14 +11,14 @@ use resvg::usvg::fontdb::{self, Database, FaceInfo, Family, Query};
 use resvg::usvg::{FontData, FontKey};
 use skrifa::{FontRef, MetadataProvider};
 
-use super::short_list;
 use crate::error::{cannot_read, refuse};
+use crate::formats::artwork::short_list;
 
 const MAX_FONT_FILE_BYTES: u64 = 256 << 20;
 
 /// One font, in one weight and style.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Face {
+pub enum Face {
     BuiltIn,
     BuiltInEmoji,
     /// The font file that [`Fonts`] was made with.
@@ -106,7 +106,7 @@ fn fold(name: &str) -> String {
 
 /// The plainest face of a family, or the face with a full name such as "DejaVu Sans Bold".
 /// `serif`, `sans-serif` and `monospace` are the system's choices.
-pub(super) fn named(name: &str) -> Option<Face> {
+pub fn named(name: &str) -> Option<Face> {
     let name = fold(name);
     let generic = |family, resembles: fn(&FaceInfo) -> bool| {
         let configured = INSTALLED.database.family_name(family);
@@ -125,7 +125,7 @@ pub(super) fn named(name: &str) -> Option<Face> {
 }
 
 /// The face of the same family that is nearest to a weight and a style.
-pub(super) fn styled(face: Face, font: &resvg::usvg::Font) -> Face {
+pub fn styled(face: Face, font: &resvg::usvg::Font) -> Face {
     let Face::Installed(index) = face else {
         return face;
     };
@@ -140,7 +140,7 @@ pub(super) fn styled(face: Face, font: &resvg::usvg::Font) -> Face {
 }
 
 /// The installed families whose names are most like this one.
-pub(super) fn near_names(name: &str) -> Vec<&'static str> {
+pub fn near_names(name: &str) -> Vec<&'static str> {
     const MAX_NAMES: usize = 3;
     const MAX_COMPARED_CHARACTERS: usize = 64;
     let name: String = fold(name).chars().take(MAX_COMPARED_CHARACTERS).collect();
@@ -151,7 +151,7 @@ pub(super) fn near_names(name: &str) -> Vec<&'static str> {
     names
 }
 
-pub(super) fn read_file(path: &Path) -> Result<FontData> {
+pub fn read_file(path: &Path) -> Result<FontData> {
     let metadata = std::fs::metadata(path).map_err(|error| cannot_read(path, &error))?;
     let shown = path.display();
     if !metadata.is_file() {
@@ -169,7 +169,7 @@ pub(super) fn read_file(path: &Path) -> Result<FontData> {
 }
 
 /// The fonts, and what they have of one text's characters.
-pub(super) struct Fonts {
+pub struct Fonts {
     file: Option<FontData>,
     alphabet: BTreeSet<char>,
     /// So that each font is opened once, however many characters are looked for.
@@ -263,7 +263,7 @@ fn is_emoji(character: char) -> bool {
 }
 
 /// Unicode's default-ignorable characters, such as joiners and direction marks, need no glyph.
-pub(super) fn is_invisible(character: char) -> bool {
+pub fn is_invisible(character: char) -> bool {
     matches!(
         character,
         '\u{ad}'
@@ -280,7 +280,7 @@ pub(super) fn is_invisible(character: char) -> bool {
 }
 
 /// The characters with their code points, which can be read where the characters cannot.
-pub(super) fn name_characters(characters: &BTreeSet<char>) -> String {
+pub fn name_characters(characters: &BTreeSet<char>) -> String {
     let name = |character: &char| format!("{character} (U+{:04X})", u32::from(*character));
     short_list(characters.iter().map(name))
 }

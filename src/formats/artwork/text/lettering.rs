@@ -12,9 +12,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::fonts::{self, Face, Fonts};
 use super::itemize::{Itemizer, Run};
-use super::scatter::{Placement, scatter};
-use super::{excerpt, harden_edges, raster, worker};
 use crate::error::{refusal, refuse};
+use crate::formats::artwork::scatter::{Placement, scatter};
+use crate::formats::artwork::{excerpt, harden_edges, raster, worker};
 use crate::formats::{Points, Problem};
 
 /// The colour of the points that have none of their own, as a colour emoji's have.
