@@ -1,14 +1,11 @@
-//! Runs resvg on a thread of its own, so that no file can overflow the caller's stack, end the
-//! program with a panic, or keep it waiting.
+//! Runs resvg on a thread of its own, so that no file can overflow the caller's stack or keep it
+//! waiting.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::formats::Problem;
-use crate::formats::panic_guard::guarded;
 
-/// resvg panics on some valid files.
-pub const RENDERER_FAILED: &str = "the SVG renderer failed on it; export it as a PNG";
 /// resvg recurses once for each level of nesting.
 const STACK_BYTES: usize = 256 << 20;
 /// The last resort, for costs that `svg/cost.rs` cannot foresee.
@@ -22,13 +19,13 @@ pub fn run<T: Send + 'static>(
     std::thread::Builder::new()
         .name("resvg".into())
         .stack_size(STACK_BYTES)
-        .spawn(move || drop(sender.send(guarded(work))))
+        .spawn(move || drop(sender.send(work())))
         .map_err(|error| format!("there is no thread to draw it on: {error}"))?;
     match receiver.recv_timeout(Duration::from_secs(MAX_SECONDS)) {
-        Ok(Ok(result)) => result,
+        Ok(result) => result,
         Err(RecvTimeoutError::Timeout) => Err(format!(
             "it takes more than {MAX_SECONDS} s to draw; simplify it, or export it as a PNG"
         )),
-        Ok(Err(_)) | Err(RecvTimeoutError::Disconnected) => Err(RENDERER_FAILED.into()),
+        Err(RecvTimeoutError::Disconnected) => panic!("the drawing's thread panicked"),
     }
 }

@@ -33,6 +33,8 @@ const MAX_SIDE: f32 = 2048.0;
 const MIN_REDUCED_SIDE: f32 = 256.0;
 /// Fainter pixels, as at the rim of a shadow, get no points.
 const MIN_ALPHA: u8 = 8;
+/// resvg panics on some valid files.
+const RENDERER_FAILED: &str = "the SVG renderer failed on it; export it as a PNG";
 
 /// The pictures that it names are looked for in `folder`.
 pub fn read_points(file: impl Read, folder: &Path, sampling: Sampling) -> Result<Points, Problem> {
@@ -114,7 +116,8 @@ fn draw(bytes: &[u8], folder: &Path, count: u32) -> Result<Drawing, Problem> {
     }
     let size = view.size.as_uvec2();
     let mut pixmap = Pixmap::new(size.x, size.y).ok_or("its size is too extreme to draw")?;
-    resvg::render(&tree, view.transform, &mut pixmap.as_mut());
+    guarded(|| resvg::render(&tree, view.transform, &mut pixmap.as_mut()))
+        .map_err(|_| RENDERER_FAILED)?;
     let mut image = raster::image_of(pixmap);
     for pixel in image.pixels_mut().filter(|pixel| pixel[3] < MIN_ALPHA) {
         pixel[3] = 0;
@@ -149,7 +152,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
                 notes.push("its fonts cannot be mixed, so all its text is in one".into());
                 continue;
             }
-            Err(_) => return Err(worker::RENDERER_FAILED.into()),
+            Err(_) => return Err(RENDERER_FAILED.into()),
         };
         let Remedy::Blank(mut boxes) = fonts.remedy_for(&tree) else {
             continue;

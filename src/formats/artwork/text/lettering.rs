@@ -15,6 +15,7 @@ use super::itemize::{Itemizer, Run};
 use crate::error::{refusal, refuse};
 use crate::formats::artwork::scatter::{Placement, scatter};
 use crate::formats::artwork::{excerpt, harden_edges, raster, worker};
+use crate::formats::panic_guard::guarded;
 use crate::formats::{Points, Problem};
 
 /// The colour of the points that have none of their own, as a colour emoji's have.
@@ -234,11 +235,13 @@ impl<'a> Line<'a> {
 }
 
 fn draw(document: &str, fonts: &FacesByKey, align: Align) -> Result<RgbaImage, Problem> {
+    const RENDERER_FAILED: &str = "the renderer failed on it; try another font";
     let resolvers = usvg::Resolvers {
         font: fonts,
         ..Default::default()
     };
-    let tree = usvg::Tree::from_str(document, &usvg::Options::default(), &resolvers)
+    let tree = guarded(|| usvg::Tree::from_str(document, &usvg::Options::default(), &resolvers))
+        .map_err(|_| RENDERER_FAILED)?
         .map_err(|error| error.to_string())?;
     let nodes = tree.root().children().iter();
     let lines: Vec<_> = nodes
@@ -261,7 +264,8 @@ fn draw(document: &str, fonts: &FacesByKey, align: Align) -> Result<RgbaImage, P
     for line in &lines {
         let corner = line.top_left - low;
         let transform = Transform::from_scale(scale, scale).pre_translate(corner.x, corner.y);
-        resvg::render_node(line.node, transform, &mut pixmap.as_mut());
+        guarded(|| resvg::render_node(line.node, transform, &mut pixmap.as_mut()))
+            .map_err(|_| RENDERER_FAILED)?;
     }
     let mut image = raster::image_of(pixmap);
     // At full size a crisp edge is right. Scaled down, strokes are thinner than a pixel.
