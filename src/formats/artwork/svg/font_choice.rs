@@ -82,7 +82,7 @@ pub enum Remedy {
 }
 
 /// Each character that is drawn as a box, with the line that it stands in.
-fn collect_boxes<'a>(group: &'a Group, boxes: &mut BTreeMap<char, &'a str>) {
+fn collect_boxes(group: &Group, boxes: &mut BTreeMap<char, String>) {
     for node in group.children() {
         match node {
             Node::Group(child) => collect_boxes(child, boxes),
@@ -93,16 +93,52 @@ fn collect_boxes<'a>(group: &'a Group, boxes: &mut BTreeMap<char, &'a str>) {
                 for character in missing.flat_map(|glyph| glyph.text.chars()) {
                     let mut lines = text.chunks().iter().map(|chunk| chunk.text());
                     let line = lines.find(|line| line.contains(character));
-                    boxes.insert(character, line.unwrap_or_default());
+                    boxes.insert(character, line.unwrap_or_default().into());
                 }
             }
             Node::Path(_) | Node::Image(_) => {}
         }
+        // Masks and patterns may hold text too. A picture's text is another document's.
+        if matches!(node, Node::Group(_) | Node::Path(_)) {
+            node.subroots(|root| collect_boxes(root, boxes));
+        }
     }
 }
 
-/// The XML with blanks for these characters, whether they are written out or as references.
-pub fn with_blanks(source: &str, characters: &BTreeSet<char>) -> String {
+/// The characters that a drawing shows as boxes.
+pub fn boxes_in(tree: &Tree) -> BTreeSet<char> {
+    let mut boxes = BTreeMap::new();
+    collect_boxes(tree.root(), &mut boxes);
+    boxes.into_keys().collect()
+}
+
+/// The document's XML with blanks for these characters. Ids, links and style sheets keep theirs.
+pub fn with_blanks(document: &Document, characters: &BTreeSet<char>) -> String {
+    let mut kept = Vec::new();
+    for node in document.descendants() {
+        if node.tag_name().name() == "style" {
+            kept.push(node.range());
+        } else {
+            kept.extend(node.attributes().map(|attribute| attribute.range()));
+        }
+    }
+    // An entity's elements lie where it is declared, and come again with each use.
+    kept.sort_by_key(|range| range.start);
+    let source = document.input_text();
+    let mut result = String::new();
+    let mut done = 0;
+    for range in kept {
+        if range.start >= done {
+            result += &blank(&source[done..range.start], characters);
+            done = range.end;
+            result += &source[range];
+        }
+    }
+    result + &blank(&source[done..], characters)
+}
+
+/// Replaces the characters whether they are written out or as references.
+fn blank(source: &str, characters: &BTreeSet<char>) -> String {
     let source = source.replace(
         |character| characters.contains(&character),
         &BLANK.to_string(),
@@ -151,9 +187,16 @@ impl FontResolver for DrawingFonts {
     fn select_fallback(&self, character: char, _: &Font, used: &[FontKey]) -> Option<FontKey> {
         let text = character.to_string();
         let for_line = self.line_faces.get(&character).copied();
+        // The text of a drawing within this one was not known when `self.fonts` was made.
+        let for_character = Fonts::new(None, text.chars());
+        let fonts = if self.fonts.knows(character) {
+            &self.fonts
+        } else {
+            &for_character
+        };
         let faces = for_line
             .into_iter()
-            .chain(self.fonts.covering(&text, Face::BuiltIn));
+            .chain(fonts.covering(&text, Face::BuiltIn));
         faces.map(Face::key).find(|key| !used.contains(key))
     }
 

@@ -1,13 +1,14 @@
 //! The pictures in an SVG: those that it holds, and the local, regular files that it names.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, roxmltree};
 
-use super::{MAX_BYTES, omissions, unpacked};
-use crate::formats::artwork::excerpt;
+use super::{MAX_BYTES, expansion, font_choice, omissions, parse_xml, unpacked};
+use crate::formats::artwork::{excerpt, fonts};
 use crate::formats::{Problem, linked};
 
 /// For all the pictures together, each as often as it is used.
@@ -46,7 +47,10 @@ impl Images {
         let name = local_path(href).ok_or("it is a URL, and only local files are read")?;
         let path = self.folder.join(name);
         match std::fs::metadata(&path) {
-            Err(_) => Err("there is no such file".into()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err("there is no such file".into())
+            }
+            Err(error) => Err(error.kind().to_string()),
             Ok(metadata) if !metadata.is_file() => Err("it is not a regular file".into()),
             Ok(_) => std::fs::File::open(path).map_err(|error| error.kind().to_string()),
         }
@@ -65,10 +69,40 @@ impl Images {
         let bytes = unpacked(source);
         let read = bytes.as_ref().map_or(MAX_BYTES, |bytes| bytes.len() as u64);
         self.total_bytes.fetch_add(read, Ordering::Relaxed);
+        let bytes = bytes?;
+        if let Ok(source) = std::str::from_utf8(&bytes)
+            && let Ok(document) = parse_xml(source)
+        {
+            check_inner_drawing(&document)?;
+        }
         let decode = ImageHrefResolver::default_data_resolver();
-        decode(ANY_MEDIA_TYPE, Arc::new(bytes?), options, resolvers)
-            .ok_or_else(|| "it is not a PNG, JPEG, GIF, WebP or SVG".into())
+        let image = decode(ANY_MEDIA_TYPE, Arc::new(bytes), options, resolvers)
+            .ok_or("it is not a PNG, JPEG, GIF, WebP or SVG")?;
+        if let ImageKind::SVG(tree) = &image
+            && let boxes = font_choice::boxes_in(tree)
+            && !boxes.is_empty()
+        {
+            let characters = fonts::name_characters(&boxes);
+            omissions::note(format!(
+                "{characters} in a drawing within it, which show as boxes"
+            ));
+        }
+        Ok(image)
     }
+}
+
+/// Holds an SVG within an SVG to the same limits, and notes what it will lack.
+fn check_inner_drawing(document: &roxmltree::Document) -> Result<(), Problem> {
+    expansion::check(document)?;
+    omissions::note_unsupported(document);
+    // As in a browser, such a drawing reads no files.
+    for file in linked_files(document) {
+        let name = excerpt(&file.to_string_lossy());
+        omissions::note(format!(
+            "the picture \"{name}\", which a drawing within it names"
+        ));
+    }
+    Ok(())
 }
 
 fn or_note(image: Result<ImageKind, Problem>, name: &str) -> Option<ImageKind> {

@@ -159,7 +159,7 @@ fn parse(mut source: String, folder: &Path, notes: &mut Vec<String>) -> Result<T
         };
         boxes.retain(|character| !blanked.contains(character));
         if !boxes.is_empty() {
-            source = font_choice::with_blanks(&source, &boxes);
+            source = font_choice::with_blanks(&parse_xml(&source)?, &boxes);
             blanked.append(&mut boxes);
             continue;
         }

@@ -167,3 +167,42 @@ fn markers_within_markers_do_not_multiply() {
     body += &format!("<path d='{zigzag}' stroke='red' marker-mid='url(#m0)'/>");
     assert!(note_of(&draw(&body)).contains("markers within markers"));
 }
+
+#[test]
+fn a_character_that_no_font_has_stays_in_ids() {
+    // Two of Unicode's ideographs that no test machine's font has.
+    let [first, second] = ['\u{2a6d0}', '\u{2a6d1}'];
+    let square = |id, color, x| {
+        format!(
+            "<linearGradient id='{id}'><stop stop-color='{color}'/></linearGradient>\
+             <rect x='{x}' width='20' height='20' fill='url(#{id})'/>"
+        )
+    };
+    let squares = square(first, "#f00", 0) + &square(second, "#00f", 50);
+    let points = draw(&format!("{squares}<text y='90'>{first}{second}</text>"));
+    assert!(note_of(&points).contains("U+2A6D1"));
+    for color in [[255, 0, 0], [0, 0, 255]] {
+        assert!(dots(&points).iter().any(|(_, found)| *found == color));
+    }
+}
+
+#[test]
+fn what_a_drawing_within_a_drawing_lacks_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, body| std::fs::write(folder.path().join(name), svg(body)).unwrap();
+    write(
+        "inner.svg",
+        "<foreignObject/><image href='a.png' width='9' height='9'/>\
+         <text y='30' fill='red'>A 😀</text><text y='60' fill='red'>\u{378}</text>",
+    );
+    write(
+        "outer.svg",
+        "<image href='inner.svg' width='90' height='90'/>",
+    );
+    let points = formats::read_points(&folder.path().join("outer.svg"), SAMPLING).unwrap();
+    let note = note_of(&points);
+    for omission in ["<foreignObject>", "\"a.png\", which", "U+0378"] {
+        assert!(note.contains(omission), "{note}");
+    }
+    assert!(!note.contains("U+1F600"), "{note}");
+}

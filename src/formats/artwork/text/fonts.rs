@@ -185,6 +185,11 @@ impl Fonts {
         }
     }
 
+    /// Whether a character is in the text. No face covers any other.
+    pub fn knows(&self, character: char) -> bool {
+        self.alphabet.contains(&character)
+    }
+
     fn with_bytes<T>(&self, face: Face, read: impl FnOnce(&[u8], u32) -> T) -> Option<T> {
         match face {
             Face::BuiltIn => Some(read(epaint_default_fonts::UBUNTU_LIGHT, 0)),
