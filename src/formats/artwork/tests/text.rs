@@ -113,3 +113,12 @@ fn a_text_past_the_limit_is_refused() {
     let error = plain(&"a".repeat(MAX_CHARACTERS + 1)).sample(1).map(drop);
     assert!(error.unwrap_err().to_string().contains("the limit is 5000"));
 }
+
+#[test]
+fn an_older_emoji_takes_an_emoji_font_before_a_font_of_letters() {
+    let letters = crate::formats::artwork::fonts::named("DejaVu Sans").unwrap();
+    let fonts = Fonts::new(None, "⚡☢".chars());
+    assert!(fonts.covers(letters, "⚡☢"));
+    assert_ne!(fonts.covering("⚡", letters).next(), Some(letters));
+    assert_eq!(fonts.covering("☢", letters).next(), Some(letters));
+}

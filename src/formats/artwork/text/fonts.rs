@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex};
 use anyhow::Result;
 use resvg::usvg::fontdb::{self, Database, FaceInfo, Family, Query};
 use resvg::usvg::{FontData, FontKey};
+use skrifa::string::StringId;
 use skrifa::{FontRef, MetadataProvider};
 
 use crate::error::{cannot_read, refuse};
@@ -120,8 +121,21 @@ pub fn named(name: &str) -> Option<Face> {
         "monospace" => generic(&Family::Monospace, |face| face.monospaced),
         _ => installed(|face| face.families.iter().any(|(family, _)| fold(family) == name))
             .chain(installed(|face| fold(&face.post_script_name) == name))
+            .chain(installed(|face| has_full_name(face, &name)))
             .next(),
     }
+}
+
+/// "Arial Bold" is the full name of `Arial-BoldMT`. Only the files of that family are opened.
+fn has_full_name(face: &FaceInfo, folded_name: &str) -> bool {
+    let matches = |bytes: &[u8], index| {
+        FontRef::from_index(bytes, index).is_ok_and(|font| {
+            let mut names = font.localized_strings(StringId::FULL_NAME);
+            names.any(|name| fold(&name.to_string()) == folded_name)
+        })
+    };
+    folded_name.starts_with(&fold(family_of(face)))
+        && INSTALLED.database.with_face_data(face.id, matches) == Some(true)
 }
 
 /// The face of the same family that is nearest to a weight and a style.
@@ -262,9 +276,12 @@ pub fn for_characters(characters: &str) -> Vec<(String, FontData)> {
     chosen.into_iter().filter_map(with_name).collect()
 }
 
-/// The pictographs, and the selector that asks for a symbol's emoji form.
+/// The pictographs, the older symbols that have Unicode's `Emoji_Presentation`, and the selector
+/// that asks for any other symbol's emoji form.
 fn is_emoji(character: char) -> bool {
-    matches!(character, '\u{1f000}'..='\u{1faff}' | '\u{fe0f}')
+    const SYMBOLS: &str = "⌚⌛⏩⏪⏫⏬⏰⏳◽◾☔☕♿⚓⚡⚪⚫⚽⚾⛄⛅⛎⛔⛪⛲⛳⛵⛺⛽✅✊✋✨❌❎❓❔❕❗➕➖➗➰➿⬛⬜⭐⭕";
+    matches!(character, '\u{1f000}'..='\u{1faff}' | '♈'..='♓' | '\u{fe0f}')
+        || SYMBOLS.contains(character)
 }
 
 /// Unicode's default-ignorable characters, such as joiners and direction marks, need no glyph.
