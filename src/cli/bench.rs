@@ -15,7 +15,7 @@ use crate::error::{refusal, refuse};
 use crate::files::Draft;
 use crate::gpu::Gpu;
 use crate::interrupt;
-use crate::profile::report::Report;
+use crate::profile::report::{BenchOptions, Report};
 use crate::profile::{Frame, trace};
 use crate::render::Framing;
 use crate::scene::parse_count;
@@ -111,6 +111,11 @@ impl Args {
             file.write(|out| trace::write_presentmon(out, &frames))?;
         }
         let mut setup = engine.setup(&loaded.name, framing);
+        setup.bench = Some(BenchOptions {
+            fps: self.fps,
+            warmup: self.warmup,
+            times_passes: !self.no_passes,
+        });
         if shared_gpu.is_some() {
             setup.start_up_ms = None;
         }

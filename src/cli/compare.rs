@@ -35,7 +35,9 @@ pub fn run(args: Args) -> Result<()> {
             "B's frames are slower by {frame}, which is beyond the noise and the threshold of {threshold}%"
         );
     }
-    let verdict = if !frame.is_beyond_noise() {
+    let verdict = if frame.noise.is_infinite() {
+        "One frame cannot show a change; run both with more --frames.".into()
+    } else if !frame.is_beyond_noise() {
         "No change beyond the noise.".into()
     } else if frame.relative() < 0.0 {
         "B is faster.".into()

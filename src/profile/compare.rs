@@ -1,10 +1,11 @@
 //! Two reports side by side.
 
-use super::report::{Report, Setup};
+use super::report::{PassReport, Report, Setup};
 use super::statistics::{Change, blocks};
 
 pub struct PassChange {
     pub name: String,
+    pub queue: String,
     pub change: Change,
 }
 
@@ -16,8 +17,9 @@ pub struct Comparison {
 }
 
 /// A pass that a report lacks took no time there.
-fn pass_samples(report: &Report, name: &str) -> Vec<f64> {
-    match report.passes.iter().find(|pass| pass.name == name) {
+fn pass_samples(report: &Report, wanted: &PassReport) -> Vec<f64> {
+    let is_same = |pass: &&PassReport| pass.name == wanted.name && pass.queue == wanted.queue;
+    match report.passes.iter().find(is_same) {
         Some(pass) if pass.block_means_ms.is_empty() => vec![pass.median_ms],
         Some(pass) => pass.block_means_ms.clone(),
         None => vec![0.0],
@@ -45,12 +47,44 @@ fn setup_differences(a: &Setup, b: &Setup) -> Vec<String> {
         format!("{}x{}", setup.size[0], setup.size[1])
     });
     compare("queue modes", |setup| setup.queues.clone());
+    compare("present modes", |setup| {
+        setup.present_mode.clone().unwrap_or("offscreen".into())
+    });
+    if a.bench.is_some() && b.bench.is_some() {
+        compare("options", bench_options);
+    }
     warnings
 }
 
-fn table_row(name: &str, change: &Change) -> String {
+fn bench_options(setup: &Setup) -> String {
+    let Some(options) = setup.bench else {
+        return String::new();
+    };
+    let passes = if options.times_passes {
+        ""
+    } else {
+        " --no-passes"
+    };
     format!(
-        "{name:<22}{:>10.4}{:>10.4}{change:>22}\n",
+        "`--fps {} --warmup {}{passes}`",
+        options.fps, options.warmup
+    )
+}
+
+/// Offscreen runs repeat, so each frame of one did the same work as that frame of the other.
+fn have_same_frames(a: &Report, b: &Report) -> bool {
+    let is_repeatable =
+        |setup: &Setup| setup.present_mode.is_none() && !setup.scene_hash.is_empty();
+    is_repeatable(&a.setup)
+        && is_repeatable(&b.setup)
+        && a.setup.scene_hash == b.setup.scene_hash
+        && a.frames == b.frames
+        && a.steps == b.steps
+}
+
+fn table_row(name: &str, queue: &str, change: &Change) -> String {
+    format!(
+        "{name:<22}{queue:<10}{:>10.4}{:>10.4}{change:>22}\n",
         change.before, change.after
     )
 }
@@ -58,18 +92,34 @@ fn table_row(name: &str, change: &Change) -> String {
 impl Comparison {
     pub fn new(a: &Report, b: &Report) -> Self {
         let mut passes: Vec<PassChange> = Vec::new();
-        for name in a.passes.iter().chain(&b.passes).map(|pass| &pass.name) {
-            if passes.iter().all(|seen| seen.name != *name) {
+        let change = if have_same_frames(a, b) {
+            Change::between_pairs
+        } else {
+            Change::between
+        };
+        for pass in a.passes.iter().chain(&b.passes) {
+            if !passes
+                .iter()
+                .any(|seen| seen.name == pass.name && seen.queue == pass.queue)
+            {
                 passes.push(PassChange {
-                    name: name.clone(),
-                    change: Change::between(&pass_samples(a, name), &pass_samples(b, name)),
+                    name: pass.name.clone(),
+                    queue: pass.queue.clone(),
+                    change: change(&pass_samples(a, pass), &pass_samples(b, pass)),
                 });
             }
         }
+        let mut warnings = setup_differences(&a.setup, &b.setup);
+        if a.frames != b.frames {
+            warnings.push(format!(
+                "the frame counts differ: {} against {}",
+                a.frames, b.frames
+            ));
+        }
         Self {
-            frame: Change::between(&blocks(&a.frame_times_ms), &blocks(&b.frame_times_ms)),
+            frame: change(&blocks(&a.frame_times_ms), &blocks(&b.frame_times_ms)),
             passes,
-            warnings: setup_differences(&a.setup, &b.setup),
+            warnings,
         }
     }
 
@@ -80,12 +130,12 @@ impl Comparison {
 
     pub fn table(&self) -> String {
         let mut text = format!(
-            "{:<22}{:>10}{:>10}{:>22}\n",
+            "{:<32}{:>10}{:>10}{:>22}\n",
             "", "A ms", "B ms", "change (95%)"
         );
-        text += &table_row("frame", &self.frame);
+        text += &table_row("frame", "", &self.frame);
         for pass in &self.passes {
-            text += &table_row(&pass.name, &pass.change);
+            text += &table_row(&pass.name, &pass.queue, &pass.change);
         }
         text
     }

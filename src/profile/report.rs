@@ -71,6 +71,15 @@ pub struct SystemReport {
     pub draw_ms: Option<f64>,
 }
 
+/// The options of `bench` that change what a frame costs.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BenchOptions {
+    /// Frames in a simulated second.
+    pub fps: f64,
+    pub warmup: u64,
+    pub times_passes: bool,
+}
+
 /// What ran.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -87,6 +96,8 @@ pub struct Setup {
     pub dt: f64,
     /// `None` offscreen.
     pub present_mode: Option<String>,
+    /// `None` for a window, and in the reports of earlier releases.
+    pub bench: Option<BenchOptions>,
     pub memory_bytes: std::collections::BTreeMap<String, u64>,
     /// `None` for a run that was not the first of its process.
     pub start_up_ms: Option<StartUp>,

@@ -112,6 +112,22 @@ impl Change {
         }
     }
 
+    /// The paired t interval, for samples of the same work on both sides, one for one. Unlike
+    /// Welch's, it does not take a change of the work from sample to sample for noise.
+    pub fn between_pairs(before: &[f64], after: &[f64]) -> Self {
+        let unpaired = Self::between(before, after);
+        if before.len() != after.len() || before.len() < 2 {
+            return unpaired;
+        }
+        let differences: Vec<_> = after.iter().zip(before).map(|(b, a)| b - a).collect();
+        let count = differences.len() as f64;
+        let half_width = student_95(count - 1.0) * (variance(&differences) / count).sqrt();
+        Self {
+            noise: half_width / unpaired.before,
+            ..unpaired
+        }
+    }
+
     pub fn relative(&self) -> f64 {
         self.after / self.before - 1.0
     }
@@ -192,5 +208,16 @@ mod tests {
             &[10.0, 11.0, 12.0, 13.0, 14.0],
         );
         assert!((change.noise - 0.2306).abs() < 1e-3 && !change.is_beyond_noise());
+    }
+
+    #[test]
+    fn pairs_show_a_change_that_a_trend_hides() {
+        let before = [10.0, 20.0, 30.0, 40.0, 50.0];
+        let after = [11.0, 22.0, 33.0, 44.0, 55.0];
+        assert!(!Change::between(&before, &after).is_beyond_noise());
+        // The differences have a variance of 2.5, and four degrees of freedom.
+        let paired = Change::between_pairs(&before, &after);
+        assert!((paired.noise - 2.776 * 0.5f64.sqrt() / 30.0).abs() < 1e-3);
+        assert!(paired.is_beyond_noise());
     }
 }

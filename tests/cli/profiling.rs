@@ -157,6 +157,34 @@ fn compare_finds_a_planted_slowdown_and_no_other() {
 }
 
 #[test]
+fn compare_pairs_the_frames_of_one_scene_and_names_other_options() {
+    let sandbox = Sandbox::new();
+    let report = |name: &str, factor: f64, fps: f64| {
+        // The scene's cost doubles during the run.
+        let times: Vec<_> = (100..200).map(|ms| factor * f64::from(ms)).collect();
+        let pass = |queue| json!({"name": "untimed passes", "queue": queue, "median_ms": 1});
+        let report = json!({
+            "format": 1,
+            "scene_hash": "5ce9e",
+            "bench": {"fps": fps, "warmup": 60, "times_passes": false},
+            "passes": [pass("compute"), pass("graphics")],
+            "frame_times_ms": times,
+        });
+        sandbox.write(name, report.to_string());
+    };
+    report("a.json", 1.0, 60.0);
+    report("b.json", 1.15, 30.0);
+    sandbox
+        .run("compare a.json b.json")
+        .fails(1, "against `--fps 30 --warmup 60 --no-passes`");
+    let table = sandbox.run("compare b.json a.json").succeeds();
+    assert_eq!(table.matches("untimed passes").count(), 2, "{table}");
+    sandbox.write("b.json", r#"{"format": 1, "frame_times_ms": [9000]}"#);
+    let table = sandbox.run("compare a.json b.json").succeeds();
+    assert!(table.contains("One frame cannot show"), "{table}");
+}
+
+#[test]
 fn tuning_is_kept_changes_no_result_and_survives_damage() {
     let sandbox = Sandbox::new();
     let hash = || sandbox.run(&bench("")).json()["state_hash"].clone();
