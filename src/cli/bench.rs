@@ -120,7 +120,11 @@ impl Args {
             setup.start_up_ms = None;
         }
         setup.state_hash = engine.world.freeze(false)?.hash()?;
-        Ok(Report::new(setup, &frames))
+        let report = Report::new(setup, &frames);
+        if let Some(warning) = report.estimate_warning() {
+            console::message!("warning: {warning}");
+        }
+        Ok(report)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {

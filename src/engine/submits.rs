@@ -35,6 +35,7 @@ impl Submit {
 
     /// `offset` leads from the device's clock to the host's.
     pub fn add_passes_to(&self, frame: &mut Frame, lane: Lane, offset: f64) {
+        frame.has_estimated_times |= self.timing.is_estimated;
         for pass in &self.timing.passes {
             frame.spans.push(Span {
                 name: pass.name,

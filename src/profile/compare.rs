@@ -116,6 +116,13 @@ impl Comparison {
                 a.frames, b.frames
             ));
         }
+        for (side, report) in [("A", a), ("B", b)] {
+            warnings.extend(
+                report
+                    .estimate_warning()
+                    .map(|warning| format!("in {side}, {warning}")),
+            );
+        }
         Self {
             frame: change(&blocks(&a.frame_times_ms), &blocks(&b.frame_times_ms)),
             passes,

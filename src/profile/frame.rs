@@ -141,6 +141,8 @@ pub struct Frame {
     pub latency_ms: Option<f64>,
     /// Whether the lanes share one clock. If not, each queue's spans start when it was submitted to.
     pub aligned: bool,
+    /// Whether the driver lost some timestamps, so that passes' times are partly estimates.
+    pub has_estimated_times: bool,
     /// Lane by lane, and in order of time within a lane.
     pub spans: Vec<Span>,
     /// Empty unless the lanes are aligned.

@@ -129,6 +129,8 @@ pub struct Report {
     #[serde(flatten)]
     pub setup: Setup,
     pub frames: usize,
+    /// Those in which the driver lost timestamps, so that their GPU times are partly estimates.
+    pub estimated_frames: usize,
     pub fps: f64,
     pub frame_ms: Summary,
     pub steps: u64,
@@ -146,8 +148,8 @@ pub struct Report {
     pub frame_times_ms: Vec<f64>,
 }
 
-/// The median time of one step, from each frame's time for stepping.
-fn median_step_ms(frames: &[Frame], stepping_ms: impl Fn(&Frame) -> f64) -> f64 {
+/// The median time of one step, from each frame's time for stepping. `None` if there was no step.
+fn median_step_ms(frames: &[Frame], stepping_ms: impl Fn(&Frame) -> f64) -> Option<f64> {
     // A long step spreads over several frames, and counts in the last.
     let mut owed = 0.0;
     let mut step_times = Vec::new();
@@ -157,7 +159,7 @@ fn median_step_ms(frames: &[Frame], stepping_ms: impl Fn(&Frame) -> f64) -> f64 
             step_times.push(std::mem::take(&mut owed) / frame.steps as f64);
         }
     }
-    median(&step_times)
+    (!step_times.is_empty()).then(|| median(&step_times))
 }
 
 fn time_systems(systems: &mut [SystemReport], frames: &[Frame]) {
@@ -172,7 +174,7 @@ fn time_systems(systems: &mut [SystemReport], frames: &[Frame]) {
             .map(|frame| frame.total_for(index, Activity::Drawing))
             .collect();
         system.step_ms =
-            is_attributed(Activity::Stepping).then(|| median_step_ms(frames, stepping));
+            median_step_ms(frames, stepping).filter(|_| is_attributed(Activity::Stepping));
         system.draw_ms = is_attributed(Activity::Drawing).then(|| median(&drawing));
     }
 }
@@ -196,17 +198,13 @@ impl PassReport {
     }
 }
 
-fn ms_per_simulated_second(frames: &[Frame]) -> f64 {
+fn ms_per_simulated_second(frames: &[Frame]) -> Option<f64> {
     let stepping: Vec<_> = frames
         .iter()
         .map(|frame| frame.total(Activity::Stepping))
         .collect();
     let simulated: Vec<_> = frames.iter().map(|frame| frame.simulated_seconds).collect();
-    if mean(&simulated) > 0.0 {
-        mean(&stepping) / mean(&simulated)
-    } else {
-        0.0
-    }
+    (mean(&simulated) > 0.0).then(|| mean(&stepping) / mean(&simulated))
 }
 
 fn mean_overlap_ms(frames: &[Frame]) -> Option<f64> {
@@ -234,16 +232,20 @@ impl Report {
         Self {
             format: FORMAT,
             frames: frames.len(),
+            estimated_frames: frames
+                .iter()
+                .filter(|frame| frame.has_estimated_times)
+                .count(),
             fps: fps(frame_ms.mean),
             frame_ms,
             steps: frames.iter().map(|frame| frame.steps).sum(),
             step_ms: Median {
-                median: has_timestamps.then_some(step_ms),
+                median: step_ms.filter(|_| has_timestamps),
             },
             cpu_ms: Median {
                 median: Some(median(&cpu_times)),
             },
-            ms_per_simulated_second: has_timestamps.then(|| ms_per_simulated_second(frames)),
+            ms_per_simulated_second: ms_per_simulated_second(frames).filter(|_| has_timestamps),
             overlap_ms: mean_overlap_ms(frames),
             speed: speed(frames),
             latency_ms: Median {
@@ -290,6 +292,15 @@ impl Report {
             }
         }
         Ok(report)
+    }
+
+    pub fn estimate_warning(&self) -> Option<String> {
+        (self.estimated_frames > 0).then(|| {
+            format!(
+                "the driver lost timestamps in {} of {} frames, so their GPU times are partly estimates",
+                self.estimated_frames, self.frames
+            )
+        })
     }
 
     pub fn to_json(&self) -> String {

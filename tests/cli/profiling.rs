@@ -69,6 +69,7 @@ fn the_state_is_the_same_in_either_queue_mode_with_either_slowed_and_on_the_weak
         )
         .json();
     assert_eq!(sweep[1]["queues"], "single");
+    assert_eq!(sweep[0]["estimated_frames"], 0);
     assert_eq!(sweep[0]["state_hash"], sweep[1]["state_hash"]);
     assert_eq!(sweep[0]["state_hash"], weakest["state_hash"]);
     assert!(weakest["step_ms"]["median"].is_null());
@@ -261,4 +262,18 @@ fn late_or_zero_timestamps_leave_the_state_alone_and_the_times_sane() {
             );
         }
     }
+}
+
+#[test]
+fn a_report_says_what_it_could_not_measure() {
+    let report = Sandbox::new()
+        .run_with(
+            &bench("--fps 100000"),
+            &[("MOTEFIELD_TRIALS", "zero-timestamps=1")],
+        )
+        .json();
+    assert_eq!(report["estimated_frames"], report["frames"]);
+    assert_eq!(report["steps"], 0);
+    assert!(report["step_ms"]["median"].is_null());
+    assert!(report["ms_per_simulated_second"].is_null());
 }

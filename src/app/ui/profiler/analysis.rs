@@ -126,5 +126,10 @@ impl Analysis {
             Some(advice) => advice.to_string(),
             None => verdict.sentence().into(),
         };
+        let frames = &state.measurements.history.shown().frames;
+        let mut newest = frames.iter().rev().take(costs::MIN_FRAMES);
+        if newest.any(|frame| frame.has_estimated_times) {
+            self.advice += " The driver loses timestamps, so GPU times are partly estimates.";
+        }
     }
 }
