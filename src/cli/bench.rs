@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use glam::UVec2;
 
@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["scene", "sweep", "trace", "csv"])]
     limits: bool,
     /// Play the frames as the window does, and measure its history and the jumps within it
-    #[arg(long, conflicts_with_all = ["limits", "sweep", "trace", "csv"])]
+    #[arg(long, conflicts_with_all = ["limits", "sweep", "trace", "csv", "warmup", "no_passes"])]
     rewind: bool,
     #[command(flatten)]
     run: RunArgs,
@@ -181,14 +181,20 @@ fn run_sweep(args: &Args, sweep: &str) -> Result<()> {
     }
     let gpu = args.run.device.open()?;
     let mut reports = Vec::new();
-    for run in &runs {
-        reports.push(run.measure(Some(&gpu))?);
+    let outcome = runs.iter().zip(&values).try_for_each(|(run, value)| {
+        let report = run.measure(Some(&gpu));
+        reports.push(report.with_context(|| format!("--sweep {key}={value}"))?);
+        anyhow::Ok(())
+    });
+    // The runs before one that failed are still worth having.
+    if !reports.is_empty() {
+        console::print(&if args.json {
+            serde_json::to_string_pretty(&reports)? + "\n"
+        } else {
+            sweep_table(key, &values, &reports)
+        })?;
     }
-    if args.json {
-        console::print(&(serde_json::to_string_pretty(&reports)? + "\n"))
-    } else {
-        console::print(&sweep_table(key, &values, &reports))
-    }
+    outcome
 }
 
 /// Splits at commas, except those within brackets, which belong to a vector.

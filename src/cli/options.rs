@@ -176,17 +176,7 @@ pub struct RunArgs {
 
 impl RunArgs {
     pub fn engine(&self, gpu: &Arc<Gpu>, loaded: &LoadedScene) -> Result<Engine> {
-        if let Some(warning) = &loaded.warning {
-            console::message!("warning: {warning}");
-        }
-        for warning in sim::warnings(
-            &loaded.scene,
-            &loaded.start,
-            None,
-            gpu.adapter.is_software(),
-        ) {
-            console::message!("warning: {warning}");
-        }
+        warn_about(loaded, gpu);
         let engine = Engine::offscreen(gpu, loaded, self.queues)?;
         for remark in engine.world.shape_remarks() {
             remark.print();
@@ -200,6 +190,14 @@ impl RunArgs {
             );
         }
         Ok(engine)
+    }
+}
+
+pub fn warn_about(loaded: &LoadedScene, gpu: &Gpu) {
+    let is_software = gpu.adapter.is_software();
+    let about_scene = sim::warnings(&loaded.scene, &loaded.start, None, is_software);
+    for warning in loaded.warning.iter().chain(&about_scene) {
+        console::message!("warning: {warning}");
     }
 }
 

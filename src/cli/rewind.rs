@@ -5,8 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::options::RunArgs;
+use super::options::{RunArgs, warn_about};
 use crate::engine::{Edits, Engine};
+use crate::error::refuse;
 use crate::gpu::Purpose;
 use crate::render::Framing;
 use crate::sim::CHECKPOINT_PASS;
@@ -42,7 +43,11 @@ fn live_frame(engine: &mut Engine, framing: Framing, elapsed: f64) -> Result<()>
 
 pub fn run(args: &RunArgs, framing: Framing, fps: f64, frames: u64, json: bool) -> Result<()> {
     let loaded = args.scene.open()?;
+    if loaded.take.is_some() {
+        refuse!("--rewind plays a scene and cannot replay a take; give it a scene or a preset");
+    }
     let gpu = args.device.open()?;
+    warn_about(&loaded, &gpu);
     gpu.time_each_pass(true);
     let engine = &mut Engine::new(&gpu, &loaded.scene, &loaded.start, args.queues, true)?;
     engine.keep_history();

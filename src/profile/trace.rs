@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Activity, Frame, Lane, Span, around};
+use super::{Activity, Frame, Lane, Span, around, cpu_span};
 
 const NANOSECONDS_PER_MS: f64 = 1e6;
 const NANOSECONDS_PER_US: f64 = 1e3;
@@ -133,7 +133,7 @@ pub fn write_presentmon(out: &mut dyn Write, frames: &[Frame]) -> Result<()> {
         let mut submitted = frame.start;
         let mut finished = frame.start;
         for span in &frame.spans {
-            if span.name == "present" {
+            if span.name == cpu_span::PRESENT {
                 presenting += span.duration();
             }
             if span.lane == Lane::Cpu {

@@ -277,3 +277,12 @@ fn a_report_says_what_it_could_not_measure() {
     assert!(report["step_ms"]["median"].is_null());
     assert!(report["ms_per_simulated_second"].is_null());
 }
+
+#[test]
+fn a_sweep_that_fails_keeps_the_runs_before() {
+    let sweep = "bench bench-free --size 64x36 --frames 2 --warmup 0 --sweep particles=100,50M";
+    let outcome =
+        Sandbox::new().run_with(sweep, &[("MOTEFIELD_TRIALS", "memory-budget=400000000")]);
+    assert!(outcome.stdout.contains("\n100 "), "{}", outcome.stdout);
+    outcome.fails(2, "50000000 particles do not fit");
+}
