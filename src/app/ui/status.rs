@@ -102,6 +102,7 @@ pub struct Measurements {
     pub comparison_result: Option<String>,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct RunningSystem {
     pub name: String,
     /// The detail makes it differ from the scene's.

@@ -37,7 +37,7 @@ use crate::app::ui::{Output, Playback, Settings, Workspace};
 use crate::engine::ReplayFailure;
 use crate::gpu::PresentMode;
 use crate::inputs::Waker;
-use crate::profile::{Frame, cpu_span};
+use crate::profile::{Cause, Frame, cpu_span};
 use crate::scene::Detail;
 use crate::scene::params::Time;
 
@@ -243,6 +243,16 @@ impl MainWindow {
         let is_after_jump = |frame: &Frame| Some(frame.number) > engine.last_jump_frame;
         if !engine.is_replaying() && frames.iter().all(is_after_jump) {
             self.detail.observe(&frames, engine, workspace, purpose);
+        }
+        // A comparison holds for one run of one scene.
+        let has_restarted = frames
+            .iter()
+            .any(|frame| frame.causes.contains(&Cause::Restart));
+        if has_restarted {
+            workspace.measurements.comparison_result = None;
+        }
+        if has_restarted || workspace.controls.paused {
+            self.queue_comparison = None;
         }
         if let Some(comparison) = &mut self.queue_comparison
             && let Some(change) = frames.iter().find_map(|frame| comparison.observe(frame))

@@ -2,6 +2,7 @@
 
 use super::State;
 use crate::app::ui::history::{Capture, REFRESH_MS};
+use crate::app::ui::status::RunningSystem;
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
 use crate::profile::Verdict;
@@ -34,6 +35,8 @@ pub struct Analysis {
     pub baseline: Option<Costs>,
     pub verdict: Option<Verdict>,
     pub advice: String,
+    /// Those that ran in the frames shown, which a frozen profiler may have outlived.
+    pub systems: Vec<RunningSystem>,
 
     distribution: Distribution,
     cost_log: CostLog,
@@ -45,7 +48,11 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn update(&mut self, state: &State) {
-        let capture = state.measurements.history.shown();
+        let measurements = &state.measurements;
+        if !measurements.history.is_frozen() && self.systems != measurements.systems {
+            self.systems.clone_from(&measurements.systems);
+        }
+        let capture = measurements.history.shown();
         let Some(newest) = capture.frames.back() else {
             return;
         };
@@ -78,6 +85,10 @@ impl Analysis {
         let first_recent = capture
             .index_at(newest - costs::WINDOW_MS)
             .min(frames.len().saturating_sub(costs::MIN_FRAMES));
+        // Frames went by while the profiler was closed or frozen, so what it has summed is old.
+        if first_new < first_recent {
+            self.cost_log = CostLog::default();
+        }
         for (index, frame) in frames.iter().enumerate().skip(first_new) {
             self.distribution.add(frame.start, frame.frame_ms);
             if index >= first_recent {
@@ -108,7 +119,7 @@ impl Analysis {
         let is_comparing = state.measurements.comparison_progress.is_some();
         let vsync = controls.present_mode == PresentMode::Fifo && !is_comparing;
         let verdict = Verdict::of_load(&self.costs.load, vsync);
-        let systems = state.measurements.systems.iter();
+        let systems = self.systems.iter();
         let count = systems.clone().map(|system| system.count).sum();
         let system_names: Vec<_> = systems.map(|system| system.name.as_str()).collect();
         let situation = Situation {

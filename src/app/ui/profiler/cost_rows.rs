@@ -90,10 +90,13 @@ fn pass_columns(has_baseline: bool, copy_rate: Option<f64>) -> Vec<Column> {
                     Grey is within the noise.";
         columns.push(column("against baseline", 116.0, help));
     } else {
+        let rate = match copy_rate {
+            Some(rate) => format!("{rate:.0} GB/s"),
+            None => "not measured yet".into(),
+        };
         let help = format!(
-            "Bytes moved, against this device's measured copy rate of {:.0} GB/s. \
-             A cache can lift it past 100%.",
-            copy_rate.unwrap_or(0.0)
+            "Bytes moved, against this device's copy rate, which is {rate}. \
+             A cache can lift it past 100%."
         );
         columns.push(column(
             "of frame",

@@ -54,7 +54,7 @@ impl Details {
                 self.passes.show(ui, texts, revision, contents);
             }
             Page::Systems => {
-                let contents = || cost_rows::systems(&analysis.costs, &measurements.systems);
+                let contents = || cost_rows::systems(&analysis.costs, &analysis.systems);
                 self.systems.show(ui, texts, revision, contents);
             }
             Page::Frames => scrolling(ui, |ui| pages::frames(ui, &analysis.frame_times.histogram)),

@@ -157,9 +157,7 @@ impl Profiler {
         let height_left = |ui: &Ui| height - (ui.cursor().top() - top);
         self.figures.show(ui, &mut self.texts, &self.analysis);
 
-        let Measurements {
-            history, systems, ..
-        } = state.measurements;
+        let history = &mut state.measurements.history;
         let graph = graph::View {
             trend: &history.shown().trend,
             budget_ms: state.display.budget_ms(),
@@ -172,7 +170,7 @@ impl Profiler {
         }
         let height = height_left(ui);
         self.timeline
-            .show(ui, &mut self.texts, history, systems, height);
+            .show(ui, &mut self.texts, history, &self.analysis.systems, height);
     }
 }
 

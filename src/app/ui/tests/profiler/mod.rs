@@ -301,3 +301,28 @@ fn one_queue_has_one_lane_with_its_steps_and_its_drawing() {
     let draw = text_area(&window, &format!("draw {}", 47 * frames::STEPS_A_FRAME));
     assert!(draw.y_range().contains(lane));
 }
+
+#[test]
+fn a_profiler_that_opens_again_forgets_the_frames_before() {
+    let mut window = profiler();
+    press(&mut window, Modifiers::NONE, Key::P);
+    let slow_frame = |number: u64| Frame {
+        number,
+        start: 90.0 * number as f64,
+        frame_ms: 90.0,
+        ..Default::default()
+    };
+    add_frames(&mut window, (1000..1030).map(slow_frame));
+    press(&mut window, Modifiers::NONE, Key::P);
+    window.get_by_label("fps: 11.1");
+}
+
+#[test]
+fn a_frozen_profiler_keeps_the_names_of_its_systems() {
+    let mut window = profiler();
+    click(&mut window, "Freeze");
+    workspace(&mut window).measurements.systems[0].name = "Lava".into();
+    click(&mut window, "Systems");
+    let says = |name| texts(&window).iter().any(|text| text.text.contains(name));
+    assert!(says("Water") && !says("Lava"));
+}
