@@ -7,7 +7,7 @@ use glam::{DMat3, DQuat, DVec3};
 use super::geometry::{
     along_line, euler_degrees, length_at, on_plane, project, sight_line, unwrap_degrees,
 };
-use super::parts::{AXIS_POINTS, DIRECTION_ARROW, EDGE_ON, Grip};
+use super::parts::{AXIS_POINTS, DIRECTION_ARROW, EDGE_ON, FLAT_NORMAL, Grip};
 use super::steps::{
     SNAP_DEGREES, SNAP_FACTOR, finest_step, grid_step, round_to, round_to_digits, snap_direction,
 };
@@ -107,10 +107,12 @@ impl Drag {
 
     /// The same lock again undoes it.
     pub fn toggle_lock(&mut self, lock: Lock) {
-        let leaves_plane = self.subject.is_flat
-            && self.grabbed.mode() == Mode::Move
-            && (lock.axis == 1) != lock.is_excluded;
-        if leaves_plane {
+        let leaves_plane = match self.grabbed.mode() {
+            Mode::Move => (lock.axis == FLAT_NORMAL) != lock.is_excluded,
+            Mode::Rotate => lock.axis != FLAT_NORMAL,
+            Mode::Scale => false,
+        };
+        if self.subject.is_flat && leaves_plane {
             return;
         }
         self.lock = (self.lock != Some(lock)).then_some(lock);
@@ -164,7 +166,7 @@ impl Drag {
         block.clone_from(&self.subject.written);
         for (index, vector) in &outcome.values {
             let entry = &mut block.entries[*index];
-            entry.set_at(view.playback.time, entry.value.with_vector(*vector));
+            entry.set_at(self.subject.time, entry.value.with_vector(*vector));
         }
         self.last_written.clone_from(block);
         self.outcome = Some(outcome);

@@ -22,6 +22,8 @@ const SQUARE_SPAN: [f64; 2] = [0.3, 0.54];
 const END_ON: f64 = 0.975;
 /// Below it, a plane is too thin to drag in.
 pub const EDGE_ON: f64 = 0.2;
+/// The axis that stands on a flat scene's plane.
+pub const FLAT_NORMAL: usize = 1;
 /// Above it, a ring's far half is no further than its near half to speak of, and is shown too.
 const FACE_ON: f64 = 0.93;
 
@@ -188,7 +190,7 @@ impl Layout<'_> {
     fn move_parts(&mut self) {
         for axis in 0..3 {
             let is_seen = self.axes.col(axis).dot(self.sight).abs() > EDGE_ON;
-            if is_seen && (axis == 1 || !self.subject.is_flat) {
+            if is_seen && (axis == FLAT_NORMAL || !self.subject.is_flat) {
                 let u = self.axes.col((axis + 1) % 3);
                 let v = self.axes.col((axis + 2) % 3);
                 let [near, far] = SQUARE_SPAN;
@@ -209,7 +211,7 @@ impl Layout<'_> {
         if !self.subject.is_flat {
             self.outer_ring(Grip::AboutView);
         }
-        for axis in (0..3).filter(|axis| *axis == 1 || !self.subject.is_flat) {
+        for axis in (0..3).filter(|axis| *axis == FLAT_NORMAL || !self.subject.is_flat) {
             let normal = self.axes.col(axis);
             let path = if self.subject.is_flat || normal.dot(self.sight).abs() > FACE_ON {
                 arc(DVec3::ZERO, normal, normal.any_orthonormal_vector(), TAU)

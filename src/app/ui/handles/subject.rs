@@ -42,6 +42,8 @@ pub struct Dimension {
 /// A block as it stands at the time that is shown.
 pub struct Subject {
     pub address: Address,
+    /// The simulated time at which its animated values were taken.
+    pub time: f64,
     /// As it is written, with its animations.
     pub written: Block,
     /// With the present values of those.
@@ -95,6 +97,7 @@ impl Subject {
         let place = place(address, written, view.playback);
         let mut subject = Self {
             address,
+            time: view.playback.time,
             written: written.clone(),
             block: written.at(view.playback.time).into_owned(),
             // What acts everywhere, such as gravity, is shown in the middle of the picture.

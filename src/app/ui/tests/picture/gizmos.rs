@@ -390,7 +390,11 @@ fn a_drag_sets_one_key_or_moves_an_oscillators_centre() {
         let mut editor = Editor::new(Section::Collider, &format!("{top}\n{text}"));
         editor.state().playback.time = 1.0;
         let handle = editor.axis_length() * DVec3::Y;
-        editor.drag(&[handle, handle + 0.2 * DVec3::Y, handle + 0.5 * DVec3::Y]);
+        editor.hold(&[handle, handle + 0.2 * DVec3::Y, handle + 0.5 * DVec3::Y]);
+        // The scene plays on during a drag.
+        editor.state().playback.time = 1.7;
+        editor.window.step();
+        editor.release();
         let block = editor.block();
         assert_near(
             block.get_at(Collider::POSITION, Some(1.0)),
@@ -447,6 +451,12 @@ fn nothing_leaves_a_flat_scenes_plane() {
     editor.key(Key::B);
     editor.turn(DVec3::Y, DVec3::NEG_Z, 70.0);
     assert_eq!(editor.block().get(Collider::ROTATION), 70.0 * DVec3::Y);
+    let spoke = editor.axis_length() * DVec3::NEG_Z;
+    editor.hold(&[spoke, DQuat::from_rotation_y(0.5) * spoke]);
+    editor.key(Key::X);
+    editor.release();
+    let rotation = editor.block().get(Collider::ROTATION);
+    assert_near(quaternion(rotation) * DVec3::Y, DVec3::Y, 1e-9);
     let target = DVec3::new(0.5, 0.0, -0.7);
     editor.hold(&[DVec3::ZERO, target]);
     editor.key(Key::Y);
