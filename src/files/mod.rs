@@ -130,6 +130,12 @@ pub fn timestamp() -> u128 {
         .as_millis()
 }
 
+/// What [`timestamp`] wrote into a name. A short number, as in `fire-2`, is none.
+pub fn parse_timestamp(text: &str) -> Option<u128> {
+    const MIN_DIGITS: usize = 13;
+    text.parse().ok().filter(|_| text.len() >= MIN_DIGITS)
+}
+
 fn project_folders() -> Option<directories::ProjectDirs> {
     directories::ProjectDirs::from("", "", "motefield")
 }

@@ -47,6 +47,9 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
     if has_room {
         show_overlays(&context, area, workspace);
         show_modals(&context, workspace);
+    } else {
+        // Unseen, it would still take every key.
+        workspace.gallery.close();
     }
 
     timeline::end_pass(&context, workspace);

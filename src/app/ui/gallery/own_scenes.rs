@@ -101,7 +101,7 @@ fn picture_of<'a>(path: &Path, listing: &'a [PathBuf]) -> Option<&'a PathBuf> {
         let rest = other.file_stem()?.to_str()?.strip_prefix(stem)?;
         let time = match rest {
             "" => u128::MAX,
-            _ => rest.strip_prefix('-')?.parse().ok()?,
+            _ => files::parse_timestamp(rest.strip_prefix('-')?)?,
         };
         Some((time, other))
     });
@@ -153,14 +153,30 @@ fn read(path: &Path, listing: &[PathBuf]) -> Found {
                 .trim_end_matches(" · ")
                 .into()
         }
-        None if files::extension(path) == "mote" => "A snapshot of a run.".into(),
-        None => "Particles from a file.".into(),
+        None => match files::extension(path).as_str() {
+            "mote" => "A snapshot of a run.".into(),
+            "take" => "A run that was saved as it was played.".into(),
+            _ => "Particles from a file.".into(),
+        },
     };
     let picture = picture_of(path, listing)
         .and_then(|picture| pictures::from_file(picture))
-        .unwrap_or_else(|| pictures::emblem(&stem, &scene.unwrap_or_default()));
+        .unwrap_or_else(|| pictures::placeholder(&stem, &scene.unwrap_or_default()));
     Found {
         tile,
         picture: Some(picture),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scene_takes_its_own_screenshot_and_not_a_numbered_neighbours() {
+        let listing = ["fire-2.png", "fire-1767225600000.png"].map(PathBuf::from);
+        let scene = Path::new("fire.toml");
+        assert_eq!(picture_of(scene, &listing), Some(&listing[1]));
+        assert_eq!(picture_of(scene, &listing[..1]), None);
     }
 }

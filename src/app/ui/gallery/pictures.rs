@@ -5,25 +5,26 @@ use std::path::Path;
 
 use egui::ColorImage;
 use glam::{DVec2, DVec3};
+use image::DynamicImage;
 use image::imageops::FilterType;
 use include_dir::{Dir, include_dir};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::app::ui::theme;
-use crate::files;
 use crate::render::palette;
 use crate::scene::Scene;
 use crate::scene::params::{Emitter, Look, LookColor};
+use crate::{files, formats};
 
 /// `scripts/gallery` has the app render them.
 static THUMBNAILS: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/thumbnails");
 
 const WIDTH: usize = 320;
 const HEIGHT: usize = 180;
-const EMBLEM_POINTS: u32 = 30_000;
-const EMBLEM_EXPOSURE: f64 = 0.5;
+const PLACEHOLDER_POINTS: u32 = 30_000;
+const PLACEHOLDER_EXPOSURE: f64 = 0.5;
 
-fn to_egui(picture: image::DynamicImage) -> ColorImage {
+fn to_egui(picture: DynamicImage) -> ColorImage {
     let picture = picture.into_rgb8();
     let size = [picture.width() as usize, picture.height() as usize];
     ColorImage::from_rgb(size, &picture)
@@ -40,7 +41,7 @@ pub fn is_picture(path: &Path) -> bool {
 
 /// Its middle, cut to a tile's shape.
 pub fn from_file(path: &Path) -> Option<ColorImage> {
-    let picture = image::open(path).ok()?;
+    let picture = DynamicImage::from(formats::picture::read(path)?);
     let [width, height] = [picture.width(), picture.height()].map(f64::from);
     let scale = (width / WIDTH as f64).min(height / HEIGHT as f64);
     let [kept_width, kept_height] = [WIDTH, HEIGHT].map(|side| (side as f64 * scale).ceil() as u32);
@@ -53,7 +54,7 @@ pub fn from_file(path: &Path) -> Option<ColorImage> {
 
 /// For a scene that has no picture: a ribbon of particles in its colours, along a Lissajous figure
 /// that its name picks.
-pub fn emblem(name: &str, scene: &Scene) -> ColorImage {
+pub fn placeholder(name: &str, scene: &Scene) -> ColorImage {
     let random =
         |number: u32| xxh3_64_with_seed(name.as_bytes(), number.into()) as f64 / u64::MAX as f64;
     let look = Look::of(&scene.look_of(0));
@@ -69,7 +70,7 @@ pub fn emblem(name: &str, scene: &Scene) -> ColorImage {
     let size = DVec2::new(WIDTH as f64, HEIGHT as f64);
 
     let mut light = vec![DVec3::ZERO; WIDTH * HEIGHT];
-    for point in 1..=EMBLEM_POINTS {
+    for point in 1..=PLACEHOLDER_POINTS {
         let [along, across, bearing, stray] = [0, 1, 2, 3].map(|draw| random(4 * point + draw));
         let angles = TAU * along * frequency + phase + DVec2::new(0.9, -0.5) * across;
         let on_ribbon = angles.map(f64::sin) * (0.22 + 0.18 * across);
@@ -86,7 +87,7 @@ pub fn emblem(name: &str, scene: &Scene) -> ColorImage {
         }
     }
     let shade = |light: DVec3| {
-        let glow = (1.0 - (-EMBLEM_EXPOSURE * light).exp()).map(f64::sqrt);
+        let glow = (1.0 - (-PLACEHOLDER_EXPOSURE * light).exp()).map(f64::sqrt);
         theme::color32((0.3 * look.background + 0.04).max(glow))
     };
     ColorImage::new([WIDTH, HEIGHT], light.into_iter().map(shade).collect())

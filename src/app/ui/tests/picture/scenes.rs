@@ -89,7 +89,7 @@ fn own_scenes_are_the_recent_files_and_those_beside_them() {
         std::fs::write(path(name), text).unwrap();
     }
     let red = image::RgbImage::from_pixel(4, 4, image::Rgb([255, 0, 0]));
-    red.save(path("mine-17.png")).unwrap();
+    red.save(path("mine-1767225600000.png")).unwrap();
     let mut window = window("nebula");
     workspace(&mut window).settings.recent =
         ["mine.toml", "gone.toml", "broken.toml"].map(path).into();
