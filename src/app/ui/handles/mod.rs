@@ -7,11 +7,11 @@
 mod dots;
 mod drag;
 mod geometry;
-mod outline;
 mod paint;
 mod parts;
 mod steps;
 mod subject;
+mod wireframe;
 
 use egui::{CursorIcon, Event, Key, PointerButton, Pos2, Rect, Ui};
 
@@ -235,7 +235,7 @@ impl Gizmo {
                 // A body's pose comes back from the GPU some frames late.
                 subject.origin = place;
             }
-            outline::paint(&painter, &view.camera, &subject);
+            wireframe::paint(&painter, &view.camera, &subject);
             let mut title = dots::title(scene, *address, &subject.block);
             if is_selected {
                 self.paint_gizmo(&painter, &view.camera, &subject);
