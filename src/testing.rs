@@ -1,6 +1,6 @@
 //! What the unit tests share.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -26,6 +26,20 @@ impl Drop for Validated {
     }
 }
 
+/// Opens a device once no other test of this process has one.
+///
+/// Older validation layers, such as Debian 12's 1.3.239, keep all devices in one table without a
+/// lock. Opening or closing a device there can crash a call on another. `scripts/test` gets its
+/// parallelism from several processes instead.
+pub fn open_gpu(options: &Options) -> anyhow::Result<Arc<Gpu>> {
+    static DEVICES: Mutex<()> = Mutex::new(());
+    thread_local! {
+        /// Held until the test's thread ends, and so until all its devices are closed.
+        static TURN: MutexGuard<'static, ()> = DEVICES.lock().unwrap_or_else(PoisonError::into_inner);
+    }
+    TURN.with(|_| Gpu::headless(options))
+}
+
 pub fn gpu_with(minimal: bool, faults: &str) -> Validated {
     let options = Options {
         device: None,
@@ -33,7 +47,7 @@ pub fn gpu_with(minimal: bool, faults: &str) -> Validated {
         minimal,
         faults: Arc::new(FaultInjection::parse(faults).unwrap()),
     };
-    Validated(Gpu::headless(&options).expect(
+    Validated(open_gpu(&options).expect(
         "the tests need a Vulkan driver and the validation layer; scripts/test installs them",
     ))
 }

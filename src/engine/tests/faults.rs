@@ -56,7 +56,7 @@ fn running_out_of_memory_at_any_allocation_is_an_error_that_keeps_the_running_sc
             ))
             .unwrap(),
         );
-        let started = Gpu::headless(&Options {
+        let started = testing::open_gpu(&Options {
             validate: true,
             faults,
             ..Default::default()
