@@ -110,6 +110,25 @@ impl Layout {
         has_label_column && self.roles[0].is_none() && !comment.starts_with(' ') && self.fits(line)
     }
 
+    /// Whether a row's first column is a label that says that it sums up the rows above.
+    pub fn is_summary_row(&self, line: &str) -> bool {
+        const LABELS: [&str; 8] = [
+            "total",
+            "totals",
+            "grand total",
+            "subtotal",
+            "sum",
+            "summe",
+            "average",
+            "mean",
+        ];
+        let is_summary = |label: &str| {
+            let label = label.trim_end_matches(':');
+            LABELS.iter().any(|known| label.eq_ignore_ascii_case(known))
+        };
+        self.roles[0].is_none() && split(line, self.separator).next().is_some_and(is_summary)
+    }
+
     /// The names in the header of the columns that are not used, or their numbers if they have none.
     pub fn left_out(&self) -> Vec<String> {
         // Spreadsheets end their rows with empty columns.

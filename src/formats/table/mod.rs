@@ -55,6 +55,7 @@ struct Table {
     /// Rows that start like a comment, and comments that would be rows without their mark.
     marked_rows: u64,
     commented_rows: u64,
+    summary_rows: u64,
     /// The line under the header that gives the units.
     units: Option<Excerpt>,
     /// The line of a comment that names x and y, but has too many or too few names for the rows.
@@ -79,6 +80,7 @@ impl Table {
             scan_colors: may_have_colors.then(|| ScanColors::new(dialect)),
             marked_rows: 0,
             commented_rows: 0,
+            summary_rows: 0,
             units: None,
             unfitting_header: None,
         })
@@ -97,6 +99,10 @@ impl Table {
                 text: line.into(),
                 line: line_number,
             });
+            return Ok(());
+        }
+        if self.builder.len() > 0 && self.layout.is_summary_row(line) {
+            self.summary_rows += 1;
             return Ok(());
         }
         if let Some(block) = &mut self.block {
@@ -276,6 +282,12 @@ impl Table {
         if self.commented_rows > 0 {
             let count = self.commented_rows;
             notes.push(format!("rows that are commented out: {count}"));
+        }
+        if self.summary_rows > 0 {
+            let count = self.summary_rows;
+            notes.push(format!(
+                "rows of totals or averages that are left out: {count}"
+            ));
         }
         let mut points = self.builder.finish();
         points.add_notes(notes);

@@ -172,3 +172,11 @@ fn colours_just_past_one_and_those_of_gaussian_splats_keep_their_brightness() {
     assert_eq!(color("red,green,blue", "3,2,1"), [3, 2, 1]);
     assert_eq!(color("f_dc_0,f_dc_1,f_dc_2", "1.5,0,-1"), [235, 128, 56]);
 }
+
+#[test]
+fn a_row_of_totals_is_no_point() {
+    let table = "name,x,y,z\na,1.5,-2,3\nSumatra,4,5.25,1234.5\nTotal,5.5,3.25,1237.5\n";
+    let points = read("csv", table).unwrap();
+    assert_eq!(positions(&points), TWO);
+    assert!(note(&points).contains("totals or averages that are left out: 1"));
+}
