@@ -5,10 +5,10 @@ use crate::app::ui::history::{Capture, REFRESH_MS};
 use crate::app::ui::status::RunningSystem;
 use crate::engine::QueueMode;
 use crate::gpu::PresentMode;
-use crate::profile::Verdict;
 use crate::profile::advice::Situation;
 use crate::profile::costs::{self, CostLog, Costs};
 use crate::profile::distribution::{Distribution, Histogram};
+use crate::profile::{Cause, Verdict};
 use crate::render::DRAWING_PASSES;
 use crate::scene::scaled_count;
 
@@ -51,6 +51,7 @@ impl Analysis {
         let measurements = &state.measurements;
         if !measurements.history.is_frozen() && self.systems != measurements.systems {
             self.systems.clone_from(&measurements.systems);
+            self.revision += 1;
         }
         let capture = measurements.history.shown();
         let Some(newest) = capture.frames.back() else {
@@ -90,6 +91,11 @@ impl Analysis {
             self.cost_log = CostLog::default();
         }
         for (index, frame) in frames.iter().enumerate().skip(first_new) {
+            // The figures are of one run, though the graph still shows the one before.
+            if frame.causes.contains(&Cause::Restart) {
+                self.distribution = Distribution::default();
+                self.cost_log = CostLog::default();
+            }
             self.distribution.add(frame.start, frame.frame_ms);
             if index >= first_recent {
                 // The frame before's, since its steps can run beside this one's drawing.

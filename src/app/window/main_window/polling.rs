@@ -92,8 +92,9 @@ impl MainWindow {
         workspace.device.shape_remarks = remarks;
         if workspace.visibility.profiler {
             workspace.measurements.memory = self.device.memory_usage();
-            workspace.measurements.systems = self.device.running_systems();
         }
+        // Also while the profiler is closed, so that it opens on the right names.
+        workspace.measurements.systems = self.device.running_systems();
         let shows_statistics = workspace.visibility.profiler || workspace.shows_conservation();
         if shows_statistics && !workspace.controls.paused {
             self.device.engine.wants_statistics = true;

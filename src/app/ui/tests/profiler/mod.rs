@@ -13,7 +13,7 @@ use super::*;
 use crate::app::ui::RunningSystem;
 use crate::engine::QueueMode;
 use crate::gpu::{PresentMode, SecondQueue};
-use crate::profile::{Frame, Lane};
+use crate::profile::{Cause, Frame, Lane};
 
 const FRAME_COUNT: usize = 300;
 const SIDE_PANEL_WIDTH: f32 = 364.0;
@@ -325,4 +325,19 @@ fn a_frozen_profiler_keeps_the_names_of_its_systems() {
     click(&mut window, "Systems");
     let says = |name| texts(&window).iter().any(|text| text.text.contains(name));
     assert!(says("Water") && !says("Lava"));
+}
+
+#[test]
+fn the_figures_start_afresh_with_a_new_scene() {
+    let mut window = profiler();
+    let slow_frame = |index: u64| Frame {
+        number: 1000 + index,
+        start: FRAME_COUNT as f64 * frames::FRAME_MS + 200.0 * index as f64,
+        frame_ms: 200.0,
+        causes: Vec::from_iter((index == 0).then_some(Cause::Restart)),
+        ..Default::default()
+    };
+    add_frames(&mut window, (0..5).map(slow_frame));
+    window.get_by_label("fps: 5.00");
+    window.get_by_label("median ms: 200");
 }
