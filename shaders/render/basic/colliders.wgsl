@@ -5,6 +5,8 @@
 const FLOOR_COLOR = vec3f(0.062, 0.068, 0.085);
 const BOX_EDGE_COLOR = vec3f(0.10, 0.13, 0.19);
 const BOX_TINT = vec3f(0.003, 0.004, 0.006);
+// A share of the distance. It keeps a floor from hiding the edges that lie on it.
+const EDGE_DEPTH_BIAS = 0.01;
 
 var<uniform> colliders: array<Collider, 32>;
 var<storage, read_write> depths: array<f32>;
@@ -36,6 +38,9 @@ fn march_colliders(thread: Thread) {
     var surface = vec4f(0.0);
     var normal = vec3f(0.0, 1.0, 0.0);
     var glass = vec3f(0.0);
+    // For the box's front and back: how far away each is, and how much of the pixel its edges cover.
+    var box_distances = vec2f(0.0);
+    var box_edges = vec2f(0.0);
 
     if view.draws_box != 0u {
         // The slab test.
@@ -47,8 +52,9 @@ fn march_colliders(thread: Thread) {
         if entry < exit && exit > 0.0 {
             let back_edge = edge_coverage(eye + exit * ray, exit);
             let front_edge = 0.5 * edge_coverage(eye + entry * ray, entry);
-            let edges = back_edge + select(0.0, front_edge, entry > 0.0);
-            glass = BOX_EDGE_COLOR * edges + BOX_TINT;
+            box_distances = vec2f(entry, exit);
+            box_edges = vec2f(select(0.0, front_edge, entry > 0.0), back_edge);
+            glass = BOX_TINT;
         }
         if ray.y < 0.0 && lows.y > 0.0 {
             let point = eye + lows.y * ray;
@@ -82,6 +88,10 @@ fn march_colliders(thread: Thread) {
             }
         }
     }
+    let is_behind = box_distances * (1.0 - EDGE_DEPTH_BIAS) > vec2f(nearest);
+    let edges = box_edges * select(vec2f(1.0), vec2f(1.0 - surface.a), is_behind);
+    glass += BOX_EDGE_COLOR * (edges.x + edges.y);
+
     var color = vec3f(0.0);
     if nearest < FAR {
         let direct = shadow_factor(eye + nearest * ray, pixel);

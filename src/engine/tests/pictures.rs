@@ -230,6 +230,25 @@ fn a_collider_hides_what_is_behind_it() {
     assert!(picture(-1.0) == picture(9.0) && picture(1.0) != picture(9.0));
 }
 
+#[test]
+fn a_collider_hides_the_far_edges_of_the_box_in_the_basic_light() {
+    let gpu = testing::gpu();
+    // From this side, the box's near and far upright edges would both cross the middle of the
+    // picture. The camera is inside the box, so only the far one does.
+    let middle_row = |far_x: f64, radius: f64| {
+        let text = format!(
+            "light.mode = 'off'\nlook.bloom = 0\ncamera = {{ pitch = 0, yaw = 45, distance = 3 }}\n\
+             bounds = {{ kind = 'box', min = [{far_x}, -4, -4], max = [4, 4, 4] }}\n\
+             collider = [{{ kind = 'sphere', radius = {radius} }}]"
+        );
+        let picture = start_from(&gpu, &text, &[body([3.9; 3], [0.0; 3])]).picture(SIZE);
+        let middle = (SIZE.y / 2 * SIZE.x + SIZE.x / 2) as usize;
+        picture[middle - 3..middle + 3].to_vec()
+    };
+    assert_ne!(middle_row(-4.0, 1e-4), middle_row(-8.0, 1e-4));
+    assert_eq!(middle_row(-4.0, 0.5), middle_row(-8.0, 0.5));
+}
+
 /// The shares of the pixels that differ from the corner's, and that are all but white.
 fn coverage(picture: &[[u8; 4]]) -> (f64, f64) {
     let differs =
