@@ -99,7 +99,11 @@ impl Entry {
             }
             Some(animation) => {
                 let swing = animation.sample(DVec3::ZERO, time, &self.live.feed);
-                self.value = self.param.clamp(value.with_vector(value.vector() - swing));
+                let centre = self.value.vector();
+                // Adding the swing and taking it off again would leave noise in the other axes.
+                let is_unchanged = (centre + swing).cmpeq(value.vector());
+                let centre = DVec3::select(is_unchanged, centre, value.vector() - swing);
+                self.value = self.param.clamp(value.with_vector(centre));
             }
         }
     }

@@ -368,3 +368,16 @@ fn a_snippet_that_could_hang_or_reach_out_is_refused() {
     // whatever the verdict.
     let _ = snippet::check(&format!("return vec3f({}age);", "age+".repeat(4000)), &[]);
 }
+
+#[test]
+fn setting_one_axis_of_an_oscillator_leaves_every_digit_of_the_others() {
+    let text = "[[collider]]\nkind = 'box'\nposition = [-3.6, 0.9, 0]\nanimate.position = { amplitude = [0.7, 0, 0], period = 3 }";
+    let mut scene = Scene::parse(text, "").unwrap();
+    let entry = scene.colliders[0].entry_mut("position").unwrap();
+    for step in 1..50 {
+        let time = 0.137 * f64::from(step);
+        let raised = entry.value_at(time).vector().with_y(time);
+        entry.set_at(time, Value::Vector(raised));
+        assert_eq!(entry.value.vector().to_array(), [-3.6, time, 0.0]);
+    }
+}
