@@ -86,6 +86,17 @@ pub fn run() -> Result<()> {
     }
 }
 
+/// Shows on a terminal, until it is dropped, that work of unknown length goes on.
+fn spinner(what: &str) -> indicatif::ProgressBar {
+    let template = format!("{{spinner}} {what}, {{elapsed}} so far");
+    let style = indicatif::ProgressStyle::with_template(&template).expect("the template is valid");
+    let spinner = indicatif::ProgressBar::new_spinner()
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(200));
+    spinner
+}
+
 /// A progress bar on stderr, drawn only on a terminal.
 fn progress(total: u64, unit: &str) -> indicatif::ProgressBar {
     let template = format!("{{wide_bar}} {{pos}}/{{len}} {unit}, {{eta}} left");

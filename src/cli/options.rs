@@ -177,7 +177,9 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn engine(&self, gpu: &Arc<Gpu>, loaded: &LoadedScene) -> Result<Engine> {
         warn_about(loaded, gpu);
+        let spinner = super::spinner("compiling the scene and running its warm-up");
         let engine = Engine::offscreen(gpu, loaded, self.queues)?;
+        drop(spinner);
         for remark in engine.world.shape_remarks() {
             remark.print();
         }
