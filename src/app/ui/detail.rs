@@ -107,7 +107,14 @@ fn status_line(ui: &mut Ui, text: String) {
 
 fn status_row(ui: &mut Ui, workspace: &mut Workspace) {
     let playback = &workspace.playback;
-    let mut text = describe(workspace, playback.particle_count, playback.render_scale);
+    // Until a new scene is ready, the count that runs is the old scene's.
+    let count = if playback.is_preparing {
+        let part = workspace.controls.detail.detail.particles;
+        scaled_count(workspace.document.scene.count(), part)
+    } else {
+        playback.particle_count
+    };
+    let mut text = describe(workspace, count, playback.render_scale);
     let controls = &mut workspace.controls;
     if let Some(fps) = controls.target_fps {
         text = format!("For {fps} fps: {text}");

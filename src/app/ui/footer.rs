@@ -66,7 +66,9 @@ impl FrameTimes {
 pub fn rates(ui: &mut Ui, history: &History) {
     let load = &history.recent;
     ui.horizontal(|ui| {
-        let rate = RichText::new(format!("{:.0} fps", fps(load.frame_ms)));
+        let rate = fps(load.frame_ms);
+        let decimals = usize::from(rate < 9.95);
+        let rate = RichText::new(format!("{rate:.decimals$} fps"));
         ui.label(rate.size(15.0).color(Color32::WHITE));
         lane_time(ui, "CPU", load.cpu_ms, theme::CPU);
         lane_time(ui, "compute", load.stepping_ms, theme::COMPUTE);

@@ -100,7 +100,7 @@ pub fn show(
         ui.allocate_ui(vec2(ui.available_width(), height), |ui| {
             edit = widgets::scrolled(ui, "list", |ui| list.rows(ui));
         });
-        ui.horizontal(|ui| {
+        ui.horizontal_top(|ui| {
             if let Some(page) = page_buttons(ui, selected) {
                 edit = Some(Edit::Select(Item::Page(page)));
             }

@@ -33,7 +33,7 @@ pub fn show(root: &mut Ui, workspace: &mut Workspace) {
         // A click elsewhere ends the typing in a field, which must be shown once more to take its
         // text. So the tab and the selection change only after this pass.
         let tab = workspace.selection.tab;
-        let addition = ui.horizontal(|ui| tab_row(ui, workspace)).inner;
+        let addition = ui.horizontal_top(|ui| tab_row(ui, workspace)).inner;
         ui.separator();
 
         let margin = Margin {
@@ -185,7 +185,7 @@ fn tab_row(ui: &mut Ui, workspace: &mut Workspace) -> Option<Edit> {
     let document = &workspace.document;
     let system = workspace.selection.system();
     let menu = |ui: &mut Ui| add_menu::button(ui, &document.scene, document.start(), system);
-    ui.with_layout(Layout::right_to_left(Align::Center), menu)
+    ui.with_layout(Layout::right_to_left(Align::Min), menu)
         .inner
 }
 
