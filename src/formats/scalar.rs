@@ -46,7 +46,8 @@ impl Scalar {
         }
     }
 
-    #[inline]
+    // The compiler would leave it a call, which is made for every number of a binary file.
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8], encoding: Encoding) -> f64 {
         macro_rules! decode {
             ($ty:ty) => {{
