@@ -5,8 +5,9 @@
 const FLOOR_COLOR = vec3f(0.062, 0.068, 0.085);
 const BOX_EDGE_COLOR = vec3f(0.10, 0.13, 0.19);
 const BOX_TINT = vec3f(0.003, 0.004, 0.006);
-// A share of the distance. It keeps a floor from hiding the edges that lie on it.
+// Shares of the distance. The first keeps a floor from hiding the edges that lie on it.
 const EDGE_DEPTH_BIAS = 0.01;
+const FLOOR_DEPTH_BIAS = 1e-4;
 
 var<uniform> colliders: array<Collider, 32>;
 var<storage, read_write> depths: array<f32>;
@@ -65,10 +66,12 @@ fn march_colliders(thread: Thread) {
             surface = vec4f(FLOOR_COLOR * floor_lines(point, nearest, ray), coverage);
         }
     }
+    // A collider that lies in the box's floor is drawn in its place, and does not z-fight with it.
+    var reach = min(nearest * (1.0 + FLOOR_DEPTH_BIAS), FAR);
     for (var index = 0u; index < view.collider_count; index++) {
         let shape = colliders[index];
-        let along = sphere_trace(shape, eye_ray, min(nearest, MAX_RAY_LENGTH * view.distance));
-        if along < nearest {
+        let along = sphere_trace(shape, eye_ray, min(reach, MAX_RAY_LENGTH * view.distance));
+        if along < reach {
             let point = eye + along * ray;
             let hit_normal = shading_normal(shape, point);
             let color = pow(shape.color + 1e-9, vec3f(2.2));
@@ -78,6 +81,7 @@ fn march_colliders(thread: Thread) {
                 glass += tint + 0.12 * specular(hit_normal, -ray, 200.0);
             } else {
                 nearest = along;
+                reach = along;
                 normal = hit_normal;
                 surface = vec4f(color * select(1.0, 0.3, shape.mode == COLLIDER_MODE_SINK), 1.0);
                 if shape.kind == COLLIDER_PLANE {

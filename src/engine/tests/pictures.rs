@@ -249,6 +249,25 @@ fn a_collider_hides_the_far_edges_of_the_box_in_the_basic_light() {
     assert_eq!(middle_row(-4.0, 0.5), middle_row(-8.0, 0.5));
 }
 
+#[test]
+fn a_plane_in_the_floor_of_the_box_does_not_z_fight_in_the_basic_light() {
+    let gpu = testing::gpu();
+    let picture = |height: f64| {
+        let text = format!(
+            "light.mode = 'off'\ncamera = {{ pitch = 60, yaw = 20, distance = 2 }}\n\
+             bounds = {{ kind = 'box', min = [-9, {height}, -9], max = [9, 9, 9] }}\n\
+             collider = [{{ kind = 'plane', color = '#c04020' }}]"
+        );
+        start_from(&gpu, &text, &[body([8.0; 3], [0.0; 3])]).picture(SIZE)
+    };
+    for (level, above) in picture(0.0).into_iter().zip(picture(-0.01)) {
+        assert!(
+            level[0].abs_diff(above[0]) <= 2,
+            "{level:?} against {above:?}"
+        );
+    }
+}
+
 /// The shares of the pixels that differ from the corner's, and that are all but white.
 fn coverage(picture: &[[u8; 4]]) -> (f64, f64) {
     let differs =
