@@ -8,6 +8,14 @@ struct Body {
     color: vec3f,
 }
 
+// G M over the scale length. A system of no size is a point, which is in equilibrium at rest.
+fn unit_speed2(source: Emitter) -> f32 {
+    if source.radius <= 0.0 {
+        return 0.0;
+    }
+    return source.gravitational_parameter / source.radius;
+}
+
 // The radius, in scale lengths, that holds a share of a Plummer sphere's mass.
 fn plummer_radius(share: f32) -> f32 {
     return inverseSqrt(pow(max(share, 1e-9), -2.0 / 3.0) - 1.0);
@@ -26,7 +34,7 @@ fn plummer_body(source: Emitter, random: ptr<function, Random>) -> Body {
             break;
         }
     }
-    let central_escape2 = 2.0 * source.gravitational_parameter / source.radius;
+    let central_escape2 = 2.0 * unit_speed2(source);
     let escape_speed = sqrt(central_escape2 * inverseSqrt(1.0 + radius * radius));
     let position = next_direction(random) * radius * source.radius;
     let velocity = next_direction(random) * q * escape_speed;
@@ -157,6 +165,6 @@ fn galaxy_body(source: Emitter, seed: u32, id: u32, random: ptr<function, Random
         body = spheroid_body(masses, select(HALO_SCALE, BULGE_SCALE, in_bulge), random);
         body.color = select(0.12 * source.color, OLD_STARS, in_bulge);
     }
-    let speed_unit = sqrt(source.gravitational_parameter / source.radius);
+    let speed_unit = sqrt(unit_speed2(source));
     return Body(body.position * source.radius, body.velocity * speed_unit, body.color);
 }

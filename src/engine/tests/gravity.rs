@@ -287,3 +287,28 @@ fn a_galaxy_starts_in_virial_equilibrium_and_measures_its_own_energy() {
         );
     }
 }
+
+#[test]
+fn an_emitter_of_no_size_is_a_point_at_rest() {
+    let emitters = [
+        "kind = 'plummer', radius = 0",
+        "kind = 'galaxy', radius = 0, dust = 0.5",
+        "kind = 'ball', radius = 0",
+        "kind = 'shell', radius = 0",
+        "kind = 'disc', radius = 0",
+        "kind = 'ring', radius = 0",
+        "kind = 'cone', radius = 0, height = 0",
+        "kind = 'box', size = [0, 0, 0]",
+    ];
+    let emitters = emitters.map(|keys| format!("{{ {keys}, spin = 1, orbit = 1 }}"));
+    let text = format!(
+        "particles.count = 80\nmodel.kind = 'nbody'\nemitter = [{}]",
+        emitters.join(", ")
+    );
+    let gpu = testing::gpu();
+    let bodies = start(&gpu, &scene(&text)).after(2);
+    assert_eq!(bodies.len(), 80);
+    for body in bodies {
+        assert_eq!([body.position, body.velocity], [DVec3::ZERO; 2]);
+    }
+}
