@@ -8,6 +8,7 @@ use edits::Parts;
 use monkey::{Action, Monkey};
 use stats_alloc::StatsAlloc;
 
+use crate::sim::colliders::mesh::{Builtin, builtin_field};
 use crate::testing;
 
 /// With how often each comes in a round.
@@ -95,11 +96,21 @@ fn resident() -> String {
 #[test]
 #[ignore = "takes many minutes, and must run alone, since it weighs the whole heap"]
 fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
+    /// With no leak, the heap wanders by about 60 KB.
+    const MAX_HEAP_GROWTH: usize = 256 << 10;
+    // The built-in meshes' fields are kept for good from their first use, which may come at any time.
+    let before_baking = own_heap_bytes();
+    for mesh in Builtin::ALL {
+        for is_container in [false, true] {
+            builtin_field(mesh, is_container);
+        }
+    }
+    let baked_bytes = own_heap_bytes() - before_baking;
     let mut monkey = Monkey::new(9, &EVERYDAY_ACTIONS, Parts::Any);
     let mut after_thousands = |thousands| {
         let after_one = |_| {
             monkey.play(testing::setting("MONKEY_ACTIONS", 1000));
-            let (device, host) = (monkey.settle(), own_heap_bytes());
+            let (device, host) = (monkey.settle(), own_heap_bytes() - baked_bytes);
             println!(
                 "{device} bytes on the GPU, {host} on our heap; the whole process has {}",
                 resident()
@@ -110,7 +121,7 @@ fn ten_thousand_edits_leave_memory_where_it_stood_after_warm_up() {
     };
     let (warm, end) = (after_thousands(2), after_thousands(10));
     assert!(
-        end.0 == warm.0 && end.1 <= warm.1 + warm.1 / 20,
+        end.0 == warm.0 && end.1 <= warm.1 + MAX_HEAP_GROWTH,
         "{end:?} against {warm:?}"
     );
 }

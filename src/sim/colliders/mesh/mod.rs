@@ -25,6 +25,8 @@ use atlas::Entry;
 pub use atlas::{Atlas, AtlasRequest};
 pub use builtin::Builtin;
 pub use field::DistanceField;
+#[cfg(test)]
+pub use source::builtin_field;
 use source::{MeshKey, Source};
 
 use crate::formats::{MeshHeader, SavedMesh};

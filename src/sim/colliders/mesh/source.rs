@@ -147,7 +147,7 @@ impl Source {
 }
 
 /// Baked once in a process, since presets come and go.
-pub(super) fn builtin_field(mesh: Builtin, is_container: bool) -> Arc<DistanceField> {
+pub fn builtin_field(mesh: Builtin, is_container: bool) -> Arc<DistanceField> {
     type Fields = [OnceLock<Arc<DistanceField>>; Builtin::ALL.len()];
     static FIELDS: [Fields; 2] = [const { [const { OnceLock::new() }; _] }; _];
     let bake = || {
