@@ -11,7 +11,7 @@ use super::edits::{self, Parts};
 use super::session::{Failures, Session};
 use crate::engine::tests::{scene, small};
 use crate::engine::{Bookmark, Edits, QueueMode};
-use crate::gpu::{Gpu, Purpose};
+use crate::gpu::Gpu;
 use crate::inputs::{Command, CueChoice, Performer};
 use crate::scene::{Block, Scene, presets};
 use crate::sim::{Grab, LimitTally, Pointer, Start};
@@ -411,8 +411,7 @@ impl Monkey {
         engine.drop_checkpoints();
         engine.flush().unwrap();
         engine.log.finished.clear();
-        let used = Purpose::ALL.map(|purpose| engine.gpu.memory_used(purpose));
-        used.iter().sum()
+        engine.gpu.memory_held()
     }
 }
 
