@@ -1,6 +1,8 @@
 // What the film has held in this frame, so that a resolve can skip the rest. The flags are lowered
-// as a frame begins. `render::film` binds one buffer under both names.
+// as a frame ends. `render::film` binds one buffer under both names.
 
+// `render::view::FILM_LEVELS` is the same number.
+const FILM_FLAG_COUNT = 7u;
 // This flag says that a sum has overflowed its field. Flag n, from 2 on, says that level n has had
 // light.
 const CARRY_FLAG = 0u;

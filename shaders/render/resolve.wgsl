@@ -176,3 +176,8 @@ fn resolve_over_backdrop(thread: Thread) {
     }
     store_light(pixel, vec4f(glows, 0.0) + backdrop);
 }
+
+@compute @workgroup_size(FILM_FLAG_COUNT)
+fn lower_flags(thread: Thread) {
+    atomicStore(&raised_flags[thread.local], 0u);
+}

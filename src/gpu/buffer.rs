@@ -41,6 +41,16 @@ pub struct Buffer<T> {
 
 impl<T: Pod> Buffer<T> {
     pub fn new(gpu: &Arc<Gpu>, name: &str, purpose: Purpose, len: usize) -> Result<Self> {
+        Self::in_memory(gpu, name, purpose, len, MemoryLocation::GpuOnly)
+    }
+
+    pub(super) fn in_memory(
+        gpu: &Arc<Gpu>,
+        name: &str,
+        purpose: Purpose,
+        len: usize,
+        location: MemoryLocation,
+    ) -> Result<Self> {
         let bytes = len as u64 * size_of::<T>() as u64;
         let range = gpu.adapter.limits.binding_range;
         if bytes > range {
@@ -48,7 +58,7 @@ impl<T: Pod> Buffer<T> {
                 "{name} would take {bytes} bytes, and this device binds at most {range}; choose a smaller size"
             );
         }
-        let buffer = Some(gpu.create_buffer(name, purpose, bytes, MemoryLocation::GpuOnly)?);
+        let buffer = Some(gpu.create_buffer(name, purpose, bytes, location)?);
         Ok(Self {
             owned: Arc::new(OwnedBuffer {
                 gpu: gpu.clone(),

@@ -12,7 +12,7 @@
 //! | The parts of a [`Gpu`] | `device`, `memory`, `raw_buffer`, `staging`, `ticket`, `queue`, `timestamps`, `cache` |
 //! | Shaders | `dead_branches`, `spirv`, `shader` |
 //! | The [`Gpu`] | `context` |
-//! | Resources and work | `buffer`, `image`, `bindings`, `pipeline`, `op`, `kernel`, `recorder`, `submit`, `transfer`, `volume` |
+//! | Resources and work | `buffer`, `image`, `bindings`, `pipeline`, `op`, `kernel`, `recorder`, `submit`, `transfer`, `uniform_ring`, `volume` |
 //! | Windows | `surface`, `target`, `overlay`, `swapchain` |
 #![allow(unsafe_code)]
 
@@ -52,6 +52,7 @@ mod timed_pass;
 mod timestamp_repair;
 mod timestamps;
 mod transfer;
+mod uniform_ring;
 mod volume;
 
 pub use adapter::{Adapter, DeviceKind};
@@ -80,6 +81,7 @@ pub use swapchain::{Composed, Swapchain};
 pub use ticket::{QueueId, Ticket};
 pub use timestamps::Timing;
 pub use transfer::Download;
+pub use uniform_ring::UniformRing;
 pub use volume::{Texel, Volume};
 
 use ash::vk;

@@ -178,7 +178,7 @@ impl<'a> Recorder<'a> {
             Access::MEMORY_WRITE
         };
         let used = match (from, to) {
-            // Only transfers write uniform buffers. On NVIDIA, naming no more saves a quarter of a small pass's cost.
+            // No kernel writes a uniform buffer. On NVIDIA, naming no more saves a quarter of a small pass's cost.
             (Stage::COMPUTE_SHADER, Stage::COMPUTE_SHADER) => {
                 Access::SHADER_STORAGE_READ
                     | Access::SHADER_STORAGE_WRITE

@@ -13,7 +13,7 @@ use super::camera::Camera;
 use super::collider_table::{ColliderTable, HasMeshes};
 use super::coloring::{Coloring, DENSITY_CELLS};
 use super::film::{self, Antialiasing, Film, FinalResolve, Resolve};
-use super::frame::{Frame, LayerBuffers, Shared, UPLOAD_PASS};
+use super::frame::{Frame, LayerBuffers, Shared};
 use super::glow::{Glow, GlowLighting};
 use super::layer::{FilmScale, FilmUse, Layer, Style};
 use super::lazy::{Kernels, Lazy};
@@ -25,7 +25,7 @@ use super::solids::{self, Rasteriser};
 use super::tone_map::{self, ToneMap};
 use super::trails::{self, TrailHistory};
 use super::view::View;
-use crate::gpu::{Bindings, Buffer, Gpu, Image, Op, Purpose};
+use crate::gpu::{Bindings, Buffer, Gpu, Image, Op, Purpose, UniformRing};
 use crate::profile::advice::DrawingPasses;
 use crate::scene::Scene;
 use crate::scene::params::{Look, LookColor};
@@ -120,7 +120,7 @@ pub struct Renderer {
     /// Only a lit scene holds it.
     scene_light: Option<SceneLight>,
     lens: Lens,
-    view: Buffer<View>,
+    view: UniformRing<View>,
     film: Option<Film>,
     /// Both have an entry for each layer.
     layer_buffers: Vec<LayerBuffers>,
@@ -161,7 +161,7 @@ impl Renderer {
             lit_kernels: LitKernels::default(),
             scene_light: None,
             lens: Lens::default(),
-            view: Buffer::new(gpu, "view", Purpose::Other, 1)?,
+            view: UniformRing::new(gpu, "view")?,
             film: None,
             layer_buffers: Vec::new(),
             histories: Vec::new(),
@@ -204,6 +204,7 @@ impl Renderer {
 
     /// The ops that draw a shot into `picture`, for the graphics queue. Without a picture they only
     /// keep trails and colour ranges up to date, which is all that a frame nobody sees must do.
+    /// The ops must be submitted or dropped before the next call, which rewrites their uniforms.
     pub fn draw(&mut self, shot: &Shot, picture: Option<&Buffer<u32>>) -> Result<Vec<Op>> {
         let camera = shot.camera();
         let look = Look::at(&shot.scene.look, shot.time());
@@ -222,19 +223,20 @@ impl Renderer {
         self.lens.prepare(&self.gpu, lens, view.size, has_spare)?;
         self.prepare_common(shot)?;
         self.allocate_layers(&layers)?;
-        let common = self.common.as_ref().expect("it was just built");
-
-        let mut ops = vec![Op::write(UPLOAD_PASS, &self.view, &[view])];
+        self.view.write(&view)?;
         let is_mirrored = plan.as_ref().is_some_and(Plan::has_mirror);
-        for (layer, buffers) in layers.iter().zip(&self.layer_buffers) {
+        for (layer, buffers) in layers.iter().zip(&mut self.layer_buffers) {
             let scale = FilmScale::for_use(&layers, layer.film_use().unwrap_or(FilmUse::Light));
             let uniform = layer.uniform(shot, &camera, scale, is_mirrored);
-            ops.push(Op::write(UPLOAD_PASS, &buffers.look, &[uniform]).independent(true));
+            buffers.look.write(&uniform)?;
         }
+
+        let common = self.common.as_ref().expect("it was just built");
+        let mut ops = Vec::new();
         let film = self.film.as_mut().expect("it was just allocated");
         let mut motions = None;
         if picture.is_some() {
-            film.begin_frame(&mut ops);
+            film.clear_if_new(&mut ops);
             motions = self.lens.begin(&mut ops);
         }
         let mut frame = Frame {
@@ -301,6 +303,11 @@ impl Renderer {
                 .tone_map
                 .finish(&film.light, &look, bloom as f32, shot, picture),
         );
+        // The tone map's barrier follows every resolve, so this op needs none of its own.
+        let lower_flags = common.resolve.lower_flags(film);
+        frame
+            .ops
+            .push(lower_flags.named(tone_map::PASS).independent(true));
         Ok(frame.ops)
     }
 
@@ -452,7 +459,7 @@ impl Renderer {
                 Some(buffers) => buffers.density_grid = density_grid()?,
                 None => {
                     self.layer_buffers.push(LayerBuffers {
-                        look: Buffer::new(gpu, "look", Purpose::Other, 1)?,
+                        look: UniformRing::new(gpu, "look")?,
                         color_range: Buffer::new(gpu, "colour range", Purpose::Other, 1)?,
                         density_grid: density_grid()?,
                     });

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
-use super::frame::UPLOAD_PASS;
 use super::view::{FILM_LEVELS, film_levels};
 use crate::gpu::{
     Bindings, Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct,
@@ -115,7 +114,7 @@ pub fn film_pixels(size: UVec2) -> usize {
 pub struct Film {
     pub buffers: FilmBuffers,
     pub light: LightPyramid,
-    /// The resolve clears what it reads, so only a new film needs clearing.
+    /// Each frame leaves the sums clear and the flags lowered, so only a new film needs clearing.
     is_new: bool,
 }
 
@@ -141,11 +140,9 @@ impl Film {
         self.light.full_size().size()
     }
 
-    /// Follows the frame's uploads.
-    pub fn begin_frame(&mut self, ops: &mut Vec<Op>) {
-        let lower_flags = Op::write(UPLOAD_PASS, &self.buffers.film_flags, &[0; FILM_LEVELS]);
-        ops.push(lower_flags.independent(true));
+    pub fn clear_if_new(&mut self, ops: &mut Vec<Op>) {
         if std::mem::take(&mut self.is_new) {
+            ops.push(Op::fill("clear film", &self.buffers.film_flags, 0));
             ops.push(Op::fill("clear film", &self.buffers.film, 0));
             ops.push(Op::fill("clear film", &self.buffers.film_carries, 0));
         }
@@ -168,6 +165,7 @@ pub struct Resolve {
     coarse: CoarseResolve,
     glows: Kernel<ResolveConstants>,
     over_backdrop: Kernel<ResolveConstants>,
+    lower_flags: Kernel<()>,
 }
 
 /// How a backdrop's edges are smoothed. `resolve.wgsl` has the same numbers.
@@ -270,6 +268,7 @@ impl Resolve {
             },
             glows: module.kernel("resolve_glows")?,
             over_backdrop: module.kernel("resolve_over_backdrop")?,
+            lower_flags: module.kernel("lower_flags")?,
         })
     }
 
@@ -277,6 +276,12 @@ impl Resolve {
     pub fn coarse_levels(&self, film: &Film, unit: f32) -> Vec<Op> {
         self.coarse
             .ops(&film.buffers, film, film.light.half_size(), unit)
+    }
+
+    /// Readies the flags for the next frame, once this one's resolves have read them.
+    pub fn lower_flags(&self, film: &Film) -> Op {
+        let kernel = self.lower_flags.bind(&[&film.buffers]);
+        kernel.over(FILM_LEVELS as u32, &())
     }
 
     pub fn full_size(&self, film: &Film, inputs: &FinalResolve) -> Op {

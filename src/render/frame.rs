@@ -11,18 +11,15 @@ use super::shot::Shot;
 use super::solids::Rasteriser;
 use super::view::View;
 use crate::gpu::{
-    Bindings, BoundKernel, Buffer, Image, Kernel, Op, Resource, ShaderStruct, bindings,
+    Bindings, BoundKernel, Buffer, Image, Kernel, Op, Resource, ShaderStruct, UniformRing, bindings,
 };
 use crate::particle::Uint4;
 use crate::sim::{Chunk, HEAT};
 
-pub const UPLOAD_PASS: &str = "upload view";
-
 bindings! {
     /// One system's buffers on the graphics side.
-    #[derive(Clone)]
     pub struct LayerBuffers {
-        look: Buffer<SystemLook>,
+        look: UniformRing<SystemLook>,
         /// The ends of its palette: speeds, or the logarithms of densities.
         color_range: Buffer<Vec4>,
         /// It has one element unless the system is coloured by density.
@@ -65,7 +62,7 @@ pub struct Frame<'a> {
     pub shot: &'a Shot<'a>,
     pub view: View,
     pub layers: &'a [Layer<'a>],
-    pub view_buffer: &'a Buffer<View>,
+    pub view_buffer: &'a UniformRing<View>,
     /// For each layer.
     pub layer_buffers: &'a [LayerBuffers],
     /// Where solids leave their motion, in a frame with a lens.

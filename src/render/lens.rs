@@ -11,7 +11,9 @@ use super::layer::{self, Layer, Style};
 use super::lazy::{Kernels, Lazy};
 use super::shot::Shot;
 use super::view::View;
-use crate::gpu::{Buffer, Gpu, Image, Kernel, Module, Op, Purpose, bindings, shader_struct};
+use crate::gpu::{
+    Buffer, Gpu, Image, Kernel, Module, Op, Purpose, UniformRing, bindings, shader_struct,
+};
 use crate::scene::Block;
 use crate::scene::params::Look;
 
@@ -33,7 +35,7 @@ shader_struct! {
 
 bindings! {
     struct LensBuffers<'a> {
-        view: &'a Buffer<View>,
+        view: &'a UniformRing<View>,
         depths: &'a Buffer<f32>,
         solid_depths: &'a Buffer<f32>,
         liquid_depths: &'a Buffer<f32>,

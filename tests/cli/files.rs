@@ -127,7 +127,7 @@ fn files_of_format_1_still_open() {
     let today = sandbox.run("bench scene.toml --frames 3 --warmup 1 --size 64x36 --json");
     let today = today.json();
     let passes = today["passes"].as_array().unwrap();
-    for name in ["upload parameters", "upload view", "collider ray march"] {
+    for name in ["upload parameters", "collider ray march"] {
         assert!(passes.iter().any(|pass| pass["name"] == name), "{name}");
         assert!(comparison.contains(name), "{name} is not in {comparison}");
     }

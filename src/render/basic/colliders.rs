@@ -7,7 +7,7 @@ use anyhow::Result;
 use glam::UVec2;
 
 use super::Targets;
-use crate::gpu::{Buffer, Gpu, Image, Kernel, bindings, shader_struct};
+use crate::gpu::{Buffer, Gpu, Image, Kernel, UniformRing, bindings, shader_struct};
 use crate::render::collider_table::{BodyBuffers, ColliderTable, HasMeshes};
 use crate::render::frame::Frame;
 use crate::render::lazy::Kernels;
@@ -21,7 +21,7 @@ const SHADOW_THREADS: UVec2 = UVec2::splat(128);
 
 bindings! {
     struct MarchBuffers<'a> {
-        view: &'a Buffer<View>,
+        view: &'a UniformRing<View>,
         colliders: &'a Buffer<Collider>,
         shadow_map: &'a Buffer<u32>,
         depths: &'a Buffer<f32>,

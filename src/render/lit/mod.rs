@@ -28,7 +28,7 @@ use water::{Water, WaterScratch};
 
 use super::camera::Camera;
 use super::collider_table::HasMeshes;
-use super::frame::{Frame, Shared, Surfaces, UPLOAD_PASS};
+use super::frame::{Frame, Shared, Surfaces};
 use super::glow::{Glow, GlowLighting};
 use super::layer::{Layer, Style};
 use super::lazy::Lazy;
@@ -219,6 +219,8 @@ impl Plan {
         self.mirrored_view.is_some()
     }
 }
+
+const UPLOAD_PASS: &str = "upload light";
 
 /// A lit scene's memory.
 pub struct SceneLight {
