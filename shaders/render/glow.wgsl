@@ -43,7 +43,7 @@ const HEAD_SHARE = 0.15;
 // A streak's brightness at its head and its tail.
 const STREAK_FADES = vec2f(1.6, 0.4);
 // The threads of `splat` in a workgroup, and in a team that draws a streak together.
-const STREAK_GROUP = 128u;
+const STREAK_GROUP = 64u;
 const TEAM = 8u;
 
 var<workgroup> streaks: array<Line, STREAK_GROUP>;
@@ -126,6 +126,14 @@ fn splat_all_but_streak(slot: u32) -> Line {
     return Line();
 }
 
+// One side of a column, which may lie past the streak's end.
+fn splat_streak_texel(streak: Line, level: vec4u, number: f32, is_second: bool) -> Deposit {
+    if number < streak.ends.y {
+        return splat_column_texel(level, line_column(streak, STREAK_FADES, number), is_second);
+    }
+    return Deposit();
+}
+
 // A team draws its members' streaks one after another, each thread taking one side of a column.
 // Its atomics then fall side by side in memory, where they go faster than scattered ones, and a
 // long streak holds its subgroup up less.
@@ -139,16 +147,14 @@ fn splat_streaks_in_teams(own: Line, local: u32) {
         let streak = streaks[local - member + turn];
         let level = view.levels[streak.level];
         let first = floor(streak.ends.x) + f32(member / 2u);
-        // Two adds are under way at a time.
-        for (var number = first; number < streak.ends.y; number += 2.0 * TEAM_COLUMNS) {
-            let column = line_column(streak, STREAK_FADES, number);
-            let near = splat_column_texel(level, column, is_second);
-            var far = Deposit();
-            if number + TEAM_COLUMNS < streak.ends.y {
-                let further = line_column(streak, STREAK_FADES, number + TEAM_COLUMNS);
-                far = splat_column_texel(level, further, is_second);
-            }
+        // Three adds are under way at a time. As an array in a loop, they make the kernel take
+        // nearly twice as long on NVIDIA.
+        for (var number = first; number < streak.ends.y; number += 3.0 * TEAM_COLUMNS) {
+            let near = splat_streak_texel(streak, level, number, is_second);
+            let middle = splat_streak_texel(streak, level, number + TEAM_COLUMNS, is_second);
+            let far = splat_streak_texel(streak, level, number + 2.0 * TEAM_COLUMNS, is_second);
             settle(near);
+            settle(middle);
             settle(far);
         }
     }
