@@ -18,6 +18,15 @@ use crate::interrupt::{Cleanup, Cleanups};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 20;
 
+/// Refuses a folder, a device or a pipe. A scene is a stranger's text, and a file that it names must
+/// not make us wait. A missing file is left for its reader to report.
+pub fn refuse_unless_regular(path: &Path) -> Result<()> {
+    if path.exists() && !path.is_file() {
+        refuse!("{} is not a regular file", path.display());
+    }
+    Ok(())
+}
+
 /// A file that takes its name only once it is complete. Dropped early, it leaves nothing behind.
 pub struct Draft {
     file: NamedTempFile,

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Problem, text};
-use crate::error::{cannot_read, refuse};
+use crate::error::cannot_read;
+use crate::files::refuse_unless_regular;
 
 const BUFFER_BYTES: usize = 1 << 18;
 
@@ -26,12 +27,9 @@ impl Input<BufReader<std::fs::File>> {
         Self::open_file(path).map_err(|error| cannot_read(path, &error))
     }
 
-    /// For a file that a scene names. A scene is a stranger's text, and must not make us wait on a
-    /// device or a pipe.
+    /// For a file that a scene names.
     pub fn open_regular(path: &Path) -> Result<Self> {
-        if path.exists() && !path.is_file() {
-            refuse!("{} is not a regular file", path.display());
-        }
+        refuse_unless_regular(path)?;
         Self::open(path)
     }
 

@@ -56,6 +56,10 @@ impl LinkedFile {
         })
     }
 
+    pub fn into_reader(self) -> impl Read {
+        self.file
+    }
+
     /// Its first `length` bytes.
     pub fn read_start(self, length: u64) -> Result<Vec<u8>, Problem> {
         if length > self.length {

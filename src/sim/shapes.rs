@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use super::{morph, point_order};
 use crate::console;
-use crate::error::refuse;
+use crate::files::refuse_unless_regular;
 use crate::formats::artwork::lettering::{self, Align, Font, Lettering, Text};
 use crate::formats::{self, Points, Sampling, SavedSystem};
 use crate::particle::{self, Uint4};
@@ -90,11 +90,8 @@ impl Shape {
 
     fn load(&self, owner: &str, remarks: &mut Vec<Remark>) -> Result<Points> {
         match self {
-            // A scene is a stranger's text, and must not make us wait on a device or a pipe.
-            Self::File { path, .. } if path.exists() && !path.is_file() => {
-                refuse!("{} is not a regular file", path.display())
-            }
             Self::File { path, sampling } => {
+                refuse_unless_regular(path)?;
                 let points = formats::read_points(path, *sampling)?;
                 let name = path.file_name().unwrap_or_default().display();
                 remarks.extend(points.note.iter().map(|note| Remark {

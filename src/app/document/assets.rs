@@ -247,10 +247,7 @@ fn check_is_file(path: &Path) -> Result<()> {
             path.display()
         );
     }
-    if !path.is_file() {
-        refuse!("{} is not a regular file", path.display());
-    }
-    Ok(())
+    crate::files::refuse_unless_regular(path)
 }
 
 /// `shape.csv`, then `shape-2.csv`, and so on.

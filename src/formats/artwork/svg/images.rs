@@ -1,6 +1,5 @@
 //! The pictures in an SVG: those that it holds, and the local, regular files that it names.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,8 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use resvg::usvg::{ImageHrefResolver, ImageKind, Options, Resolvers, roxmltree};
 
 use super::{MAX_BYTES, expansion, font_choice, omissions, parse_xml, unpacked};
+use crate::formats::Problem;
 use crate::formats::artwork::{excerpt, fonts};
-use crate::formats::{Problem, linked};
+use crate::formats::linked::{self, LinkedFile};
 
 /// For all the pictures together, each as often as it is used.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
@@ -36,24 +36,15 @@ impl Images {
                 or_note(image, "an embedded picture")
             }),
             resolve_string: Box::new(|href, options, resolvers| {
-                let file = self.open(href);
-                let image = file.and_then(|file| self.load(file, options, resolvers));
+                let file = or_note(self.open(href), "a picture")?;
+                let image = self.load(file.into_reader(), options, resolvers);
                 or_note(image, &format!("the picture \"{}\"", excerpt(href)))
             }),
         }
     }
 
-    fn open(&self, href: &str) -> Result<std::fs::File, Problem> {
-        let name = local_path(href).ok_or("it is a URL, and only local files are read")?;
-        let path = self.folder.join(name);
-        match std::fs::metadata(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Err("there is no such file".into())
-            }
-            Err(error) => Err(error.kind().to_string()),
-            Ok(metadata) if !metadata.is_file() => Err("it is not a regular file".into()),
-            Ok(_) => std::fs::File::open(path).map_err(|error| error.kind().to_string()),
-        }
+    fn open(&self, href: &str) -> Result<LinkedFile, Problem> {
+        LinkedFile::open(&self.folder, &local_path(href)?)
     }
 
     fn load(
@@ -105,14 +96,14 @@ fn check_inner_drawing(document: &roxmltree::Document) -> Result<(), Problem> {
     Ok(())
 }
 
-fn or_note(image: Result<ImageKind, Problem>, name: &str) -> Option<ImageKind> {
-    image
+fn or_note<T>(result: Result<T, Problem>, name: &str) -> Option<T> {
+    result
         .map_err(|problem| omissions::note(format!("{name} ({problem})")))
         .ok()
 }
 
-fn local_path(href: &str) -> Option<PathBuf> {
-    linked::local_path_of_uri(href.trim()).ok()
+fn local_path(href: &str) -> Result<PathBuf, Problem> {
+    linked::local_path_of_uri(href.trim())
 }
 
 pub fn linked_files(document: &roxmltree::Document) -> Vec<PathBuf> {
@@ -121,6 +112,6 @@ pub fn linked_files(document: &roxmltree::Document) -> Vec<PathBuf> {
     images
         .flat_map(|image| image.attributes())
         .filter(|attribute| attribute.name() == "href")
-        .filter_map(|href| local_path(href.value()))
+        .filter_map(|href| local_path(href.value()).ok())
         .collect()
 }

@@ -116,9 +116,9 @@ fn it_reads_local_pictures_and_names_what_it_leaves_out() {
         "<foreignObject>",
         "Circle has an invalid 'r'",
         "\"other.svg#a\" in another file",
-        "\"gone.png\" (there is no such file)",
-        "\"folder\" (it is not a regular file)",
-        "a.png\" (it is a URL",
+        "`gone.png` is missing",
+        "`folder` is not a regular file",
+        "a.png` is not a local file",
     ] {
         assert!(note.contains(omission), "{note}");
     }

@@ -13,6 +13,7 @@ use skrifa::string::StringId;
 use skrifa::{FontRef, MetadataProvider};
 
 use crate::error::{cannot_read, refuse};
+use crate::files::refuse_unless_regular;
 use crate::formats::artwork::short_list;
 
 const MAX_FONT_FILE_BYTES: u64 = 256 << 20;
@@ -166,11 +167,9 @@ pub fn near_names(name: &str) -> Vec<&'static str> {
 }
 
 pub fn read_file(path: &Path) -> Result<FontData> {
+    refuse_unless_regular(path)?;
     let metadata = std::fs::metadata(path).map_err(|error| cannot_read(path, &error))?;
     let shown = path.display();
-    if !metadata.is_file() {
-        refuse!("{shown} is not a regular file");
-    }
     if metadata.len() > MAX_FONT_FILE_BYTES {
         let limit = MAX_FONT_FILE_BYTES >> 20;
         refuse!("{shown} is larger than {limit} MiB, which is the limit for a font");
