@@ -146,8 +146,8 @@ pub struct Situation<'a> {
 impl Situation<'_> {
     /// `None` if nothing was measured that a setting changes.
     pub fn advice(&self) -> Option<Advice> {
-        let load = &self.costs.load;
-        let work_ms = load.busiest_lane_ms();
+        let busy = &self.costs.busy;
+        let work_ms = busy.busiest_lane_ms();
         let is_slow = self
             .costs
             .speed
@@ -157,7 +157,7 @@ impl Situation<'_> {
             Verdict::Cpu | Verdict::Compute | Verdict::Graphics => self.for_busiest_lane(),
             // A frame that just misses one refresh waits for the next, and so leaves every lane idle.
             Verdict::Vsync if work_ms > self.budget_ms => self.for_busiest_lane(),
-            Verdict::Vsync if is_slow && self.can_thin && load.stepping_ms > load.drawing_ms => {
+            Verdict::Vsync if is_slow && self.can_thin && busy.stepping_ms > busy.drawing_ms => {
                 let saving = self.for_particles(|key| key.activity == Activity::Stepping);
                 Some(Advice::SlowMotion(saving))
             }
@@ -171,8 +171,8 @@ impl Situation<'_> {
     }
 
     fn for_busiest_lane(&self) -> Option<Advice> {
-        let load = &self.costs.load;
-        let savings = if load.cpu_ms > load.busiest_queue_ms() {
+        let busy = &self.costs.busy;
+        let savings = if busy.cpu_ms > busy.busiest_queue_ms() {
             self.cpu_savings()
         } else {
             self.gpu_savings()
@@ -195,13 +195,13 @@ impl Situation<'_> {
     }
 
     fn gpu_savings(&self) -> Vec<Saving> {
-        let load = &self.costs.load;
+        let busy = &self.costs.busy;
         // With two queues, only the busier one's passes make the frame longer.
         let limits = |key: &PassKey| match key.activity {
             Activity::Host | Activity::Waiting => false,
-            _ if load.compute_queue_ms == 0.0 => true,
-            Activity::Stepping => load.stepping_ms > load.drawing_ms,
-            Activity::Drawing => load.stepping_ms <= load.drawing_ms,
+            _ if busy.compute_queue_ms == 0.0 => true,
+            Activity::Stepping => busy.stepping_ms > busy.drawing_ms,
+            Activity::Drawing => busy.stepping_ms <= busy.drawing_ms,
         };
         let ms_of = |names: &[&str]| {
             self.costs
@@ -223,7 +223,7 @@ impl Situation<'_> {
             savings.push(saving(Setting::Bloom, ms_of(&[self.passes.bloom])));
         }
         if self.can_go_async {
-            let shorter_ms = load.stepping_ms.min(load.drawing_ms);
+            let shorter_ms = busy.stepping_ms.min(busy.drawing_ms);
             savings.push(saving(Setting::AsyncQueues, HIDDEN_BY_ASYNC * shorter_ms));
         }
         savings

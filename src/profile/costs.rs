@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Activity, Frame, Load, Pace};
+use super::{Activity, BusyTime, Frame, Pace};
 
 /// The blocks are also the samples of a comparison; see `statistics::blocks`.
 const BLOCK_COUNT: usize = 10;
@@ -50,7 +50,7 @@ impl Average {
 /// Totals over consecutive frames.
 #[derive(Default)]
 struct Block {
-    load: Load,
+    busy: BusyTime,
     pace: Pace,
     overlap: Average,
     latency: Average,
@@ -97,7 +97,7 @@ pub struct CostLog {
 
 impl CostLog {
     pub fn add(&mut self, frame: &Frame, overlap_ms: Option<f64>) {
-        let is_full = |block: &Block| block.load.frame_ms >= BLOCK_MS;
+        let is_full = |block: &Block| block.busy.frame_ms >= BLOCK_MS;
         if self.blocks.back().is_none_or(is_full) {
             if self.blocks.len() == BLOCK_COUNT {
                 self.blocks.pop_front();
@@ -105,7 +105,7 @@ impl CostLog {
             self.blocks.push_back(Block::default());
         }
         let block = self.blocks.back_mut().expect("one had room or was added");
-        block.load.add(&Load::of(frame));
+        block.busy.add(&BusyTime::of(frame));
         block.pace.add(frame.pace);
         block.overlap.add(overlap_ms);
         block.latency.add(frame.latency_ms);
@@ -114,19 +114,19 @@ impl CostLog {
 
     pub fn costs(&self) -> Costs {
         let blocks = self.blocks.iter();
-        let mut load = Load::default();
+        let mut busy = BusyTime::default();
         let mut pace = Pace::default();
         for block in blocks.clone() {
-            load.add(&block.load);
+            busy.add(&block.busy);
             pace.add(block.pace);
         }
         Costs {
-            load: load.mean(),
+            busy: busy.mean(),
             speed: pace.speed(),
             overlap_ms: Average::of(blocks.clone().map(|block| block.overlap)),
             latency_ms: Average::of(blocks.clone().map(|block| block.latency)),
-            frame_blocks: blocks.map(|block| block.load.mean().frame_ms).collect(),
-            passes: self.pass_costs(f64::from(load.frames)),
+            frame_blocks: blocks.map(|block| block.busy.mean().frame_ms).collect(),
+            passes: self.pass_costs(f64::from(busy.frames)),
         }
     }
 
@@ -147,7 +147,7 @@ impl CostLog {
                 let cost = &mut costs[index];
                 cost.ms += pass.ms / frames;
                 cost.bytes += pass.bytes as f64 / frames;
-                cost.blocks[block_index] = pass.ms / f64::from(block.load.frames);
+                cost.blocks[block_index] = pass.ms / f64::from(block.busy.frames);
             }
         }
         costs
@@ -173,7 +173,7 @@ impl PassCost {
 /// The average frame.
 #[derive(Clone, Default)]
 pub struct Costs {
-    pub load: Load,
+    pub busy: BusyTime,
     pub speed: Option<f64>,
     pub overlap_ms: Option<f64>,
     pub latency_ms: Option<f64>,
@@ -242,7 +242,7 @@ mod tests {
         let stepping = costs.passes_of(Activity::Stepping);
         assert!(stepping.len() == 1 && near(stepping[0].ms, 3.0));
         assert!(near(mean(&stepping[0].blocks), 3.0));
-        assert_eq!(costs.load.cpu_ms, 1.0);
+        assert_eq!(costs.busy.cpu_ms, 1.0);
         assert_eq!(costs.latency_ms, Some(30.0));
         assert_eq!(costs.overlap_ms, Some(0.5));
         assert_eq!(costs.speed, None);

@@ -1,12 +1,12 @@
 //! What the frames cost: records, statistics, advice, reports, comparisons and traces.
 
 pub mod advice;
+mod busy_time;
 pub mod compare;
 pub mod costs;
 pub mod cpu_span;
 pub mod distribution;
 mod frame;
-mod load;
 pub mod report;
 mod report_table;
 pub mod statistics;
@@ -17,11 +17,11 @@ mod verdict;
 use std::sync::LazyLock;
 use std::time::Instant;
 
+pub use busy_time::BusyTime;
 pub use frame::{
     Activity, Cause, Frame, Interval, Lane, Pace, SemaphoreWait, Span, around, indices_around,
     latencies, speed,
 };
-pub use load::Load;
 pub use verdict::Verdict;
 
 /// When `main` began.

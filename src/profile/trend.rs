@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::statistics::median;
-use super::{Cause, Frame, Lane, Load};
+use super::{BusyTime, Cause, Frame, Lane};
 
 /// Frames that start within this time of a point's first share the point.
 const POINT_MS: f64 = 45.0;
@@ -43,7 +43,7 @@ impl Hitch {
 #[derive(Clone, Debug)]
 pub struct Point {
     pub start: f64,
-    pub load: Load,
+    pub busy: BusyTime,
     /// The number of its slowest frame.
     pub slowest: u64,
     pub slowest_ms: f64,
@@ -58,16 +58,16 @@ pub struct Trend {
     /// Rises with each new point.
     pub revision: u64,
     last_times: VecDeque<f64>,
-    last_load: Load,
+    last_busy: BusyTime,
     last_causes: Vec<Cause>,
 }
 
 impl Trend {
     /// A frame within the display's budget is no hitch, since nobody can see it.
     pub fn add(&mut self, frame: &Frame, budget_ms: f64) {
-        let load = Load::of(frame);
+        let busy = BusyTime::of(frame);
         let hitch = if frame.frame_ms > budget_ms {
-            self.as_hitch(frame, &load)
+            self.as_hitch(frame, &busy)
         } else {
             None
         };
@@ -77,7 +77,7 @@ impl Trend {
             self.revision += 1;
             self.points.push_back(Point {
                 start: frame.start,
-                load: Load::default(),
+                busy: BusyTime::default(),
                 slowest: frame.number,
                 slowest_ms: 0.0,
                 causes: Vec::new(),
@@ -85,7 +85,7 @@ impl Trend {
             });
         }
         let point = self.points.back_mut().expect("one had room or was added");
-        point.load.add(&load);
+        point.busy.add(&busy);
         merge_causes(&mut point.causes, &frame.causes);
         if frame.frame_ms > point.slowest_ms {
             point.slowest = frame.number;
@@ -96,11 +96,11 @@ impl Trend {
             self.last_times.pop_front();
         }
         self.last_times.push_back(frame.frame_ms);
-        self.last_load = load;
+        self.last_busy = busy;
         self.last_causes.clone_from(&frame.causes);
     }
 
-    fn as_hitch(&mut self, frame: &Frame, load: &Load) -> Option<Hitch> {
+    fn as_hitch(&mut self, frame: &Frame, busy: &BusyTime) -> Option<Hitch> {
         let usual_ms = median(self.last_times.make_contiguous());
         if usual_ms == 0.0 || frame.frame_ms <= HITCH_FACTOR * usual_ms {
             return None;
@@ -108,11 +108,11 @@ impl Trend {
         let mut causes = Vec::new();
         merge_causes(&mut causes, &self.last_causes);
         merge_causes(&mut causes, &frame.causes);
-        let before = &self.last_load;
+        let before = &self.last_busy;
         let work = [
-            (Lane::Cpu, load.cpu_ms.max(before.cpu_ms)),
-            (Lane::Compute, load.stepping_ms.max(before.stepping_ms)),
-            (Lane::Graphics, load.drawing_ms.max(before.drawing_ms)),
+            (Lane::Cpu, busy.cpu_ms.max(before.cpu_ms)),
+            (Lane::Compute, busy.stepping_ms.max(before.stepping_ms)),
+            (Lane::Graphics, busy.drawing_ms.max(before.drawing_ms)),
         ];
         let late_lane = work
             .into_iter()
@@ -128,10 +128,10 @@ impl Trend {
     }
 
     /// The average frame of those since a time.
-    pub fn mean_since(&self, start: f64) -> Load {
-        let mut total = Load::default();
+    pub fn mean_since(&self, start: f64) -> BusyTime {
+        let mut total = BusyTime::default();
         for point in self.points.iter().rev() {
-            total.add(&point.load);
+            total.add(&point.busy);
             if point.start <= start {
                 break;
             }

@@ -1,6 +1,6 @@
 //! What limits the frame rate.
 
-use super::{Frame, Load};
+use super::{BusyTime, Frame};
 
 /// A lane that is busy for less than this share of the frame is not what limits it.
 const SATURATION: f64 = 0.8;
@@ -20,25 +20,25 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn of(frames: &[Frame], vsync: bool) -> Self {
-        let mut load = Load::default();
+        let mut busy = BusyTime::default();
         for frame in frames {
-            load.add(&Load::of(frame));
+            busy.add(&BusyTime::of(frame));
         }
-        Self::of_load(&load, vsync)
+        Self::of_busy_time(&busy, vsync)
     }
 
-    pub fn of_load(load: &Load, vsync: bool) -> Self {
-        let is_saturated = load.busiest_lane_ms() >= SATURATION * load.frame_ms;
-        let idle_ms = load.frame_ms - load.busiest_lane_ms();
-        if load.drawing_ms == 0.0 && load.cpu_ms < SATURATION * load.frame_ms {
+    pub fn of_busy_time(busy: &BusyTime, vsync: bool) -> Self {
+        let is_saturated = busy.busiest_lane_ms() >= SATURATION * busy.frame_ms;
+        let idle_ms = busy.frame_ms - busy.busiest_lane_ms();
+        if busy.drawing_ms == 0.0 && busy.cpu_ms < SATURATION * busy.frame_ms {
             Self::Unknown
         } else if !is_saturated && vsync {
             Self::Vsync
-        } else if !is_saturated && load.window_system_ms > HELD_SHARE * idle_ms {
+        } else if !is_saturated && busy.window_system_ms > HELD_SHARE * idle_ms {
             Self::WindowSystem
-        } else if load.cpu_ms > load.busiest_queue_ms() {
+        } else if busy.cpu_ms > busy.busiest_queue_ms() {
             Self::Cpu
-        } else if load.stepping_ms > load.drawing_ms {
+        } else if busy.stepping_ms > busy.drawing_ms {
             Self::Compute
         } else {
             Self::Graphics

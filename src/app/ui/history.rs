@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::profile::trend::Trend;
-use crate::profile::{Frame, Load, costs, indices_around};
+use crate::profile::{BusyTime, Frame, costs, indices_around};
 use crate::sim::{Conservation, Statistics};
 
 pub const KEPT_MS: f64 = 10_000.0;
@@ -42,7 +42,7 @@ impl Capture {
 #[derive(Default)]
 pub struct History {
     /// The average frame of the last second.
-    pub recent: Load,
+    pub recent: BusyTime,
     pub statistics: VecDeque<Statistics>,
     pub conservation: Vec<Conservation>,
     live: Capture,

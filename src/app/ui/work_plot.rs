@@ -5,7 +5,7 @@ use egui::{Color32, Pos2, Rect, pos2};
 use super::canvas::Canvas;
 use super::history::KEPT_MS;
 use super::theme;
-use crate::profile::Load;
+use crate::profile::BusyTime;
 use crate::profile::trend::{Point, Trend};
 
 /// The foot of the axis is the highest of these that lies well below every lane's usual work.
@@ -20,31 +20,31 @@ const DASH_LENGTH: f32 = 8.0;
 pub struct Series {
     pub name: &'static str,
     pub color: Color32,
-    pub ms: fn(&Load) -> f64,
+    pub ms: fn(&BusyTime) -> f64,
 }
 
 pub const WORK: [Series; 3] = [
     Series {
         name: "CPU",
         color: theme::CPU,
-        ms: |load| load.cpu_ms,
+        ms: |busy| busy.cpu_ms,
     },
     Series {
         name: "compute",
         color: theme::COMPUTE,
-        ms: |load| load.stepping_ms,
+        ms: |busy| busy.stepping_ms,
     },
     Series {
         name: "graphics",
         color: theme::GRAPHICS,
-        ms: |load| load.drawing_ms,
+        ms: |busy| busy.drawing_ms,
     },
 ];
 
 pub const FRAME_TIME: Series = Series {
     name: "frame",
     color: theme::DIM,
-    ms: |load| load.frame_ms,
+    ms: |busy| busy.frame_ms,
 };
 
 /// The height is logarithmic, since a lane's work may be a thousandth of the budget.
@@ -66,7 +66,7 @@ impl<'a> WorkPlot<'a> {
         let floor_ms = FLOORS_MS
             .into_iter()
             .find(|floor| HEADROOM * floor < least_ms);
-        let frame_times = trend.points.iter().map(|point| point.load.mean().frame_ms);
+        let frame_times = trend.points.iter().map(|point| point.busy.mean().frame_ms);
         let slowest_ms = frame_times.fold(budget_ms, f64::max);
         // Whole doublings of the budget, so that the axis seldom moves.
         let doublings = (slowest_ms / budget_ms).log2().round();
@@ -109,7 +109,7 @@ impl<'a> WorkPlot<'a> {
     }
 
     pub fn draw_series(&self, canvas: &mut Canvas, series: &Series) {
-        let ms_at = |point: &Point| (series.ms)(&point.load.mean());
+        let ms_at = |point: &Point| (series.ms)(&point.busy.mean());
         if self.trend.points.iter().all(|point| ms_at(point) == 0.0) {
             return;
         }

@@ -57,7 +57,7 @@ impl Run {
         log.add(&self.frame, None);
         let costs = log.costs();
         let situation = Situation {
-            verdict: Verdict::of_load(&costs.load, self.vsync),
+            verdict: Verdict::of_busy_time(&costs.busy, self.vsync),
             costs: &costs,
             budget_ms: 16.0,
             system_names: &["Rockets", "Sparks"],

@@ -124,7 +124,7 @@ impl Analysis {
         // A comparison of the queues runs without vsync.
         let is_comparing = state.measurements.comparison_progress.is_some();
         let vsync = controls.present_mode == PresentMode::Fifo && !is_comparing;
-        let verdict = Verdict::of_load(&self.costs.load, vsync);
+        let verdict = Verdict::of_busy_time(&self.costs.busy, vsync);
         let systems = self.systems.iter();
         let count = systems.clone().map(|system| system.count).sum();
         let system_names: Vec<_> = systems.map(|system| system.name.as_str()).collect();

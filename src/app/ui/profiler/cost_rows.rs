@@ -111,7 +111,7 @@ fn pass_columns(has_baseline: bool, copy_rate: Option<f64>) -> Vec<Column> {
 pub fn passes(analysis: &Analysis, copy_rate: Option<f64>) -> Contents {
     let costs = &analysis.costs;
     let baseline = analysis.baseline.as_ref();
-    let frame_ms = costs.load.frame_ms.max(f64::MIN_POSITIVE);
+    let frame_ms = costs.busy.frame_ms.max(f64::MIN_POSITIVE);
     let row = |name: &str, color, ms: f64, change: Option<Cell>| Row {
         name: name.into(),
         color,
@@ -128,10 +128,10 @@ pub fn passes(analysis: &Analysis, copy_rate: Option<f64>) -> Contents {
 
     let frame_change =
         baseline.map(|before| change_cell(&before.frame_blocks, &costs.frame_blocks));
-    let mut groups = vec![row("frame", theme::TEXT, costs.load.frame_ms, frame_change)];
+    let mut groups = vec![row("frame", theme::TEXT, costs.busy.frame_ms, frame_change)];
     if let Some(overlap_ms) = costs
         .overlap_ms
-        .filter(|_| costs.load.compute_queue_ms > 0.0)
+        .filter(|_| costs.busy.compute_queue_ms > 0.0)
     {
         let no_change = baseline.map(|_| Cell::default());
         groups.push(row("both queues", theme::OVERLAP, overlap_ms, no_change));

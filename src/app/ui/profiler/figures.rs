@@ -58,7 +58,7 @@ const FIGURES: [Figure; 8] = [
     Figure::new(
         "fps",
         "Frames over their total time, in the last second.",
-        |analysis| Some(fps(analysis.costs.load.frame_ms)),
+        |analysis| Some(fps(analysis.costs.busy.frame_ms)),
     ),
     Figure::new(
         "median ms",

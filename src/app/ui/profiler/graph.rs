@@ -236,15 +236,15 @@ fn describe(ui: &mut Ui, point: &Point) {
         "Frame {}: {:.2} ms",
         point.slowest, point.slowest_ms
     ));
-    if point.load.frames > 1 {
-        let frames = point.load.frames;
+    if point.busy.frames > 1 {
+        let frames = point.busy.frames;
         ui.label(theme::small(format!(
             "The slowest of {frames}, whose means are:"
         )));
     }
-    let load = point.load.mean();
+    let busy = point.busy.mean();
     for series in &WORK {
-        let text = format!("{} {:.3} ms", series.name, (series.ms)(&load));
+        let text = format!("{} {:.3} ms", series.name, (series.ms)(&busy));
         ui.label(theme::small(text).color(series.color));
     }
     let mut causes = &point.causes;

@@ -299,7 +299,7 @@ impl Timeline {
 fn lanes_of(capture: &Capture) -> Lanes {
     let mut points = capture.trend.points.iter();
     Lanes {
-        has_compute: points.any(|point| point.load.compute_queue_ms > 0.0),
+        has_compute: points.any(|point| point.busy.compute_queue_ms > 0.0),
     }
 }
 

@@ -4,7 +4,7 @@ use super::cpu_span::WINDOW_SYSTEM_WAITS;
 use super::{Activity, Frame, Lane};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
+pub struct BusyTime {
     pub frames: u32,
     pub frame_ms: f64,
     pub cpu_ms: f64,
@@ -17,9 +17,9 @@ pub struct Load {
     pub window_system_ms: f64,
 }
 
-impl Load {
+impl BusyTime {
     pub fn of(frame: &Frame) -> Self {
-        let mut load = Self {
+        let mut busy = Self {
             frames: 1,
             frame_ms: frame.frame_ms,
             ..Self::default()
@@ -27,19 +27,19 @@ impl Load {
         for span in &frame.spans {
             let ms = span.duration();
             match span.activity {
-                Activity::Host => load.cpu_ms += ms,
-                Activity::Stepping => load.stepping_ms += ms,
-                Activity::Drawing => load.drawing_ms += ms,
+                Activity::Host => busy.cpu_ms += ms,
+                Activity::Stepping => busy.stepping_ms += ms,
+                Activity::Drawing => busy.drawing_ms += ms,
                 Activity::Waiting if WINDOW_SYSTEM_WAITS.contains(&span.name) => {
-                    load.window_system_ms += ms;
+                    busy.window_system_ms += ms;
                 }
                 Activity::Waiting => {}
             }
             if span.is_pass() && span.lane == Lane::Compute {
-                load.compute_queue_ms += ms;
+                busy.compute_queue_ms += ms;
             }
         }
-        load
+        busy
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -52,7 +52,7 @@ impl Load {
         self.window_system_ms += other.window_system_ms;
     }
 
-    /// The load of the average frame.
+    /// The times of the average frame.
     pub fn mean(&self) -> Self {
         let frames = f64::from(self.frames.max(1));
         Self {
