@@ -92,6 +92,7 @@ impl Playback {
 pub struct Measurements {
     pub history: History,
     pub memory: MemoryUsage,
+    pub scene_title: String,
     pub systems: Vec<RunningSystem>,
     /// In GB/s.
     pub copy_rate: Option<f64>,

@@ -35,7 +35,8 @@ pub struct Analysis {
     pub baseline: Option<Costs>,
     pub verdict: Option<Verdict>,
     pub advice: String,
-    /// Those that ran in the frames shown, which a frozen profiler may have outlived.
+    /// The scene and the systems of the frames shown, which a frozen profiler may have outlived.
+    pub scene_title: String,
     pub systems: Vec<RunningSystem>,
 
     distribution: Distribution,
@@ -49,7 +50,10 @@ pub struct Analysis {
 impl Analysis {
     pub fn update(&mut self, state: &State) {
         let measurements = &state.measurements;
-        if !measurements.history.is_frozen() && self.systems != measurements.systems {
+        let is_other_scene =
+            self.scene_title != measurements.scene_title || self.systems != measurements.systems;
+        if is_other_scene && !measurements.history.is_frozen() {
+            self.scene_title.clone_from(&measurements.scene_title);
             self.systems.clone_from(&measurements.systems);
             self.revision += 1;
         }

@@ -48,6 +48,13 @@ pub fn toolbar(ui: &mut Ui, state: &mut State, analysis: &mut Analysis) -> bool 
             });
         wants_trace
     });
+    if analysis.scene_title != state.measurements.scene_title {
+        let text = format!(
+            "These times are frozen, and belong to {}.",
+            analysis.scene_title
+        );
+        ui.label(theme::small(text).color(theme::ACCENT));
+    }
     if let Some(progress) = state.measurements.comparison_progress {
         ui.add(ProgressBar::new(progress).desired_height(6.0));
     } else if let Some(result) = &state.measurements.comparison_result {

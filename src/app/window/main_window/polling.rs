@@ -95,6 +95,8 @@ impl MainWindow {
         }
         // Also while the profiler is closed, so that it opens on the right names.
         workspace.measurements.systems = self.device.running_systems();
+        let running = self.device.engine.world.scene();
+        workspace.measurements.scene_title = running.title_or("an untitled scene");
         let shows_statistics = workspace.visibility.profiler || workspace.shows_conservation();
         if shows_statistics && !workspace.controls.paused {
             self.device.engine.wants_statistics = true;

@@ -25,6 +25,7 @@ fn profiler_with(frames: impl Iterator<Item = Frame>) -> Window {
     state.device.adapter.queues.compute = SecondQueue::GraphicsFamily;
     state.display.present_modes = PresentMode::ALL.into();
     state.measurements.copy_rate = Some(2500.0);
+    state.measurements.scene_title = "Fountain".into();
     for (name, count) in [("Water", 200_000), ("Spray", 900_000)] {
         let name = name.into();
         state
@@ -318,13 +319,15 @@ fn a_profiler_that_opens_again_forgets_the_frames_before() {
 }
 
 #[test]
-fn a_frozen_profiler_keeps_the_names_of_its_systems() {
+fn a_frozen_profiler_keeps_the_names_of_its_scene_and_its_systems() {
     let mut window = profiler();
     click(&mut window, "Freeze");
+    workspace(&mut window).measurements.scene_title = "Volcano".into();
     workspace(&mut window).measurements.systems[0].name = "Lava".into();
     click(&mut window, "Systems");
     let says = |name| texts(&window).iter().any(|text| text.text.contains(name));
     assert!(says("Water") && !says("Lava"));
+    assert!(says("belong to Fountain") && !says("Volcano"));
 }
 
 #[test]
