@@ -153,6 +153,11 @@ impl Args {
 
 pub fn run(args: Args) -> Result<()> {
     if args.limits {
+        if args.run.scene.changes_scene() {
+            console::message!(
+                "note: --limits runs scenes of its own, so the flags that change a scene have no effect"
+            );
+        }
         return super::limits::run(&args.run.device.open()?, args.json);
     }
     if args.rewind {

@@ -76,14 +76,17 @@ pub struct SceneArgs {
 }
 
 impl SceneArgs {
-    pub fn open(&self) -> Result<LoadedScene> {
-        let mut loaded = LoadedScene::named(self.scene.as_deref())?;
-        let changes_scene = self.particles.is_some()
+    pub fn changes_scene(&self) -> bool {
+        self.particles.is_some()
             || self.seed.is_some()
             || self.from.is_some()
             || self.track.is_some()
-            || !self.settings.is_empty();
-        if loaded.take.is_some() && changes_scene {
+            || !self.settings.is_empty()
+    }
+
+    pub fn open(&self) -> Result<LoadedScene> {
+        let mut loaded = LoadedScene::named(self.scene.as_deref())?;
+        if loaded.take.is_some() && self.changes_scene() {
             refuse!(
                 "a take repeats what was played, so it cannot go with --particles, --seed, --set, --from or --track"
             );

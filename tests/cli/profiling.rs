@@ -203,12 +203,12 @@ fn tuning_is_kept_changes_no_result_and_survives_damage() {
 
 #[test]
 fn limits_are_all_measured() {
-    let limits = Sandbox::new()
-        .run_with(
-            "bench --limits --json",
-            &[("MOTEFIELD_TRIALS", "memory-budget=400000000")],
-        )
-        .json();
+    let outcome = Sandbox::new().run_with(
+        "bench --limits --json --particles 5",
+        &[("MOTEFIELD_TRIALS", "memory-budget=400000000")],
+    );
+    assert!(outcome.stderr.contains("have no effect"));
+    let limits = outcome.json();
     let figures = limits.as_object().unwrap().values();
     let measured = figures
         .filter_map(Value::as_f64)
