@@ -39,6 +39,7 @@ use format::Format;
 pub use format::{POINT_FORMATS, is_point_extension};
 use input::Input;
 pub use mesh::TriangleMesh;
+use mesh::Wanted;
 pub use points::Points;
 pub use snapshot::{
     AttributeHeader, GridHeader, MeshHeader, SavedBodies, SavedMesh, SavedSystem, ShadingNormal,
@@ -91,9 +92,11 @@ pub fn read_mesh(path: &Path) -> Result<TriangleMesh> {
     let folder = folder_of(path);
     let model = match detect_format(&mut input, path) {
         Ok(Format::Ply) => input.into_text().and_then(ply::read_surface),
-        Ok(Format::Obj) => input.into_text().and_then(|text| obj::read(text, folder)),
+        Ok(Format::Obj) => input
+            .into_text()
+            .and_then(|text| obj::read(text, folder, Wanted::Geometry)),
         Ok(Format::Stl) => stl::read(input),
-        Ok(Format::Gltf) => gltf::read(input, folder),
+        Ok(Format::Gltf) => gltf::read(input, folder, Wanted::Geometry),
         _ => Err(
             "it is not a mesh that Motefield reads; save it as OBJ, STL, PLY, glTF or GLB".into(),
         ),
@@ -154,9 +157,12 @@ fn read_any_format(
         Format::Ply => ply::read(input.into_text()?, sampling),
         Format::Vtk => vtk::read(input.into_text()?),
         Format::Las => las::read(input),
-        Format::Obj => obj::read(input.into_text()?, folder)?.into_points(sampling.count),
+        Format::Obj => obj::read(input.into_text()?, folder, Wanted::GeometryAndMaterials)?
+            .into_points(sampling.count),
         Format::Stl => stl::read(input)?.into_points(sampling.count),
-        Format::Gltf => gltf::read(input, folder)?.into_points(sampling.count),
+        Format::Gltf => {
+            gltf::read(input, folder, Wanted::GeometryAndMaterials)?.into_points(sampling.count)
+        }
         Format::Picture => picture::read_points(input.reader, sampling),
         Format::Svg => artwork::svg::read_points(input.reader, folder, sampling),
     }

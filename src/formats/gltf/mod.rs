@@ -22,7 +22,7 @@ use primitive::Primitive;
 use serde_json::Value;
 
 use super::linked::local_path_of_uri;
-use super::mesh::{ColorSpace, Model};
+use super::mesh::{ColorSpace, Model, Wanted};
 use super::panic_guard::guarded;
 use super::text::{self, left_out_note, quote};
 use super::{Input, Problem};
@@ -140,7 +140,11 @@ fn check_required_extensions(root: &Root) -> Result<(), Problem> {
     Ok(())
 }
 
-pub(super) fn read(input: Input<impl BufRead>, folder: &Path) -> Result<Model, Problem> {
+pub(super) fn read(
+    input: Input<impl BufRead>,
+    folder: &Path,
+    wanted: Wanted,
+) -> Result<Model, Problem> {
     let bytes = read_file(input)?;
     let Parsed { root, binary_chunk } = parse(&bytes)?;
     check_required_extensions(&root)?;
@@ -169,7 +173,8 @@ pub(super) fn read(input: Input<impl BufRead>, folder: &Path) -> Result<Model, P
     let mut textures = Textures::default();
     for placement in &placements.list {
         for primitive in &meshes[placement.mesh] {
-            let material = Material::read(&asset, primitive.material, &mut textures)?;
+            let index = primitive.material.filter(|_| wanted != Wanted::Geometry);
+            let material = Material::read(&asset, index, &mut textures)?;
             for instance in 0..placement.instance_count() {
                 let pose = placements.pose(placement, instance);
                 primitive.append_to(&mut model, &pose, &material)?;

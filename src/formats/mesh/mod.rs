@@ -43,6 +43,13 @@ impl TriangleMesh {
     }
 }
 
+/// What a reader is asked for. Materials can name textures that take seconds to decode.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Geometry,
+    GeometryAndMaterials,
+}
+
 /// A mesh file's contents.
 #[derive(Default)]
 pub(super) struct Model {

@@ -11,7 +11,7 @@ use glam::{DVec3, Vec2, Vec3};
 use materials::Materials;
 use statements::for_each_statement;
 
-use super::mesh::{Model, TexturedFace, Triangulator};
+use super::mesh::{Model, TexturedFace, Triangulator, Wanted};
 use super::points::white_level;
 use super::text::{left_out_note, quote};
 use super::{Input, Problem};
@@ -35,13 +35,18 @@ struct Reader {
     left_out: BTreeSet<&'static str>,
 }
 
-pub(super) fn read(input: Input<impl BufRead>, folder: &Path) -> Result<Model, Problem> {
+pub(super) fn read(
+    input: Input<impl BufRead>,
+    folder: &Path,
+    wanted: Wanted,
+) -> Result<Model, Problem> {
     let mut reader = Reader::default();
     for_each_statement(input, |keyword, arguments| {
         match keyword {
             "v" => reader.add_vertex(arguments)?,
             "vt" => reader.add_texture_coordinates(arguments),
             "f" => reader.add_face(arguments)?,
+            "mtllib" | "usemtl" if wanted == Wanted::Geometry => {}
             "mtllib" => reader.materials.load_libraries(folder, arguments),
             "usemtl" => reader.materials.select(folder, arguments),
             _ => {

@@ -112,6 +112,9 @@ fn an_obj_takes_colours_and_textures_from_local_materials() {
         linked_files(&path).unwrap(),
         ["./t.png", "my look.mtl"].map(PathBuf::from)
     );
+    let text = Input::open(&path).unwrap().into_text().unwrap();
+    let bare = obj::read(text, path.parent().unwrap(), Wanted::Geometry).unwrap();
+    assert!(bare.paint.textures.is_empty() && bare.mesh.triangles.len() == 3);
 
     write(
         "grey.mtl",
