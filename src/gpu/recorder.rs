@@ -90,9 +90,10 @@ impl<'a> Recorder<'a> {
             // SAFETY: the caller's promise.
             unsafe { gpu.device.cmd_reset_query_pool(commands, queries, 0, count) };
         }
+        // lavapipe takes a timestamp only at the next barrier, so the barrier must come second.
+        recorder.timestamp();
         // Submission order alone makes no dependency on the queue's earlier work.
         recorder.full_barrier();
-        recorder.timestamp();
         recorder
     }
 

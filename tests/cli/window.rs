@@ -242,3 +242,20 @@ fn a_tour_that_opens_under_a_still_pointer_leads_until_the_pointer_moves() {
     });
     window.quit().succeeds();
 }
+
+/// Once egui has drawn, lavapipe takes each timestamp at the next barrier. A first timestamp without
+/// one would leave the first pass of a submit no time at all.
+#[test]
+fn the_first_pass_of_a_windows_frame_is_timed() {
+    let desktop = Desktop::new();
+    let arguments = "bench-free --particles 100k --size 160x100 --frames 8 --report report.json";
+    desktop.start(arguments, "").outcome().succeeds();
+    let report: serde_json::Value =
+        serde_json::from_str(&desktop.sandbox.read("report.json")).unwrap();
+    let median_of = |name: &str| {
+        let mut passes = report["passes"].as_array().unwrap().iter();
+        let pass = passes.find(|pass| pass["name"] == name).unwrap();
+        pass["median_ms"].as_f64().unwrap()
+    };
+    assert!(median_of("splat") > 0.2 * median_of("tone map"), "{report}");
+}
