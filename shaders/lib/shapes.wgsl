@@ -81,8 +81,8 @@ fn collider_surface(shape: Collider, world: vec3f) -> Surface {
     return Surface(side * found.normal, side * found.distance + shape.inset);
 }
 
-// A broad phase: whether a mesh is sure to be further than `reach` from a point. It is much cheaper
-// than the mesh's distance.
+// Whether a mesh is sure to be further than `reach` from a point. It is much cheaper than the
+// mesh's distance.
 fn is_distant_mesh(shape: Collider, world: vec3f, reach: f32) -> bool {
     if !has_kind(shape, COLLIDER_MESH) || shape.mode == COLLIDER_MODE_CONTAINER {
         return false;

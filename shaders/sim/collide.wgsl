@@ -1,6 +1,6 @@
 // Straight motion among the colliders and within the bounds, with continuous collision detection.
 #include lib/particle
-#include sim/collider_motion
+#include sim/broad_phase
 #include sim/events
 #include sim/mass
 
@@ -11,20 +11,12 @@ const MAX_ADVANCEMENT_STEPS = select(32, 96, HAS_MESHES);
 // In voxels. A stride may end this deep in a mesh, whose thinnest wall is two voxels thick.
 const MESH_MIN_STRIDE = 0.4;
 const MAX_BOUNCES = 3;
+// A vicinity's radius over the drift's straight path. The rest is for bounces that add speed.
+const VICINITY_SLACK = 1.5;
 // When each of a step's two drifts begins, in steps from its middle.
 const FIRST_HALF = -0.5;
 const SECOND_HALF = 0.0;
 const FREE_AXES = vec3f(1.0, select(1.0, 0.0, FLAT), 1.0);
-
-// A solver with soft walls takes a step's first drift in the kernel that ends the step before, and
-// so before the rigid bodies have moved. That drift passes them by, and the second one makes up.
-var<private> passes_bodies: bool = false;
-
-// Whether a drift can leave a collider out, because it is a body that is not in the way.
-fn skips_body(row: u32, index: u32, point: vec3f, travel: f32) -> bool {
-    let is_passed = PENALTY_COUPLING && passes_bodies && is_body(index);
-    return is_passed || is_distant_body(row, index, point, travel + params.wall_margin);
-}
 
 // Whether this thread's particle is part of a liquid on a grid, and that grid's cells. A collision
 // with a body is then not softened, since softening would weaken the pressure's push as well.
@@ -132,8 +124,20 @@ struct Impact {
 
 // `time` is when the point sets out, from the middle of the step.
 fn first_impact(start: vec3f, velocity: vec3f, time: f32, duration: f32, row: u32) -> Impact {
+    return first_impact_among(ALL_COLLIDERS, start, velocity, time, duration, row);
+}
+
+fn first_impact_among(
+    colliders: u32,
+    start: vec3f,
+    velocity: vec3f,
+    time: f32,
+    duration: f32,
+    row: u32,
+) -> Impact {
     var first = Impact(1.0, COLLIDERS);
-    for (var index = 0u; index < COLLIDERS; index++) {
+    for (var untried = colliders; untried != 0u; untried &= untried - 1u) {
+        let index = firstTrailingBit(untried);
         if skips_body(row, index, start, duration * length(velocity)) {
             continue;
         }
@@ -194,12 +198,21 @@ fn resolve_collision(
 }
 
 // `end` is when the drift ends, from the middle of the step.
-fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, end: f32, row: u32) {
+fn sweep_colliders(
+    particle: ptr<function, Particle>,
+    id: u32,
+    vicinity: Vicinity,
+    end: f32,
+    row: u32,
+) {
+    let duration = 0.5 * params.dt;
     var left = duration;
     var hit = COLLIDERS;
     for (var bounces = 0; bounces < MAX_BOUNCES && left > 0.0; bounces++) {
         let velocity = (*particle).velocity;
-        let impact = first_impact((*particle).position, velocity, end - left, left, row);
+        let start = (*particle).position;
+        let colliders = colliders_in_reach(vicinity, start, left * length(velocity));
+        let impact = first_impact_among(colliders, start, velocity, end - left, left, row);
         (*particle).position += (impact.part * left) * velocity;
         left *= 1.0 - impact.part;
         hit = impact.collider;
@@ -223,10 +236,16 @@ fn sweep_colliders(particle: ptr<function, Particle>, id: u32, duration: f32, en
 }
 
 // A collider may have grown onto the particle, or a sweep's last stride may have entered it.
-fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f32, row: u32) {
+fn depenetrate(particle: ptr<function, Particle>, id: u32, vicinity: Vicinity, end: f32, row: u32) {
+    let start = vicinity.centre;
     let margin = params.wall_margin;
     let duration = 0.5 * params.dt;
-    for (var index = 0u; index < COLLIDERS; index++) {
+    var untried = colliders_in_reach(vicinity, (*particle).position, 0.0);
+    while untried != 0u {
+        let index = firstTrailingBit(untried);
+        // All the bits above this one.
+        let later_colliders = ~1u << index;
+        untried &= later_colliders;
         if skips_body(row, index, (*particle).position, 0.0) {
             continue;
         }
@@ -245,6 +264,8 @@ fn depenetrate(particle: ptr<function, Particle>, id: u32, start: vec3f, end: f3
             if depth > tolerance && depth > margin - collider_surface(shape, back).distance {
                 (*particle).position = back;
             }
+            // The push may have brought others into reach.
+            untried = colliders_in_reach(vicinity, (*particle).position, 0.0) & later_colliders;
         }
     }
 }
@@ -312,12 +333,14 @@ fn flatten(particle: ptr<function, Particle>) {
 fn drift(particle: ptr<function, Particle>, id: u32, half: f32, row: u32) {
     let duration = 0.5 * params.dt;
     if COLLIDERS > 0u {
-        let start = (*particle).position;
         let end = half * params.dt + duration;
-        passes_bodies = half == FIRST_HALF;
-        sweep_colliders(particle, id, duration, end, row);
-        depenetrate(particle, id, start, end, row);
-        passes_bodies = false;
+        ignores_bodies = half == FIRST_HALF;
+        let travel = duration * length((*particle).velocity);
+        let radius = VICINITY_SLACK * travel + params.wall_margin;
+        let vicinity = find_vicinity((*particle).position, radius, row);
+        sweep_colliders(particle, id, vicinity, end, row);
+        depenetrate(particle, id, vicinity, end, row);
+        ignores_bodies = false;
     } else {
         (*particle).position += duration * (*particle).velocity;
     }
