@@ -4,6 +4,8 @@ use crate::engine::QueueMode;
 use crate::profile::Frame;
 use crate::profile::statistics::{Change, mean};
 
+/// A GPU that has idled under vsync takes about this long to raise its clocks.
+const WARM_UP_MS: f64 = 1000.0;
 const ROUNDS: u64 = 20;
 /// Frames after a switch that still feel the other mode.
 const SETTLING_FRAMES: u64 = 4;
@@ -13,7 +15,9 @@ const MIN_ROUND_FRAMES: f64 = 3.0;
 const MAX_ROUND_FRAMES: f64 = 40.0;
 
 pub struct QueueComparison {
+    /// Of the rounds. It follows the newest frame until the warm-up is over.
     first_frame: u64,
+    warm_up_left_ms: f64,
     round_length: u64,
     /// The frame times of each round.
     times: Vec<Vec<f64>>,
@@ -25,6 +29,7 @@ impl QueueComparison {
         let round_length = SETTLING_FRAMES + measured as u64;
         Self {
             first_frame,
+            warm_up_left_ms: WARM_UP_MS,
             round_length,
             times: vec![Vec::new(); ROUNDS as usize],
         }
@@ -40,6 +45,9 @@ impl QueueComparison {
     }
 
     pub fn mode_for(&self, frame: u64) -> QueueMode {
+        if self.warm_up_left_ms > 0.0 {
+            return Self::mode_of(0);
+        }
         Self::mode_of(frame.saturating_sub(self.first_frame) / self.round_length)
     }
 
@@ -50,6 +58,11 @@ impl QueueComparison {
     /// Returns the change from single to async once the last round is in.
     pub fn observe(&mut self, frame: &Frame) -> Option<Change> {
         let since = frame.number.checked_sub(self.first_frame)?;
+        if self.warm_up_left_ms > 0.0 {
+            self.warm_up_left_ms -= frame.frame_ms;
+            self.first_frame = frame.number + 1;
+            return None;
+        }
         if let Some(round) = self.times.get_mut((since / self.round_length) as usize) {
             if since % self.round_length >= SETTLING_FRAMES {
                 round.push(frame.frame_ms);
@@ -95,6 +108,8 @@ mod tests {
         let frame = |number: u64| {
             // The scene gets steadily heavier, and frames jitter.
             let base = 10.0 + number as f64 * 1e-3 + (number * 7919 % 13) as f64 * 0.02;
+            // The GPU starts at a third of its speed.
+            let base = if number < 120 { 3.0 * base } else { base };
             let factor = if comparison.mode_for(number) == QueueMode::Async {
                 async_factor
             } else {
@@ -110,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn it_finds_a_gain_and_does_not_take_drift_for_one() {
+    fn it_finds_a_gain_and_takes_neither_drift_nor_slow_clocks_for_one() {
         assert!(
             (run(0.8).relative() + 0.2).abs() < 0.01
                 && verdict(&run(0.8)).starts_with("Async gains")
