@@ -28,6 +28,29 @@ fn a_thin_paddle_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_struck_particle_meets_a_wall_that_was_far_from_it_at_rest() {
+    // The bat passes the particle at 10 m/s, which sends it off at 20, and 0.5 m in half a step.
+    // The wall is the last of as many colliders as a scene may have.
+    let bystanders = "[[collider]]\nkind = 'sphere'\nposition = [0, 50, 0]\n".repeat(30);
+    let text = format!(
+        "time.dt = 0.05
+        [[collider]]
+        kind = 'plane'
+        rotation = [0, 0, -90]
+        restitution = 1
+        animate.position = {{ keys = [[0, [-0.01, 0, 0]], [0.1, [0.99, 0, 0]]] }}
+        {bystanders}
+        [[collider]]
+        kind = 'box'
+        mode = 'sink'
+        position = [0.35, 0, 0]
+        size = [0.001, 2, 2]"
+    );
+    let at_rest = [body(DVec3::ZERO, DVec3::ZERO)];
+    assert!(simulate_with_losses(&text, &at_rest, 1).is_empty());
+}
+
+#[test]
 fn a_turning_blade_lets_nothing_through() {
     // It turns about y, through more than a quarter turn, and begins in the plane z = 0.
     let text = "particles.count = 500
