@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::Problem;
-use super::text::quote;
+use super::text::{quote, quote_end};
 
 /// The path that a name stands for. Refuses a URL and a network share.
 pub(super) fn local_path(name: &str) -> Result<PathBuf, Problem> {
@@ -38,7 +38,7 @@ pub(super) struct LinkedFile {
 
 impl LinkedFile {
     pub fn open(folder: &Path, relative: &Path) -> Result<Self, Problem> {
-        let name = quote(&relative.to_string_lossy());
+        let name = quote_end(&relative.to_string_lossy());
         let describe = |error: std::io::Error| match error.kind() {
             ErrorKind::NotFound => format!("{name} is missing"),
             kind => format!("{name} cannot be read: {kind}"),

@@ -21,20 +21,38 @@ pub fn has_classic_mac_line_ends(text: &str) -> bool {
         .is_some_and(|end| !text[end..].trim_start_matches('\r').starts_with('\n'))
 }
 
+const MAX_QUOTED_LETTERS: usize = 40;
+
 /// A piece of a user's file, short and printable enough for a message.
 pub(super) fn quote(text: &str) -> String {
-    const MAX_LETTERS: usize = 40;
     let printable = |letter: char| match letter {
         '\t' => ' ',
         _ if letter.is_control() || letter == char::REPLACEMENT_CHARACTER => '?',
         _ => letter,
     };
-    let shown: String = text.chars().take(MAX_LETTERS).map(printable).collect();
-    if text.chars().nth(MAX_LETTERS).is_some() {
+    let shown: String = text
+        .chars()
+        .take(MAX_QUOTED_LETTERS)
+        .map(printable)
+        .collect();
+    if text.chars().nth(MAX_QUOTED_LETTERS).is_some() {
         format!("`{shown}…`")
     } else {
         format!("`{shown}`")
     }
+}
+
+/// The same for a path, whose end is what tells it from others.
+pub(super) fn quote_end(text: &str) -> String {
+    let letters = text.chars().count();
+    if letters <= MAX_QUOTED_LETTERS {
+        return quote(text);
+    }
+    let end: String = text
+        .chars()
+        .skip(letters + 1 - MAX_QUOTED_LETTERS)
+        .collect();
+    quote(&format!("…{end}"))
 }
 
 /// A note that names what a reader passed over. `kind` is a plural, such as "columns".

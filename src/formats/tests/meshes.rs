@@ -122,6 +122,8 @@ fn an_obj_takes_colours_and_textures_from_local_materials() {
     );
     assert!(!read_with("grey.mtl").colored);
     assert!(note(&read_with("lost.mtl")).contains("`lost.mtl` is missing"));
+    let far_down = format!("{}lost.mtl", "folder/".repeat(9));
+    assert!(note(&read_with(&far_down)).contains("folder/lost.mtl` is missing"));
     assert!(note(&read_with("https://example.invalid/a.mtl")).contains("not a local file"));
     assert!(note(&read_with(".")).contains("not a regular file"));
 }
