@@ -22,7 +22,7 @@ impl Run {
             is_single: false,
             can_thin: true,
         };
-        run.draw("upload view", None, 0.1)
+        run.draw("upload light", None, 0.1)
     }
 
     fn with(mut self, activity: Activity, name: &'static str, system: Option<u8>, ms: f64) -> Self {

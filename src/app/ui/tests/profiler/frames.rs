@@ -19,7 +19,7 @@ const STEP_PASSES: [(&str, f64); 5] = [
     ("solve", 0.16),
 ];
 const DRAW_PASSES: [(&str, Option<u8>, f64); 10] = [
-    ("upload view", None, 0.004),
+    ("upload light", None, 0.004),
     ("collider ray march", None, 0.12),
     ("rasterise", WATER, 0.3),
     ("bilateral filter", None, 0.25),

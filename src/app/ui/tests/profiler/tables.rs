@@ -51,7 +51,7 @@ fn a_group_unfolds_and_the_last_row_is_reached_by_scrolling() {
         let texts = texts(window);
         texts
             .iter()
-            .any(|text| text.text == "upload view" && !text.is_cut_off)
+            .any(|text| text.text == "upload light" && !text.is_cut_off)
     };
     assert!(!is_last_row_whole(&window));
     super::timeline::scroll_at(&mut window, cpu_row, -1000.0);
