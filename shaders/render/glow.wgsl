@@ -147,14 +147,11 @@ fn splat_streaks_in_teams(own: Line, local: u32) {
         let streak = streaks[local - member + turn];
         let level = view.levels[streak.level];
         let first = floor(streak.ends.x) + f32(member / 2u);
-        // Three adds are under way at a time. As an array in a loop, they make the kernel take
-        // nearly twice as long on NVIDIA.
-        for (var number = first; number < streak.ends.y; number += 3.0 * TEAM_COLUMNS) {
+        // Two adds are under way at a time.
+        for (var number = first; number < streak.ends.y; number += 2.0 * TEAM_COLUMNS) {
             let near = splat_streak_texel(streak, level, number, is_second);
-            let middle = splat_streak_texel(streak, level, number + TEAM_COLUMNS, is_second);
-            let far = splat_streak_texel(streak, level, number + 2.0 * TEAM_COLUMNS, is_second);
+            let far = splat_streak_texel(streak, level, number + TEAM_COLUMNS, is_second);
             settle(near);
-            settle(middle);
             settle(far);
         }
     }
