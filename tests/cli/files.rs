@@ -123,7 +123,9 @@ fn files_of_format_1_still_open() {
     assert_eq!(sandbox.read("opened.csv"), sandbox.read("snapshot.csv"));
     let comparison = sandbox.run("compare report.json report.json").succeeds();
     assert!(comparison.contains("No change"));
-    // Every pass of the report has a partner among today's, whatever it was called then.
+    // This pass runs no longer, and an old report still shows it under its later name.
+    assert!(comparison.contains("upload view"), "{comparison}");
+    // The other passes of the report have partners among today's, whatever they were called then.
     let today = sandbox.run("bench scene.toml --frames 3 --warmup 1 --size 64x36 --json");
     let today = today.json();
     let passes = today["passes"].as_array().unwrap();
