@@ -15,7 +15,7 @@ const MIN_ROUND_FRAMES: f64 = 3.0;
 const MAX_ROUND_FRAMES: f64 = 40.0;
 
 pub struct QueueComparison {
-    /// Of the rounds. It follows the newest frame until the warm-up is over.
+    /// Of the rounds. It follows the newest frame during the warm-up, which keeps that in round 0.
     first_frame: u64,
     warm_up_left_ms: f64,
     round_length: u64,
@@ -45,9 +45,6 @@ impl QueueComparison {
     }
 
     pub fn mode_for(&self, frame: u64) -> QueueMode {
-        if self.warm_up_left_ms > 0.0 {
-            return Self::mode_of(0);
-        }
         Self::mode_of(frame.saturating_sub(self.first_frame) / self.round_length)
     }
 
