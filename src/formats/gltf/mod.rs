@@ -173,8 +173,8 @@ pub(super) fn read(
     let mut textures = Textures::default();
     for placement in &placements.list {
         for primitive in &meshes[placement.mesh] {
-            let index = primitive.material.filter(|_| wanted != Wanted::Geometry);
-            let material = Material::read(&asset, index, &mut textures)?;
+            let declared = primitive.material.filter(|_| wanted != Wanted::Geometry);
+            let material = Material::read(&asset, declared, &mut textures)?;
             for instance in 0..placement.instance_count() {
                 let pose = placements.pose(placement, instance);
                 primitive.append_to(&mut model, &pose, &material)?;
